@@ -1,0 +1,1 @@
+"""A visualizer for the Transductive Confidence Machine."""

@@ -1,0 +1,1 @@
+"""Numbers read off a trace at a significance level and a playhead."""

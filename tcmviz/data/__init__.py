@@ -1,0 +1,1 @@
+"""Where examples come from: synthetic distributions, public data sets and tables."""

@@ -1,0 +1,22 @@
+"""A finite collection of labelled objects."""
+
+from dataclasses import dataclass
+
+from tcmviz.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows in the source's own order, unscaled, with no missing values."""
+
+    objects: Floats
+    """Shape (rows, features), C-contiguous."""
+    labels: Ints
+    """Positions in `label_names`."""
+    label_names: tuple[str, ...]
+    """Ordered by value when all are numbers, else alphabetically."""
+    feature_names: tuple[str, ...]
+    rows: Ints
+    """Each example's data row in the source, counted from 1."""
+    image_side: int | None = None
+    """Set when each row is a square picture, stored line by line."""

@@ -1,0 +1,35 @@
+"""The stated limits, and the checks that refuse a value out of range."""
+
+import math
+from numbers import Integral, Real
+
+from tcmviz.errors import Refusal
+
+MAX_LABELS = 100
+MAX_FEATURES = 10_000
+MAX_ROWS = 2_000_000
+MAX_ROWS_ALL_PAIRS = 100_000
+MAX_INTERLEAVED_FEATURES = 8
+MAX_RATIO_NEIGHBOURS = 100
+MAX_SEED = 2**32 - 1
+
+
+def require_whole(name: str, value: object, low: int, high: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise Refusal(f"{name} cannot be {value!r}: give a whole number from {low:,} to {high:,}.")
+
+
+def require_between(name: str, value: object, low: float, high: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise Refusal(f"{name} cannot be {value!r}: give a number from {low:g} to {high:g}.")
+
+
+def require_significance(value: float) -> None:
+    if 0 < value < 1:
+        return
+    mend = "give a share between 0 and 1, such as 0.05"
+    if math.isfinite(value) and 1 <= value < 100:
+        mend += f"; {value:g}% is {value / 100:g}"
+        if value > 50:
+            mend += f", and {value:g}% confidence is δ = {1 - value / 100:.6g}"
+    raise Refusal(f"δ cannot be {value:g}: {mend}.")

@@ -1,0 +1,1 @@
+"""Strangeness measures and the TCMs built on them."""

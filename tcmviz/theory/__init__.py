@@ -1,0 +1,1 @@
+"""What the best possible predictor achieves: F, S, C and δ₀."""

@@ -1,0 +1,26 @@
+"""Numbers as they read in a sentence."""
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """An observed share, such as 35.9%."""
+    return f"{100 * share:.{digits}f}%"
+
+
+def level(significance: float) -> str:
+    """A chosen share with no trailing zeros, such as 5% or 0.25%."""
+    return f"{100 * significance:.6g}%"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def ordinal(number: int) -> str:
+    suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{suffix}"
+
+
+def shortened(text: str, length: int) -> str:
+    """Users' text on one line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"

@@ -1,0 +1,88 @@
+"""The papers read literally, with no thought for speed. The only second implementation of the scores."""
+
+import math
+
+import numpy as np
+
+
+def line_distance(a, b):
+    """Equations (3) and (4), for extended objects (x, σ)."""
+    gap = (a[0][0] - b[0][0], a[1] - b[1])
+    return gap if gap >= (0, 0) else (-gap[0], -gap[1])
+
+
+def squared_distance(a, b):
+    return sum((u - v) * (u - v) for u, v in zip(a[0], b[0], strict=True))
+
+
+def euclidean_distance(a, b):
+    return squared_distance(a, b), abs(a[1] - b[1])
+
+
+def signed_predictability(shares, label):
+    """Equations (9) to (11)."""
+    largest = max(shares)
+    return -largest if shares.index(largest) == label else largest
+
+
+def vote(k_of, label_count, distance=line_distance):
+    def scores(bag):
+        k = k_of(len(bag))
+        for i, example in enumerate(bag):
+            shares = [1 / label_count] * label_count
+            if k < len(bag):
+                nearest = sorted(bag[:i] + bag[i + 1 :], key=lambda other: distance(example, other))[:k]
+                shares = [sum(other[2] == y for other in nearest) / k for y in range(label_count)]
+            yield signed_predictability(shares, example[2])
+
+    return scores
+
+
+def ratio(k=1):
+    def mean_of_nearest(example, others):
+        nearest = sorted(math.sqrt(squared_distance(example, other)) for other in others)[:k]
+        return sum(nearest) / len(nearest) if nearest else math.inf
+
+    def scores(bag):
+        for i, example in enumerate(bag):
+            others = bag[:i] + bag[i + 1 :]
+            same = mean_of_nearest(example, [other for other in others if other[2] == example[2]])
+            different = mean_of_nearest(example, [other for other in others if other[2] != example[2]])
+            yield 1.0 if same == different else same / different if different else math.inf
+
+    return scores
+
+
+def bayes(posterior):
+    def scores(bag):
+        for x, _, label in bag:
+            yield signed_predictability(list(posterior(np.array([x]))[0]), label)
+
+    return scores
+
+
+def p_value(scores, known, new, tau, by_label):
+    """Rule (6), solved for δ."""
+    bag = [*known, new]
+    alphas = list(scores(bag))
+    rivals = [a for a, example in zip(alphas, bag, strict=True) if not by_label or example[2] == new[2]]
+    stranger, tied = sum(a > alphas[-1] for a in rivals), sum(a == alphas[-1] for a in rivals)
+    return (stranger + (1 - tau) * tied) / len(rivals)
+
+
+def replay(scores, course):
+    """Every p-value and every feedback p-value of a course."""
+    data = course.examples
+    examples = list(zip(data.objects.tolist(), data.sigma.tolist(), data.labels.tolist(), strict=True))
+    known, p_values, feedback = [], [], []
+    for (x, sigma, _), tau, taught in zip(examples, course.tau, course.taught, strict=True):
+        tau = tau if course.smoothed else 0.0
+        p_values.append(
+            [p_value(scores, known, (x, sigma, y), tau, course.by_label) for y in range(data.label_count)]
+        )
+        if taught < 0:
+            feedback.append(math.nan)
+        else:
+            feedback.append(p_value(scores, known, examples[taught], course.tau[taught], course.by_label))
+            known.append(examples[taught])
+    return np.array(p_values), np.array(feedback)
