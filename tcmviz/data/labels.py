@@ -1,0 +1,15 @@
+"""The names of labels, and their order."""
+
+import math
+from collections.abc import Iterable
+
+
+def ordered_labels(names: Iterable[str]) -> tuple[str, ...]:
+    """The distinct names, by value when all are numbers, else alphabetically."""
+    distinct = set(names)
+    try:
+        if all(math.isfinite(float(name)) for name in distinct):
+            return tuple(sorted(distinct, key=lambda name: (float(name), name)))
+    except ValueError:
+        pass
+    return tuple(sorted(distinct, key=lambda name: (name.casefold(), name)))

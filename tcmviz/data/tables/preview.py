@@ -1,0 +1,100 @@
+"""What was understood of a table, for a dialog or a terminal."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tcmviz.data.tables.choices import SEPARATOR_NAMES
+from tcmviz.errors import Refusal
+from tcmviz.wording import counted, shortened
+
+Kind = Literal["number", "text", "date", "empty"]
+Role = Literal["label", "feature", "left out"]
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    name: str
+    """Unique in its table, and accepted by `ImportChoices`. With no header it is "column 3"."""
+    kind: Kind
+    role: Role
+    reason: str = ""
+    """Why it is left out, such as "identifiers"."""
+    missing: int = 0
+
+
+@dataclass(frozen=True)
+class Preview:
+    row_count: int
+    """Data rows, with or without a label."""
+    columns: tuple[ColumnPreview, ...]
+    first_rows: tuple[tuple[str, ...], ...] = ()
+    header: bool = False
+    separator: str | None = None
+    """Only for text files."""
+    decimal: str = "."
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    label: str | None = None
+    label_candidates: tuple[str, ...] = ()
+    """Columns that could be the label, likeliest first."""
+    label_counts: tuple[tuple[str, int], ...] = ()
+    merged_labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    """Each label that is spelled in several ways, with its spellings."""
+    unlabelled_rows: int = 0
+    feature_count: int = 0
+    """After one-hot encoding."""
+    image_side: int | None = None
+    notes: tuple[str, ...] = ()
+    """One sentence for each thing that was skipped, filled in, merged or read in a particular way."""
+
+    def lines(self) -> list[str]:
+        """The whole report in plain text."""
+        lines = [self._layout()]
+        if self.label_counts:
+            counts = [f"{shortened(name, 30)} {count:,}" for name, count in self.label_counts]
+            lines.append(f"Label {quoted(self.label or '')}: {listed(counts, 12)}.")
+        if self.feature_count:
+            lines.append(self._features())
+        left_out: dict[str, list[str]] = {}
+        for column in self.columns:
+            if column.role == "left out":
+                left_out.setdefault(column.reason, []).append(quoted(column.name))
+        lines += [f"Left out ({reason}): {listed(names)}." for reason, names in left_out.items()]
+        return [*lines, *self.notes]
+
+    def _layout(self) -> str:
+        parts = [f"{counted(self.row_count, 'row')} and {counted(len(self.columns), 'column')}"]
+        if self.sheet is not None:
+            parts.append(f"in sheet {quoted(self.sheet)}")
+        if self.separator is not None:
+            parts.append(f"separated by {SEPARATOR_NAMES.get(self.separator, repr(self.separator))}")
+        if self.decimal == ",":
+            parts.append("with decimal commas")
+        if self.separator is not None or self.sheet is not None:
+            parts.append("with a header" if self.header else "with no header")
+        return ", ".join(parts) + "."
+
+    def _features(self) -> str:
+        line = counted(self.feature_count, "feature")
+        if self.image_side:
+            line += f", shown as {self.image_side}×{self.image_side} images"
+        texts = [quoted(c.name) for c in self.columns if c.role == "feature" and c.kind == "text"]
+        return f"{line}; text is one-hot encoded in {listed(texts)}." if texts else f"{line}."
+
+
+class NeedsChoice(Refusal):
+    """The cells were read, but make no dataset with these choices. The preview helps to choose again."""
+
+    def __init__(self, message: str, preview: Preview) -> None:
+        super().__init__(message)
+        self.preview = preview
+
+
+def quoted(text: str) -> str:
+    """Users' text inside a one-line message, with nothing that a terminal would obey."""
+    return "'" + "".join(c if c.isprintable() else "�" for c in shortened(text, 40)) + "'"
+
+
+def listed(items: list[str], most: int = 8) -> str:
+    shown = ", ".join(items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
