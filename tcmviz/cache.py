@@ -1,0 +1,41 @@
+"""Recently used values, kept within a budget of bytes."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Generic, TypeVar
+
+_Key = TypeVar("_Key", bound=Hashable)
+_Value = TypeVar("_Value")
+
+_MOST_ENTRIES = 48
+
+
+class Cache(Generic[_Key, _Value]):
+    """Safe to use from any thread. The newest value is kept even when it is over the budget."""
+
+    def __init__(self, budget: int, size_of: Callable[[_Value], int]) -> None:
+        self._budget, self._size_of = budget, size_of
+        self._values: OrderedDict[_Key, _Value] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: _Key) -> _Value | None:
+        with self._lock:
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
+
+    def put(self, key: _Key, value: _Value) -> None:
+        with self._lock:
+            self._values[key] = value
+            self._values.move_to_end(key)
+            total = sum(map(self._size_of, self._values.values()))
+            while len(self._values) > 1 and (total > self._budget or len(self._values) > _MOST_ENTRIES):
+                total -= self._size_of(self._values.popitem(last=False)[1])
+
+    def get_or_make(self, key: _Key, make: Callable[[], _Value]) -> _Value:
+        value = self.get(key)
+        if value is None:
+            value = make()
+            self.put(key, value)
+        return value

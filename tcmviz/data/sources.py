@@ -1,0 +1,183 @@
+"""The sources an experiment can name: small frozen values that know their size without loading anything."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from tcmviz.data.dataset import Dataset
+from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixture
+from tcmviz.data.synthetic import RECIPES, letters
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_FEATURES, MAX_ROWS, require_between, require_whole
+
+MAX_DRAWN_LABELS = 5
+MAX_DRAWN_KNOTS = 33
+DRAWN_SPREADS = (0.03, 0.4)
+
+
+@dataclass(frozen=True)
+class Facts:
+    title: str
+    features: int
+    rows: int | None = None
+    """None for a distribution, which has as many as are wanted."""
+    images: bool = False
+    description: str = ""
+
+
+PUBLIC_DATA = {
+    "digits": Facts("Small digits", 64, 1797, True, "Handwritten digits of 8 × 8 pixels."),
+    "usps": Facts("USPS digits", 256, 9298, True, "The paper's 16 × 16 digits, downloaded on first use."),
+    "iris": Facts("Iris", 4, 150, False, "Three species of iris, by the size of their flowers."),
+    "wine": Facts("Wine", 13, 178, False, "Three cultivars, by chemical analysis."),
+    "breast-cancer": Facts("Breast cancer", 30, 569, False, "Benign or malignant, by cell nuclei."),
+}
+
+
+class _Source(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
+    pass
+
+
+class Synthetic(_Source, frozen=True, tag="synthetic"):
+    name: str
+    noise: float | None = None
+    """The recipe's overlap or noise; None for its default."""
+
+    def __post_init__(self) -> None:
+        if self.name not in RECIPES:
+            raise Refusal(f"No synthetic source is named {self.name!r}: choose from {', '.join(RECIPES)}.")
+        knob = RECIPES[self.name].knob
+        if self.noise is not None:
+            if knob is None:
+                raise Refusal(f"{self.name} has no noise to adjust: leave --noise out.")
+            require_between(f"The {knob.name.lower()} of {self.name}", self.noise, knob.low, knob.high)
+
+    @property
+    def noise_in_force(self) -> float:
+        knob = RECIPES[self.name].knob
+        return self.noise if self.noise is not None else knob.default if knob else 0.0
+
+    def distribution(self) -> Distribution:
+        return RECIPES[self.name].build(self.noise_in_force)
+
+    @property
+    def facts(self) -> Facts:
+        recipe = RECIPES[self.name]
+        features = len(distribution_of(self).feature_names)
+        return Facts(recipe.title, features, description=recipe.description)
+
+
+class DrawnLine(_Source, frozen=True, tag="drawn-line"):
+    """P(y | x) in proportion to `heights[y]`, joined by straight lines over evenly spaced x."""
+
+    heights: tuple[tuple[float, ...], ...]
+
+    def __post_init__(self) -> None:
+        require_whole("The number of drawn labels", len(self.heights), 2, MAX_DRAWN_LABELS)
+        require_whole("The number of control points", len(self.heights[0]), 2, MAX_DRAWN_KNOTS)
+        if any(len(row) != len(self.heights[0]) for row in self.heights):
+            raise Refusal("Drawn labels differ in their number of control points: give each the same.")
+        for column in zip(*self.heights, strict=True):
+            for height in column:
+                require_between("A drawn probability", height, 0, 1)
+            require_between(
+                "The sum of the drawn probabilities at one x", sum(column), 0.01, MAX_DRAWN_LABELS
+            )
+
+    def distribution(self) -> Distribution:
+        knots = np.linspace(0, 1, len(self.heights[0]))
+        return LineDistribution(
+            letters(len(self.heights)), lambda x: np.stack([np.interp(x, knots, row) for row in self.heights])
+        )
+
+    @property
+    def facts(self) -> Facts:
+        return Facts("Drawn on a line", 1, description="Your own P(y | x), edited in the Theory tab.")
+
+
+class DrawnPlane(_Source, frozen=True, tag="drawn-plane"):
+    """Equally likely Gaussian classes, each as (x₁, x₂, spread)."""
+
+    classes: tuple[tuple[float, float, float], ...]
+
+    def __post_init__(self) -> None:
+        require_whole("The number of drawn classes", len(self.classes), 2, MAX_DRAWN_LABELS)
+        for across, up, spread in self.classes:
+            require_between("A drawn class's x₁", across, 0, 1)
+            require_between("A drawn class's x₂", up, 0, 1)
+            require_between("A drawn class's spread", spread, *DRAWN_SPREADS)
+
+    def distribution(self) -> Distribution:
+        table = np.array(self.classes, dtype=float)
+        return PlaneMixture(letters(len(table)), table[:, :2], table[:, 2], np.arange(len(table)))
+
+    @property
+    def facts(self) -> Facts:
+        return Facts("Drawn in the plane", 2, description="Your own classes, edited in the Theory tab.")
+
+
+class PublicData(_Source, frozen=True, tag="public"):
+    name: str
+
+    def __post_init__(self) -> None:
+        if self.name not in PUBLIC_DATA:
+            raise Refusal(f"No public data set is named {self.name!r}: choose from {', '.join(PUBLIC_DATA)}.")
+
+    @property
+    def facts(self) -> Facts:
+        return PUBLIC_DATA[self.name]
+
+
+class Table(_Source, frozen=True, tag="table"):
+    """A user's file, by its contents and how they were understood."""
+
+    path: str
+    sha256: str
+    choices: ImportChoices
+    rows: int
+    features: int
+    images: bool = False
+
+    def __post_init__(self) -> None:
+        require_whole("A table's number of rows", self.rows, 1, MAX_ROWS)
+        require_whole("A table's number of features", self.features, 1, MAX_FEATURES)
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(Path(self.path).name, self.features, self.rows, self.images, "Your own table.")
+
+
+class Arrays(_Source, frozen=True, tag="arrays"):
+    """Examples handed over from Python."""
+
+    dataset: Dataset
+
+    @property
+    def facts(self) -> Facts:
+        rows, features = self.dataset.objects.shape
+        return Facts("Arrays", features, rows, self.dataset.image_side is not None, "Given from Python.")
+
+
+Known = Synthetic | DrawnLine | DrawnPlane
+Finite = PublicData | Table | Arrays
+Source = Known | Finite
+
+STARTING_DRAWINGS: dict[str, Source] = {
+    "drawn-line": DrawnLine(((0.95, 0.9, 0.6, 0.15, 0.1, 0.45, 0.9), (0.05, 0.1, 0.4, 0.85, 0.9, 0.55, 0.1))),
+    "drawn-plane": DrawnPlane(((0.3, 0.35, 0.12), (0.7, 0.35, 0.12), (0.5, 0.7, 0.16))),
+}
+BUILT_IN: dict[str, Source] = {
+    **{name: Synthetic(name) for name in RECIPES},
+    **STARTING_DRAWINGS,
+    **{name: PublicData(name) for name in PUBLIC_DATA},
+}
+
+
+@lru_cache(maxsize=64)
+def distribution_of(source: Known) -> Distribution:
+    """One shared instance for each source, so that measures built on it compare equal."""
+    return source.distribution()

@@ -1,0 +1,155 @@
+"""Everything that decides a run, as one frozen value. δ is not part of it."""
+
+from typing import Literal, Self, get_args
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from tcmviz import limits
+from tcmviz.data.sources import Known, Source, Synthetic
+from tcmviz.errors import Refusal
+from tcmviz.limits import require_whole
+from tcmviz.schedules import Schedule
+from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
+
+Order = Literal["shuffled", "file", "sorted"]
+Scale = Literal["standard", "none"]
+PredictorKind = Literal["universal", "ratio", "bayes"]
+ShiftKind = Literal["objects", "labels"]
+
+DEFAULT_LENGTH = 5_000
+DEFAULT_SIGNIFICANCE = 0.05
+
+
+def _require_choice(name: str, value: str, choices: object) -> None:
+    if value not in get_args(choices):
+        raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
+
+
+class _Value(Struct, frozen=True, forbid_unknown_fields=True):
+    def but(self, **changes: object) -> Self:
+        """A copy with some fields changed, checked like a new one."""
+        return type(self)(**{**asdict(self), **changes})
+
+
+class Predictor(_Value, frozen=True):
+    kind: PredictorKind = "universal"
+    schedule: Schedule = Schedule()
+    """K_n, for the universal predictor."""
+    neighbours: int = 1
+    """k, for the ratio predictor."""
+    interleaved: bool = False
+    """For the universal predictor with several features: §3.3's embedding, not Euclidean neighbours."""
+    by_label: bool = False
+    deterministic: bool = False
+
+    def __post_init__(self) -> None:
+        _require_choice("The predictor", self.kind, PredictorKind)
+        require_whole("The ratio predictor's k", self.neighbours, 1, limits.MAX_RATIO_NEIGHBOURS)
+
+    def compares_all_pairs(self, features: int) -> bool:
+        return self.kind == "ratio" or (self.kind == "universal" and features > 1 and not self.interleaved)
+
+
+class Shift(_Value, frozen=True):
+    """From `trial` on, objects move by one standard deviation in every feature, or each label becomes the next."""
+
+    kind: ShiftKind
+    trial: int
+
+    def __post_init__(self) -> None:
+        _require_choice("A shift", self.kind, ShiftKind)
+        require_whole("The trial of a shift", self.trial, 2, limits.MAX_ROWS)
+
+
+class Experiment(_Value, frozen=True):
+    source: Source = Synthetic("three-bands")
+    length: int = DEFAULT_LENGTH
+    seed: int = 0
+    order: Order = "shuffled"
+    scale: Scale = "none"
+    predictor: Predictor = Predictor()
+    teacher: Teacher | OwnTeacher = IDEAL
+    shift: Shift | None = None
+
+    def __post_init__(self) -> None:
+        facts = self.source.facts
+        require_whole("The number of examples n", self.length, 1, facts.rows or limits.MAX_ROWS)
+        require_whole("The seed", self.seed, 0, limits.MAX_SEED)
+        _require_choice("The order", self.order, Order)
+        _require_choice("The scaling", self.scale, Scale)
+        if self.length > longest_run(self.source, self.predictor):
+            raise Refusal(
+                f"{self.length:,} examples are too many for a predictor that compares all pairs: "
+                f"take a sample with --n {limits.MAX_ROWS_ALL_PAIRS}."
+            )
+        if self.predictor.kind == "bayes" and not isinstance(self.source, Known):
+            raise Refusal("The Bayes predictor needs a known distribution: choose a synthetic source.")
+        if self.predictor.interleaved and not 1 < facts.features <= limits.MAX_INTERLEAVED_FEATURES:
+            raise Refusal(
+                f"Interleaving takes 2 to {limits.MAX_INTERLEAVED_FEATURES} features, and this source has "
+                f"{facts.features:,}: leave --interleave out."
+            )
+        if self.shift and self.shift.trial > self.length:
+            raise Refusal(
+                f"A shift at trial {self.shift.trial:,} is past the run: give at most {self.length:,}."
+            )
+
+    @property
+    def broken_assumption(self) -> str:
+        """Why the examples may not be exchangeable, or nothing if they are."""
+        if self.shift:
+            return f"the {self.shift.kind} shift at trial {self.shift.trial:,}"
+        if self.order == "sorted":
+            return "the examples are sorted by label"
+        if self.order == "file" and not isinstance(self.source, Known):
+            return "the examples are in file order"
+        return ""
+
+    def with_length(self, length: int) -> Self:
+        """The nearest length that the source and predictor allow, keeping a shift inside the run."""
+        length = min(length, longest_run(self.source, self.predictor))
+        shift = self.shift
+        if shift and shift.trial > length:
+            shift = shift.but(trial=length // 2 + 1) if length > 1 else None
+        return self.but(length=length, shift=shift)
+
+    def with_predictor(self, predictor: Predictor) -> Self:
+        """Shortens the run if the predictor cannot take it whole."""
+        return self.with_length(min(self.length, longest_run(self.source, predictor))).but(
+            predictor=predictor
+        )
+
+    def with_source(self, source: Source) -> Self:
+        """The same teacher and switches on other data, with that data's own length, scaling and predictor."""
+        alike = isinstance(source, Known) and isinstance(self.source, Known)
+        predictor = self.predictor
+        if not alike or source.facts.features != self.source.facts.features:
+            predictor = predictor.but(kind=default_predictor(source), interleaved=False)
+        moved = self.but(
+            source=source,
+            length=1,
+            shift=None,
+            order="shuffled",
+            scale=default_scale(source),
+            predictor=predictor,
+        )
+        return moved.with_length(self.length if alike else default_length(source))
+
+
+def longest_run(source: Source, predictor: Predictor) -> int:
+    facts = source.facts
+    most = limits.MAX_ROWS_ALL_PAIRS if predictor.compares_all_pairs(facts.features) else limits.MAX_ROWS
+    return min(most, facts.rows or most)
+
+
+def default_length(source: Source) -> int:
+    return source.facts.rows or DEFAULT_LENGTH
+
+
+def default_scale(source: Source) -> Scale:
+    return "none" if isinstance(source, Known) or source.facts.images else "standard"
+
+
+def default_predictor(source: Source) -> PredictorKind:
+    return "universal" if source.facts.features == 1 else "ratio"
