@@ -1,0 +1,110 @@
+"""The arithmetic that every nearest-neighbours vote shares: (9) to (11), the array of §5.1, and rule (6).
+
+A score is α times the number of voters, so it is a whole number and ties are exact.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.compiled import kernel_with
+
+Counts = NDArray[np.integer]
+
+# LLVM inlines these, which compiles much faster than inlining by numba, and they allocate nothing.
+small_step = kernel_with(forceinline=True, _nrt=False)
+
+_LABEL_BITS = 7
+_LAST_LABEL = 2**_LABEL_BITS - 1
+ONE_VOTE = 2**_LABEL_BITS
+"""What one more vote adds to a standing."""
+
+
+@small_step
+def standing(votes: int, label: int) -> int:
+    """A label's votes as one number, which fits 32 bits. The largest wins; a tie goes to the first (10)."""
+    return votes * ONE_VOTE + (_LAST_LABEL - label)
+
+
+@small_step
+def leading_standing(counts: Counts) -> int:
+    """The winner's standing, from each label's votes."""
+    leader = 0
+    for label in range(len(counts)):
+        leader = max(leader, standing(counts[label], label))
+    return leader
+
+
+@small_step
+def votes_of(leader: int) -> int:
+    """Equation (9), times the number of voters."""
+    return leader >> _LABEL_BITS
+
+
+@small_step
+def score_under(leader: int, label: int) -> int:
+    """Equation (11) for an example with this label, given the winner's standing."""
+    votes = np.int32(votes_of(np.int32(leader)))  # type: ignore[arg-type]
+    won = np.int32(leader & _LAST_LABEL) == np.int32(_LAST_LABEL - label)
+    return np.int32(-votes) if won else votes  # type: ignore[return-value]
+
+
+@small_step
+def vote_score(counts: Counts, label: int) -> int:
+    """Equations (9) to (11), from each label's votes."""
+    return score_under(leading_standing(counts), label)
+
+
+@small_step
+def even_score(label: int) -> int:
+    """The score where K ≥ bag size: every label has one vote of |Y|, so the first wins."""
+    return score_under(standing(1, 0), label)
+
+
+@small_step
+def group_of(label: int, by_label: bool) -> int:
+    """The row of the histogram in which an example is counted and compared."""
+    return label if by_label else 0
+
+
+def empty_histogram(largest_k: int, label_count: int, by_label: bool) -> NDArray[np.int32]:
+    """N(k) of §5.1: a row for each group, with score 0 in the middle column."""
+    return np.zeros((label_count if by_label else 1, 2 * max(largest_k, 1) + 1), dtype=np.int32)
+
+
+@small_step
+def tally(histogram: Counts, group: int, score: int, change: int) -> None:
+    histogram[np.uint64(group), np.uint64((histogram.shape[1] >> 1) + score)] += change
+
+
+@small_step
+def stranger_and_tied(histogram: Counts, group: int, score: int, k: int) -> tuple[int, int]:
+    """How many of a group's tallied scores, none of which exceeds `k`, lie above this one and equal it."""
+    middle = histogram.shape[1] >> 1
+    stranger = np.int32(0)
+    for column in range(np.uint64(middle + score + 1), np.uint64(middle + k + 1)):
+        stranger = np.int32(stranger + histogram[np.uint64(group), column])
+    return int(stranger), histogram[group, middle + score]
+
+
+@small_step
+def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
+    """Rule (6), solved for δ. `tied` and `size` include the new example."""
+    return (stranger + (1 - tau) * tied) / size
+
+
+@small_step
+def even_p_value(label_sizes: Ints, label: int, tau: float, by_label: bool) -> float:
+    """The p-value where K ≥ bag size, from the number of known examples with each label."""
+    stranger, tied, size = 0, 1, 1
+    for other in range(len(label_sizes)):
+        if group_of(other, by_label) == group_of(label, by_label):
+            size += label_sizes[other]
+            stranger += label_sizes[other] * (even_score(other) > even_score(label))
+            tied += label_sizes[other] * (even_score(other) == even_score(label))
+    return p_value(stranger, tied, tau, size)
+
+
+def even_strangeness(labels: Ints, label_count: int) -> Floats:
+    """α for examples with these labels where K ≥ bag size."""
+    return np.array([even_score(label) for label in range(label_count)])[labels] / label_count
