@@ -1,0 +1,60 @@
+"""Experiments in words."""
+
+from collections.abc import Sequence
+
+from tcmviz.data.sources import DrawnLine, DrawnPlane, Synthetic
+from tcmviz.data.synthetic import RECIPES
+from tcmviz.experiment import Experiment, Predictor, default_scale
+from tcmviz.wording import shortened
+
+
+def _measure(predictor: Predictor) -> str:
+    if predictor.kind == "bayes":
+        return "Bayes TCM"
+    if predictor.kind == "ratio":
+        return f"{predictor.neighbours}-NN ratio TCM"
+    return f"K = {predictor.schedule}"
+
+
+def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
+    """Each setting in words, and whether it is worth saying when nothing is being compared."""
+    source, predictor, shift = experiment.source, experiment.predictor, experiment.shift
+    knob = RECIPES[source.name].knob if isinstance(source, Synthetic) else None
+    noise = source.noise_in_force if isinstance(source, Synthetic) else 0
+    order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
+    scale = "standardised" if experiment.scale == "standard" else "unscaled"
+    return [
+        (shortened(source.facts.title, 40), True),
+        (f"{knob.name.lower()} {noise:g}", noise != knob.default) if knob else ("", False),
+        (f"n = {experiment.length:,}", True),
+        (f"seed {experiment.seed}", True),
+        (order, experiment.order != "shuffled"),
+        (scale, experiment.scale != default_scale(source)),
+        (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
+        (_measure(predictor), True),
+        ("interleaved", True) if predictor.interleaved and predictor.kind == "universal" else ("", False),
+        ("by label", True) if predictor.by_label else ("not by label", False),
+        ("deterministic", True) if predictor.deterministic else ("smoothed", False),
+        (str(experiment.teacher), True),
+    ]
+
+
+def caption(experiment: Experiment) -> str:
+    text = " · ".join(words for words, notable in _aspects(experiment) if notable)
+    return text.replace(" · K = ", " · universal TCM, K = ")
+
+
+def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:
+    """A name for each experiment that says only how they differ."""
+    described = [[words for words, _ in _aspects(each)] for each in experiments]
+    differing = [index for index, column in enumerate(zip(*described, strict=True)) if len(set(column)) > 1]
+    drawings = list(
+        dict.fromkeys(e.source for e in experiments if isinstance(e.source, DrawnLine | DrawnPlane))
+    )
+    names = []
+    for experiment, aspects in zip(experiments, described, strict=True):
+        parts = [aspects[index] for index in differing]
+        if len(drawings) > 1 and experiment.source in drawings:
+            parts.append(f"drawing {drawings.index(experiment.source) + 1}")
+        names.append(", ".join(filter(None, parts)) or _measure(experiment.predictor))
+    return names

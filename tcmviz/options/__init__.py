@@ -1,0 +1,1 @@
+"""The flat names by which the command line, Python and lesson files all describe an experiment."""

@@ -1,0 +1,216 @@
+"""All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
+
+import traceback
+from dataclasses import dataclass
+from time import monotonic, sleep
+from typing import Any
+
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.limits import require_significance
+from tcmviz.progress import Progress
+from tcmviz.session import MAX_PINS, Session
+from tcmviz.teachers.teacher import IDEAL
+from tcmviz.workbench.history import History
+from tcmviz.workbench.lane import Lane
+from tcmviz.workbench.pins import line_up
+from tcmviz.workbench.playback import Phase, Playback
+from tcmviz.workbench.runner import Runner
+from tcmviz.workbench.view import Comparison, Focus, View
+
+_READABLE_TRIALS_A_SECOND = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Notice:
+    text: str
+    details: str = ""
+    """A traceback, when the cause is a fault of the program and not of its input."""
+    cause: Exception | None = None
+
+
+class Workbench:
+    """Used from one thread only. Background work comes back through lanes, in `tick`."""
+
+    def __init__(self, session: Session | None = None) -> None:
+        self.playback = Playback()
+        self.history: History[tuple[Experiment, tuple[Experiment, ...]]] = History()
+        self.runner = Runner(self._run_failed, self.fail)
+        self.notice: Notice | None = None
+        self.news = 0
+        """Rises whenever background work delivers something."""
+        self._lanes: dict[str, Lane[Any, Any]] = {
+            "run": self.runner.runs,
+            "estimate": self.runner.estimates,
+            "pins": self.runner.companions,
+        }
+        self._adopt(session or Session())
+
+    def _adopt(self, session: Session) -> None:
+        self.wanted, self.pins = session.experiment, session.pins
+        self.significance, self.display = session.significance, session.display
+        self.tab, self.page = session.tab, session.page
+        self.focus = Focus()
+        self.playback.seek(session.trial)
+
+    @property
+    def session(self) -> Session:
+        trial = min(self.playback.trial, self.wanted.length)
+        return Session(self.wanted, self.significance, trial, self.tab, self.page, self.display, self.pins)
+
+    def open(self, session: Session) -> None:
+        """Replace the experiment and the way it is looked at, paused. Undo brings the old experiment back."""
+        self._edit(session.experiment, session.pins)
+        self._adopt(session)
+        self.playback.playing = False
+
+    def change(self, experiment: Experiment, gesture: object = None) -> None:
+        """Changes in a row with the same `gesture` object are one step of undo."""
+        self._edit(experiment, self.pins, gesture)
+
+    def _edit(self, experiment: Experiment, pins: tuple[Experiment, ...], gesture: object = None) -> None:
+        if (experiment, pins) != (self.wanted, self.pins):
+            self.history.record((self.wanted, self.pins), gesture)
+            self._want(experiment, pins)
+
+    def _want(self, experiment: Experiment, pins: tuple[Experiment, ...]) -> None:
+        if experiment.source.facts != self.wanted.source.facts:
+            self.focus = Focus()
+        self.wanted, self.pins = experiment, pins
+
+    def undo(self) -> None:
+        if self.history.can_undo:
+            self._want(*self.history.undo((self.wanted, self.pins)))
+
+    def redo(self) -> None:
+        if self.history.can_redo:
+            self._want(*self.history.redo((self.wanted, self.pins)))
+
+    @property
+    def can_pin(self) -> bool:
+        return len(self.pins) < MAX_PINS and self.wanted not in line_up(self.pins, self.wanted)[0]
+
+    def pin(self) -> None:
+        if self.can_pin:
+            self._edit(self.wanted, (*self.pins, self.wanted))
+
+    def unpin(self, index: int) -> None:
+        self._edit(self.wanted, self.pins[:index] + self.pins[index + 1 :])
+
+    def set_significance(self, significance: float) -> None:
+        require_significance(significance)
+        self.significance = significance
+
+    @property
+    def trial(self) -> int:
+        """The playhead, within what has been computed."""
+        return min(self.playback.trial, len(self.runner.shown.trace) if self.runner.shown else 0)
+
+    def seek(self, trial: int) -> None:
+        self.playback.seek(min(trial, self.wanted.length))
+
+    def step(self, trials: int) -> None:
+        self.playback.playing = False
+        self.seek(self.trial + trials)
+
+    def slow_step(self) -> None:
+        if self.runner.shown and len(self.runner.shown.trace):
+            self.playback.slow_step(min(self.trial + 1, len(self.runner.shown.trace)))
+
+    def play_or_pause(self) -> None:
+        at_end = self.playback.trial >= self.wanted.length
+        self.playback.playing = not self.playback.playing
+        self.seek(0 if at_end and self.playback.playing else self.playback.trial)
+
+    def lane(self, name: str) -> Lane[Any, Any]:
+        """A background thread for a panel or dialog. It is polled, and closed, with the workbench."""
+        if name not in self._lanes:
+            self._lanes[name] = Lane(name, self.fail)
+        return self._lanes[name]
+
+    def tell(self, text: str) -> None:
+        self.notice = Notice(text)
+
+    def fail(self, cause: Exception) -> None:
+        if isinstance(cause, Refusal):
+            self.notice = Notice(str(cause), cause=cause)
+        else:
+            text = f"Something went wrong in tcmviz ({type(cause).__name__}). You can carry on."
+            self.notice = Notice(text, "".join(traceback.format_exception(cause)), cause)
+
+    def _run_failed(self, cause: Exception) -> None:
+        self.fail(cause)
+        if self.runner.runs.wants(self.wanted):
+            self.abandon_run()
+
+    def abandon_run(self) -> None:
+        """Give up the wanted experiment and return the controls to the one on screen."""
+        fallback = self.runner.shown.trace.experiment if self.runner.shown else Experiment()
+        if fallback != self.wanted:
+            self.runner.runs.cancel()
+            self.history.forget_since((fallback, self.pins))
+            self._want(fallback, self.pins)
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the run that the controls describe, until it is finished."""
+        return self.runner.runs.progress
+
+    def tick(self, seconds: float = 0.0) -> None:
+        self.news += sum([lane.collect() for lane in list(self._lanes.values())])
+        self.runner.follow(self.wanted, self.playback.trial)
+        if shown := self.runner.shown:
+            experiment = shown.trace.experiment
+            self.runner.accompany((*line_up(self.pins, experiment)[0], *self._ideal_twin(experiment)))
+            self.playback.advance(seconds, len(shown.trace), max(experiment.length, self.wanted.length))
+
+    def _ideal_twin(self, experiment: Experiment) -> tuple[Experiment, ...]:
+        wanted = self.display.ideal_behind and experiment.teacher != IDEAL
+        return (experiment.but(teacher=IDEAL),) if wanted else ()
+
+    @property
+    def view(self) -> View | None:
+        tally = self.runner.shown
+        if tally is None:
+            return None
+        experiment, playback = tally.trace.experiment, self.playback
+        pinned, names = line_up(self.pins, experiment)
+        others: list[tuple[Experiment, str, int | None]] = [
+            *((twin, "ideal teacher", None) for twin in self._ideal_twin(experiment)),
+            *((run, names[index], index) for index, run in enumerate(pinned)),
+        ]
+        return View(
+            tally,
+            self.significance,
+            self.trial,
+            (self.trial and playback.slow_phase) or Phase.TEACHER,
+            self.display,
+            self.runner.theory,
+            tuple(
+                Comparison(name, ready, pin)
+                for run, name, pin in others
+                if (ready := self.runner.companion(run))
+            ),
+            names[-1],
+            self.focus,
+            playback.playing and playback.trials_a_second(experiment.length) > _READABLE_TRIALS_A_SECOND,
+        )
+
+    @property
+    def idle(self) -> bool:
+        return self.runner.runs.wants(self.wanted) and not any(lane.busy for lane in self._lanes.values())
+
+    def wait_until_idle(self, seconds: float = 600) -> None:
+        deadline = monotonic() + seconds
+        self.tick()
+        while not self.idle:
+            if monotonic() > deadline:
+                raise TimeoutError("The workbench is still busy.")
+            sleep(0.002)
+            self.tick()
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.cancel()
+        for lane in self._lanes.values():
+            lane.close()

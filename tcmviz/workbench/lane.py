@@ -1,0 +1,119 @@
+"""One background thread on which the latest request wins."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Generic, TypeVar
+
+from tcmviz.errors import Cancelled
+from tcmviz.progress import Progress
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[Key, Value]):
+    key: Key
+    value: Value
+
+
+@dataclass(eq=False)
+class _Ticket(Generic[Key, Value]):
+    key: Key
+    progress: Progress = field(default_factory=Progress)
+    issued: float = field(default_factory=monotonic)
+    newest: deque[Value] = field(default_factory=lambda: deque(maxlen=1))
+    started: bool = False
+    ended: bool = False
+    failure: Exception | None = None
+
+
+class Lane(Generic[Key, Value]):
+    """A job yields ever better values. They, and any failure, reach the owner's thread in `collect`."""
+
+    def __init__(self, name: str, on_failure: Callable[[Exception], None]) -> None:
+        self.outcome: Outcome[Key, Value] | None = None
+        """The newest value collected. It may belong to an earlier request: compare its key."""
+        self._on_failure = on_failure
+        self._executor = ThreadPoolExecutor(1, thread_name_prefix=f"tcmviz-{name}")
+        self._latest: _Ticket[Key, Value] | None = None
+        self._open: list[_Ticket[Key, Value]] = []
+        self._closed = False
+
+    def request(
+        self, key: Key, job: Callable[[Progress], Iterable[Value]], *, interrupt: bool = True
+    ) -> None:
+        """Start `job` unless `key` is already the latest request, so a view can ask on every frame.
+
+        Without `interrupt` a job under way may finish, which suits a stream of quick requests.
+        """
+        if self._closed or self.wants(key):
+            return
+        for ticket in self._open:
+            if interrupt or not ticket.started:
+                ticket.progress.cancel()
+        self._latest = _Ticket(key)
+        self._open.append(self._latest)
+        self._executor.submit(self._work, self._latest, job)
+
+    def wants(self, key: Key) -> bool:
+        return self._latest is not None and self._latest.key == key
+
+    def value_for(self, key: Key) -> Value | None:
+        return self.outcome.value if self.outcome and self.outcome.key == key else None
+
+    def cancel(self) -> None:
+        """Stop, keeping the outcome so far. The same key can then be requested again."""
+        self._latest = None
+        for ticket in self._open:
+            ticket.progress.cancel()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._open)
+
+    @property
+    def progress(self) -> Progress | None:
+        """Of the latest request, while it runs."""
+        return self._latest.progress if self._latest and self._latest in self._open else None
+
+    @property
+    def seconds_since_request(self) -> float:
+        return monotonic() - self._latest.issued if self._latest else 0.0
+
+    def collect(self) -> bool:
+        """Take in what the thread has done, and say whether there was anything."""
+        news = False
+        for ticket in list(self._open):
+            ended = ticket.ended  # Read first: a value may still arrive until it is set.
+            if ticket.newest and not ticket.progress.cancelled:
+                self.outcome, news = Outcome(ticket.key, ticket.newest.pop()), True
+            if ended:
+                self._open.remove(ticket)
+                news = True
+                if ticket.failure and ticket is self._latest:
+                    self._on_failure(ticket.failure)
+        return news
+
+    def close(self) -> None:
+        self._closed = True
+        self.cancel()
+        self._executor.shutdown()
+
+    @staticmethod
+    def _work(ticket: _Ticket[Key, Value], job: Callable[[Progress], Iterable[Value]]) -> None:
+        ticket.started = True
+        try:
+            ticket.progress.check()
+            for value in job(ticket.progress):
+                ticket.newest.append(value)
+                ticket.progress.check()
+        except Cancelled:
+            pass
+        except Exception as failure:
+            ticket.failure = failure
+        finally:
+            ticket.ended = True

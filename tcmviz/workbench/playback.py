@@ -1,0 +1,64 @@
+"""The playhead and how it moves."""
+
+from enum import IntEnum
+
+SECONDS_A_PHASE = 1.6
+_LONGEST_TICK = 0.25
+
+SPEEDS = (1, 3, 10, 30, 100, 300, 1_000, -30, -10, -3)
+"""Trials a second; a negative number is the seconds that the whole run takes."""
+
+
+class Phase(IntEnum):
+    """How far the protocol of §2 has gone within the trial at the playhead."""
+
+    OBJECT = 1
+    P_VALUES = 2
+    REGION = 3
+    TRUE_LABEL = 4
+    TEACHER = 5
+
+
+class Playback:
+    def __init__(self) -> None:
+        self.playing = False
+        self.speed = 30
+        self._position = 0.0
+        self._slow_seconds: float | None = None
+
+    @property
+    def trial(self) -> int:
+        """May lie past the end of a shortened run, so that lengthening it again loses nothing."""
+        return int(self._position)
+
+    @property
+    def slow_phase(self) -> Phase | None:
+        """The phase on show during a slow-motion step."""
+        return None if self._slow_seconds is None else Phase(1 + int(self._slow_seconds / SECONDS_A_PHASE))
+
+    def trials_a_second(self, length: int) -> float:
+        return self.speed if self.speed > 0 else length / -self.speed
+
+    def seek(self, trial: int) -> None:
+        self._position, self._slow_seconds = float(max(trial, 0)), None
+
+    def slow_step(self, trial: int) -> None:
+        """Play this trial in its phases or, if that is under way, hurry on to the next phase."""
+        phase = self.slow_phase
+        if phase is None or phase is Phase.TEACHER:
+            self.seek(trial)
+            self.playing, self._slow_seconds = False, 0.0
+        else:
+            self._slow_seconds = phase * SECONDS_A_PHASE + 1e-9
+
+    def advance(self, seconds: float, available: int, length: int) -> None:
+        """Move on, but never past the trials that have been computed."""
+        seconds = min(seconds, _LONGEST_TICK)
+        if self._slow_seconds is not None:
+            self._slow_seconds += seconds
+            if self._slow_seconds >= len(Phase) * SECONDS_A_PHASE:
+                self._slow_seconds = None
+        elif self.playing:
+            reached = min(self._position + seconds * self.trials_a_second(length), available)
+            self._position = max(self._position, reached)
+            self.playing = self._position < length

@@ -1,0 +1,110 @@
+"""Keeps the run on screen, its success curves and its companions in step with what is wanted."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+
+from tcmviz.analysis.optimum import optimum_key, success_curves
+from tcmviz.analysis.tally import Tally
+from tcmviz.cache import Cache
+from tcmviz.data.sources import Known
+from tcmviz.experiment import Experiment
+from tcmviz.progress import Progress
+from tcmviz.run import run, run_in_steps
+from tcmviz.theory.success import SuccessCurves
+from tcmviz.workbench.lane import Lane
+
+_CACHE_BYTES = 96 * 2**20
+_SECONDS_BETWEEN_PARTS = 0.1
+# While a slider is dragged, a run gets this long to reach the screen before the next replaces it.
+_PATIENCE_SECONDS = 0.4
+
+
+@dataclass(frozen=True)
+class _Result:
+    tally: Tally
+    exact_theory: SuccessCurves | None
+
+
+class Runner:
+    def __init__(
+        self, on_run_failure: Callable[[Exception], None], on_failure: Callable[[Exception], None]
+    ) -> None:
+        self.runs: Lane[Experiment, _Result] = Lane("run", on_run_failure)
+        self.estimates: Lane[object, SuccessCurves] = Lane("estimate", on_failure)
+        self.companions: Lane[tuple[Experiment, ...], dict[Experiment, Tally]] = Lane("pins", on_failure)
+        self._shown: _Result | None = None
+        self._finished: Cache[Experiment, Tally] = Cache(_CACHE_BYTES, lambda tally: tally.trace.nbytes)
+
+    @property
+    def shown(self) -> Tally | None:
+        return self._shown.tally if self._shown else None
+
+    @property
+    def theory(self) -> SuccessCurves | None:
+        if self._shown is None:
+            return None
+        return self._shown.exact_theory or self.estimates.value_for(
+            optimum_key(self._shown.tally.trace.experiment)
+        )
+
+    def companion(self, experiment: Experiment) -> Tally | None:
+        return self.companions.outcome.value.get(experiment) if self.companions.outcome else None
+
+    def follow(self, wanted: Experiment, playhead: int) -> None:
+        """Show the newest run once it reaches the playhead, and start the wanted one."""
+        newest = self.runs.outcome
+        if newest and (
+            self._shown is None or len(newest.value.tally.trace) >= min(playhead or 1, newest.key.length)
+        ):
+            self._shown = newest.value
+        on_screen = self.shown is not None and self.runs.wants(self.shown.trace.experiment)
+        if on_screen or not self.runs.progress or self.runs.seconds_since_request > _PATIENCE_SECONDS:
+            self.runs.request(wanted, partial(self._run, wanted))
+        if self._shown and self._shown.exact_theory is None:
+            experiment = self._shown.tally.trace.experiment
+            self.estimates.request(
+                optimum_key(experiment), lambda progress: [success_curves(experiment, progress)]
+            )
+        elif self.estimates.progress:
+            self.estimates.cancel()
+
+    def accompany(self, experiments: tuple[Experiment, ...]) -> None:
+        """Run these too: the pins, and the ideal teacher's twin."""
+        if self.companions.wants(experiments):
+            return
+        at_hand = {each: tally for each in experiments if (tally := self.companion(each))}
+        if self.shown and self.shown.trace.finished and self.shown.trace.experiment in experiments:
+            at_hand[self.shown.trace.experiment] = self.shown
+        self.companions.request(experiments, partial(self._run_each, experiments, at_hand))
+
+    def _run(self, experiment: Experiment, progress: Progress) -> Iterator[_Result]:
+        theory = success_curves(experiment, progress) if isinstance(experiment.source, Known) else None
+        if cached := self._finished.get(experiment):
+            yield _Result(cached, theory)
+            return
+        band, next_part = None, 0.0
+        for trace in run_in_steps(experiment, progress):
+            if trace.finished or monotonic() >= next_part:
+                started, tally = monotonic(), Tally(trace, band)
+                tally.prepare()
+                if trace.finished:
+                    self._finished.put(experiment, tally)
+                yield _Result(tally, theory)
+                # Showing parts must stay a small share of the work.
+                band, next_part = (
+                    tally.band,
+                    monotonic() + max(_SECONDS_BETWEEN_PARTS, 5 * (monotonic() - started)),
+                )
+
+    def _run_each(
+        self, experiments: tuple[Experiment, ...], ready: dict[Experiment, Tally], progress: Progress
+    ) -> Iterator[dict[Experiment, Tally]]:
+        yield ready
+        for experiment in experiments:
+            if experiment not in ready:
+                tally = self._finished.get(experiment) or Tally(run(experiment, progress))
+                tally.prepare()
+                ready = {**ready, experiment: tally}
+                yield ready

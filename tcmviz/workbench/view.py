@@ -1,0 +1,75 @@
+"""Everything that one frame is drawn from."""
+
+from dataclasses import dataclass
+
+from tcmviz.analysis.tally import Counts, Tally
+from tcmviz.experiment import Experiment
+from tcmviz.session import Display
+from tcmviz.theory.success import SuccessCurves
+from tcmviz.trace import Trace
+from tcmviz.workbench.playback import Phase
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A pinned run, or the ideal teacher's on the same data."""
+
+    name: str
+    tally: Tally
+    pin: int | None
+    """Its place among the pins, from 0; None for the ideal teacher."""
+
+    @property
+    def tag(self) -> str:
+        """A short mark for a crowded plot."""
+        return "ideal" if self.pin is None else chr(ord("①") + self.pin)
+
+    @property
+    def title(self) -> str:
+        return self.name if self.pin is None else f"{self.tag} {self.name}"
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What "Why this region?" is asked about."""
+
+    probe: tuple[float, ...] | None = None
+    """An imagined object, in the source's units, in place of the trial's own."""
+    candidate: int | None = None
+    """None follows the true label, or for a probe the likeliest."""
+
+
+@dataclass(frozen=True)
+class View:
+    tally: Tally
+    significance: float
+    trial: int
+    """The playhead: from 0, before the first trial, to the number of trials computed."""
+    phase: Phase
+    display: Display
+    theory: SuccessCurves | None
+    """None while an estimate is being made."""
+    comparisons: tuple[Comparison, ...]
+    """Those that are ready. They may be shorter than the playhead, and on other data."""
+    name: str
+    """How this run differs from the pinned ones."""
+    focus: Focus
+    hurrying: bool
+    """Whether trials go by too quickly to be read one by one."""
+
+    @property
+    def trace(self) -> Trace:
+        return self.tally.trace
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.tally.trace.experiment
+
+    @property
+    def scored(self) -> int:
+        """The trials to count: a slow-motion step holds back its own until the true label is shown."""
+        return self.trial - (self.phase < Phase.TRUE_LABEL)
+
+    @property
+    def counts(self) -> Counts:
+        return self.tally.counts(self.significance)
