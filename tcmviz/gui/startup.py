@@ -1,0 +1,170 @@
+"""Starting Qt, or saying in one line why it cannot start.
+
+Importing this module needs only the standard library: launch.py uses it before anything is installed.
+"""
+
+import ctypes
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tcmviz.errors import Refusal
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+# Each system library that Qt loads, and its package on Debian and Ubuntu. Newer releases call one of them
+# libglib2.0-0t64, but that provides the old name, so apt accepts these names everywhere.
+_DRAWING_LIBRARIES = {
+    "libEGL.so.1": "libegl1",
+    "libGL.so.1": "libgl1",
+    "libX11.so.6": "libx11-6",
+    "libdbus-1.so.3": "libdbus-1-3",
+    "libfontconfig.so.1": "libfontconfig1",
+    "libfreetype.so.6": "libfreetype6",
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libxkbcommon.so.0": "libxkbcommon0",
+    "libzstd.so.1": "libzstd1",
+}
+_WINDOW_LIBRARIES = {
+    "libX11-xcb.so.1": "libx11-xcb1",
+    "libxcb.so.1": "libxcb1",
+    "libxcb-cursor.so.0": "libxcb-cursor0",
+    "libxcb-icccm.so.4": "libxcb-icccm4",
+    "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1",
+    "libxcb-randr.so.0": "libxcb-randr0",
+    "libxcb-render.so.0": "libxcb-render0",
+    "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-shape.so.0": "libxcb-shape0",
+    "libxcb-shm.so.0": "libxcb-shm0",
+    "libxcb-sync.so.1": "libxcb-sync1",
+    "libxcb-util.so.1": "libxcb-util1",
+    "libxcb-xfixes.so.0": "libxcb-xfixes0",
+    "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
+}
+_WAYLAND_LIBRARIES = {
+    "libwayland-client.so.0": "libwayland-client0",
+    "libwayland-cursor.so.0": "libwayland-cursor0",
+}
+_WITHOUT_A_WINDOW = "use `tcmviz run` for the numbers or `tcmviz figure` for a picture"
+
+
+def create_application(*, offscreen: bool = False) -> "QApplication":
+    """The one QApplication, made if need be.
+
+    Raises `Refusal` where the failure can be seen coming. Qt does not return from a platform that fails to
+    start, so then the line is printed here and the process exits with 2.
+    """
+    try:
+        from PySide6.QtWidgets import QApplication
+    except ModuleNotFoundError as error:
+        raise Refusal(f"Qt is not installed ({error}): run `pip install PySide6-Essentials`.") from error
+    except ImportError as error:
+        raise Refusal(_library_failure(error, window=not offscreen)) from error
+    if isinstance(existing := QApplication.instance(), QApplication):
+        return existing
+    if offscreen:
+        return _start(["-platform", "offscreen"], ["offscreen"])
+    platforms = _platforms()
+    if _is_linux() and not platforms:
+        raise Refusal(_display_failure())
+    return _start([], platforms)
+
+
+def missing_packages(*, window: bool) -> list[str]:
+    """The Debian packages of those libraries that Qt needs and that cannot be loaded here."""
+    if not _is_linux():
+        return []
+    libraries = dict(_DRAWING_LIBRARIES)
+    if window:
+        libraries |= _WINDOW_LIBRARIES | (_WAYLAND_LIBRARIES if "wayland" in _platforms() else {})
+    return [package for library, package in libraries.items() if _load_error(library)]
+
+
+def _is_linux() -> bool:
+    return sys.platform == "linux"
+
+
+def _platforms() -> list[str]:
+    """The platform plugins that the environment asks Qt to try, in order."""
+    if chosen := os.environ.get("QT_QPA_PLATFORM"):
+        return [entry.partition(":")[0].lower() for entry in chosen.split(";") if entry]
+    wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
+    return (["wayland"] if wayland else []) + (["xcb"] if os.environ.get("DISPLAY") else [])
+
+
+def _start(options: list[str], platforms: list[str]) -> "QApplication":
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    held_back: list[str] = []
+
+    def intercept(kind: QtMsgType, context: object, message: str) -> None:
+        if kind != QtMsgType.QtFatalMsg:
+            held_back.append(message)
+            return
+        try:
+            print(f"tcmviz: {_platform_failure(platforms, message)}", file=sys.stderr, flush=True)
+        finally:
+            os._exit(2)  # Qt aborts as soon as this handler returns.
+
+    previous = qInstallMessageHandler(intercept)
+    try:
+        application = QApplication(["tcmviz", *options])
+    finally:
+        qInstallMessageHandler(previous)
+    for message in held_back:
+        print(message, file=sys.stderr)
+    return application
+
+
+def _platform_failure(platforms: list[str], fatal_message: str) -> str:
+    """The real cause. Qt's own message blames xcb-cursor whatever went wrong."""
+    from PySide6.QtCore import QLibraryInfo
+
+    folder = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)) / "platforms"
+    plugins = [plugin for name in platforms for plugin in folder.glob("*") if _serves(plugin, name)]
+    if not plugins and (chosen := os.environ.get("QT_QPA_PLATFORM")):
+        return f"QT_QPA_PLATFORM is {chosen!r}, which is no platform that Qt has here: unset it."
+    for plugin in plugins:
+        if error := _load_error(str(plugin)):
+            return _library_failure(error, window=platforms != ["offscreen"])
+    if _is_linux() and any(name.startswith(("xcb", "wayland")) for name in platforms):
+        return _display_failure()
+    cause = fatal_message.partition("\n")[0]
+    return f"Qt cannot start ({cause}): unset any QT_ variables, or use `tcmviz run` for the numbers."
+
+
+def _serves(plugin: Path, platform: str) -> bool:
+    """Plugins have names such as libqxcb.so, libqwayland-generic.so and qwindows.dll."""
+    return plugin.stem.removeprefix("lib").partition("-")[0] == f"q{platform.partition('-')[0]}"
+
+
+def _load_error(library: str) -> OSError | None:
+    try:
+        ctypes.CDLL(library)
+    except OSError as error:
+        return error
+    return None
+
+
+def _library_failure(error: Exception, *, window: bool) -> str:
+    packages = missing_packages(window=window)
+    if packages and shutil.which("apt-get"):
+        mend = f"run `sudo apt-get install {' '.join(packages)}`"
+    elif packages:
+        mend = f"install your system's equivalent of Debian's {' '.join(packages)}"
+    else:
+        mend = "install that library, or reinstall PySide6-Essentials"
+    return f"Qt cannot load a library ({' '.join(str(error).split())}): {mend}."
+
+
+def _display_failure() -> str:
+    variables = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    settings = ", ".join(f"{name}={os.environ[name]}" for name in variables if os.environ.get(name))
+    cause = f"No display accepts a window with {settings}" if settings else "There is no display for a window"
+    return f"{cause}: start tcmviz from a desktop or over `ssh -X`, or {_WITHOUT_A_WINDOW}."
