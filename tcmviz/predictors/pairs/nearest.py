@@ -1,0 +1,29 @@
+"""The neighbours of one trial's object, without rebuilding its bag."""
+
+import numpy as np
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.predictors.base import Examples
+from tcmviz.predictors.pairs.screen import screen_for
+from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distances
+from tcmviz.predictors.pairs.seats import reserve_seats
+from tcmviz.progress import Progress
+
+
+def candidates_near(examples: Examples, known: Ints, groups: Ints, trial: int, k: int) -> tuple[Ints, Floats]:
+    """A few of the known examples, among them the k nearest of each group, and their squared distances."""
+    screen = screen_for(examples, Progress())
+    seats = reserve_seats(examples.objects, known, groups, groups.max(initial=0) + 1, screen.scale)
+    seats.taken[:] = np.diff(seats.starts)
+    query = screen.queries_at(slice(trial, trial + 1))
+    bounds = screen.vectors[: known.max(initial=0) + 1] @ query.vectors[0]
+    shortlist = Shortlist.for_seats(seats)
+    draw_up(shortlist, seats, bounds[seats.example], query.slack[0], k)
+    candidates = seats.example[shortlist.seats[: shortlist.starts[-1]]]
+    return candidates, squared_distances(examples.objects, candidates, examples.objects[trial])
+
+
+def prepare_lookups(examples: Examples) -> None:
+    """Compile or load the kernels now, so that the thread that draws never has to."""
+    nobody = np.empty(0, dtype=np.int64)
+    candidates_near(examples, nobody, nobody, 0, 1)

@@ -1,0 +1,107 @@
+"""The ratio TCM for a stream whose length is not known."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tcmviz.arrays import Floats, read_only
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_FEATURES, MAX_LABELS, require_between, require_whole
+from tcmviz.predictors.pairs.ratio import Ratio, RatioLearner
+from tcmviz.predictors.pairs.screen import OVERFLOW, UNDERFLOW, require_measurable
+from tcmviz.predictors.pairs.search import squared_distances
+from tcmviz.predictors.pairs.seats import reserve_seats
+from tcmviz.predictors.pairs.visits import Visits
+from tcmviz.progress import Progress
+
+_ROUND_DOWN = 1 - 2.0**-20
+
+
+class RatioTCM:
+    """The TCM of §3.2, one example at a time. It gives exactly the p-values of a replay.
+
+    With n examples of d features learned, each call takes O(n·d) time, and the memory used is O(n·(d + k)).
+    Labels may be learned late, in any order, or never.
+
+    >>> tcm = RatioTCM(["low", "high"])
+    >>> for x, label in [((0, 0), "low"), ((0, 1), "low"), ((5, 5), "high"), ((5, 6), "high")]:
+    ...     tcm.learn_one(x, label)
+    >>> tcm.predict_one((0, 0.5), tau=0.5)
+    {'low': 0.7, 'high': 0.1}
+    """
+
+    def __init__(self, labels: Sequence[Hashable], k: int = 1, *, by_label: bool = False) -> None:
+        self._positions = _positions_of(labels)
+        self._objects, self._count = np.empty((0, 0)), 0
+        nobody = np.empty(0, dtype=np.int64)
+        seats = reserve_seats(read_only(self._objects), nobody, nobody, len(self._positions), 1.0)
+        self._learner = RatioLearner(seats, Ratio(k).k, by_label)
+
+    def __len__(self) -> int:
+        """The number of examples learned."""
+        return self._count
+
+    def predict_one(self, x: ArrayLike, tau: float) -> dict[Hashable, float]:
+        """Each label's p-value. Draw `tau` uniformly from [0, 1], or give 0 for the deterministic TCM."""
+        require_between("τ", tau, 0, 1)
+        findings = self._learner.receive(self._visit(self._checked(x), tau), Progress())
+        return dict(zip(self._positions, findings.p_values[0, 0].tolist(), strict=True))
+
+    def learn_one(self, x: ArrayLike, label: Hashable) -> None:
+        position, new_object = self._position_of(label), self._checked(x)
+        self._store(new_object)
+        self._learner.reserve_next_seat(position, self._count)
+        visit = self._visit(new_object, 0.0)
+        visit.predicts[0], visit.joins_as[0] = False, position
+        self._learner.receive(visit, Progress())
+        self._count += 1
+
+    def _position_of(self, label: Hashable) -> int:
+        try:
+            return self._positions[label]
+        except (KeyError, TypeError):
+            raise Refusal(f"The label {label!r} is unknown: give one of {list(self._positions)}.") from None
+
+    def _checked(self, x: ArrayLike) -> Floats:
+        try:
+            new_object = np.array(x, dtype=np.float64, ndmin=1)
+        except (TypeError, ValueError, OverflowError):
+            raise Refusal("The object is not made of numbers: give a number or a list of numbers.") from None
+        if new_object.ndim > 1:
+            raise Refusal(f"The object has shape {new_object.shape}: give its features as one flat list.")
+        require_whole("The number of features", len(new_object), 1, MAX_FEATURES)
+        features = self._objects.shape[1]
+        if self._count and len(new_object) != features:
+            raise Refusal(
+                f"The object has {len(new_object)} features: give {features}, as for those learned."
+            )
+        require_measurable(np.abs(new_object).max())
+        return new_object
+
+    def _store(self, new_object: Floats) -> None:
+        if self._count == len(self._objects):
+            self._objects = np.resize(self._objects, (2 * self._count + 1, len(new_object)))
+            self._learner.seats = self._learner.seats._replace(objects=read_only(self._objects))
+        self._objects[self._count] = new_object
+
+    def _visit(self, new_object: Floats, tau: float) -> Visits:
+        """With no centre or scale known in advance, the bounds are exact squares rounded down."""
+        seats = self._learner.seats
+        filled = np.flatnonzero(seats.example >= 0)
+        squares = squared_distances(seats.objects, seats.example[filled], new_object)
+        bounds = np.empty((1, len(seats.example)), dtype=np.float32)
+        bounds[0, filled] = np.minimum(squares, OVERFLOW) * _ROUND_DOWN - UNDERFLOW
+        slack = np.inf if squares.max(initial=0) > OVERFLOW else 2 * UNDERFLOW
+        return Visits.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))
+
+
+def _positions_of(labels: Sequence[Hashable]) -> dict[Hashable, int]:
+    try:
+        positions, count = {label: position for position, label in enumerate(labels)}, len(labels)
+    except TypeError:
+        raise Refusal("The labels cannot be told apart: give a list of names or numbers.") from None
+    require_whole("The number of labels", count, 2, MAX_LABELS)
+    if len(positions) < count:
+        raise Refusal("A label is listed twice: give each label once.")
+    return positions

@@ -1,0 +1,106 @@
+"""Cheap lower bounds on squared distances, from one single-precision matrix product.
+
+With a and b centred and scaled, and N = |a|² + |b|², rounding moves N − 2a·b by less than εN, where ε is
+`_relative_error`, in whatever order the terms are added. Taking εN off gives a bound that always holds.
+"""
+
+import math
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.errors import Refusal
+from tcmviz.predictors.base import Examples
+from tcmviz.progress import Progress
+
+Singles = NDArray[np.float32]
+
+LARGEST_VALUE = 1e150
+"""Beyond it, a squared distance overflows."""
+UNDERFLOW = 1e-30
+"""More than single precision can lose near zero."""
+OVERFLOW = 1e30
+"""Safely below the largest number in single precision."""
+
+_SMALLEST_SPREAD = 1e-120
+_CENTRE_SAMPLE = 63
+_SLAB_VALUES = 1 << 16
+
+
+class Queries(NamedTuple):
+    """Objects in the form whose product with `Screen.vectors` gives the bounds."""
+
+    vectors: Singles
+    slack: Floats
+    """How far below the truth a bound from each object may lie, besides a small share of itself."""
+
+
+def require_measurable(magnitude: float) -> None:
+    if not magnitude <= LARGEST_VALUE:
+        raise Refusal(
+            f"A feature of size {magnitude:g} gives no distance: "
+            f"use finite numbers no larger than {LARGEST_VALUE:g}, scaling the features if need be."
+        )
+
+
+class Screen:
+    """The objects of one set of examples, ready to be screened. It never changes."""
+
+    def __init__(self, objects: Floats, progress: Progress) -> None:
+        count, features = objects.shape
+        rows = max(_SLAB_VALUES // features, 1)
+        slabs = [slice(start, start + rows) for start in range(0, count, rows)]
+        # A median, since one wild row would drag a mean away from all the others and loosen every bound.
+        sample = np.sort(objects[:: count // _CENTRE_SAMPLE + 1], axis=0)
+        self._centre = sample[len(sample) // 2]
+        self._relative_error = 1.01 * (features + 10) * 2.0**-23
+        spread = _SMALLEST_SPREAD
+        for slab in slabs:
+            progress.check()
+            require_measurable(np.abs(objects[slab]).max())
+            spread = max(spread, np.abs(objects[slab] - self._centre).max())
+        self.scale = 2.0 ** -math.frexp(spread)[1]
+        """A bound is on the square of (distance × scale)."""
+        self.vectors = np.empty((count, features + 2), dtype=np.float32)
+        for slab in slabs:
+            progress.check()
+            self._embed((objects[slab] - self._centre) * self.scale, self.vectors[slab])
+
+    def _embed(self, scaled: Floats, vectors: Singles) -> None:
+        vectors[:, :-2] = scaled
+        vectors[:, -2] = np.einsum("ij,ij->i", scaled, scaled) * (1 - self._relative_error) - UNDERFLOW
+        vectors[:, -1] = 1
+
+    def _as_queries(self, vectors: Singles) -> Queries:
+        queries = vectors * np.float32(-2)
+        queries[:, -2], queries[:, -1] = 1, vectors[:, -2]
+        norms = vectors[:, -2].astype(np.float64)
+        return Queries(queries, 7 * self._relative_error * norms + 8 * UNDERFLOW)
+
+    def queries_at(self, indices: Ints | slice) -> Queries:
+        return self._as_queries(self.vectors[indices])
+
+    def queries_for(self, objects: Floats) -> Queries:
+        """For any objects. One too far off for single precision gets bounds of 0, which rule out nothing."""
+        require_measurable(np.abs(objects).max())
+        scaled = (objects - self._centre) * self.scale
+        too_far = np.abs(scaled).max(axis=1) > math.sqrt(OVERFLOW / objects.shape[1])
+        scaled[too_far] = 0
+        vectors = np.empty((len(objects), self.vectors.shape[1]), dtype=np.float32)
+        self._embed(scaled, vectors)
+        queries = self._as_queries(vectors)
+        queries.vectors[too_far], queries.slack[too_far] = 0, np.inf
+        return queries
+
+
+_screens: WeakKeyDictionary[Examples, Screen] = WeakKeyDictionary()
+
+
+def screen_for(examples: Examples, progress: Progress) -> Screen:
+    screen = _screens.get(examples)
+    if screen is None:
+        screen = _screens.setdefault(examples, Screen(examples.objects, progress))
+    return screen

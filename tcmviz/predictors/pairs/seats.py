@@ -1,0 +1,36 @@
+"""Where the members of a bag are kept."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.predictors.pairs.screen import Singles
+
+
+class Seats(NamedTuple):
+    """A seat for every example that will join a bag. Each group fills its own run of seats from the front.
+
+    The ratio measure has a group for each label; the vote has one group.
+    """
+
+    objects: Floats
+    """By example, not by seat."""
+    example: Ints
+    starts: Ints
+    """Each group's first seat, and then the number of seats."""
+    taken: Ints
+    """How many seats each group has filled."""
+    reach: Singles
+    """By seat: an object whose bound exceeds this cannot change the member's score."""
+    scale: float
+    """That of the bounds."""
+
+
+def reserve_seats(objects: Floats, members: Ints, groups: Ints, group_count: int, scale: float) -> Seats:
+    """Empty seats for members that will join in this order. `groups` has an entry for each member."""
+    # There are at most 100 groups, and numpy sorts bytes in linear time.
+    order = np.argsort(groups.astype(np.uint8), kind="stable")
+    starts = np.concatenate(([0], np.cumsum(np.bincount(groups, minlength=group_count))))
+    reach = np.full(len(members), -np.inf, dtype=np.float32)
+    return Seats(objects, members[order], starts, np.zeros(group_count, dtype=np.int64), reach, scale)
