@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from tcmviz.data import bundled
+from tcmviz.data.synthetic import RECIPES
+from tcmviz.errors import Cancelled
+from tcmviz.progress import Progress
+from tcmviz.theory import estimate
+from tcmviz.theory.success import SuccessCurves
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+LEVELS = np.linspace(0, 1, 101)
+
+
+def estimate_for(objects, labels, label_count=None):
+    objects, labels = np.asarray(objects, dtype=float), np.asarray(labels)
+    return estimate.estimate_success(objects, labels, label_count or labels.max() + 1, Progress())
+
+
+def source(name):
+    recipe = RECIPES[name]
+    return recipe.build(recipe.knob.default if recipe.knob else 0)
+
+
+def noise(rows, features):
+    return np.random.default_rng(1).normal(size=(rows, features))
+
+
+@pytest.mark.parametrize("name", ["ramp", "noisy-step", "wave", "three-bands", "moons"])
+def test_the_mean_of_ten_seeds_is_near_the_exact_curve(name):
+    samples = (source(name).sample(5000, seed) for seed in range(10))
+    estimates = [estimate_for(sample.objects, sample.labels).success(0.05) for sample in samples]
+    assert np.mean(estimates) == pytest.approx(SuccessCurves.of(source(name)).success(0.05), abs=0.03)
+
+
+def test_predictability_is_on_the_scale_of_a_probability():
+    sample, betas = source("ramp").sample(5000, 0), np.array([0.4, 0.6, 0.75, 0.9, 1])
+    curves = estimate_for(sample.objects, sample.labels)
+    assert not curves.exact
+    assert curves.distribution_function(betas) == pytest.approx((2 * betas - 1).clip(0), abs=0.1)
+
+
+def test_the_classifier_is_good_on_digits():
+    digits = bundled.load("digits")
+    assert estimate_for(digits.objects, digits.labels).critical_significance < 0.015
+
+
+def test_the_classifier_is_good_on_a_skewed_table():
+    objects = noise(600, 8)
+    labels = 1 * ((objects[:, 0] > 0) & (objects[:, 1] > -1))
+    assert estimate_for(np.exp(6 * objects), labels).critical_significance < 0.05
+
+
+def test_labels_that_cannot_be_predicted_are_not_learned_by_heart():
+    labels = np.random.default_rng(2).integers(2, size=600)
+    assert estimate_for(noise(600, 20), labels).critical_significance == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize("name", ["blobs", "discrete"])
+def test_the_order_of_rows_changes_nothing_even_in_a_subsample(name, monkeypatch):
+    monkeypatch.setattr(estimate, "MAX_EXAMPLES", 300)
+    sample = source(name).sample(900, 0)
+    order = np.argsort(sample.labels)
+    first = estimate_for(sample.objects, sample.labels)
+    second = estimate_for(sample.objects[order], sample.labels[order])
+    assert np.array_equal(first.success(LEVELS), second.success(LEVELS))
+    assert first.critical_significance == pytest.approx(
+        SuccessCurves.of(source(name)).critical_significance, abs=0.07
+    )
+
+
+AWKWARD = {
+    "one example": ([[0.0]], [1], 0, 0),
+    "one label present": (noise(30, 2), [2] * 30, 0, 0),
+    "two examples": ([[0.0], [1.0]], [0, 1], 1, 1),
+    "a label with one example": (
+        [[0.0]] * 20 + [[1.0]] * 19 + [[5.0]],
+        [0] * 20 + [1] * 19 + [7],
+        0.02,
+        0.03,
+    ),
+    "all objects equal": (np.zeros((100, 3)), [0] * 80 + [1] * 20, 0.19, 0.21),
+    "a label each": (noise(100, 2), range(100), 1, 1),
+    "100 labels, duplicated": (np.tile(noise(100, 5), (5, 1)), list(range(100)) * 5, 0, 0),
+    "10,000 features": (noise(40, 10_000) + np.arange(40)[:, None] % 2, [0, 1] * 20, 0, 0),
+    "huge numbers": ([[-1e308], [1e308]] * 20, [0, 1] * 20, 0, 0),
+    "tiny numbers": ([[1e-300], [2e-300]] * 20, [0, 1] * 20, 0, 0),
+    "an outlier": ([[0.0], [1.0]] * 20 + [[1e150]], [0, 1] * 20 + [1], 0, 0.03),
+}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_data_gives_a_sound_curve_in_silence(case):
+    objects, labels, least_errors, most_errors = AWKWARD[case]
+    curves = estimate_for(objects, labels, label_count=100)
+    assert least_errors - 1e-9 <= curves.critical_significance <= most_errors + 1e-9
+    assert (np.diff(curves.success(LEVELS)) <= 0).all()
+    assert 0.01 - 1e-9 <= curves.predictability[0] <= curves.predictability[-1] <= 1
+
+
+def test_it_stops_at_the_first_report_after_being_cancelled():
+    class Impatient(Progress):
+        reports = 0
+
+        def report(self, activity, fraction=None):
+            self.reports += 1
+            if self.reports == 5:
+                self.cancel()
+            super().report(activity, fraction)
+
+    progress, sample = Impatient(), source("ramp").sample(200, 0)
+    with pytest.raises(Cancelled):
+        estimate.estimate_success(sample.objects, sample.labels, 2, progress)
+    assert progress.reports == 5
