@@ -16,7 +16,7 @@ from pathlib import Path
 
 OLDEST_PYTHON = (3, 11)
 
-# Ahead of everything that an old Python would trip over.
+# Ahead of everything that an old Python would trip over. The file's syntax stays that of 3.6.
 if sys.version_info < OLDEST_PYTHON:
     print(
         f"tcmviz needs Python 3.11 or later, and this is {sys.version_info[0]}.{sys.version_info[1]}: "
@@ -130,7 +130,8 @@ def provide_qt_libraries(arguments: list[str]) -> None:
     command = arguments[0] if arguments else ""
     if command in ("check", "run", "sweep") or {"-h", "--help", "--version"} & set(arguments):
         return
-    if packages := missing_packages(window=command != "figure"):
+    packages = missing_packages(window=command != "figure")
+    if packages:
         install_packages(packages, "Qt")
 
 

@@ -1,5 +1,6 @@
 """The launcher's decisions. Its commands are recorded, not run."""
 
+import ast
 import io
 import os
 import subprocess
@@ -188,6 +189,10 @@ def test_an_old_python_is_refused_in_one_line():
     assert result.returncode == 2
     (line,) = result.stderr.splitlines()
     assert "3.11 or later, and this is 3.9" in line
+
+
+def test_an_old_python_can_parse_the_file_to_get_that_far():
+    assert ast.parse(Path(launch.__file__).read_text(), feature_version=(3, 6))
 
 
 def test_the_launcher_needs_only_the_standard_library():
