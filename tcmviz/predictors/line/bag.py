@@ -1,0 +1,163 @@
+"""A fixed bag on the line, to explain one trial or to probe any object."""
+
+from threading import Lock
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.predictors.base import Bag, Working
+from tcmviz.predictors.line.layout import Embedding, Layout, keys_of
+from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, nearest_first
+from tcmviz.predictors.line.scoring import (
+    Desk,
+    borrowing_kernel,
+    fill_p_values,
+    fill_scores,
+    meet,
+    new_desk,
+    sweep,
+)
+from tcmviz.predictors.voting import (
+    ONE_VOTE,
+    even_p_value,
+    even_strangeness,
+    small_step,
+    votes_of,
+)
+from tcmviz.progress import Progress
+
+
+@small_step
+def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
+    low, high = blanks, len(line.keys) - blanks
+    while low < high:
+        middle = (low + high) >> 1
+        if line.keys[middle] < key or (line.keys[middle] == key and line.sigma[middle] <= sigma):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@borrowing_kernel
+def _probe(
+    desk: Desk,
+    line: Line,
+    k: int,
+    label_sizes: Ints,
+    probes: tuple[Floats, float, float],
+    results: tuple[Floats, Floats],
+    cancelled: NDArray[np.uint8],
+) -> int:
+    """Fill in each key's p-values and predictability. Returns how many members precede the last key."""
+    (keys, sigma, tau), (p_values, predictability) = probes, results
+    vicinity, known, slot = desk.vicinity, len(line.keys) - 2 * (k + 1), k + 1
+    for index in range(len(keys)):
+        if cancelled[0]:
+            break
+        slot = _slot_after(line, keys[index], sigma, k + 1)
+        for offset in range(k + 1):
+            copy_slot(line, slot - k - 1 + offset, vicinity, offset)
+            copy_slot(line, slot + offset, vicinity, k + 2 + offset)
+        vicinity.keys[k + 1], vicinity.sigma[k + 1], vicinity.labels[k + 1] = keys[index], sigma, NO_LABEL
+        meet(desk, k)
+        fill_p_values(desk, k, tau, label_sizes, known, p_values[index])
+        predictability[index] = votes_of(desk.votes.leaders[k + 1 - desk.affected[0]]) / k
+    return slot - (k + 1)
+
+
+class EvenBag(Bag):
+    """A bag too small for its K, in which every label's share is 1/|Y|."""
+
+    def __init__(self, members: Ints, labels: Ints, label_count: int, by_label: bool) -> None:
+        self.members, self._labels, self._by_label = members, labels, by_label
+        self._label_sizes = np.bincount(labels, minlength=label_count)
+
+    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
+        sizes = self._label_sizes
+        row = [even_p_value(sizes, label, float(tau), self._by_label) for label in range(len(sizes))]
+        return np.tile(row, (len(objects), 1))
+
+    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
+        return np.full(len(objects), 1 / len(self._label_sizes))
+
+    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
+        count = len(self._label_sizes)
+        scores = even_strangeness(np.append(self._labels, label), count)
+        nobody, shares = np.empty(0, dtype=np.int64), np.full(count, 1 / count)
+        return Working(scores[:-1], scores[:-1], float(scores[-1]), nobody, np.empty(0), shares)
+
+
+class LineBag(Bag):
+    """A bag of at least K members. Building it takes O(n·|Y|), and each probe O(log n + K·|Y|)."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        embed: Embedding | None,
+        members: Ints,
+        k: int,
+        label_count: int,
+        by_label: bool,
+        progress: Progress,
+    ) -> None:
+        self.members, self._layout, self._embed, self._k = members, layout, embed, k
+        # Slots fit 32 bits, which sort twice as fast.
+        self._slots = np.sort(layout.slot_of[members].astype(np.int32)).astype(np.int64)
+        line = layout.line.take(self._slots)
+        self._label_sizes = np.bincount(line.labels, minlength=label_count)
+        self._line = line.padded(k + 1)
+        self._desk = new_desk(k, label_count, by_label, line.crowded)
+        self._desk_in_use = Lock()
+        self._scores = np.empty(len(members), dtype=np.int32)
+        sweep(self._desk, self._line, k, self._scores, progress.flag)
+        progress.check()
+
+    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
+        with self._desk_in_use:
+            return self._probe(objects, sigma, tau, progress)[0]
+
+    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
+        with self._desk_in_use:
+            return self._probe(objects, sigma, 0.0, progress)[1]
+
+    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
+        k, desk = self._k, self._desk
+        with self._desk_in_use:
+            preceding = self._probe(new_object.reshape(1, -1), sigma, 0.0, Progress())[2]
+            first, count = desk.affected
+            own = k + 1 - first
+            changed = np.empty(count, dtype=np.int32)
+            fill_scores(desk, k, int(label), changed)
+            shares = desk.votes.standings[:, own] // ONE_VOTE / k
+            nearest = nearest_first(desk.vicinity, k + 1, k)
+            with np.errstate(over="ignore"):
+                distances = np.abs(desk.vicinity.keys[nearest] - desk.vicinity.keys[k + 1])
+        after = self._scores.copy()
+        after[preceding - own : preceding - own + count - 1] = np.delete(changed, own)
+        voters = self._layout.example_at[self._slots[preceding + nearest - (k + 1) - (nearest > k + 1)]]
+        places = self._places_of_members()
+        before = self._strangeness_before()[places]
+        return Working(before, after[places] / k, float(changed[own] / k), voters, distances, shares)
+
+    def _strangeness_before(self) -> Floats:
+        k = self._k
+        if k < len(self.members):
+            return self._scores / k
+        return even_strangeness(self._line.labels[k + 1 : -k - 1].astype(np.int64), len(self._label_sizes))
+
+    def _places_of_members(self) -> Ints:
+        """Where each of `members` comes in the bag's sorted order."""
+        place_at_slot = np.empty_like(self._layout.slot_of)
+        place_at_slot[self._slots] = np.arange(len(self._slots))
+        return place_at_slot[self._layout.slot_of[self.members]]
+
+    def _probe(
+        self, objects: Floats, sigma: float, tau: float, progress: Progress
+    ) -> tuple[Floats, Floats, int]:
+        probes = keys_of(objects, self._embed), float(sigma), float(tau)
+        results = np.empty((len(objects), len(self._label_sizes))), np.empty(len(objects))
+        preceding = _probe(self._desk, self._line, self._k, self._label_sizes, probes, results, progress.flag)
+        progress.check()
+        return *results, preceding

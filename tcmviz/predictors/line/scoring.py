@@ -1,0 +1,172 @@
+"""The steps of §5.1, shared by the replay, the rebuilt bag and the open-ended predictor.
+
+The *vicinity* of a new object is a line of 2K + 3 slots: K + 1 members or blanks on each side of the
+object itself, which is unlabelled. Only the members that count it among their K nearest change their score.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.compiled import kernel_with
+from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
+from tcmviz.predictors.line.windows import Int32s, Votes, count_votes, room_for_votes, whole_lanes
+from tcmviz.predictors.voting import (
+    ONE_VOTE,
+    empty_histogram,
+    group_of,
+    p_value,
+    score_under,
+    small_step,
+    stranger_and_tied,
+    tally,
+)
+
+# Counting no references to arrays makes a call between kernels nearly free.
+borrowing_kernel = kernel_with(_nrt=False)
+
+_SHORTEST_SWEEP = 512
+
+
+class Desk(NamedTuple):
+    """The scores of a bag, and room to try one new object against it."""
+
+    histogram: Int32s
+    by_label: bool
+    vicinity: Line
+    votes: Votes
+    before: Int32s
+    """The score, without the new object, of each member that it affects."""
+    affected: Ints
+    """The first slot, and the length, of the run of those members and the new object."""
+
+
+def new_desk(largest_k: int, label_count: int, by_label: bool, crowded: bool) -> Desk:
+    width = 2 * largest_k + 3
+    votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
+    histogram = empty_histogram(largest_k, label_count, by_label)
+    before, affected = np.zeros_like(votes.leaders), np.zeros(2, dtype=np.int64)
+    return Desk(histogram, bool(by_label), empty_line(width, crowded), votes, before, affected)
+
+
+@borrowing_kernel
+def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.uint8]) -> None:
+    """Score the members that follow the first K + 1 slots of a line, and add them to the histogram.
+
+    As many are scored as `scores` holds. At least K + 1 more slots must follow them.
+    """
+    votes, done = desk.votes, 0
+    while done < len(scores) and not cancelled[0]:
+        count = min(max(2 * k, _SHORTEST_SWEEP), len(scores) - done)
+        count_votes(line, k + 1 + done, count, k, votes)
+        for index in range(count):
+            score = score_under(votes.leaders[index], votes.labels[index])
+            scores[at(done + index)] = score
+            tally(desk.histogram, group_of(votes.labels[index], desk.by_label), score, 1)
+        done += count
+
+
+@small_step
+def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
+    """How many members on the left (−1) or right (+1) have the new object in their window, by bisection."""
+    middle, reached, unsure = k + 1, 0, k
+    left, right = min(middle, middle + side * middle), max(middle, middle + side * middle)
+    while unsure:
+        stride = (unsure + 1) >> 1
+        slot = middle + side * (reached + stride)
+        prefers_new = right_is_nearer(vicinity, left, slot, right) == (side < 0)
+        reached += stride * (prefers_new & (vicinity.labels[at(slot)] != NO_LABEL))
+        unsure -= stride
+    return reached
+
+
+@small_step
+def _score_with(votes: Votes, index: int, voter: int) -> int:
+    """A member's score once a neighbour with the label `voter` takes the new object's place."""
+    raised = np.int32(votes.standings[at(voter), at(index)] + ONE_VOTE)
+    return score_under(max(votes.leaders[at(index)], raised), votes.labels[at(index)])
+
+
+@borrowing_kernel
+def meet(desk: Desk, k: int) -> None:
+    """Count the votes around the new object in the desk's vicinity, whatever its label may be."""
+    vicinity, votes = desk.vicinity, desk.votes
+    first = k + 1 - _affected_on_side(vicinity, k, -1)
+    count = k + 2 + _affected_on_side(vicinity, k, 1) - first
+    desk.affected[0], desk.affected[1] = first, count
+    count_votes(vicinity, first, count, k, votes)
+    for index in range(count):
+        # The neighbour that the new object displaces is the nearer of the two just outside the window.
+        left = votes.starts[index] - 1
+        outside = left + (k + 2) * right_is_nearer(vicinity, left, first + index, left + k + 2)
+        displaced = vicinity.labels[at(outside)]
+        if displaced == NO_LABEL:
+            desk.before[index] = score_under(votes.leaders[index], votes.labels[index])
+        else:
+            desk.before[index] = _score_with(votes, index, displaced)
+    for index in range(count, whole_lanes(count)):
+        votes.labels[at(index)] = NO_LABEL
+
+
+@small_step
+def new_index(desk: Desk, k: int) -> int:
+    """Where the new object lies in the desk's votes."""
+    return int(k + 1 - desk.affected[0])
+
+
+@small_step
+def new_score(desk: Desk, k: int, label: int) -> int:
+    return score_under(desk.votes.leaders[at(new_index(desk, k))], label)
+
+
+@small_step
+def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
+    """How the new example, with this label and score, changes the numbers stranger than it and tied."""
+    votes, threshold = desk.votes, np.int32(score)
+    stranger, tied = np.int32(0), np.int32(0)
+    lowest, highest = (label, label) if desk.by_label else (0, len(votes.standings))
+    for index in range(whole_lanes(desk.affected[1])):
+        rival = (votes.labels[index] >= np.int32(lowest)) & (votes.labels[index] <= np.int32(highest))
+        before, after = desk.before[index], _score_with(votes, index, label)
+        stranger = np.int32(stranger + (rival & (after > threshold)) - (rival & (before > threshold)))
+        tied = np.int32(tied + (rival & (after == threshold)) - (rival & (before == threshold)))
+    return int(stranger), int(tied)
+
+
+@small_step
+def label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints, known: int) -> float:
+    """Rule (6) for the object last met, with this label."""
+    score = new_score(desk, k, label)
+    stranger, tied = stranger_and_tied(desk.histogram, group_of(label, desk.by_label), score, k)
+    more_stranger, more_tied = _crossings(desk, label, score)
+    rivals = label_sizes[label] if desk.by_label else known
+    return p_value(stranger + more_stranger, tied + more_tied + 1, tau, rivals + 1)
+
+
+@borrowing_kernel
+def fill_p_values(desk: Desk, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats) -> None:
+    for label in range(len(p_values)):
+        p_values[label] = label_p_value(desk, k, label, tau, label_sizes, known)
+
+
+@borrowing_kernel
+def learn(desk: Desk, k: int, label: int, end: int) -> None:
+    """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
+    votes = desk.votes
+    for index in range(min(desk.affected[1], end - desk.affected[0])):
+        own, before, after = votes.labels[index], desk.before[index], _score_with(votes, index, label)
+        if own == NO_LABEL:
+            tally(desk.histogram, group_of(label, desk.by_label), new_score(desk, k, label), 1)
+        elif after != before:
+            tally(desk.histogram, group_of(own, desk.by_label), before, -1)
+            tally(desk.histogram, group_of(own, desk.by_label), after, 1)
+
+
+@borrowing_kernel
+def fill_scores(desk: Desk, k: int, label: int, scores: Int32s) -> None:
+    """The scores of the affected run, the new object's included, if it has this label."""
+    for index in range(len(scores)):
+        scores[index] = _score_with(desk.votes, index, label)
+    scores[new_index(desk, k)] = new_score(desk, k, label)
