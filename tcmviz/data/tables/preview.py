@@ -51,16 +51,18 @@ class Preview:
         """The whole report in plain text."""
         lines = [self._layout()]
         if self.label_counts:
-            counts = [f"{shortened(name, 30)} {count:,}" for name, count in self.label_counts]
+            counts = [f"{_printable(name, 30)} ({count:,})" for name, count in self.label_counts]
             lines.append(f"Label {quoted(self.label or '')}: {listed(counts, 12)}.")
         if self.feature_count:
             lines.append(self._features())
+        return [*lines, *self.left_out_lines(), *self.notes]
+
+    def left_out_lines(self) -> list[str]:
         left_out: dict[str, list[str]] = {}
         for column in self.columns:
             if column.role == "left out":
                 left_out.setdefault(column.reason, []).append(quoted(column.name))
-        lines += [f"Left out ({reason}): {listed(names)}." for reason, names in left_out.items()]
-        return [*lines, *self.notes]
+        return [f"Left out ({reason}): {listed(names, 30)}." for reason, names in left_out.items()]
 
     def _layout(self) -> str:
         parts = [f"{counted(self.row_count, 'row')} and {counted(len(self.columns), 'column')}"]
@@ -90,11 +92,22 @@ class NeedsChoice(Refusal):
         self.preview = preview
 
 
-def quoted(text: str) -> str:
+def _printable(text: str, length: int) -> str:
     """Users' text inside a one-line message, with nothing that a terminal would obey."""
-    return "'" + "".join(c if c.isprintable() else "�" for c in shortened(text, 40)) + "'"
+    return "".join(character if character.isprintable() else "�" for character in shortened(text, length))
 
 
-def listed(items: list[str], most: int = 8) -> str:
-    shown = ", ".join(items[:most])
-    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+def quoted(text: str) -> str:
+    """Surrounding space is shown, as it may be all that tells two spellings apart."""
+    return f"'{' ' * text[:1].isspace()}{_printable(text, 60)}{' ' * text[1:][-1:].isspace()}'"
+
+
+def listed(items: list[str], most: int = 8, total: int | None = None) -> str:
+    """`total` is given when `items` are only the first of many."""
+    shown, more = ", ".join(items[:most]), (len(items) if total is None else total) - most
+    return f"{shown} and {more:,} more" if more > 0 else shown
+
+
+def merge_note(opening: str, merged: tuple[tuple[str, tuple[str, ...]], ...]) -> str:
+    groups = [f"{quoted(name)} ({listed([*map(quoted, spellings)], 4)})" for name, spellings in merged]
+    return f"{opening}: {listed(groups, 5)}. Words can be kept apart (--keep-case)."

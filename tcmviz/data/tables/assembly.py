@@ -1,0 +1,122 @@
+"""From typed columns and the user's choices to a dataset, with an account of how it was made."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from tcmviz.data.dataset import Dataset
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.columns import Column
+from tcmviz.data.tables.features import choose_features, encode
+from tcmviz.data.tables.labelling import (
+    Categories,
+    ask_for_label,
+    evident_label,
+    label_candidates,
+    read_labels,
+)
+from tcmviz.data.tables.pictures import look_like_pictures
+from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, merge_note, quoted
+from tcmviz.data.tables.table import Table
+from tcmviz.errors import Refusal
+from tcmviz.progress import Progress
+from tcmviz.wording import counted
+
+
+def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[Dataset, Preview]:
+    """Raises `NeedsChoice`, with all that was understood, if the choices make no dataset."""
+    preview = table.preview
+    candidates = label_candidates(table.columns, preview.row_count)
+    preview = replace(preview, label_candidates=tuple(column.name for column in candidates))
+    label = None
+    try:
+        label = _label_column(table, choices, candidates)
+        preview = replace(preview, label=label.name)
+        if table.doubt:
+            raise Refusal(table.doubt)
+        labels = read_labels(label, preview.row_count, preview.decimal, choices.merge_case, progress)
+        preview = _with_labels(preview, table, label, labels, progress)
+        features, image_side = choose_features(table, label, choices)
+        rows = np.flatnonzero(labels.codes >= 0)
+        encoded = encode(features, rows, preview.decimal, choices.merge_case, progress)
+    except Refusal as refusal:
+        features = [column for column in table.columns if not column.flaw]
+        with suppress(Refusal):
+            features = choose_features(table, label, choices)[0]
+        raise NeedsChoice(str(refusal), replace(preview, columns=_roles(table, label, features))) from None
+    dataset = Dataset(encoded.objects, labels.codes[rows], labels.names, encoded.names, rows + 1, image_side)
+    return dataset, replace(
+        preview,
+        columns=_roles(table, label, features),
+        feature_count=len(encoded.names),
+        image_side=image_side,
+        notes=(*preview.notes, *encoded.notes),
+    )
+
+
+def _label_column(table: Table, choices: ImportChoices, candidates: list[Column]) -> Column:
+    if choices.label is not None:
+        return table.column(choices.label)
+    if len(table.columns) == 1:
+        raise Refusal(
+            "The table has one column, but needs a label and a feature: check the separator (--separator)."
+        )
+    features = {table.column(name) for name in choices.features or ()}
+    columns = [column for column in table.columns if column not in features]
+    candidates = [column for column in candidates if column not in features]
+    label = evident_label(columns, candidates) or _label_beside_pictures(columns, candidates)
+    if label is None:
+        raise ask_for_label(candidates)
+    return label
+
+
+def _label_beside_pictures(columns: list[Column], candidates: list[Column]) -> Column | None:
+    """Pixels may hold few values too, but the label is at one end and is not nearly constant."""
+    ends = [column for column in candidates if column is columns[0] or column is columns[-1]]
+    ends = [column for column in ends if column.numbers is None or np.mean(column.numbers == 0) < 0.8]
+    if len(ends) == 1 and look_like_pictures([column for column in columns if column is not ends[0]]):
+        return ends[0]
+    return None
+
+
+def _with_labels(
+    preview: Preview, table: Table, label: Column, labels: Categories, progress: Progress
+) -> Preview:
+    unlabelled = np.flatnonzero(labels.codes < 0)
+    counts = np.bincount(labels.codes + 1)[1:].tolist()
+    notes = [merge_note("Merged labels", labels.merged)] if labels.merged else []
+    if len(unlabelled):
+        texts = label.texts(progress)
+        # A word such as NA might have been meant as a label, so it is shown in preference to a blank.
+        spelled = np.array([bool(cell.strip()) for cell in texts.spellings])[texts.codes[unlabelled]]
+        row = int(unlabelled[spelled.argmax()])
+        example = (
+            f"Left out for having no label: {counted(len(unlabelled), 'row')}, such as {table.place(row)}"
+        )
+        cell = quoted(texts.spellings[texts.codes[row]])
+        notes.append(
+            f"{example}, which has {cell}; if that is a label, rename it." if spelled.any() else f"{example}."
+        )
+    return replace(
+        preview,
+        label_counts=tuple(zip(labels.names, counts, strict=True)),
+        merged_labels=labels.merged,
+        unlabelled_rows=len(unlabelled),
+        notes=(*preview.notes, *notes),
+    )
+
+
+def _roles(table: Table, label: Column | None, features: list[Column]) -> tuple[ColumnPreview, ...]:
+    chosen = set(features)
+
+    def described(column: Column) -> ColumnPreview:
+        if column is label or column in chosen:
+            return ColumnPreview(
+                column.name, column.kind, "label" if column is label else "feature", "", column.missing
+            )
+        return ColumnPreview(
+            column.name, column.kind, "left out", column.flaw or "not chosen", column.missing
+        )
+
+    return tuple(map(described, table.columns))

@@ -1,0 +1,150 @@
+"""From delimited text to a table of typed columns."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tcmviz.arrays import Bools
+from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
+from tcmviz.data.tables.columns import (
+    MANY,
+    Column,
+    Place,
+    Texts,
+    complete_numbers,
+    numbering_flaw,
+    numeric_column,
+    text_column,
+    text_kind,
+    unique_names,
+)
+from tcmviz.data.tables.files import require_cells
+from tcmviz.data.tables.grid import Grid
+from tcmviz.data.tables.layout import find_layout, guess_separator
+from tcmviz.data.tables.lines import Lines
+from tcmviz.data.tables.preview import Preview, quoted
+from tcmviz.data.tables.rows import data_rows, lines_note
+from tcmviz.data.tables.spelling import (
+    MISSING_NUMBER,
+    MISSING_TEXT,
+    guess_decimal,
+    has_two_readings,
+    is_missing,
+    looks_numeric,
+)
+from tcmviz.data.tables.table import PREVIEW_ROWS, Table
+from tcmviz.progress import Progress
+
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
+_SAMPLE_CELLS = 30_000
+_SAMPLE_ROWS = 500
+
+
+def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> Table:
+    lines = Lines(text)
+    remarks = lines.remarks()
+    separator = choices.separator
+    if declared := _SEPARATOR_LINE.fullmatch(lines[0]):
+        separator = separator or declared[1]
+    lines = lines.blanked([*remarks, 0] if declared else [*remarks])
+    separator = separator or guess_separator(lines)
+    if separator == WHITE_SPACE:
+        lines = lines.squeezed()
+    table = delimited_table(lines, separator, choices, "line", remarks, progress)
+    return replace(table, preview=replace(table.preview, separator=separator))
+
+
+def delimited_table(
+    lines: Lines,
+    separator: str,
+    choices: ImportChoices,
+    unit: str,
+    remarks: dict[int, str],
+    progress: Progress,
+) -> Table:
+    """`unit` is what the lines are called in messages, and `remarks` those already emptied."""
+    layout = find_layout(lines, separator, choices.header, remarks)
+    require_cells(int((lines.filled >= layout.first_line).sum()), layout.longest)
+    progress.report("Reading the cells", 0.2)
+    grid = Grid(lines, layout, separator, progress)
+    keep, notes = data_rows(grid, layout, separator, unit, progress)
+    for reason, skipped in (("comments", [*remarks]), ("titles or units", layout.skipped)):
+        if skipped:
+            notes.insert(0, f"Skipped as {reason}: {lines_note([line + 1 for line in skipped], unit)}.")
+    kept = np.flatnonzero(keep)
+
+    def place(row: int) -> str:
+        return f"data row {row + 1} ({unit} {grid.lines[kept[row]]})"
+
+    size = min(max(_SAMPLE_CELLS // layout.width, 10), _SAMPLE_ROWS)
+    # Seeded, not evenly spaced: rows often repeat a pattern.
+    sampled = np.sort(np.random.default_rng(0).choice(len(kept), min(size, len(kept)), replace=False))
+    sample = grid.rows(kept[sampled], progress)
+    decimal = choices.decimal or guess_decimal({cell for row in sample for cell in row})
+    doubt = "" if decimal else _decimal_question(dict(zip(sampled.tolist(), sample, strict=True)), place)
+    header = layout.header or [""] * layout.width
+    progress.report("Telling numbers from text", 0.5)
+    columns = _typed_columns(grid, keep, unique_names(header), sample, decimal or ".", place, progress)
+    for index, column in enumerate(columns):
+        is_unnamed_first = index == 0 and layout.header is not None and not header[0]
+        if flaw := numbering_flaw(column, is_unnamed_first):
+            columns[index] = replace(column, flaw=flaw)
+    first_rows = tuple(map(tuple, grid.rows(kept[:PREVIEW_ROWS], progress)))
+    preview = Preview(len(kept), (), first_rows, layout.header is not None, decimal=decimal or ".")
+    return Table(columns, replace(preview, notes=tuple(notes)), place, doubt)
+
+
+def _decimal_question(sample: dict[int, list[str]], place: Place) -> str:
+    row, cell = next((row, cell) for row, cells in sample.items() for cell in cells if has_two_readings(cell))
+    return (
+        f"The comma of {quoted(cell)} in {place(row)} could mark decimals or thousands: "
+        "choose the decimal mark (--decimal , or --decimal .)."
+    )
+
+
+def _typed_columns(
+    grid: Grid,
+    keep: Bools,
+    names: list[str],
+    sample: list[list[str]],
+    decimal: str,
+    place: Place,
+    progress: Progress,
+) -> list[Column]:
+    """The sample only saves work on columns of plain text. Numbers are judged on every cell."""
+
+    def fetch(index: int, progress: Progress) -> Texts:
+        return grid.texts([index], keep, progress)[index]
+
+    columns: dict[int, Column] = {}
+    samples = [
+        [cell for cell in cells if not is_missing(cell, MISSING_NUMBER)]
+        for cells in zip(*sample, strict=True)
+    ]
+    maybe_numeric = [
+        index for index, cells in enumerate(samples) if not cells or any(map(looks_numeric, cells))
+    ]
+    plain = grid.numbers(maybe_numeric, keep, decimal, progress)
+    untidy = [index for index in maybe_numeric if np.isnan(plain[index]).any()]
+    others = grid.texts(untidy, keep, progress, unless_number=decimal)
+    for index in maybe_numeric:
+        progress.check()
+        numbers = plain.pop(index)
+        completed: tuple[np.ndarray, list[str]] | None = numbers, []
+        if index in others:
+            completed = complete_numbers(names[index], numbers, others.pop(index), decimal, place, progress)
+        if completed is not None:
+            columns[index] = numeric_column(names[index], completed[0], partial(fetch, index), completed[1])
+    for index, cells in enumerate(samples):
+        # Nearly every cell differs, so millions of strings need not be fetched to see that it is no feature.
+        if index not in columns and len(cells) > 2 * MANY and len(set(cells)) > 0.98 * len(cells):
+            kind, flaw = text_kind(cells, len(cells), len(cells))
+            missing = int((grid.rows_holding(index, sorted(MISSING_TEXT), progress) & keep).sum())
+            columns[index] = Column(names[index], kind, partial(fetch, index), missing, MANY, flaw)
+    remaining = [index for index in range(len(names)) if index not in columns]
+    for index, texts in grid.texts(remaining, keep, progress).items():
+        progress.check()
+        columns[index] = text_column(names[index], texts)
+    return [columns[index] for index in range(len(names))]

@@ -1,0 +1,116 @@
+"""Which columns are features, and how they become a matrix with nothing missing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.columns import CONSTANT, Column
+from tcmviz.data.tables.files import require_cells
+from tcmviz.data.tables.labelling import Categories, categories
+from tcmviz.data.tables.pictures import look_like_pictures, square_side
+from tcmviz.data.tables.preview import listed, merge_note, quoted
+from tcmviz.data.tables.spelling import MISSING_TEXT, is_missing
+from tcmviz.data.tables.table import Table
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_FEATURES
+from tcmviz.progress import Progress
+
+
+@dataclass(frozen=True)
+class Encoded:
+    objects: Floats
+    names: tuple[str, ...]
+    notes: list[str]
+
+
+def choose_features(
+    table: Table, label: Column | None, choices: ImportChoices
+) -> tuple[list[Column], int | None]:
+    """The feature columns in the table's order, and their side if they are pictures."""
+    if choices.features is None:
+        features = [column for column in table.columns if column is not label and not column.flaw]
+        pixels = [column for column in table.columns if column is not label and column.flaw in ("", CONSTANT)]
+    else:
+        by_name = {column.name: column for column in table.columns}
+        wanted = {by_name.get(name) or table.column(name) for name in choices.features}
+        if label is not None and label in wanted:
+            raise Refusal(f"{quoted(label.name)} is the label: take it out of the features (--features).")
+        features = pixels = [column for column in table.columns if column in wanted]
+    if choices.images or (choices.images is None and look_like_pictures(pixels)):
+        if side := square_side(pixels):
+            return pixels, side
+        raise Refusal(
+            f"Images need a square number of numeric features, which these {len(pixels):,} columns are not: "
+            "choose the pixel columns (--features), or turn images off (--no-images)."
+        )
+    return features, None
+
+
+def encode(features: list[Column], rows: Ints, decimal: str, merge_case: bool, progress: Progress) -> Encoded:
+    """Numbers as they are and text one-hot. Missing cells are filled from their own column alone."""
+    if not features:
+        raise Refusal("No column is left to be a feature: choose some (--features), or check the separator.")
+    if empty := [column for column in features if column.kind == "empty"]:
+        raise Refusal(f"{quoted(empty[0].name)} is empty: take it out of the features (--features).")
+    texts = {c: _categories(c, decimal, merge_case, progress) for c in features if c.numbers is None}
+    names = [_feature_names(column, texts.get(column)) for column in features]
+    count = sum(map(len, names))
+    if count > MAX_FEATURES:
+        raise _too_many_features(f"The columns make {count:,} features")
+    require_cells(len(rows), count)
+    objects = np.zeros((len(rows), count))
+    notes = [note for column in features for note in column.notes]
+    filled: list[tuple[Column, int]] = []
+    start = 0
+    for column, own_names in zip(features, names, strict=True):
+        progress.check()
+        if column.numbers is not None:
+            values = column.numbers[rows]
+            missing = np.isnan(values)
+            if missing.any():
+                values[missing] = np.nanmedian(column.numbers)
+            objects[:, start] = values
+        else:
+            codes = texts[column].codes[rows]
+            missing = codes < 0
+            objects[np.arange(len(rows)), start + np.where(missing, len(own_names) - 1, codes)] = 1
+            if texts[column].merged:
+                notes.append(merge_note(f"Merged in {quoted(column.name)}", texts[column].merged))
+        filled.append((column, int(missing.sum())))
+        start += len(own_names)
+    return Encoded(objects, tuple(name for own in names for name in own), notes + _filling_notes(filled))
+
+
+def _categories(column: Column, decimal: str, merge_case: bool, progress: Progress) -> Categories:
+    texts = column.texts(progress)
+    if len(texts.spellings) > 2 * MAX_FEATURES:
+        raise _too_many_features(f"{quoted(column.name)} has {len(texts.spellings):,} different values")
+    return categories(texts, lambda cell: is_missing(cell, MISSING_TEXT), decimal, merge_case)
+
+
+def _too_many_features(cause: str) -> Refusal:
+    return Refusal(f"{cause}; the limit is {MAX_FEATURES:,} features: choose fewer columns (--features).")
+
+
+def _feature_names(column: Column, texts: Categories | None) -> list[str]:
+    if texts is None:
+        return [column.name]
+    names = [f"{column.name} = {name}" for name in texts.names]
+    return [*names, f"{column.name} is missing"] if (texts.codes < 0).any() else names
+
+
+def _filling_notes(filled: list[tuple[Column, int]]) -> list[str]:
+    notes = []
+    for numeric, how in (
+        (True, "numbers filled with the column's median"),
+        (False, "text kept as a category"),
+    ):
+        counts = [
+            (column, count) for column, count in filled if count and (column.kind == "number") == numeric
+        ]
+        if counts:
+            each = listed([f"{quoted(column.name)} {count:,}" for column, count in counts])
+            notes.append(f"Missing {how}, {sum(count for _, count in counts):,} in all: {each}.")
+    return notes

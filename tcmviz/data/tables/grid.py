@@ -1,0 +1,214 @@
+"""Every cell of a delimited text, held in duckdb and handed out as arrays.
+
+Queries are built from column positions alone. No text of the user's becomes SQL.
+"""
+
+import re
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+import numpy as np
+
+from tcmviz.arrays import Bools, Floats, Ints
+from tcmviz.data.tables.columns import Texts
+from tcmviz.data.tables.layout import Layout
+from tcmviz.data.tables.lines import Lines
+from tcmviz.data.tables.spelling import LARGEST_NUMBER
+from tcmviz.errors import Cancelled, Refusal
+from tcmviz.progress import Progress
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "temp_directory": "",
+}
+# An empty cell is ''. Only the cells that a short row lacks are NULL.
+_LOAD = """
+    CREATE TABLE cells AS FROM read_csv(
+        $path, columns = $columns, delim = $separator, parallel = $parallel, auto_detect = false,
+        header = false, quote = '"', escape = '"', comment = '', new_line = '\\n', compression = 'none',
+        null_padding = true, nullstr = '\x01', strict_mode = true, hive_partitioning = false)
+"""
+# The time to plan a query grows with the square of the number of its expressions.
+_BATCH_COLUMNS = 100
+_BATCH_CELLS = 4_000_000
+
+
+class Grid:
+    """Rows are indexed from 0 at the layout's first line, and include blank rows and footnotes."""
+
+    def __init__(self, lines: Lines, layout: Layout, separator: str, progress: Progress) -> None:
+        self._database = duckdb.connect(config=_SETTINGS)
+        self._width = layout.width
+        # A spare column shows up a row that is too long.
+        self._names = [f"c{column}" for column in range(layout.longest + 1)]
+        filled = lines.filled[lines.filled >= layout.first_line]
+        self._load(lines, layout.first_line, separator, progress)
+        self.lines = self._line_numbers(filled + 1, progress)
+        """The line of the file on which each row starts, counted from 1."""
+
+    @contextmanager
+    def _cursor(self, progress: Progress) -> Iterator[duckdb.DuckDBPyConnection]:
+        """A cursor whose queries stop when the work is cancelled."""
+        progress.check()
+        finished = threading.Event()
+        with self._database.cursor() as cursor:
+
+            def watch() -> None:
+                while not finished.wait(0.05):
+                    if progress.cancelled:
+                        cursor.interrupt()
+
+            watcher = threading.Thread(target=watch, daemon=True)
+            watcher.start()
+            try:
+                cursor.execute("SET enable_progress_bar = false")
+                yield cursor
+            except duckdb.OutOfMemoryException as error:
+                raise MemoryError from error
+            except duckdb.Error:
+                if progress.cancelled:
+                    raise Cancelled from None
+                raise
+            finally:
+                finished.set()
+                watcher.join()
+
+    def _load(self, lines: Lines, first_line: int, separator: str, progress: Progress) -> None:
+        # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
+        with tempfile.TemporaryDirectory(prefix="tcmviz-") as folder:
+            path = Path(folder, "cells.csv")
+            path.write_bytes(lines.onwards(first_line))
+            options = {"path": str(path), "columns": dict.fromkeys(self._names, "VARCHAR")}
+            options |= {"separator": separator}
+            try:
+                with self._cursor(progress) as cursor:
+                    cursor.execute(_LOAD, {**options, "parallel": not lines.may_break_inside_quotes()})
+            except duckdb.Error as error:
+                found = re.search(r"Error on Line: (\d+)", str(error))
+                line = lines.end_of_records(first_line, int(found[1]) - 1, separator) if found else first_line
+                if "Expected Number of Columns" in str(error):
+                    raise too_many_cells(line + 1, self._width) from error
+                raise _unmatched_quote(line + 1) from error
+
+    def _line_numbers(self, filled: Ints, progress: Progress) -> Ints:
+        """Accounts for every line, as duckdb silently drops what follows an unclosed quote."""
+        with self._cursor(progress) as cursor:
+            if cursor.execute("SELECT count(*) FROM cells").fetchall() == [(len(filled),)]:
+                return filled
+            breaks = f"len(regexp_extract_all(concat_ws('.', {', '.join(self._names)}), '\\n+'))"
+            spans = 1 + cursor.execute(f"SELECT {breaks} AS breaks FROM cells").fetchnumpy()["breaks"]
+        if spans.sum() != len(filled):
+            raise _unmatched_quote(int(filled[min(spans.sum(), len(filled) - 1)]))
+        return np.asarray(filled[np.cumsum(spans) - spans])
+
+    def _where(self, condition: str, progress: Progress, *values: object) -> Bools:
+        with self._cursor(progress) as cursor:
+            found = cursor.execute(f"SELECT rowid FROM cells WHERE {condition}", values).fetchnumpy()
+        holds = np.zeros(len(self.lines), dtype=bool)
+        holds[np.asarray(found["rowid"])] = True
+        return holds
+
+    def _blank(self, columns: slice) -> str:
+        return f"regexp_full_match(concat({', '.join(self._names[columns])}), '[\\s\\pZ\\x1a]*')"
+
+    def blank_rows(self, progress: Progress) -> Bools:
+        # Most rows are settled by their first character.
+        may_be = "c0 IS NULL OR c0 < '!' OR c0 >= '\x7f'"
+        return self._where(f"CASE WHEN {may_be} THEN {self._blank(slice(None))} END", progress)
+
+    def short_rows(self, progress: Progress) -> Bools:
+        return self._where(f"c{self._width - 1} IS NULL", progress)
+
+    def long_rows(self, progress: Progress) -> Bools:
+        beyond = self._blank(slice(self._width, None))
+        return self._where(f"CASE WHEN c{self._width} IS NOT NULL THEN NOT {beyond} END", progress)
+
+    def rows_starting_with(self, prefix: str, progress: Progress) -> Bools:
+        return self._where("starts_with(c0, ?)", progress, prefix)
+
+    def rows_holding(self, column: int, spellings: Sequence[str], progress: Progress) -> Bools:
+        """`spellings` are in lower case."""
+        return self._where(
+            f"list_contains(?, lower(trim(coalesce(c{column}, ''))))", progress, list(spellings)
+        )
+
+    def rows_equal_to(self, cells: Sequence[str], progress: Progress) -> Bools:
+        first = cells[:_BATCH_COLUMNS]
+        return self._where(" AND ".join(f"c{column} = ?" for column in range(len(first))), progress, *first)
+
+    def rows(self, indices: Ints, progress: Progress) -> list[list[str]]:
+        """`indices` are ascending."""
+        query = f"SELECT {', '.join(self._names[: self._width])} FROM cells WHERE rowid IN (SELECT unnest(?))"
+        with self._cursor(progress) as cursor:
+            found = cursor.execute(f"{query} ORDER BY rowid", [indices.tolist()]).fetchall()
+        return [[cell or "" for cell in row] for row in found]
+
+    def _batches(self, columns: list[int]) -> Iterator[list[int]]:
+        size = min(max(_BATCH_CELLS // len(self.lines), 1), _BATCH_COLUMNS)
+        return (columns[start : start + size] for start in range(0, len(columns), size))
+
+    def numbers(self, columns: list[int], rows: Bools, decimal: str, progress: Progress) -> dict[int, Floats]:
+        """The plainly written numbers of each column, with NaN for every other cell."""
+        numbers = {}
+        for batch in self._batches(columns):
+            values = (f"coalesce({_plain_number(f'c{c}', decimal)}, 'nan') AS c{c}" for c in batch)
+            with self._cursor(progress) as cursor:
+                found = cursor.execute(f"SELECT {', '.join(values)} FROM cells").fetchnumpy()
+            for column in batch:
+                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[rows]
+                kept[np.abs(kept) > LARGEST_NUMBER] = np.nan
+                numbers[column] = kept
+        return numbers
+
+    def texts(
+        self, columns: list[int], rows: Bools, progress: Progress, unless_number: str | None = None
+    ) -> dict[int, Texts]:
+        """The cells of each column. Given a decimal mark, plainly written numbers come back empty."""
+        wanted = "true"
+        if unless_number:
+            wanted = f"NOT coalesce(abs({_plain_number('cell', unless_number)}) <= {LARGEST_NUMBER}, false)"
+        texts: dict[int, Texts] = {}
+        for batch in self._batches(columns):
+            stacked = " UNION ALL ".join(
+                f"SELECT rowid + {offset * len(rows)} AS place, c{column} AS cell FROM cells"
+                for offset, column in enumerate(batch)
+            )
+            chosen = f"(FROM ({stacked}) WHERE {wanted})"
+            with self._cursor(progress) as cursor:
+                cursor.execute(
+                    f"CREATE TEMP TABLE words AS SELECT cell FROM {chosen} WHERE cell IS NOT NULL "
+                    "GROUP BY cell ORDER BY min(place)"
+                )
+                words = cursor.execute("FROM words").fetchnumpy()["cell"].tolist()
+                found = cursor.execute(
+                    f"SELECT place, words.rowid AS code FROM ({stacked}) JOIN words USING (cell)"
+                ).fetchnumpy()
+            codes = np.full((len(batch), len(rows)), len(words))
+            codes.ravel()[np.asarray(found["place"])] = found["code"]
+            words.append("")
+            texts |= {column: Texts.of_used(words, codes[i][rows]) for i, column in enumerate(batch)}
+        return texts
+
+
+def _plain_number(cell: str, decimal: str) -> str:
+    # duckdb would read the code 2024_01 as 202401.
+    if decimal == ".":
+        return f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({cell} AS DOUBLE) END"
+    plain = f"NOT contains({cell}, '_') AND NOT contains({cell}, '.')"
+    return f"CASE WHEN {plain} THEN try_cast(replace({cell}, ',', '.') AS DOUBLE) END"
+
+
+def too_many_cells(line: int, width: int) -> Refusal:
+    return Refusal(
+        f"Line {line:,} has more than the table's {width:,} cells: put quotes round any cell that holds "
+        "the separator, or choose another (--separator)."
+    )
+
+
+def _unmatched_quote(line: int) -> Refusal:
+    return Refusal(f'Line {line:,} has an unmatched quote: close it, or write "" for a quote inside a cell.')

@@ -1,0 +1,237 @@
+"""Where a table starts in its text, what separates its cells and what its columns are called."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low
+
+from tcmviz.data.tables.choices import SEPARATOR_NAMES, WHITE_SPACE
+from tcmviz.data.tables.files import require_cells
+from tcmviz.data.tables.lines import Lines
+from tcmviz.data.tables.spelling import MISSING_NUMBER, is_date, is_missing, looks_numeric, tidy
+from tcmviz.errors import Refusal
+
+_UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgsl][²³23]?|%|°[CF]?|years?|days?|units?|EUR|USD|[$€£-]")
+_COLUMNS_EXAMINED = 300
+_MOST_ROWS_ABOVE = 60
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def reach(self) -> int:
+        """The number of cells up to the last filled one."""
+        return max((index + 1 for index, cell in enumerate(self.cells) if cell), default=0)
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str] | None
+    first_line: int
+    """Where the data start."""
+    width: int
+    """The number of columns."""
+    longest: int
+    """The most cells, filled or not, seen on a line."""
+    skipped: list[int]
+    """Titles, units and other lines above the data that are not the header."""
+
+
+def split_head(lines: Lines, separator: str) -> list[Record]:
+    """The first rows that hold anything."""
+    indices = lines.head().tolist()
+    texts = [lines[index] for index in indices]
+    return _split(indices, texts, separator)
+
+
+def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]:
+    if separator == WHITE_SPACE:
+        texts = [" ".join(text.split()) for text in texts]
+    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
+    records, start = [], 0
+    try:
+        for cells in reader:
+            require_cells(1, len(cells))
+            records.append(Record(indices[start], [tidy(cell) for cell in cells]))
+            start = reader.line_num
+    except csv.Error:
+        # An overlong cell or an unclosed quote. The full read judges it, and names its line.
+        pass
+    return [record for record in records if record.filled]
+
+
+def guess_separator(lines: Lines) -> str:
+    """The one that gives rows of equal length and the most numbers. A tie goes to the rarer in text."""
+    return max(SEPARATOR_NAMES, key=lambda separator: _fitness(split_head(lines, separator)))
+
+
+def _fitness(records: list[Record]) -> float:
+    lengths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
+    if not lengths or 3 * lengths.total() < len(records):
+        return 0
+    length, count = lengths.most_common(1)[0]
+    rows = [record.cells for record in records if len(record.cells) == length][-20:]
+    cells = [cell for row in rows for cell in row[:_COLUMNS_EXAMINED] if not is_missing(cell, MISSING_NUMBER)]
+    numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
+    return (lengths.total() + count) / len(records) * (1 + numeric)
+
+
+class _Evidence:
+    """What the columns usually hold, and so whether a row is one of the data."""
+
+    def __init__(self, records: list[Record]) -> None:
+        # Each distinct row counts once, so that a repeated header does not vouch for itself.
+        rows = list(dict.fromkeys(tuple(record.cells) for record in records))
+        self.length = Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
+        self.filled = median_low(record.filled for record in records[len(records) // 2 :])
+        rows = [row for row in rows if len(row) == self.length]
+        examined = range(self.length)
+        if self.length > _COLUMNS_EXAMINED:
+            examined = range(self.length - _COLUMNS_EXAMINED, self.length)
+        self.counts = {
+            column: Counter(
+                row[column].lower() for row in rows if not is_missing(row[column], MISSING_NUMBER)
+            )
+            for column in (0, *examined)
+        }
+        self.numeric = {column: self._mostly_values(counts) for column, counts in self.counts.items()}
+
+    @staticmethod
+    def _mostly_values(counts: Counter[str]) -> bool:
+        last = list(counts.items())[-20:]
+        return 0 < sum(n for _, n in last) <= 2 * sum(n for cell, n in last if _is_value(cell))
+
+    def weigh(self, record: Record) -> tuple[float, float]:
+        """The evidence that the row holds data, and that it holds names."""
+        data = names = 0.0
+        for column, counts in self.counts.items():
+            cell = record.cells[column] if column < len(record.cells) else ""
+            if is_missing(cell, MISSING_NUMBER):
+                continue
+            if self.numeric[column]:
+                data += _is_value(cell)
+                names += not _is_value(cell)
+            elif counts[cell.lower()] > 1:
+                data += 1
+            elif 2 * len(counts) <= counts.total() + 3:
+                names += 0.5
+        return data, names
+
+    def is_data(self, record: Record) -> bool:
+        data, names = self.weigh(record)
+        return data > 0 and data >= names
+
+    def has_numbered_names(self, record: Record) -> bool:
+        """Whether the columns are called 0, 1, 2, … or after years or wavelengths."""
+        numbers = {i: int(cell) for i, cell in enumerate(record.cells) if re.fullmatch(r"[0-9]{1,9}", cell)}
+        steps = {after - before for before, after in pairwise(numbers.values())}
+        if len(numbers) != sum(map(looks_numeric, record.cells)) or len(steps) != 1 or min(steps) <= 0:
+            return False
+        from_zero = list(numbers.values()) == list(range(len(numbers)))
+        fractions_below = any(
+            2 * sum(n for cell, n in self.counts[column].items() if not cell.lstrip("-").isdigit())
+            > self.counts[column].total()
+            for column in numbers.keys() & self.counts.keys()
+        )
+        named = self.weigh(record)[1] > 0
+        if from_zero:
+            return named or len(numbers) > 4 or (len(numbers) > 2 and fractions_below)
+        return named and (len(numbers) > 2 or fractions_below or min(numbers.values()) > 1900)
+
+
+def _is_value(cell: str) -> bool:
+    return looks_numeric(cell) or is_date(cell)
+
+
+def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict[int, str]) -> Layout:
+    records = split_head(lines, separator)
+    if not records:
+        raise Refusal("The file is empty, or starts with no readable row: choose one that holds a table.")
+    evidence = _Evidence(records)
+    above = _rows_above_data(records, evidence)
+    names = None if header is False else _header(above, evidence)
+    if names is not None:
+        # Beneath the names may come units, which hold no data at all.
+        below = records[records.index(names) + 1 :]
+        data = below[1:] if below and _is_units(below[0]) and not evidence.weigh(below[0])[0] else below
+    else:
+        data = _without_titles(records, len(above), evidence)
+        if header is not False:
+            names = _commented_header(remarks, data[0], separator)
+        if header and names is None:
+            names, data = data[0], data[1:]
+    if not data:
+        raise Refusal("The file has one row and no data beneath it: choose one that holds a table.")
+    skipped = [record.line for record in records if record.line < data[0].line and record is not names]
+    cells, width = _names_and_width(names, data)
+    return Layout(cells, data[0].line, width, max(width, *(len(record.cells) for record in data)), skipped)
+
+
+def _rows_above_data(records: list[Record], evidence: _Evidence) -> list[Record]:
+    def is_full(record: Record) -> bool:
+        return record.filled >= evidence.filled - (record.cells[0] == "")
+
+    first_full = next((record for record in records if is_full(record)), None)
+    for index, record in enumerate(records[:_MOST_ROWS_ABOVE]):
+        if record is first_full and evidence.has_numbered_names(record):
+            return records[: index + 1]
+        if evidence.is_data(record) and (is_full(record) or evidence.weigh(record)[0] > 1):
+            return records[:index]
+    return records[:1]
+
+
+def _header(above: list[Record], evidence: _Evidence) -> Record | None:
+    """The row with the most distinct names, and the lowest of those."""
+    fewest = max(min(evidence.filled, 2), evidence.filled // 2)
+    rows = [
+        record
+        for record in above
+        if (record.filled >= fewest or len(record.cells) >= evidence.length == record.reach)
+        and (evidence.has_numbered_names(record) or not evidence.is_data(record))
+    ]
+    rows = [record for record in rows if not _is_units(record)] or rows
+    return max(
+        reversed(rows),
+        key=lambda record: (record.reach <= evidence.length, len({*record.cells[: evidence.length], ""})),
+        default=None,
+    )
+
+
+def _is_units(record: Record) -> bool:
+    return 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in record.cells) > record.filled
+
+
+def _without_titles(records: list[Record], rows_above: int, evidence: _Evidence) -> list[Record]:
+    for index, record in enumerate(records[:rows_above]):
+        if record.filled >= evidence.filled or (record.filled > 1 and evidence.is_data(record)):
+            return records[index:]
+    return records[rows_above:] or records
+
+
+def _commented_header(remarks: dict[int, str], first: Record, separator: str) -> Record | None:
+    """Names in a comment just above the data, as numpy's savetxt writes them."""
+    for record in _split([first.line - 1], [remarks.get(first.line - 1, "").lstrip("# ")], separator):
+        if record.filled == len(first.cells) > 1 and not any(map(looks_numeric, record.cells)):
+            return record
+    return None
+
+
+def _names_and_width(names: Record | None, data: list[Record]) -> tuple[list[str] | None, int]:
+    length = Counter(len(record.cells) for record in data).most_common(1)[0][0]
+    if names is None:
+        return None, max((record.reach for record in data if len(record.cells) == length), default=length)
+    reach = median_low(record.reach for record in data)
+    if len(names.cells) == names.reach == reach - 1:
+        # R leaves out the name of its column of row names.
+        return ["", *names.cells], reach
+    width = max(names.reach, reach)
+    return (names.cells + [""] * width)[:width], width

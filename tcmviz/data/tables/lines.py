@@ -1,0 +1,96 @@
+"""A text as numbered lines, handled in bulk so that Python never loops over a long file."""
+
+import csv
+import re
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from tcmviz.arrays import Ints
+from tcmviz.data.tables.files import require_shape
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_ROWS
+
+MAX_LINE_BYTES = 1_000_000
+_HEAD_LINES = 200
+_FEWEST_HEAD_LINES = 20
+_HEAD_BYTES = 100_000
+_LINE_FEED, _SPACE, _QUOTE = b'\n "'
+# A bare "#" may begin data, as in #3, #N/A or #ff0000, so a comment needs a space or another # after it.
+_REMARK = re.compile(rb"#(?:[ #].*)?|```\w*|[+|: ]*[-=]{3}[-=+|: ]*")
+
+
+class Lines:
+    """UTF-8 text in which every line ends in a line feed. Lines are indexed from 0."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = text
+        self._bytes = np.frombuffer(text, dtype=np.uint8)
+        is_end = self._bytes == _LINE_FEED
+        # Some programs follow every row with a blank line.
+        require_shape(int(np.count_nonzero(is_end)) // 2 - MAX_ROWS // 100, 1)
+        self._starts = np.concatenate(([0], np.flatnonzero(is_end) + 1))
+        lengths = np.diff(self._starts) - 1
+        if lengths.max(initial=0) > MAX_LINE_BYTES:
+            raise Refusal(
+                f"Line {lengths.argmax() + 1:,} is over 1 MB long: save the table with a row on each line."
+            )
+        self.filled: Ints = np.flatnonzero(lengths)
+        """The lines that are not empty."""
+
+    def __getitem__(self, index: int) -> str:
+        return self.text[self._starts[index] : self._starts[index + 1] - 1].decode()
+
+    def onwards(self, index: int) -> memoryview:
+        return memoryview(self.text)[self._starts[index] :]
+
+    def head(self) -> Ints:
+        """Enough of the first filled lines to tell the layout."""
+        within_size = int(np.searchsorted(self._starts[self.filled[:_HEAD_LINES]], _HEAD_BYTES))
+        return self.filled[: max(within_size, _FEWEST_HEAD_LINES)]
+
+    def may_break_inside_quotes(self) -> bool:
+        if _QUOTE not in self.text:
+            return False
+        return bool(np.bitwise_xor.reduceat(self._bytes == _QUOTE, self._starts[:-1]).any())
+
+    def end_of_records(self, start: int, count: int, separator: str) -> int:
+        """The line that follows `count` rows from `start`, some of which may span several lines."""
+        if not self.may_break_inside_quotes():
+            return start + count
+        reader = csv.reader((self[i] for i in range(start, len(self._starts) - 1)), delimiter=separator)
+        with suppress(csv.Error):
+            for _ in islice(reader, count):
+                pass
+        return start + reader.line_num
+
+    def remarks(self) -> dict[int, str]:
+        """Comments, code fences and ruled lines."""
+        starts = self._starts[self.filled]
+        may_be = np.isin(self._bytes[starts], list(b"#`|")) | np.isin(self._bytes[starts + 1], list(b"-="))
+        lines = ((index, self[index]) for index in self.filled[may_be].tolist())
+        # With an odd number of quotes, the line is the end of a quoted cell.
+        return {i: line for i, line in lines if _REMARK.fullmatch(line.encode()) and line.count('"') % 2 == 0}
+
+    def blanked(self, indices: list[int]) -> "Lines":
+        """The text with these lines emptied, so that the others keep their numbers."""
+        if not indices:
+            return self
+        keep = np.ones(len(self._bytes), dtype=bool)
+        for index in indices:
+            keep[self._starts[index] : self._starts[index + 1] - 1] = False
+        return Lines(self._bytes[keep].tobytes())
+
+    def squeezed(self) -> "Lines":
+        """The text with one space for each run of white space, and none at the ends of a line."""
+        text = self.text.replace(b"\t", b" ")
+        if not text.isascii():
+            text = text.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+        codes = np.frombuffer(text, dtype=np.uint8)
+        spare = codes == _SPACE
+        spare[:-1] &= spare[1:] | (codes[1:] == _LINE_FEED)
+        codes = codes[~spare]
+        leading = codes == _SPACE
+        leading[1:] &= codes[:-1] == _LINE_FEED
+        return Lines(codes[~leading].tobytes())

@@ -1,0 +1,92 @@
+"""What the text of one cell means."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Beyond this the squares in a distance or a variance overflow.
+LARGEST_NUMBER = 1e150
+
+SPREADSHEET_ERRORS = frozenset(
+    {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+)
+MISSING_TEXT = SPREADSHEET_ERRORS | {"", "?", "na", "n/a", "nan", "null", "<na>", "\\n"}
+# Among numbers an error value is reported like a stray word, and a dash is a way to leave a cell empty.
+MISSING_NUMBER = (MISSING_TEXT - SPREADSHEET_ERRORS) | {".", "-", "--", "–", "—"}
+
+
+def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|\d+"
+    digits = rf"(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    currency = r"(?: ?[$€£¥₹₩₽] ?)?"
+    return re.compile(
+        rf"(?P<open>\()?(?P<sign>[-+]?){currency}(?P<inner>-?)(?P<digits>{digits})(?P<power>[eE][-+]?\d+)?"
+        rf"(?P<percent> ?%)?{currency}(?P<trailing>-?)(?(open)\))",
+        re.ASCII,
+    )
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_TIME = r"\d\d?:\d\d\b.*"
+_DATE = re.compile(
+    rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d\d?[-. ]+{_MONTH}[-, ]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})"
+    rf"(?:[T, ]+{_TIME})?|{_TIME}",
+    re.IGNORECASE,
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\ufeff"))
+
+
+def tidy(cell: str) -> str:
+    """The text as it looks: composed accents, single spaces and none at the ends."""
+    return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
+
+
+def is_missing(cell: str, spellings: frozenset[str]) -> bool:
+    return tidy(cell).lower() in spellings
+
+
+def is_date(cell: str) -> bool:
+    return _DATE.fullmatch(cell.strip()) is not None
+
+
+def read_number(cell: str, decimal: str) -> float | None:
+    """The value of a number in any usual dress, such as 1,234.50, −3, (3), €5 or 12%."""
+    if not cell.isascii():
+        cell = tidy(unicodedata.normalize("NFKC", cell)).replace("−", "-").replace("–", "-")
+    match = _NUMBER[decimal].fullmatch(cell.strip())
+    if match is None:
+        return None
+    signs = "".join(match[part] or "" for part in ("open", "sign", "inner", "trailing"))
+    digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
+    if len(signs) > 1 or digits.count(".") > 1:
+        return None
+    value = float(digits + (match["power"] or "")) / (100 if match["percent"] else 1)
+    if value > LARGEST_NUMBER:
+        return None
+    return value if signs in ("", "+") else -value
+
+
+def looks_numeric(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark."""
+    return read_number(cell, ".") is not None or read_number(cell, ",") is not None
+
+
+def guess_decimal(cells: Iterable[str]) -> str | None:
+    """The mark that more cells need. None when the only evidence is a cell such as 1,234."""
+    needs_point = needs_comma = 0
+    two_readings = False
+    for cell in cells:
+        if "," in cell or "." in cell:
+            with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
+            needs_point += with_point is not None and with_comma is None
+            needs_comma += with_comma is not None and with_point is None
+            two_readings |= has_two_readings(cell)
+    if needs_point == needs_comma and two_readings:
+        return None
+    return "," if needs_comma > needs_point else "."
+
+
+def has_two_readings(cell: str) -> bool:
+    """Whether its comma could mark either decimals or thousands."""
+    return "," in cell and None not in (read_number(cell, "."), read_number(cell, ","))
