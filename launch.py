@@ -85,6 +85,9 @@ class Environment:
         self._record.unlink(missing_ok=True)
         self._unfinished.touch()
         pip = [str(self.python), "-m", "pip", "install", "--disable-pip-version-check"]
+        # Tests import a fraction of what is installed. The window should not stall to compile, though.
+        if dev and not sys.dont_write_bytecode:
+            pip.append("--no-compile")
         installed = run_aside([*pip, "--editable", ".[dev]" if dev else "."], cwd=self.root)
         self._unfinished.unlink()
         if not installed:

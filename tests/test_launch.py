@@ -86,6 +86,16 @@ def test_tests_add_the_dev_tools_once_and_run_in_the_checkout(machine):
         assert not machine.ran("pip")
 
 
+@pytest.mark.parametrize(
+    ("command", "bytecode_is_kept", "deferred"),
+    [("test", True, True), ("test", False, False), ("run", True, False)],
+)
+def test_compiling_is_deferred_only_for_tests(machine, monkeypatch, command, bytecode_is_kept, deferred):
+    monkeypatch.setattr(sys, "dont_write_bytecode", not bytecode_is_kept)
+    machine.launch(command)
+    assert bool(machine.ran("pip", "--no-compile")) == deferred
+
+
 def test_a_changed_pyproject_installs_again(machine):
     machine.launch()
     (machine.root / "pyproject.toml").write_text("second")
