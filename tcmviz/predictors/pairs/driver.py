@@ -10,7 +10,8 @@ from tcmviz.arrays import Bools, Floats, Ints
 from tcmviz.predictors.base import Course, Examples, Output
 from tcmviz.predictors.pairs.archive import archive_for
 from tcmviz.predictors.pairs.nearest import prepare_lookups
-from tcmviz.predictors.pairs.screen import Singles, screen_for
+from tcmviz.predictors.pairs.screen import Singles, multiply_runs, screen_for
+from tcmviz.predictors.pairs.seats import groups_of
 from tcmviz.predictors.pairs.visits import Findings, Learner, Visits
 from tcmviz.progress import Progress
 
@@ -59,14 +60,13 @@ class Driver:
     def _multiply(self, queries: Singles, ends: Ints, bounds: Singles) -> None:
         if self._seated_vectors is None:
             self._seated_vectors = self._screen.vectors[self._seats.example]
-        for start, end in zip(self._seats.starts.tolist(), ends.tolist(), strict=False):
-            np.matmul(queries, self._seated_vectors[start:end].T, out=bounds[:, start:end])
+        multiply_runs(queries, self._seated_vectors, self._seats.starts, ends, bounds)
 
     def _ends_after(self, joining: Ints) -> Ints:
         """Where each group's filled seats will end once these examples have joined."""
         starts, taken = self._seats.starts, self._seats.taken
-        by_label = np.bincount(self._examples.labels[joining], minlength=len(taken))
-        ends: Ints = starts[:-1] + taken + (by_label if len(taken) > 1 else len(joining))
+        groups = groups_of(self._examples, joining, len(taken))
+        ends: Ints = starts[:-1] + taken + np.bincount(groups, minlength=len(taken))
         return ends
 
     def _follow(
@@ -74,20 +74,20 @@ class Driver:
     ) -> Iterator[tuple[slice, Findings]]:
         """The findings of each block. No block runs past a stop."""
         examples, seats = self._examples, self._seats
-        archive, blocks = archive_for(self._screen), _Blocks(len(seats.example))
+        archive, blocks = archive_for(examples, self._screen, len(seats.taken)), _Blocks(len(seats.example))
         latest = np.maximum.accumulate(agenda.example)
         for start, stop in zip([0, *stops], stops, strict=False):
             for block, bounds in blocks.between(start, stop):
                 visitors, predicts, joins, tau, feedback_tau = (column[block] for column in agenda)
-                queries, ends = self._screen.queries_at(visitors), self._ends_after(visitors[joins])
+                slack, ends = self._screen.slack_at(visitors), self._ends_after(visitors[joins])
                 if archive is None:
-                    self._multiply(queries.vectors, ends, bounds)
+                    self._multiply(self._screen.queries_at(visitors), ends, bounds)
                 else:
-                    archive.extend_to(self._screen, latest[block.stop - 1], progress)
-                    archive.look_up(visitors, seats.example, seats.starts, ends, bounds)
+                    archive.extend_to(latest[block.stop - 1], progress)
+                    archive.look_up(visitors, seats, ends, bounds)
                 objects, sigma = examples.objects[visitors], examples.sigma[visitors]
                 joins_as = np.where(joins, examples.labels[visitors], -1)
-                visits = Visits(objects, sigma, bounds, queries.slack, predicts, tau, joins_as, feedback_tau)
+                visits = Visits(objects, sigma, bounds, slack, predicts, tau, joins_as, feedback_tau)
                 yield block, self._learner.receive(visits, progress)
 
     def replay(
@@ -121,9 +121,9 @@ class Driver:
         ends = self._seats.starts[:-1] + self._seats.taken
         for block, bounds in _Blocks(len(self._seats.example)).between(0, len(objects)):
             visitors = np.array(objects[block], dtype=np.float64, order="C")
-            queries = self._screen.queries_for(visitors)
-            self._multiply(queries.vectors, ends, bounds)
-            visits = Visits.probing(visitors, sigma, tau, bounds, queries.slack)
+            queries, slack = self._screen.queries_for(visitors)
+            self._multiply(queries, ends, bounds)
+            visits = Visits.probing(visitors, sigma, tau, bounds, slack)
             findings = self._learner.receive(visits, progress)
             p_values[block], scores[block] = findings.p_values[0], findings.scores[0]
         return p_values, scores

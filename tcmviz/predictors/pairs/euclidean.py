@@ -145,7 +145,7 @@ class EuclideanVote(Measure):
         k, known = self.schedule.at(bag_size), np.flatnonzero(learned_at < trial)
         if k >= bag_size:
             return known[:0]
-        candidates, squares = candidates_near(examples, known, np.zeros_like(known), trial, k)
+        candidates, squares = candidates_near(examples, known, 1, trial, k)
         return candidates[_nearest_first(squares, examples.sigma[candidates] - examples.sigma[trial], k)]
 
 

@@ -6,4 +6,4 @@ from tcmviz.compiled import kernel_with
 lean_kernel = kernel_with(_nrt=False, no_cfunc_wrapper=True)
 
 # For the parts of a kernel. Python cannot call them, which halves the time to compile them.
-lean_step = kernel_with(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+lean_step = kernel_with(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)

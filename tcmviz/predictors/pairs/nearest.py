@@ -6,24 +6,25 @@ from tcmviz.arrays import Floats, Ints
 from tcmviz.predictors.base import Examples
 from tcmviz.predictors.pairs.screen import screen_for
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distances
-from tcmviz.predictors.pairs.seats import reserve_seats
+from tcmviz.predictors.pairs.seats import groups_of, reserve_seats
 from tcmviz.progress import Progress
 
 
-def candidates_near(examples: Examples, known: Ints, groups: Ints, trial: int, k: int) -> tuple[Ints, Floats]:
+def candidates_near(
+    examples: Examples, known: Ints, group_count: int, trial: int, k: int
+) -> tuple[Ints, Floats]:
     """A few of the known examples, among them the k nearest of each group, and their squared distances."""
-    screen = screen_for(examples, Progress())
-    seats = reserve_seats(examples.objects, known, groups, groups.max(initial=0) + 1, screen.scale)
+    screen, own = screen_for(examples, Progress()), slice(trial, trial + 1)
+    groups = groups_of(examples, known, group_count)
+    seats = reserve_seats(examples.objects, known, groups, group_count, screen.scale)
     seats.taken[:] = np.diff(seats.starts)
-    query = screen.queries_at(slice(trial, trial + 1))
-    bounds = screen.vectors[: known.max(initial=0) + 1] @ query.vectors[0]
+    bounds = screen.vectors[: known.max(initial=0) + 1] @ screen.queries_at(own)[0]
     shortlist = Shortlist.for_seats(seats)
-    draw_up(shortlist, seats, bounds[seats.example], query.slack[0], k)
+    draw_up(shortlist, seats, bounds[seats.example], screen.slack_at(own)[0], k)
     candidates = seats.example[shortlist.seats[: shortlist.starts[-1]]]
     return candidates, squared_distances(examples.objects, candidates, examples.objects[trial])
 
 
 def prepare_lookups(examples: Examples) -> None:
     """Compile or load the kernels now, so that the thread that draws never has to."""
-    nobody = np.empty(0, dtype=np.int64)
-    candidates_near(examples, nobody, nobody, 0, 1)
+    candidates_near(examples, np.empty(0, dtype=np.int64), 1, 0, 1)

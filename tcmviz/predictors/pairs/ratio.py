@@ -26,7 +26,8 @@ class RatioLearner(Learner):
 
     def receive(self, visits: Visits, progress: Progress) -> Findings:
         label_count = len(self.seats.taken)
-        room = Shortlist.for_seats(self.seats), Visitor.empty(label_count, self.k), Ranks.empty(label_count)
+        visitor = Visitor.empty(len(self.seats.example), label_count, self.k)
+        room = Shortlist.for_seats(self.seats), visitor, Ranks.empty(label_count)
         findings = Findings.empty(1, len(visits.objects), label_count)
         ratio_kernel.receive(self.members, self.seats, *room, visits, findings, progress.flag)
         progress.check()
@@ -107,7 +108,7 @@ class Ratio(Measure):
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         known = np.flatnonzero(learned_at < trial)
-        candidates, squares = candidates_near(examples, known, examples.labels[known], trial, self.k)
+        candidates, squares = candidates_near(examples, known, examples.label_count, trial, self.k)
         return candidates[_nearest_of_each(examples.labels[candidates], squares, self.k)]
 
 

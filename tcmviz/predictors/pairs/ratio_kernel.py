@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from tcmviz.arrays import Floats, Ints
 from tcmviz.compiled import step
 from tcmviz.predictors.pairs.lean import lean_kernel, lean_step
-from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distance
+from tcmviz.predictors.pairs.screen import Singles
+from tcmviz.predictors.pairs.search import Shortlist, draw_up, measure_each
 from tcmviz.predictors.pairs.seats import Seats
 from tcmviz.predictors.pairs.visits import Findings, Ranks, Visits, labels_tried, record, rerank
 
@@ -39,10 +40,18 @@ class Visitor(NamedTuple):
     """Shape (candidate labels, sides, k)."""
     pooled: Floats
     """The 2k least of all labels' k nearest. Leaving out any one label leaves the k nearest of the rest."""
+    seats: Ints
+    """The members to which the exact distance is taken. The remaining arrays run alongside."""
+    labels: Ints
+    examples: Ints
+    distances: Floats
 
     @classmethod
-    def empty(cls, label_count: int, k: int) -> Self:
-        return cls(np.empty((label_count, 2, k)), np.empty(2 * k))
+    def empty(cls, seat_count: int, label_count: int, k: int) -> Self:
+        seats, labels, examples = np.empty((3, seat_count + 1), dtype=np.int64)
+        return cls(
+            np.empty((label_count, 2, k)), np.empty(2 * k), seats, labels, examples, np.empty(seat_count)
+        )
 
 
 @lean_kernel
@@ -88,16 +97,6 @@ def _score_with(members: Members, seat: int, side: int, distance: float) -> floa
     return strangeness(members.means[seat, SAME], mean)
 
 
-@lean_step
-def _distance(seats: Seats, seat: int, new_object: Floats) -> float:
-    return math.sqrt(squared_distance(seats.objects[seats.example[seat]], new_object))
-
-
-@lean_step
-def _least_distance(seats: Seats, bound: np.float32) -> float:
-    return math.sqrt(max(np.float64(bound), 0.0)) / seats.scale
-
-
 @step
 def _rivals(members: Members, seats: Seats, label: int, bag_size: int) -> Floats:
     """The ranked scores with which one of this label is compared."""
@@ -135,14 +134,64 @@ def _move(ranked: Floats, place: int, score: float) -> None:
 
 
 @lean_step
-def _find_same(visitor: Visitor, seats: Seats, shortlist: Shortlist, visits: Visits, visit: int) -> None:
+def _is_close(
+    members: Members,
+    seat: int,
+    label: int,
+    least: float,
+    cutoff: float,
+    tried: tuple[int, int],
+    joins_as: int,
+) -> bool:
+    """Whether a member at least this far away may be a neighbour of the visitor, or gain it as one."""
+    as_same = (tried[0] <= label < tried[1]) & (least < members.nearest[seat, SAME, -1])
+    as_other = (joins_as >= 0) & (joins_as != label) & (least < members.nearest[seat, OTHER, -1])
+    return bool((least <= cutoff) | as_same | as_other)
+
+
+@lean_step
+def _least_distance(seats: Seats, bound: np.float32) -> float:
+    return math.sqrt(max(np.float64(bound), 0.0)) / seats.scale
+
+
+@lean_step
+def _choose_close(
+    members: Members, seats: Seats, shortlist: Shortlist, visitor: Visitor, visits: Visits, visit: int
+) -> int:
+    """Move the close members from the shortlist to the visitor, and count them. The rest are its fringe."""
+    tried, joins_as = labels_tried(visits, visit, len(seats.taken)), visits.joins_as[visit]
+    for_others = np.float32(np.inf)
+    if not visits.predicts[visit]:  # Then the other labels count only as one pool.
+        for label in range(len(seats.taken)):
+            for_others = for_others if label == joins_as else min(for_others, shortlist.cutoffs[label])
+    close = fringe = start = 0
     for label in range(len(seats.taken)):
-        nearest = visitor.nearest[label, SAME]
-        nearest.fill(np.inf)
-        for seat in shortlist.seats[shortlist.starts[label] : shortlist.starts[label + 1]]:
-            bound = visits.bounds[visit, seat]
-            if bound <= shortlist.cutoffs[label] and _least_distance(seats, bound) < nearest[-1]:
-                _offer(nearest, _distance(seats, seat, visits.objects[visit]))
+        bound = shortlist.cutoffs[label]
+        cutoff = _least_distance(seats, bound if label == joins_as else min(bound, for_others))
+        for seat in shortlist.seats[start : shortlist.starts[label + 1]]:
+            least = _least_distance(seats, visits.bounds[visit, seat])
+            is_close = _is_close(members, seat, label, least, cutoff, tried, joins_as)
+            visitor.seats[close], visitor.labels[close], shortlist.seats[fringe] = seat, label, seat
+            close, fringe = close + is_close, fringe + (not is_close)
+        start, shortlist.starts[label + 1] = shortlist.starts[label + 1], fringe
+    return close
+
+
+@lean_step
+def _measure(seats: Seats, visitor: Visitor, start: int, end: int, new_object: Floats) -> None:
+    for i in range(start, end):
+        visitor.examples[i] = seats.example[visitor.seats[i]]
+    measure_each(seats.objects, visitor.examples[start:end], new_object, visitor.distances[start:end])
+    for i in range(start, end):
+        visitor.distances[i] = math.sqrt(visitor.distances[i])
+
+
+@lean_step
+def _find_same(visitor: Visitor, close: int) -> None:
+    for label in range(len(visitor.nearest)):
+        visitor.nearest[label, SAME].fill(np.inf)
+    for i in range(close):
+        _offer(visitor.nearest[visitor.labels[i], SAME], visitor.distances[i])
 
 
 @lean_step
@@ -183,37 +232,48 @@ def _may_overtake(members: Members, seat: int, least_distance: float, mildest: f
 
 
 @lean_step
-def _rerank_label(
+def _two_mildest(scores: Floats) -> tuple[float, float]:
+    mildest = next_mildest = np.inf
+    for score in scores:
+        mildest, next_mildest = min(mildest, score), min(next_mildest, max(mildest, score))
+    return mildest, next_mildest
+
+
+@lean_step
+def _choose_overtakers(
     members: Members,
     seats: Seats,
-    listed: Ints,
-    own: int,
-    visits: Visits,
-    visit: int,
+    fringe: Shortlist,
+    visitor: Visitor,
+    chosen: int,
+    bounds: Singles,
     scores: Floats,
-    ranks: Ranks,
+) -> int:
+    """Add those of the fringe whose new score could alter a count, which few can, and give the new total."""
+    mildest, next_mildest = _two_mildest(scores)
+    for label in range(len(scores)):
+        mildest_other = next_mildest if scores[label] == mildest else mildest
+        for seat in fringe.seats[fringe.starts[label] : fringe.starts[label + 1]]:
+            if _may_overtake(members, seat, _least_distance(seats, bounds[seat]), mildest_other):
+                visitor.seats[chosen], visitor.labels[chosen] = seat, label
+                chosen += 1
+    return chosen
+
+
+@lean_step
+def _rerank_chosen(
+    members: Members, visitor: Visitor, chosen: int, tried: tuple[int, int], scores: Floats, ranks: Ranks
 ) -> None:
-    """Correct the counts for the shortlisted members of one label. Most turn out to need no distance."""
-    first, end = labels_tried(visits, visit, len(scores))
-    mildest = np.inf
-    for label in range(first, end):
-        mildest = mildest if label == own else min(mildest, scores[label])
-    tries_own = first <= own < end
-    tries_other = not members.by_label and end - first > tries_own
-    for seat in listed:
-        least = _least_distance(seats, visits.bounds[visit, seat])
-        as_same = tries_own and least < members.nearest[seat, SAME, -1]
-        as_other = tries_other and _may_overtake(members, seat, least, mildest)
-        if not (as_same or as_other):
-            continue
-        before, distance = _score_of(members, seat), _distance(seats, seat, visits.objects[visit])
-        if as_same:
+    """Correct the counts for the members whose scores each candidate label would change."""
+    for i in range(chosen):
+        seat, own, distance = visitor.seats[i], visitor.labels[i], visitor.distances[i]
+        before = _score_of(members, seat)
+        if tried[0] <= own < tried[1] and distance < members.nearest[seat, SAME, -1]:
             rerank(ranks, own, scores[own], before, _score_with(members, seat, SAME, distance))
-        if as_other:
+        if not members.by_label and distance < members.nearest[seat, OTHER, -1]:
             after = _score_with(members, seat, OTHER, distance)
-            for label in range(first, end):
-                if label != own:
-                    rerank(ranks, label, scores[label], before, after)
+            for label in range(tried[0], tried[1]):
+                rerank(ranks, label, scores[label], before, before if label == own else after)
 
 
 @lean_step
@@ -227,37 +287,23 @@ def _settle(members: Members, seats: Seats, seat: int) -> float:
 
 
 @lean_step
-def _introduce(
-    members: Members, seats: Seats, listed: Ints, side: int, rivals: Floats, visits: Visits, visit: int
-) -> None:
-    """Offer a joining visitor to the shortlisted members of one label."""
-    for seat in listed:
-        nearest = members.nearest[seat, side]
-        if _least_distance(seats, visits.bounds[visit, seat]) < nearest[-1]:
-            before = _score_of(members, seat)
-            _offer(nearest, _distance(seats, seat, visits.objects[visit]))
-            after = _settle(members, seats, seat)
-            if after > before:
-                _move(rivals, _count_up_to(rivals, before) - 1, after)
-            elif after < before:
-                _move(rivals, _count_below(rivals, before), after)
+def _introduce(members: Members, seats: Seats, seat: int, side: int, distance: float, rivals: Floats) -> None:
+    """Offer a joining visitor to one member."""
+    if distance < members.nearest[seat, side, -1]:
+        before = _score_of(members, seat)
+        _offer(members.nearest[seat, side], distance)
+        after = _settle(members, seats, seat)
+        if after != before:
+            place = _count_up_to(rivals, before) - 1 if after > before else _count_below(rivals, before)
+            _move(rivals, place, after)
 
 
 @lean_step
-def _join(
-    members: Members,
-    seats: Seats,
-    shortlist: Shortlist,
-    visitor: Visitor,
-    visits: Visits,
-    visit: int,
-    bag_size: int,
-) -> None:
-    own = visits.joins_as[visit]
-    for label in range(len(seats.taken)):
-        listed = shortlist.seats[shortlist.starts[label] : shortlist.starts[label + 1]]
-        rivals = _rivals(members, seats, label, bag_size)
-        _introduce(members, seats, listed, SAME if label == own else OTHER, rivals, visits, visit)
+def _join(members: Members, seats: Seats, visitor: Visitor, close: int, own: int, bag_size: int) -> None:
+    for i in range(close):
+        label = visitor.labels[i]
+        side, rivals = SAME if label == own else OTHER, _rivals(members, seats, label, bag_size)
+        _introduce(members, seats, visitor.seats[i], side, visitor.distances[i], rivals)
     seat = seats.starts[own] + seats.taken[own]
     for side in (SAME, OTHER):
         for place in range(visitor.nearest.shape[2]):
@@ -285,22 +331,25 @@ def receive(
     for visit in range(len(visits.objects)):
         if cancelled[0]:
             return
-        draw_up(shortlist, seats, visits.bounds[visit], visits.slack[visit], members.nearest.shape[2])
-        _find_same(visitor, seats, shortlist, visits, visit)
+        bounds, new_object, scores = visits.bounds[visit], visits.objects[visit], findings.scores[0, visit]
+        tried = labels_tried(visits, visit, label_count)
+        draw_up(shortlist, seats, bounds, visits.slack[visit], members.nearest.shape[2])
+        close = chosen = _choose_close(members, seats, shortlist, visitor, visits, visit)
+        _measure(seats, visitor, np.int64(0), close, new_object)
+        _find_same(visitor, close)
         _pool(visitor)
-        scores = findings.scores[0, visit]
-        first, end = labels_tried(visits, visit, label_count)
-        for label in range(first, end):
+        for label in range(tried[0], tried[1]):
             _find_other(visitor, label)
             same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]
             scores[label] = strangeness(mean_with(same, np.inf), mean_with(other, np.inf))
             _rank_among(ranks, label, scores[label], _rivals(members, seats, label, bag_size))
-        for label in range(label_count):
-            listed = shortlist.seats[shortlist.starts[label] : shortlist.starts[label + 1]]
-            _rerank_label(members, seats, listed, label, visits, visit, scores, ranks)
+        if visits.predicts[visit] and not members.by_label:
+            chosen = _choose_overtakers(members, seats, shortlist, visitor, close, bounds, scores)
+            _measure(seats, visitor, close, chosen, new_object)
+        _rerank_chosen(members, visitor, chosen, tried, scores, ranks)
         record(findings, np.int64(0), visits, visit, ranks)
         if visits.joins_as[visit] >= 0:
-            _join(members, seats, shortlist, visitor, visits, visit, bag_size)
+            _join(members, seats, visitor, close, visits.joins_as[visit], bag_size)
             bag_size += 1
 
 

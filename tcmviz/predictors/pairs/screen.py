@@ -5,7 +5,6 @@ With a and b centred and scaled, and N = |a|² + |b|², rounding moves N − 2a�
 """
 
 import math
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -28,14 +27,6 @@ OVERFLOW = 1e30
 _SMALLEST_SPREAD = 1e-120
 _CENTRE_SAMPLE = 63
 _SLAB_VALUES = 1 << 16
-
-
-class Queries(NamedTuple):
-    """Objects in the form whose product with `Screen.vectors` gives the bounds."""
-
-    vectors: Singles
-    slack: Floats
-    """How far below the truth a bound from each object may lie, besides a small share of itself."""
 
 
 def require_measurable(magnitude: float) -> None:
@@ -74,26 +65,40 @@ class Screen:
         vectors[:, -2] = np.einsum("ij,ij->i", scaled, scaled) * (1 - self._relative_error) - UNDERFLOW
         vectors[:, -1] = 1
 
-    def _as_queries(self, vectors: Singles) -> Queries:
-        queries = vectors * np.float32(-2)
-        queries[:, -2], queries[:, -1] = 1, vectors[:, -2]
-        norms = vectors[:, -2].astype(np.float64)
-        return Queries(queries, 7 * self._relative_error * norms + 8 * UNDERFLOW)
+    def _slack_of(self, norms: Singles) -> Floats:
+        return 7 * self._relative_error * norms.astype(np.float64) + 8 * UNDERFLOW
 
-    def queries_at(self, indices: Ints | slice) -> Queries:
-        return self._as_queries(self.vectors[indices])
+    def slack_at(self, indices: Ints | slice) -> Floats:
+        """How far below the truth a bound from each of these may lie, besides a small share of itself."""
+        return self._slack_of(self.vectors[indices, -2])
 
-    def queries_for(self, objects: Floats) -> Queries:
-        """For any objects. One too far off for single precision gets bounds of 0, which rule out nothing."""
+    def queries_at(self, indices: Ints | slice) -> Singles:
+        """These examples in the form whose product with `vectors` gives the bounds."""
+        return _as_queries(self.vectors[indices])
+
+    def queries_for(self, objects: Floats) -> tuple[Singles, Floats]:
+        """Queries and slack for any objects. One too far off gets bounds of 0, which rule out nothing."""
         require_measurable(np.abs(objects).max())
         scaled = (objects - self._centre) * self.scale
         too_far = np.abs(scaled).max(axis=1) > math.sqrt(OVERFLOW / objects.shape[1])
         scaled[too_far] = 0
         vectors = np.empty((len(objects), self.vectors.shape[1]), dtype=np.float32)
         self._embed(scaled, vectors)
-        queries = self._as_queries(vectors)
-        queries.vectors[too_far], queries.slack[too_far] = 0, np.inf
-        return queries
+        queries, slack = _as_queries(vectors), self._slack_of(vectors[:, -2])
+        queries[too_far], slack[too_far] = 0, np.inf
+        return queries, slack
+
+
+def _as_queries(vectors: Singles) -> Singles:
+    queries = vectors * np.float32(-2)
+    queries[:, -2], queries[:, -1] = 1, vectors[:, -2]
+    return queries
+
+
+def multiply_runs(queries: Singles, vectors: Singles, starts: Ints, ends: Ints, bounds: Singles) -> None:
+    """Fill the columns of `bounds` from each start to its end."""
+    for start, end in zip(starts.tolist(), ends.tolist(), strict=False):
+        np.matmul(queries, vectors[start:end].T, out=bounds[:, start:end])
 
 
 _screens: WeakKeyDictionary[Examples, Screen] = WeakKeyDictionary()

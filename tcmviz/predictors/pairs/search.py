@@ -91,9 +91,18 @@ def _fold_to_minima(bounds: Singles, minima: Singles) -> None:
 
 
 @lean_step
+def _least(values: Singles) -> float:
+    """Or 0 if that is greater. Bit patterns are ordered like positive numbers, and quicker to compare."""
+    patterns, least = values.view(np.int32), np.int32(2**31 - 1)
+    for i in range(len(patterns)):
+        least = min(least, patterns[i])
+    return np.int32(max(least, 0)).view(np.float32)  # type: ignore[return-value]
+
+
+@lean_step
 def _just_above_kth(values: Singles, k: int) -> float:
     """A positive number with at least k values at or below it, found from its top 16 bits downwards."""
-    patterns = values.view(np.int32)  # These are ordered like the numbers, once those are positive.
+    patterns = values.view(np.int32)
     found = np.int32(0)
     for bit in range(30, 14, -1):
         trial, below = np.int32(found | 1 << bit), np.int32(0)
@@ -108,6 +117,8 @@ def _cutoff(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
     """No less than the true k-th smallest of the squares that these numbers bound."""
     if len(bounds) <= k:
         return np.inf
+    if k == 1:
+        return (_least(bounds) + slack) * _SHORTFALL
     lanes = min((_LANES_PER_NEIGHBOUR * k // _LANE_BLOCK + 1) * _LANE_BLOCK, len(bounds))
     _fold_to_minima(bounds, minima[:lanes])
     return (_just_above_kth(minima[:lanes], k) + slack) * _SHORTFALL

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.predictors.base import Examples
 from tcmviz.predictors.pairs.screen import Singles
 
 
@@ -25,6 +26,10 @@ class Seats(NamedTuple):
     """By seat: an object whose bound exceeds this cannot change the member's score."""
     scale: float
     """That of the bounds."""
+
+
+def groups_of(examples: Examples, members: Ints, group_count: int) -> Ints:
+    return examples.labels[members] if group_count > 1 else np.zeros_like(members)
 
 
 def reserve_seats(objects: Floats, members: Ints, groups: Ints, group_count: int, scale: float) -> Seats:
