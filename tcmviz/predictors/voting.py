@@ -12,11 +12,15 @@ from tcmviz.compiled import kernel_with
 Counts = NDArray[np.integer]
 
 # LLVM inlines these, which compiles much faster than inlining by numba, and they allocate nothing.
-small_step = kernel_with(forceinline=True, _nrt=False)
+small_step = kernel_with(forceinline=True, _nrt=False, no_cfunc_wrapper=True)
+# The same for a step that only kernels may call. Doing without a way in from Python halves its compile time.
+inner_step = kernel_with(forceinline=True, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+# Counting no references to arrays makes a call between kernels nearly free.
+borrowing_kernel = kernel_with(_nrt=False, no_cfunc_wrapper=True)
 
 _LABEL_BITS = 7
-_LAST_LABEL = 2**_LABEL_BITS - 1
-ONE_VOTE = 2**_LABEL_BITS
+_LAST_LABEL = (1 << _LABEL_BITS) - 1
+ONE_VOTE = 1 << _LABEL_BITS
 """What one more vote adds to a standing."""
 
 
@@ -107,4 +111,5 @@ def even_p_value(label_sizes: Ints, label: int, tau: float, by_label: bool) -> f
 
 def even_strangeness(labels: Ints, label_count: int) -> Floats:
     """α for examples with these labels where K ≥ bag size."""
-    return np.array([even_score(label) for label in range(label_count)])[labels] / label_count
+    scores: Floats = np.array([even_score(label) for label in range(label_count)]) / label_count
+    return scores[labels]

@@ -11,24 +11,25 @@ from tcmviz.predictors.line.layout import Embedding, Layout, keys_of
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, nearest_first
 from tcmviz.predictors.line.scoring import (
     Desk,
-    borrowing_kernel,
     fill_p_values,
     fill_scores,
     meet,
     new_desk,
+    new_index,
     sweep,
 )
 from tcmviz.predictors.voting import (
     ONE_VOTE,
+    borrowing_kernel,
     even_p_value,
     even_strangeness,
-    small_step,
+    inner_step,
     votes_of,
 )
 from tcmviz.progress import Progress
 
 
-@small_step
+@inner_step
 def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
     low, high = blanks, len(line.keys) - blanks
     while low < high:
@@ -63,7 +64,7 @@ def _probe(
         vicinity.keys[k + 1], vicinity.sigma[k + 1], vicinity.labels[k + 1] = keys[index], sigma, NO_LABEL
         meet(desk, k)
         fill_p_values(desk, k, tau, label_sizes, known, p_values[index])
-        predictability[index] = votes_of(desk.votes.leaders[k + 1 - desk.affected[0]]) / k
+        predictability[index] = votes_of(desk.votes.leaders[new_index(desk, k)]) / k
     return slot - (k + 1)
 
 
@@ -103,8 +104,9 @@ class LineBag(Bag):
         progress: Progress,
     ) -> None:
         self.members, self._layout, self._embed, self._k = members, layout, embed, k
-        # Slots fit 32 bits, which sort twice as fast.
-        self._slots = np.sort(layout.slot_of[members].astype(np.int32)).astype(np.int64)
+        present = np.zeros(len(layout.slot_of), dtype=np.bool_)
+        present[layout.slot_of[members]] = True
+        self._slots = np.flatnonzero(present)
         line = layout.line.take(self._slots)
         self._label_sizes = np.bincount(line.labels, minlength=label_count)
         self._line = line.padded(k + 1)

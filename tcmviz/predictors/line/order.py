@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.compiled import kernel
-from tcmviz.predictors.voting import small_step
+from tcmviz.predictors.voting import inner_step
 
 NO_LABEL = -1
 
@@ -52,14 +52,14 @@ def is_crowded(smallest_gap: float, span: float) -> bool:
     return math.isfinite(smallest_gap) and smallest_gap <= math.ulp(span)
 
 
-@small_step
+@inner_step
 def copy_slot(source: Line, slot: int, target: Line, target_slot: int) -> None:
     target.keys[at(target_slot)] = source.keys[at(slot)]
     target.sigma[at(target_slot)] = source.sigma[at(slot)]
     target.labels[at(target_slot)] = source.labels[at(slot)]
 
 
-@small_step
+@inner_step
 def _lost_in_rounding(larger: float, smaller: float) -> float:
     """The true difference less the computed one (Knuth's two-sum)."""
     gap = larger - smaller
@@ -67,7 +67,7 @@ def _lost_in_rounding(larger: float, smaller: float) -> float:
     return (larger - (gap - taken)) - (smaller + taken)
 
 
-@small_step
+@inner_step
 def right_is_nearer(line: Line, left: int, middle: int, right: int) -> bool:
     """Equation (3), for two slots on either side of a third."""
     low, key, high = line.keys[at(left)], line.keys[at(middle)], line.keys[at(right)]

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-from numpy.typing import NDArray
 
 from tcmviz.arrays import Bools, Ints
 from tcmviz.predictors.line.order import Line, at, copy_slot
-from tcmviz.predictors.voting import small_step
+from tcmviz.predictors.voting import inner_step
 
 _BITS = 6
-_LAST = 2**_BITS - 1
+_LAST = (1 << _BITS) - 1
 
 
 class Presence(NamedTuple):
@@ -24,19 +23,19 @@ class Presence(NamedTuple):
 def only_blanks(length: int, blanks: int) -> Presence:
     """For a padded line of this length. The blanks are present, so every walk ends."""
     pages = length // 64**2 + 1
-    present: NDArray[np.bool_] = np.zeros(pages * 64**2, dtype=np.bool_)
+    present = np.zeros(pages * 64**2, dtype=np.bool_)
     present[:blanks] = present[length - blanks : length] = True
     words = np.packbits(present, bitorder="little").view("<i8")
-    return Presence(words, words.reshape(pages, 64).any(axis=1))
+    return Presence(words, np.count_nonzero(words.reshape(pages, 64), axis=1) > 0)
 
 
-@small_step
+@inner_step
 def admit(presence: Presence, slot: int) -> None:
     presence.words[at(slot >> _BITS)] |= 1 << (slot & _LAST)
     presence.occupied[at(slot >> 2 * _BITS)] = True
 
 
-@small_step
+@inner_step
 def _next_word(presence: Presence, word: int, side: int) -> int:
     word += side
     while not presence.occupied[at(word >> _BITS)]:
@@ -44,7 +43,7 @@ def _next_word(presence: Presence, word: int, side: int) -> int:
     return word
 
 
-@small_step
+@inner_step
 def copy_rightwards(line: Line, presence: Presence, slot: int, target: Line, first: int, count: int) -> None:
     """Copy the first `count` present slots from this one on into `target`, from its slot `first`."""
     word = slot >> _BITS
@@ -57,7 +56,7 @@ def copy_rightwards(line: Line, presence: Presence, slot: int, target: Line, fir
         bits &= bits - 1
 
 
-@small_step
+@inner_step
 def copy_leftwards(line: Line, presence: Presence, slot: int, target: Line, count: int) -> None:
     """Copy the last `count` present slots before this one to the start of `target`."""
     word = slot >> _BITS

@@ -11,13 +11,13 @@ from tcmviz.predictors.base import Course, Output
 from tcmviz.predictors.line.layout import Layout
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, empty_line
 from tcmviz.predictors.line.presence import Presence, admit, copy_leftwards, copy_rightwards, only_blanks
-from tcmviz.predictors.line.scoring import Desk, borrowing_kernel, fill_p_values, learn, meet, new_desk, sweep
+from tcmviz.predictors.line.scoring import Desk, fill_p_values, learn, meet, new_desk, sweep
 from tcmviz.predictors.line.windows import Int32s
-from tcmviz.predictors.voting import even_p_value, small_step
+from tcmviz.predictors.voting import borrowing_kernel, even_p_value, inner_step
 from tcmviz.progress import Progress
 from tcmviz.schedules import Schedule
 
-_VOTES_IN_A_CHUNK = 10_000_000
+_VOTES_IN_A_CHUNK = 5_000_000
 
 
 class _Script(NamedTuple):
@@ -42,10 +42,12 @@ class _Memory(NamedTuple):
     packed: Line
     """Room for the members without the gaps between them."""
     scores: Int32s
+    """Room for their scores."""
     feedback_row: Floats
+    """Room for the p-values of an example that is learned late."""
 
 
-@small_step
+@inner_step
 def _start_epoch(
     script: _Script, memory: _Memory, desk: Desk, k: int, known: int, cancelled: NDArray[np.uint8]
 ) -> None:
@@ -57,7 +59,7 @@ def _start_epoch(
     memory.tallied_k[0] = k
 
 
-@small_step
+@inner_step
 def _visit(script: _Script, presence: Presence, desk: Desk, k: int, example: int) -> None:
     slot = script.blanks + script.slot_of[example]
     copy_leftwards(script.line, presence, slot, desk.vicinity, k + 1)
@@ -67,7 +69,7 @@ def _visit(script: _Script, presence: Presence, desk: Desk, k: int, example: int
     meet(desk, k)
 
 
-@small_step
+@inner_step
 def _judge(memory: _Memory, desk: Desk, k: int, known: int, tau: float, p_values: Floats) -> None:
     if k <= known:
         fill_p_values(desk, k, tau, memory.label_sizes, known, p_values)
@@ -82,13 +84,11 @@ def _run_trials(
     memory: _Memory,
     desk: Desk,
     trials: tuple[int, int],
-    p_values: Floats,
-    feedback: Floats,
+    known: int,
+    output: tuple[Floats, Floats],
     cancelled: NDArray[np.uint8],
 ) -> None:
-    known = 0
-    for size in memory.label_sizes:
-        known += size
+    p_values, feedback = output
     for trial in range(trials[0], trials[1]):
         k, taught = script.k_by_bag_size[known + 1], script.taught[trial]
         if k <= known and k != memory.tallied_k[0]:
@@ -137,7 +137,7 @@ def replay_line(
     desk = new_desk(largest_k, label_count, course.by_label, line.crowded)
     chunk = chunk or max(_VOTES_IN_A_CHUNK // ((largest_k + 10) * (label_count + 2)), 1)
     for first in range(0, count, chunk):
-        end = min(first + chunk, count)
-        _run_trials(script, memory, desk, (first, end), output.p_values, output.feedback, progress.flag)
+        trials, known = (first, min(first + chunk, count)), int(memory.label_sizes.sum())
+        _run_trials(script, memory, desk, trials, known, (output.p_values, output.feedback), progress.flag)
         progress.check()
-        yield end
+        yield trials[1]

@@ -10,22 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel_with
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
 from tcmviz.predictors.line.windows import Int32s, Votes, count_votes, room_for_votes, whole_lanes
 from tcmviz.predictors.voting import (
     ONE_VOTE,
+    borrowing_kernel,
     empty_histogram,
     group_of,
+    inner_step,
     p_value,
     score_under,
-    small_step,
     stranger_and_tied,
     tally,
 )
-
-# Counting no references to arrays makes a call between kernels nearly free.
-borrowing_kernel = kernel_with(_nrt=False)
 
 _SHORTEST_SWEEP = 512
 
@@ -37,6 +34,8 @@ class Desk(NamedTuple):
     by_label: bool
     vicinity: Line
     votes: Votes
+    displaced: Int32s
+    """For each member that the new object affects, the label of the neighbour that it displaces."""
     before: Int32s
     """The score, without the new object, of each member that it affects."""
     affected: Ints
@@ -47,8 +46,9 @@ def new_desk(largest_k: int, label_count: int, by_label: bool, crowded: bool) ->
     width = 2 * largest_k + 3
     votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
     histogram = empty_histogram(largest_k, label_count, by_label)
-    before, affected = np.zeros_like(votes.leaders), np.zeros(2, dtype=np.int64)
-    return Desk(histogram, bool(by_label), empty_line(width, crowded), votes, before, affected)
+    displaced, before = np.zeros((2, len(votes.leaders)), dtype=np.int32)
+    affected = np.zeros(2, dtype=np.int64)
+    return Desk(histogram, bool(by_label), empty_line(width, crowded), votes, displaced, before, affected)
 
 
 @borrowing_kernel
@@ -60,7 +60,7 @@ def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.
     votes, done = desk.votes, 0
     while done < len(scores) and not cancelled[0]:
         count = min(max(2 * k, _SHORTEST_SWEEP), len(scores) - done)
-        count_votes(line, k + 1 + done, count, k, votes)
+        count_votes(line, k + 1 + done, count, k, len(line.keys), votes)
         for index in range(count):
             score = score_under(votes.leaders[index], votes.labels[index])
             scores[at(done + index)] = score
@@ -68,7 +68,7 @@ def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.
         done += count
 
 
-@small_step
+@inner_step
 def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
     """How many members on the left (−1) or right (+1) have the new object in their window, by bisection."""
     middle, reached, unsure = k + 1, 0, k
@@ -82,11 +82,37 @@ def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
     return reached
 
 
-@small_step
+@inner_step
 def _score_with(votes: Votes, index: int, voter: int) -> int:
     """A member's score once a neighbour with the label `voter` takes the new object's place."""
     raised = np.int32(votes.standings[at(voter), at(index)] + ONE_VOTE)
-    return score_under(max(votes.leaders[at(index)], raised), votes.labels[at(index)])
+    leader: int = np.maximum(votes.leaders[at(index)], raised)
+    return score_under(leader, votes.labels[at(index)])
+
+
+@inner_step
+def _find_displaced(desk: Desk, first: int, count: int, k: int) -> None:
+    """The neighbour that the new object displaces is the nearer of the two just outside a window."""
+    vicinity, starts, displaced = desk.vicinity, desk.votes.starts, desk.displaced
+    # As one loop, this would be compiled to a branch that is mispredicted half of the time.
+    for index in range(count):
+        displaced[index] = right_is_nearer(vicinity, starts[index] - 1, first + index, starts[index] + k + 1)
+    for index in range(count):
+        displaced[index] = vicinity.labels[at(starts[index] - 1 + displaced[index] * (k + 2))]
+
+
+@inner_step
+def _score_without(desk: Desk, count: int) -> None:
+    """Give each displaced neighbour its vote back."""
+    votes, before = desk.votes, desk.before
+    for index in range(whole_lanes(count)):
+        before[index] = 0
+    for label in range(len(votes.standings)):
+        for index in range(whole_lanes(count)):
+            returned = ONE_VOTE * (desk.displaced[index] == np.int32(label))
+            before[index] = max(before[index], np.int32(votes.standings[label, index] + returned))
+    for index in range(whole_lanes(count)):
+        before[index] = score_under(before[index], votes.labels[index])
 
 
 @borrowing_kernel
@@ -96,32 +122,23 @@ def meet(desk: Desk, k: int) -> None:
     first = k + 1 - _affected_on_side(vicinity, k, -1)
     count = k + 2 + _affected_on_side(vicinity, k, 1) - first
     desk.affected[0], desk.affected[1] = first, count
-    count_votes(vicinity, first, count, k, votes)
-    for index in range(count):
-        # The neighbour that the new object displaces is the nearer of the two just outside the window.
-        left = votes.starts[index] - 1
-        outside = left + (k + 2) * right_is_nearer(vicinity, left, first + index, left + k + 2)
-        displaced = vicinity.labels[at(outside)]
-        if displaced == NO_LABEL:
-            desk.before[index] = score_under(votes.leaders[index], votes.labels[index])
-        else:
-            desk.before[index] = _score_with(votes, index, displaced)
-    for index in range(count, whole_lanes(count)):
-        votes.labels[at(index)] = NO_LABEL
+    count_votes(vicinity, first, count, k, k + 1, votes)
+    _find_displaced(desk, first, count, k)
+    _score_without(desk, count)
 
 
-@small_step
+@inner_step
 def new_index(desk: Desk, k: int) -> int:
     """Where the new object lies in the desk's votes."""
     return int(k + 1 - desk.affected[0])
 
 
-@small_step
+@inner_step
 def new_score(desk: Desk, k: int, label: int) -> int:
     return score_under(desk.votes.leaders[at(new_index(desk, k))], label)
 
 
-@small_step
+@inner_step
 def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
     """How the new example, with this label and score, changes the numbers stranger than it and tied."""
     votes, threshold = desk.votes, np.int32(score)
@@ -135,7 +152,7 @@ def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
     return int(stranger), int(tied)
 
 
-@small_step
+@inner_step
 def label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints, known: int) -> float:
     """Rule (6) for the object last met, with this label."""
     score = new_score(desk, k, label)

@@ -1,0 +1,123 @@
+"""The universal TCM for a stream of unknown length: Proposition 3."""
+
+import math
+from collections.abc import Hashable, Sequence
+from numbers import Real
+from typing import NamedTuple
+
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_LABELS, require_between, require_whole
+from tcmviz.predictors.line.epoch import Entry, Epoch, Tree
+from tcmviz.predictors.line.order import NO_LABEL
+from tcmviz.predictors.voting import even_p_value
+from tcmviz.schedules import Schedule
+
+_DEFAULT_SCHEDULE = Schedule()
+
+
+class _Plan(NamedTuple):
+    epoch: Epoch
+    start: int
+    """The bag size at which it takes over."""
+    pace: int
+    """How many members a trial prepares for it, besides the one that the trial adds."""
+
+
+class UniversalTCM:
+    """The Nearest Neighbours TCM of §3.3 for objects that are single numbers, one example at a time.
+
+    Draw σ and τ uniformly from [0, 1] for each example, and learn an example with the σ that predicted it.
+    Labels may arrive late, in any order, or never. A tied vote goes to the earliest of `labels`.
+
+    >>> tcm = UniversalTCM(["low", "high"], Schedule.constant(1))
+    >>> for x, sigma, label in [(1, 0.3, "low"), (2, 0.9, "low"), (8, 0.5, "high"), (9, 0.1, "high")]:
+    ...     tcm.learn_one(x, sigma, label)
+    >>> tcm.predict_one(0.5, sigma=0.7, tau=0.5)
+    {'low': 0.5, 'high': 0.2}
+
+    A call takes O(log n + K·|Y|) time, and memory is O(n). As in §5.1, the scores for the next K are
+    prepared a few at each `learn_one`, so no call pays for a rebuild. That costs O(K·|Y|) more for a
+    schedule as slow as `Schedule(1, 0, 0.5)`, and O(K²·|Y|) at worst.
+
+    The one exception comes at most once: when two objects differ by less than rounding, such as 0.3 and
+    0.1 + 0.2, all the scores are recounted with exact distances.
+    """
+
+    def __init__(
+        self, labels: Sequence[Hashable], schedule: Schedule = _DEFAULT_SCHEDULE, *, by_label: bool = False
+    ) -> None:
+        self.labels = tuple(labels)
+        require_whole("The number of labels", len(self.labels), 2, MAX_LABELS)
+        self._index_of = {label: index for index, label in enumerate(self.labels) if _can_be_label(label)}
+        if len(self._index_of) < len(self.labels):
+            raise Refusal("A label is repeated or unusable: give each once, as a text or a number.")
+        if not isinstance(schedule, Schedule):
+            raise Refusal(f"The schedule cannot be {schedule!r}: give one such as Schedule.constant(5).")
+        self._schedule, self._by_label = schedule, bool(by_label)
+        self._tree = Tree(len(self.labels))
+        self._epoch = self._epoch_at(1)
+        self._plan = self._look_ahead()
+
+    @property
+    def k(self) -> int:
+        """The K of the next prediction."""
+        return self._epoch.k
+
+    def predict_one(self, x: float, sigma: float, tau: float) -> dict[Hashable, float]:
+        """Each label's p-value. The region at significance δ holds the labels whose p-value exceeds δ."""
+        new = self._entry(x, sigma)
+        require_between("τ", tau, 0, 1)
+        if self.k > self._tree.size:
+            return {
+                label: even_p_value(self._tree.label_sizes, index, float(tau), self._by_label)
+                for label, index in self._index_of.items()
+            }
+        return dict(zip(self.labels, self._epoch.p_values(new, float(tau)).tolist(), strict=True))
+
+    def learn_one(self, x: float, sigma: float, label: Hashable) -> None:
+        """Add an example to the bag. One that is refused changes nothing."""
+        new = self._entry(x, sigma)
+        if not _can_be_label(label) or label not in self._index_of:
+            raise Refusal(f"The label {label!r} is unknown: give one of those that the TCM was made with.")
+        index = self._index_of[label]
+        self._epoch.learn(new, index)
+        if self._plan:
+            self._plan.epoch.learn(new, index)
+        self._tree.add((*new[:3], index))
+        self._prepare_next_trial()
+
+    def _entry(self, x: float, sigma: float) -> Entry:
+        if not isinstance(x, Real) or not math.isfinite(x):
+            raise Refusal(f"The object cannot be {x!r}: give one finite number.")
+        require_between("σ", sigma, 0, 1)
+        return float(x), float(sigma), self._tree.size, NO_LABEL
+
+    def _epoch_at(self, bag_size: int) -> Epoch:
+        return Epoch(self._tree, self._schedule.at(bag_size), self._by_label)
+
+    def _look_ahead(self) -> _Plan | None:
+        """A plan for the next epoch, if it starts before the bag has doubled."""
+        bag_size = self._tree.size + 1
+        start = self._schedule.next_epoch(bag_size, 2 * bag_size)
+        if start > 2 * bag_size:
+            return None
+        return _Plan(self._epoch_at(start), start, math.ceil(bag_size / (start - bag_size)))
+
+    def _prepare_next_trial(self) -> None:
+        bag_size = self._tree.size + 1
+        if self._tree.crowded != self._epoch.crowded:
+            self._epoch, self._plan = self._epoch_at(bag_size), None
+        elif self._plan and self._plan.start == bag_size:
+            self._epoch, self._plan = self._plan.epoch, None
+        self._epoch.prepare()
+        self._plan = self._plan or self._look_ahead()
+        if self._plan:
+            self._plan.epoch.prepare(leaving=self._plan.pace * (self._plan.start - bag_size))
+
+
+def _can_be_label(label: object) -> bool:
+    try:
+        hash(label)
+    except TypeError:
+        return False
+    return label == label  # NaN could never be found again.

@@ -1,0 +1,109 @@
+import doctest
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from numpy.testing import assert_array_equal
+
+from tcmviz.errors import Refusal
+from tcmviz.predictors.line import epoch, open_ended
+from tcmviz.predictors.line.measure import LineVote
+from tcmviz.predictors.line.open_ended import UniversalTCM
+from tcmviz.schedules import Schedule
+from tests.predictors.contract import courses, random_course, replayed, schedules
+
+PROPOSITION_3 = Schedule(1.0, 0.0, 0.5)
+
+
+def streamed(schedule, course):
+    data = course.examples
+    tcm = UniversalTCM(range(data.label_count), schedule, by_label=course.by_label)
+    for x, sigma, tau, taught in zip(data.objects[:, 0], data.sigma, course.tau, course.taught, strict=True):
+        yield list(tcm.predict_one(x, sigma, tau * course.smoothed).values())
+        if taught >= 0:
+            tcm.learn_one(data.objects[taught, 0], data.sigma[taught], data.labels[taught])
+
+
+def check_against_replay(schedule, course, first=0):
+    expected = replayed(LineVote(schedule), course).p_values
+    assert_array_equal(list(streamed(schedule, course))[first:], expected[first:])
+
+
+@settings(max_examples=100)
+@given(courses(max_count=120), schedules())
+def test_it_gives_the_replays_p_values_exactly(course, schedule):
+    check_against_replay(schedule, course)
+
+
+@pytest.mark.parametrize("kind", ["continuous", "decimal", "ascending"])
+def test_a_long_stream_gives_the_replays_p_values(kind):
+    check_against_replay(Schedule(1.0, 0.25), random_course(0, 2_600, kind=kind))
+
+
+def test_it_follows_the_replay_once_objects_crowd():
+    course = random_course(0, 200, kind="decimal")
+    objects = course.examples.objects.copy()
+    objects[20:22, 0] = 0.3, 0.1 + 0.2
+    crowded = replace(course, examples=replace(course.examples, objects=objects))
+    check_against_replay(Schedule(1.0, 0.7), crowded, first=22)
+
+
+@pytest.mark.parametrize("kind", ["continuous", "ascending"])
+def test_no_trial_pays_for_a_rebuild(kind, monkeypatch):
+    swept, sweep = [], epoch.sweep
+
+    def counting_sweep(desk, line, k, scores, cancelled):
+        swept.append((k, len(scores)))
+        sweep(desk, line, k, scores, cancelled)
+
+    monkeypatch.setattr(epoch, "sweep", counting_sweep)
+    data, tcm = random_course(0, 8_200, kind=kind).examples, UniversalTCM(range(3), PROPOSITION_3)
+    for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
+        tcm.learn_one(*example)
+    assert tcm.k == 4
+    assert sum(count for k, count in swept if k == 4) > 4_000
+    assert max(count for _, count in swept) <= 3
+
+
+def test_a_k_beyond_any_bag_costs_nothing():
+    tcm = UniversalTCM("ab", Schedule(2e6, 1.0, 3.0))
+    for x in range(99):
+        tcm.learn_one(x, 0.5, "a")
+    assert tcm.predict_one(0, 0.5, 0) == {"a": 1.0, "b": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("method", "arguments", "cause"),
+    [
+        ("predict_one", (np.nan, 0.5, 0.5), "object"),
+        ("predict_one", ([1, 2], 0.5, 0.5), "object"),
+        ("predict_one", (1, -0.1, 0.5), "σ"),
+        ("predict_one", (1, 0.5, 95), "τ"),
+        ("learn_one", (np.inf, 0.5, "a"), "object"),
+        ("learn_one", ("1", 0.5, "a"), "object"),
+        ("learn_one", (1, np.nan, "a"), "σ"),
+        ("learn_one", (1, 0.5, "c"), "unknown"),
+        ("learn_one", (1, 0.5, ["a"]), "unknown"),
+    ],
+)
+def test_bad_input_is_refused_and_changes_nothing(method, arguments, cause):
+    tcm = UniversalTCM("ab")
+    for x, label in enumerate("aababb"):
+        tcm.learn_one(x, 0.5, label)
+    before = tcm.predict_one(1.2, 0.5, 0.5)
+    with pytest.raises(Refusal, match=cause):
+        getattr(tcm, method)(*arguments)
+    assert tcm.predict_one(1.2, 0.5, 0.5) == before
+
+
+@pytest.mark.parametrize(
+    "arguments", [([],), (["a"],), (range(101),), ("aba",), ([0, np.nan],), ([[0], [1]],), ("ab", 5)]
+)
+def test_bad_labels_and_schedules_are_refused(arguments):
+    with pytest.raises(Refusal):
+        UniversalTCM(*arguments)
+
+
+def test_the_docstring_example_runs():
+    assert doctest.testmod(open_ended) == (0, 3)
