@@ -1,4 +1,4 @@
-"""Bounds kept from one run to the next, since they depend on neither the teacher nor the number of neighbours.
+"""Bounds kept from one run to the next, since they depend on neither the teacher nor K.
 
 Two bytes a pair are kept, for one set of examples at a time, and only within a fixed budget.
 """
@@ -25,7 +25,7 @@ _STRIP_ROWS = 256
 
 
 class _Shelves(NamedTuple):
-    """An example's row holds its bounds to all examples up to itself, group by group as they would be seated."""
+    """An example's row holds its bounds to all examples up to itself, one group after another."""
 
     halves: NDArray[np.uint16]
     """The upper half of a positive single-precision number is that number rounded down."""
@@ -99,15 +99,16 @@ class Archive:
 
     def extend_to(self, last_example: int, progress: Progress) -> None:
         while self._finished <= last_example:
-            progress.check()
             with self._lock:
-                self._add_strip()
+                if self._finished <= last_example:  # Another thread may have got there first.
+                    self._add_strip(progress)
 
-    def _add_strip(self) -> None:
+    def _add_strip(self, progress: Progress) -> None:
         first, end = self._finished, min(self._finished + _STRIP_ROWS, len(self._vectors))
         strip = np.empty((end - first, len(self._vectors)), dtype=np.float32)
         ends = self._starts[:-1] + np.diff(self._shelves.offsets[end - 1])
-        multiply_runs(self._screen.queries_at(slice(first, end)), self._vectors, self._starts, ends, strip)
+        queries = self._screen.queries_at(slice(first, end))
+        multiply_runs(queries, self._vectors, self._starts, ends, strip, progress)
         _pack(self._shelves, first, self._starts, strip.view(np.int32))
         self._finished = end
 

@@ -30,6 +30,9 @@ class _Agenda(NamedTuple):
     tau: Floats
     feedback_tau: Floats
 
+    def part(self, block: slice) -> "_Agenda":
+        return _Agenda._make(column[block] for column in self)
+
 
 class _Blocks:
     """Cuts visits into blocks that take some tens of milliseconds, and whose bounds stay in the cache."""
@@ -57,10 +60,10 @@ class Driver:
         self._screen = screen_for(examples, progress)
         self._seated_vectors: Singles | None = None
 
-    def _multiply(self, queries: Singles, ends: Ints, bounds: Singles) -> None:
+    def _multiply(self, queries: Singles, ends: Ints, bounds: Singles, progress: Progress) -> None:
         if self._seated_vectors is None:
             self._seated_vectors = self._screen.vectors[self._seats.example]
-        multiply_runs(queries, self._seated_vectors, self._seats.starts, ends, bounds)
+        multiply_runs(queries, self._seated_vectors, self._seats.starts, ends, bounds, progress)
 
     def _ends_after(self, joining: Ints) -> Ints:
         """Where each group's filled seats will end once these examples have joined."""
@@ -78,10 +81,10 @@ class Driver:
         latest = np.maximum.accumulate(agenda.example)
         for start, stop in zip([0, *stops], stops, strict=False):
             for block, bounds in blocks.between(start, stop):
-                visitors, predicts, joins, tau, feedback_tau = (column[block] for column in agenda)
+                visitors, predicts, joins, tau, feedback_tau = agenda.part(block)
                 slack, ends = self._screen.slack_at(visitors), self._ends_after(visitors[joins])
                 if archive is None:
-                    self._multiply(self._screen.queries_at(visitors), ends, bounds)
+                    self._multiply(self._screen.queries_at(visitors), ends, bounds, progress)
                 else:
                     archive.extend_to(latest[block.stop - 1], progress)
                     archive.look_up(visitors, seats, ends, bounds)
@@ -96,7 +99,7 @@ class Driver:
         """Fill one output for each of the learner's measures, as `Measure.replay` does."""
         prepare_lookups(self._examples)
         agenda, trials = _agenda_of(course)
-        count, reported = len(course.examples), 0
+        count, reported, due = len(course.examples), 0, perf_counter()
         stops = np.searchsorted(trials, [*range(chunk or count, count, chunk or count), count]).tolist()
         for block, findings in self._follow(agenda, stops, progress):
             predicts, joins = agenda.predicts[block], agenda.joins[block]
@@ -104,8 +107,9 @@ class Driver:
                 output.p_values[trials[block][predicts]] = p_values[predicts]
                 output.feedback[trials[block][joins]] = feedback[joins]
             finished = int(trials[block.stop]) if block.stop < len(trials) else count
-            if finished > reported and (chunk is None or finished % chunk == 0 or finished == count):
-                reported = finished
+            is_time = perf_counter() >= due if chunk is None else finished % chunk == 0
+            if finished > reported and (is_time or finished == count):
+                reported, due = finished, perf_counter() + _BLOCK_SECONDS
                 yield finished
 
     def fill(self, members: Ints, progress: Progress) -> None:
@@ -122,7 +126,7 @@ class Driver:
         for block, bounds in _Blocks(len(self._seats.example)).between(0, len(objects)):
             visitors = np.array(objects[block], dtype=np.float64, order="C")
             queries, slack = self._screen.queries_for(visitors)
-            self._multiply(queries, ends, bounds)
+            self._multiply(queries, ends, bounds, progress)
             visits = Visits.probing(visitors, sigma, tau, bounds, slack)
             findings = self._learner.receive(visits, progress)
             p_values[block], scores[block] = findings.p_values[0], findings.scores[0]

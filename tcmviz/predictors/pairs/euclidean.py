@@ -118,7 +118,7 @@ class _VoteBag(Bag):
 
 @dataclass(frozen=True)
 class EuclideanVote(Measure):
-    """Equations (8) to (11). Of two neighbours equally far away, the one with the smaller |σ − σ′| is nearer."""
+    """Equations (8) to (11). Of two neighbours equally far away, that with the smaller |σ − σ′| wins."""
 
     schedule: Schedule
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.compiled import step
-from tcmviz.predictors.pairs.lean import lean_kernel, lean_step
+from tcmviz.predictors.pairs.lean import int64, lean_kernel, lean_step
 from tcmviz.predictors.pairs.neighbour_lists import NOBODY, NeighbourLists, clear, comes_before, insert
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, measure_each
 from tcmviz.predictors.pairs.seats import Seats
@@ -96,9 +96,9 @@ def _count_votes(members: Members, voters: Counts, votes: Counts) -> None:
 def _rescore(members: Members, poll: Poll, seat: int) -> None:
     label = members.labels[seat]
     group = group_of(label, members.by_label)
-    tally(poll.histogram, group, poll.scores[seat], np.int64(-1))
+    tally(poll.histogram, group, poll.scores[seat], int64(-1))
     poll.scores[seat] = vote_score(poll.votes[seat], label)
-    tally(poll.histogram, group, poll.scores[seat], np.int64(1))
+    tally(poll.histogram, group, poll.scores[seat], int64(1))
 
 
 @lean_step
@@ -115,7 +115,7 @@ def _start_epoch(members: Members, polls: Polls, index: int, known: int) -> None
 
 @lean_step
 def _find_neighbours(members: Members, visitor: Visitor, listed: Ints, sigma: float, cutoff: float) -> None:
-    lists, row, filled = visitor.neighbours, np.int64(0), 0
+    lists, row, filled = visitor.neighbours, int64(0), 0
     last = lists.seats.shape[1] - 1
     clear(lists, row)
     for i, seat in enumerate(listed):
@@ -175,11 +175,11 @@ def _rank_by_vote(
         ranks.rivals[label] = (members.label_sizes[label] if members.by_label else known) + 1
     for i, seat in enumerate(listed):
         if _would_vote(members, seat, poll.depth, visitor.squares[i], sigma):
-            own, before = members.labels[seat], np.int64(poll.scores[seat])
+            own, before = members.labels[seat], int64(poll.scores[seat])
             leader = _leader_making_room(members, poll, seat, visitor.member_votes)
             first, end = (max(own, tried[0]), min(own + 1, tried[1])) if members.by_label else tried
             for label in range(first, end):
-                after = np.int64(_score_with_vote(leader, visitor.member_votes, label, own))
+                after = int64(_score_with_vote(leader, visitor.member_votes, label, own))
                 rerank(ranks, label, visitor.scores[label], before, after)
 
 
@@ -210,7 +210,7 @@ def _join_poll(members: Members, poll: Poll, visitor: Visitor, listed: Ints, new
     for other in range(len(visitor.votes)):
         poll.votes[newcomer, other] = visitor.votes[other]
     poll.scores[newcomer] = vote_score(visitor.votes, label)
-    tally(poll.histogram, group_of(label, members.by_label), poll.scores[newcomer], np.int64(1))
+    tally(poll.histogram, group_of(label, members.by_label), poll.scores[newcomer], int64(1))
 
 
 @lean_step
@@ -284,8 +284,8 @@ def receive(
 def score_all(
     members: Members, polls: Polls, squares: Floats, sigma: float, label: int, votes: Counts, after: Floats
 ) -> float:
-    """Under the first schedule, give a visitor's α from its votes, which are overwritten, and fill in each member's."""
-    poll = _poll(polls, np.int64(0))
+    """Give a visitor's α under the first schedule, and fill in each member's. Overwrites its `votes`."""
+    poll = _poll(polls, int64(0))
     visitor_score = vote_score(votes, label)
     for seat in range(len(squares)):
         score = poll.scores[seat]

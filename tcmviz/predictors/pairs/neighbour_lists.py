@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats
-from tcmviz.predictors.pairs.lean import lean_step
+from tcmviz.predictors.pairs.lean import int64, lean_step
 
 NOBODY = -1
 
@@ -54,9 +54,7 @@ def insert(
     place, one = np.uint64(last), np.uint64(1)  # Unsigned, so that no index is tested for wrapping round.
     while place and squares[place - one] >= square:
         tied = squares[place - one] == square
-        if tied and not comes_before(
-            lists, row, np.int64(place) - 1, square, sigmas[seat], owner_sigma, sigmas
-        ):
+        if tied and not comes_before(lists, row, int64(place) - 1, square, sigmas[seat], owner_sigma, sigmas):
             break
         squares[place], seats[place] = squares[place - one], seats[place - one]
         place -= one

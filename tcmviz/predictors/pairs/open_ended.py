@@ -38,10 +38,6 @@ class RatioTCM:
         seats = reserve_seats(read_only(self._objects), nobody, nobody, len(self._positions), 1.0)
         self._learner = RatioLearner(seats, Ratio(k).k, by_label)
 
-    def __len__(self) -> int:
-        """The number of examples learned."""
-        return self._count
-
     def predict_one(self, x: ArrayLike, tau: float) -> dict[Hashable, float]:
         """Each label's p-value. Draw `tau` uniformly from [0, 1], or give 0 for the deterministic TCM."""
         require_between("τ", tau, 0, 1)

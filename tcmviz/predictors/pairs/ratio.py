@@ -11,7 +11,8 @@ from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Worki
 from tcmviz.predictors.pairs import ratio_kernel
 from tcmviz.predictors.pairs.driver import Driver, members_of
 from tcmviz.predictors.pairs.nearest import candidates_near
-from tcmviz.predictors.pairs.ratio_kernel import OTHER, SAME, Members, Visitor
+from tcmviz.predictors.pairs.ratio_members import OTHER, SAME, Members, mean_with, score_members, strangeness
+from tcmviz.predictors.pairs.ratio_visitor import Visitor
 from tcmviz.predictors.pairs.screen import screen_for
 from tcmviz.predictors.pairs.search import Shortlist, squared_distances
 from tcmviz.predictors.pairs.seats import Seats, reserve_seats
@@ -66,14 +67,13 @@ class _RatioBag(Bag):
         distances = np.sqrt(squared_distances(self._examples.objects, seated, new_object))
         sides = np.where(labels[seated] == label, SAME, OTHER)
         by_seat, by_member = np.empty((2, 2, len(seated)))
-        ratio_kernel.score_members(self._learner.members, sides, distances, by_seat[0], by_seat[1])
+        score_members(self._learner.members, sides, distances, by_seat[0], by_seat[1])
         by_member[:, np.argsort(labels[self.members], kind="stable")] = by_seat
         nearest = _nearest_of_each(sides, distances, self._learner.k)
         same, other = (
-            ratio_kernel.mean_with(distances[nearest[sides[nearest] == side]], np.inf)
-            for side in (SAME, OTHER)
+            mean_with(distances[nearest[sides[nearest] == side]], np.inf) for side in (SAME, OTHER)
         )
-        score = ratio_kernel.strangeness(same, other)
+        score = strangeness(same, other)
         before, after = by_member
         return Working(before, after, score, seated[nearest], distances[nearest], ratio=(same, other))
 

@@ -27,6 +27,7 @@ OVERFLOW = 1e30
 _SMALLEST_SPREAD = 1e-120
 _CENTRE_SAMPLE = 63
 _SLAB_VALUES = 1 << 16
+_PRODUCT_TERMS = 1 << 30  # Some tens of milliseconds, after which a cancellation is noticed.
 
 
 def require_measurable(magnitude: float) -> None:
@@ -66,7 +67,8 @@ class Screen:
         vectors[:, -1] = 1
 
     def _slack_of(self, norms: Singles) -> Floats:
-        return 7 * self._relative_error * norms.astype(np.float64) + 8 * UNDERFLOW
+        slack: Floats = 7 * self._relative_error * norms.astype(np.float64) + 8 * UNDERFLOW
+        return slack
 
     def slack_at(self, indices: Ints | slice) -> Floats:
         """How far below the truth a bound from each of these may lie, besides a small share of itself."""
@@ -95,10 +97,16 @@ def _as_queries(vectors: Singles) -> Singles:
     return queries
 
 
-def multiply_runs(queries: Singles, vectors: Singles, starts: Ints, ends: Ints, bounds: Singles) -> None:
+def multiply_runs(
+    queries: Singles, vectors: Singles, starts: Ints, ends: Ints, bounds: Singles, progress: Progress
+) -> None:
     """Fill the columns of `bounds` from each start to its end."""
+    width = _PRODUCT_TERMS // queries.size + 1
     for start, end in zip(starts.tolist(), ends.tolist(), strict=False):
-        np.matmul(queries, vectors[start:end].T, out=bounds[:, start:end])
+        for first in range(start, end, width):
+            progress.check()
+            columns = slice(first, min(first + width, end))
+            np.matmul(queries, vectors[columns].T, out=bounds[:, columns])
 
 
 _screens: WeakKeyDictionary[Examples, Screen] = WeakKeyDictionary()

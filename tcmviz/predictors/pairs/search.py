@@ -96,7 +96,7 @@ def _least(values: Singles) -> float:
     patterns, least = values.view(np.int32), np.int32(2**31 - 1)
     for i in range(len(patterns)):
         least = min(least, patterns[i])
-    return np.int32(max(least, 0)).view(np.float32)  # type: ignore[return-value]
+    return np.int32(least if least > 0 else 0).view(np.float32)  # type: ignore[return-value]
 
 
 @lean_step
