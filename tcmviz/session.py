@@ -10,6 +10,13 @@ from tcmviz.limits import MAX_ROWS, require_significance, require_whole
 MAX_PINS = 6
 
 TabName = Literal["live", "calibration", "tuning", "theory"]
+ControlName = Literal[
+    "data", "length", "noise", "seed", "order", "scale", "shift", "assumption",
+    "delta", "levels",
+    "lag", "laziness", "promise", "ideal",
+    "predictor", "k", "k-factors", "by-label", "deterministic",
+    "pins",
+]  # fmt: skip
 
 
 class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):

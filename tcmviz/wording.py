@@ -24,3 +24,12 @@ def shortened(text: str, length: int) -> str:
     """Users' text on one line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def p_value_text(p_value: float, significance: float) -> str:
+    """With enough digits that it never looks equal to δ, or to 0, unless it is."""
+    for digits in range(3, 9):
+        text = f"{p_value:.{digits}f}"
+        if float(text) not in (0, significance) or p_value in (0, significance):
+            break
+    return text

@@ -26,7 +26,7 @@ def promise(teacher: Teacher | OwnTeacher) -> Promise:
         return Promise(False, False, f"No promise on calibration: {reason}", "No promise on uncertainty")
     calibration = "Long-run error rate is δ"
     if _evenly_spaced(teacher.lag, _spacing(teacher.laziness)):
-        return Promise(True, True, calibration, "Long-run uncertainty is the ideal teacher's")
+        return Promise(True, True, calibration, "Long-run uncertainty as if ideal")
     return Promise(True, False, calibration, "No promise on uncertainty: labels are unevenly spaced")
 
 

@@ -1,7 +1,5 @@
 """All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
 
-import traceback
-from dataclasses import dataclass
 from time import monotonic, sleep
 from typing import Any
 
@@ -9,24 +7,17 @@ from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.limits import require_significance
 from tcmviz.progress import Progress
-from tcmviz.session import MAX_PINS, Session
+from tcmviz.session import MAX_PINS, Session, TabName
 from tcmviz.teachers.teacher import IDEAL
 from tcmviz.workbench.history import History
 from tcmviz.workbench.lane import Lane
+from tcmviz.workbench.notices import Notice, Remedy
 from tcmviz.workbench.pins import line_up
 from tcmviz.workbench.playback import Phase, Playback
 from tcmviz.workbench.runner import Runner
 from tcmviz.workbench.view import Comparison, Focus, View
 
 _READABLE_TRIALS_A_SECOND = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Notice:
-    text: str
-    details: str = ""
-    """A traceback, when the cause is a fault of the program and not of its input."""
-    cause: Exception | None = None
 
 
 class Workbench:
@@ -50,6 +41,8 @@ class Workbench:
         self.wanted, self.pins = session.experiment, session.pins
         self.significance, self.display = session.significance, session.display
         self.tab, self.page = session.tab, session.page
+        self.enlarged: str | None = None
+        """The panel that fills the page, if any."""
         self.focus = Focus()
         self.playback.seek(session.trial)
 
@@ -57,6 +50,21 @@ class Workbench:
     def session(self) -> Session:
         trial = min(self.playback.trial, self.wanted.length)
         return Session(self.wanted, self.significance, trial, self.tab, self.page, self.display, self.pins)
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """Changes whenever something that a control shows does, except the playhead."""
+        looking = (self.significance, self.display, self.tab, self.page, self.enlarged)
+        return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
+
+    def go_to(self, tab: TabName, page: str = "") -> None:
+        self.tab, self.page, self.enlarged = tab, page, None
+
+    def ask_why(self, probe: tuple[float, ...] | None = None) -> None:
+        """Pause, and explain the region of this trial's object, or of an imagined one."""
+        self.playback.playing, self.focus = False, Focus(probe, self.focus.candidate if probe else None)
+        if (self.tab, self.page) != ("live", "why"):
+            self.go_to("live", "why")
 
     def open(self, session: Session) -> None:
         """Replace the experiment and the way it is looked at, paused. Undo brings the old experiment back."""
@@ -128,15 +136,16 @@ class Workbench:
             self._lanes[name] = Lane(name, self.fail)
         return self._lanes[name]
 
-    def tell(self, text: str) -> None:
-        self.notice = Notice(text)
+    def tell(self, text: str, remedy: Remedy | None = None) -> None:
+        self.notice = Notice(text, remedy=remedy)
 
-    def fail(self, cause: Exception) -> None:
-        if isinstance(cause, Refusal):
-            self.notice = Notice(str(cause), cause=cause)
-        else:
-            text = f"Something went wrong in tcmviz ({type(cause).__name__}). You can carry on."
-            self.notice = Notice(text, "".join(traceback.format_exception(cause)), cause)
+    def fail(self, cause: Exception, remedy: Remedy | None = None) -> None:
+        self.notice = Notice.of(cause, remedy)
+
+    def dismiss_refusal(self) -> None:
+        """A complaint about input is out of date once other input has been taken."""
+        if self.notice and isinstance(self.notice.cause, Refusal):
+            self.notice = None
 
     def _run_failed(self, cause: Exception) -> None:
         self.fail(cause)

@@ -6,6 +6,10 @@ from tcmviz.captions import contrasting_names
 from tcmviz.experiment import Experiment
 
 
+def tag(index: int) -> str:
+    return chr(ord("①") + index)
+
+
 def alongside(pin: Experiment, present: Experiment) -> Experiment:
     """A pin takes the present seed and, on the same data, the present length."""
     paired = pin.but(seed=present.seed)

@@ -7,6 +7,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.session import Display
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.trace import Trace
+from tcmviz.workbench.pins import tag
 from tcmviz.workbench.playback import Phase
 
 
@@ -20,13 +21,8 @@ class Comparison:
     """Its place among the pins, from 0; None for the ideal teacher."""
 
     @property
-    def tag(self) -> str:
-        """A short mark for a crowded plot."""
-        return "ideal" if self.pin is None else chr(ord("①") + self.pin)
-
-    @property
     def title(self) -> str:
-        return self.name if self.pin is None else f"{self.tag} {self.name}"
+        return self.name if self.pin is None else f"{tag(self.pin)} {self.name}"
 
 
 @dataclass(frozen=True)
@@ -69,6 +65,11 @@ class View:
     def scored(self) -> int:
         """The trials to count: a slow-motion step holds back its own until the true label is shown."""
         return self.trial - (self.phase < Phase.TRUE_LABEL)
+
+    @property
+    def overlays(self) -> list[Comparison]:
+        """The comparisons to draw: a pin of this very run would only lie under it."""
+        return [other for other in self.comparisons if other.tally.trace.experiment != self.experiment]
 
     @property
     def counts(self) -> Counts:

@@ -1,0 +1,64 @@
+"""Where objects are drawn: as they are on a line or in the plane, else on two principal components."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.stream import Stream
+
+_SAMPLE = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    positions: Floats
+    """One or two coordinates for each example."""
+    low: Floats
+    high: Floats
+    axis_names: tuple[str, ...]
+    projected: bool
+
+
+_placements: WeakKeyDictionary[Stream, Placement] = WeakKeyDictionary()
+
+
+def placement_of(stream: Stream) -> Placement:
+    if stream not in _placements:
+        _placements[stream] = _as_they_are(stream) if len(stream.feature_names) <= 2 else _projected(stream)
+    return _placements[stream]
+
+
+def visible_box(stream: Stream) -> tuple[Floats, Floats]:
+    placement = placement_of(stream)
+    return placement.low, placement.high
+
+
+def _as_they_are(stream: Stream) -> Placement:
+    low, high = _padded(stream.objects)
+    if stream.distribution:
+        # The distribution's own box holds still as the seed changes. It gives way only to a shift.
+        usual_low, usual_high = stream.box
+        outside = ((stream.objects < usual_low) | (stream.objects > usual_high)).mean() > 0.004
+        low, high = (np.minimum(low, usual_low), np.maximum(high, usual_high)) if outside else stream.box
+    return Placement(stream.objects, low, high, stream.feature_names, projected=False)
+
+
+def _projected(stream: Stream) -> Placement:
+    features = stream.examples.objects
+    # Chosen by row, so that reshuffling a whole table leaves its picture as it was.
+    sample = features[np.argsort(stream.rows)[:: -(-len(features) // _SAMPLE)]]
+    centre = sample.mean(axis=0)
+    directions = np.zeros((2, features.shape[1]))
+    found = np.linalg.svd(sample - centre, full_matrices=False).Vh[:2]
+    directions[: len(found)] = found * np.where(found.sum(axis=1, keepdims=True) < 0, -1, 1)
+    positions = features @ directions.T - centre @ directions.T
+    names = ("principal component 1", "component 2")
+    return Placement(positions, *_padded(positions), names, projected=True)
+
+
+def _padded(positions: Floats) -> tuple[Floats, Floats]:
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    margin = np.where(high > low, 0.03 * (high - low), np.maximum(np.abs(low), 1) / 2)
+    return low - margin, high + margin

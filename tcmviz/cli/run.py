@@ -1,0 +1,81 @@
+"""`tcmviz run`: an experiment's figures, with no window."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from tcmviz.analysis.summary import summary_of
+from tcmviz.captions import caption
+from tcmviz.cli.arguments import listed, session_from, significance
+from tcmviz.cli.terminal import with_progress
+from tcmviz.progress import Progress
+from tcmviz.run import run
+from tcmviz.teachers.promises import promise
+from tcmviz.trace import Trace
+from tcmviz.wording import level, percent
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--delta", type=listed(significance), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
+    add("--json", action="store_true", help="print one JSON object, and nothing else")
+    add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
+    add("--save", type=Path, metavar="OUT.json", help="save the experiment")
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    def work(progress: Progress) -> tuple[Trace, dict[str, Any]]:
+        session = session_from(arguments, progress)
+        levels = [each for group in arguments.delta or () for each in group] or [session.significance]
+        trace = run(session.experiment, progress)
+        if arguments.trials:
+            from tcmviz.export.tables import write_trials
+
+            write_trials(trace, arguments.trials, progress)
+        if arguments.save:
+            from tcmviz.saved.files import save_session
+
+            save_session(replace(session, significance=levels[0]), arguments.save)
+        return trace, summary_of(trace, levels, progress)
+
+    trace, summary = with_progress(work)
+    if arguments.json:
+        print(json.dumps(summary, allow_nan=False))
+    else:
+        _print_table(trace, summary)
+
+
+def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    experiment, n = trace.experiment, summary["n"]
+    headings = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)")
+    table = Table(*(Column(heading, justify="right") for heading in headings), box=None)
+    for row in summary["levels"]:
+        errors, uncertain, empty = (
+            f"{row[kind]:,} ({percent(row[kind] / n)})" for kind in ("errors", "uncertain", "empty")
+        )
+        band = "{:,}–{:,}".format(*row["error_band"])
+        table.add_row(
+            level(row["delta"]),
+            errors,
+            band,
+            uncertain,
+            percent(row["success"]),
+            empty,
+            percent(row["complementary"]),
+        )
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(caption(experiment))
+    console.print(table)
+    basis = "exact" if summary["theory"] == "exact" else "estimates from a cross-validated classifier"
+    console.print(f"δ₀ = {percent(summary['critical_delta'])}. S, C and δ₀ are {basis}.")
+    promised = promise(experiment.teacher)
+    if broken := experiment.broken_assumption:
+        console.print(f"The band and the success curves may not apply: {broken}.")
+    elif not promised.same_uncertainty:
+        console.print(f"Theorem 1: {promised.calibration}. {promised.uncertainty}.")

@@ -1,0 +1,68 @@
+"""Putting a window together, and running it."""
+
+import gc
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import TracebackType
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QEventLoop
+from PySide6.QtWidgets import QApplication
+
+from tcmviz.gui import theme
+from tcmviz.gui.commands import add_commands
+from tcmviz.gui.window import Window
+from tcmviz.session import Session
+from tcmviz.workbench.bench import Workbench
+
+_USUAL_SIZE = (1600, 900)
+# Qt lets go of the GIL many times a frame. Python's 5 ms wait to get it back would show beside a worker.
+_SWITCH_SECONDS = 0.0002
+
+
+def create_window(session: Session | None = None) -> Window:
+    """A complete window, not yet shown. There must be a QApplication."""
+    theme.apply()
+    window = Window(Workbench(session))
+    add_commands(window)
+    room = QApplication.primaryScreen().availableSize()
+    window.resize(min(_USUAL_SIZE[0], room.width()), min(_USUAL_SIZE[1], room.height()))
+    window.bridge.frame()
+    window.bridge.timer.start()
+    return window
+
+
+@contextmanager
+def interactive(window: Window) -> Iterator[None]:
+    """The process-wide settings that a live window needs, undone afterwards for a script's sake."""
+
+    def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
+        earlier_hook(kind, fault, trace)
+        if isinstance(fault, Exception):
+            window.bench.fail(fault)
+
+    earlier_hook, earlier_interval = sys.excepthook, sys.getswitchinterval()
+    sys.excepthook = report
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    # Collecting Qt objects on a worker thread can deadlock, so only this thread collects.
+    collector = GarbageCollector()
+    earlier_handler = signal.signal(signal.SIGINT, lambda *_: window.close())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier_handler)
+        collector.timer.stop()
+        gc.enable()
+        sys.setswitchinterval(earlier_interval)
+        sys.excepthook = earlier_hook
+
+
+def run_window(window: Window) -> None:
+    """Show the window, and return when it has been closed."""
+    loop = QEventLoop()
+    window.closing.connect(loop.quit)
+    with interactive(window):
+        window.show()
+        loop.exec()

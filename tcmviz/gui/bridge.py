@@ -1,0 +1,51 @@
+"""The one place where changes in the workbench become Qt signals."""
+
+from time import monotonic
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.view import View
+
+_FRAME_MILLISECONDS = 16
+
+
+class Bridge(QObject):
+    """Controls change `bench` directly. Each frame compares it with the last, so nothing is marked dirty."""
+
+    settings_changed = Signal()
+    """Anything that a control shows, except the playhead."""
+    view_changed = Signal()
+    ticked = Signal()
+
+    def __init__(self, bench: Workbench, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.bench = bench
+        self.view: View | None = None
+        self._settings: object = None
+        self._news = -1
+        self._last_frame = monotonic()
+        self.timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self.frame)
+
+    def redraw(self) -> None:
+        """Draw on the next frame even if the view is the same, as after a resize."""
+        self._news = -1
+
+    def refresh(self) -> None:
+        """Bring the controls, too, up to date on the next frame."""
+        self._settings = None
+
+    def frame(self) -> None:
+        bench, now = self.bench, monotonic()
+        bench.tick(now - self._last_frame)
+        self._last_frame = now
+        view, settings = bench.view, bench.settings
+        changed = (view, bench.news) != (self.view, self._news) or settings != self._settings
+        self.view, self._news = view, bench.news
+        if settings != self._settings:
+            self._settings = settings
+            self.settings_changed.emit()
+        if changed:
+            self.view_changed.emit()
+        self.ticked.emit()

@@ -1,0 +1,49 @@
+"""Buttons in the window's few styles. A click leaves the focus alone, so that shortcuts keep working."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QToolButton
+
+from tcmviz.gui.text import describe
+
+Role = Literal["plain", "caption", "link", "quiet", "page", "tab"]
+
+
+def literal(text: str) -> str:
+    """Users' text for a button or menu, where a single & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def _prepare(
+    button: QAbstractButton, text: str, explanation: str, action: Callable[[], object] | None
+) -> None:
+    button.setText(text)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    describe(button, text if any(map(str.isalpha, text)) else explanation, explanation)
+    if action:
+        button.clicked.connect(lambda: action())
+
+
+def push_button(
+    text: str, explanation: str, action: Callable[[], object] | None = None, *, primary: bool = False
+) -> QPushButton:
+    button = QPushButton()
+    button.setProperty("primary", primary)
+    _prepare(button, text, explanation, action)
+    return button
+
+
+def flat_button(
+    text: str, explanation: str, action: Callable[[], object] | QMenu | None = None, role: Role = "plain"
+) -> QToolButton:
+    button = QToolButton()
+    button.setProperty("role", role)
+    button.setCheckable(role in ("page", "tab"))
+    if isinstance(action, QMenu):
+        button.setMenu(action)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        action = None
+    _prepare(button, text, explanation, action)
+    return button

@@ -1,0 +1,1 @@
+"""The control rail and the transport bar."""

@@ -1,0 +1,151 @@
+"""Small controls that read and write the workbench, and hold no state of their own."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+
+from tcmviz.errors import Refusal
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.text import Text, describe, plain_tooltip
+
+Entry = tuple[str, object, str]
+"""A choice's text, value and tooltip. With no text it is a dividing line."""
+DIVIDER: Entry = ("", None, "")
+_LINE_WIDTH = 262
+
+
+class Control(QWidget):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self.bridge, self.bench = bridge, bridge.bench
+
+    def sync(self) -> bool:
+        """Show the workbench's state, and say whether this control applies to it."""
+        raise NotImplementedError
+
+    def attempt(self, change: Callable[[], object]) -> None:
+        """A refused change is explained, and the control springs back."""
+        try:
+            change()
+            self.bench.dismiss_refusal()
+        except Refusal as refusal:
+            self.bench.fail(refusal)
+        self.bridge.refresh()
+
+    def hold(self, *widgets: QWidget) -> None:
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        for widget in widgets:
+            row.addWidget(widget)
+
+
+class Combo(QComboBox):
+    """As wide as it is given, and deaf to the wheel, which would start a run for each notch."""
+
+    def __init__(self, name: str, explanation: str) -> None:
+        super().__init__(maxVisibleItems=30)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        describe(self, name, explanation)
+        self.entries: Sequence[Entry] = ()
+
+    def offer(self, entries: Sequence[Entry], value: object) -> None:
+        if entries != self.entries:
+            self.entries = entries
+            self.clear()
+            for index, (text, _, tooltip) in enumerate(entries):
+                self.addItem(text) if text else self.insertSeparator(index)
+                self.setItemData(index, plain_tooltip(tooltip), Qt.ItemDataRole.ToolTipRole)
+        self.setCurrentIndex(
+            next((i for i, entry in enumerate(entries) if entry[0] and entry[1] == value), -1)
+        )
+
+    @property
+    def value(self) -> object:
+        return self.entries[self.currentIndex()][1]
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Choice(Control):
+    """`read` gives the entries and the present value, or None to hide the control."""
+
+    def __init__(
+        self,
+        bridge: Bridge,
+        name: str,
+        explanation: str,
+        read: Callable[[], tuple[Sequence[Entry], object] | None],
+        write: Callable[[Any], object],
+    ) -> None:
+        super().__init__(bridge)
+        self._read, self.combo = read, Combo(name, explanation)
+        self.combo.activated.connect(lambda: self.attempt(lambda: write(self.combo.value)))
+        self.hold(self.combo)
+
+    def sync(self) -> bool:
+        if reading := self._read():
+            self.combo.offer(*reading)
+        return reading is not None
+
+
+class Switch(Control):
+    """`read` gives None to hide the control."""
+
+    def __init__(
+        self,
+        bridge: Bridge,
+        text: str,
+        explanation: str,
+        read: Callable[[], bool | None],
+        write: Callable[[bool], object],
+    ) -> None:
+        super().__init__(bridge)
+        self._read, self.box = read, QCheckBox(text)
+        self.box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        describe(self.box, text, explanation)
+        self.box.clicked.connect(lambda: self.attempt(lambda: write(self.box.isChecked())))
+        self.hold(self.box)
+
+    def sync(self) -> bool:
+        state = self._read()
+        self.box.setChecked(bool(state))
+        return state is not None
+
+
+class Note(Control):
+    """`read` gives a few (text, tone) lines; with none the note is hidden."""
+
+    def __init__(
+        self, bridge: Bridge, name: str, explanation: str, read: Callable[[], Sequence[tuple[str, str]]]
+    ) -> None:
+        super().__init__(bridge)
+        self._read = read
+        self.lines: list[Text] = []
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(0)
+        self._described = (name, explanation)
+
+    def sync(self) -> bool:
+        wanted = self._read()
+        while len(self.lines) < len(wanted):
+            self.lines.append(Text(size=theme.SMALL))
+            describe(self.lines[-1], *self._described)
+            self._column.addWidget(self.lines[-1])
+        for index, line in enumerate(self.lines):
+            line.setVisible(index < len(wanted))
+            if index < len(wanted):
+                line.say(*wanted[index])
+                line.set_lines(1 + int(line.natural_width() / theme.current().px(_LINE_WIDTH)))
+        return bool(wanted)

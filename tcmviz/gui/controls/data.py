@@ -1,0 +1,171 @@
+"""The rail's controls for the examples: source, length, seed, order and shift."""
+
+from tcmviz.data.sources import BUILT_IN, PUBLIC_DATA, DrawnLine, DrawnPlane, Known, Source, Synthetic
+from tcmviz.data.synthetic import RECIPES
+from tcmviz.experiment import Shift, longest_run
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch
+from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
+from tcmviz.limits import MAX_SEED
+from tcmviz.options.recovering import built_in_name
+
+
+def _entry(source: Source) -> Entry:
+    facts = source.facts
+    where = ("line", "plane")[facts.features - 1] if isinstance(source, Synthetic) else ""
+    size = f"{facts.rows:,} rows" if facts.rows else ""
+    return f"{facts.title} ({where or size})" if where or size else facts.title, source, facts.description
+
+
+def source_choice(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    built_in = [_entry(source) for source in BUILT_IN.values()]
+    built_in.insert(len(built_in) - len(PUBLIC_DATA), DIVIDER)
+    built_in.insert(len(RECIPES), DIVIDER)
+    own: list[Entry] = []
+
+    def read() -> tuple[list[Entry], object]:
+        source = bench.wanted.source
+        if (name := built_in_name(source)) is None:
+            own[:] = [DIVIDER, _entry(source)]  # It stays on offer after other data is chosen.
+        return [*built_in, *own], BUILT_IN[name] if name else source
+
+    def write(source: Source) -> None:
+        if source != read()[1]:
+            bench.change(bench.wanted.with_source(source))
+            if isinstance(source, DrawnLine | DrawnPlane):
+                bench.go_to("theory")
+
+    return Choice(
+        bridge, "Data", "Where the examples come from. Open your own table from the File menu.", read, write
+    )
+
+
+def length_dial(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[Scale, float]:
+        most = longest_run(bench.wanted.source, bench.wanted.predictor)
+        explanation = f"How many trials the run has, up to {most:,}. A longer run extends a shorter one."
+        return Scale(
+            "Examples, n", explanation, round_stops(min(10, most), most), whole=True
+        ), bench.wanted.length
+
+    def write(length: float, gesture: object) -> None:
+        bench.wanted.but(length=length, shift=None)  # Refuses what is out of range, rather than cutting it.
+        bench.change(bench.wanted.with_length(int(length)), gesture)
+
+    return Dial(bridge, read, write)
+
+
+def noise_dial(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[Scale, float] | None:
+        source = bench.wanted.source
+        if not isinstance(source, Synthetic) or not (knob := RECIPES[source.name].knob):
+            return None
+        stops = even_stops(knob.low, knob.high, 0.01 if knob.high > 0.1 else 0.0025)
+        return Scale(knob.name, "How hard the labels are to tell apart.", stops), source.noise_in_force
+
+    def write(noise: float, gesture: object) -> None:
+        if isinstance(source := bench.wanted.source, Synthetic):
+            bench.change(bench.wanted.but(source=Synthetic(source.name, noise)), gesture)
+
+    return Dial(bridge, read, write)
+
+
+def reshuffle(bridge: Bridge) -> None:
+    wanted = bridge.bench.wanted
+    bridge.bench.change(wanted.but(seed=(wanted.seed + 1) % (MAX_SEED + 1)))
+
+
+def seed_dial(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    scale = Scale("Seed", "Decides every random number. The same seed gives the same run.", (0,), whole=True)
+    dial = Dial(
+        bridge, lambda: (scale, bench.wanted.seed), lambda seed, _: bench.change(bench.wanted.but(seed=seed))
+    )
+    dial.top.insertWidget(
+        2, flat_button("Reshuffle", "Go to the next seed (R)", lambda: reshuffle(bridge), "link")
+    )
+    return dial
+
+
+def order_choice(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    entries: list[Entry] = [
+        ("Shuffled", "shuffled", "A random order, under which the guarantee holds."),
+        (
+            "In file order",
+            "file",
+            "As the source lists them. Real files often drift, which breaks the guarantee.",
+        ),
+        ("Sorted by label", "sorted", "Breaks the guarantee on purpose."),
+    ]
+
+    def read() -> tuple[list[Entry], object]:
+        wanted = bench.wanted
+        needless = isinstance(wanted.source, Known) and wanted.order != "file"
+        return [entry for entry in entries if not (needless and entry[1] == "file")], wanted.order
+
+    explanation = "The order in which examples arrive."
+    return Choice(
+        bridge, "Order", explanation, read, lambda order: bench.change(bench.wanted.but(order=order))
+    )
+
+
+def scale_switch(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    return Switch(
+        bridge,
+        "Standardise the features",
+        "Give each feature mean 0 and standard deviation 1 before measuring distances. Labels play no part.",
+        lambda: bench.wanted.scale == "standard" if bench.wanted.source.facts.features > 1 else None,
+        lambda on: bench.change(bench.wanted.but(scale="standard" if on else "none")),
+    )
+
+
+def shift_dial(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    explanation = (
+        "Break the assumption on purpose: from the chosen trial on, objects move by one standard deviation "
+        "in every feature, or each label turns into the next."
+    )
+
+    def read() -> tuple[Scale, float]:
+        shift, length = bench.wanted.shift, bench.wanted.length
+        if shift is None:
+            return Scale("No shift", explanation, ()), 0
+        stops = sorted({max(round(length * step / 50), 2) for step in range(1, 51)})
+        return Scale(f"{shift.kind.capitalize()} shift at", explanation, stops, whole=True), shift.trial
+
+    def change(shift: Shift | None, gesture: object = None) -> None:
+        bench.change(bench.wanted.but(shift=shift), gesture)
+
+    def trial() -> int:
+        return bench.wanted.shift.trial if bench.wanted.shift else max(bench.wanted.length // 2, 2)
+
+    kinds = {
+        "No shift": lambda: change(None),
+        "Objects shift": lambda: change(Shift("objects", trial())),
+        "Labels shift": lambda: change(Shift("labels", trial())),
+    }
+    return Dial(
+        bridge,
+        read,
+        lambda at, gesture: change(bench.wanted.shift and bench.wanted.shift.but(trial=at), gesture),
+        kinds,
+    )
+
+
+def assumption_note(bridge: Bridge) -> Control:
+    def read() -> list[tuple[str, str]]:
+        broken = bridge.bench.wanted.broken_assumption
+        return [(f"✕ No guarantee: {broken}", "error")] if broken else []
+
+    explanation = (
+        "Every promise assumes that the examples are exchangeable: that their order carries no information."
+    )
+    return Note(bridge, "Assumption", explanation, read)

@@ -1,0 +1,58 @@
+"""The rail's controls for δ."""
+
+from msgspec.structs import replace
+
+from tcmviz.errors import Refusal
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.controls.bound import Control, Switch
+from tcmviz.gui.controls.dial import Dial, Scale, even_stops
+from tcmviz.wording import level
+
+STOPS = [
+    *even_stops(0.001, 0.009, 0.001),
+    *even_stops(0.01, 0.0975, 0.0025),
+    *even_stops(0.1, 0.29, 0.01),
+    *even_stops(0.3, 0.95, 0.05),
+    0.99,
+]
+_EXPLANATION = (
+    "The significance level: the share of trials on which the region may miss the true label. "
+    "A smaller δ gives fewer errors and larger regions. Changing it needs no new run."
+)
+
+
+def significance_dial(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[Scale, float]:
+        return Scale(
+            f"δ ({level(1 - bench.significance)} confidence)", _EXPLANATION, STOPS, "%"
+        ), bench.significance
+
+    def write(significance: float, gesture: object) -> None:
+        if not 0 < significance < 1:
+            raise Refusal(
+                f"δ cannot be {level(significance)}: type a percentage above 0 and below 100, such as 5."
+            )
+        bench.set_significance(significance)
+
+    return Dial(bridge, read, write)
+
+
+def nudge_significance(bridge: Bridge, steps: int) -> None:
+    """Move δ to the slider's next stop up or down."""
+    present = bridge.bench.significance
+    beyond = [stop for stop in STOPS[::steps] if (stop - present) * steps > 0]
+    bridge.bench.set_significance(beyond[0] if beyond else present)
+
+
+def levels_switch(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def write(on: bool) -> None:
+        bench.display = replace(bench.display, several_levels=on)
+
+    explanation = (
+        "Draw errors, uncertain and empty regions for five levels at once, as in the paper's Figures 1–3."
+    )
+    return Switch(bridge, "Also show 1% to 5%", explanation, lambda: bench.display.several_levels, write)

@@ -1,0 +1,148 @@
+"""The rail's controls for the teacher, and what Theorem 1 promises for it."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from msgspec.structs import astuple, replace
+
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.controls.bound import Control, Note, Switch
+from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
+from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
+from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
+from tcmviz.teachers.promises import promise
+from tcmviz.teachers.teacher import IDEAL, Teacher
+
+_SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
+_LAGS: dict[type, tuple[str, Scale]] = {
+    FixedLag: (
+        "Fixed lag",
+        Scale(
+            "Lag", "How many trials each label takes to arrive.", round_stops(0, 5000), "trials", whole=True
+        ),
+    ),
+    GrowingLag: (
+        "Lag growing with n",
+        Scale(
+            "Lag, share of n",
+            "The label of example n is late by this share of n.",
+            even_stops(0, 2, 0.05),
+            "%",
+        ),
+    ),
+    RandomLag: (
+        "Random lag, so out of order",
+        Scale(
+            "Random lag up to",
+            "Each label is late by a random number of trials, so labels overtake each other.",
+            round_stops(0, 5000),
+            whole=True,
+        ),
+    ),
+}
+_LAZINESS: dict[type, tuple[str, Scale]] = {
+    Every: (
+        "Every k-th label",
+        Scale(
+            "Laziness: 1 label in",
+            "The teacher reveals only every k-th label.",
+            round_stops(1, 500),
+            whole=True,
+        ),
+    ),
+    ByChance: (
+        "Each label with a probability",
+        Scale(
+            "Laziness: chance",
+            "The chance that a label is ever revealed. A smaller one reveals a subset of the same labels.",
+            even_stops(0, 1, 0.01)[::-1],
+            "%",
+        ),
+    ),
+    Power: ("Labels at k^a", Scale("Labels at k^a, a =", _SPARSE, even_stops(1, 4, 0.05))),
+    RootOverLog: ("Labels at exp(√k / ln k)", Scale("Labels at exp(√k / ln k)", _SPARSE, ())),
+    Root: ("Labels at exp(√k)", Scale("Labels at exp(√k)", _SPARSE, ())),
+    Geometric: (
+        "Labels at c^k",
+        Scale("Labels at c^k, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
+    ),
+    StopsAfter: (
+        "Stops after m labels",
+        Scale(
+            "Stops after",
+            "The teacher reveals the first labels, then no more.",
+            round_stops(0, 5000),
+            "labels",
+            True,
+        ),
+    ),
+}
+
+
+def _dial(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, Scale]]) -> Control:
+    """Each kind of lag or laziness has at most one number."""
+    bench = bridge.bench
+
+    def teacher() -> Teacher:
+        return bench.wanted.teacher if isinstance(bench.wanted.teacher, Teacher) else IDEAL
+
+    def change(value: Any, gesture: object = None) -> None:
+        bench.change(bench.wanted.but(teacher=replace(teacher(), **{part: value})), gesture)
+
+    def read() -> tuple[Scale, float]:
+        if not isinstance(bench.wanted.teacher, Teacher):
+            return Scale(
+                f"{part.capitalize()}: your own", "Set by a learning function given from Python.", ()
+            ), 0
+        present = getattr(teacher(), part)
+        return kinds[type(present)][1], next(iter(astuple(present)), 0)
+
+    def write(number: float, gesture: object) -> None:
+        change(type(getattr(teacher(), part))(number), gesture)
+
+    return Dial(bridge, read, write, {title: partial(change, kind()) for kind, (title, _) in kinds.items()})
+
+
+def lag_dial(bridge: Bridge) -> Control:
+    return _dial(bridge, "lag", _LAGS)
+
+
+def laziness_dial(bridge: Bridge) -> Control:
+    return _dial(bridge, "laziness", _LAZINESS)
+
+
+def promise_note(bridge: Bridge) -> Control:
+    def read() -> list[tuple[str, str]]:
+        wanted = bridge.bench.wanted
+        if wanted.broken_assumption:
+            return [("✕ Theorem 1 needs exchangeable examples", "error")]
+        promised = promise(wanted.teacher)
+        calibration = promised.calibration.replace(
+            "is δ", "is at most δ" if wanted.predictor.deterministic else "is δ"
+        )
+        return [
+            (f"✓ {calibration}", "good") if promised.calibrated else (f"✕ {calibration}", "error"),
+            (f"✓ {promised.uncertainty}", "good")
+            if promised.same_uncertainty
+            else (f"– {promised.uncertainty}", "muted"),
+        ]
+
+    explanation = (
+        "What Theorem 1 of the teachers paper promises for this teacher as the run grows without end."
+    )
+    return Note(bridge, "Theorem 1", explanation, read)
+
+
+def ideal_switch(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def write(on: bool) -> None:
+        bench.display = replace(bench.display, ideal_behind=on)
+
+    explanation = (
+        "Lay the ideal teacher's curves, on the same examples and random numbers, behind the present ones."
+    )
+    return Switch(
+        bridge, "Compare with the ideal teacher", explanation, lambda: bench.display.ideal_behind, write
+    )

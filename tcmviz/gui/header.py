@@ -1,0 +1,105 @@
+"""The tabs, the pages of the present tab, and a line that says what is on screen."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QVBoxLayout, QWidget
+
+from tcmviz.captions import caption
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.text import Text, describe
+from tcmviz.session import TabName
+
+_MOST_PAGES = 7
+_UNNOTICED_SECONDS = 0.25
+
+
+class Header(QWidget):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge, self._bench = bridge, bridge.bench
+        self.tabs = {
+            name: flat_button(name.capitalize(), f"{purpose} ({number})", partial(self._go, name), "tab")
+            for number, (name, purpose) in enumerate(PURPOSES.items(), start=1)
+        }
+        self.pages = [
+            flat_button("", "", partial(self._turn_to, index), "page") for index in range(_MOST_PAGES)
+        ]
+        self.shrink = flat_button(
+            "Show all panels", "Put the enlarged panel back (Esc)", self._shrink, "link"
+        )
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        self.caption = Text(size=11, tone="muted", lines=2, align=right)
+        self.activity = Text(size=theme.SMALL, tone="accent", align=right)
+        self.progress = QProgressBar(textVisible=False, maximumWidth=90)
+        describe(self.progress, "Progress", "How much of the new run is done")
+        self.stop = flat_button(
+            "✕", "Stop, and return to the run on screen", self._bench.abandon_run, "quiet"
+        )
+        self.top, lower = QHBoxLayout(), QHBoxLayout()
+        """Menus go at the end of `top`."""
+        for widget in self.tabs.values():
+            self.top.addWidget(widget)
+        self.top.addWidget(self.activity, 1)
+        self.top.addWidget(self.progress)
+        self.top.addWidget(self.stop)
+        for widget in (*self.pages, self.shrink):
+            lower.addWidget(widget)
+        lower.addWidget(self.caption, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(10, 2, 10, 0)
+        column.setSpacing(0)
+        for row in (self.top, lower):
+            row.setSpacing(3)
+            column.addLayout(row)
+        bridge.settings_changed.connect(self._sync)
+        bridge.view_changed.connect(self._describe_view)
+        bridge.ticked.connect(self._show_progress)
+
+    def _go(self, name: TabName, page: str = "") -> None:
+        self._bench.go_to(name, page)
+        self._bridge.refresh()
+
+    def _turn_to(self, index: int) -> None:
+        self._go(self._bench.tab, tab_named(self._bench.tab).pages[index].key)
+
+    def turn_page(self, steps: int) -> None:
+        tab = tab_named(self._bench.tab)
+        self._turn_to((tab.pages.index(tab.page(self._bench.page)) + steps) % len(tab.pages))
+
+    def _shrink(self) -> None:
+        self._bench.enlarged = None
+
+    def page_button(self, key: str) -> QToolButton:
+        return self.pages[[page.key for page in tab_named(self._bench.tab).pages].index(key)]
+
+    def _sync(self) -> None:
+        tab = tab_named(self._bench.tab)
+        for name, button in self.tabs.items():
+            button.setChecked(name == self._bench.tab)
+        for index, button in enumerate(self.pages):
+            button.setVisible(index < len(tab.pages) > 1)
+            if index < len(tab.pages):
+                page = tab.pages[index]
+                button.setText(page.title)
+                button.setChecked(page is tab.page(self._bench.page))
+                describe(button, page.title, ", ".join(place.panel.title for place in page.places))
+        self.shrink.setVisible(self._bench.enlarged is not None)
+
+    def _describe_view(self) -> None:
+        view = self._bridge.view
+        self.caption.say(caption(view.experiment) if view else "")
+
+    def _show_progress(self) -> None:
+        bench = self._bench
+        shown = bench.runner.shown
+        progress = bench.progress if bench.runner.runs.seconds_since_request > _UNNOTICED_SECONDS else None
+        self.progress.setVisible(progress is not None)
+        self.stop.setVisible(bool(progress and shown and shown.trace.experiment != bench.wanted))
+        if progress:
+            self.progress.setRange(0, 0 if progress.fraction is None else 1000)
+            self.progress.setValue(round(1000 * (progress.fraction or 0)))
+        self.activity.say(f"{progress.activity or 'Preparing'}… " if progress else "")

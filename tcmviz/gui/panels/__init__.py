@@ -1,0 +1,1 @@
+"""Panels: each draws one picture from a view."""

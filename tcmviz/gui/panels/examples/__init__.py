@@ -1,0 +1,1 @@
+"""The examples themselves, in the picture that suits their objects."""

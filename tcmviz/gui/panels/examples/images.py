@@ -1,0 +1,82 @@
+"""An object that is a picture, beside the pictures nearest to it."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.gui import theme
+from tcmviz.gui.panels.examples.scene import Scene
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.wording import shortened
+
+_MOST_NEIGHBOURS = 20
+
+
+@lru_cache(maxsize=2)
+def _shades(paper: str, ink: str) -> NDArray[np.uint32]:
+    return np.array([packed(theme.mix(paper, ink, step / 63)) for step in range(64)], dtype=np.uint32)
+
+
+def draw_images(plot: Plot, scene: Scene) -> None:
+    view, look = scene.view, theme.current()
+    stream, index = view.trace.stream, view.trial - 1
+    width, height = plot.width(), plot.height()
+    plot.begin(Axis(0, width, ticks=None), Axis(0, height, ticks=None))
+    if not view.trial:
+        plot.message(BEFORE_FIRST_TRIAL)
+        return
+    line, gap = plot.text_size("0")[1], look.px(8)
+    darkest, lightest = stream.box[1].max(), stream.box[0].min()
+
+    def picture(example: int, left: float, top: float, side: float, caption: str, colour: str) -> None:
+        shade = (stream.objects[example] - lightest) / (darkest - lightest or 1) * 63
+        pixels = _shades(look.shelf, look.ink)[shade.astype(int).clip(0, 63)].reshape(
+            stream.image_side or 1, -1
+        )
+        plot.boxes((left - 2, left + side + 2), (top - side - 2, top + 2), colour)
+        plot.picture(pixels, (left, left + side), (top - side, top))
+        plot.text(caption, left + side / 2, top - side - 3, look.readable(colour), (0.5, 0))
+
+    top, large = height - line - 6, min(height - 2 * line - 12, 0.28 * width)
+    truth = shortened(stream.label_names[stream.labels[index]], 10)
+    plot.text("new object", 3 + large / 2, height, look.muted, (0.5, 0))
+    picture(index, 3, top, large, f"true label {truth}" if scene.shows_truth else "label unknown", look.ink)
+    left, neighbours = large + 4 * gap, scene.neighbours[:_MOST_NEIGHBOURS]
+    plot.text(_heading(scene, len(neighbours)), left, height, look.muted, (0, 0))
+    if not len(neighbours):
+        return
+    room = (width - left + gap - 3, top + gap - 3)
+    side, columns = max(
+        (
+            min(room[0] / columns - gap, room[1] / -(-len(neighbours) // columns) - line - gap - 3, large),
+            columns,
+        )
+        for columns in range(1, len(neighbours) + 1)
+    )
+    pitch = min(room[0] / columns, side + max(gap, look.px(70) - side))
+    distances = np.linalg.norm(stream.examples.objects[neighbours] - stream.examples.objects[index], axis=1)
+    for place, (example, distance) in enumerate(zip(neighbours.tolist(), distances, strict=True)):
+        row, column = divmod(place, columns)
+        label = int(stream.labels[example])
+        caption = shortened(stream.label_names[label], max(int(pitch / (0.6 * line)), 2))
+        if plot.text_size(with_distance := f"{caption}: {distance:.3g}")[0] < pitch - 4:
+            caption = with_distance
+        picture(
+            example,
+            left + column * pitch,
+            top - row * (side + line + gap + 3),
+            side,
+            caption,
+            look.label(label),
+        )
+
+
+def _heading(scene: Scene, shown: int) -> str:
+    if not shown:
+        return "no neighbours yet"
+    if scene.view.experiment.predictor.kind == "ratio":
+        return "nearest of each label (label: distance)"
+    return f"its {shown} nearest of {len(scene.neighbours):,} voters (label: distance)"

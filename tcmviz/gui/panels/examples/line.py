@@ -1,0 +1,89 @@
+"""Objects on a line: the region everywhere, the true P(y | x), and a row of dots for each label."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from tcmviz.analysis.placement import visible_box
+from tcmviz.arrays import Floats, Ints
+from tcmviz.data.distributions import Distribution
+from tcmviz.gui import theme
+from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
+from tcmviz.gui.plotting.axes import Axis, Tick
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.wording import shortened
+
+STRIP = (1.07, 1.19)
+_MOST_NAMED_ROWS = 5
+_MOST_MARKED_NEIGHBOURS = 200
+
+
+def draw_line(plot: Plot, scene: Scene) -> None:
+    view, look = scene.view, theme.current()
+    stream, names = view.trace.stream, view.trace.label_names
+    (low,), (high,) = visible_box(stream)
+    # With a known P the dots sit below its curves; without one they have the whole height.
+    top, depth = (-0.06, min(0.14 * len(names), 0.5)) if stream.distribution else (1.0, 1.0)
+    row_height = depth / len(names)
+    ticks: list[Tick] = [(sum(STRIP) / 2, "Γ")]
+    if stream.distribution:
+        ticks += [(0, "0"), (0.5, "0.5"), (1, "1")]
+    else:
+        ticks += [(top - (y + 0.5) * row_height, shortened(name, 12)) for y, name in enumerate(names)]
+    x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
+    plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
+    x = stream.objects[:, 0]
+    if len(scene.neighbours):
+        near = x[scene.neighbours]
+        plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
+    if scene.shading:
+        pixels = shading_pixels(scene.shading, view.significance)
+        plot.picture(pixels, (scene.shading.low[0], scene.shading.high[0]), STRIP)
+    else:
+        plot.boxes((low, high), STRIP, look.shelf)
+
+    def height_of(examples: Ints) -> Floats:
+        jitter = 0.15 + 0.7 * stream.examples.sigma[examples]
+        return np.asarray(top - (stream.labels[examples] + jitter) * row_height)
+
+    size = 6 if len(scene.known) < 150 else 3.4
+    for examples, dot, opacity in (
+        (scene.known, size, 0.6),
+        (scene.neighbours[:_MOST_MARKED_NEIGHBOURS], size + 2, 1),
+    ):
+        colours, heights = stream.labels[examples] % len(look.labels), height_of(examples)
+        for colour in np.unique(colours).tolist():
+            chosen = colours == colour
+            plot.points(x[examples[chosen]], heights[chosen], look.label(colour), dot, opacity=opacity)
+    if view.trial:
+        at = x[view.trial - 1] if scene.probe is None else scene.probe[0]
+        plot.vertical(at, look.ink, Stroke.PLAIN)
+        if scene.shows_truth:
+            plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
+    if stream.distribution:
+        draw_posterior(plot, stream.distribution)
+    if view.trial:
+        plot.label(scene.newcomer, at, [0.4, 0.6, 0.2], look.ink)
+
+
+@lru_cache(maxsize=4)
+def _posterior_curves(distribution: Distribution) -> tuple[Floats, Floats]:
+    x = np.linspace(0, 1, 161)
+    return x, distribution.posterior(x[:, None]).T
+
+
+def draw_posterior(plot: Plot, distribution: Distribution, stroke: Stroke = Stroke.PLAIN) -> None:
+    """Each label's P(y | x), named at its peak."""
+    look, (x, curves) = theme.current(), _posterior_curves(distribution)
+    few = len(curves) <= _MOST_NAMED_ROWS
+    for label, (name, chance) in enumerate(zip(distribution.label_names, curves, strict=True)):
+        seen = slice(None) if few else chance > 0.001
+        plot.curve(x[seen], chance[seen], look.label(label), stroke, f"P({name} | x)")
+        peak = int(np.argmax(chance))
+        if few:
+            likely = np.flatnonzero(chance >= 0.8 * chance[peak])
+            spots = likely[(np.array([0.5, 0.25, 0.75, 0.1, 0.9]) * len(likely)).astype(int)]
+            plot.label(f"P({name} | x)", x[spots], np.minimum(chance[spots], 0.86), look.label(label))
+        else:
+            plot.text(name, x[peak], chance[peak] * 0.6, look.readable(look.label(label)))

@@ -1,0 +1,73 @@
+"""The panel that picks a picture for the objects, and turns a click into a probe."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from tcmviz.arrays import Ints
+from tcmviz.gui.panels.examples.images import draw_images
+from tcmviz.gui.panels.examples.line import draw_line
+from tcmviz.gui.panels.examples.plane import draw_plane
+from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, latest_known, neighbours_at, region_legend
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.workbench.shading import current_shading
+from tcmviz.workbench.view import View
+
+_NOTICEABLE_DELAY = 0.1
+
+
+def is_scatter(view: View) -> bool:
+    return view.trace.stream.image_side is None and len(view.trace.stream.feature_names) > 1
+
+
+def can_probe(view: View) -> bool:
+    return view.trace.stream.image_side is None and len(view.trace.stream.feature_names) <= 2
+
+
+class ExamplesPanel(Panel):
+    key = "examples"
+    title = "Examples, and what would be predicted anywhere now"
+    explanation = (
+        f"Dots are the latest {MOST_DOTS:,} examples whose labels the predictor knows; ◆ is the new object. "
+        "Colour shows the region Γ that an object would get there: one label's colour, amber for several "
+        "labels, indigo for none. During quick playback it uses σ = τ = ½, so as not to flicker.\n"
+        "Click anywhere on a line or plane to ask why an object there would get its region."
+    )
+
+    def build(self) -> None:
+        super().build()
+        self.plot.pressed.connect(self._probe)
+        self.plot.dragged.connect(self._probe)
+
+    def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
+        """The neighbours to mark, and the imagined object that they belong to, if any."""
+        return neighbours_at(view), None
+
+    def draw(self, view: View) -> None:
+        stream = view.trace.stream
+        shading = current_shading(self.bench, view) if can_probe(view) else None
+        neighbours, probe = self.marked(view)
+        scene = Scene(
+            view, latest_known(view), neighbours, shading, None if probe is None else np.array(probe)
+        )
+        self.legend.list_out(region_legend() if can_probe(view) else [])
+        self.plot.setCursor(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
+        if stream.image_side:
+            self.retitle("The new object and its neighbours")
+            draw_images(self.plot, scene)
+        elif not can_probe(view):
+            self.retitle(f"Examples, projected from {len(stream.feature_names):,} features")
+            draw_plane(self.plot, scene)
+        else:
+            late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
+            when = f"at trial {shading.trial:,}" if shading and late else "now"
+            self.retitle(f"Examples, and the region anywhere {when}")
+            (draw_plane if is_scatter(view) else draw_line)(self.plot, scene)
+
+    def _probe(self, x: float, y: float) -> None:
+        view = self.bridge.view
+        if view and view.trial and can_probe(view):
+            axes = (self.plot.x_axis, self.plot.y_axis)
+            inside = tuple(
+                min(max(value, axis.low), axis.high) for value, axis in zip((x, y), axes, strict=True)
+            )
+            self.bench.ask_why(inside[: len(view.trace.stream.feature_names)])

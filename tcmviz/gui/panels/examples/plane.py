@@ -1,0 +1,75 @@
+"""Objects in the plane, or projected on it, as a scatter over the region predicted everywhere."""
+
+import numpy as np
+
+from tcmviz.analysis.placement import Placement, placement_of
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.wording import shortened
+
+_MOST_NAMED_LABELS = 10
+_MOST_SPOKES = 60
+_CURVE_DIGITS = 4
+
+
+def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *, true_shape: bool) -> None:
+    """With `true_shape`, a unit is as long across as up, so that near looks near."""
+    titles = [shortened(name, 24) for name in names]
+    plot.begin(*map(Axis, low.tolist(), high.tolist(), titles))
+    if true_shape:
+        pixels = np.array([plot.frame.area.width(), plot.frame.area.height()])
+        margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
+        plot.begin(*map(Axis, (low - margin).tolist(), (high + margin).tolist(), titles))
+
+
+def draw_plane(plot: Plot, scene: Scene) -> None:
+    view, look = scene.view, theme.current()
+    stream = view.trace.stream
+    placement = placement_of(stream)
+    true_shape = stream.distribution is not None
+    begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
+    if shading := scene.shading:
+        across, up = zip(shading.low, shading.high, strict=True)
+        plot.picture(shading_pixels(shading, view.significance, 0.22), across, up)
+    predictor = view.experiment.predictor
+    if predictor.kind == "universal" and predictor.interleaved and not placement.projected:
+        _draw_embedding(plot, scene)
+    x, y = placement.positions[scene.known].T
+    labels = stream.labels[scene.known]
+    for label in np.unique(labels).tolist():
+        chosen = labels == label
+        plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 4.4, opacity=0.75)
+        if len(stream.label_names) <= _MOST_NAMED_LABELS:
+            typical = np.argmin(np.hypot(x[chosen] - np.median(x[chosen]), y[chosen] - np.median(y[chosen])))
+            name = shortened(stream.label_names[label], 14)
+            plot.label(name, x[chosen][typical], y[chosen][typical], look.label(label), bold=True)
+    if view.trial:
+        _draw_newcomer(plot, scene, placement)
+
+
+def _draw_embedding(plot: Plot, scene: Scene) -> None:
+    stream, look = scene.view.trace.stream, theme.current()
+    points = stream.interleaving.curve(_CURVE_DIGITS)
+    x, y = (stream.scaling.undo(points) if stream.scaling else points).T
+    plot.curve(x, y, look.faint, Stroke.THIN)
+    plot.label("the line, folded through the plane", x[[-1, 0]], y[[-1, 0]], look.muted)
+
+
+def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
+    view, look = scene.view, theme.current()
+    at = placement.positions[view.trial - 1] if scene.probe is None else scene.probe
+    near = placement.positions[scene.neighbours[:_MOST_SPOKES]]
+    spokes = np.stack([np.broadcast_to(at, near.shape), near, np.full(near.shape, np.nan)], axis=1).reshape(
+        -1, 2
+    )
+    plot.curve(spokes[:, 0], spokes[:, 1], look.ink, Stroke.THIN)
+    plot.points(near[:, 0], near[:, 1], look.ink, 9, "ring")
+    plot.points(at[0], at[1], look.ink, 19, "diamond")
+    truth = look.label(int(view.trace.labels[view.trial - 1])) if scene.shows_truth else look.paper
+    plot.points(at[0], at[1], truth, 11, "diamond")
+    clear = 0.035 * (placement.high - placement.low) * np.array([[1, 1], [-1, 1], [1, -1], [-1, -1]])
+    plot.label(scene.newcomer, at[0] + clear[:, 0], at[1] + clear[:, 1], look.ink)

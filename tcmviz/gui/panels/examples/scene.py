@@ -1,0 +1,77 @@
+"""What any picture of the examples needs to know about the trial at the playhead."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui import theme
+from tcmviz.gui.plotting.plot import packed
+from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.shading import Shading
+from tcmviz.workbench.view import View
+
+MOST_DOTS = 1_500
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    view: View
+    known: Ints
+    """The latest examples whose labels the predictor knows."""
+    neighbours: Ints
+    shading: Shading | None
+    probe: Floats | None
+    """An imagined object on show in place of the trial's own."""
+
+    @property
+    def newcomer(self) -> str:
+        """What to call the marked object."""
+        name = "new object" if self.probe is None else "imagined object"
+        if not len(self.neighbours):
+            return name
+        if self.view.experiment.predictor.kind == "ratio":
+            return f"{name}, and the\nnearest of each label"
+        return f"{name} and\nits {len(self.neighbours):,} neighbour{'s' * (len(self.neighbours) > 1)}"
+
+    @property
+    def shows_truth(self) -> bool:
+        return self.probe is None and self.view.phase >= Phase.TRUE_LABEL
+
+
+def latest_known(view: View) -> Ints:
+    timetable = view.trace.timetable
+    count = int(timetable.known[max(view.trial - 1, 0)])
+    return timetable.taught[timetable.feedback_trials[max(count - MOST_DOTS, 0) : count]]
+
+
+def neighbours_at(view: View) -> Ints:
+    trace, index = view.trace, view.trial - 1
+    if index < 0 or trace.measure is None:
+        return np.zeros(0, dtype=np.int64)
+    bag_size = int(trace.timetable.known[index]) + 1
+    return trace.measure.neighbours(trace.stream.examples, trace.timetable.learned_at, index, bag_size)
+
+
+def region_pixels(
+    likeliest: Ints, uncertain: NDArray[np.bool_], empty: NDArray[np.bool_], strength: float = 1.0
+) -> NDArray[np.uint32]:
+    """A picture of regions. Uncertain and empty ones stay stronger than the rest as it fades."""
+    look = theme.current()
+    colours = [*look.labels, look.uncertain, look.empty]
+    palette = np.array([packed(look.faded(colour, strength)) for colour in colours], dtype=np.uint32)
+    palette[-2:] = [packed(look.faded(colour, min(1.9 * strength, 1))) for colour in colours[-2:]]
+    index = np.where(uncertain, -2, np.where(empty, -1, likeliest % len(look.labels)))
+    return np.asarray(np.atleast_2d(palette[index])[::-1])
+
+
+def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:
+    return region_pixels(
+        shading.likeliest, shading.second_p > significance, shading.largest_p <= significance, strength
+    )
+
+
+def region_legend() -> list[tuple[str, str, str]]:
+    look = theme.current()
+    return [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty"), ("■", look.label(0), "one label")]

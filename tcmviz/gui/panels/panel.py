@@ -1,0 +1,89 @@
+"""What all panels share: a title, an explanation, a place for a legend, and a guarded `draw`."""
+
+from typing import ClassVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QLayout, QVBoxLayout, QWidget
+
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.text import Legend, Text, describe
+from tcmviz.workbench.view import View
+
+BEFORE_FIRST_TRIAL = "No trials yet. Press Space to play."
+
+
+class Panel(QWidget):
+    """A subclass adds its widgets to `body` in `build`, and shows a view in `draw`."""
+
+    key: ClassVar[str]
+    """Its name in `tcmviz figure --view` and in lesson files."""
+    title: ClassVar[str]
+    explanation: ClassVar[str]
+
+    menu_wanted = Signal()
+
+    def __init__(self, bridge: Bridge, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.bridge, self.bench = bridge, bridge.bench
+        self.heading, self.legend = Text(self.title, size=theme.TITLE, bold=True), Legend()
+        self.header = QHBoxLayout()
+        """Holds the heading and the legend. A panel's own small controls go at its end."""
+        self.header.addWidget(self.heading, 1000)
+        self.header.addWidget(self.legend, 1)
+        self.header.setSpacing(4)
+        self.header.addStrut(24)
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(0, 0, 0, 0)
+        self.body.setSpacing(2)
+        self.body.setSizeConstraint(QLayout.SizeConstraint.SetNoConstraint)
+        self.body.addLayout(self.header)
+        self.build()
+        self.menu_button = flat_button(
+            "⋯", f"Enlarge or export “{self.title}”", self.menu_wanted.emit, "quiet"
+        )
+        self.header.addWidget(self.menu_button)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self.menu_wanted)
+        describe(self, self.title, self.explanation)
+        self._fault = ""
+
+    def build(self) -> None:
+        self.plot = self.new_plot()
+        self.body.addWidget(self.plot, 1)
+
+    def new_plot(self) -> Plot:
+        plot = Plot()
+        describe(plot, self.title, self.explanation)
+        return plot
+
+    def draw(self, view: View) -> None:
+        raise NotImplementedError
+
+    @property
+    def look(self) -> theme.Theme:
+        return theme.current()
+
+    def retitle(self, title: str) -> None:
+        self.heading.say(title)
+
+    def show_view(self, view: View) -> None:
+        """A fault here is reported once, and spares the other panels."""
+        try:
+            self.body.activate()
+            self.draw(view)
+            self.heading.setMaximumWidth(self.heading.natural_width())
+            self._fault = ""
+        except Exception as fault:
+            for plot in self.findChildren(Plot):
+                plot.begin()
+                plot.message("This panel could not be drawn.")
+            if self._fault != type(fault).__name__:
+                self._fault = type(fault).__name__
+                self.bench.fail(fault)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.bridge.redraw()

@@ -1,0 +1,159 @@
+"""The regions of the latest trials, side by side."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from tcmviz.analysis.regions import region_of
+from tcmviz.arrays import Bools, Ints
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.plotting.axes import Axis, Tick, number
+from tcmviz.gui.plotting.marks import Stroke, Symbol
+from tcmviz.teachers.timetable import NEVER
+from tcmviz.wording import shortened
+from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.view import View
+
+_HALF = 0.44
+_LONGEST_CHIP = 7
+
+
+class RibbonPanel(Panel):
+    """A row for each label where that is readable; else each region is spelled out under its true label."""
+
+    key = "ribbon"
+    title = "Regions, trial by trial"
+    explanation = (
+        "Each column is a trial. Filled cells are the labels in its region: amber when there are several. "
+        "An error is a trial whose true label is not in the region. The bottom row shows what the teacher "
+        "has done with each trial's label. Click a trial to go to it."
+    )
+
+    def build(self) -> None:
+        super().build()
+        self.plot.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.plot.pressed.connect(self._go_to)
+        self.plot.tooltip_at = self._describe
+        self._first = 1
+
+    def _trial_at(self, x: float) -> int | None:
+        view, trial = self.bridge.view, round(x) + self._first
+        return trial if view and 1 <= trial <= view.trial else None
+
+    def _go_to(self, x: float, y: float) -> None:
+        if trial := self._trial_at(x):
+            self.bench.step(trial - self.bench.trial)
+
+    def _describe(self, x: float, y: float) -> str:
+        trial, view = self._trial_at(x), self.bridge.view
+        if not trial or not view:
+            return ""
+        trace, learned_at = view.trace, int(view.trace.timetable.learned_at[trial - 1])
+        region = region_of(trace.p_values[trial - 1], view.significance).written(trace.label_names, 200)
+        fate = "never revealed" if learned_at == NEVER else f"revealed at the end of trial {learned_at + 1:,}"
+        return (
+            f"Trial {trial:,}: Γ = {region}\nTrue label {trace.label_names[trace.labels[trial - 1]]}, {fate}"
+        )
+
+    def draw(self, view: View) -> None:
+        plot, look, names = self.plot, self.look, view.trace.label_names
+        line = plot.text_size("0")[1]
+        room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
+        as_grid = len(names) <= room
+        chips = [shortened(name, _LONGEST_CHIP) for name in names]
+        rows = len(names) if as_grid else min(max(int(room * 0.8), 2), 7)
+        titles = [shortened(name, 11) for name in names] if as_grid else ["true", "Γ"]
+        width = 1.35 * line if as_grid else max(plot.text_size(chip)[0] for chip in chips) + 0.8 * line
+        columns = max(int((plot.width() - 5 * line) / width), 5)
+        self._first = max(view.trial - columns + 1, 1)
+        y_ticks = (*((-row, title) for row, title in enumerate(titles)), (-rows, "label"))
+        # The trial numbers slide by on every frame, so they are written as marks and the axis holds still.
+        cell = (plot.height() - 1.8 * line) / (rows + 1)
+        plot.begin(
+            Axis(-0.5, columns - 0.5, ticks=None), Axis(-rows - 0.5 - line / max(cell, 1), 0.5, ticks=y_ticks)
+        )
+        self.legend.list_out(
+            [
+                ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
+                ("✖", look.error, "error") if as_grid else ("■", look.error, "error"),
+                ("▼", look.ink, "label revealed"),
+                ("▽", look.ink, "on its way"),
+                *([("■", look.uncertain, "uncertain")] if as_grid else []),
+                ("■", look.empty, "empty"),
+            ]
+        )
+        if not view.trial:
+            plot.message(BEFORE_FIRST_TRIAL)
+            return
+        trials = np.arange(self._first - 1, view.trial)
+        inside = view.trace.p_values[trials] > view.significance
+        decided = trials < view.trial - (view.phase < Phase.REGION)
+        inside[~decided] = False
+        if as_grid:
+            self._draw_grid(view, trials, inside, decided, min(cell, width) / look.scale)
+        else:
+            self._draw_chips(view, trials, inside, decided, chips, rows)
+        self._draw_teacher(view, trials, rows, min(cell / look.scale, 13))
+        for x, text in self._numbers(view, columns, 4.2 * line / width):
+            plot.text(text, x, -rows - 0.5, look.muted, (0.5, 0))
+
+    def _cells(self, x: Ints, row: Ints | int, colour: str) -> None:
+        self.plot.boxes((x - _HALF, x + _HALF), (-row - _HALF, -row + _HALF), colour)
+
+    def _draw_grid(self, view: View, trials: Ints, inside: Bools, decided: Bools, cell: float) -> None:
+        look, size = self.look, inside.sum(axis=1)
+        x, row = np.nonzero(~inside)
+        empty = ((size == 0) & decided)[x]
+        self._cells(x[~empty], row[~empty], look.shelf)
+        self._cells(x[empty], row[empty], look.faded(look.empty, 0.45))
+        self._cells(*np.nonzero(inside & (size > 1)[:, None]), look.uncertain)
+        x, row = np.nonzero(inside & (size == 1)[:, None])
+        for label in np.unique(row).tolist():
+            self._cells(x[row == label], label, look.label(label))
+        x = np.flatnonzero(trials < view.scored)
+        truth = view.trace.labels[trials[x]]
+        right = inside[x, truth]
+        self.plot.points(x[right], -truth[right], look.paper, min(round(0.38 * cell), 9))
+        self.plot.points(x[~right], -truth[~right], look.error, min(round(0.66 * cell), 16), "cross")
+
+    def _draw_chips(
+        self, view: View, trials: Ints, inside: Bools, decided: Bools, chips: list[str], rows: int
+    ) -> None:
+        look, trace, size = self.look, view.trace, inside.sum(axis=1)
+        truth, scored = trace.labels[trials], trials < view.scored
+        wrong = ~inside[np.arange(len(trials)), truth] & scored
+        self._cells(np.flatnonzero(wrong), 0, look.error)
+        self._cells(np.flatnonzero(size == 1), 1, look.wash)
+        self._cells(np.flatnonzero((size == 0) & decided), 1, look.empty)
+        x, row = np.nonzero((np.arange(rows - 1) < size[:, None]) & (size > 1)[:, None])
+        self._cells(x, row + 1, look.uncertain)
+        ranked = np.argsort(-trace.p_values[trials], axis=1, kind="stable")[:, : rows - 1].tolist()
+        for column, count in enumerate(size.tolist()):
+            if scored[column]:
+                self.plot.text(chips[truth[column]], column, 0, look.paper if wrong[column] else look.muted)
+            texts = [chips[y] for y in ranked[column][:count]] or ["∅"] * int(decided[column])
+            if count > len(texts):
+                texts[-1] = f"+{count - len(texts) + 1}"
+            ink = look.paper if not count else look.ink if count == 1 else "#1c2430"
+            for place, text in enumerate(texts):
+                self.plot.text(
+                    text, column, -1 - place, ink, size=10 if count > len(texts) == place + 1 else 12
+                )
+
+    def _draw_teacher(self, view: View, trials: Ints, rows: int, cell: float) -> None:
+        learned_at = view.trace.timetable.learned_at[trials]
+        revealed = learned_at < view.trial - (view.phase < Phase.TEACHER)
+        kinds: tuple[tuple[Bools, Symbol], ...] = (
+            (revealed, "down"),
+            (~revealed & (learned_at != NEVER), "hollow-down"),
+        )
+        for chosen, symbol in kinds:
+            self.plot.points(np.flatnonzero(chosen), -rows, self.look.ink, round(0.72 * cell), symbol)
+        shift = view.experiment.shift
+        if shift and self._first < shift.trial <= view.trial:
+            self.plot.vertical(shift.trial - self._first - 0.5, self.look.ink, Stroke.PLAIN)
+
+    def _numbers(self, view: View, columns: int, columns_a_number: float) -> list[Tick]:
+        step, margin = (10 if columns_a_number > 1.6 else 5), 0.45 * columns_a_number
+        first = -(-self._first // step) * step
+        marks = [(trial - self._first, number(trial)) for trial in range(first, view.trial + 1, step)]
+        return [(x, text) for x, text in marks if margin - 0.5 < x < columns - 0.5 - margin]

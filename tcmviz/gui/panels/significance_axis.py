@@ -1,0 +1,60 @@
+"""A horizontal axis of δ, with a line that the mouse can drag."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+
+from tcmviz.analysis.tally import LEVELS
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.plotting.axes import Axis, share
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.wording import level, percent
+from tcmviz.workbench.view import View
+
+_REACHES = (0.1, 0.2, 0.4, 0.6, 1.0)
+_MOST_POINTS = 130
+
+
+def make_draggable(plot: Plot, bridge: Bridge) -> None:
+    """Pressing or dragging anywhere in the plot sets δ."""
+
+    def move(x: float, y: float) -> None:
+        inside = min(max(x, 0.001), plot.x_axis.high, 0.999)
+        bridge.bench.set_significance(round(inside, 3))
+
+    plot.pressed.connect(move)
+    plot.dragged.connect(move)
+    plot.released.connect(bridge.redraw)
+    plot.setCursor(Qt.CursorShape.SplitHCursor)
+
+
+def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axis:
+    """By default wide enough for δ and twice δ₀. It holds still under the mouse."""
+    if plot.dragging:
+        return plot.x_axis
+    wanted = max(1.15 * view.significance, 2.2 * view.theory.critical_significance if view.theory else 0)
+    reach = reach or next((each for each in _REACHES if each >= wanted), 1.0)
+    return Axis(0, reach, "significance level δ", share)
+
+
+def visible_levels(plot: Plot) -> tuple[Ints, Floats]:
+    """The positions in `LEVELS` that are worth drawing on this axis, and the levels there."""
+    last = min(int(np.searchsorted(LEVELS, plot.x_axis.high)), len(LEVELS) - 1)
+    positions = np.unique(np.linspace(1, last, _MOST_POINTS).round().astype(np.int64))
+    return positions, LEVELS[positions]
+
+
+def mark_significance(plot: Plot, view: View) -> None:
+    ink, top = theme.current().ink, plot.y_axis.high
+    plot.vertical(view.significance, ink, Stroke.PLAIN)
+    plot.label(f"δ = {level(view.significance)} (drag)", view.significance, top, ink)
+
+
+def mark_critical(plot: Plot, view: View) -> None:
+    if view.theory and view.theory.critical_significance <= plot.x_axis.high:
+        muted, critical = theme.current().muted, view.theory.critical_significance
+        plot.vertical(critical, muted)
+        text = f"δ₀ {'=' if view.theory.exact else '≈'} {percent(critical)}"
+        plot.label(text, critical, plot.y_axis.high * np.array([0.78, 0.62, 0.9]), muted)

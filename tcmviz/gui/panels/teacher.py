@@ -1,0 +1,75 @@
+"""The teacher's side of a run: the labels known and waiting, and condition (1)."""
+
+import numpy as np
+
+from tcmviz.gui import theme
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.plotting.axes import Axis, round_up, whole
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.text import Text
+from tcmviz.teachers.promises import promise
+from tcmviz.workbench.view import View
+
+
+class LabelsKnownPanel(Panel):
+    key = "labels-known"
+    title = "Labels known, and waiting"
+    explanation = (
+        "s(n) is the number of labels that the predictor knows when trial n starts. Labels are waiting if "
+        "the teacher will reveal them but has not yet. The ideal teacher reveals each label at the end of "
+        "its own trial."
+    )
+
+    def draw(self, view: View) -> None:
+        plot, look, timetable = self.plot, self.look, view.trace.timetable
+        x_axis, trials = time_axis(view), trials_upto(view.trial)
+        whole_axis = trials_upto(x_axis.high) - 1
+        highest = max(timetable.known[whole_axis[-1]], timetable.waiting[whole_axis[1:]].max(), 4)
+        plot.begin(x_axis, Axis(0, round_up(1.15 * highest), "labels", whole))
+        mark_shift(plot, view)
+        plot.curve([1, x_axis.high], [0, x_axis.high - 1], look.faint, Stroke.THEORY, "ideal teacher")
+        before = np.maximum(trials - 1, 0)
+        for name, counts, colour in (
+            ("known, s(n)", timetable.known[before], look.accent),
+            ("waiting", timetable.waiting[before], look.muted),
+        ):
+            plot.curve(trials, counts, colour, name=name)
+            plot.label(f"{counts[-1]:,} {name}", trials[-1], counts[-1], colour, bold=True)
+        reach = min(x_axis.high, plot.y_axis.high) * np.array([0.95, 0.8, 0.6])
+        plot.label("ideal teacher", reach, reach, look.muted)
+
+
+class ConditionPanel(Panel):
+    key = "condition"
+    title = "Is feedback frequent enough? Condition (1)"
+    explanation = (
+        "Let n₁, n₂, … be the trials at which a label is revealed. If the sum of ((nₖ − nₖ₋₁) / nₖ)² is "
+        "finite, Theorem 1 of the teachers paper promises a long-run error rate of δ. A curve that levels "
+        "off suggests a finite sum, but only the teacher's formula can prove it. The teacher must also "
+        "never stop."
+    )
+
+    def build(self) -> None:
+        self.reading = Text(size=theme.SMALL)
+        self.body.addWidget(self.reading)
+        super().build()
+
+    def draw(self, view: View) -> None:
+        plot, timetable = self.plot, view.trace.timetable
+        promised = promise(view.experiment.teacher)
+        if promised.calibrated:
+            self.reading.say("The whole sum is finite, so the long-run error rate is δ.", "good")
+        else:
+            self.reading.say(f"{promised.calibration}.", "error")
+        x_axis, trials = time_axis(view), trials_upto(view.trial)
+        known = timetable.known[np.append(trials, int(x_axis.high))]
+        sums = (
+            np.where(known > 0, timetable.condition_sums[known - 1], 0) if known[-1] else np.zeros(len(known))
+        )
+        plot.begin(x_axis, Axis(0, round_up(1.2 * max(sums[-1], 0.01)), "partial sum"))
+        mark_shift(plot, view)
+        plot.curve(trials, sums[:-1], self.look.accent, name="partial sum of condition (1)")
+        plot.label(
+            f"Σ ((nₖ − nₖ₋₁) / nₖ)² = {sums[-2]:.3g}", trials[-1], sums[-2], self.look.accent, bold=True
+        )

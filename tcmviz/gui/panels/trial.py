@@ -1,0 +1,149 @@
+"""This trial: the p-values against δ, and the region in words."""
+
+import numpy as np
+
+from tcmviz.analysis.regions import Region, region_of
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.text import Text
+from tcmviz.wording import level, p_value_text, percent, shortened
+from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.view import View
+
+
+class TrialPanel(Panel):
+    key = "trial"
+    title = "This trial"
+    explanation = (
+        "A label's p-value is the share of examples that look at least as strange as the new object would "
+        "with that label. The region Γ holds the labels whose p-value is above δ. P-values are not "
+        "probabilities of the labels, and do not sum to one.\nConfidence is 1 minus the second largest "
+        "p-value; credibility is the largest. The paper calls a prediction certain if at most one label is "
+        "left at 5%, and the object atypical if none is; highly so at 1%."
+    )
+
+    def build(self) -> None:
+        self.verdict = Text(size=theme.LARGE, bold=True)
+        self.figures, self.remark = Text(tone="muted", size=theme.SMALL), Text(tone="muted", size=theme.SMALL)
+        self.why = flat_button("Why?", "Show the arithmetic behind this region", self.bench.ask_why, "link")
+        self.header.addWidget(self.why)
+        for line in (self.verdict, self.figures, self.remark):
+            self.body.addWidget(line)
+        super().build()
+
+    def draw(self, view: View) -> None:
+        self.retitle(f"Trial {view.trial:,}" if view.trial else self.title)
+        if not view.trial:
+            self.present(view, None, None)
+            return
+        truth = int(view.trace.labels[view.trial - 1]) if view.phase >= Phase.TRUE_LABEL else None
+        self.present(
+            view, view.trace.p_values[view.trial - 1] if view.phase >= Phase.P_VALUES else None, truth
+        )
+
+    def present(self, view: View, p_values: Floats | None, truth: int | None) -> None:
+        names = view.trace.label_names
+        if p_values is None or view.phase < Phase.REGION:
+            self.verdict.say("Γ = ?", "muted")
+            self.figures.say("The region Γ holds every label")
+            self.remark.say(f"whose p-value is above δ = {level(view.significance)}.")
+        else:
+            region = region_of(p_values, view.significance)
+            words, tone = _verdict(region, truth)
+            self.verdict.say(f"Γ = {region.written(names, 12)}  {words}", tone)
+            figures = f"confidence {percent(region.confidence)} · credibility {percent(region.credibility)}"
+            self.figures.say(figures)
+            self.remark.say(_remark(region, names))
+        if p_values is None:
+            self.plot.begin()
+            self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
+            return
+        members = p_values > view.significance if view.phase >= Phase.REGION else np.zeros(len(names), bool)
+        colours = [self.look.label(y) if inside else self.look.rule for y, inside in enumerate(members)]
+        line = self.plot.text_size("0")[1]
+        rows = max(int(self.plot.height() / line - 2.2), 2)
+        widest = max(self.plot.text_size(name)[0] for name in names[-30:])
+        if rows < len(names) <= (self.plot.width() - 4 * line) / (widest + 7):
+            _upright_bars(self.plot, view, p_values, colours, truth)
+        else:
+            _level_bars(self.plot, view, p_values, colours, truth, rows)
+
+
+def _verdict(region: Region, truth: int | None) -> tuple[str, str]:
+    if not region.members:
+        return "empty" if truth is None else "empty, so an error", "empty"
+    kind = "one label" if len(region.members) == 1 else "uncertain"
+    if truth is not None and truth not in region.members:
+        return f"{kind}, and wrong", "error"
+    if len(region.members) > 1:
+        return kind, "uncertain"
+    return (kind, "ink") if truth is None else (f"{kind}, and right", "good")
+
+
+def _remark(region: Region, names: tuple[str, ...]) -> str:
+    best = region.likeliest
+    tie = f" or {len(best) - 1} more" if len(best) > 2 else ""
+    likeliest = " or ".join(shortened(names[y], 12) for y in best[: 1 if tie else 2]) + tie
+    if not region.members:
+        return " · ".join([f"No label looks typical enough; likeliest {likeliest}", *region.terms[1:]])
+    return " · ".join([f"likeliest {likeliest}", *(region.terms or ["not certain at 5%"])])
+
+
+def _level_bars(
+    plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None, rows: int
+) -> None:
+    """Where there is no room for all, those with the largest p-values, and the true label."""
+    look, names = theme.current(), view.trace.label_names
+    ranked = sorted(range(len(names)), key=lambda y: (y != truth, -p_values[y]))
+    shown = sorted(ranked[:rows])
+    ticks = tuple((-row, shortened(names[y], 11)) for row, y in enumerate(shown))
+    plot.begin(
+        Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + max(len(shown) / (rows + 1), 0.3), ticks=ticks)
+    )
+    frame = plot.frame
+    for row, y in enumerate(shown):
+        plot.boxes((0, p_values[y]), (-row - 0.34, -row + 0.34), colours[y], name=f"p-value of {names[y]}")
+    _mark_level(plot, view, upright=False)
+    hidden = len(names) - len(shown)
+    title = f"p-value ({hidden} smaller not shown)" if hidden else "p-value"
+    if view.significance < 0.3:
+        plot.text(title, 1, plot.y_axis.high, look.muted, (1, 0))
+    for row, y in enumerate(shown):
+        text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
+        room = (plot.text_size(text)[0] + 12) / frame.area.width()
+        start = view.significance if p_values[y] < view.significance < p_values[y] + room else p_values[y]
+        if start + room <= 1:
+            plot.text(f" {text}", start + 0.005, -row, look.ink, (0, 0.5))
+        else:
+            ink = look.ink if colours[y] == look.rule else look.paper
+            plot.text(f"{text.replace('←', '·')} ", p_values[y], -row, ink, (1, 0.5))
+
+
+def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
+    look, names = theme.current(), view.trace.label_names
+    plot.begin(Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), Axis(0, 1.0, "p-value"))
+    if truth is not None:
+        plot.boxes((truth - 0.5, truth + 0.5), (0, 1), look.muted, 0.1)
+    for y, colour in enumerate(colours):
+        plot.boxes((y - 0.36, y + 0.36), (0, p_values[y]), colour, name=f"p-value of {names[y]}")
+    _mark_level(plot, view, upright=True)
+    for y in dict.fromkeys([*([] if truth is None else [truth]), *np.argsort(-p_values)[:2].tolist()]):
+        if y == truth or p_values[y] > view.significance:
+            text = p_value_text(p_values[y], view.significance) + (", true label" if y == truth else "")
+            plot.label(text, [y - 0.4, y + 0.4], max(p_values[y], min(view.significance, 0.2)), look.ink)
+
+
+def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
+    ink, significance = theme.current().ink, view.significance
+    if upright:
+        plot.horizontal(significance, ink, Stroke.THEORY)
+        plot.label("δ", [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True)
+    else:
+        plot.vertical(significance, ink, Stroke.THEORY)
+        text = f" δ = {level(significance)} "
+        plot.text(text, significance, plot.y_axis.high, ink, (0 if significance < 0.7 else 1, 0), bold=True)

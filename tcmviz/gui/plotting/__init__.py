@@ -1,0 +1,1 @@
+"""A plot that is told afresh on each frame what to show."""

@@ -1,0 +1,62 @@
+"""The one graphics item that paints a plot's marks and labels."""
+
+import sys
+from collections.abc import Callable
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from tcmviz.gui import theme
+from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.labels import Label, Placer
+from tcmviz.gui.plotting.marks import Mark, write
+
+_OVERHANG = 3
+
+
+class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
+    """One item repaints several times faster than one for each curve, and keeps no state to go stale."""
+
+    def __init__(self, frame_of: Callable[[], Frame]) -> None:
+        super().__init__()
+        self.marks: list[Mark] = []
+        self.labels: list[Label] = []
+        self.message = ""
+        self.placed: list[tuple[Label, QRectF]] = []
+        self._frame_of = frame_of
+        self._placer = Placer()
+
+    def cover(self, area: QRectF) -> None:
+        self.setGeometry(area.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.save()
+        try:
+            painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
+            painter.translate(-self.pos())
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_all(painter, self._frame_of())
+        except Exception as fault:  # One that escaped from here would end the process.
+            self.marks, self.labels = [], []
+            sys.excepthook(type(fault), fault, fault.__traceback__)
+        finally:
+            painter.restore()
+
+    def _paint_all(self, painter: QPainter, frame: Frame) -> None:
+        look = theme.current()
+        for mark in self.marks:
+            mark.paint(painter, frame)
+        backing = QColor(look.paper)
+        backing.setAlphaF(0.72)
+        self.placed = self._placer.place(self.labels, self.marks, frame)
+        for label, box in self.placed:
+            painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
+            write(painter, box, label.text, look.readable(label.colour), theme.SMALL, label.bold)
+        if self.message:
+            room = frame.area.adjusted(12, 0, -12, 0)
+            flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+            painter.setFont(look.font())
+            painter.fillRect(painter.boundingRect(room, flags, self.message).adjusted(-6, -3, 6, 3), backing)
+            painter.setPen(QColor(look.muted))
+            painter.drawText(room, flags, self.message)

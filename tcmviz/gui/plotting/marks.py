@@ -1,0 +1,241 @@
+"""The things that a plot can show, and how each is painted."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import NDArray
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
+
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.plotting.frame import Frame
+
+Symbol = Literal["dot", "ring", "cross", "down", "hollow-down", "diamond"]
+
+_LINES = PrimitiveArray(QLineF, 4)
+_RECTANGLES = PrimitiveArray(QRectF, 4)
+_SPRITES = PrimitiveArray(QPainter.PixmapFragment, 10)
+
+
+class Stroke(Enum):
+    """Solid is observed; dashed is theory; dotted is a reference."""
+
+    OBSERVED = (2.4, ())
+    PLAIN = (1.6, ())
+    THIN = (1.0, ())
+    THEORY = (1.4, (4.0, 2.5))
+    GUIDE = (1.2, (1.2, 2.4))
+
+
+def _filled(batch: PrimitiveArray, *columns: Floats | float) -> tuple[object, ...]:
+    batch.resize(np.size(columns[0]))
+    table = batch.ndarray()
+    for index, column in enumerate(columns):
+        table[:, index] = column
+    return tuple(batch.drawargs())
+
+
+def _polygon(across: Floats, down: Floats) -> QPolygonF:
+    polygon: QPolygonF = pg.functions.create_qpolygonf(len(across))
+    table = pg.functions.ndarray_from_qpolygonf(polygon)
+    table[:, 0], table[:, 1] = across, down
+    return polygon
+
+
+def _is_raster(painter: QPainter) -> bool:
+    return painter.paintEngine().type() == QPaintEngine.Type.Raster
+
+
+def _see_through(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    x: Floats
+    y: Floats
+    colour: str
+    stroke: Stroke
+    name: str
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        across, down = frame.across(self.x), frame.down(self.y)
+        width, dashes = self.stroke.value
+        pen = QPen(QColor(self.colour), theme.current().stroke(width))
+        if dashes:
+            pen.setDashPattern(dashes)
+            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        painter.setPen(pen)
+        if dashes or not _is_raster(painter):
+            painter.strokePath(pg.arrayToQPath(across, down, connect="finite"), pen)
+            return
+        # Qt draws thick separate segments many times faster than one thick path.
+        start = np.flatnonzero(np.isfinite(np.diff(across + down)))
+        if len(start):
+            painter.drawLines(
+                *_filled(_LINES, across[start], down[start], across[start + 1], down[start + 1])
+            )  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: Floats
+    low: Floats
+    high: Floats
+    colour: str
+    opacity: float
+    name: str
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        across = frame.across(np.concatenate([self.x, self.x[::-1]]))
+        down = frame.down(np.concatenate([self.low, self.high[::-1]]))
+        finite = np.isfinite(across + down)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_see_through(self.colour, self.opacity))
+        painter.drawPolygon(_polygon(across[finite], down[finite]))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    left: Floats
+    right: Floats
+    bottom: Floats
+    top: Floats
+    colour: str
+    opacity: float
+    name: str
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        left, top = np.round(frame.across(self.left)), np.round(frame.down(self.top))
+        width, height = np.round(frame.across(self.right)) - left, np.round(frame.down(self.bottom)) - top
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_see_through(self.colour, self.opacity))
+        painter.drawRects(*_filled(_RECTANGLES, left, top, width, height))  # type: ignore[call-overload]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Floats
+    y: Floats
+    colour: str
+    size: float
+    symbol: Symbol
+    opacity: float
+    name: str
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        across, down = frame.across(self.x), frame.down(self.y)
+        size, colour = self.size * theme.current().scale, _see_through(self.colour, self.opacity)
+        if not _is_raster(painter) or len(across) <= 2:
+            for centre in map(QPointF, across.tolist(), down.tolist()):
+                _paint_symbol(painter, centre, self.symbol, size, colour)
+            return
+        density = max(painter.deviceTransform().m11(), 1.0)
+        sprite = _sprite(self.symbol, size, colour.rgba(), density)
+        side, shrink = sprite.width(), 1 / density
+        fragments = _filled(_SPRITES, across, down, 0, 0, side, side, shrink, shrink, 0, 1)
+        painter.drawPixmapFragments(*fragments, sprite)  # type: ignore[arg-type, call-arg]
+
+
+@lru_cache(maxsize=256)
+def _sprite(symbol: Symbol, size: float, rgba: int, density: float) -> QPixmap:
+    side = int((size + 2) * density) + 1
+    sprite = QPixmap(side, side)
+    sprite.fill(Qt.GlobalColor.transparent)
+    with QPainter(sprite) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        _paint_symbol(painter, QPointF(side / 2, side / 2), symbol, size * density, QColor.fromRgba(rgba))
+    return sprite
+
+
+_OUTLINES = {
+    "down": ((-1, -0.85), (1, -0.85), (0, 1)),
+    "hollow-down": ((-0.9, -0.8), (0.9, -0.8), (0, 0.85)),
+    "diamond": ((-1, 0), (0, -1), (1, 0), (0, 1)),
+}
+
+
+def _paint_symbol(painter: QPainter, centre: QPointF, symbol: Symbol, size: float, colour: QColor) -> None:
+    radius, hollow = size / 2, symbol in ("ring", "hollow-down")
+    painter.setPen(QPen(colour, size / 8) if hollow else Qt.PenStyle.NoPen)
+    painter.setBrush(Qt.BrushStyle.NoBrush if hollow else colour)
+    if symbol == "cross":
+        painter.setPen(QPen(colour, size / 3.6, c=Qt.PenCapStyle.FlatCap))
+        for arm in (QPointF(0.8, 0.8), QPointF(0.8, -0.8)):
+            painter.drawLine(centre - arm * radius, centre + arm * radius)
+    elif symbol in _OUTLINES:
+        painter.drawPolygon([centre + QPointF(x, y) * radius for x, y in _OUTLINES[symbol]])
+    else:
+        painter.drawEllipse(centre, radius, radius)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: NDArray[np.uint32]
+    """0xAARRGGBB, with the top row first."""
+    x: tuple[float, float]
+    y: tuple[float, float]
+    smooth: bool
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        height, width = self.pixels.shape
+        image = QImage(self.pixels.tobytes(), width, height, QImage.Format.Format_RGB32).copy()
+        target = QRectF(frame.point(self.x[0], self.y[1]), frame.point(self.x[1], self.y[0]))
+        if not self.smooth and not _is_raster(painter):
+            image = image.scaled(target.size().toSize() * 2)  # PDF viewers blur small images.
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
+        painter.drawImage(target.toRect(), image)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+
+@dataclass(frozen=True, eq=False)
+class Writing:
+    """Text that stays where it is put."""
+
+    text: str
+    x: float
+    y: float
+    colour: str
+    anchor: tuple[float, float]
+    """The point of the text that lies at (x, y): (0, 0) is its top left, (1, 1) its bottom right."""
+    size: float
+    bold: bool
+
+    def box(self, frame: Frame) -> QRectF:
+        width, height = text_extent(self.text, self.size, self.bold, theme.current().scale)
+        at = frame.point(self.x, self.y)
+        return QRectF(at.x() - self.anchor[0] * width, at.y() - self.anchor[1] * height, width, height)
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        write(painter, self.box(frame), self.text, self.colour, self.size, self.bold)
+
+
+@lru_cache(maxsize=4096)
+def text_extent(text: str, size: float, bold: bool, scale: float) -> tuple[float, float]:
+    """`scale` is the theme's, and is here only to key the cache."""
+    extent = QFontMetricsF(theme.current().font(size, bold)).size(0, text)
+    return extent.width(), extent.height()
+
+
+_CENTRED = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextDontClip.value
+
+
+def write(painter: QPainter, box: QRectF, text: str, colour: str, size: float, bold: bool) -> None:
+    painter.setFont(theme.current().font(size, bold))
+    painter.setPen(QColor(colour))
+    painter.drawText(box, _CENTRED, text)
+
+
+Mark = Curve | Band | Boxes | Points | Picture | Writing

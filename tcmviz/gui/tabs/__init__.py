@@ -1,0 +1,1 @@
+"""Tabs: which panels go where."""

@@ -1,0 +1,46 @@
+"""A tab is a few pages, and a page is panels at shares of its width and height."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QWidget
+
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.workbench.view import View
+
+
+@dataclass(frozen=True)
+class Place:
+    panel: type[Panel]
+    across: tuple[float, float] = (0, 1)
+    down: tuple[float, float] = (0, 1)
+
+
+@dataclass(frozen=True)
+class Page:
+    key: str
+    title: str
+    places: Sequence[Place]
+    rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
+    """Another arrangement of the same panels, where the view calls for one."""
+
+
+class Banner(QWidget):
+    """A strip above every page of a tab, as tall as its layout asks."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self.bridge, self.bench = bridge, bridge.bench
+
+    def draw(self, view: View) -> None:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Tab:
+    pages: Sequence[Page]
+    banner: type[Banner] | None = None
+
+    def page(self, key: str) -> Page:
+        return next((page for page in self.pages if page.key == key), self.pages[0])

@@ -1,0 +1,51 @@
+"""The Live tab: the TCM at work."""
+
+from tcmviz.gui.panels.cumulative import CumulativePanel
+from tcmviz.gui.panels.examples.panel import ExamplesPanel, is_scatter
+from tcmviz.gui.panels.pinned import PinnedPanel
+from tcmviz.gui.panels.ribbon import RibbonPanel
+from tcmviz.gui.panels.success import SuccessPanel
+from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
+from tcmviz.gui.panels.trial import TrialPanel
+from tcmviz.gui.tabs.layout import Page, Place, Tab
+from tcmviz.workbench.view import View
+
+_TOP, _MIDDLE, _BOTTOM = (0, 0.35), (0.35, 0.59), (0.59, 1)
+_ON_A_LINE = (
+    Place(ExamplesPanel, (0, 0.63), _TOP),
+    Place(TrialPanel, (0.63, 1), _TOP),
+    Place(RibbonPanel, down=_MIDDLE),
+)
+# A scatter needs height, so it takes the left of both upper rows.
+_IN_THE_PLANE = (
+    Place(ExamplesPanel, (0, 0.46), (0, 0.59)),
+    Place(TrialPanel, (0.46, 1), _TOP),
+    Place(RibbonPanel, (0.46, 1), _MIDDLE),
+)
+
+
+def _curves(split: float, down: tuple[float, float] = _BOTTOM) -> tuple[Place, Place]:
+    return Place(CumulativePanel, (0, split), down), Place(SuccessPanel, (split, 1), down)
+
+
+def _overview(view: View) -> tuple[Place, ...]:
+    upper = _IN_THE_PLANE if is_scatter(view) else _ON_A_LINE
+    return (*upper, *_curves(0.66 if view.display.several_levels else 0.52))
+
+
+TAB = Tab(
+    [
+        Page("overview", "Overview", (*_ON_A_LINE, *_curves(0.52)), _overview),
+        Page(
+            "teacher",
+            "Teacher",
+            (
+                Place(LabelsKnownPanel, (0, 0.5), _TOP),
+                Place(ConditionPanel, (0.5, 1), _TOP),
+                Place(RibbonPanel, down=_MIDDLE),
+                *_curves(0.52),
+            ),
+        ),
+        Page("pins", "Pinned runs", (*_curves(0.52, (0, 0.63)), Place(PinnedPanel, down=(0.63, 1)))),
+    ]
+)

@@ -1,0 +1,139 @@
+"""Text that never moves the layout, is never read as markup, and shrinks before it is cut."""
+
+import html
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from tcmviz.gui import theme
+
+_SHRINK_STEPS = (1.0, 0.93, 0.86, 0.79)
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+
+
+def plain_tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup. This makes it wrap, and show `text` as typed."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def describe(widget: QWidget, name: str, explanation: str) -> None:
+    """Give a control its accessible name and its tooltip."""
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(explanation)
+    widget.setToolTip(plain_tooltip(explanation))
+
+
+class Text(QLabel):
+    """A fixed number of lines, as wide as the layout allows. `tone` names a colour of the theme."""
+
+    def __init__(
+        self,
+        text: str = "",
+        *,
+        size: int = theme.NORMAL,
+        bold: bool = False,
+        tone: str = "ink",
+        lines: int = 1,
+        align: Qt.AlignmentFlag = _LEFT,
+        hug: bool = False,
+    ) -> None:
+        """With `hug` it is only as wide as its text, and so does move the layout when that changes."""
+        super().__init__()
+        self._size, self._bold, self._tone, self._lines, self._align = size, bold, tone, lines, align
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self._hug, policy = hug, QSizePolicy.Policy
+        self.setSizePolicy(policy.Fixed if hug else policy.Preferred, policy.Fixed)
+        self.setText(text)
+
+    def say(self, text: str, tone: str | None = None) -> None:
+        self.setText(text)
+        if tone and tone != self._tone:
+            self._tone = tone
+            self.update()
+
+    def set_lines(self, lines: int) -> None:
+        if lines != self._lines:
+            self._lines = lines
+            self.updateGeometry()
+
+    def natural_width(self) -> int:
+        return QFontMetrics(theme.current().font(self._size, self._bold)).horizontalAdvance(self.text()) + 2
+
+    def sizeHint(self) -> QSize:
+        line = QFontMetrics(theme.current().font(self._size)).lineSpacing()
+        return QSize(self.natural_width() if self._hug else 0, line * self._lines + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
+
+    @property
+    def _flags(self) -> int:
+        return (
+            self._align.value
+            | (Qt.TextFlag.TextWordWrap if self._lines > 1 else Qt.TextFlag.TextSingleLine).value
+        )
+
+    def _fitting_font(self) -> QFont | None:
+        for step in _SHRINK_STEPS:
+            font = theme.current().font(self._size * step, self._bold)
+            needed = QFontMetrics(font).boundingRect(self.rect(), self._flags, self.text())
+            if needed.width() <= self.width() and needed.height() <= self.height():
+                return font
+        return None
+
+    @property
+    def clipped(self) -> bool:
+        return bool(self.text()) and self._fitting_font() is None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, font, text = theme.current(), self._fitting_font(), self.text()
+        if font is None:
+            font = look.font(self._size * _SHRINK_STEPS[-1], self._bold)
+            room = self.width() * (1 if self._lines == 1 else 0.85 * self._lines)
+            text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(room))
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            colour = getattr(look, self._tone)
+            painter.setPen(QColor(look.readable(colour) if self._tone == "uncertain" else colour))
+            painter.drawText(self.rect(), self._flags, text)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip and not self.accessibleDescription():
+            self.setToolTip(plain_tooltip(self.text()) if self.clipped else "")
+        return super().event(event)
+
+
+class Legend(QWidget):
+    """A right-aligned row of (symbol, colour, meaning). Entries that cannot fit are left off the end."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: tuple[tuple[str, str, str], ...] = ()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    def list_out(self, entries: Sequence[tuple[str, str, str]]) -> None:
+        if tuple(entries) != self.entries:
+            self.entries = tuple(entries)
+            self.setAccessibleName("Legend: " + ", ".join(meaning for _, _, meaning in entries))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look = theme.current()
+        for step in _SHRINK_STEPS[:3]:
+            font = look.font(theme.SMALL * step)
+            advance = QFontMetrics(font).horizontalAdvance
+            widths = [advance(f"{symbol} {meaning}   ") for symbol, _, meaning in self.entries]
+            if sum(widths) <= self.width():
+                break
+        while sum(widths) > self.width():
+            widths.pop()
+        left = self.width() - sum(widths) + advance("  ")
+        with QPainter(self) as painter:
+            painter.setFont(font)
+            for (symbol, colour, meaning), width in zip(self.entries, widths, strict=False):
+                for offset, text, ink in ((0, symbol, colour), (advance(f"{symbol} "), meaning, look.muted)):
+                    painter.setPen(QColor(ink))
+                    painter.drawText(QRect(left + offset, 0, width, self.height()), _LEFT.value, text)
+                left += width

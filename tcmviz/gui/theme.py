@@ -1,0 +1,154 @@
+"""Colours, type and sizes. One colour has one meaning everywhere."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from functools import lru_cache
+from string import Template
+
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
+from PySide6.QtWidgets import QApplication
+
+from tcmviz.resources import asset
+
+FAMILY = "DejaVu Sans"
+SMALL, NORMAL, TITLE, LARGE = 12, 13, 14, 18
+"""Sizes of type in pixels, before presentation mode enlarges them."""
+
+
+@dataclass(frozen=True)
+class Theme:
+    dark: bool
+    paper: str
+    shelf: str
+    wash: str
+    rule: str
+    faint: str
+    muted: str
+    ink: str
+    accent: str
+    good: str
+    error: str
+    uncertain: str
+    empty: str
+    labels: tuple[str, ...]
+    """None resembles the colour of an error, an uncertain region or an empty one."""
+    scale: float = 1.0
+    presenting: bool = False
+
+    def label(self, index: int) -> str:
+        return self.labels[index % len(self.labels)]
+
+    def faded(self, colour: str, strength: float) -> str:
+        """An opaque mix with the paper: 1 is the colour itself."""
+        return mix(self.paper, colour, strength)
+
+    def readable(self, colour: str) -> str:
+        """The same hue with enough contrast for text."""
+        return colour if self.dark or QColor(colour).lightnessF() < 0.36 else mix(colour, "#000000", 0.2)
+
+    def px(self, length: float) -> int:
+        return round(length * self.scale)
+
+    def stroke(self, width: float) -> float:
+        return width * self.scale * (1.3 if self.presenting else 1)
+
+    def font(self, size: float = NORMAL, bold: bool = False) -> QFont:
+        return _font(self.px(size), bold)
+
+
+LIGHT = Theme(
+    dark=False,
+    paper="#ffffff",
+    shelf="#f2f4f8",
+    wash="#e3ecfa",
+    rule="#c9d0da",
+    faint="#98a2b0",
+    muted="#5b6675",
+    ink="#1c2430",
+    accent="#2161c9",
+    good="#17794a",
+    error="#d32f2f",
+    uncertain="#e69f00",
+    empty="#5b4bb5",
+    labels=(
+        *("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#8c613c"),
+        *("#5f6f82", "#8fa31e", "#882255", "#117733", "#1fa3b0"),
+    ),
+)
+DARK = Theme(
+    dark=True,
+    paper="#161b22",
+    shelf="#1f2630",
+    wash="#24344d",
+    rule="#3a4452",
+    faint="#6b7686",
+    muted="#a3aebd",
+    ink="#e8edf4",
+    accent="#6aa5ff",
+    good="#5cc98f",
+    error="#ff6b63",
+    uncertain="#f2b134",
+    empty="#a595ff",
+    labels=(
+        *("#3d9be0", "#25c196", "#e592c0", "#9ad5f7", "#c0946b"),
+        *("#94a4b8", "#b5c94a", "#cf5f97", "#56a86c", "#4fd0dc"),
+    ),
+)
+
+_current = LIGHT
+
+
+def current() -> Theme:
+    return _current
+
+
+@lru_cache(maxsize=1024)
+def mix(first: str, second: str, share: float) -> str:
+    one, other = QColor(first), QColor(second)
+    channels = ((one.red(), other.red()), (one.green(), other.green()), (one.blue(), other.blue()))
+    return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in channels)
+
+
+@lru_cache(maxsize=128)
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QFont(FAMILY)
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    return font
+
+
+def apply(dark: bool = False, scale: float = 1.0, presenting: bool = False) -> None:
+    """Restyle every widget."""
+    global _current
+    wanted = replace(DARK if dark else LIGHT, scale=scale, presenting=presenting)
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    if not application.styleSheet():
+        for font in asset("fonts").glob("*.ttf"):
+            QFontDatabase.addApplicationFont(str(font))
+        application.setStyle("Fusion")
+    elif wanted == _current:
+        return
+    _current = wanted
+    application.setFont(wanted.font())
+    application.setPalette(_palette(wanted))
+    scaled = re.sub(
+        r"(\d+)px", lambda found: f"{wanted.px(int(found[1]))}px", asset("style.qss").read_text("utf-8")
+    )
+    application.setStyleSheet(Template(scaled).substitute(asdict(wanted), icons=asset("icons").as_posix()))
+
+
+def _palette(theme: Theme) -> QPalette:
+    palette, role = QPalette(QColor(theme.shelf), QColor(theme.paper)), QPalette.ColorRole
+    for colour, roles in (
+        (theme.paper, (role.Window, role.Base, role.HighlightedText, role.ToolTipBase)),
+        (theme.ink, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.shelf, (role.Button, role.AlternateBase)),
+        (theme.accent, (role.Highlight, role.Link)),
+        (theme.faint, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
+    return palette

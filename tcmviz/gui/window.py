@@ -1,0 +1,134 @@
+"""The main window: it lays the parts out, and they do the rest."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent, QCursor, QIcon, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QMenu,
+    QMenuBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from tcmviz.errors import Refusal
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.controls.rail import Rail
+from tcmviz.gui.controls.transport import Transport
+from tcmviz.gui.header import Header
+from tcmviz.gui.notice_bar import NoticeBar
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.stage import Stage
+from tcmviz.resources import asset
+from tcmviz.workbench.bench import Workbench
+
+SMALLEST = (1100, 620)
+_SIDE_WIDTH = 280
+_KEYS_OF_CONTROLS = {
+    QAbstractSlider: {
+        Qt.Key.Key_Left,
+        Qt.Key.Key_Right,
+        Qt.Key.Key_Up,
+        Qt.Key.Key_Down,
+        Qt.Key.Key_Home,
+        Qt.Key.Key_End,
+    },
+    QComboBox: {Qt.Key.Key_Space, Qt.Key.Key_Up, Qt.Key.Key_Down},
+    QAbstractButton: {Qt.Key.Key_Space},
+}
+
+
+class Window(QWidget):
+    closing = Signal()
+    panel_menu_opening = Signal(QMenu, Panel)
+    """Features add their own entries for the panel."""
+
+    def __init__(self, bench: Workbench) -> None:
+        super().__init__(windowTitle="tcmviz")
+        self.setWindowIcon(QIcon(str(asset("icon.png"))))
+        self.setMinimumSize(*SMALLEST)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.bench, self.bridge = bench, Bridge(bench, self)
+        self.rail, self.header = Rail(self.bridge), Header(self.bridge)
+        self.notice_bar, self.stage = NoticeBar(self.bridge), Stage(self.bridge)
+        self.transport = Transport(self.bridge)
+        self.menu_bar = QMenuBar(nativeMenuBar=False)
+        self.menus = {
+            name: self.menu_bar.addMenu(f"&{name}") for name in ("File", "Edit", "View", "Play", "Help")
+        }
+        for name, purpose in (
+            ("Lessons", "Guided walks through the subject"),
+            ("Export", "Figures and numbers"),
+        ):
+            self.menus[name] = QMenu(self)
+            self.header.top.addWidget(flat_button(f"{name} ▾", purpose, self.menus[name]))
+        self._lay_out()
+        self.stage.menu_wanted.connect(self._open_panel_menu)
+        self.side_width = _SIDE_WIDTH
+        self.bridge.settings_changed.connect(
+            lambda: self.side.setFixedWidth(theme.current().px(self.side_width))
+        )
+        self.setFocus()
+
+    def _lay_out(self) -> None:
+        self.side = QFrame(objectName="side")
+        self.side_column, self.main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
+        for layout in (self.side_column, self.main_column, row):
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.setSpacing(0)
+        self.side_column.setContentsMargins(0, 4, 0, 0)
+        self.side_column.addWidget(self.menu_bar)
+        self.side_column.addWidget(self.rail, 1)
+        for part in (self.header, self.notice_bar, self.stage, self.transport):
+            self.main_column.addWidget(part, int(part is self.stage))
+        row.addWidget(self.side)
+        row.addLayout(self.main_column, 1)
+
+    def command(self, menu: str | QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
+        """A menu entry, which the help window lists if it has keys. A refusal becomes a notice."""
+
+        def attempt() -> None:
+            try:
+                act()
+            except Refusal as refusal:
+                self.bench.fail(refusal)
+
+        action = (self.menus[menu] if isinstance(menu, str) else menu).addAction(text, attempt)
+        if keys:
+            action.setShortcuts([QKeySequence(key) for key in keys])
+            self.addAction(action)  # So that the keys work while the menus are hidden.
+        return action
+
+    def _open_panel_menu(self, panel: Panel) -> None:
+        def resize() -> None:
+            self.bench.enlarged = None if self.bench.enlarged else panel.key
+
+        menu = QMenu(self)
+        menu.aboutToHide.connect(menu.deleteLater)
+        self.command(menu, "Show all panels" if self.bench.enlarged else "Fill the window", resize)
+        self.panel_menu_opening.emit(menu, panel)
+        corner = panel.menu_button.mapToGlobal(panel.menu_button.rect().bottomLeft())
+        menu.popup(QCursor.pos() if panel.underMouse() else corner)
+
+    def event(self, event: QEvent) -> bool:
+        # A control reached with Tab keeps the keys that work it, which are otherwise shortcuts.
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            focused = self.focusWidget()
+            if any(
+                isinstance(focused, kind) and event.key() in keys for kind, keys in _KEYS_OF_CONTROLS.items()
+            ):
+                event.accept()
+                return True
+        return super().event(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.bridge.timer.stop()
+        self.closing.emit()
+        self.bench.close()

@@ -1,0 +1,115 @@
+"""Doing to a window what a user would, and looking at it as one would."""
+
+from itertools import combinations
+
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
+
+from tcmviz.gui.plotting.marks import Writing
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.settling import settle
+from tcmviz.gui.text import Text
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def click(window, widget):
+    assert widget.isVisible() and widget.isEnabled()
+    QTest.mouseClick(widget, LEFT, pos=QPoint(min(8, widget.width() // 2), widget.height() // 2))
+    settle(window.bridge)
+
+
+def press(window, keys):
+    QTest.keySequence(window.focusWidget() or window, QKeySequence(keys))
+    settle(window.bridge)
+
+
+def choose(window, text):
+    """Trigger the menu entry with this text."""
+    next(action for action in window.findChildren(QAction) if action.text() == text).trigger()
+    settle(window.bridge)
+
+
+def pick(window, combo, text):
+    """Pick the first entry of a drop-down list that starts with this text."""
+    index = combo.findText(text, Qt.MatchFlag.MatchStartsWith)
+    assert index >= 0
+    combo.setCurrentIndex(index)
+    combo.activated.emit(index)
+    settle(window.bridge)
+
+
+def type_into(window, box, text):
+    box.setFocus()
+    box.selectAll()
+    QTest.keyClicks(box, text)
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    settle(window.bridge)
+
+
+def drag(window, widget, *points, wait=True):
+    """Press at the first point and let go at the last, with a frame after each move."""
+    QTest.mousePress(widget, LEFT, pos=points[0])
+    for point in points[1:]:
+        QTest.mouseMove(widget, point)
+        window.bridge.frame()
+    QTest.mouseRelease(widget, LEFT, pos=points[-1])
+    if wait:
+        settle(window.bridge)
+
+
+def slide(window, slider, *shares, wait=True):
+    drag(window, slider, *(QPoint(round(share * slider.width()), 8) for share in shares), wait=wait)
+
+
+def drag_in(window, plot, *values, wait=True):
+    """With one (x, y), a click."""
+    drag(window, plot.viewport(), *(plot.frame.point(x, y).toPoint() for x, y in values), wait=wait)
+
+
+def mark(plot, name):
+    return next(each for each in plot.marks if getattr(each, "name", "") == name)
+
+
+def words_in(widget):
+    """Everything that can be read in a widget, a line each."""
+    lines = [text.text() for text in widget.findChildren(Text) if text.isVisible()]
+    for plot in filter(Plot.isVisible, widget.findChildren(Plot)):
+        lines += [each.text for each in plot.marks if isinstance(each, Writing)]
+        lines += [label.text for label in plot.canvas.labels] + [plot.canvas.message]
+    return "\n".join(lines)
+
+
+def layout_problems(window):
+    """What is clipped, overlapping or blank."""
+    window.grab()  # Labels are placed as they are painted.
+    problems = [
+        f"clipped: {text.text()}" for text in window.findChildren(Text) if text.isVisible() and text.clipped
+    ]
+    for button in filter(QAbstractButton.isVisible, window.findChildren(QAbstractButton)):
+        box = QRect(button.mapTo(window, QPoint()), button.size())
+        if button.text() and (button.width() < button.sizeHint().width() - 6 or box.right() > window.width()):
+            problems.append(f"clipped: button {button.text()}")
+    for panel in window.stage.panels:
+        for plot in filter(Plot.isVisible, panel.findChildren(Plot)):
+            problems += [f"{panel.key}: {problem}" for problem in _plot_problems(plot)]
+            if not panel.rect().contains(QRect(plot.mapTo(panel, QPoint()), plot.size())):
+                problems.append(f"{panel.key}: a plot sticks out")
+    return problems
+
+
+def _plot_problems(plot):
+    frame, canvas = plot.frame, plot.canvas
+    if not plot.marks and not canvas.message:
+        yield "blank"
+    if min(frame.area.width(), frame.area.height()) < 30:
+        yield "too small to read"
+    boxes = [(each.text, each.box(frame)) for each in plot.marks if isinstance(each, Writing)]
+    boxes += [(label.text, box) for label, box in canvas.placed]
+    boxes = [(text, box.adjusted(1.5, 2.5, -1.5, -2.5)) for text, box in boxes if text.strip()]
+    yield from (f"cut off: {text}" for text, box in boxes if not canvas.geometry().contains(box))
+    yield from (
+        f"overlap: {a} / {b}" for (a, one), (b, other) in combinations(boxes, 2) if one.intersects(other)
+    )
