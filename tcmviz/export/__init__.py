@@ -1,0 +1,1 @@
+"""What goes out and needs no window: tables, recipes and animations."""
