@@ -2,7 +2,7 @@
 
 from tcmviz.options.building import build_experiment
 from tcmviz.options.names import Options
-from tcmviz.run import run
+from tcmviz.replay import run
 
 
 def experiment(**options):

@@ -12,7 +12,7 @@ from tcmviz.captions import caption
 from tcmviz.cli.arguments import listed, session_from, significance
 from tcmviz.cli.terminal import with_progress
 from tcmviz.progress import Progress
-from tcmviz.run import run
+from tcmviz.replay import run
 from tcmviz.teachers.promises import promise
 from tcmviz.trace import Trace
 from tcmviz.wording import level, percent

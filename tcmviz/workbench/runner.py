@@ -11,7 +11,7 @@ from tcmviz.cache import Cache
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.progress import Progress
-from tcmviz.run import run, run_in_steps
+from tcmviz.replay import run, run_in_steps
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.workbench.lane import Lane
 

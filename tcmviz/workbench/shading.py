@@ -9,7 +9,7 @@ import numpy as np
 from tcmviz.analysis.placement import visible_box
 from tcmviz.arrays import Floats, Ints
 from tcmviz.progress import Progress
-from tcmviz.run import summarise
+from tcmviz.replay import summarise
 from tcmviz.trace import Trace
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.view import View
