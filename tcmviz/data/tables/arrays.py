@@ -125,7 +125,10 @@ def _texts(values: NDArray[Any]) -> Texts:
 def _column(name: str, values: NDArray[Any], progress: Progress) -> Column:
     progress.check()
     numbers = np.full(len(values), np.nan)
-    if values.dtype.kind in "biufO":
+    if values.dtype.kind == "O":
+        # pandas has a missing value of its own, which float() refuses.
+        values = np.where([type(value).__name__ == "NAType" for value in values], np.array(None), values)
+    if values.dtype.kind not in "mM":
         with suppress(TypeError, ValueError, OverflowError):
             numbers = values.astype(np.float64)
     numbers[np.abs(numbers) > LARGEST_NUMBER] = np.nan

@@ -17,7 +17,7 @@ from tcmviz.data.tables.labelling import (
     read_labels,
 )
 from tcmviz.data.tables.pictures import look_like_pictures
-from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, merge_note, quoted
+from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, quoted
 from tcmviz.data.tables.table import Table
 from tcmviz.errors import Refusal
 from tcmviz.progress import Progress
@@ -45,13 +45,14 @@ def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[
         with suppress(Refusal):
             features = choose_features(table, label, choices)[0]
         raise NeedsChoice(str(refusal), replace(preview, columns=_roles(table, label, features))) from None
+    unread = [note for column in table.columns if column.kind == "empty" for note in column.notes]
     dataset = Dataset(encoded.objects, labels.codes[rows], labels.names, encoded.names, rows + 1, image_side)
     return dataset, replace(
         preview,
         columns=_roles(table, label, features),
         feature_count=len(encoded.names),
         image_side=image_side,
-        notes=(*preview.notes, *encoded.notes),
+        notes=(*preview.notes, *unread, *encoded.notes),
     )
 
 
@@ -85,7 +86,7 @@ def _with_labels(
 ) -> Preview:
     unlabelled = np.flatnonzero(labels.codes < 0)
     counts = np.bincount(labels.codes + 1)[1:].tolist()
-    notes = [merge_note("Merged labels", labels.merged)] if labels.merged else []
+    notes = labels.notes(label.name)
     if len(unlabelled):
         texts = label.texts(progress)
         # A word such as NA might have been meant as a label, so it is shown in preference to a blank.

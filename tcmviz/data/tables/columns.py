@@ -1,6 +1,7 @@
 """Columns as numbers, categories or dates, with what makes one useless as a feature."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +25,10 @@ from tcmviz.wording import counted
 MANY = MAX_LABELS + 1
 FEW = 10
 CONSTANT = "constant"
+_DATES = "dates or times"
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
+# Spreadsheets store a date as the number of days since 1900.
+_SERIAL_OF_1955 = 20_090
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(.*[ ._-])?(id|no\.?|nr\.?|index|idx)|id[ ._-].*|row[ ._]?(names?|num(ber)?)?|unnamed: 0|#"
     r"|(sample|case|record|serial|patient|subject)[ ._-]?(code )?(number|id))|.*[a-z]I[dD]"
@@ -48,9 +53,6 @@ class Texts:
     @property
     def counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.spellings))
-
-    def first_row(self, code: int) -> int:
-        return int(np.argmax(self.codes == code))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,30 +86,37 @@ def unique_names(header: Sequence[str]) -> list[str]:
 def numeric_column(
     name: str, numbers: Floats, texts: Callable[[Progress], Texts], notes: Sequence[str] = ()
 ) -> Column:
-    present = numbers[~np.isnan(numbers)]
-    distinct = len(np.unique(present[:2_000]))
+    absent = np.isnan(numbers)
+    present = numbers[~absent] if absent.any() else numbers
+    # The first rows nearly always settle both questions.
+    first = present[:2_000]
+    whole = all((part == np.rint(part)).all() for part in (first, present))
+    distinct = len(np.unique(first))
     if distinct < MANY:
         distinct = len(np.unique(present))
     missing = len(numbers) - len(present)
     if not distinct:
-        return Column(name, "empty", texts, missing, 0, "empty")
-    whole = bool((present == np.rint(present)).all())
+        return Column(
+            name, "empty", texts, missing, 0, "no number read" if notes else "empty", notes=list(notes)
+        )
     flaw = CONSTANT if distinct == 1 else ""
     return Column(name, "number", texts, missing, min(distinct, MANY), flaw, numbers, whole, list(notes))
 
 
-def numbering_flaw(column: Column, is_unnamed_first: bool) -> str:
-    """Whether whole numbers merely tell the rows apart."""
+def numbering_flaw(column: Column, is_unnamed_first: bool, has_company: bool) -> str:
+    """Whether whole numbers merely tell the rows apart. Beside nothing but a label, 1, 2, 3, … is data."""
     if column.numbers is None or not column.whole or column.distinct < 3:
         return ""
     numbers = column.numbers
+    if _DATE_NAME.search(column.name) and np.nanmin(numbers) > _SERIAL_OF_1955:
+        return _DATES
     varied = column.distinct == MANY or 2 * column.distinct > len(numbers) - column.missing
     if varied and is_unnamed_first:
         return "row numbers"
     named = varied and _IDENTIFIER_NAME.fullmatch(column.name) is not None
     # Counting may skip a few rows that were deleted, or be shuffled.
     span = numbers.max() - numbers.min() + 1
-    if len(numbers) <= span <= 1.05 * len(numbers) and (named or len(numbers) >= FEW):
+    if len(numbers) <= span <= 1.05 * len(numbers) and (named or (has_company and len(numbers) >= FEW)):
         shuffled = numbers.min() in (0, 1) and len(np.unique(numbers)) == len(numbers)
         if shuffled or (np.diff(numbers) > 0).all():
             return "row numbers"
@@ -129,7 +138,7 @@ def text_kind(cells: list[str], distinct: int, filled: int) -> tuple[Kind, str]:
         return "empty", "empty"
     some = cells[:200]
     if 2 * sum(map(is_date, some)) > len(some):
-        return "date", "dates or times"
+        return "date", _DATES
     if distinct == 1:
         return "text", CONSTANT
     if distinct == filled or (distinct > FEW and 2 * distinct > filled):
@@ -146,7 +155,7 @@ def text_kind(cells: list[str], distinct: int, filled: int) -> tuple[Kind, str]:
 def word_key(cell: str) -> str:
     """Equal for words that differ only in case or space. Single letters keep their case."""
     word = tidy(cell)
-    return word.casefold() if len(word) > 1 else word
+    return unicodedata.normalize("NFKC", word).casefold() if len(word) > 1 else word
 
 
 def complete_numbers(
@@ -175,10 +184,13 @@ def complete_numbers(
             f"numbers: {quoted(others.spellings[others.codes[row]])} in {place(row)} is {numbers[row]:.15g}."
         )
     if len(stray_rows):
+        mend = "Correct the file to use them."
+        if len(words) < is_stray.sum():
+            mend = f"The decimal mark is {decimal!r}: correct the file, or choose the other (--decimal)."
         shown = [f"{quoted(others.spellings[others.codes[row]])} in {place(row)}" for row in stray_rows[:5]]
         notes.append(
             f"In {quoted(name)}, {counted(len(stray_rows), 'cell is', 'cells are')} not a number and "
-            f"taken as missing: {listed(shown, 5, len(stray_rows))}. Correct the file to use them."
+            f"taken as missing: {listed(shown, 5, len(stray_rows))}. {mend}"
         )
     return numbers, notes
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tcmviz.arrays import Bools
+from tcmviz.arrays import Bools, Floats
 from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
 from tcmviz.data.tables.columns import (
     MANY,
@@ -22,7 +22,7 @@ from tcmviz.data.tables.columns import (
 )
 from tcmviz.data.tables.files import require_cells
 from tcmviz.data.tables.grid import Grid
-from tcmviz.data.tables.layout import find_layout, guess_separator
+from tcmviz.data.tables.layout import find_layout, guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.preview import Preview, quoted
 from tcmviz.data.tables.rows import data_rows, lines_note
@@ -33,13 +33,14 @@ from tcmviz.data.tables.spelling import (
     has_two_readings,
     is_missing,
     looks_numeric,
+    tidy,
 )
 from tcmviz.data.tables.table import PREVIEW_ROWS, Table
 from tcmviz.progress import Progress
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
 _SAMPLE_CELLS = 30_000
-_SAMPLE_ROWS = 500
+_SAMPLE_ROWS = 300
 
 
 def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> Table:
@@ -51,7 +52,7 @@ def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> Table
     lines = lines.blanked([*remarks, 0] if declared else [*remarks])
     separator = separator or guess_separator(lines)
     if separator == WHITE_SPACE:
-        lines = lines.squeezed()
+        lines = (lines.with_lone_spaces_bound() if has_spaces_inside_cells(lines) else lines).squeezed()
     table = delimited_table(lines, separator, choices, "line", remarks, progress)
     return replace(table, preview=replace(table.preview, separator=separator))
 
@@ -70,7 +71,7 @@ def delimited_table(
     progress.report("Reading the cells", 0.2)
     grid = Grid(lines, layout, separator, progress)
     keep, notes = data_rows(grid, layout, separator, unit, progress)
-    for reason, skipped in (("comments", [*remarks]), ("titles or units", layout.skipped)):
+    for reason, skipped in (("comments", layout.comments), ("titles or units", layout.skipped)):
         if skipped:
             notes.insert(0, f"Skipped as {reason}: {lines_note([line + 1 for line in skipped], unit)}.")
     kept = np.flatnonzero(keep)
@@ -89,9 +90,9 @@ def delimited_table(
     columns = _typed_columns(grid, keep, unique_names(header), sample, decimal or ".", place, progress)
     for index, column in enumerate(columns):
         is_unnamed_first = index == 0 and layout.header is not None and not header[0]
-        if flaw := numbering_flaw(column, is_unnamed_first):
+        if flaw := numbering_flaw(column, is_unnamed_first, has_company=len(columns) > 2):
             columns[index] = replace(column, flaw=flaw)
-    first_rows = tuple(map(tuple, grid.rows(kept[:PREVIEW_ROWS], progress)))
+    first_rows = tuple(tuple(map(tidy, row)) for row in grid.rows(kept[:PREVIEW_ROWS], progress))
     preview = Preview(len(kept), (), first_rows, layout.header is not None, decimal=decimal or ".")
     return Table(columns, replace(preview, notes=tuple(notes)), place, doubt)
 
@@ -132,7 +133,7 @@ def _typed_columns(
     for index in maybe_numeric:
         progress.check()
         numbers = plain.pop(index)
-        completed: tuple[np.ndarray, list[str]] | None = numbers, []
+        completed: tuple[Floats, list[str]] | None = numbers, []
         if index in others:
             completed = complete_numbers(names[index], numbers, others.pop(index), decimal, place, progress)
         if completed is not None:

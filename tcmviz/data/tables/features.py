@@ -1,8 +1,10 @@
 """Which columns are features, and how they become a matrix with nothing missing."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.data.tables.choices import ImportChoices
@@ -10,12 +12,15 @@ from tcmviz.data.tables.columns import CONSTANT, Column
 from tcmviz.data.tables.files import require_cells
 from tcmviz.data.tables.labelling import Categories, categories
 from tcmviz.data.tables.pictures import look_like_pictures, square_side
-from tcmviz.data.tables.preview import listed, merge_note, quoted
+from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import MISSING_TEXT, is_missing
 from tcmviz.data.tables.table import Table
 from tcmviz.errors import Refusal
 from tcmviz.limits import MAX_FEATURES
 from tcmviz.progress import Progress
+
+# Columns are written into a few rows at a time, so that those rows stay in the cache.
+_BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -60,27 +65,37 @@ def encode(features: list[Column], rows: Ints, decimal: str, merge_case: bool, p
     if count > MAX_FEATURES:
         raise _too_many_features(f"The columns make {count:,} features")
     require_cells(len(rows), count)
-    objects = np.zeros((len(rows), count))
     notes = [note for column in features for note in column.notes]
-    filled: list[tuple[Column, int]] = []
-    start = 0
+    notes += [note for column, found in texts.items() for note in found.notes(column.name)]
+    parts, filled = [], []
     for column, own_names in zip(features, names, strict=True):
         progress.check()
-        if column.numbers is not None:
-            values = column.numbers[rows]
-            missing = np.isnan(values)
-            if missing.any():
-                values[missing] = np.nanmedian(column.numbers)
-            objects[:, start] = values
-        else:
-            codes = texts[column].codes[rows]
-            missing = codes < 0
-            objects[np.arange(len(rows)), start + np.where(missing, len(own_names) - 1, codes)] = 1
-            if texts[column].merged:
-                notes.append(merge_note(f"Merged in {quoted(column.name)}", texts[column].merged))
-        filled.append((column, int(missing.sum())))
-        start += len(own_names)
+        values = texts[column].codes if column.numbers is None else column.numbers
+        missing = values < 0 if column.numbers is None else np.isnan(values)
+        if missing.any():
+            values = np.where(
+                missing, len(own_names) - 1 if column in texts else np.nanmedian(values), values
+            )
+        parts.append((values if len(rows) == len(values) else values[rows], len(own_names)))
+        filled.append((column, int(missing[rows].sum()) if missing.any() else 0))
+    objects = _matrix(parts, progress)
     return Encoded(objects, tuple(name for own in names for name in own), notes + _filling_notes(filled))
+
+
+def _matrix(parts: list[tuple[NDArray[Any], int]], progress: Progress) -> Floats:
+    """Each part is a column of numbers, or of category codes with the number of features it takes."""
+    objects = np.zeros((len(parts[0][0]), sum(width for _, width in parts)))
+    for first in range(0, len(objects), _BLOCK_ROWS):
+        progress.check()
+        rows, start = slice(first, first + _BLOCK_ROWS), 0
+        block = objects[rows]
+        for values, width in parts:
+            if values.dtype.kind == "f":
+                block[:, start] = values[rows]
+            else:
+                block[np.arange(len(block)), start + values[rows]] = 1
+            start += width
+    return objects
 
 
 def _categories(column: Column, decimal: str, merge_case: bool, progress: Progress) -> Categories:

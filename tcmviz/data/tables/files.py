@@ -1,5 +1,6 @@
 """From a file on disk to clean UTF-8, within the limits on size."""
 
+import codecs
 import gzip
 import io
 import zipfile
@@ -53,9 +54,8 @@ def utf8_text(data: bytes) -> bytes:
     """The text in UTF-8, with no byte-order mark and with every line ending in a line feed."""
     import chardet
 
-    encoding = chardet.detect(
-        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
-    )["encoding"]
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+    encoding = guess["encoding"]
     unreadable = Refusal("The file is not readable text, a workbook or npz: save the table as CSV in UTF-8.")
     if encoding is None:
         raise unreadable
@@ -65,6 +65,9 @@ def utf8_text(data: bytes) -> bytes:
         raise unreadable from error
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not text.isascii():
+        # Files that were joined end to end keep their marks.
+        text = text.replace(codecs.BOM_UTF8, b"")
     return text if text.endswith(b"\n") else text + b"\n"
 
 

@@ -18,7 +18,7 @@ from tcmviz.data.tables.columns import Texts
 from tcmviz.data.tables.layout import Layout
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
-from tcmviz.errors import Cancelled, Refusal
+from tcmviz.errors import Refusal
 from tcmviz.progress import Progress
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -48,63 +48,56 @@ class Grid:
         self._names = [f"c{column}" for column in range(layout.longest + 1)]
         filled = lines.filled[lines.filled >= layout.first_line]
         self._load(lines, layout.first_line, separator, progress)
-        self.lines = self._line_numbers(filled + 1, progress)
+        spans = self._line_spans(filled + 1, progress)
+        self.lines: Ints = filled[np.cumsum(spans) - spans] + 1
         """The line of the file on which each row starts, counted from 1."""
+        self.spans_lines: Bools = spans > 1
+        """Whether each row has a line break inside quotes."""
 
     @contextmanager
     def _cursor(self, progress: Progress) -> Iterator[duckdb.DuckDBPyConnection]:
-        """A cursor whose queries stop when the work is cancelled."""
+        """Each caller has its own, so that threads can share a grid."""
         progress.check()
-        finished = threading.Event()
         with self._database.cursor() as cursor:
-
-            def watch() -> None:
-                while not finished.wait(0.05):
-                    if progress.cancelled:
-                        cursor.interrupt()
-
-            watcher = threading.Thread(target=watch, daemon=True)
-            watcher.start()
             try:
                 cursor.execute("SET enable_progress_bar = false")
                 yield cursor
             except duckdb.OutOfMemoryException as error:
                 raise MemoryError from error
-            except duckdb.Error:
-                if progress.cancelled:
-                    raise Cancelled from None
-                raise
-            finally:
-                finished.set()
-                watcher.join()
 
     def _load(self, lines: Lines, first_line: int, separator: str, progress: Progress) -> None:
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
         with tempfile.TemporaryDirectory(prefix="tcmviz-") as folder:
             path = Path(folder, "cells.csv")
             path.write_bytes(lines.onwards(first_line))
-            options = {"path": str(path), "columns": dict.fromkeys(self._names, "VARCHAR")}
-            options |= {"separator": separator}
+            options = {
+                "path": str(path),
+                "columns": dict.fromkeys(self._names, "VARCHAR"),
+                "separator": separator,
+                # duckdb cannot pad short rows in parallel if a cell holds a line break.
+                "parallel": not lines.may_break_inside_quotes(),
+            }
             try:
-                with self._cursor(progress) as cursor:
-                    cursor.execute(_LOAD, {**options, "parallel": not lines.may_break_inside_quotes()})
+                with self._cursor(progress) as cursor, _interrupted_on_cancel(cursor, progress):
+                    cursor.execute(_LOAD, options)
             except duckdb.Error as error:
+                progress.check()
                 found = re.search(r"Error on Line: (\d+)", str(error))
                 line = lines.end_of_records(first_line, int(found[1]) - 1, separator) if found else first_line
                 if "Expected Number of Columns" in str(error):
                     raise too_many_cells(line + 1, self._width) from error
                 raise _unmatched_quote(line + 1) from error
 
-    def _line_numbers(self, filled: Ints, progress: Progress) -> Ints:
-        """Accounts for every line, as duckdb silently drops what follows an unclosed quote."""
+    def _line_spans(self, filled: Ints, progress: Progress) -> Ints:
+        """The lines that each row takes. All must be taken: duckdb drops what follows an unclosed quote."""
         with self._cursor(progress) as cursor:
             if cursor.execute("SELECT count(*) FROM cells").fetchall() == [(len(filled),)]:
-                return filled
+                return np.ones_like(filled)
             breaks = f"len(regexp_extract_all(concat_ws('.', {', '.join(self._names)}), '\\n+'))"
             spans = 1 + cursor.execute(f"SELECT {breaks} AS breaks FROM cells").fetchnumpy()["breaks"]
         if spans.sum() != len(filled):
             raise _unmatched_quote(int(filled[min(spans.sum(), len(filled) - 1)]))
-        return np.asarray(filled[np.cumsum(spans) - spans])
+        return np.asarray(spans, dtype=np.int64)
 
     def _where(self, condition: str, progress: Progress, *values: object) -> Bools:
         with self._cursor(progress) as cursor:
@@ -118,7 +111,9 @@ class Grid:
 
     def blank_rows(self, progress: Progress) -> Bools:
         # Most rows are settled by their first character.
-        may_be = "c0 IS NULL OR c0 < '!' OR c0 >= '\x7f'"
+        may_be = "c0 IS NULL OR ascii(c0) NOT BETWEEN 33 AND 126"
+        if not (suspects := self._where(may_be, progress)).any():
+            return suspects
         return self._where(f"CASE WHEN {may_be} THEN {self._blank(slice(None))} END", progress)
 
     def short_rows(self, progress: Progress) -> Bools:
@@ -143,10 +138,18 @@ class Grid:
 
     def rows(self, indices: Ints, progress: Progress) -> list[list[str]]:
         """`indices` are ascending."""
-        query = f"SELECT {', '.join(self._names[: self._width])} FROM cells WHERE rowid IN (SELECT unnest(?))"
+        rows: list[list[str]] = [[] for _ in indices]
+        if not rows:
+            return rows
+        # The range lets duckdb skip most of the table.
+        chosen = f"rowid BETWEEN {indices[0]} AND {indices[-1]} AND rowid IN ({', '.join(map(str, indices))})"
         with self._cursor(progress) as cursor:
-            found = cursor.execute(f"{query} ORDER BY rowid", [indices.tolist()]).fetchall()
-        return [[cell or "" for cell in row] for row in found]
+            for start in range(0, self._width, 3 * _BATCH_COLUMNS):
+                names = self._names[: self._width][start : start + 3 * _BATCH_COLUMNS]
+                found = cursor.execute(f"SELECT {', '.join(names)} FROM cells WHERE {chosen} ORDER BY rowid")
+                for row, cells in zip(rows, found.fetchall(), strict=True):
+                    row += [cell or "" for cell in cells]
+        return rows
 
     def _batches(self, columns: list[int]) -> Iterator[list[int]]:
         size = min(max(_BATCH_CELLS // len(self.lines), 1), _BATCH_COLUMNS)
@@ -155,13 +158,16 @@ class Grid:
     def numbers(self, columns: list[int], rows: Bools, decimal: str, progress: Progress) -> dict[int, Floats]:
         """The plainly written numbers of each column, with NaN for every other cell."""
         numbers = {}
+        # A slice spares a copy in the usual case that every row is kept.
+        chosen = slice(None) if rows.all() else rows
         for batch in self._batches(columns):
             values = (f"coalesce({_plain_number(f'c{c}', decimal)}, 'nan') AS c{c}" for c in batch)
             with self._cursor(progress) as cursor:
                 found = cursor.execute(f"SELECT {', '.join(values)} FROM cells").fetchnumpy()
             for column in batch:
-                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[rows]
-                kept[np.abs(kept) > LARGEST_NUMBER] = np.nan
+                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[chosen]
+                if (too_large := (kept > LARGEST_NUMBER) | (kept < -LARGEST_NUMBER)).any():
+                    kept = np.where(too_large, np.nan, kept)
                 numbers[column] = kept
         return numbers
 
@@ -193,6 +199,25 @@ class Grid:
             words.append("")
             texts |= {column: Texts.of_used(words, codes[i][rows]) for i, column in enumerate(batch)}
         return texts
+
+
+@contextmanager
+def _interrupted_on_cancel(cursor: duckdb.DuckDBPyConnection, progress: Progress) -> Iterator[None]:
+    """For the one query that is long. The others come in batches, with a check between them."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(0.05):
+            if progress.cancelled:
+                cursor.interrupt()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()
 
 
 def _plain_number(cell: str, decimal: str) -> str:

@@ -30,6 +30,20 @@ class Categories:
     """Positions in `names`, or -1 where missing."""
     merged: tuple[tuple[str, tuple[str, ...]], ...]
 
+    def notes(self, column: str) -> list[str]:
+        """What was merged, and what looks like a slip of the keyboard but was not."""
+        notes = []
+        if self.merged:
+            groups = [f"{quoted(name)} ({listed([*map(quoted, typed)], 4)})" for name, typed in self.merged]
+            notes.append(
+                f"Merged in {quoted(column)}: {listed(groups, 5)}. To keep words apart: --keep-case."
+            )
+        names = set(self.names)
+        if twins := [name for name in self.names if name[-1] in ".,;:" and name[:-1] in names]:
+            pairs = listed([f"{quoted(name)} from {quoted(name[:-1])}" for name in twins], 5)
+            notes.append(f"Kept apart in {quoted(column)}: {pairs}. If they mean the same, correct the file.")
+        return notes
+
 
 def label_candidates(columns: list[Column], rows: int) -> list[Column]:
     """Columns of a few recurring values, likeliest first."""
@@ -92,7 +106,8 @@ def ask_for_label(candidates: list[Column]) -> Refusal:
 
 def read_labels(column: Column, rows: int, decimal: str, merge_case: bool, progress: Progress) -> Categories:
     name = quoted(column.name)
-    if column.kind == "number" and not column.whole and column.distinct > max(2, min(2 * FEW, rows // 2)):
+    most_values = max(2 * FEW, rows // 2) if column.whole else max(2, min(2 * FEW, rows // 2))
+    if column.kind == "number" and column.distinct > most_values:
         raise Refusal(
             f"The label column {name} is a continuous measurement: choose a column of classes (--label)."
         )

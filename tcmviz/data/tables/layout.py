@@ -14,6 +14,7 @@ from tcmviz.data.tables.spelling import MISSING_NUMBER, is_date, is_missing, loo
 from tcmviz.errors import Refusal
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgsl][²³23]?|%|°[CF]?|years?|days?|units?|EUR|USD|[$€£-]")
+_BLANKS = re.compile("[ \t\N{NO-BREAK SPACE}]+")
 _COLUMNS_EXAMINED = 300
 _MOST_ROWS_ABOVE = 60
 
@@ -44,6 +45,7 @@ class Layout:
     """The most cells, filled or not, seen on a line."""
     skipped: list[int]
     """Titles, units and other lines above the data that are not the header."""
+    comments: list[int]
 
 
 def split_head(lines: Lines, separator: str) -> list[Record]:
@@ -55,7 +57,7 @@ def split_head(lines: Lines, separator: str) -> list[Record]:
 
 def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]:
     if separator == WHITE_SPACE:
-        texts = [" ".join(text.split()) for text in texts]
+        texts = [_BLANKS.sub(" ", text).strip(" ") for text in texts]
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
     records, start = [], 0
     try:
@@ -72,6 +74,21 @@ def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]
 def guess_separator(lines: Lines) -> str:
     """The one that gives rows of equal length and the most numbers. A tie goes to the rarer in text."""
     return max(SEPARATOR_NAMES, key=lambda separator: _fitness(split_head(lines, separator)))
+
+
+def has_spaces_inside_cells(lines: Lines) -> bool:
+    """Whether columns are aligned by wide gaps, and a lone space is part of a cell such as New York."""
+    texts = [text for index in lines.head().tolist() if (text := lines[index].strip())]
+    by_gaps = [len(re.split(r"\s{2,}|\t", text)) for text in texts]
+    by_spaces = [len(text.split()) for text in texts]
+    body = len(texts) // 4
+    if len(set(by_gaps[body:])) != 1 or by_gaps[-1] < 2 or any('"' in text for text in texts):
+        return False
+    width = by_gaps[-1]
+    if len(set(by_spaces[body:])) > 1:
+        return True
+    pairs = zip(by_gaps, by_spaces, strict=True)
+    return by_spaces[-1] == width and any(1 < gaps >= width - 1 and spaces > width for gaps, spaces in pairs)
 
 
 def _fitness(records: list[Record]) -> float:
@@ -170,10 +187,12 @@ def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict
         if header and names is None:
             names, data = data[0], data[1:]
     if not data:
-        raise Refusal("The file has one row and no data beneath it: choose one that holds a table.")
+        raise Refusal("The file has no data beneath its first row: choose one that holds a table.")
     skipped = [record.line for record in records if record.line < data[0].line and record is not names]
     cells, width = _names_and_width(names, data)
-    return Layout(cells, data[0].line, width, max(width, *(len(record.cells) for record in data)), skipped)
+    longest = max(width, *(len(record.cells) for record in data))
+    comments = [line for line in remarks if names is None or line != names.line]
+    return Layout(cells, data[0].line, width, longest, skipped, comments)
 
 
 def _rows_above_data(records: list[Record], evidence: _Evidence) -> list[Record]:
@@ -220,7 +239,7 @@ def _without_titles(records: list[Record], rows_above: int, evidence: _Evidence)
 def _commented_header(remarks: dict[int, str], first: Record, separator: str) -> Record | None:
     """Names in a comment just above the data, as numpy's savetxt writes them."""
     for record in _split([first.line - 1], [remarks.get(first.line - 1, "").lstrip("# ")], separator):
-        if record.filled == len(first.cells) > 1 and not any(map(looks_numeric, record.cells)):
+        if record.reach == len(first.cells) > 1 and not any(map(looks_numeric, record.cells)):
             return record
     return None
 
@@ -230,7 +249,10 @@ def _names_and_width(names: Record | None, data: list[Record]) -> tuple[list[str
     if names is None:
         return None, max((record.reach for record in data if len(record.cells) == length), default=length)
     reach = median_low(record.reach for record in data)
-    if len(names.cells) == names.reach == reach - 1:
+    starts = {
+        record.cells[0] for record in data if record.cells[0].isdigit() or not looks_numeric(record.cells[0])
+    }
+    if len(names.cells) == names.reach == reach - 1 and len(starts) > 0.9 * len(data):
         # R leaves out the name of its column of row names.
         return ["", *names.cells], reach
     width = max(names.reach, reach)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tcmviz.arrays import Ints
 from tcmviz.data.tables.files import require_shape
@@ -13,6 +14,9 @@ from tcmviz.errors import Refusal
 from tcmviz.limits import MAX_ROWS
 
 MAX_LINE_BYTES = 1_000_000
+# Python takes this control character for white space, so tidying a cell turns it back into a space.
+_BOUND_SPACE = "\x1f"
+_BLOCK_BYTES = 2**19
 _HEAD_LINES = 200
 _FEWEST_HEAD_LINES = 20
 _HEAD_BYTES = 100_000
@@ -21,16 +25,24 @@ _LINE_FEED, _SPACE, _QUOTE = b'\n "'
 _REMARK = re.compile(rb"#(?:[ #].*)?|```\w*|[+|: ]*[-=]{3}[-=+|: ]*")
 
 
+def _line_starts(codes: NDArray[np.uint8]) -> Ints:
+    """Searched a block at a time, which stays in the cache and stops early in a file that is too long."""
+    starts, count = [np.zeros(1, dtype=np.int64)], 0
+    for offset in range(0, len(codes), _BLOCK_BYTES):
+        starts.append(np.flatnonzero(codes[offset : offset + _BLOCK_BYTES] == _LINE_FEED) + (offset + 1))
+        count += len(starts[-1])
+        # Some programs follow every row with a blank line, and a few lines are no rows at all.
+        require_shape(count // 2 - MAX_ROWS // 100, 1)
+    return np.concatenate(starts)
+
+
 class Lines:
     """UTF-8 text in which every line ends in a line feed. Lines are indexed from 0."""
 
     def __init__(self, text: bytes) -> None:
         self.text = text
         self._bytes = np.frombuffer(text, dtype=np.uint8)
-        is_end = self._bytes == _LINE_FEED
-        # Some programs follow every row with a blank line.
-        require_shape(int(np.count_nonzero(is_end)) // 2 - MAX_ROWS // 100, 1)
-        self._starts = np.concatenate(([0], np.flatnonzero(is_end) + 1))
+        self._starts = _line_starts(self._bytes)
         lengths = np.diff(self._starts) - 1
         if lengths.max(initial=0) > MAX_LINE_BYTES:
             raise Refusal(
@@ -81,6 +93,13 @@ class Lines:
         for index in indices:
             keep[self._starts[index] : self._starts[index + 1] - 1] = False
         return Lines(self._bytes[keep].tobytes())
+
+    def with_lone_spaces_bound(self) -> "Lines":
+        """The text with each space between two words replaced by one that separates nothing."""
+        codes = self._bytes.copy()
+        visible = codes > _SPACE
+        codes[1:-1][(codes[1:-1] == _SPACE) & visible[:-2] & visible[2:]] = ord(_BOUND_SPACE)
+        return Lines(codes.tobytes())
 
     def squeezed(self) -> "Lines":
         """The text with one space for each run of white space, and none at the ends of a line."""

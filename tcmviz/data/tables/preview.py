@@ -106,8 +106,3 @@ def listed(items: list[str], most: int = 8, total: int | None = None) -> str:
     """`total` is given when `items` are only the first of many."""
     shown, more = ", ".join(items[:most]), (len(items) if total is None else total) - most
     return f"{shown} and {more:,} more" if more > 0 else shown
-
-
-def merge_note(opening: str, merged: tuple[tuple[str, tuple[str, ...]], ...]) -> str:
-    groups = [f"{quoted(name)} ({listed([*map(quoted, spellings)], 4)})" for name, spellings in merged]
-    return f"{opening}: {listed(groups, 5)}. Words can be kept apart (--keep-case)."

@@ -40,7 +40,7 @@ def read_table(path: Path, choices: ImportChoices, progress: Progress) -> Readin
         sha256 = hashlib.sha256(data).hexdigest()
         table = _latest.get(_cache_key(sha256, choices))
         if table is None:
-            _latest.clear()
+            forget_latest_table()
             table = _parse(data, choices, progress)
             for equivalent in (choices, _with_layout(choices, table)):
                 _latest[_cache_key(sha256, equivalent)] = table
@@ -59,6 +59,11 @@ def read_table(path: Path, choices: ImportChoices, progress: Progress) -> Readin
         images=dataset.image_side is not None,
     )
     return Reading(dataset, sha256, explicit, preview)
+
+
+def forget_latest_table() -> None:
+    """Frees the cells that are kept for a change of label or features."""
+    _latest.clear()
 
 
 def _cache_key(sha256: str, choices: ImportChoices) -> tuple[object, ...]:

@@ -55,6 +55,8 @@ def data_rows(
                 f"{problem}: write NA for each missing cell, as white space cannot show which it is."
             )
         notes.append(f"{problem}; the last cells are taken as missing. If others are, add their separators.")
+    if (grid.spans_lines & keep).any():
+        notes.append(f"Text in quotes runs on past the end of {where(grid.spans_lines & keep)}, as one cell.")
     return keep, notes
 
 
@@ -72,10 +74,10 @@ def _closing_rows(grid: Grid, keep: Bools, ragged: Bools, separator: str, progre
         # In a short row of a delimited file, only a sentence is plainly not data.
         if is_prose and others and separator != WHITE_SPACE:
             is_prose = " " in first
-        # A lone word under a table of two columns may be a label whose feature is missing.
         if not (is_prose or _is_total(filled)):
             break
         word_column, word = next(((c, cell) for c, cell in filled if _TOTAL.fullmatch(cell)), (column, first))
+        # A word that recurs in its column is a value, even if it is "average".
         if (grid.rows_holding(word_column, [word.lower()], progress) & keep).sum() > 1:
             break
         closing[index] = True

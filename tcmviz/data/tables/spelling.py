@@ -39,6 +39,8 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\ufeff"))
 
 def tidy(cell: str) -> str:
     """The text as it looks: composed accents, single spaces and none at the ends."""
+    if cell.isascii() and cell.isprintable() and " " not in cell:
+        return cell
     return " ".join(unicodedata.normalize("NFC", cell).translate(_INVISIBLE).split())
 
 
@@ -47,12 +49,12 @@ def is_missing(cell: str, spellings: frozenset[str]) -> bool:
 
 
 def is_date(cell: str) -> bool:
-    return _DATE.fullmatch(cell.strip()) is not None
+    return _DATE.fullmatch(tidy(cell)) is not None
 
 
 def read_number(cell: str, decimal: str) -> float | None:
     """The value of a number in any usual dress, such as 1,234.50, −3, (3), €5 or 12%."""
-    if not cell.isascii():
+    if not (cell.isascii() and cell.isprintable()):
         cell = tidy(unicodedata.normalize("NFKC", cell)).replace("−", "-").replace("–", "-")
     match = _NUMBER[decimal].fullmatch(cell.strip())
     if match is None:

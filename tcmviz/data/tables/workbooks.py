@@ -73,11 +73,11 @@ def _chosen_sheet(
             raise Refusal(
                 f"There is no sheet {quoted(wanted)}: choose one of {listed([*map(quoted, sheets)])}."
             )
-        return workbook.get_sheet_by_name(by_key[wanted.casefold()])
+        return workbook.get_sheet_by_name(by_key[wanted.casefold()], load_merged_cells=False)
     for about in workbook.sheets_metadata:
         progress.check()
         if about.name in sheets and about.visible == calamine.SheetVisibleEnum.Visible:
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.height > 1 and sheet.width > 1:
                 return sheet
     raise Refusal(

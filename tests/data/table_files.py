@@ -1,0 +1,41 @@
+"""One small table, and ways to write and read it, shared by the tests of the table reader."""
+
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.reader import read_table
+from tcmviz.progress import Progress
+
+HEIGHTS = [1.5, 0.25, -3.5, 4.75, 2.125, 6.5, 7.1, 8.2, 9.3, 10.4, 11.6, 12.7]
+MASSES = [310, 1200, 45, 87, 960, 12, 530, 77, 201, 404, 650, 38]
+OBJECTS = [[height, mass] for height, mass in zip(HEIGHTS, MASSES, strict=True)]
+LABELS = [1, 0, 0, 1, 1, 0, 1, 0, 0, 1, 0, 1]
+NAMES = ("elm", "oak")
+ROWS = [
+    ["height", "mass", "kind"],
+    *([*row, NAMES[label]] for row, label in zip(OBJECTS, LABELS, strict=True)),
+]
+
+
+def sample_text(rows=ROWS):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def assert_is_sample(dataset):
+    assert dataset.objects.tolist() == OBJECTS
+    assert dataset.objects.flags.c_contiguous
+    assert dataset.labels.tolist() == LABELS
+    assert dataset.label_names == NAMES
+    assert dataset.rows.tolist() == list(range(1, len(LABELS) + 1))
+
+
+def read(folder, content, name="table.csv", **choices):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_table(path, ImportChoices(**choices), Progress())
+
+
+def read_columns(folder, columns, **choices):
+    return read(folder, sample_text([list(columns), *zip(*columns.values(), strict=True)]), **choices)
+
+
+def report(reading):
+    return "\n".join(reading.preview.lines())
