@@ -12,7 +12,7 @@ from tcmviz.limits import MAX_INTERLEAVED_FEATURES, require_whole
 # Keys of this many digits, and the differences between them, are exact in float64.
 _KEY_DIGITS = 52
 _CURVE_DIGITS = 20
-_DIGITS_AT_A_TIME = 13
+_DIGITS_AT_A_TIME = 9
 
 
 @dataclass(frozen=True)

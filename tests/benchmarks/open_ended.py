@@ -15,6 +15,7 @@ from tests.benchmarks.universal import three_bands
 
 SCHEDULE = Schedule(1.0, 0.0, 0.5)
 LENGTH = 10**6
+RUNS = 3
 BLUE, ORANGE = "#0072b2", "#d55e00"
 
 
@@ -32,12 +33,6 @@ def trial_seconds(count):
     return seconds
 
 
-def measure():
-    """One long run. A single trial is at the mercy of the machine, so the early ones are medians of nine."""
-    early = np.median([trial_seconds(11_000) for _ in range(9)], axis=0)
-    return np.concatenate((early, trial_seconds(LENGTH)[len(early) :]))
-
-
 def changes():
     """(trial, K) for each trial, counted from 1, whose `learn_one` brings in a new K."""
     starts, ks = SCHEDULE.epochs(LENGTH)
@@ -47,7 +42,8 @@ def changes():
 def draw(seconds, path):
     from matplotlib.figure import Figure
 
-    edges = np.unique(np.geomspace(10, LENGTH, 160).astype(int))
+    # No bin straddles a change of K.
+    edges = np.union1d(np.geomspace(10, LENGTH, 160).astype(int), [trial + 1 for trial, _ in changes()])
     bins = np.split(1e6 * seconds, edges - 1)[1:-1]
     low, middle, high = np.transpose([np.percentile(times, [5, 50, 95]) for times in bins])
     figure = Figure(figsize=(8, 4), dpi=120, layout="constrained")
@@ -58,20 +54,25 @@ def draw(seconds, path):
         point = trial, 1e6 * seconds[trial - 1]
         axes.plot(*point, "o", color=ORANGE)
         axes.annotate(f"K becomes {k}", point, (8, 4), textcoords="offset points", color=ORANGE)
-    axes.set(xscale="log", xlim=(10, LENGTH), ylim=(0, None), xlabel="trial n", ylabel="microseconds a trial")
-    axes.set_title(r"Predicting and learning one example, with $K_n = \lceil\sqrt{\ln n}\,\rceil$")
+    last_change = changes()[-1][0]
+    plateau = 0.45 * last_change, 1e6 * np.median(seconds[last_change // 2 : last_change])
+    axes.annotate("preparing the next K →", plateau, ha="right", va="center", color=BLUE)
+    axes.set(xscale="log", xlim=(10, LENGTH), ylim=(0, 1.2 * high.max()), xlabel="trial n")
+    axes.set_ylabel(f"microseconds a trial (best of {RUNS} runs)")
+    axes.set_title("Predicting and learning one example, with Kₙ = ⌈√ln n⌉")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="lower right")
     figure.savefig(path)
 
 
 if __name__ == "__main__":
-    seconds = measure()
+    # Any one timing may be interrupted by the machine. A cost of the predictor's own recurs in every run.
+    seconds = np.min([trial_seconds(LENGTH) for _ in range(RUNS)], axis=0)
     late, early = np.median(seconds[-2_000:]), np.median(seconds[9_000:11_000])
     report("1,000 trials at n = 1,000,000", 1000 * late, "at n = 10,000", 1000 * early, "≤ 2")
     for trial, k in changes():
         change, before = seconds[trial - 1], np.median(seconds[trial - 11 : trial - 1])
         report(f"1,000 trials as when K becomes {k}", 1000 * change, "as just before", 1000 * before, "≈ 1")
-    print(f"99.99% of trials took under {1000 * np.percentile(seconds, 99.99):.3f} ms")
+    print(f"The slowest trial, number {seconds.argmax() + 1:,}, took {1000 * seconds.max():.3f} ms")
     if len(sys.argv) > 1:
         draw(seconds, sys.argv[1])

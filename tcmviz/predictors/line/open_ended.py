@@ -112,7 +112,8 @@ class UniversalTCM:
         self._epoch.prepare()
         self._plan = self._plan or self._look_ahead()
         if self._plan:
-            self._plan.epoch.prepare(leaving=self._plan.pace * (self._plan.start - bag_size))
+            # Finishing a trial early leaves the trial that changes K nothing to do but swap.
+            self._plan.epoch.prepare(leaving=self._plan.pace * (self._plan.start - bag_size - 1))
 
 
 def _can_be_label(label: object) -> bool:
