@@ -52,7 +52,7 @@ class Predictor(_Value, frozen=True):
 
 
 class Shift(_Value, frozen=True):
-    """From `trial` on, objects move by one standard deviation in every feature, or each label becomes the next."""
+    """From `trial` on, each feature rises by one standard deviation, or each label becomes the next."""
 
     kind: ShiftKind
     trial: int

@@ -58,7 +58,7 @@ class Stream:
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
-        """The lowest and highest value of each feature. For a distribution it does not depend on the sample."""
+        """The lowest and highest value of each feature. A distribution has its own, whatever the sample."""
         if self.distribution:
             return self.distribution.box()
         return self.objects.min(axis=0), self.objects.max(axis=0)

@@ -9,6 +9,27 @@ from tcmviz.arrays import Floats
 from tcmviz.stream import Stream
 
 _SAMPLE = 400
+_CELLS_A_SIDE = {1: 480, 2: 80}
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells that tile a box: a row of them on a line, or rows from the bottom up in the plane."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+    def centres(self, cells_a_side: int | None = None) -> Floats:
+        """Of shape (cells, 1) on a line, or (cells, cells, 2) in the plane."""
+        cells = cells_a_side or _CELLS_A_SIDE[len(self.low)]
+        axes = [
+            low + (high - low) * (np.arange(cells) + 0.5) / cells
+            for low, high in zip(self.low, self.high, strict=True)
+        ]
+        return np.stack(np.meshgrid(*axes), axis=-1)
+
+    def span(self, axis: int) -> tuple[float, float]:
+        return self.low[axis], self.high[axis]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +49,6 @@ def placement_of(stream: Stream) -> Placement:
     if stream not in _placements:
         _placements[stream] = _as_they_are(stream) if len(stream.feature_names) <= 2 else _projected(stream)
     return _placements[stream]
-
-
-def visible_box(stream: Stream) -> tuple[Floats, Floats]:
-    placement = placement_of(stream)
-    return placement.low, placement.high
 
 
 def _as_they_are(stream: Stream) -> Placement:

@@ -82,7 +82,7 @@ RECIPES = {
     "separable": Recipe(
         "Separable",
         "The object decides the label, so δ₀ = 0.",
-        lambda _: _two_labels(lambda x: 1.0 * ((x > 0.3) & (x < 0.7))),
+        lambda _: _two_labels(lambda x: ((x > 0.3) & (x < 0.7)).astype(float)),
     ),
     "pure-noise": Recipe(
         "Pure noise",

@@ -8,27 +8,32 @@ from contextlib import contextmanager
 from types import TracebackType
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEventLoop
+from PySide6.QtCore import QEventLoop, QSize
 from PySide6.QtWidgets import QApplication
 
 from tcmviz.gui import theme
+from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands
+from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.window import Window
 from tcmviz.session import Session
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.settings import SettingsStore
 
-_USUAL_SIZE = (1600, 900)
+_USUAL_SIZE = QSize(1600, 900)
 # Qt lets go of the GIL many times a frame. Python's 5 ms wait to get it back would show beside a worker.
 _SWITCH_SECONDS = 0.0002
 
 
 def create_window(session: Session | None = None) -> Window:
     """A complete window, not yet shown. There must be a QApplication."""
-    theme.apply()
-    window = Window(Workbench(session))
+    store, size = SettingsStore(), QApplication.primaryScreen().availableSize().boundedTo(_USUAL_SIZE)
+    theme.apply(store.settings.dark, scale_for(size, presenting=False))
+    window = Window(Workbench(session), store)
     add_commands(window)
-    room = QApplication.primaryScreen().availableSize()
-    window.resize(min(_USUAL_SIZE[0], room.width()), min(_USUAL_SIZE[1], room.height()))
+    Appearance(window)
+    Guide(window)
+    window.resize(size)
     window.bridge.frame()
     window.bridge.timer.start()
     return window

@@ -4,6 +4,7 @@ from functools import partial
 
 from tcmviz.gui.controls.data import reshuffle
 from tcmviz.gui.controls.significance import nudge_significance
+from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.gui.tabs.catalogue import PURPOSES
 from tcmviz.gui.window import Window
 
@@ -42,3 +43,5 @@ def add_commands(window: Window) -> None:
     command("Play", "To the end", lambda: bench.seek(bench.wanted.length), "End")
     command("Play", "Faster", partial(window.transport.change_speed, 1), "]")
     command("Play", "Slower", partial(window.transport.change_speed, -1), "[")
+
+    command("Help", "The idea, symbols and keys", lambda: HelpDialog(window).show(), "F1", "?")

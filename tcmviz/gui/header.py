@@ -6,15 +6,22 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QVBoxLayout, QWidget
 
 from tcmviz.captions import caption
-from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text, describe
 from tcmviz.session import TabName
+from tcmviz.workbench.playback import Phase
 
 _MOST_PAGES = 7
 _UNNOTICED_SECONDS = 0.25
+_PHASES = {
+    Phase.OBJECT: "a new object arrives",
+    Phase.P_VALUES: "each label gets a p-value",
+    Phase.REGION: "those above δ form the region",
+    Phase.TRUE_LABEL: "the true label decides the error",
+    Phase.TEACHER: "the teacher may reveal a label",
+}
 
 
 class Header(QWidget):
@@ -33,8 +40,9 @@ class Header(QWidget):
         )
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         self.caption = Text(size=11, tone="muted", lines=2, align=right)
-        self.activity = Text(size=theme.SMALL, tone="accent", align=right)
-        self.progress = QProgressBar(textVisible=False, maximumWidth=90)
+        self.activity = Text(tone="accent", bold=True, align=Qt.AlignmentFlag.AlignCenter)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setMaximumWidth(90)
         describe(self.progress, "Progress", "How much of the new run is done")
         self.stop = flat_button(
             "✕", "Stop, and return to the run on screen", self._bench.abandon_run, "quiet"
@@ -102,4 +110,6 @@ class Header(QWidget):
         if progress:
             self.progress.setRange(0, 0 if progress.fraction is None else 1000)
             self.progress.setValue(round(1000 * (progress.fraction or 0)))
-        self.activity.say(f"{progress.activity or 'Preparing'}… " if progress else "")
+        phase = bench.playback.slow_phase
+        narration = f"{phase} of {len(Phase)}: {_PHASES[phase]}" if phase else ""
+        self.activity.say(f"{progress.activity or 'Preparing'}… " if progress else narration)

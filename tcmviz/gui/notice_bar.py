@@ -12,7 +12,8 @@ class NoticeBar(QFrame):
     """Shows the workbench's notice: news, a refusal, or a fault with details to copy."""
 
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__(objectName="notice")
+        super().__init__()
+        self.setObjectName("notice")
         self._bench = bridge.bench
         self.text = Text()
         self.remedy = flat_button("", "", self._apply_remedy, "link")

@@ -28,8 +28,9 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.stage import Stage
 from tcmviz.resources import asset
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.settings import SettingsStore
 
-SMALLEST = (1100, 620)
+SMALLEST = (980, 560)
 _SIDE_WIDTH = 280
 _KEYS_OF_CONTROLS = {
     QAbstractSlider: {
@@ -50,12 +51,12 @@ class Window(QWidget):
     panel_menu_opening = Signal(QMenu, Panel)
     """Features add their own entries for the panel."""
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, store: SettingsStore) -> None:
         super().__init__(windowTitle="tcmviz")
         self.setWindowIcon(QIcon(str(asset("icon.png"))))
         self.setMinimumSize(*SMALLEST)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.bench, self.bridge = bench, Bridge(bench, self)
+        self.bench, self.bridge, self.store = bench, Bridge(bench, self), store
         self.rail, self.header = Rail(self.bridge), Header(self.bridge)
         self.notice_bar, self.stage = NoticeBar(self.bridge), Stage(self.bridge)
         self.transport = Transport(self.bridge)
@@ -78,7 +79,8 @@ class Window(QWidget):
         self.setFocus()
 
     def _lay_out(self) -> None:
-        self.side = QFrame(objectName="side")
+        self.side = QFrame()
+        self.side.setObjectName("side")
         self.side_column, self.main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
         for layout in (self.side_column, self.main_column, row):
             layout.setContentsMargins(0, 0, 0, 0)

@@ -39,7 +39,9 @@ class Timetable:
     @cached_property
     def waiting(self) -> Ints:
         """The labels on their way after 0, 1, …, n trials."""
-        return read_only(np.append(0, np.cumsum(self.learned_at != NEVER)) - self.known)
+        return read_only(
+            np.subtract(np.append(0, np.cumsum(self.learned_at != NEVER)), self.known, dtype=np.int64)
+        )
 
     @cached_property
     def is_ideal(self) -> bool:

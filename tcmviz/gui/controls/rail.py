@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
+from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls import data, predictor, significance, teacher
@@ -57,6 +58,9 @@ _SECTIONS = {
 }
 
 
+_ESSENTIAL: tuple[ControlName, ...] = ("data", "assumption", "delta", "lag", "laziness", "promise")
+
+
 class _Section(QWidget):
     def __init__(self, bridge: Bridge, title: str, items: tuple[_Item, ...]) -> None:
         super().__init__()
@@ -78,7 +82,7 @@ class _Section(QWidget):
     def sync(self, only: Collection[ControlName] | None) -> None:
         unfolded = self.more.isChecked()
         self.more.setText("less ▴" if unfolded else "more ▾")
-        if self.more.parent():
+        if self.more.parent():  # An untitled section has no heading to hold it.
             self.more.setVisible(only is None and any(item.folded for item, _ in self.controls))
         for item, control in self.controls:
             offered = (unfolded or not item.folded) if only is None else item.name in only
@@ -90,9 +94,10 @@ class Rail(QScrollArea):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(widgetResizable=True)
         self.only: Collection[ControlName] | None = None
-        """The controls on offer in a lesson or a presentation; None offers all."""
+        """The controls on offer in a lesson; None offers the usual ones."""
         self.sections = {title: _Section(bridge, title, items) for title, items in _SECTIONS.items()}
-        inner = QWidget(objectName="side")
+        inner = QWidget()
+        inner.setObjectName("side")
         self.column = QVBoxLayout(inner)
         self.column.setContentsMargins(14, 4, 12, 8)
         self.column.setSpacing(11)
@@ -112,5 +117,6 @@ class Rail(QScrollArea):
         return next((control for control in named if control.sync()), named[0])
 
     def sync(self) -> None:
+        only = _ESSENTIAL if self.only is None and theme.current().presenting else self.only
         for section in self.sections.values():
-            section.sync(self.only)
+            section.sync(only)

@@ -46,7 +46,8 @@ def _icon(name: str, colour: str) -> QIcon:
 
 class Transport(QFrame):
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__(objectName="transport")
+        super().__init__()
+        self.setObjectName("transport")
         self._bench = bench = bridge.bench
         self._painted: object = None
         self.buttons: dict[str, QPushButton] = {

@@ -105,7 +105,8 @@ class RibbonPanel(Panel):
         empty = ((size == 0) & decided)[x]
         self._cells(x[~empty], row[~empty], look.shelf)
         self._cells(x[empty], row[empty], look.faded(look.empty, 0.45))
-        self._cells(*np.nonzero(inside & (size > 1)[:, None]), look.uncertain)
+        x, row = np.nonzero(inside & (size > 1)[:, None])
+        self._cells(x, row, look.uncertain)
         x, row = np.nonzero(inside & (size == 1)[:, None])
         for label in np.unique(row).tolist():
             self._cells(x[row == label], label, look.label(label))

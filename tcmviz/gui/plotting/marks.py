@@ -30,6 +30,7 @@ class Stroke(Enum):
     PLAIN = (1.6, ())
     THIN = (1.0, ())
     THEORY = (1.4, (4.0, 2.5))
+    BOLD_THEORY = (2.2, (3.0, 1.6))
     GUIDE = (1.2, (1.2, 2.4))
 
 

@@ -1,23 +1,15 @@
 """An object that is a picture, beside the pictures nearest to it."""
 
-from functools import lru_cache
-
 import numpy as np
-from numpy.typing import NDArray
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.plot import Plot, shades
 from tcmviz.wording import shortened
 
 _MOST_NEIGHBOURS = 20
-
-
-@lru_cache(maxsize=2)
-def _shades(paper: str, ink: str) -> NDArray[np.uint32]:
-    return np.array([packed(theme.mix(paper, ink, step / 63)) for step in range(64)], dtype=np.uint32)
 
 
 def draw_images(plot: Plot, scene: Scene) -> None:
@@ -32,10 +24,8 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     darkest, lightest = stream.box[1].max(), stream.box[0].min()
 
     def picture(example: int, left: float, top: float, side: float, caption: str, colour: str) -> None:
-        shade = (stream.objects[example] - lightest) / (darkest - lightest or 1) * 63
-        pixels = _shades(look.shelf, look.ink)[shade.astype(int).clip(0, 63)].reshape(
-            stream.image_side or 1, -1
-        )
+        ink = (stream.objects[example] - lightest) / (darkest - lightest or 1)
+        pixels = shades(look.shelf, look.ink, ink).reshape(stream.image_side or 1, -1)
         plot.boxes((left - 2, left + side + 2), (top - side - 2, top + 2), colour)
         plot.picture(pixels, (left, left + side), (top - side, top))
         plot.text(caption, left + side / 2, top - side - 3, look.readable(colour), (0.5, 0))

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tcmviz.analysis.placement import visible_box
+from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.arrays import Floats, Ints
 from tcmviz.data.distributions import Distribution
 from tcmviz.gui import theme
@@ -22,7 +22,7 @@ _MOST_MARKED_NEIGHBOURS = 200
 def draw_line(plot: Plot, scene: Scene) -> None:
     view, look = scene.view, theme.current()
     stream, names = view.trace.stream, view.trace.label_names
-    (low,), (high,) = visible_box(stream)
+    low, high = float(placement_of(stream).low[0]), float(placement_of(stream).high[0])
     # With a known P the dots sit below its curves; without one they have the whole height.
     top, depth = (-0.06, min(0.14 * len(names), 0.5)) if stream.distribution else (1.0, 1.0)
     row_height = depth / len(names)
@@ -37,9 +37,9 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     if len(scene.neighbours):
         near = x[scene.neighbours]
         plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
-    if scene.shading:
-        pixels = shading_pixels(scene.shading, view.significance)
-        plot.picture(pixels, (scene.shading.low[0], scene.shading.high[0]), STRIP)
+    if shading := scene.shading_over(Grid((low,), (high,))):
+        pixels = shading_pixels(shading, view.significance)
+        plot.picture(pixels, shading.grid.span(0), STRIP)
     else:
         plot.boxes((low, high), STRIP, look.shelf)
 
@@ -73,13 +73,13 @@ def _posterior_curves(distribution: Distribution) -> tuple[Floats, Floats]:
     return x, distribution.posterior(x[:, None]).T
 
 
-def draw_posterior(plot: Plot, distribution: Distribution, stroke: Stroke = Stroke.PLAIN) -> None:
+def draw_posterior(plot: Plot, distribution: Distribution) -> None:
     """Each label's P(y | x), named at its peak."""
     look, (x, curves) = theme.current(), _posterior_curves(distribution)
     few = len(curves) <= _MOST_NAMED_ROWS
     for label, (name, chance) in enumerate(zip(distribution.label_names, curves, strict=True)):
         seen = slice(None) if few else chance > 0.001
-        plot.curve(x[seen], chance[seen], look.label(label), stroke, f"P({name} | x)")
+        plot.curve(x[seen], chance[seen], look.label(label), Stroke.PLAIN, f"P({name} | x)")
         peak = int(np.argmax(chance))
         if few:
             likely = np.flatnonzero(chance >= 0.8 * chance[peak])

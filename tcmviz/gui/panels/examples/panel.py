@@ -1,15 +1,18 @@
 """The panel that picks a picture for the objects, and turns a click into a probe."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import Qt
 
+from tcmviz.analysis.placement import Grid
 from tcmviz.arrays import Ints
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, latest_known, neighbours_at, region_legend
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.workbench.shading import current_shading
+from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
 
 _NOTICEABLE_DELAY = 0.1
@@ -44,24 +47,29 @@ class ExamplesPanel(Panel):
 
     def draw(self, view: View) -> None:
         stream = view.trace.stream
-        shading = current_shading(self.bench, view) if can_probe(view) else None
         neighbours, probe = self.marked(view)
-        scene = Scene(
-            view, latest_known(view), neighbours, shading, None if probe is None else np.array(probe)
-        )
+        imagined = None if probe is None else np.array(probe)
+        scene = Scene(view, latest_known(view), neighbours, partial(self._shading_over, view), imagined)
         self.legend.list_out(region_legend() if can_probe(view) else [])
         self.plot.setCursor(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         if stream.image_side:
             self.retitle("The new object and its neighbours")
             draw_images(self.plot, scene)
-        elif not can_probe(view):
-            self.retitle(f"Examples, projected from {len(stream.feature_names):,} features")
+        elif is_scatter(view):
+            if not can_probe(view):
+                self.retitle(f"Projected from {len(stream.feature_names):,} features")
             draw_plane(self.plot, scene)
         else:
-            late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
-            when = f"at trial {shading.trial:,}" if shading and late else "now"
-            self.retitle(f"Examples, and the region anywhere {when}")
-            (draw_plane if is_scatter(view) else draw_line)(self.plot, scene)
+            draw_line(self.plot, scene)
+
+    def _shading_over(self, view: View, grid: Grid) -> Shading | None:
+        """Also titles the panel, which must own up when the shading trails the playhead."""
+        shading = current_shading(self.bench, view, grid)
+        late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
+        when = f"at trial {shading.trial:,}" if shading and late else "now"
+        narrow = self.width() < self.look.px(560)
+        self.retitle(f"Regions {when}" if narrow else f"Examples, and the region anywhere {when}")
+        return shading
 
     def _probe(self, x: float, y: float) -> None:
         view = self.bridge.view

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tcmviz.analysis.placement import Placement, placement_of
+from tcmviz.analysis.placement import Grid, Placement, placement_of
 from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
@@ -16,7 +16,7 @@ _MOST_SPOKES = 60
 _CURVE_DIGITS = 4
 
 
-def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *, true_shape: bool) -> None:
+def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *, true_shape: bool) -> Grid:
     """With `true_shape`, a unit is as long across as up, so that near looks near."""
     titles = [shortened(name, 24) for name in names]
     plot.begin(*map(Axis, low.tolist(), high.tolist(), titles))
@@ -24,6 +24,7 @@ def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *
         pixels = np.array([plot.frame.area.width(), plot.frame.area.height()])
         margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
         plot.begin(*map(Axis, (low - margin).tolist(), (high + margin).tolist(), titles))
+    return Grid((plot.x_axis.low, plot.y_axis.low), (plot.x_axis.high, plot.y_axis.high))
 
 
 def draw_plane(plot: Plot, scene: Scene) -> None:
@@ -31,10 +32,11 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     stream = view.trace.stream
     placement = placement_of(stream)
     true_shape = stream.distribution is not None
-    begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
-    if shading := scene.shading:
-        across, up = zip(shading.low, shading.high, strict=True)
-        plot.picture(shading_pixels(shading, view.significance, 0.22), across, up)
+    grid = begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
+    if not placement.projected and (shading := scene.shading_over(grid)):
+        plot.picture(
+            shading_pixels(shading, view.significance, 0.18), shading.grid.span(0), shading.grid.span(1)
+        )
     predictor = view.experiment.predictor
     if predictor.kind == "universal" and predictor.interleaved and not placement.projected:
         _draw_embedding(plot, scene)
@@ -42,7 +44,7 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     labels = stream.labels[scene.known]
     for label in np.unique(labels).tolist():
         chosen = labels == label
-        plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 4.4, opacity=0.75)
+        plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 3.8, opacity=0.75)
         if len(stream.label_names) <= _MOST_NAMED_LABELS:
             typical = np.argmin(np.hypot(x[chosen] - np.median(x[chosen]), y[chosen] - np.median(y[chosen])))
             name = shortened(stream.label_names[label], 14)
@@ -67,9 +69,8 @@ def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
         -1, 2
     )
     plot.curve(spokes[:, 0], spokes[:, 1], look.ink, Stroke.THIN)
-    plot.points(near[:, 0], near[:, 1], look.ink, 9, "ring")
+    plot.points(near[:, 0], near[:, 1], look.ink, 7, "ring")
     plot.points(at[0], at[1], look.ink, 19, "diamond")
     truth = look.label(int(view.trace.labels[view.trial - 1])) if scene.shows_truth else look.paper
     plot.points(at[0], at[1], truth, 11, "diamond")
-    clear = 0.035 * (placement.high - placement.low) * np.array([[1, 1], [-1, 1], [1, -1], [-1, -1]])
-    plot.label(scene.newcomer, at[0] + clear[:, 0], at[1] + clear[:, 1], look.ink)
+    plot.label("◆ " + scene.newcomer.replace("\n", " "), [plot.x_axis.low], plot.y_axis.high, look.ink)

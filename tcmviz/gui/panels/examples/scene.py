@@ -1,10 +1,12 @@
 """What any picture of the examples needs to know about the trial at the playhead."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tcmviz.analysis.placement import Grid
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.plot import packed
@@ -21,7 +23,7 @@ class Scene:
     known: Ints
     """The latest examples whose labels the predictor knows."""
     neighbours: Ints
-    shading: Shading | None
+    shading_over: Callable[[Grid], Shading | None]
     probe: Floats | None
     """An imagined object on show in place of the trial's own."""
 
@@ -32,7 +34,7 @@ class Scene:
         if not len(self.neighbours):
             return name
         if self.view.experiment.predictor.kind == "ratio":
-            return f"{name}, and the\nnearest of each label"
+            return f"{name} and the\nnearest of each label"
         return f"{name} and\nits {len(self.neighbours):,} neighbour{'s' * (len(self.neighbours) > 1)}"
 
     @property
@@ -54,22 +56,14 @@ def neighbours_at(view: View) -> Ints:
     return trace.measure.neighbours(trace.stream.examples, trace.timetable.learned_at, index, bag_size)
 
 
-def region_pixels(
-    likeliest: Ints, uncertain: NDArray[np.bool_], empty: NDArray[np.bool_], strength: float = 1.0
-) -> NDArray[np.uint32]:
+def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:
     """A picture of regions. Uncertain and empty ones stay stronger than the rest as it fades."""
     look = theme.current()
-    colours = [*look.labels, look.uncertain, look.empty]
-    palette = np.array([packed(look.faded(colour, strength)) for colour in colours], dtype=np.uint32)
-    palette[-2:] = [packed(look.faded(colour, min(1.9 * strength, 1))) for colour in colours[-2:]]
-    index = np.where(uncertain, -2, np.where(empty, -1, likeliest % len(look.labels)))
-    return np.asarray(np.atleast_2d(palette[index])[::-1])
-
-
-def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:
-    return region_pixels(
-        shading.likeliest, shading.second_p > significance, shading.largest_p <= significance, strength
-    )
+    colours = [look.faded(colour, strength) for colour in look.labels]
+    colours += [look.faded(colour, min(2.2 * strength, 1)) for colour in (look.uncertain, look.empty)]
+    single = np.where(shading.largest_p <= significance, -1, shading.likeliest % len(look.labels))
+    palette = np.array([packed(colour) for colour in colours], dtype=np.uint32)
+    return np.asarray(np.atleast_2d(palette[np.where(shading.second_p > significance, -2, single)])[::-1])
 
 
 def region_legend() -> list[tuple[str, str, str]]:

@@ -1,0 +1,114 @@
+"""A lesson's words and choices, at the top of the rail, and its buttons, at the foot."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout
+
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button, push_button
+from tcmviz.gui.text import Text, describe
+from tcmviz.workbench.lesson_player import LessonPlayer
+
+_MOST_CHOICES = 6
+
+
+def _prose(name: str) -> QLabel:
+    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+    label.setObjectName(name)
+    label.setMinimumWidth(1)
+    return label
+
+
+class Card(QFrame):
+    def __init__(
+        self, guess: Callable[[int], object], close: Callable[[], object], download: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.setObjectName("lesson")
+        self.title, self.outcome = _prose("lesson-title"), _prose("lesson-strong")
+        self.text, self.question = _prose("lesson-text"), _prose("lesson-strong")
+        self.download = flat_button("Download USPS and use it", "About 2 MB, once", download, "link")
+        self.close_button = flat_button("✕", "Leave the lesson", close, "quiet")
+        top, column = QHBoxLayout(), QVBoxLayout(self)
+        column.setContentsMargins(11, 8, 9, 10)
+        column.setSpacing(6)
+        top.addWidget(self.title, 1)
+        top.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
+        column.addLayout(top)
+        for widget in (self.outcome, self.text, self.question, self.download):
+            column.addWidget(widget)
+        self.choices: list[tuple[QPushButton, Text]] = []
+        for index in range(_MOST_CHOICES):
+            button, words = push_button("", "", partial(guess, index)), Text()
+            inside = QHBoxLayout(button)
+            inside.setContentsMargins(9, 0, 6, 0)
+            inside.addWidget(words)
+            column.addWidget(button)
+            self.choices.append((button, words))
+
+    def present(self, player: LessonPlayer) -> None:
+        slide, look = player.slide, theme.current()
+        self.title.setText(player.lesson.title)
+        self.download.setVisible(player.lesson.uses_stand_in and player.index == 0)
+        for label, text in (
+            (self.outcome, _outcome(player)),
+            (self.text, slide.text),
+            (self.question, slide.question),
+        ):
+            label.setText(text or "")
+            label.setVisible(bool(text))
+        offered = slide.choices if slide.question else ()
+        for index, (button, words) in enumerate(self.choices):
+            button.setVisible(index < len(offered))
+            if index < len(offered):
+                words.say(offered[index])
+                words.set_lines(1 + words.natural_width() // look.px(270))
+                button.setFixedHeight(words.sizeHint().height() + look.px(9))
+                describe(button, offered[index], "Predict this, and see what happens")
+
+
+def _outcome(player: LessonPlayer) -> str:
+    slide = player.slide
+    if slide.answer is None:
+        return ""
+    guess = player.guesses.get(slide.step)
+    opening = "Answer" if guess is None else "✓ Yes" if guess == slide.answer else "✕ Not so. The answer"
+    return f"{opening}: {slide.choices[slide.answer]}"
+
+
+class Steering(QFrame):
+    def __init__(
+        self, turn: Callable[[int], object], come_back: Callable[[], object], refresh: Callable[[], object]
+    ) -> None:
+        super().__init__()
+        self.back = push_button("Back", "The slide before (Page Up)", partial(turn, -1))
+        self.next = push_button("Next", "The next slide (Page Down)", partial(turn, 1), primary=True)
+        self.place = Text(size=theme.SMALL, tone="muted", align=Qt.AlignmentFlag.AlignCenter)
+        self.come_back = flat_button(
+            "↩ Back to this step", "Put the window back as the words describe it", come_back, "link"
+        )
+        self.all_controls = flat_button(
+            "", "Show or hide the controls that this step does not need", refresh, "quiet"
+        )
+        self.all_controls.setCheckable(True)
+        column, upper, lower = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
+        column.setContentsMargins(14, 2, 12, 6)
+        column.setSpacing(3)
+        upper.addWidget(self.all_controls)
+        upper.addStretch(1)
+        upper.addWidget(self.come_back)
+        lower.addWidget(self.back)
+        lower.addWidget(self.place, 1)
+        lower.addWidget(self.next)
+        column.addLayout(upper)
+        column.addLayout(lower)
+
+    def present(self, player: LessonPlayer, has_sequel: bool) -> None:
+        slide = player.slide
+        self.place.say(f"Step {slide.step} of {player.lesson.slides[-1].step}")
+        self.back.setEnabled(player.index > 0)
+        ending = "Next lesson" if has_sequel else "Finish"
+        self.next.setText(ending if player.at_end else "Reveal" if slide.question else "Next")
+        self.all_controls.setText("fewer controls ▴" if self.all_controls.isChecked() else "all controls ▾")

@@ -1,0 +1,1 @@
+"""The Theory tab: Figure 4 of the paper, live."""

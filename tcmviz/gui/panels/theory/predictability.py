@@ -1,0 +1,165 @@
+"""P(y | x), the predictability f, and the objects that the best predictor sets aside."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout
+
+from tcmviz.analysis.placement import Grid
+from tcmviz.arrays import Floats
+from tcmviz.data.distributions import Distribution
+from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.panels.examples.line import draw_posterior
+from tcmviz.gui.panels.examples.plane import begin_plane
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.theory.editor import Editor
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.plot import Plot, shades
+from tcmviz.gui.text import Text
+from tcmviz.theory.best import BestPredictor
+from tcmviz.wording import level, percent
+from tcmviz.workbench.drawing import drawing_like, label_count, with_another_label, without_last_label
+from tcmviz.workbench.shading import predictability_over
+from tcmviz.workbench.view import View
+
+_DRAWING_BOARD = (np.full(2, -0.1), np.full(2, 1.1))
+_LINE = Grid((0.0,), (1.0,))
+_PLANE_CELLS = 140
+_NOTICEABLE_TIE = 0.01
+_ALONG = np.array([0.62, 0.38, 0.8, 0.2, 0.5, 0.92, 0.08])
+
+
+@dataclass(frozen=True, eq=False)
+class _Truth:
+    predictability: Floats
+    homes: list[tuple[int, Floats]]
+    """A typical object of each label, for its name to stand by."""
+
+
+@lru_cache(maxsize=2)
+def _truth(distribution: Distribution, grid: Grid) -> _Truth:
+    centres = grid.centres(_PLANE_CELLS if len(grid.low) == 2 else None)
+    posterior = distribution.posterior(centres.reshape(-1, len(grid.low)))
+    sample, homes = distribution.sample(300, seed=0), []
+    for label in np.unique(sample.labels).tolist():
+        own = sample.objects[sample.labels == label]
+        homes.append((label, own[np.argmin(np.abs(own - np.median(own, axis=0)).sum(axis=1))]))
+    return _Truth(posterior.max(axis=1).reshape(centres.shape[:-1]), homes)
+
+
+class PredictabilityPanel(Panel):
+    key = "predictability"
+    title = "P(y | x), and the predictability f"
+    explanation = (
+        "The predictability f(x) is the probability of the likeliest label at x. The best predictor names "
+        "that label, except where f is lowest: there its region is uncertain or, past δ₀, empty. The "
+        "universal TCM estimates f from its neighbours' vote; play the run to watch the estimate close "
+        "in.\nIn a drawing, drag the handles, or Tab to the plot and use Space and the arrows."
+    )
+
+    def build(self) -> None:
+        self.plot, self.learned = self.new_plot(), self.new_plot()
+        self.reading = Text(size=theme.SMALL)
+        self.editor = Editor(self.plot, self.bridge)
+        self.start = flat_button(
+            "Draw your own", "Edit the distribution with the mouse", self._start_drawing, "link"
+        )
+        self.add = flat_button("+ label", "Add a label", lambda: self.editor.edit(with_another_label), "link")
+        self.remove = flat_button(
+            "− label", "Remove the last label", lambda: self.editor.edit(without_last_label), "link"
+        )
+        for button in (self.start, self.add, self.remove):
+            self.header.addWidget(button)
+        row = QHBoxLayout()
+        row.addWidget(self.plot)
+        row.addWidget(self.learned)
+        self.body.addWidget(self.reading)
+        self.body.addLayout(row, 1)
+
+    def _start_drawing(self) -> None:
+        wanted = self.bench.wanted
+        self.bench.change(wanted.with_source(drawing_like(wanted.source)))
+
+    def draw(self, view: View) -> None:
+        distribution, drawing = view.trace.stream.distribution, self.editor.drawing
+        self.start.setVisible(drawing is None)
+        for button, limit in ((self.add, MAX_DRAWN_LABELS), (self.remove, 2)):
+            button.setVisible(drawing is not None)
+            button.setEnabled(drawing is not None and label_count(drawing) != limit)
+        self.learned.setVisible(distribution is not None and len(distribution.feature_names) == 2)
+        self.plot.setVisible(distribution is not None)
+        self.body.activate()
+        if distribution is None or view.theory is None:
+            self.legend.list_out([])
+            self.reading.say(
+                "For real data nobody knows P(y | x), so the curves below are estimates.", "muted"
+            )
+            return
+        best = BestPredictor.at(view.theory, view.significance)
+        self.reading.say(_in_words(best, view.significance), "ink")
+        (self._draw_line if len(distribution.feature_names) == 1 else self._draw_plane)(
+            view, distribution, best
+        )
+        if view.experiment.source.facts == self.bench.wanted.source.facts:
+            self.editor.draw()
+
+    def _draw_line(self, view: View, distribution: Distribution, best: BestPredictor) -> None:
+        plot, look, colour = self.plot, self.look, getattr(self.look, best.kind)
+        self.legend.list_out([("■", look.faded(colour, 0.5), f"{best.kind} for the best predictor")])
+        plot.begin(
+            Axis(-0.012, 1.012, "object x"), Axis(-0.04, 1.17, ticks=((0, "0"), (0.5, "0.5"), (1, "1")))
+        )
+        x, f = _LINE.centres()[:, 0], _truth(distribution, _LINE).predictability
+        aside = best.chance_set_aside(f)[None, :]
+        plot.picture(shades(look.paper, look.faded(colour, 0.3), aside), (0, 1), (0, 1))
+        draw_posterior(plot, distribution)
+        spots = (_ALONG * len(x)).astype(int)
+        if (learned := predictability_over(self.bench, view, _LINE)) is not None:
+            plot.curve(x, learned, look.muted, Stroke.THIN, "empirical predictability")
+            plot.text("── the TCM's estimate of f", 1, 1.17, look.muted, (1, 0))
+        plot.curve(x[::3], f[::3], look.ink, Stroke.BOLD_THEORY, "predictability f")
+        plot.label("predictability f", x[spots], f[spots], look.ink, bold=True)
+
+    def _draw_plane(self, view: View, distribution: Distribution, best: BestPredictor) -> None:
+        look, colour = self.look, getattr(self.look, best.kind)
+        self.legend.list_out(
+            [("■", look.faded(colour, 0.7), best.kind), ("■", look.faded(look.ink, 0.5), "low f")]
+        )
+        box = _DRAWING_BOARD if isinstance(view.experiment.source, DrawnPlane) else distribution.box()
+        grid, other = (
+            begin_plane(each, *box, distribution.feature_names, true_shape=True)
+            for each in (self.plot, self.learned)
+        )
+
+        def show(plot: Plot, on: Grid, f: Floats, aside: Floats | float, title: str) -> None:
+            doubt = (1 - f) / (1 - 1 / len(distribution.label_names))
+            grey = shades(look.shelf, look.faded(look.ink, 0.6), doubt)
+            tinted = shades(look.faded(colour, 0.55), colour, doubt)
+            plot.picture(np.where(aside > 0.5, tinted, grey)[::-1], on.span(0), on.span(1))
+            plot.label(title, [plot.x_axis.low], plot.y_axis.high, look.ink, bold=True)
+
+        truth = _truth(distribution, grid)
+        show(self.plot, grid, truth.predictability, best.chance_set_aside(truth.predictability), "true f")
+        for label, (x, y) in truth.homes:
+            self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
+        if (learned := predictability_over(self.bench, view, other)) is not None:
+            show(self.learned, other, learned, 0, "the TCM's estimate of f")
+        elif view.experiment.predictor.kind == "universal":
+            self.learned.message("The TCM's estimate of f appears here as the run plays.")
+        else:
+            self.learned.message("Choose the universal predictor to see its estimate of f here.")
+
+
+def _in_words(best: BestPredictor, significance: float) -> str:
+    opening = f"At δ = {level(significance)} the best predictor"
+    if best.share == 0:
+        return f"{opening} gives every object one label."
+    tied = best.threshold_mass[1] - best.threshold_mass[0] > _NOTICEABLE_TIE
+    which = (
+        f"f up to {best.threshold:.2f}, ties chosen at random" if tied else f"f below {best.threshold:.2f}"
+    )
+    return f"{opening} leaves the {percent(best.share)} least predictable objects {best.kind}: {which}."

@@ -1,0 +1,48 @@
+"""Step 2: the scores that the new example changes."""
+
+from tcmviz.explain import Explanation
+from tcmviz.gui.panels.why.step import Step, score_text
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.wording import counted, shortened
+
+_COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
+
+
+class ChangesStep(Step):
+    key = "why-changes"
+    title = "2  Whose scores change?"
+    explanation = (
+        "The new example joins the bag with its candidate label, and so becomes a neighbour of others. Their "
+        "scores are worked out again. Treating new and old alike is what makes the guarantee hold."
+    )
+
+    def show_step(self, explanation: Explanation, significance: float) -> str:
+        plot, look, working = self.plot, self.look, explanation.working
+        trace, changed = explanation.trace, explanation.changed
+        room = max(int(plot.height() / (1.15 * plot.text_size("0")[1])), 2)
+        plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - room, 0.5, ticks=None))
+        if not len(changed):
+            plot.message("No other score changes.")
+            if trace.experiment.predictor.kind == "bayes":
+                return "The Bayes measure looks at no neighbours, so each score stands alone."
+            return "The new example alters no other example's vote or nearest distances."
+        for heading, right in _COLUMNS:
+            plot.text(heading, right, 0, look.muted, (1, 0.5))
+        shown = changed[: room - 1]
+        for row, place in enumerate(shown.tolist(), start=1):
+            example, before, after = explanation.members[place], working.before[place], working.after[place]
+            label = int(trace.stream.labels[example])
+            cells = (
+                (f"{example + 1:,}", look.ink),
+                (shortened(trace.label_names[label], 6), look.readable(look.label(label))),
+                (score_text(before), look.muted),
+                (f"{score_text(after)} {'↑' if after > before else '↓'}", look.ink),
+            )
+            for (text, colour), (_, right) in zip(cells, _COLUMNS, strict=True):
+                plot.text(text, right, -row, colour, (1, 0.5))
+        rising = int((working.after[changed] > working.before[changed]).sum())
+        cut = f" The largest {len(shown)} are listed." if len(shown) < len(changed) else ""
+        return (
+            f"Adding it as {shortened(explanation.candidate_name, 12)} makes {counted(rising, 'example')} "
+            f"stranger and {len(changed) - rising:,} less strange.{cut}"
+        )

@@ -1,0 +1,95 @@
+"""Step 3: the new score among all the others. Step 4: the division, and the comparison with δ."""
+
+import numpy as np
+
+from tcmviz.explain import Explanation
+from tcmviz.gui import theme
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.why.step import Step, score_text
+from tcmviz.gui.plotting.axes import Axis, round_up, share
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.text import Text
+from tcmviz.wording import counted, level, p_value_text, shortened
+from tcmviz.workbench.explaining import current_explanation
+from tcmviz.workbench.view import View
+
+_STEPS = 200
+
+
+class RankStep(Step):
+    key = "why-rank"
+    title = "3  Where does it rank?"
+    explanation = (
+        "Every score in the bag, from the strangest on the left. The p-value is how far along the new "
+        "example comes. Among equal scores, the random number τ decides its place. It is in the region if "
+        "it comes after δ."
+    )
+
+    def show_step(self, explanation: Explanation, significance: float) -> str:
+        plot, look, ranked = self.plot, self.look, explanation.ranked
+        size, score = len(ranked), explanation.working.score
+        ends = np.array([explanation.stranger, explanation.stranger + explanation.tied])
+        edges = np.unique(np.concatenate([np.linspace(0, size, _STEPS + 1).astype(int), ends]))
+        low, high = -1.1, 1.1
+        if explanation.working.ratio is not None:
+            usual = [each for each in (score, ranked[size // 50], 1) if np.isfinite(each)]
+            low, high = 0, round_up(1.15 * max(usual))
+        plot.begin(Axis(0, 1, "", share), Axis(low, high, "score α"))
+        plot.boxes((0, ends[0] / size), (low, high), look.muted, 0.16)
+        plot.boxes((ends[0] / size, ends[1] / size), (low, high), look.label(explanation.candidate), 0.25)
+        heights = np.minimum(ranked[edges[:-1]], high)
+        plot.curve(
+            np.repeat(edges, 2)[1:-1] / size, np.repeat(heights, 2), look.muted, Stroke.PLAIN, "scores"
+        )
+        plot.vertical(significance, look.ink, Stroke.THEORY)
+        plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
+        plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
+        plot.label(f"δ = {level(significance)}", significance, [low, high], look.ink)
+        among = (
+            f" labelled {shortened(explanation.candidate_name, 12)}"
+            * explanation.trace.experiment.predictor.by_label
+        )
+        return (
+            f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
+            f"{explanation.tied:,} equal, counting its own."
+        )
+
+
+class DivisionPanel(Panel):
+    key = "why-division"
+    title = "4  The p-value, against δ"
+    explanation = (
+        "Rule (6). τ is this trial's random number between 0 and 1: counting a random share of the ties "
+        "makes the chance of an error exactly δ. The deterministic TCM has τ = 0."
+    )
+
+    def build(self) -> None:
+        self.formula, self.comparison = Text(size=15), Text(size=theme.LARGE, bold=True)
+        self.body.addWidget(self.formula)
+        self.body.addWidget(self.comparison)
+        self.body.addStretch(1)
+
+    def draw(self, view: View) -> None:
+        explanation, rule = current_explanation(self.bench, view), "p = (stranger + (1 − τ) · equal) / all"
+        if explanation is None:
+            self.retitle(self.title)
+            self.formula.say(rule)
+            self.comparison.say("A label is in the region Γ if its p is above δ.", "muted")
+            return
+        name, p_value = (
+            shortened(explanation.candidate_name, 16),
+            p_value_text(explanation.p_value, view.significance),
+        )
+        subject = "this trial's object"
+        if explanation.probe:
+            subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
+        self.retitle(f"4  The p-value of {name} for {subject}, at trial {explanation.trial:,}")
+        self.formula.say(
+            f"{rule} = ({explanation.stranger:,} + (1 − {explanation.tau:.4g}) · {explanation.tied:,}) / "
+            f"{len(explanation.ranked):,} = {p_value}"
+        )
+        inside = explanation.p_values[explanation.candidate] > view.significance
+        sign, verb = (">", "is in") if inside else ("≤", "is left out of")
+        self.comparison.say(
+            f"{p_value} {sign} δ = {view.significance:g}, so {name} {verb} the region Γ", "accent"
+        )

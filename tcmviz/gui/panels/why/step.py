@@ -1,0 +1,36 @@
+"""What the steps of an explanation share."""
+
+import math
+
+from tcmviz.explain import Explanation
+from tcmviz.gui import theme
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.plotting.axes import number
+from tcmviz.gui.text import Text
+from tcmviz.workbench.explaining import current_explanation
+from tcmviz.workbench.view import View
+
+
+def score_text(score: float) -> str:
+    return "∞" if math.isinf(score) else number(float(f"{score:.3g}"))
+
+
+class Step(Panel):
+    """A picture above a sentence or two that reads it."""
+
+    def build(self) -> None:
+        super().build()
+        self.reading = Text(size=theme.SMALL, lines=3)
+        self.body.addWidget(self.reading)
+
+    def draw(self, view: View) -> None:
+        if explanation := current_explanation(self.bench, view):
+            self.reading.say(self.show_step(explanation, view.significance))
+        else:
+            self.plot.begin()
+            self.plot.message("Rebuilding this trial's bag…" if view.trial else BEFORE_FIRST_TRIAL)
+            self.reading.say("")
+
+    def show_step(self, explanation: Explanation, significance: float) -> str:
+        """Draw, and return the sentences."""
+        raise NotImplementedError

@@ -1,0 +1,45 @@
+"""Stepping through a lesson. The user may wander off at any slide, and come back."""
+
+from tcmviz.lessons.reading import Lesson, Slide
+from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.view import Focus
+
+
+class LessonPlayer:
+    def __init__(self, bench: Workbench, lesson: Lesson) -> None:
+        self._bench, self.lesson = bench, lesson
+        self.guesses: dict[int, int] = {}
+        """By step, the choice that the class made."""
+        self.go_to(0)
+
+    @property
+    def slide(self) -> Slide:
+        return self.lesson.slides[self.index]
+
+    @property
+    def at_end(self) -> bool:
+        return self.index == len(self.lesson.slides) - 1
+
+    def go_to(self, index: int) -> None:
+        self.index = min(max(index, 0), len(self.lesson.slides) - 1)
+        bench, slide = self._bench, self.slide
+        bench.open(slide.session)
+        bench.enlarged, bench.focus = slide.panel, Focus(slide.probe)
+        if slide.play:
+            bench.playback.speed, bench.playback.playing = slide.play, True
+
+    def turn(self, slides: int) -> None:
+        if 0 <= self.index + slides < len(self.lesson.slides):
+            self.go_to(self.index + slides)
+
+    def guess(self, choice: int) -> None:
+        self.guesses[self.slide.step] = choice
+        self.turn(1)
+
+    @property
+    def wandered(self) -> bool:
+        """Whether the window has left the state that the slide's words describe."""
+        bench, set_up = self._bench, self.slide.session
+        moved = not self.slide.play and bench.playback.trial != set_up.trial
+        now = (bench.wanted, bench.pins, bench.significance, bench.tab, bench.page)
+        return moved or now != (set_up.experiment, set_up.pins, set_up.significance, set_up.tab, set_up.page)
