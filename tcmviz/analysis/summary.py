@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tcmviz.analysis.band import error_band
+from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.analysis.optimum import success_curves
 from tcmviz.progress import Progress
 from tcmviz.theory.success import SuccessCurves
@@ -20,6 +21,7 @@ def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dic
         "theory": "exact" if curves.exact else "estimate",
         "critical_delta": curves.critical_significance,
         "broken_assumption": trace.experiment.broken_assumption or None,
+        "log10_martingale_max": float(Feedback(trace).peaks[-1]),
         "levels": [_level(trace, curves, significance) for significance in levels],
     }
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tcmviz.analysis.calibration.evidence import ALARM, capital_text
 from tcmviz.analysis.summary import summary_of
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import listed, session_from, significance
@@ -74,6 +75,8 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
     console.print(table)
     basis = "exact" if summary["theory"] == "exact" else "estimates from a cross-validated classifier"
     console.print(f"δ₀ = {percent(summary['critical_delta'])}. S, C and δ₀ are {basis}.")
+    peak = capital_text(summary["log10_martingale_max"])
+    console.print(f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}.")
     promised = promise(experiment.teacher)
     if broken := experiment.broken_assumption:
         console.print(f"The band and the success curves may not apply: {broken}.")

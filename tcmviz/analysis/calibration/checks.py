@@ -1,0 +1,53 @@
+"""The verdict's four checks. Each is a bet with an alarm at 100, so together they err in at most 4% of runs.
+
+That holds at any one δ over a whole playback. It is exact but for the error count under a teacher that is
+not ideal, which rests on the band's approximate variance.
+"""
+
+from enum import Enum
+
+import numpy as np
+
+from tcmviz.analysis.calibration.evidence import LOG10_ALARM, histogram_evidence, rate_evidence
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.arrays import Floats, Ints
+
+# A shared bag gives the error count heavier tails than a binomial of the same variance.
+_ALLOWANCE_FOR_TAILS = 2
+
+
+class Check(Enum):
+    ERROR_COUNT = "error count"
+    MARTINGALE = "martingale"
+    UNIFORMITY = "uniformity"
+    INDEPENDENCE = "independence"
+
+
+def evidence_at(ledger: Ledger, significance: float, trials: Ints) -> dict[Check, Floats]:
+    """The log₁₀ of each bet's capital after these trials. The martingale's is its peak so far."""
+    feedback = ledger.feedback
+    learned = feedback.learned(trials)
+    return {
+        Check.ERROR_COUNT: _error_count_evidence(ledger, significance, trials),
+        Check.MARTINGALE: feedback.peaks[learned],
+        Check.UNIFORMITY: histogram_evidence(np.array([feedback.histogram.upto(each) for each in learned])),
+        Check.INDEPENDENCE: rate_evidence(*ledger.repeats(significance).upto(learned), significance),
+    }
+
+
+def flagged_at(ledger: Ledger, significance: float, trials: Ints) -> dict[Check, bool]:
+    """Whether each check raises its alarm at any of these trials."""
+    evidence = evidence_at(ledger, significance, trials)
+    return {check: bool((each >= LOG10_ALARM).any()) for check, each in evidence.items()}
+
+
+def _error_count_evidence(ledger: Ledger, significance: float, trials: Ints) -> Floats:
+    """Trials that share a bag err together, so they count as fewer."""
+    tally = ledger.tally
+    discount = 1 + _ALLOWANCE_FOR_TAILS * (tally.band.inflation(significance, trials) - 1)
+    return rate_evidence(
+        tally.counts(significance).errors.upto(trials) / discount,
+        trials / discount,
+        significance,
+        too_many_only=ledger.trace.experiment.predictor.deterministic,
+    )

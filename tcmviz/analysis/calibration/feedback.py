@@ -1,0 +1,66 @@
+"""The feedback p-values: the only ones that are independent and uniform under every teacher."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tcmviz.analysis.calibration.evidence import LOG10_ALARM
+from tcmviz.analysis.running import RunningCount, RunningHistogram
+from tcmviz.arrays import Floats, Ints
+from tcmviz.trace import Trace
+
+BINS = 20
+GAPS = np.arange(1, 11)
+
+
+class Feedback:
+    """Its methods take the number of labels learned, which `learned` gives for a playhead."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._known = trace.timetable.known
+        self.trials = trace.timetable.feedback_trials[: self._known[len(trace)]] + 1
+        """The trial, counted from 1, at whose end each p-value arrives."""
+        self.p_values = trace.feedback[self.trials - 1]
+
+    def learned(self, trials: ArrayLike) -> Ints:
+        return np.asarray(self._known[np.asarray(trials)])
+
+    @cached_property
+    def martingale(self) -> Floats:
+        """The composite jumper's log₁₀, after 0, 1, 2, … labels."""
+        from tcmviz.analysis.calibration.jumper import log10_martingale
+
+        return log10_martingale(self.p_values)
+
+    @cached_property
+    def peaks(self) -> Floats:
+        """The highest that `martingale` has been."""
+        return np.maximum.accumulate(self.martingale)
+
+    def first_reached(self, log10_capital: float = LOG10_ALARM) -> int | None:
+        """The trial at which the martingale first stood this high, by default its alarm."""
+        learned = int(np.searchsorted(self.peaks, log10_capital))
+        if learned == len(self.peaks):
+            return None
+        return int(self.trials[learned - 1]) if learned else 0
+
+    @cached_property
+    def histogram(self) -> RunningHistogram:
+        return RunningHistogram(np.minimum(self.p_values * BINS, BINS - 1).astype(np.int8), BINS)
+
+
+class Repeats:
+    """How often one feedback error is followed by another. If they are independent, at rate δ."""
+
+    def __init__(self, feedback: Feedback, significance: float) -> None:
+        self._missed = feedback.p_values <= significance
+        self._errors = RunningCount(self._missed)
+        self._pairs: dict[int, RunningCount] = {}
+
+    def upto(self, learned: ArrayLike, gap: int = 1) -> tuple[Ints, Ints]:
+        """The errors that have another `gap` labels later, and the errors that have had that chance."""
+        if gap not in self._pairs:
+            self._pairs[gap] = RunningCount(self._missed[:-gap] & self._missed[gap:])
+        followed = np.maximum(np.asarray(learned) - gap, 0)
+        return self._pairs[gap].upto(followed), self._errors.upto(followed)

@@ -1,0 +1,30 @@
+"""95% intervals and bands for counts of errors."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tcmviz.analysis.band import BandTable
+from tcmviz.arrays import Floats, Ints
+from tcmviz.teachers.teacher import IDEAL
+
+NORMAL_QUANTILE = 1.96
+
+_IDEAL_BAND = BandTable(IDEAL.timetable(1, 0))
+
+
+def binomial_band(chance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
+    """For independent events, which is the ideal teacher's band at any number of trials."""
+    return _IDEAL_BAND.limits(chance, trials)
+
+
+def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
+    """Wilson's interval, as if there were `inflation` times fewer trials. NaN where there are none."""
+    rate, weight = shares_of(errors, trials), NORMAL_QUANTILE**2 * inflation / np.maximum(trials, 1)
+    centre = (rate + weight / 2) / (1 + weight)
+    reach = np.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
+
+
+def shares_of(counts: Ints, totals: Ints) -> Floats:
+    """NaN where the total is 0."""
+    return np.asarray(counts / np.where(totals > 0, totals, np.nan))

@@ -1,0 +1,56 @@
+"""The object space cut into parts, without a look at labels or errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.analysis.placement import placement_of
+from tcmviz.arrays import Floats
+from tcmviz.stream import Stream
+
+_SLICES = 12
+_GRID = (8, 5)
+_SAMPLE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    edges: tuple[Floats, ...]
+    """Along one axis, or two."""
+    axis_names: tuple[str, ...]
+    members: NDArray[np.int16]
+    """Each example's part, as a position in a flattened array of `shape`."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(edges) - 1 for edges in self.edges)
+
+
+def parts_of(stream: Stream, feature: int | None = None) -> Parts:
+    """Slices of one feature; or by default, for several, a grid over the plane in which they are drawn."""
+    if feature is not None or len(stream.feature_names) == 1:
+        values = stream.objects[:, feature or 0]
+        edges = _equally_full(values)
+        return Parts((edges,), (stream.feature_names[feature or 0],), _slice_of(values, edges))
+    placement = placement_of(stream)
+    across, up = (np.linspace(placement.low[axis], placement.high[axis], _GRID[axis] + 1) for axis in (0, 1))
+    x, y = placement.positions.T
+    return Parts((across, up), placement.axis_names, _slice_of(x, across) * _GRID[1] + _slice_of(y, up))
+
+
+def _equally_full(values: Floats) -> Floats:
+    """Edges lie midway between values, so that a feature with few values gives each its own slice."""
+    sample = np.sort(values[:: -(-len(values) // _SAMPLE)])
+    distinct = np.unique(sample)
+    if len(distinct) == 1:
+        return np.asarray(distinct[0] + np.array([-0.5, 0.5]) * max(abs(distinct[0]), 1))
+    gaps = np.arange(len(distinct) - 1)
+    if len(distinct) > _SLICES:
+        cuts = sample[np.arange(1, _SLICES) * len(sample) // _SLICES]
+        gaps = np.unique(np.minimum(np.searchsorted(distinct, cuts), gaps[-1]))
+    return np.concatenate([[values.min()], distinct[gaps] / 2 + distinct[gaps + 1] / 2, [values.max()]])
+
+
+def _slice_of(values: Floats, edges: Floats) -> NDArray[np.int16]:
+    return np.searchsorted(edges[1:-1], values).astype(np.int16)

@@ -1,0 +1,145 @@
+"""The error rate against δ, and against time."""
+
+import numpy as np
+
+from tcmviz.analysis.calibration.window import window_rates
+from tcmviz.analysis.tally import Tally
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui.panels.calibration.base import (
+    AuditPanel,
+    draw_error_band,
+    label_along,
+    mark_promised_rate,
+    rate_axis,
+)
+from tcmviz.gui.panels.significance_axis import (
+    make_draggable,
+    mark_significance,
+    significance_axis,
+    visible_levels,
+)
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.plotting.axes import Axis, number, round_up, share, whole
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.wording import counted, percent
+from tcmviz.workbench.audit import Audit
+from tcmviz.workbench.view import View
+
+_ABOUT_THE_BAND = (
+    "At any one point the shaded band holds 95% of runs under this teacher, so a curve may leave it for a "
+    "while. It is exact for the ideal teacher and an approximation for others."
+)
+
+
+class CalibrationCurvePanel(AuditPanel):
+    key = "calibration-curve"
+    title = "Error rate at every δ"
+    explanation = (
+        "The share of errors so far, at every significance level at once. A well-calibrated predictor "
+        f"follows the diagonal, and a deterministic TCM stays below it. {_ABOUT_THE_BAND}\n"
+        "Drag anywhere to move δ."
+    )
+
+    def build(self) -> None:
+        super().build()
+        make_draggable(self.plot, self.bridge)
+
+    def reach(self, view: View) -> float:
+        return 1.0
+
+    def draw_audit(self, audit: Audit) -> None:
+        plot, colour, view = self.plot, self.look.error, audit.view
+        x_axis, shares = significance_axis(plot, view, self.reach(view)), view.tally.shares(view.scored)
+        plot.begin(x_axis)
+        positions, levels = visible_levels(plot)
+        rates = shares.errors[positions]
+        top = min(round_up(max(1.15 * x_axis.high, rates[-1])), 1)
+        plot.begin(x_axis, Axis(0, top, "error rate", share))
+        band = draw_error_band(
+            plot, view, levels, np.array(view.tally.band.limits(levels, view.scored)) / view.scored
+        )
+        if view.significance <= x_axis.high:
+            mark_significance(plot, view)
+            rate = view.counts.errors.at(view.scored) / view.scored
+            plot.points(view.significance, rate, colour, 9)
+            plot.label(f"{percent(rate)} errors", view.significance, rate, colour, bold=True)
+        for other in audit.overlays:
+            others = other.ledger.tally.shares(other.scored).errors[positions]
+            self.overlay_curve(other, levels, others, colour, "error rate")
+        plot.curve([0, x_axis.high], [0, x_axis.high], self.look.ink, Stroke.THEORY, "diagonal")
+        plot.curve(levels, rates, colour, name="error rate")
+        label_along(plot, f"diagonal, {band}", levels, levels, self.look.muted)
+
+
+class CalibrationZoomPanel(CalibrationCurvePanel):
+    key = "calibration-zoom"
+    title = "Zoom on small δ"
+
+    def reach(self, view: View) -> float:
+        return 0.02 if view.significance <= 0.01 else 0.1
+
+
+def _excess(tally: Tally, significance: float, scored: int) -> tuple[Ints, Floats]:
+    trials = trials_upto(scored)
+    return trials, tally.counts(significance).errors.upto(trials) - significance * trials
+
+
+class ExcessErrorsPanel(AuditPanel):
+    key = "excess-errors"
+    title = "Errors beyond the promise"
+    explanation = (
+        "The errors so far, Errₙ, less the δ·n that are promised. It should wander about 0 like a random "
+        f"walk. A steady climb or a sudden jump means that the examples have changed. {_ABOUT_THE_BAND}"
+    )
+
+    def draw_audit(self, audit: Audit) -> None:
+        plot, colour, view = self.plot, self.look.error, audit.view
+        x_axis, significance = time_axis(view), view.significance
+        ahead = trials_upto(x_axis.high, 80, first=1)
+        limits = np.array(view.tally.band.limits(significance, ahead)) - significance * ahead
+        trials, excess = _excess(view.tally, significance, view.scored)
+        others = [_excess(other.ledger.tally, significance, other.scored) for other in audit.overlays]
+        drawn = np.concatenate([[-1, 1], *limits, excess, *(values for _, values in others)])
+        plot.begin(
+            x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "Errₙ − δ·n", whole)
+        )
+        mark_shift(plot, view)
+        band = draw_error_band(plot, view, ahead, limits, -significance * ahead)
+        plot.horizontal(0, colour, Stroke.THEORY)
+        words = f"{'+' * bool(excess[-1] > 0)}{number(round(excess[-1], 1))} errors"
+        label_along(plot, words, trials, excess, colour, bold=True)
+        for other, series in zip(audit.overlays, others, strict=True):
+            self.overlay_curve(other, *series, colour, "excess errors")
+        plot.curve(trials, excess, colour, name="excess errors")
+        label_along(plot, band, ahead, limits[1], self.look.muted)
+
+
+class MovingWindowPanel(AuditPanel):
+    key = "moving-window"
+    title = "Recent error rate"
+    explanation = (
+        "The share of errors among the latest trials only, which shows a change that the total would hide. "
+        f"Until the window has filled, it is the share of all trials so far. {_ABOUT_THE_BAND}"
+    )
+
+    def draw_audit(self, audit: Audit) -> None:
+        plot, colour, view = self.plot, self.look.error, audit.view
+        x_axis, significance, window = time_axis(view), view.significance, audit.ledger.window_band
+        self.retitle(f"Error rate in the last {counted(window.width, 'trial')}")
+        ahead, trials = trials_upto(x_axis.high, 80, first=1), trials_upto(view.scored, first=1)
+        limits = np.array(window.limits(significance, ahead))
+        rates = window_rates(view.counts.errors, trials, window.width)
+        # The first few trials swing from 0 to 1, and would flatten the rest.
+        settled = min(window.width, x_axis.high / 8)
+        highest = max(limits[1, ahead >= settled].max(), rates[trials >= min(settled, view.scored)].max())
+        plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
+        mark_shift(plot, view)
+        band = draw_error_band(plot, view, ahead, limits)
+        label_along(plot, percent(rates[-1]), trials, rates, colour, bold=True)
+        for other in audit.overlays:
+            ends = trials_upto(other.scored, first=1)
+            others = window_rates(other.ledger.tally.counts(significance).errors, ends, window.width)
+            self.overlay_curve(other, ends, others, colour, "recent error rate")
+        mark_promised_rate(plot, significance)
+        plot.curve(trials, rates, colour, name="recent error rate")
+        label_along(plot, band, ahead, limits[1], self.look.muted)

@@ -1,0 +1,144 @@
+"""Errors label by label, and what it costs to even them out."""
+
+import numpy as np
+
+from tcmviz.analysis.calibration.intervals import shares_of
+from tcmviz.analysis.calibration.outcomes import OutcomeTable
+from tcmviz.arrays import Floats
+from tcmviz.gui.controls.predictor import by_label_switch
+from tcmviz.gui.panels.calibration.base import AuditPanel, mark_promised_rate, rate_axis
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.marks import Symbol
+from tcmviz.wording import counted, percent, shortened
+from tcmviz.workbench.audit import Audit, by_label_twin
+from tcmviz.workbench.view import View
+
+_KINDS = {False: "ordinary", True: "by label"}
+_OVERLAY_SYMBOLS: tuple[Symbol, ...] = ("diamond", "down", "cross", "hollow-down")
+
+
+class _ByLabelPanel(AuditPanel):
+    """A bar for each label, with rings for the same run with the by-label switch the other way."""
+
+    has_reading = True
+    measured: str
+
+    def rates(self, table: OutcomeTable) -> Floats:
+        raise NotImplementedError
+
+    def twin_table(self, audit: Audit) -> OutcomeTable | None:
+        twin = by_label_twin(self.bench, audit)
+        return twin.outcomes(audit.view.significance, audit.view.scored) if twin else None
+
+    def draw_bars(self, audit: Audit, table: OutcomeTable, colour: str, highest: float = 0) -> None:
+        plot, view, rates = self.plot, audit.view, self.rates(table)
+        names, by_label = view.trace.label_names, view.experiment.predictor.by_label
+        others = self._others(audit)
+        highest = max([highest, 0.01, *(np.nanmax(each) for each in (rates, *(row[2] for row in others)))])
+        places, letters = np.arange(len(names)), max(60 // len(names), 5)
+        ticks = tuple((place, shortened(name, letters)) for place, name in enumerate(names))
+        plot.begin(Axis(-0.6, len(names) - 0.4, "true label", ticks), rate_axis(highest, self.measured))
+        seen = places[table.trials > 0]
+        plot.boxes((seen - 0.36, seen + 0.36), (0, rates[seen]), colour, 0.55, self.measured)
+        legend = [("■", self.look.faded(colour, 0.55), _KINDS[by_label])]
+        for index, (title, symbol, values) in enumerate(others):
+            across = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
+            size = 9 if len(names) <= 30 else 5
+            plot.points(across, values, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
+            legend.append((_GLYPHS[symbol], self.look.ink, shortened(title, 16)))
+        self.legend.list_out(legend)
+        plot.tooltip_at = lambda x, y: _about_label(names, table, round(x))
+
+    def _others(self, audit: Audit) -> list[tuple[str, Symbol, Floats]]:
+        view, others = audit.view, list[tuple[str, Symbol, Floats]]()
+        if twin := self.twin_table(audit):
+            others.append((_KINDS[not view.experiment.predictor.by_label], "ring", self.rates(twin)))
+        alike = [
+            other for other in audit.overlays if other.ledger.trace.label_names == view.trace.label_names
+        ]
+        for index, other in enumerate(alike):
+            rates = self.rates(other.ledger.outcomes(view.significance, other.scored))
+            others.append((other.title, _OVERLAY_SYMBOLS[index % len(_OVERLAY_SYMBOLS)], rates))
+        return others
+
+
+_GLYPHS = {"ring": "○", "diamond": "◆", "down": "▼", "cross": "✕", "hollow-down": "▽"}
+
+
+def _about_label(names: tuple[str, ...], table: OutcomeTable, label: int) -> str:
+    if not 0 <= label < len(names) or not table.trials[label]:
+        return ""
+    trials, errors, uncertain = (int(each[label]) for each in (table.trials, table.errors, table.uncertain))
+    return (
+        f"{shortened(names[label], 60)}: {counted(trials, 'trial')}\n"
+        f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
+        f"{uncertain:,} uncertain ({percent(uncertain / trials)})"
+    )
+
+
+class ErrorsByLabelPanel(_ByLabelPanel):
+    key = "errors-by-label"
+    title = "Errors by label"
+    measured = "error rate"
+    explanation = (
+        "How often each true label is left out of the region. The ordinary TCM promises δ only over all "
+        "labels together, so hard labels are missed more often and easy ones less: that is no fault. "
+        "Calibrating each label evens them out. Rings show the same run with that switch the other way.\n"
+        "The lines are approximate 95% intervals, widened for a slow or lazy teacher."
+    )
+
+    def rates(self, table: OutcomeTable) -> Floats:
+        return shares_of(table.errors, table.trials)
+
+    def draw_audit(self, audit: Audit) -> None:
+        view, significance = audit.view, audit.view.significance
+        table = audit.ledger.outcomes(significance, view.scored)
+        low, high = audit.ledger.interval(table.errors, table.trials, significance)
+        # A rare label's interval is nearly everything, and would flatten the rest.
+        highest = min(np.nanmax(high), 2 * max(np.nanmax(self.rates(table)), significance))
+        self.draw_bars(audit, table, self.look.error, max(highest, significance))
+        seen = np.flatnonzero(table.trials)
+        half = 1 / self.plot.frame.area.width() * len(table.trials)
+        self.plot.boxes(
+            (seen - half, seen + half), (low[seen], high[seen]), self.look.ink, name="≈95% interval"
+        )
+        mark_promised_rate(self.plot, significance)
+        promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
+        self.reading.say(f"δ is promised {promised}. Lines are ≈95% intervals.", "muted")
+
+
+class UncertainByLabelPanel(_ByLabelPanel):
+    key = "uncertain-by-label"
+    title = "The price"
+    measured = "uncertain"
+    explanation = (
+        "The share of regions with several labels, for each true label. To miss a hard label no more often "
+        "than δ, the TCM must keep it in more regions, so calibrating each label usually makes more of them "
+        "uncertain. Rings show the same run with the switch the other way."
+    )
+
+    def build(self) -> None:
+        self.switch = by_label_switch(self.bridge)
+        self.body.addWidget(self.switch)
+        super().build()
+
+    def rates(self, table: OutcomeTable) -> Floats:
+        return shares_of(table.uncertain, table.trials)
+
+    def draw(self, view: View) -> None:
+        self.switch.sync()
+        super().draw(view)
+
+    def draw_audit(self, audit: Audit) -> None:
+        view = audit.view
+        table, by_label = (
+            audit.ledger.outcomes(view.significance, view.scored),
+            view.experiment.predictor.by_label,
+        )
+        self.draw_bars(audit, table, self.look.uncertain)
+        tables = {by_label: table, not by_label: self.twin_table(audit)}
+        shares = (
+            f"{percent(each.uncertain.sum() / view.scored) if (each := tables[kind]) else '…'} {name}"
+            for kind, name in _KINDS.items()
+        )
+        self.reading.say(f"Uncertain regions in all: {', '.join(shares)}.", "ink")

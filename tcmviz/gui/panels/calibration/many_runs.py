@@ -1,0 +1,178 @@
+"""The error curves of many seeds, as a fan."""
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar
+
+from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
+from tcmviz.analysis.calibration.intervals import binomial_band
+from tcmviz.arrays import Floats, Ints
+from tcmviz.data.sources import Known
+from tcmviz.experiment import Experiment
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import push_button
+from tcmviz.gui.controls.bound import Combo
+from tcmviz.gui.panels.calibration.base import draw_error_band, label_along, mark_promised_rate, rate_axis
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.timeline import mark_shift, trials_upto
+from tcmviz.gui.plotting.axes import Axis, round_up, whole
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.text import Text, describe
+from tcmviz.wording import counted, level, percent
+from tcmviz.workbench.many_runs import ManyRuns
+from tcmviz.workbench.view import View
+
+_COUNTS = [(f"{count} seeds", count, "") for count in (10, 20, 50, 100, MOST_RUNS)]
+_BARS = 40
+
+
+def _what_a_seed_changes(experiment: Experiment) -> str:
+    if isinstance(experiment.source, Known):
+        return "Each seed draws fresh examples."
+    if experiment.order == "file":
+        return "In file order every seed has the same rows: only the random numbers change."
+    if experiment.order == "sorted":
+        return "Seeds reshuffle the same table within each label: they are not fresh data."
+    return "Seeds reshuffle the same table: they are not fresh data."
+
+
+class ManyRunsPanel(Panel):
+    key = "many-runs"
+    title = "Many runs"
+    explanation = (
+        "The same experiment with the seeds 0, 1, 2, …: each thin curve is one run's error rate so far. "
+        "Under a teacher that Theorem 1 covers, the fan closes in on δ; under too lazy a one it stays open. "
+        "At any one trial about 95% of the curves should lie in the shaded band. On the right are their "
+        "rates at the marked trial, which follows the playhead.\nMoving δ needs no new runs."
+    )
+
+    def build(self) -> None:
+        self.runs = ManyRuns(self.bench)
+        self.bridge.settings_changed.connect(self._give_up_stale_runs)
+        self.body.addLayout(self._controls())
+        self.reading = Text(size=theme.SMALL, lines=2)
+        self.body.addWidget(self.reading)
+        self.plot, self.spread = self.new_plot(), self.new_plot()
+        row = QHBoxLayout()
+        row.addWidget(self.plot, 4)
+        row.addWidget(self.spread, 1)
+        self.body.addLayout(row, 1)
+
+    def _controls(self) -> QHBoxLayout:
+        self.count = Combo("Number of seeds", "How many times to repeat the experiment")
+        self.count.setFixedWidth(self.look.px(120))
+        self.count.activated.connect(self._set_count)
+        self.button = push_button("Run", "Start the runs, or cancel them and keep those done", self._toggle)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(self.look.px(110))
+        describe(self.bar, "Runs finished", "How many of the runs are finished")
+        self.status = Text(size=theme.SMALL, tone="muted")
+        row = QHBoxLayout()
+        row.setSpacing(8)
+        for widget in (self.count, self.button, self.bar):
+            row.addWidget(widget)
+        row.addWidget(self.status, 1)
+        return row
+
+    def _give_up_stale_runs(self) -> None:
+        """Also while another page is on show, when `draw` is not called."""
+        self.runs.follow(self.bench.wanted)
+
+    def _set_count(self, index: int) -> None:
+        self.runs.set_count(_COUNTS[index][1])
+        self.bridge.redraw()
+
+    def _toggle(self) -> None:
+        self.runs.cancel() if self.runs.running else self.runs.start()
+        self.bridge.redraw()
+
+    def draw(self, view: View) -> None:
+        runs, experiment = self.runs, view.experiment
+        runs.follow(self.bench.wanted)
+        in_step = experiment.but(seed=0) == self.bench.wanted.but(seed=0)
+        if in_step and view.trace.finished:
+            runs.start_if_cheap()
+        self._show_controls(experiment)
+        if in_step and runs.grids:
+            self._draw_runs(view, fan_of(runs.grids, experiment.length, view.significance))
+            return
+        self.reading.say("")
+        self.spread.setVisible(False)
+        self.plot.begin()
+        waiting = runs.running or not in_step or not view.trace.finished
+        self.plot.message("Running…" if waiting else "Press Run to repeat this experiment with other seeds.")
+
+    def _show_controls(self, experiment: Experiment) -> None:
+        runs = self.runs
+        self.count.offer(_COUNTS, runs.count)
+        self.button.setText("Cancel" if runs.running else "Run")
+        self.button.setAccessibleName(self.button.text())
+        self.button.setEnabled(not runs.finished)
+        self.bar.setRange(0, runs.count)
+        self.bar.setValue(len(runs.grids))
+        self.status.say(f"{len(runs.grids)} of {runs.count} done. {_what_a_seed_changes(experiment)}")
+
+    def _draw_runs(self, view: View, fan: Fan) -> None:
+        self.spread.setVisible(True)
+        self.body.activate()
+        # Before the first trial the end of the run is of more use than nothing.
+        column = int(np.searchsorted(fan.trials, view.scored, side="right")) - 1
+        limits = np.array(view.tally.band.limits(fan.significance, fan.trials))
+        # The first few trials swing from 0 to 1, and would flatten the rest.
+        settled = fan.trials >= fan.trials[-1] / 8
+        highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.significance)
+        y_axis = rate_axis(1.1 * highest)
+        self._draw_fan(view, fan, limits / fan.trials, y_axis)
+        self.plot.vertical(fan.trials[column], self.look.ink)
+        self._draw_spread(fan, column, y_axis)
+        self.reading.say(_reading(view, fan, column))
+
+    def _draw_fan(self, view: View, fan: Fan, limits: Floats, y_axis: Axis) -> None:
+        plot, look = self.plot, self.look
+        plot.begin(Axis(0, view.experiment.length, "trial n", whole), y_axis)
+        mark_shift(plot, view)
+        for seed, rates in enumerate(fan.rates):
+            plot.curve(fan.trials, rates, look.faded(look.error, 0.4), Stroke.THIN, f"seed {seed}")
+        band = draw_error_band(plot, view, fan.trials, limits)
+        for edge in limits[int(view.experiment.predictor.deterministic) :]:
+            plot.curve(fan.trials, edge, look.error, Stroke.THEORY)
+        if view.scored:
+            trials = trials_upto(view.scored, first=1)
+            rates = view.tally.counts(fan.significance).errors.upto(trials) / trials
+            plot.curve(trials, rates, look.ink, Stroke.PLAIN, "this run")
+            label_along(plot, "this run", trials, rates, look.ink, bold=True)
+        mark_promised_rate(plot, fan.significance)
+        label_along(plot, band, fan.trials, limits[1], look.error)
+
+    def _draw_spread(self, fan: Fan, column: int, y_axis: Axis) -> None:
+        plot, rates = self.spread, fan.rates[:, column]
+        counts, edges = np.histogram(np.minimum(rates, y_axis.high), _BARS, (0, y_axis.high))
+        plot.begin(
+            Axis(0, round_up(1.05 * counts.max()), "runs", whole), Axis(0, y_axis.high, "", y_axis.ticks)
+        )
+        name = f"runs at trial {fan.trials[column]}"
+        plot.boxes((0, counts), (edges[:-1], edges[1:]), self.look.error, 0.55, name)
+        plot.horizontal(fan.significance, self.look.error, Stroke.THEORY)
+
+
+def _reading(view: View, fan: Fan, column: int) -> str:
+    trial, errors, rates = int(fan.trials[column]), fan.errors[:, column], fan.rates[:, column]
+
+    def inside(low: Ints, high: Ints) -> int:
+        return int((((errors >= low) | view.experiment.predictor.deterministic) & (errors <= high)).sum())
+
+    nearest = (
+        ""
+        if fan.significance == view.significance
+        else f" and δ = {level(fan.significance)} (the nearest kept)"
+    )
+    spread = f", standard deviation {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
+    held = inside(*view.tally.band.limits(fan.significance, trial))
+    words = (
+        f"At trial {trial:,}{nearest}: mean error rate {percent(rates.mean(), 2)}{spread}. "
+        f"The band holds {held} of {counted(len(rates), 'run')}."
+    )
+    if not view.tally.band.exact:
+        words += (
+            f" One that ignored the teacher would hold {inside(*binomial_band(fan.significance, trial))}."
+        )
+    return words

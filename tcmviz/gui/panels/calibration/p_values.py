@@ -1,0 +1,142 @@
+"""The feedback p-values: are they uniform, are they independent, and can a gambler profit from them?"""
+
+import math
+
+import numpy as np
+
+from tcmviz.analysis.calibration.evidence import (
+    ALARM,
+    LOG10_ALARM,
+    capital_text,
+    histogram_evidence,
+    rate_evidence,
+)
+from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
+from tcmviz.analysis.calibration.intervals import binomial_band, shares_of
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.wording import counted, level
+from tcmviz.workbench.audit import Audit
+
+_ABOUT_FEEDBACK = (
+    "A feedback p-value is that of an example's true label, at the moment the teacher reveals it. On i.i.d. "
+    "data these are independent and uniform under any teacher, which the p-values of all trials are not. "
+    "They are always smoothed, even for the deterministic TCM."
+)
+_ABOUT_EVIDENCE = (
+    f"The evidence is the capital of a fair bet that starts from 1. On i.i.d. data it ever reaches {ALARM} "
+    f"in at most {level(1 / ALARM)} of runs."
+)
+
+
+class _FeedbackPanel(AuditPanel):
+    has_reading = True
+
+    def draw_audit(self, audit: Audit) -> None:
+        if learned := int(audit.ledger.feedback.learned(audit.view.scored)):
+            self.draw_feedback(audit, learned)
+        else:
+            self.say_instead("No label has been revealed yet.")
+
+    def draw_feedback(self, audit: Audit, learned: int) -> None:
+        raise NotImplementedError
+
+
+class HistogramPanel(_FeedbackPanel):
+    key = "p-value-histogram"
+    title = "Are the p-values uniform?"
+    explanation = (
+        f"{_ABOUT_FEEDBACK}\nEach bar lies in the shaded band in 95% of runs, so about one of the "
+        f"{BINS} will not. {_ABOUT_EVIDENCE}"
+    )
+
+    def draw_feedback(self, audit: Audit, learned: int) -> None:
+        plot, look = self.plot, self.look
+        counts, edges = audit.ledger.feedback.histogram.upto(learned), np.linspace(0, 1, BINS + 1)
+        low, high = binomial_band(1 / BINS, learned)
+        self.read_out_bet(float(histogram_evidence(counts)), "No sign of unevenness", "Not uniform")
+        plot.begin(
+            Axis(0, 1, counted(learned, "feedback p-value")),
+            Axis(0, round_up(1.25 * max(counts.max(), high)), "count", whole),
+        )
+        plot.boxes((edges[:-1] + 0.003, edges[1:] - 0.003), (0, counts), look.accent, 0.6, "p-values")
+        plot.band([0, 1], low, high, look.ink, 0.13, "95% band")
+        plot.curve([0, 1], learned / BINS, look.ink, Stroke.THEORY, "uniform")
+        label_along(plot, "uniform, 95% band", edges, max(high, counts[BINS // 2 :].max()), look.muted)
+
+
+class IndependencePanel(_FeedbackPanel):
+    key = "independence"
+    title = "Are the errors independent?"
+    explanation = (
+        "If errors are independent, the example learned just after an error is itself an error at rate δ, "
+        "and so is the one after that. Points above their shaded 95% ranges mean that errors come in "
+        "bursts. An error here is a feedback p-value of at most δ.\n"
+        f"{_ABOUT_FEEDBACK}\nThe test bets on the first point. {_ABOUT_EVIDENCE}"
+    )
+
+    def draw_feedback(self, audit: Audit, learned: int) -> None:
+        plot, colour, significance = self.plot, self.look.error, audit.view.significance
+        counter = audit.ledger.repeats(significance)
+        repeats, chances = np.array([counter.upto(learned, gap) for gap in GAPS.tolist()]).T
+        if not chances[0]:
+            self.say_instead("No label has followed an error yet.")
+            return
+        rates = shares_of(repeats, chances)
+        low, high = np.array(binomial_band(significance, chances)) / np.maximum(chances, 1)
+        evidence = float(rate_evidence(repeats[0], chances[0], significance))
+        self.read_out_bet(evidence, "No sign of dependence", "Not independent at rate δ")
+        plot.begin(
+            Axis(
+                0.4, GAPS[-1] + 0.6, "labels learned since an error", tuple((gap, str(gap)) for gap in GAPS)
+            ),
+            rate_axis(1.1 * max(np.nanmax(rates), high.max(), significance)),
+        )
+        plot.boxes((GAPS - 0.3, GAPS + 0.3), (low, high), colour, 0.15, "95% range")
+        plot.points(GAPS, rates, colour, 9, name="error rate after an error")
+        plot.label(f"{repeats[0]:,} of {chances[0]:,}", 1.1, rates[0], colour, bold=True)
+        mark_promised_rate(plot, significance)
+
+
+def _martingale(feedback: Feedback, scored: int) -> tuple[Ints, Floats]:
+    """Sampled trials, with that of the peak among them."""
+    peak = feedback.first_reached(float(feedback.peaks[feedback.learned(scored)]))
+    trials = np.union1d(trials_upto(scored, 400), [peak or 0])
+    return trials, feedback.martingale[feedback.learned(trials)]
+
+
+class MartingalePanel(_FeedbackPanel):
+    key = "martingale"
+    title = "Betting against i.i.d.: the martingale"
+    explanation = (
+        "A gambler, the composite jumper, starts with 1 and bets that feedback p-values will go on being "
+        "small, or large. If the examples are exchangeable the game is fair, and the capital ever reaches "
+        f"{ALARM} in at most {level(1 / ALARM)} of runs. An alarm stands even if the capital falls again. "
+        f"δ plays no part.\n{_ABOUT_FEEDBACK}"
+    )
+
+    def draw_feedback(self, audit: Audit, learned: int) -> None:
+        plot, look, view, feedback = self.plot, self.look, audit.view, audit.ledger.feedback
+        trials, logs = _martingale(feedback, view.scored)
+        others = [_martingale(other.ledger.feedback, other.scored) for other in audit.overlays]
+        top = math.ceil(round_up(1.15 * max([2.5, logs.max(), *(values.max() for _, values in others)])))
+        plot.begin(time_axis(view), Axis(-max(1, top / 20), top, "capital", power_of_ten))
+        mark_shift(plot, view)
+        across = np.linspace(0, plot.x_axis.high, 21)
+        plot.curve(across[[0, -1]], LOG10_ALARM, look.error, Stroke.THEORY, "log10 of the alarm")
+        plot.horizontal(0, look.faint)
+        label_along(plot, capital_text(logs[-1]), trials, logs, look.accent, bold=True)
+        label_along(plot, f"alarm at {ALARM}", across, LOG10_ALARM, look.error)
+        for other, series in zip(audit.overlays, others, strict=True):
+            self.overlay_curve(other, *series, look.accent, "log10 of the martingale")
+        plot.curve(trials, logs, look.accent, name="log10 of the martingale")
+        alarm = feedback.first_reached()
+        rest = f"; peak {capital_text(logs.max())}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
+        if alarm and alarm <= view.scored:
+            plot.points(alarm, LOG10_ALARM, look.error, 12, "diamond")
+            self.reading.say(f"Alarm at trial {alarm:,}{rest}", "error")
+        else:
+            self.reading.say(f"No alarm{rest}", "muted")

@@ -1,0 +1,50 @@
+"""The verdict, above every page of the tab."""
+
+from PySide6.QtWidgets import QVBoxLayout
+
+from tcmviz.analysis.calibration.evidence import ALARM
+from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.panels.calibration.base import CHECKING
+from tcmviz.gui.tabs.layout import Banner
+from tcmviz.gui.text import Text, describe
+from tcmviz.workbench.audit import current_audit
+from tcmviz.workbench.view import View
+
+_FALSE_FLAGS = "False flags: under 5% of i.i.d. runs."
+_EXPLANATION = (
+    f"Each of the four checks is a fair bet against the guarantee, with an alarm at {ALARM} times its stake. "
+    "At any one δ, together they flag fewer than 5% of i.i.d. runs, even if you watch every trial. The error "
+    "count allows for the teacher; the other three use only feedback p-values, which hold under any teacher. "
+    "Passing does not prove that data are i.i.d.\nUneven error rates by label or by part of the space are "
+    "not checked, because the ordinary TCM does not promise even ones."
+)
+
+
+class VerdictBanner(Banner):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge)
+        self.finding, self.detail = (
+            Text(size=theme.TITLE, bold=True),
+            Text(size=theme.SMALL, tone="muted", lines=2),
+        )
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 2, 0, 0)
+        column.setSpacing(0)
+        for text, name in ((self.finding, "Verdict"), (self.detail, "What was checked")):
+            describe(text, name, _EXPLANATION)
+            column.addWidget(text)
+
+    def draw(self, view: View) -> None:
+        audit = current_audit(self.bench, view)
+        if audit is None:
+            self.finding.say(CHECKING, "muted")
+            self.detail.say("")
+            return
+        verdict = verdict_of(audit.ledger, view.significance, audit.view.scored)
+        sign, tone = (
+            ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
+        )
+        self.finding.say(sign + verdict.finding, tone)
+        self.detail.say(" ".join([verdict.checked, *verdict.notes, _FALSE_FLAGS]))

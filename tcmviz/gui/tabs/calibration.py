@@ -1,0 +1,63 @@
+"""The Calibration tab: whether errors come at the promised rate."""
+
+from tcmviz.gui.panels.calibration.errors import (
+    CalibrationCurvePanel,
+    CalibrationZoomPanel,
+    ExcessErrorsPanel,
+    MovingWindowPanel,
+)
+from tcmviz.gui.panels.calibration.labels import ErrorsByLabelPanel, UncertainByLabelPanel
+from tcmviz.gui.panels.calibration.many_runs import ManyRunsPanel
+from tcmviz.gui.panels.calibration.p_values import HistogramPanel, IndependencePanel, MartingalePanel
+from tcmviz.gui.panels.calibration.parts import ErrorsByPartPanel
+from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionSharesPanel
+from tcmviz.gui.panels.calibration.table import RegionTablePanel
+from tcmviz.gui.panels.calibration.verdict import VerdictBanner
+from tcmviz.gui.tabs.layout import Page, Place, Tab
+
+_LEFT = _TOP = (0, 0.5)
+_RIGHT = _BOTTOM = (0.5, 1)
+
+TAB = Tab(
+    [
+        Page(
+            "errors",
+            "Errors",
+            (
+                Place(CalibrationCurvePanel, (0, 0.4), _TOP),
+                Place(CalibrationZoomPanel, (0, 0.4), _BOTTOM),
+                Place(ExcessErrorsPanel, (0.4, 1), _TOP),
+                Place(MovingWindowPanel, (0.4, 1), _BOTTOM),
+            ),
+        ),
+        Page(
+            "p-values",
+            "P-values",
+            (
+                Place(HistogramPanel, _LEFT, _TOP),
+                Place(IndependencePanel, _RIGHT, _TOP),
+                Place(MartingalePanel, down=_BOTTOM),
+            ),
+        ),
+        Page(
+            "labels",
+            "Labels and parts",
+            (
+                Place(ErrorsByLabelPanel, _LEFT, (0, 0.56)),
+                Place(UncertainByLabelPanel, _RIGHT, (0, 0.56)),
+                Place(ErrorsByPartPanel, down=(0.56, 1)),
+            ),
+        ),
+        Page(
+            "regions",
+            "Regions",
+            (
+                Place(RegionSharesPanel, (0, 0.42), _TOP),
+                Place(ForcedChoicePanel, (0, 0.42), _BOTTOM),
+                Place(RegionTablePanel, (0.42, 1)),
+            ),
+        ),
+        Page("many-runs", "Many runs", (Place(ManyRunsPanel),)),
+    ],
+    VerdictBanner,
+)

@@ -1,0 +1,88 @@
+"""One experiment repeated over many seeds, in the background."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from tcmviz.analysis.calibration.fan import ErrorGrid, error_grid
+from tcmviz.experiment import Experiment
+from tcmviz.progress import Progress
+from tcmviz.replay import run
+from tcmviz.stream import build_stream
+from tcmviz.workbench.bench import Workbench
+
+DEFAULT_RUNS = 50
+
+_CHEAP_TRIALS = 20_000
+_CHEAP_PAIR_FEATURES = 250_000_000
+
+
+def is_cheap(experiment: Experiment) -> bool:
+    """Whether many runs take only seconds, so that they need not be asked for."""
+    facts = experiment.source.facts
+    # However few its features, a pair costs about as much as ten of them.
+    pair_features = experiment.length**2 * max(facts.features, 10)
+    if experiment.predictor.compares_all_pairs(facts.features) and pair_features > _CHEAP_PAIR_FEATURES:
+        return False
+    return max(experiment.length, facts.rows or 0) <= _CHEAP_TRIALS
+
+
+def error_grids(
+    experiment: Experiment, count: int, progress: Progress, done: tuple[ErrorGrid, ...] = ()
+) -> Iterator[tuple[ErrorGrid, ...]]:
+    """Ever more of the seeds 0, 1, …, `count` − 1, carrying on from those that are `done`."""
+    for seed in range(len(done), count):
+        progress.check()
+        reseeded = experiment.but(seed=seed)
+        done = (*done, error_grid(run(reseeded, progress, build_stream(reseeded, progress))))
+        yield done
+
+
+class ManyRuns:
+    """Seeds count from 0 whatever the seed on screen, so changing that one, like δ, costs nothing."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self.count = DEFAULT_RUNS
+        self._lane = bench.lane("many runs")
+        self._experiment: Experiment | None = None
+        self._cancelled = False
+
+    def follow(self, experiment: Experiment) -> None:
+        """Give up the runs of any other experiment."""
+        if experiment.but(seed=0) != self._experiment:
+            self._lane.cancel()
+            self._experiment, self._cancelled = experiment.but(seed=0), False
+
+    def start_if_cheap(self) -> None:
+        if self._experiment and is_cheap(self._experiment) and not self._cancelled:
+            self.start()
+
+    def start(self) -> None:
+        experiment, self._cancelled = self._experiment, False
+        if experiment and not self.finished:
+            self._lane.request(
+                (experiment, self.count), partial(error_grids, experiment, self.count, done=self.grids)
+            )
+
+    def cancel(self) -> None:
+        """The runs that are finished stay."""
+        self._lane.cancel()
+        self._cancelled = True
+
+    def set_count(self, count: int) -> None:
+        was_running, self.count = self.running, count
+        self._lane.cancel()
+        if was_running:
+            self.start()
+
+    @property
+    def grids(self) -> tuple[ErrorGrid, ...]:
+        outcome = self._lane.outcome
+        return outcome.value[: self.count] if outcome and outcome.key[0] == self._experiment else ()
+
+    @property
+    def running(self) -> bool:
+        return self._lane.progress is not None
+
+    @property
+    def finished(self) -> bool:
+        return len(self.grids) == self.count
