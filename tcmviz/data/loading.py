@@ -19,12 +19,16 @@ _loaded: Cache[Finite, Dataset] = Cache(300 * 2**20, lambda dataset: dataset.obj
 class TableMoved(Refusal):
     """A table is not where an experiment left it, or no longer has the same contents."""
 
-    def __init__(self, table: Table, what_happened: str) -> None:
-        super().__init__(f"The table {table.path} {what_happened}: put it back, or locate it with --data.")
-        self.table, self.what_happened = table, what_happened
+    def __init__(self, table: Table, changed: bool) -> None:
+        self.table, self.changed = table, changed
+        self.what_happened = "has changed since the experiment was made" if changed else "cannot be found"
+        mend = "put it back, or locate it with --data"
+        if changed:
+            mend = "name the original with --data, or this one to use it as it is now"
+        super().__init__(f"The table {table.path} {self.what_happened}: {mend}.")
 
-    def __reduce__(self) -> tuple[type, tuple[Table, str]]:
-        return type(self), (self.table, self.what_happened)
+    def __reduce__(self) -> tuple[type, tuple[Table, bool]]:
+        return type(self), (self.table, self.changed)
 
 
 def open_table(path: Path, choices: ImportChoices, progress: Progress) -> tuple[Table, "Reading"]:
@@ -66,13 +70,19 @@ def _read_again(table: Table, progress: Progress) -> Dataset:
     return reading.dataset
 
 
-def require_unchanged(table: Table) -> None:
+def digest_of(path: Path) -> str | None:
+    """The SHA-256 of an ordinary file, or None if there is none to read."""
     import hashlib
 
     try:
-        with Path(table.path).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-    except (OSError, ValueError):
-        raise TableMoved(table, "cannot be found") from None
-    if digest != table.sha256:
-        raise TableMoved(table, "has changed since the experiment was made")
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def require_unchanged(table: Table) -> None:
+    if (digest := digest_of(Path(table.path))) != table.sha256:
+        raise TableMoved(table, changed=digest is not None)

@@ -88,7 +88,9 @@ def _source(options: Options, current: Source, progress: Progress, report: Repor
     name = options.data
     source = current if name is None else BUILT_IN.get(name)
     if source is None or (isinstance(source, Table) and _given(options, *TABLE_OPTIONS)):
-        path = _existing_file(source.path if isinstance(source, Table) else str(name))
+        if isinstance(source, Table):
+            require_unchanged(source)
+        path = existing_file(source.path if isinstance(source, Table) else str(name))
         source, reading = open_table(
             path, import_choices(options, _choices_on_record(path, current)), progress
         )
@@ -100,7 +102,7 @@ def _source(options: Options, current: Source, progress: Progress, report: Repor
     return source if options.drawing is None else _drawn(source, options.drawing)
 
 
-def _existing_file(name: str) -> Path:
+def existing_file(name: str) -> Path:
     path = Path(name).expanduser()
     if not path.is_file():
         close = get_close_matches(name, BUILT_IN, n=1)
