@@ -1,1 +1,51 @@
-"""A visualizer for the Transductive Confidence Machine."""
+"""A visualizer for the Transductive Confidence Machine. docs/python.md describes these names.
+
+Each is imported on first use: the launcher imports this package before anything else is installed.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+_HOMES = {
+    "Experiment": "experiment",
+    "RatioTCM": "predictors.pairs.open_ended",
+    "Refusal": "errors",
+    "Schedule": "schedules",
+    "Trace": "trace",
+    "UniversalTCM": "predictors.line.open_ended",
+    "load": "api",
+    "make_experiment": "api",
+    "run": "api",
+    "save": "api",
+    "show": "api",
+    "summary": "api",
+    "sweep_k": "sweep.study:sweep",
+}
+
+if TYPE_CHECKING:
+    from tcmviz.api import load as load
+    from tcmviz.api import make_experiment as make_experiment
+    from tcmviz.api import run as run
+    from tcmviz.api import save as save
+    from tcmviz.api import show as show
+    from tcmviz.api import summary as summary
+    from tcmviz.errors import Refusal as Refusal
+    from tcmviz.experiment import Experiment as Experiment
+    from tcmviz.predictors.line.open_ended import UniversalTCM as UniversalTCM
+    from tcmviz.predictors.pairs.open_ended import RatioTCM as RatioTCM
+    from tcmviz.schedules import Schedule as Schedule
+    from tcmviz.sweep.study import sweep
+    from tcmviz.trace import Trace as Trace
+
+    sweep_k = sweep
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tcmviz' has no attribute {name!r}")
+        module, _, original = _HOMES[name].partition(":")
+        return getattr(import_module(f"tcmviz.{module}"), original or name)
+
+    def __dir__() -> list[str]:
+        return __all__

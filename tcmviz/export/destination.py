@@ -14,3 +14,11 @@ def spare_tables(path: Path, *experiments: Experiment) -> None:
         with suppress(OSError):  # One of the two does not exist.
             if isinstance(source, Table) and path.samefile(source.path):
                 raise Refusal(f"{path} is the table that the experiment reads: choose another name.")
+
+
+def require_folder(path: Path) -> None:
+    """So that a slip in the name is refused before long work, not after it."""
+    if not path.parent.is_dir():
+        raise Refusal(
+            f"{path} could not be written (there is no folder {path.parent}): choose another place."
+        )

@@ -21,9 +21,16 @@ from tcmviz.teachers.teacher import OwnTeacher, Teacher
 
 
 def options_of(experiment: Experiment) -> Options:
-    source, shift = experiment.source, experiment.shift
+    if isinstance(experiment.source, Arrays):
+        raise Refusal("Arrays given from Python have no options: copy as Python, or save the experiment.")
     if isinstance(experiment.teacher, OwnTeacher):
-        raise Refusal("A learning function given from Python has no options: save the experiment instead.")
+        raise Refusal("Your own learning function has no options: copy as Python, or save the experiment.")
+    return nameable_options(experiment)
+
+
+def nameable_options(experiment: Experiment) -> Options:
+    """All but arrays and a learning function, which only Python can give."""
+    source, shift = experiment.source, experiment.shift
     return Options(
         **_source(source),
         n=_unless(experiment.length, default_length(source)),
@@ -51,7 +58,7 @@ def _unless(value: Any, default: object) -> Any:
 
 def _source(source: Source) -> dict[str, Any]:
     if isinstance(source, Arrays):
-        raise Refusal("Arrays given from Python have no name to refer to: save the experiment instead.")
+        return {}
     if isinstance(source, Table):
         choices = source.choices
         kept = ("label", "features", "header", "separator", "decimal", "sheet", "images")
@@ -83,8 +90,8 @@ def _predictor(predictor: Predictor) -> dict[str, Any]:
     return options
 
 
-def _teacher(teacher: Teacher) -> dict[str, Any]:
-    return {**_lag(teacher.lag), **_laziness(teacher.laziness)}
+def _teacher(teacher: Teacher | OwnTeacher) -> dict[str, Any]:
+    return {} if isinstance(teacher, OwnTeacher) else {**_lag(teacher.lag), **_laziness(teacher.laziness)}
 
 
 def _lag(lag: lags.Lag) -> dict[str, Any]:

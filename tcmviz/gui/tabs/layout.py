@@ -36,6 +36,9 @@ class Banner(QWidget):
     def draw(self, view: View) -> None:
         raise NotImplementedError
 
+    def complete(self) -> None:
+        """Start any study that waits for a button: `tcmviz figure` has nobody to press it."""
+
 
 @dataclass(frozen=True)
 class Tab:

@@ -1,0 +1,55 @@
+"""The named marks of a sheet's plots as one tidy table: a row for each point."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.errors import Refusal
+from tcmviz.export.tables import write_csv
+from tcmviz.gui.export.sheet import Sheet
+from tcmviz.gui.plotting.axes import Axis, power_of_ten
+from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Points
+from tcmviz.gui.plotting.plot import Plot
+
+_HEADER = ("panel", "plot", "series", "mark", "x_axis", "y_axis", "x", "y", "x_end", "y_end")
+_DataMark = Curve | Points | Band | Boxes
+
+
+def curve_rows(sheet: Sheet) -> list[tuple[object, ...]]:
+    rows = [
+        (panel.key, number, *row)
+        for panel in sheet.panels
+        for number, plot in enumerate(filter(Plot.isVisible, panel.findChildren(Plot)), start=1)
+        for row in _plot_rows(plot)
+    ]
+    if not rows:
+        raise Refusal("No curves are plotted here: choose another panel or trial, or export the trials.")
+    return rows
+
+
+def save_curves(sheet: Sheet, path: Path) -> None:
+    write_csv(path, _HEADER, curve_rows(sheet))
+
+
+def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
+    axes = _axis_name(plot.x_axis), _axis_name(plot.y_axis)
+    for mark in plot.marks:
+        if isinstance(mark, _DataMark) and mark.name:
+            table = np.column_stack(np.broadcast_arrays(*_coordinates(mark)))
+            for values in table[~np.isnan(table[:, :2]).any(axis=1)].tolist():
+                yield (mark.name, type(mark).__name__.lower(), *axes, *values)
+
+
+def _axis_name(axis: Axis) -> str:
+    return f"log10 {axis.title}".rstrip() if axis.ticks is power_of_ten else axis.title
+
+
+def _coordinates(mark: _DataMark) -> tuple[Floats | float, ...]:
+    """x, y, x_end and y_end."""
+    if isinstance(mark, Band):
+        return mark.x, mark.low, np.nan, mark.high
+    if isinstance(mark, Boxes):
+        return mark.left, mark.bottom, mark.right, mark.top
+    return mark.x, mark.y, np.nan, np.nan

@@ -1,0 +1,126 @@
+"""The Export menu, and the same entries in each panel's own menu."""
+
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QMenu
+
+from tcmviz.experiment import Experiment
+from tcmviz.export.recipes import as_command, as_python
+from tcmviz.export.stretch import Stretch
+from tcmviz.export.tables import write_trials
+from tcmviz.gui.buttons import literal
+from tcmviz.gui.dialogs.animation import AnimationDialog
+from tcmviz.gui.export.choosing import Chooser
+from tcmviz.gui.export.curves import curve_rows, save_curves
+from tcmviz.gui.export.pictures import PICTURE_SUFFIXES, image_of, save_picture
+from tcmviz.gui.export.recording import record
+from tcmviz.gui.export.sheet import Sheet, view_on_show
+from tcmviz.gui.export.waiting import Waiting
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.window import Window
+from tcmviz.progress import Progress
+from tcmviz.replay import run
+from tcmviz.trace import Trace
+
+
+def add_export(window: Window) -> None:
+    exports, menu, command = _Exports(window), window.menus["Export"], window.command
+    exports.add_entries(menu, None)
+    panels = menu.addMenu("One panel")
+    panels.aboutToShow.connect(partial(exports.list_panels, panels))
+    menu.addSeparator()
+    command(menu, "Save the trials as CSV…", exports.save_trials, "Ctrl+T")
+    command(menu, "Copy as command", partial(exports.copy_recipe, as_command, "command"), "Ctrl+Shift+C")
+    command(menu, "Copy as Python", partial(exports.copy_recipe, as_python, "script"))
+    window.panel_menu_opening.connect(lambda own_menu, panel: exports.add_entries(own_menu, panel))
+
+
+class _Exports:
+    def __init__(self, window: Window) -> None:
+        self._window, self._bench, self._chooser = window, window.bench, Chooser(window)
+
+    def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
+        sheet, what = Sheet(self._window.bridge, self._window.stage, panel), "panel" if panel else "page"
+        menu.addSeparator()
+        for text, act, keys in (
+            (f"Copy the {what} as a picture", self._copy_picture, ["Ctrl+C"]),
+            (f"Save the {what} as PNG…", partial(self._save_picture, ".png"), ["Ctrl+E"]),
+            (f"Save the {what} as PDF…", partial(self._save_picture, ".pdf"), ["Ctrl+Shift+E"]),
+            (f"Save the {what} as an animated GIF…", self._plan_animation, ["Ctrl+G"]),
+            (f"Save the {what}’s curves as CSV…", self._save_curves, []),
+        ):
+            self._window.command(menu, text, partial(act, sheet), *([] if panel else keys))
+
+    def list_panels(self, menu: QMenu) -> None:
+        for stale in menu.findChildren(QMenu):
+            stale.deleteLater()
+        menu.clear()
+        for panel in self._window.stage.panels:
+            self.add_entries(menu.addMenu(literal(panel.title)), panel)
+
+    def copy_recipe(self, recipe: Callable[[Experiment, float], str], kind: str) -> None:
+        view = view_on_show(self._window.bridge)
+        QApplication.clipboard().setText(recipe(view.experiment, view.significance))
+        self._bench.tell(f"Copied a {kind} that repeats this run.")
+
+    def save_trials(self) -> None:
+        trace = view_on_show(self._window.bridge).trace
+        self._chooser.ask("trials.csv", lambda path: self._wait(path, self._write_trials(trace, path)))
+
+    def _write_trials(self, trace: Trace, path: Path) -> Generator[float, None, None]:
+        def job(progress: Progress) -> Iterator[Path]:
+            write_trials(trace if trace.finished else run(trace.experiment, progress), path, progress)
+            yield path
+
+        lane, key = self._bench.lane("export"), object()
+        lane.request(key, job)
+        try:
+            while progress := lane.progress:
+                yield progress.fraction or 0
+        finally:
+            lane.cancel()
+        if lane.value_for(key):
+            self._tell_saved(path)
+
+    def _copy_picture(self, sheet: Sheet) -> None:
+        QApplication.clipboard().setImage(image_of(sheet))
+        self._bench.tell("Copied the picture.")
+
+    def _save_picture(self, suffix: str, sheet: Sheet) -> None:
+        self._hold_still()
+        self._chooser.ask(sheet.name + suffix, partial(self._save, save_picture, sheet), PICTURE_SUFFIXES)
+
+    def _save_curves(self, sheet: Sheet) -> None:
+        self._hold_still()
+        curve_rows(sheet)  # If there are none, say so before asking for a name.
+        self._chooser.ask(f"{sheet.name}.csv", partial(self._save, save_curves, sheet))
+
+    def _plan_animation(self, sheet: Sheet) -> None:
+        def ask_where(chosen: Sheet, stretch: Stretch) -> None:
+            self._chooser.ask(
+                f"{chosen.name}.gif", lambda path: self._wait(path, self._record(chosen, stretch, path))
+            )
+
+        self._hold_still()
+        AnimationDialog(self._window, sheet, ask_where).open()
+
+    def _record(self, sheet: Sheet, stretch: Stretch, path: Path) -> Generator[float, None, None]:
+        yield from record(sheet, stretch, path)
+        self._tell_saved(path)
+
+    def _hold_still(self) -> None:
+        """What is saved is what was on screen when it was asked for."""
+        self._bench.playback.playing = False
+        self._bench.seek(view_on_show(self._window.bridge).trial)
+
+    def _save(self, write: Callable[[Sheet, Path], None], sheet: Sheet, path: Path) -> None:
+        write(sheet, path)
+        self._tell_saved(path)
+
+    def _wait(self, path: Path, work: Generator[float, None, None]) -> None:
+        Waiting(self._window, f"Writing {path.name}…", work).open()
+
+    def _tell_saved(self, path: Path) -> None:
+        self._bench.tell(f"Saved {path}")

@@ -1,0 +1,44 @@
+"""A window inside someone else's program: a script, a notebook or a Qt application."""
+
+import gc
+import sys
+
+from PySide6.QtCore import QEvent, Qt, QThread, QTimer
+from PySide6.QtWidgets import QApplication
+
+from tcmviz.gui.app import create_window, run_window
+from tcmviz.gui.window import Window
+from tcmviz.session import Session
+
+_left_open: set[Window] = set()
+"""Nothing else holds a window that `show_window` does not wait for."""
+
+
+def show_window(session: Session) -> None:
+    """Blocks until the window is closed, unless an event loop is there to serve it."""
+    window = create_window(session)
+    if _has_event_loop():
+        _leave_open(window)
+        return
+    run_window(window)
+    window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def _has_event_loop() -> bool:
+    """After `%gui qt`, IPython runs Qt's loop between cells, so none is running inside one."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    between_cells = str(getattr(shell, "active_eventloop", "")).startswith("qt")
+    return between_cells or QThread.currentThread().loopLevel() > 0
+
+
+def _leave_open(window: Window) -> None:
+    def forget() -> None:
+        _left_open.discard(window)
+        # Left to a worker thread, collecting a closed window's plots can deadlock.
+        QTimer.singleShot(0, gc.collect)
+
+    _left_open.add(window)
+    window.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    window.destroyed.connect(forget)
+    window.show()
