@@ -9,11 +9,13 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.predictors.base import Output
 from tcmviz.predictors.pairs import archive
 from tcmviz.predictors.pairs.nearest import candidates_near
+from tcmviz.predictors.pairs.one_thread import one_blas_thread
 from tcmviz.predictors.pairs.open_ended import RatioTCM
 from tcmviz.predictors.pairs.ratio import Ratio
 from tcmviz.predictors.pairs.screen import Screen, screen_for
@@ -118,3 +120,17 @@ def test_features_that_give_no_distance_are_refused(value):
     course = make_course([[0.0], [value]], [0, 1], [0, 0], [0, 0], [0, 1], 2)
     with pytest.raises(Refusal, match="gives no distance"):
         replayed(Ratio(), course)
+
+
+def test_blas_gets_its_threads_back_when_overlapping_products_end():
+    def threads():
+        return [library["num_threads"] for library in threadpool_info()]
+
+    with threadpool_limits(2, user_api="blas"):
+        before, first, second = threads(), one_blas_thread(), one_blas_thread()
+        first.__enter__()
+        with second:
+            limited = threads()
+            first.__exit__(None, None, None)
+            assert threads() == limited
+        assert threads() == before

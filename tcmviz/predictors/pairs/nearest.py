@@ -4,6 +4,7 @@ import numpy as np
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.predictors.base import Examples
+from tcmviz.predictors.pairs.one_thread import one_blas_thread
 from tcmviz.predictors.pairs.screen import screen_for
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distances
 from tcmviz.predictors.pairs.seats import groups_of, reserve_seats
@@ -18,7 +19,8 @@ def candidates_near(
     groups = groups_of(examples, known, group_count)
     seats = reserve_seats(examples.objects, known, groups, group_count, screen.scale)
     seats.taken[:] = np.diff(seats.starts)
-    bounds = screen.vectors[: known.max(initial=0) + 1] @ screen.queries_at(own)[0]
+    with one_blas_thread():
+        bounds = screen.vectors[: known.max(initial=0) + 1] @ screen.queries_at(own)[0]
     shortlist = Shortlist.for_seats(seats)
     draw_up(shortlist, seats, bounds[seats.example], screen.slack_at(own)[0], k)
     candidates = seats.example[shortlist.seats[: shortlist.starts[-1]]]

@@ -33,6 +33,25 @@ from tcmviz.predictors.pairs.visits import Findings, Ranks, Visits, labels_tried
 
 
 @lean_step
+def _score_candidates(
+    members: Members,
+    seats: Seats,
+    visitor: Visitor,
+    tried: tuple[int, int],
+    bag_size: int,
+    scores: Floats,
+    ranks: Ranks,
+) -> None:
+    """The visitor's score with each label tried, and its rank among the members' present scores."""
+    pool(visitor)
+    for label in range(tried[0], tried[1]):
+        find_other(visitor, label)
+        same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]
+        scores[label] = strangeness(mean_with(same, np.inf), mean_with(other, np.inf))
+        rank_among(ranks, label, scores[label], rivals_of(members, seats, label, bag_size))
+
+
+@lean_step
 def _rerank_chosen(
     members: Members, visitor: Visitor, chosen: int, tried: tuple[int, int], scores: Floats, ranks: Ranks
 ) -> None:
@@ -87,12 +106,7 @@ def receive(
         close = chosen = choose_close(members, seats, shortlist, visitor, visits, visit)
         measure_chosen(seats, visitor, int64(0), close, new_object)
         find_same(visitor, close)
-        pool(visitor)
-        for label in range(tried[0], tried[1]):
-            find_other(visitor, label)
-            same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]
-            scores[label] = strangeness(mean_with(same, np.inf), mean_with(other, np.inf))
-            rank_among(ranks, label, scores[label], rivals_of(members, seats, label, bag_size))
+        _score_candidates(members, seats, visitor, tried, bag_size, scores, ranks)
         if visits.predicts[visit] and not members.by_label:
             chosen = choose_overtakers(members, seats, shortlist, visitor, close, bounds, scores)
             measure_chosen(seats, visitor, close, chosen, new_object)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Examples
+from tcmviz.predictors.pairs.one_thread import one_blas_thread
 from tcmviz.progress import Progress
 
 Singles = NDArray[np.float32]
@@ -102,11 +103,12 @@ def multiply_runs(
 ) -> None:
     """Fill the columns of `bounds` from each start to its end."""
     width = _PRODUCT_TERMS // queries.size + 1
-    for start, end in zip(starts.tolist(), ends.tolist(), strict=False):
-        for first in range(start, end, width):
-            progress.check()
-            columns = slice(first, min(first + width, end))
-            np.matmul(queries, vectors[columns].T, out=bounds[:, columns])
+    with one_blas_thread():
+        for start, end in zip(starts.tolist(), ends.tolist(), strict=False):
+            for first in range(start, end, width):
+                progress.check()
+                columns = slice(first, min(first + width, end))
+                np.matmul(queries, vectors[columns].T, out=bounds[:, columns])
 
 
 _screens: WeakKeyDictionary[Examples, Screen] = WeakKeyDictionary()
