@@ -12,9 +12,11 @@ from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Order, PredictorKind, Scale
 from tcmviz.limits import require_significance
-from tcmviz.options.building import build_experiment
+from tcmviz.options.building import build_experiment, existing_file
 from tcmviz.options.names import Options
 from tcmviz.progress import Progress
+from tcmviz.saved.files import is_experiment_file, load_session
+from tcmviz.saved.tables import with_table_found
 from tcmviz.session import Session
 
 
@@ -116,7 +118,7 @@ def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def is_saved_experiment(file: str | None) -> bool:
-    return file is not None and Path(file).suffix.lower() == ".json"
+    return file is not None and is_experiment_file(Path(file))
 
 
 def options_from(arguments: argparse.Namespace) -> Options:
@@ -129,20 +131,22 @@ def options_from(arguments: argparse.Namespace) -> Options:
     return Options(**given)
 
 
+def _report(lines: list[str]) -> None:
+    print(*lines, sep="\n", file=sys.stderr)
+
+
 def session_from(
     arguments: argparse.Namespace, progress: Progress, options: Options | None = None
 ) -> Session:
     """The saved experiment, if any, with the options laid over it. A new session stands at its last trial."""
-    saved = None
-    if is_saved_experiment(arguments.file):
-        from tcmviz.saved.files import load_session
-
-        saved = load_session(Path(arguments.file))
+    options = options or options_from(arguments)
+    saved = load_session(Path(arguments.file)) if is_saved_experiment(arguments.file) else None
+    if saved and options.data is not None and options.data not in BUILT_IN:
+        found = with_table_found(saved, existing_file(options.data), progress, _report)
+        if found:
+            saved, options = found, replace(options, data=None)
     experiment = build_experiment(
-        options or options_from(arguments),
-        saved.experiment if saved else None,
-        progress=progress,
-        report=lambda lines: print(*lines, sep="\n", file=sys.stderr),
+        options, saved.experiment if saved else None, progress=progress, report=_report
     )
     if saved is None:
         return Session(experiment, trial=experiment.length)

@@ -15,6 +15,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands
 from tcmviz.gui.export.menu import add_export
+from tcmviz.gui.files.menu import add_files
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.window import Window
 from tcmviz.session import Session
@@ -32,6 +33,7 @@ def create_window(session: Session | None = None) -> Window:
     theme.apply(store.settings.dark, scale_for(size, presenting=False))
     window = Window(Workbench(session), store)
     add_commands(window)
+    add_files(window)
     add_export(window)
     Appearance(window)
     Guide(window)

@@ -70,7 +70,7 @@ def laid_out(value: Any, indent: str = "") -> str:
 
 
 def _holds_more(value: Any) -> bool:
-    nested = tuple | list | dict | msgspec.Struct
+    nested = (tuple, list, dict, msgspec.Struct)
     return isinstance(value, tuple | list) and len(value) > 0 and isinstance(value[0], nested)
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -65,3 +67,11 @@ def _is_sound(dataset: Dataset) -> bool:
         and (side is None or (side > 0 and side * side == features))
         and np.isfinite(dataset.objects).all()
     )
+
+
+def remove_sidecars(beside: Path, unless_named_in: Sequence[Path]) -> None:
+    """Only for the program's own autosave: a user may have copied an experiment that needs older arrays."""
+    with suppress(OSError):
+        for path in beside.parent.glob(f"{beside.stem}-*.npz"):
+            if not any(path.name.encode() in each.read_bytes() for each in unless_named_in if each.exists()):
+                path.unlink()

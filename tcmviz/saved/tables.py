@@ -1,6 +1,7 @@
 """The tables that a session refers to, and pointing it at one that has moved or changed."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from tcmviz.data.loading import TableMoved, digest_of, open_table, require_unchanged
 from tcmviz.data.sources import Table
+from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.progress import Progress
 from tcmviz.session import Session
@@ -49,13 +51,31 @@ def with_changes_accepted(session: Session, table: Table, path: Path, progress: 
     return _with_each(session, table, cache(lambda old: open_table(path, old.choices, progress)[0]))
 
 
+def with_table_found(
+    session: Session, path: Path, progress: Progress, report: Callable[[list[str]], None]
+) -> Session | None:
+    """If `path` is a table gone astray, by its contents or else by its name, the session that uses it."""
+    astray = [moved.table for moved in tables_astray(session)]
+    for table in astray:
+        if is_copy(path, table):
+            return relocated(session, table, path)
+    for table in astray:
+        if Path(table.path).name == path.name:
+            report(
+                [f"{path} has changed since the experiment was saved: the results are not the saved ones."]
+            )
+            return with_changes_accepted(session, table, path, progress)
+    if isinstance(own := session.experiment.source, Table) and not is_copy(path, own):
+        report([f"{path} is not the table that the experiment was saved with: it is read afresh."])
+    return None
+
+
 def with_table(experiment: Experiment, table: Table) -> Experiment:
     """The same settings, as far as they fit, on another reading of the table. A whole run stays whole."""
     before, moved = experiment.source.facts, experiment.with_source(table)
-    if (before.features == 1) == (table.features == 1) and not experiment.predictor.interleaved:
-        moved = moved.with_predictor(experiment.predictor)
-    elif before.features == table.features:
-        moved = moved.but(predictor=experiment.predictor)
+    if (before.features == 1) == (table.features == 1):
+        with suppress(Refusal):  # Too many features to interleave.
+            moved = moved.with_predictor(experiment.predictor)
     moved = moved.with_length(table.rows if experiment.length == before.rows else experiment.length)
     shift = experiment.shift if experiment.shift and experiment.shift.trial <= moved.length else None
     scale = experiment.scale if before.images == table.images else moved.scale

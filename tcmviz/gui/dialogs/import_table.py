@@ -1,0 +1,226 @@
+"""The preview of a table: what was understood, and the choices that change it."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from string import Template
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout
+
+from tcmviz.data.sources import Table
+from tcmviz.data.tables.preview import Preview
+from tcmviz.data.tables.reader import forget_latest_table
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment, longest_run
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button, push_button
+from tcmviz.gui.controls.bound import Combo
+from tcmviz.gui.dialogs.import_table_cells import CellsView
+from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised
+from tcmviz.gui.dialogs.import_table_form import ChoicesForm
+from tcmviz.gui.dialogs.import_table_summary import Summary
+from tcmviz.gui.files.errand import Errand
+from tcmviz.gui.text import Text, describe
+from tcmviz.gui.window import Window
+from tcmviz.resources import asset
+from tcmviz.wording import counted
+
+_SIZE = (1120, 640)
+_SAMPLES = (5_000, 10_000, 20_000, 50_000)
+_STYLE = Template("""
+QTableView { border: 1px solid $rule; gridline-color: $wash; background: $paper; }
+QTableView::corner { border: none; }
+QTableView::indicator { width: 12px; height: 12px; border: 1px solid $faint; border-radius: 3px; }
+QTableView::indicator:checked { background: $accent; border-color: $accent; image: url("$tick"); }
+QHeaderView, QTableCornerButton::section { background: $shelf; border: none; }
+QHeaderView::section { background: $shelf; color: $muted; border: none; padding: 3px 4px; font-size: $small; }
+QHeaderView::section:horizontal { color: $ink; font-weight: bold; }
+QScrollBar:horizontal { height: 10px; background: transparent; }
+QScrollBar::handle:horizontal { background: $faint; border-radius: 4px; min-width: 30px; }
+QScrollBar::add-line:horizontal, QScrollBar::sub-line:horizontal { width: 0px; }
+QScrollBar::add-page:horizontal, QScrollBar::sub-page:horizontal { background: transparent; }
+QPlainTextEdit { border: none; background: $paper; font-size: $small; }
+QCheckBox:disabled { color: $faint; }
+""")
+
+
+class ImportDialog(QDialog):
+    """Each change reads the table again in the background. The window changes only when it is accepted."""
+
+    chosen = Signal(object)
+    """The experiment."""
+
+    def __init__(self, window: Window, draft: Draft, experiment_on: Callable[[Table], Experiment]) -> None:
+        super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Open a table")
+        self._bench, self._experiment_on = window.bench, experiment_on
+        self._errand = Errand(window.bridge, "files-preview", self)
+        self.draft, self._choices = draft, draft.choices
+        self._preview = draft.preview or Preview(0, ())
+        self._settings: dict[str, Any] = {}
+        self._is_reading = False
+        self.experiment: Experiment | None = None
+        self._make_parts()
+        self._lay_out()
+        room, look = window.screen().availableSize(), theme.current()
+        self.resize(min(look.px(_SIZE[0]), room.width() - 40), min(look.px(_SIZE[1]), room.height() - 60))
+        window.bridge.ticked.connect(self._show_progress)
+        window.closing.connect(self.reject)
+        self._show(draft)
+        (self.open_button if self.experiment else self.form.label).setFocus()
+
+    def _make_parts(self) -> None:
+        look = theme.current()
+        tick = (asset("icons") / "tick.svg").as_posix()
+        self.setStyleSheet(_STYLE.substitute(asdict(look), tick=tick, small=f"{look.px(theme.SMALL)}px"))
+        self.form, self.cells, self.summary = ChoicesForm(), CellsView(), Summary()
+        self.form.choice_made.connect(self._choose)
+        self.form.setting_made.connect(self._set)
+        self.summary.candidates.chosen.connect(partial(self._choose, "label"))
+        self.cells.features_changed.connect(self._choose_ticked_features)
+        self.layout_text, self.status = Text(tone="muted"), Text(lines=3)
+        self.use_all = flat_button(
+            "Tick the usual",
+            "Use every column that is fit to be a feature",
+            partial(self._choose, "features", None),
+            "link",
+        )
+        self.use_none = flat_button(
+            "Untick all",
+            "Untick every column, to pick a few",
+            lambda: self.cells.choose_features(set()),
+            "link",
+        )
+        self.progress = QProgressBar(textVisible=False, minimum=0, maximum=0)
+        self.progress.setFixedWidth(look.px(80))
+        describe(self.progress, "Progress", "The table is being read again")
+        self.progress.hide()
+        self.sample = Combo("Sample", "How many rows to run. The time grows with the square of this.")
+        self.sample.setFixedWidth(look.px(140))
+        self.sample.activated.connect(lambda: self._set("length", self.sample.value))
+        self.cancel_button = push_button("Cancel", "Leave the window as it is (Esc)", self.reject)
+        self.open_button = push_button("Open", "Run the experiment on this table", self.accept, primary=True)
+        self.cancel_button.setAutoDefault(False)
+        self.open_button.setDefault(True)
+
+    def _lay_out(self) -> None:
+        look = theme.current()
+        top, bottom, column = QHBoxLayout(), QHBoxLayout(), QVBoxLayout()
+        for row, parts in (
+            (top, (self.layout_text, self.use_all, self.use_none)),
+            (bottom, (self.status, self.progress, self.sample, self.cancel_button, self.open_button)),
+        ):
+            for part in parts:
+                row.addWidget(part, int(part is parts[0]))
+        column.setContentsMargins(look.px(16), look.px(12), look.px(16), look.px(6))
+        column.setSpacing(look.px(6))
+        column.addWidget(Text(self.draft.path.name, size=theme.LARGE, bold=True))
+        column.addLayout(top)
+        column.addWidget(self.cells, 1)
+        column.addWidget(self.summary)
+        column.addLayout(bottom)
+        self.form.setFixedWidth(look.px(260))
+        whole = QHBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.setSpacing(0)
+        whole.addWidget(self.form)
+        whole.addLayout(column, 1)
+
+    def _choose(self, name: str, value: object) -> None:
+        self._choices = revised(self._choices, name, value)
+        self._is_reading = True
+        self.open_button.setEnabled(False)
+        self._errand.start(partial(read_draft, self.draft.path, self._choices), self._show)
+
+    def _choose_ticked_features(self) -> None:
+        ticked, label = self.cells.cells.features, self._choices.label or self._preview.label
+        names = tuple(
+            each.name for each in self._preview.columns if each.name in ticked and each.name != label
+        )
+        # Left to the reader, a column that has just been unticked might be guessed to be the label.
+        if label is None:
+            self._choices = revised(self._choices, "features", names or None)
+        elif names:
+            self._choices = revised(self._choices, "label", label)
+            self._choose("features", names)
+        else:
+            self._errand.cancel()
+            self._is_reading = False
+            problem = "No column is ticked: tick at least one in the Use row."
+            self.draft = replace(self.draft, table=None, problem=problem, pictures=None)
+            self.summary.show_draft(self.draft)
+            self._conclude()
+
+    def _set(self, name: str, value: object) -> None:
+        self._settings[name] = value
+        self._conclude()
+
+    def _show(self, answer: Draft | Exception) -> None:
+        if isinstance(answer, Exception):
+            self._bench.fail(answer)
+            self.reject()
+            return
+        self.draft, self._preview, self._is_reading = answer, answer.preview or self._preview, False
+        self.form.show_reading(self._preview, answer)
+        self.cells.show_preview(answer.preview or Preview(0, ()))
+        self.summary.show_draft(answer)
+        self.layout_text.say(answer.preview.lines()[0] if answer.preview else "")
+        self._conclude()
+
+    def _conclude(self) -> None:
+        """Make the experiment, and say what it is or what stands in its way."""
+        self.experiment, problem = None, self.draft.problem
+        self.sample.hide()
+        if table := self.draft.table:
+            try:
+                self.experiment = self._with_settings(self._experiment_on(table))
+            except Refusal as refusal:
+                problem = str(refusal)
+        self.open_button.setEnabled(self.experiment is not None and not self._is_reading)
+        if table and self.experiment:
+            self.form.show_experiment(self.experiment)
+            self._describe(self.experiment, table)
+        else:
+            is_question = self.draft.preview is not None and self.draft.preview.label is None
+            self.status.say(problem, "accent" if is_question else "error")
+
+    def _with_settings(self, experiment: Experiment) -> Experiment:
+        settings = dict(self._settings)
+        length = settings.pop("length", None)
+        is_sample = longest_run(experiment.source, experiment.predictor) < (experiment.source.facts.rows or 0)
+        return (experiment.with_length(length) if length and is_sample else experiment).but(**settings)
+
+    def _describe(self, experiment: Experiment, table: Table) -> None:
+        most, length = longest_run(table, experiment.predictor), experiment.length
+        which = "a random sample of" if experiment.order != "file" else "the first"
+        if most < table.rows:
+            self.sample.offer(
+                [(f"{size:,} rows", size, "") for size in sorted({*_SAMPLES, most, length})], length
+            )
+            self.sample.show()
+            text = (
+                f"A predictor that compares all pairs takes at most {most:,} examples. "
+                f"Of these {table.rows:,}, run {which}:"
+            )
+        elif length < table.rows:
+            text = f"Ready: {which} {length:,} of {table.rows:,} examples."
+        else:
+            text = f"Ready: {counted(length, 'example')}."
+        self.status.say(text, "ink")
+        self.open_button.setText("Open a sample" if most < table.rows else "Open")
+
+    def _show_progress(self) -> None:
+        self.progress.setVisible(self._errand.lasting)
+
+    def done(self, result: int) -> None:
+        is_accepted = result == QDialog.DialogCode.Accepted
+        if is_accepted and not self.open_button.isEnabled():
+            return
+        self._errand.cancel()
+        forget_latest_table()
+        super().done(result)
+        if is_accepted:
+            self.chosen.emit(self.experiment)

@@ -1,0 +1,1 @@
+"""Files coming into the window, and experiments being saved from it."""

@@ -1,0 +1,186 @@
+"""Opening and saving, for one window."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from tcmviz.data.loading import TableMoved
+from tcmviz.data.sources import Table
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.gui.files.errand import Errand
+from tcmviz.gui.files.locating import Locator
+from tcmviz.gui.window import Window
+from tcmviz.progress import Progress
+from tcmviz.saved.files import is_experiment_file, load_session, save_session
+from tcmviz.saved.tables import tables_astray, with_table
+from tcmviz.session import Session
+from tcmviz.workbench.notices import Notice
+
+if TYPE_CHECKING:
+    from tcmviz.gui.dialogs.import_table import ImportDialog
+    from tcmviz.gui.dialogs.import_table_draft import Draft
+
+SessionJob = Callable[[Progress], Session]
+
+
+class Desk(QObject):
+    """Whatever goes wrong becomes a notice, and what is on screen stays."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.window, self.store, self._bench = window, window.store, window.bench
+        self.path: Path | None = None
+        """Where Save writes."""
+        self.preview: ImportDialog | None = None
+        self._news: Notice | None = None
+        self._errand = Errand(window.bridge, "files", self)
+        self._locator = Locator(window, self.open_session, lambda: self.path)
+
+    @classmethod
+    def of(cls, window: Window) -> "Desk":
+        desk = window.findChild(cls)
+        assert desk is not None
+        return desk
+
+    def open_path(self, path: Path) -> None:
+        """Start reading any file. An experiment then takes the window over, and a table is previewed."""
+        if is_experiment_file(path):
+            self.open_session(lambda _: load_session(path), path)
+        else:
+            self.open_table(path, ImportChoices(), lambda table: self._bench.wanted.with_source(table))
+
+    def open_session(
+        self,
+        job: SessionJob,
+        path: Path | None,
+        news: str = "",
+        on_failure: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Open what `job` makes of the file at `path`, once every table in it is found as it was."""
+
+        def checked(progress: Progress) -> tuple[Session, TableMoved | None]:
+            session = job(progress)
+            return session, next(tables_astray(session), None)
+
+        def take(answer: tuple[Session, TableMoved | None] | Exception) -> None:
+            if isinstance(answer, Exception):
+                self._bench.fail(answer)
+            elif answer[1]:
+                self._locator.offer(answer[1], answer[0], path)
+            else:
+                self._adopt(answer[0], path, news)
+                return
+            on_failure()
+
+        self._put_preview_away()
+        self._errand.start(checked, take, "Opening the experiment…")
+
+    def open_table(
+        self,
+        path: Path,
+        choices: ImportChoices,
+        experiment_on: Callable[[Table], Experiment],
+        on_accepted: Callable[[Experiment], object] | None = None,
+    ) -> None:
+        """Preview a table. `experiment_on` gives the settings that the preview starts from."""
+        from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft
+
+        def take(draft: Draft | Exception) -> None:
+            if isinstance(draft, Exception):
+                self._bench.fail(draft)
+            elif draft.preview is None:
+                self._bench.fail(Refusal(draft.problem_with_name))
+            else:
+                self._show_preview(draft, experiment_on, on_accepted or self._adopt_table)
+
+        self._put_preview_away()
+        self._errand.start(partial(read_draft, path, choices), take, f"Reading {path.name}…")
+
+    def revise_import(self) -> None:
+        """Preview the table on screen again, keeping the experiment's other settings."""
+        before = self._bench.wanted
+        if not isinstance(table := before.source, Table):
+            return
+
+        def take(experiment: Experiment) -> None:
+            self._tell()
+            self._bench.change(experiment)
+            if isinstance(experiment.source, Table) and experiment.source.sha256 != table.sha256:
+                self._tell(f"{table.facts.title} has changed on disk. This is its new content.")
+
+        self.open_table(Path(table.path), table.choices, partial(with_table, before), take)
+
+    def new(self) -> None:
+        self._put_preview_away()
+        self._errand.cancel()
+        self._adopt(Session(), None)
+        self.play()
+
+    def play(self) -> None:
+        self._bench.seek(0)
+        self._bench.playback.playing = True
+
+    def save_to(self, path: Path) -> None:
+        try:
+            save_session(self._bench.session, path)
+        except Refusal as refusal:
+            self._bench.fail(refusal)
+        else:
+            self._tell(f"Saved {path}")
+            self.attach(path)
+
+    def attach(self, path: Path | None) -> None:
+        """Name the window after this file. The program's own copies are never the target of Save."""
+        self.path = path.absolute() if path and path.absolute().parent != self.store.folder else None
+        # Qt takes a lone [*] for the place of its mark of unsaved changes.
+        name = self.path.name.replace("[*]", "[*][*]") if self.path else ""
+        self.window.setWindowTitle(f"{name} – tcmviz" if name else "tcmviz")
+        if self.path:
+            self.store.add_recent(self.path)
+
+    def _tell(self, news: str = "") -> None:
+        """What was said of the last file is out of date now."""
+        self._bench.dismiss_refusal()
+        if news:
+            self._bench.tell(news)
+            self._news = self._bench.notice
+        elif self._bench.notice is self._news:
+            self._bench.notice = None
+
+    def _adopt(self, session: Session, path: Path | None, news: str = "") -> None:
+        self._bench.open(session)
+        self._tell(news)
+        self.attach(path)
+
+    def _adopt_table(self, experiment: Experiment) -> None:
+        assert isinstance(experiment.source, Table)
+        self._tell()
+        self._bench.change(experiment)
+        self.play()
+        self.attach(None)
+        self.store.add_recent(Path(experiment.source.path))
+
+    def _show_preview(
+        self,
+        draft: "Draft",
+        experiment_on: Callable[[Table], Experiment],
+        on_accepted: Callable[[Experiment], object],
+    ) -> None:
+        from tcmviz.gui.dialogs.import_table import ImportDialog
+
+        self.preview = ImportDialog(self.window, draft, experiment_on)
+        self.preview.chosen.connect(on_accepted)
+        self.preview.finished.connect(self._forget_preview)
+        self.preview.open()
+
+    def _forget_preview(self) -> None:
+        self.preview = None
+
+    def _put_preview_away(self) -> None:
+        if self.preview:
+            self.preview.reject()
