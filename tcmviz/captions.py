@@ -23,6 +23,7 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
     noise = source.noise_in_force if isinstance(source, Synthetic) else 0
     order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
     scale = "standardised" if experiment.scale == "standard" else "unscaled"
+    space = "interleaved" if predictor.interleaved else "Euclidean"
     return [
         (shortened(source.facts.title, 40), True),
         (f"{knob.name.lower()} {noise:g}", noise != knob.default) if knob else ("", False),
@@ -32,7 +33,10 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
         (scale, experiment.scale != default_scale(source)),
         (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
         (_measure(predictor), True),
-        ("interleaved", True) if predictor.interleaved and predictor.kind == "universal" else ("", False),
+        (
+            space if predictor.kind == "universal" and source.facts.features > 1 else "",
+            space == "interleaved",
+        ),
         ("by label", True) if predictor.by_label else ("not by label", False),
         ("deterministic", True) if predictor.deterministic else ("smoothed", False),
         (str(experiment.teacher), True),
@@ -40,7 +44,7 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
 
 
 def caption(experiment: Experiment) -> str:
-    text = " · ".join(words for words, notable in _aspects(experiment) if notable)
+    text = " · ".join(words for words, notable in _aspects(experiment) if notable and words)
     return text.replace(" · K = ", " · universal TCM, K = ")
 
 

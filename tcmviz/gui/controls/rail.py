@@ -90,23 +90,31 @@ class _Section(QWidget):
         self.setVisible(any(not control.isHidden() for _, control in self.controls))
 
 
-class Rail(QScrollArea):
+class Rail(QWidget):
     def __init__(self, bridge: Bridge) -> None:
-        super().__init__(widgetResizable=True)
+        super().__init__()
         self.only: Collection[ControlName] | None = None
         """The controls on offer in a lesson; None offers the usual ones."""
         self.sections = {title: _Section(bridge, title, items) for title, items in _SECTIONS.items()}
+        *scrolling, pins = self.sections.values()
         inner = QWidget()
         inner.setObjectName("side")
         self.column = QVBoxLayout(inner)
-        self.column.setContentsMargins(14, 4, 12, 8)
-        self.column.setSpacing(11)
-        for section in self.sections.values():
+        self.column.setContentsMargins(14, 4, 12, 4)
+        self.column.setSpacing(10)
+        for section in scrolling:
             self.column.addWidget(section)
         self.column.addStretch(1)
-        self.setWidget(inner)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setWidget(inner)
+        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        pins.setContentsMargins(14, 4, 12, 6)
+        outer = QVBoxLayout(self)
+        outer.setContentsMargins(0, 0, 0, 0)
+        outer.setSpacing(0)
+        outer.addWidget(self.scroller, 1)
+        outer.addWidget(pins)
         bridge.settings_changed.connect(self.sync)
 
     def control(self, name: ControlName) -> Control:

@@ -35,7 +35,8 @@ _LAGS: dict[type, tuple[str, Scale]] = {
         "Random lag, so out of order",
         Scale(
             "Random lag up to",
-            "Each label is late by a random number of trials, so labels overtake each other.",
+            "Each label falls due after a random number of trials, so labels overtake each other. "
+            "Only one arrives a trial, so it may then queue for a while.",
             round_stops(0, 5000),
             whole=True,
         ),

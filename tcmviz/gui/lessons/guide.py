@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -87,9 +88,7 @@ class Guide(QObject):
 
     def _sequel(self) -> Path | None:
         series = built_in_lessons()
-        return (
-            dict(zip(series, series[1:], strict=False)).get(self.player.lesson.path) if self.player else None
-        )
+        return dict(pairwise(series)).get(self.player.lesson.path) if self.player else None
 
     def turn(self, slides: int) -> None:
         """A presenter's remote sends Page Down and Page Up. Outside a lesson they step through trials."""
@@ -107,7 +106,7 @@ class Guide(QObject):
             self._turned()
 
     def _turned(self) -> None:
-        self._window.rail.verticalScrollBar().setValue(0)
+        self._window.rail.scroller.verticalScrollBar().setValue(0)
         self._window.bridge.refresh()
 
     def leave(self) -> None:

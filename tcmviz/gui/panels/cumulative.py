@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QHBoxLayout
 from tcmviz.analysis.tally import Tally
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
 from tcmviz.gui.plotting.axes import Axis, round_up, share, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import counted, level, percent, shortened
+from tcmviz.wording import counted, level, percent
 from tcmviz.workbench.view import View
 
 PAPER_LEVELS = (0.01, 0.02, 0.03, 0.04, 0.05)
@@ -118,7 +119,7 @@ class CumulativePanel(Panel):
         for kind, name, rate in limits:
             self._straight(plot, view, rate, self.colour(kind), name)
         for other, kind, series in others:
-            colour = self.look.faded(self.colour(kind), 0.5)
+            colour = self.look.faded(self.colour(kind), 0.6)
             plot.curve(series.trials, series.values, colour, Stroke.PLAIN, f"{kind}, {other.title}")
         for kind, series in reversed(own.items()):
             plot.curve(series.trials, series.values, self.colour(kind), name=kind)
@@ -133,7 +134,8 @@ class CumulativePanel(Panel):
         telling = "empty" if own["empty"].count > own["uncertain"].count else "uncertain"
         for other, kind, series in others:
             if kind == telling and len(series.trials):
-                plot.label(shortened(other.title, 26), *series.tail, self.colour(kind))
+                identify(plot, other, *series.tail, self.colour(kind))
+        list_pins(plot, view.overlays)
 
     def _straight(self, plot: Plot, view: View, rate: float, colour: str, name: str) -> None:
         ends = np.array([0, plot.x_axis.high])
@@ -173,7 +175,7 @@ class CumulativePanel(Panel):
             level(each) for each, found in sorted(zip(levels, series, strict=True)) if not found.count
         ]:
             span = none[0] if len(none) == 1 else f"{none[0]} to {none[-1]}"
-            plot.label(f"none at {span}", plot.x_axis.high * _ALONG_A_LINE, 0, self.look.muted)
+            plot.label(f"none at {span}", 0, plot.y_axis.high, self.look.muted)
 
 
 def _limits(view: View) -> list[tuple[str, str, float]]:

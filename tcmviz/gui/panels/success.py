@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from tcmviz.arrays import Floats
+from tcmviz.analysis.tally import Tally
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui.panels.overlays import identify
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.significance_axis import (
     make_draggable,
@@ -13,7 +15,6 @@ from tcmviz.gui.panels.significance_axis import (
 )
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import shortened
 from tcmviz.workbench.view import View
 
 
@@ -41,32 +42,18 @@ class SuccessPanel(Panel):
             plot.label(f"…as {broken}", plot.x_axis.high, 0.9, look.error)
         mark_significance(plot, view)
         mark_critical(plot, view)
-        later = self._draw_theory(view, levels)
+        theory = self._draw_theory(view, levels)
         for other in view.overlays:
-            if trial := min(view.scored, len(other.tally.trace)):
-                shares = other.tally.shares(trial)
-                for name, values, colour in (
-                    ("empty", shares.empty, look.empty),
-                    ("uncertain", shares.uncertain, look.uncertain),
-                ):
-                    plot.curve(
-                        levels,
-                        values[positions],
-                        look.faded(colour, 0.5),
-                        Stroke.PLAIN,
-                        f"{name}, {other.title}",
-                    )
-                later.append((shortened(other.title, 22), shares.uncertain[positions], look.uncertain))
-        if view.scored:
-            shares = view.tally.shares(view.scored)
-            for name, values, colour in (
-                ("uncertain", shares.uncertain, look.uncertain),
-                ("empty", shares.empty, look.empty),
-            ):
-                plot.curve(levels, values[positions], colour, name=name)
-                self._label(f"{name} so far", levels, values[positions], colour, bold=True)
-        for text, values, colour in later:
-            self._label(text, levels, values, colour)
+            for kind, values in _shares(other.tally, view.scored, positions).items():
+                colour = getattr(look, kind)
+                plot.curve(levels, values, look.faded(colour, 0.6), Stroke.PLAIN, f"{kind}, {other.title}")
+                if kind == "uncertain":
+                    identify(plot, other, *_spots(levels, values), colour)
+        for kind, values in _shares(view.tally, view.scored, positions).items():
+            plot.curve(levels, values, getattr(look, kind), name=kind)
+            plot.label(f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True)
+        for name, values, colour in theory:
+            plot.label(name, *_spots(levels, values), colour)
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
         """Returns the labels to place once the observed curves have had their pick."""
@@ -82,11 +69,18 @@ class SuccessPanel(Panel):
             self.plot.curve(levels, values, self.look.faded(colour, strength), Stroke.THEORY, name)
         return curves
 
-    def _label(self, text: str, levels: Floats, values: Floats, colour: str, bold: bool = False) -> None:
-        """Beside the part of a curve that is clear of the floor, if it has one."""
-        lifted = np.flatnonzero((values > 0.02) & (values < 0.8))
-        candidates = lifted if len(lifted) else np.arange(len(values))
-        rising = values[-1] >= values[0]
-        along = np.array([0.97, 0.85, 0.7, 0.5] if rising else [0.45, 0.6, 0.3, 0.75, 0.15])
-        spots = candidates[(along * len(candidates)).astype(int)]
-        self.plot.label(text, levels[spots], values[spots], colour, bold)
+
+def _shares(tally: Tally, trial: int, positions: Ints) -> dict[str, Floats]:
+    if not (trial := min(trial, len(tally.trace))):
+        return {}
+    shares = tally.shares(trial)
+    return {"uncertain": shares.uncertain[positions], "empty": shares.empty[positions]}
+
+
+def _spots(levels: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Places for a name, on the part of a curve that is clear of the floor if it has one."""
+    lifted = np.flatnonzero((values > 0.02) & (values < 0.8))
+    candidates = lifted if len(lifted) else np.arange(len(values))
+    along = [0.97, 0.85, 0.7, 0.5] if values[-1] >= values[0] else [0.45, 0.6, 0.3, 0.75, 0.15, 0.05]
+    spots = candidates[(np.array(along) * len(candidates)).astype(int)]
+    return levels[spots], values[spots]

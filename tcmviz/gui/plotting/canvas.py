@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
@@ -13,6 +14,12 @@ from tcmviz.gui.plotting.labels import Label, Placer
 from tcmviz.gui.plotting.marks import Mark, write
 
 _OVERHANG = 3
+DRAG_HINT = " (drag)"
+"""A label may end with this. An exported picture leaves it out."""
+
+
+def _without_hint(label: Label) -> Label:
+    return replace(label, text=label.text.removesuffix(DRAG_HINT))
 
 
 class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
@@ -30,26 +37,27 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
     def cover(self, area: QRectF) -> None:
         self.setGeometry(area.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
 
-    def paint(self, painter: QPainter, *_: object) -> None:
+    def paint(self, painter: QPainter, option: object, screen: object = None) -> None:
+        labels = self.labels if screen else [_without_hint(label) for label in self.labels]
         painter.save()
         try:
             painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
             painter.translate(-self.pos())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_all(painter, self._frame_of())
+            self._paint_all(painter, self._frame_of(), labels)
         except Exception as fault:  # One that escaped from here would end the process.
             self.marks, self.labels = [], []
             sys.excepthook(type(fault), fault, fault.__traceback__)
         finally:
             painter.restore()
 
-    def _paint_all(self, painter: QPainter, frame: Frame) -> None:
+    def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label]) -> None:
         look = theme.current()
         for mark in self.marks:
             mark.paint(painter, frame)
         backing = QColor(look.paper)
         backing.setAlphaF(0.72)
-        self.placed = self._placer.place(self.labels, self.marks, frame)
+        self.placed = self._placer.place(labels, self.marks, frame)
         for label, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
             write(painter, box, label.text, look.readable(label.colour), theme.SMALL, label.bold)

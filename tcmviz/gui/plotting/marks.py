@@ -230,13 +230,13 @@ def text_extent(text: str, size: float, bold: bool, scale: float) -> tuple[float
     return extent.width(), extent.height()
 
 
-_CENTRED = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextDontClip.value
+_UNCLIPPED = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value
 
 
 def write(painter: QPainter, box: QRectF, text: str, colour: str, size: float, bold: bool) -> None:
     painter.setFont(theme.current().font(size, bold))
     painter.setPen(QColor(colour))
-    painter.drawText(box, _CENTRED, text)
+    painter.drawText(box, _UNCLIPPED, text)
 
 
 Mark = Curve | Band | Boxes | Points | Picture | Writing

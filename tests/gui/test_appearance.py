@@ -1,0 +1,73 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
+
+from tcmviz.gui import theme
+from tcmviz.gui.dialogs.help import HelpDialog
+from tcmviz.gui.tabs.catalogue import every_panel
+from tcmviz.workbench.settings import SettingsStore
+from tests.gui.user import click, press
+
+
+def test_one_key_presents_and_escape_comes_back(open_window):
+    window = open_window()
+    press(window, "F5")
+    assert window.isFullScreen()
+    assert theme.current().presenting
+    assert window.rail.control("delta").isVisible()
+    assert not window.rail.control("seed").isVisible()
+    press(window, "E")
+    assert [panel.key for panel in window.stage.panels] == ["examples"]
+    press(window, "Esc")
+    assert len(window.stage.panels) == 5
+    press(window, "Esc")
+    assert not window.isFullScreen()
+    assert window.rail.control("seed").isVisible()
+
+
+def test_the_dark_theme_is_drawn_and_remembered(open_window):
+    window = open_window()
+    press(window, "D")
+    assert window.stage.panel("success").plot.grab().toImage().pixelColor(2, 2).name() == theme.DARK.paper
+    assert SettingsStore().settings.dark
+
+
+@pytest.mark.parametrize("tab", ["live", "calibration", "tuning", "theory"])
+def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(open_window, tab):
+    window = open_window(tab=tab, n=200)
+    for section in ("Data", "Predictor"):
+        click(window, window.rail.sections[section].more)
+    controls = [
+        each
+        for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
+        for each in window.findChildren(kind)
+        if each.isVisible() and each.parent() is not window.menu_bar
+    ]
+    assert len(controls) > 40
+    for control in controls:
+        assert control.accessibleName()
+        assert control.toolTip()
+        assert control.focusPolicy() & Qt.FocusPolicy.TabFocus
+
+
+def test_a_focused_control_keeps_its_own_keys(open_window):
+    window = open_window()
+    window.rail.control("lag").slider.setFocus()
+    press(window, "Right")
+    assert (window.bench.wanted.teacher.lag.trials, window.bench.trial) == (1, 300)
+    window.header.tabs["theory"].setFocus()
+    press(window, "Space")
+    assert (window.bench.tab, window.bench.playback.playing) == ("theory", False)
+
+
+def test_help_lists_the_keys_and_explains_the_symbols(open_window):
+    window = open_window()
+    press(window, "F1")
+    pages = window.findChild(HelpDialog).pages
+    text = "\n".join(pages.widget(index).toPlainText() for index in range(pages.count()))
+    assert all(word in text for word in ("δ₀", "Γ", "Presentation mode", "F5", "Play or pause"))
+
+
+def test_panel_keys_are_unique(qapp):
+    kinds = {kind for _, _, kind in every_panel()}
+    assert len({kind.key for kind in kinds}) == len(kinds)

@@ -1,0 +1,191 @@
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from tcmviz.explain import bag_at, explain
+from tcmviz.gui.panels.success import SuccessPanel
+from tcmviz.gui.plotting.marks import Picture
+from tcmviz.gui.plotting.plot import packed
+from tcmviz.gui.settling import settle
+from tcmviz.progress import Progress
+from tests.experiments import experiment, trace_of
+from tests.gui.user import (
+    choose,
+    click,
+    drag_in,
+    layout_problems,
+    mark,
+    pick,
+    press,
+    slide,
+    type_into,
+    words_in,
+)
+
+
+def test_the_curves_end_at_the_counts_of_a_fresh_run(open_window):
+    window = open_window(lag=8, every=3)
+    trace, panel = trace_of(n=600, lag=8, every=3), window.stage.panel("cumulative")
+    for kind in ("errors", "uncertain", "empty"):
+        curve = mark(panel.plot, kind)
+        assert (curve.x[-1], curve.y[-1]) == (300, getattr(trace, kind)()[:300].sum())
+    assert "≈95% band" in words_in(panel)
+    click(window, panel.units)
+    assert mark(panel.plot, "errors").y[-1] == trace.errors()[:300].mean()
+
+
+def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
+    window = open_window()
+    trace, dial = window.bridge.view.trace, window.rail.control("delta")
+    slide(window, dial.slider, 0.4, 0.8)
+    assert window.bench.significance > 0.1
+    type_into(window, dial.box, "2,5 %")
+    assert window.bench.significance == 0.025
+    drag_in(window, window.stage.panel("success").plot, (0.05, 0.5), (0.3, 0.5))
+    assert float(dial.box.text()) == pytest.approx(30, abs=0.2)
+    assert (
+        mark(window.stage.panel("cumulative").plot, "empty").y[-1]
+        == trace.empty(window.bench.significance)[:300].sum()
+    )
+    assert window.bridge.view.trace is trace
+
+
+def test_dragging_the_teacher_keeps_the_playhead_and_undoes_in_one_step(open_window):
+    window = open_window()
+    slide(window, window.rail.control("lag").slider, 0.1, 0.2, 0.3, 0.4)
+    lag = window.bench.wanted.teacher.lag.trials
+    assert lag > 5
+    assert (window.bridge.view.experiment, window.bridge.view.trial) == (experiment(n=600, lag=lag), 300)
+    assert f"lag {lag}" in window.header.caption.text()
+    press(window, "Ctrl+Z")
+    assert window.rail.control("lag").box.text() == "0"
+
+
+@pytest.mark.parametrize(
+    ("control", "typed", "mend"),
+    [
+        ("lag", "-3", "from 0"),
+        ("delta", "150", "below 100"),
+        ("length", "1e9", "2,000,000"),
+        ("seed", "x", "whole"),
+    ],
+)
+def test_a_bad_typed_value_is_explained_and_changes_nothing(open_window, control, typed, mend):
+    window = open_window()
+    box, before = window.rail.control(control).box, window.bench.session
+    shown = box.text()
+    type_into(window, box, typed)
+    assert mend in window.notice_bar.text.text()
+    assert (window.bench.session, box.text()) == (before, shown)
+
+
+def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
+    window = open_window(page="teacher")
+    choose(window, "Random lag, so out of order")
+    choose(window, "Labels at c^k")
+    assert window.bridge.view.experiment == experiment(n=600, lag_random=20, sparse="2^k")
+    assert "No promise on calibration" in words_in(window.rail)
+    assert mark(window.stage.panel("labels-known").plot, "known, s(n)").y[-1] == 8
+    click(window, window.rail.control("ideal").box)
+    assert (
+        mark(window.stage.panel("cumulative").plot, "errors, ideal teacher").y[-1]
+        == trace_of(n=600).errors()[:300].sum()
+    )
+
+
+def test_data_predictor_and_schedule_controls(open_window):
+    window = open_window()
+    pick(window, window.rail.control("data").combo, "Moons")
+    pick(window, window.rail.control("predictor").combo, "Universal, folded")
+    choose(window, "A constant K")
+    type_into(window, window.rail.control("k").box, "7")
+    click(window, window.rail.control("by-label").box)
+    assert window.bridge.view.experiment == experiment(
+        data="moons", n=600, interleave=True, k=7, by_label=True
+    )
+    assert "Not universal" in words_in(window.rail)
+    assert "folded through the plane" in words_in(window.stage.panel("examples"))
+
+
+def test_a_shift_is_marked_and_the_success_curve_disowned(open_window):
+    window = open_window(trial=600)
+    click(window, window.rail.sections["Data"].more)
+    choose(window, "Labels shift")
+    assert "labels shift" in words_in(window.stage.panel("cumulative"))
+    assert "no longer applies" in words_in(window.stage.panel("success"))
+
+
+def test_transport_keys_scrubber_and_ribbon(open_window):
+    window = open_window()
+    for keys, trial in (("Right", 301), ("Shift+Left", 201), ("PgDown", 202), ("Home", 0), ("End", 600)):
+        press(window, keys)
+        assert window.transport.position.text() == f"Trial {trial} of 600"
+    slide(window, window.transport.scrubber, 0.5)
+    assert window.bench.trial == pytest.approx(300, abs=3)
+    ribbon, before = window.stage.panel("ribbon").plot, window.bench.trial
+    drag_in(window, ribbon, (ribbon.x_axis.high - 5.5, -1))
+    assert window.bench.trial == before - 5
+    click(window, window.transport.buttons["play"])
+    assert window.bench.playback.playing
+
+
+def test_an_empty_region_is_explained_with_its_likeliest_label(open_window):
+    trace = trace_of(n=600)
+    trial = int(np.flatnonzero(trace.empty(0.4))[-1])
+    words = words_in(open_window(trial=trial + 1, delta=0.4).stage.panel("trial"))
+    assert "∅" in words
+    assert (
+        f"No label looks typical enough; likeliest {trace.label_names[trace.p_values[trial].argmax()]}"
+        in words
+    )
+
+
+def test_the_shading_is_the_region_that_a_probe_gets(open_window):
+    window = open_window()
+    panel, trace = window.stage.panel("examples"), window.bridge.view.trace
+    strip = next(each for each in panel.plot.marks if isinstance(each, Picture)).pixels[0]
+    bag, expected = bag_at(trace, 300, Progress()), []
+    for cell in range(0, len(strip), 20):
+        p_values = explain(trace, 300, bag, Progress(), probe=((cell + 0.5) / len(strip),)).p_values
+        several = (p_values > 0.05).sum() > 1
+        expected.append(packed(panel.look.uncertain if several else panel.look.label(p_values.argmax())))
+    assert strip[::20].tolist() == expected
+    assert len(set(expected)) >= 3
+
+
+def test_pins_overlay_and_fill_the_table(open_window):
+    window = open_window(page="pins", k=1)
+    click(window, window.rail.control("pins").button)
+    type_into(window, window.rail.control("k").box, "30")
+    rows = window.stage.panel("pinned").rows
+    assert [row[0] for row in rows] == ["now: K = 30", "① K = 1"]
+    assert rows[1][3] == f"{trace_of(n=600, k=1).uncertain()[:300].mean():.1%}"
+    assert mark(window.stage.panel("cumulative").plot, "uncertain, ① K = 1")
+    assert not layout_problems(window)
+
+
+def test_several_levels_draw_the_papers_three_figures(open_window):
+    window = open_window()
+    click(window, window.rail.control("levels").box)
+    errors, _, empty = window.stage.panel("cumulative").plots
+    assert mark(errors, "errors at 2%").y[-1] == trace_of(n=600).errors(0.02)[:300].sum()
+    assert mark(empty, "empty at 5%")
+
+
+def test_real_data_labels_its_curves_as_estimates(open_window):
+    assert "S(δ) estimate" in words_in(open_window(data="iris").stage.panel("success"))
+
+
+def test_a_faulty_panel_is_reported_with_details_and_spares_the_rest(open_window, monkeypatch):
+    window = open_window()
+    with monkeypatch.context() as patch:
+        patch.setattr(SuccessPanel, "draw", lambda self, view: 1 / 0)
+        press(window, "Right")
+        click(window, window.notice_bar.copy)
+        assert "ZeroDivisionError" in QApplication.clipboard().text()
+        assert "Trial 301" in words_in(window.stage.panel("trial"))
+    press(window, "Esc")
+    window.bridge.redraw()
+    settle(window.bridge)
+    assert not window.notice_bar.isVisible()
+    assert mark(window.stage.panel("success").plot, "uncertain")

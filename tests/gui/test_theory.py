@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from tcmviz.data.sources import DrawnLine
+from tcmviz.workbench.drawing import handles
+from tests.gui.user import click, drag_in, mark, press, words_in
+
+
+def test_dragging_delta_past_delta_0_turns_s_into_c(open_window):
+    window = open_window(tab="theory", data="ramp", n=600)
+    assert "S(δ) = 55.3% uncertain" in words_in(window.stage.panel("area"))
+    drag_in(window, window.stage.panel("area").plot, (0.5, 0.8))
+    assert window.bench.significance == pytest.approx(0.01, abs=0.001)
+    drag_in(window, window.stage.panel("success").plot, (0.1, 0.5), (0.5, 0.5))
+    assert "C(δ) = 41." in words_in(window.stage.panel("area"))
+    assert "least predictable objects empty" in words_in(window.stage.panel("predictability"))
+
+
+def test_the_empirical_predictability_closes_in_on_the_true_one(open_window):
+    window = open_window(tab="theory", n=100_000, trial=100)
+    plot, gaps = window.stage.panel("predictability").plot, []
+    for _ in range(2):
+        gaps.append(
+            np.abs(mark(plot, "empirical predictability").y[::3] - mark(plot, "predictability f").y).mean()
+        )
+        press(window, "End")
+    assert gaps[1] < 0.03 < gaps[0]
+
+
+def test_drawing_on_a_line(open_window):
+    window = open_window(tab="theory", data="pure-noise", n=600)
+    panel = window.stage.panel("predictability")
+    click(window, panel.start)
+    drag_in(window, panel.plot, (0.5, 0.5), (0.5, 0.7), (0.5, 1.1))
+    source = window.bridge.view.experiment.source
+    assert [row[6] for row in source.heights] == [0, 1]
+    assert window.bridge.view.theory.critical_significance == pytest.approx(0.5 - 0.5 / 12, abs=1e-3)
+    for _ in range(3):
+        click(window, panel.add)
+    assert (len(window.bridge.view.trace.label_names), panel.add.isEnabled()) == (5, False)
+    for _ in range(4):
+        press(window, "Ctrl+Z")
+    assert window.bench.wanted.source == DrawnLine(((0.5,) * 13,) * 2)
+    panel.plot.setFocus()
+    press(window, "Up")
+    assert window.bench.wanted.source.heights[1][6] == 0.52
+
+
+def test_drawing_in_the_plane(open_window):
+    window = open_window(tab="theory", data="drawn-plane", n=400)
+    plot, before = window.stage.panel("predictability").plot, window.bridge.view.theory.critical_significance
+    first = handles(window.bench.wanted.source)[0]
+    drag_in(window, plot, (first.x, first.y), (0.05, 0.05))
+    assert window.bridge.view.theory.critical_significance < before
+    drag_in(window, plot, (0.95, 0.95))
+    classes = window.bridge.view.experiment.source.classes
+    assert np.array(classes)[[0, 3], :2] == pytest.approx(np.array([[0.05, 0.05], [0.95, 0.95]]), abs=0.01)
+
+
+def test_real_data_says_that_p_is_unknown(open_window):
+    words = words_in(open_window(tab="theory", data="wine").stage)
+    assert "nobody knows P(y | x)" in words
+    assert "F(β) estimate" in words

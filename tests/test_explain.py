@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+
+from tcmviz.explain import bag_at, explain
+from tcmviz.progress import Progress
+from tests.experiments import trace_of
+
+MEASURES = [
+    {"data": "three-bands"},
+    {"data": "discrete", "k": 200},
+    {"data": "blobs", "predictor": "universal", "scale": "standard"},
+    {"data": "moons", "interleave": True},
+    {"data": "wine", "k": 3},
+    {"data": "digits"},
+    {"data": "rings", "predictor": "bayes"},
+]
+TEACHERS = [
+    {},
+    {"lag_random": 9, "every": 2, "by_label": True},
+    {"stop_after": 0},
+    {"sparse": "k^1.5", "deterministic": True},
+]
+
+
+@pytest.mark.parametrize("teacher", TEACHERS)
+@pytest.mark.parametrize("measure", MEASURES)
+def test_the_arithmetic_reproduces_the_trace(measure, teacher):
+    trace = trace_of(n=120, **measure, **teacher)
+    for trial in (1, 2, 17, 120):
+        bag = bag_at(trace, trial, Progress())
+        for label in range(len(trace.label_names)):
+            found = explain(trace, trial, bag, Progress(), candidate=label)
+            assert found.p_value == pytest.approx(trace.p_values[trial - 1, label], abs=1e-12)
+            assert len(found.changed) == (found.working.before != found.working.after).sum()
+        if len(trace.stream.feature_names) <= 2:
+            probed = explain(trace, trial, bag, Progress(), probe=tuple(trace.stream.objects[trial - 1]))
+            np.testing.assert_allclose(probed.p_values, trace.p_values[trial - 1], atol=1e-12)
+            assert probed.p_value == pytest.approx(probed.p_values.max())
+
+
+def test_the_score_is_the_share_of_the_votes():
+    trace = trace_of(n=300, k=9)
+    found = explain(trace, 300, bag_at(trace, 300, Progress()), Progress())
+    assert found.votes.sum() == 9
+    assert abs(found.working.score) == found.votes.max() / 9
