@@ -1,0 +1,151 @@
+"""Above every page of the Tuning tab: what to compare, how far it has got, and what to use."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QVBoxLayout
+
+from tcmviz.export.tables import write_csv
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button, push_button
+from tcmviz.gui.export.choosing import Chooser
+from tcmviz.gui.panels.tuning.form import FORM
+from tcmviz.gui.tabs.layout import Banner
+from tcmviz.gui.text import Text, describe
+from tcmviz.gui.window import Window
+from tcmviz.sweep.maps import map_by_significance
+from tcmviz.sweep.results import Reading
+from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
+from tcmviz.workbench.tuning import State, tuning_of
+from tcmviz.workbench.tuning_words import headline, remarks
+from tcmviz.workbench.view import View
+
+_PROGRESS_STEPS = 1000
+
+
+class TuningBanner(Banner):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge)
+        self.tuning = tuning_of(self.bench)
+        self.controls = [make(bridge) for make, _ in FORM]
+        self.start_button = push_button(
+            "Start", "Run the study on all cores, or stop it.", self._start_or_cancel
+        )
+        self.export_button = push_button(
+            "CSV…", "Save every criterion with its intervals. On the Maps page, by n and δ too.", self._export
+        )
+        self.progress = QProgressBar(maximum=_PROGRESS_STEPS, textVisible=False)
+        describe(self.progress, "Progress", "The share of the study's runs that are finished.")
+        self.headline, self.remarks = Text(bold=True, lines=2), Text(size=theme.SMALL, tone="muted", lines=2)
+        self.apply_button = push_button(
+            "Use", "Put the recommended value in force.", self._apply, primary=True
+        )
+        self.runs = QMenu(self)
+        self.runs.aboutToShow.connect(self._list_runs)
+        self.open_button = flat_button(
+            "Open in Live ▾", "Apply any setting, and see its run.", self.runs, "link"
+        )
+        self.vote_button = flat_button(
+            "Sweep the universal vote",
+            "Change to the predictor whose Kₙ the paper tunes.",
+            self._use_vote,
+            "link",
+        )
+        self._chooser: Chooser | None = None
+        self._lay_out()
+        bridge.ticked.connect(self._tick)
+
+    def _lay_out(self) -> None:
+        form, verdict, notes = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
+        for control, (_, width) in zip(self.controls, FORM, strict=True):
+            form.addWidget(control, width)
+        form.addWidget(self.start_button)
+        form.addWidget(self.export_button)
+        for row, text, *buttons in (
+            (verdict, self.headline, self.apply_button, self.open_button),
+            (notes, self.remarks, self.vote_button),
+        ):
+            row.addWidget(text, 1)
+            for button in buttons:
+                row.addWidget(button)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(3)
+        column.addLayout(form)
+        column.addWidget(self.progress)
+        for row in (form, verdict, notes):
+            row.setSpacing(6)
+        column.addLayout(verdict)
+        column.addLayout(notes)
+
+    def draw(self, view: View) -> None:
+        tuning = self.tuning
+        tuning.follow()
+        for control in self.controls:
+            control.setVisible(control.sync())
+        reading, state = tuning.reading, tuning.state
+        self.start_button.setText("Cancel" if state is State.RUNNING else "Start")
+        self.start_button.setAccessibleName(self.start_button.text())
+        self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
+        self.export_button.setEnabled(reading is not None)
+        self.open_button.setEnabled(tuning.plan is not None)
+        self.vote_button.setVisible(tuning.family == "ratio" and not tuning.of_teachers)
+        self.headline.say(headline(tuning))
+        self.remarks.say(remarks(tuning, self.bench))
+        self._offer(None if tuning.of_teachers else reading)
+        self._tick()
+
+    def complete(self) -> None:
+        """For a figure: start a study that is waiting for Start."""
+        self.tuning.start()
+        self.bridge.redraw()
+
+    def _offer(self, reading: Reading | None) -> None:
+        self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())
+        if reading:
+            in_use = reading.best.experiment == self.bench.wanted
+            self.apply_button.setText(f"{'Using' if in_use else 'Use'} {reading.best.name}")
+            self.apply_button.setAccessibleName(self.apply_button.text())
+            self.apply_button.setEnabled(not in_use)
+
+    def _tick(self) -> None:
+        if self.bench.tab == "tuning":
+            self.progress.setValue(round(self.tuning.fraction * _PROGRESS_STEPS))
+        else:
+            self.tuning.pause()
+
+    def _start_or_cancel(self) -> None:
+        self.tuning.cancel() if self.tuning.state is State.RUNNING else self.tuning.start()
+        self.bridge.redraw()
+
+    def _apply(self) -> None:
+        if self.tuning.reading:
+            self.tuning.apply(self.tuning.reading.best)
+
+    def _use_vote(self) -> None:
+        wanted = self.bench.wanted
+        self.bench.change(wanted.with_predictor(wanted.predictor.but(kind="universal")))
+
+    def _list_runs(self) -> None:
+        self.runs.clear()
+        for setting in self.tuning.plan.settings if self.tuning.plan else ():
+            self.runs.addAction(setting.name, partial(self.tuning.open_in_live, setting))
+
+    def _export(self) -> None:
+        window, reading = self.window(), self.tuning.reading
+        assert isinstance(window, Window) and reading is not None
+        self._chooser = self._chooser or Chooser(window)
+        self._chooser.ask(
+            f"tuning-{self.bench.page or 'sweep'}.csv", partial(self._save, self._sheet(reading))
+        )
+
+    def _sheet(self, reading: Reading) -> Sheet:
+        if self.bench.page != "maps":
+            return sheet_of(reading)
+        columns = map_by_significance(reading).columns
+        return sheet_by_trial([reading.study.at(column.significance) for column in columns])
+
+    def _save(self, sheet: Sheet, path: Path) -> None:
+        write_csv(path, *sheet)
+        self.bench.tell(f"Saved {path}")

@@ -1,0 +1,165 @@
+"""Plots with one point for each value of K: the criterion, the error rate and the paired differences."""
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
+from tcmviz.gui.plotting.axes import Axis, Tick, number, round_up, share
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
+from tcmviz.sweep.plan import Plan
+from tcmviz.sweep.results import Reading
+from tcmviz.sweep.statistics import Estimate
+from tcmviz.sweep.verdict import with_interval
+from tcmviz.wording import level, percent
+
+_CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
+
+
+def colour_of(criterion: Criterion) -> str:
+    look = theme.current()
+    return {ERROR: look.error, UNCERTAIN: look.uncertain, EMPTY: look.empty}.get(criterion, look.ink)
+
+
+def setting_axis(plan: Plan, detail: str = "") -> Axis:
+    """Settings stand at 0, 1, 2…, written as constants or as exponents."""
+    schedules = [setting.experiment.predictor.schedule for setting in plan.settings]
+    if plan.subject == "K" and not all(each.is_constant for each in schedules):
+        title, texts = "a in K = n^a", [number(each.power) for each in schedules]
+    else:
+        title = "constant K" if plan.subject == "K" else "the ratio's k"
+        texts = [setting.value for setting in plan.settings]
+    ticks: tuple[Tick, ...] = tuple(enumerate(texts))
+    return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
+
+
+class _BySetting(StudyPanel):
+    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+        raise NotImplementedError
+
+    def begin(self, reading: Reading, title: str, at_least: float, low: float = 0) -> None:
+        criterion, estimate = self.shown(reading)
+        # Two seeds give intervals so wide that fitting them would flatten the means.
+        reach = np.fmin(np.fmax(estimate.high, estimate.mean), 2 * estimate.mean.max()).max()
+        top = min(round_up(1.08 * max(reach, at_least)), criterion.ceiling)
+        y_axis = Axis(low * top, top, title, share if criterion.is_share else number)
+        self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
+
+    def draw_estimate(self, reading: Reading, colour: str, name: str) -> None:
+        """A mark for each setting, so that an export of the curves names it."""
+        estimate = self.shown(reading)[1]
+        for place, setting in enumerate(reading.plan.settings):
+            low, high, series = estimate.low[place], estimate.high[place], f"{name}, {setting.name}"
+            self.plot.curve(place, [low, high], colour, Stroke.PLAIN, f"{series}, 95% interval")
+            self.plot.curve(place + _CAPS, [low, low, np.nan, high, high], colour, Stroke.PLAIN)
+            self.plot.points(place, estimate.mean[place], colour, 6, name=series)
+
+    def mark_standings(self, reading: Reading, heights: Floats) -> None:
+        look, ranking = self.look, reading.ranking
+        self.plot.points(ranking.best, heights[ranking.best], look.good, 16, "ring")
+        self.plot.points(ranking.rivals, heights[ranking.rivals], look.faint, 14, "ring")
+
+    def target_at(self, reading: Reading, x: float, y: float) -> Target:
+        index = int(np.clip(round(x), 0, len(reading.plan.settings) - 1))
+        return Target(reading.plan.settings[index], self.words(reading, index))
+
+    def words(self, reading: Reading, index: int) -> str:
+        criterion, estimate = self.shown(reading)
+        return f"{criterion.title} {with_interval(criterion, estimate, index)}"
+
+
+class CriterionPanel(_BySetting):
+    key = "sweep"
+    title = "Which K is best"
+    explanation = (
+        "Each point is the mean of whole runs over the seeds, with its 95% confidence interval. Too few "
+        "neighbours make the vote noisy, and too many blur it. No predictor beats the dashed line in the "
+        f"long run; for real data that line is an estimate, which a TCM may beat.\n{CLICK_HINT}"
+    )
+
+    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+        return reading.criterion, reading.estimate(reading.criterion)
+
+    def draw_reading(self, reading: Reading) -> None:
+        plot, look, best = self.plot, self.look, reading.ranking.best
+        criterion, estimate = self.shown(reading)
+        colour, has_best = colour_of(criterion), not reading.ranking.identical.all()
+        self.retitle(f"{capitalised(criterion.title)}, by {reading.plan.subject}")
+        self.begin(reading, criterion.title, max(reading.bound if criterion.bound_name else 0, 0.001))
+        plot.curve(np.arange(len(estimate.mean)), estimate.mean, colour, Stroke.THIN)
+        self.draw_estimate(reading, colour, criterion.title)
+        if has_best:
+            self.mark_standings(reading, estimate.mean)
+            self.legend.list_out([("○", look.good, "best"), ("○", look.faint, "not told apart")])
+            text = f"{reading.best.name}: {criterion.written(estimate.mean[best])}"
+            plot.label(text, best, estimate.mean[best] + 0.03 * plot.y_axis.high, look.good, bold=True)
+        if criterion.bound_name:
+            self._draw_bound(reading, colour)
+        for place, setting in enumerate(reading.plan.settings):
+            if setting.experiment == self.bench.wanted:
+                plot.vertical(place, look.muted)
+                plot.label("in use", place, plot.y_axis.high * np.array([0.98, 0.04]), look.muted)
+
+    def _draw_bound(self, reading: Reading, colour: str) -> None:
+        plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
+        text = f"{name} = {percent(bound)}, the best possible"
+        if not reading.study.theory.exact:
+            name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, an estimate"
+        if reading.plan.experiment.broken_assumption:
+            text, colour = f"{name} no longer applies", self.look.faded(colour, 0.6)
+        plot.curve([plot.x_axis.low, plot.x_axis.high], bound, colour, Stroke.THEORY, name)
+        plot.label(text, np.linspace(plot.x_axis.low, plot.x_axis.high, 4), bound, colour)
+
+
+class ErrorRatePanel(_BySetting):
+    key = "sweep-errors"
+    title = "Errors stay at δ whatever K is"
+    explanation = (
+        "Calibration does not depend on K: a bad K costs uncertain regions, not errors. The 95% intervals "
+        "come from the spread between seeds, so they allow for a lazy teacher. About one in twenty misses δ, "
+        f"and as the values share their seeds they tend to miss together.\n{CLICK_HINT}"
+    )
+
+    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+        return ERROR, reading.estimate(ERROR)
+
+    def draw_reading(self, reading: Reading) -> None:
+        plot, red, experiment = self.plot, self.look.error, reading.plan.experiment
+        relation = "at or below" if experiment.predictor.deterministic else "at"
+        title = f"Errors stay {relation} δ whatever {reading.plan.subject} is"
+        self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
+        self.begin(reading, ERROR.title, 1.8 * reading.significance)
+        ends = [plot.x_axis.low, plot.x_axis.high]
+        plot.curve(ends, reading.significance, red, Stroke.THEORY, "δ")
+        self.draw_estimate(reading, red, ERROR.title)
+        plot.label(f"δ = {level(reading.significance)}", ends[::-1], reading.significance, red)
+
+
+class DifferencesPanel(_BySetting):
+    key = "sweep-differences"
+    title = "Worse than the best, seed by seed"
+    explanation = (
+        "Every value meets the same examples and random numbers, so a difference taken seed by seed "
+        "cancels most of the luck. One whose interval reaches 0 cannot be told from the best. The "
+        "intervals are widened to hold all at once with 95% confidence, as the best was picked from the "
+        f"same runs.\n{CLICK_HINT}"
+    )
+
+    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+        return reading.criterion, reading.ranking.shortfall
+
+    def draw_reading(self, reading: Reading) -> None:
+        criterion, shortfall = self.shown(reading)
+        self.begin(reading, "difference", 0.001, low=-0.15)
+        self.plot.horizontal(0, self.look.muted)
+        self.draw_estimate(reading, colour_of(criterion), "paired difference")
+        if not reading.ranking.identical.all():
+            self.mark_standings(reading, shortfall.mean)
+
+    def words(self, reading: Reading, index: int) -> str:
+        if index == reading.ranking.best:
+            return "the best"
+        verdict = "cannot be told from" if index in reading.ranking.rivals else "is worse than"
+        difference = reading.criterion.written(reading.ranking.shortfall.mean[index])
+        return f"{verdict} {reading.best.name}; they differ by {difference}"

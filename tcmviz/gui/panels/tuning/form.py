@@ -1,0 +1,103 @@
+"""The controls that say what a study compares."""
+
+import re
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy
+
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.controls.bound import Choice, Control, Entry
+from tcmviz.gui.controls.dial import NumberBox, Scale
+from tcmviz.gui.panels.tuning.study_panel import capitalised
+from tcmviz.gui.text import describe
+from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
+from tcmviz.wording import counted
+from tcmviz.workbench.tuning import tuning_of
+
+_SEED_COUNTS = (1, 3, 5, 10, 20, 50, 100, 200)
+_CRITERIA: list[Entry] = [
+    (
+        "Uncertain or empty",
+        AUTOMATIC,
+        "The share uncertain up to the critical level δ₀, then the share empty.",
+    ),
+    *((capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()),
+]
+_FAMILIES: list[Entry] = [
+    ("Constant K", False, "The same number of neighbours throughout a run."),
+    ("Exponent a", True, "K = n^a grows with the bag size n."),
+]
+_RATIO_ONLY: list[Entry] = [("The ratio's k", False, "The ratio predictor has a constant k.")]
+
+
+def family_choice(bridge: Bridge) -> Control:
+    tuning = tuning_of(bridge.bench)
+
+    def read() -> tuple[list[Entry], object] | None:
+        if tuning.of_teachers:
+            return None
+        return (_RATIO_ONLY, False) if tuning.family == "ratio" else (_FAMILIES, tuning.growing)
+
+    def write(growing: bool) -> None:
+        tuning.growing = growing
+
+    return Choice(bridge, "What to sweep", "Compare constants K, or exponents a of K = n^a.", read, write)
+
+
+def seeds_choice(bridge: Bridge) -> Control:
+    tuning = tuning_of(bridge.bench)
+    entries: list[Entry] = [(counted(count, "seed"), count, "") for count in _SEED_COUNTS]
+    explanation = (
+        "Every value is run on the same seeds, from the experiment's own. More narrow the intervals."
+    )
+    return Choice(bridge, "Seeds", explanation, lambda: (entries, tuning.seeds), tuning.set_seeds)
+
+
+def criterion_choice(bridge: Bridge) -> Control:
+    tuning = tuning_of(bridge.bench)
+
+    def write(key: str) -> None:
+        tuning.criterion = key
+
+    explanation = "What runs are judged by. Changing it needs no new runs."
+    return Choice(bridge, "Criterion", explanation, lambda: (_CRITERIA, tuning.criterion), write)
+
+
+class ValuesBox(Control):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge)
+        self._tuning, self.box = tuning_of(bridge.bench), NumberBox()
+        self.box.setProperty("compact", False)
+        self.box.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.box.setMaxLength(400)
+        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        describe(
+            self.box, "Values to compare", "Type values with commas between them, or none for the usual ones."
+        )
+        self.box.editingFinished.connect(self._typed)
+        self.hold(self.box)
+
+    def _typed(self) -> None:
+        if self.box.isModified():
+            self.box.setModified(False)
+            is_power = self._tuning.family == "power"
+            scale = Scale("The exponent a" if is_power else "K", "", (), whole=not is_power)
+            parts = re.findall(r"[^\s,;]+", self.box.text())
+            self.attempt(lambda: self._tuning.set_values(tuple(map(scale.parse, parts))))
+
+    def sync(self) -> bool:
+        text = ", ".join(f"{value:.8g}" for value in self._tuning.values)
+        if text != self.box.text() and not (self.box.hasFocus() and self.box.isModified()):
+            self.box.setText(text)
+            self.box.setCursorPosition(0)
+        return not self._tuning.of_teachers
+
+
+FORM: tuple[tuple[Callable[[Bridge], Control], int], ...] = (
+    (family_choice, 125),
+    (ValuesBox, 235),
+    (seeds_choice, 110),
+    (criterion_choice, 180),
+)
+"""Each control, and its share of the width."""

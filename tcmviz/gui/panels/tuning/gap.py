@@ -1,0 +1,79 @@
+"""How far each schedule is from the best possible, as the run goes on."""
+
+import math
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, share
+from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.sweep.results import Reading
+from tcmviz.sweep.statistics import ROUNDING_ERROR
+from tcmviz.wording import percent
+
+_CELLAR = 0.12
+"""The share of the axis that lies between its smallest power of ten and the row for gaps of 0 or less."""
+_ROOM_FOR_NAMES = 0.24
+
+
+def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
+    """A logarithmic axis, and each gap's height on it. Gaps with no logarithm get a row of their own."""
+    positive = gaps > ROUNDING_ERROR
+    lowest = math.floor(math.log10(gaps.min(where=positive, initial=0.09)))
+    cellar = lowest * (1 + _CELLAR)
+    steps = (1, 2, 5) if lowest > -4 else (1,)
+    values = [1.0, *(step * 10.0**power for power in range(lowest, 0) for step in steps)]
+    ticks = [(math.log10(value), share(value)) for value in values]
+    heights = np.log10(gaps, where=positive, out=np.full_like(gaps, cellar))
+    if positive.all():
+        return Axis(lowest, 0, title, tuple(ticks)), heights
+    return Axis(cellar + lowest * _CELLAR / 3, 0, title, (*ticks, (cellar, "≤ 0"))), heights
+
+
+class GapPanel(StudyPanel):
+    key = "gap"
+    title = "The gap to S(δ)"
+    explanation = (
+        "The share uncertain over the first n trials less S(δ), or past δ₀ the amount by which the share "
+        "empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. The "
+        "band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an estimated "
+        f"curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
+    )
+
+    def draw_reading(self, reading: Reading) -> None:
+        plot, gaps, criterion = self.plot, reading.gaps, reading.bounded_criterion
+        name = criterion.bound_name + ("" if reading.study.theory.exact else " estimate")
+        applies = not reading.plan.experiment.broken_assumption
+        self.retitle(f"The gap to {name}" + ("" if applies else ", which need not apply"))
+        title = f"{name} − share empty" if criterion.more_is_better else f"share uncertain − {name}"
+        y_axis, heights = _gap_axis(gaps.mean, title)
+        trials = np.log10(reading.plan.checkpoints)
+        first, span = math.floor(trials[0]), max(trials[-1] - math.floor(trials[0]), 1)
+        ticks = tuple((power, power_of_ten(power)) for power in range(first, int(trials[-1]) + 1))
+        right = first + span * (1 + _ROOM_FOR_NAMES)
+        plot.begin(Axis(first - 0.03 * span, right, f"trials n · {basis_of(reading)}", ticks), y_axis)
+        best = reading.ranking.best
+        low, high = (np.log10(np.maximum(end[best], 10**y_axis.low)) for end in (gaps.low, gaps.high))
+        plot.band(trials, low, high, self.look.label(best), 0.2)
+        for index in sorted(range(len(heights)), key=lambda each: each != best):
+            self._draw_setting(reading, index, trials, heights[index])
+        self.legend.list_out([("○", self.look.muted, "may be 0")] if (gaps.low <= 0).any() else [])
+
+    def _draw_setting(self, reading: Reading, index: int, trials: Floats, heights: Floats) -> None:
+        plot, colour, name = self.plot, self.look.label(index), reading.plan.settings[index].name
+        is_best, positive = index == reading.ranking.best, reading.gaps.mean[index] > ROUNDING_ERROR
+        line, stroke = np.where(positive, heights, np.nan), Stroke.OBSERVED if is_best else Stroke.PLAIN
+        plot.curve(trials, line, colour, stroke, f"{name}, log₁₀ of n and of the gap")
+        unsure = (reading.gaps.low[index] <= 0) | ~positive
+        plot.points(trials[~unsure], heights[~unsure], colour, 5)
+        plot.points(trials[unsure], heights[unsure], colour, 7, "ring")
+        plot.label(name, trials[::-1][:3], heights[::-1][:3], colour, bold=is_best)
+
+    def target_at(self, reading: Reading, x: float, y: float) -> Target:
+        frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
+        across = frame.across(np.log10(trials)) - frame.across(x)
+        down = frame.down(_gap_axis(gaps, "")[1]) - frame.down(y)
+        index, column = divmod(int(np.hypot(across, down).argmin()), len(trials))
+        words = f"a gap of {percent(gaps[index, column], 2)} at n = {trials[column]:,}"
+        return Target(reading.plan.settings[index], words, trials[column])

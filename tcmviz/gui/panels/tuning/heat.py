@@ -1,0 +1,72 @@
+"""A heat map with its colour scale beside it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.plot import Plot, packed
+
+# Viridis: its lightness rises steadily, and neither end is near either theme's paper.
+_ANCHORS = ("#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
+_SHADES_AN_ANCHOR = 16
+_PIXELS = np.array(
+    [
+        packed(theme.mix(first, second, step / _SHADES_AN_ANCHOR))
+        for first, second in pairwise(_ANCHORS)
+        for step in range(_SHADES_AN_ANCHOR)
+    ],
+    dtype=np.uint32,
+)
+_DARK_BELOW = 0.45
+_SCALE_WIDTH, _AXES_WIDTH = 74, 70
+
+
+@dataclass(frozen=True)
+class ColourScale:
+    low: float
+    high: float
+    written: Callable[[float], str]
+    power: float = 1.0
+    """Below 1, more of the colours go to the low values."""
+
+    def heights(self, values: Floats) -> Floats:
+        """From 0 to 1."""
+        return np.asarray(np.clip((values - self.low) / (self.high - self.low), 0, 1) ** self.power)
+
+    def value_at(self, height: float) -> float:
+        return float(self.low + (self.high - self.low) * height ** (1 / self.power))
+
+    def ink_on(self, value: float) -> str:
+        """A colour of text that reads on this value's cell."""
+        return theme.LIGHT.paper if self.heights(np.array(value)) < _DARK_BELOW else theme.LIGHT.ink
+
+
+def _pixels(heights: Floats) -> NDArray[np.uint32]:
+    """The first row goes at the bottom."""
+    return np.asarray(_PIXELS[(heights[::-1] * (len(_PIXELS) - 1)).round().astype(int)])
+
+
+def draw_heat_map(plot: Plot, columns: Axis, rows: Axis, values: Floats, scale: ColourScale) -> None:
+    """Cells are centred on whole numbers from 0, and each axis spans its cells."""
+    look = theme.current()
+    room = max(plot.width() - look.px(_SCALE_WIDTH + _AXES_WIDTH), 1)
+    margin = values.shape[1] * look.px(_SCALE_WIDTH) / room
+    plot.begin(replace(columns, high=columns.high + margin), rows)
+    plot.picture(_pixels(scale.heights(values)), (columns.low, columns.high), (rows.low, rows.high))
+    left, right, words = (columns.high + margin * along for along in (0.12, 0.28, 0.34))
+    plot.picture(_pixels(np.linspace(0, 1, len(_PIXELS))[:, None]), (left, right), (rows.low, rows.high))
+    for height in (0, 0.5, 1):
+        text, y = scale.written(scale.value_at(height)), rows.low + height * (rows.high - rows.low)
+        plot.text(text, words, y, look.muted, (0, 1 - height))
+
+
+def cell_at(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int] | None:
+    """The row and column under a point, if any."""
+    row, column = round(y), round(x)
+    return (row, column) if 0 <= row < shape[0] and 0 <= column < shape[1] else None

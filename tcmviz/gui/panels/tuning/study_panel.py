@@ -1,0 +1,76 @@
+"""What the panels that draw a study share."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.sweep.plan import Setting
+from tcmviz.sweep.results import Reading
+from tcmviz.wording import counted, level
+from tcmviz.workbench.tuning import State, tuning_of
+from tcmviz.workbench.view import View
+
+CLICK_HINT = "Click to open the first seed's run in Live."
+
+_WHY_BLANK = {
+    State.WAITING: "This study takes a while. Press Start.",
+    State.RUNNING: "Running the first seed…",
+    State.STOPPED: "Stopped before the first seed ended. Press Start.",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A run behind a point or a cell."""
+
+    setting: Setting
+    words: str
+    trial: int | None = None
+    significance: float | None = None
+
+
+def basis_of(reading: Reading) -> str:
+    """For an axis title, so that an exported panel says what it rests on."""
+    return f"{counted(reading.study.seeds, 'seed')}, δ = {level(reading.significance)}"
+
+
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+class StudyPanel(Panel):
+    """Draws the present experiment's study, or says why there is none. A click opens a run in Live."""
+
+    def build(self) -> None:
+        super().build()
+        self.tuning = tuning_of(self.bench)
+        self._drawn: Reading | None = None
+        self.plot.pressed.connect(self._open)
+        self.plot.tooltip_at = self._tooltip
+
+    def draw(self, view: View) -> None:
+        self._drawn = reading = self.tuning.reading
+        self.plot.setCursor(Qt.CursorShape.PointingHandCursor if reading else Qt.CursorShape.ArrowCursor)
+        self.retitle(self.title)
+        self.legend.list_out([])
+        if reading:
+            self.draw_reading(reading)
+        else:
+            self.plot.begin()
+            self.plot.message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
+
+    def draw_reading(self, reading: Reading) -> None:
+        raise NotImplementedError
+
+    def target_at(self, reading: Reading, x: float, y: float) -> Target | None:
+        raise NotImplementedError
+
+    def _open(self, x: float, y: float) -> None:
+        if target := self._drawn and self.target_at(self._drawn, x, y):
+            self.plot.dragging = False  # The release goes unseen once the tab has changed.
+            self.tuning.open_in_live(target.setting, target.trial, target.significance)
+
+    def _tooltip(self, x: float, y: float) -> str:
+        target = self._drawn and self.target_at(self._drawn, x, y)
+        return f"{target.setting.name}: {target.words}\n{CLICK_HINT}" if target else ""

@@ -1,0 +1,94 @@
+"""Heat maps of lag against laziness, for the predictor in use."""
+
+from itertools import product
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.gui import theme
+from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
+from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
+from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.sweep.criteria import ERROR, Criterion
+from tcmviz.sweep.plan import teacher_grid
+from tcmviz.sweep.results import Reading
+from tcmviz.sweep.verdict import with_interval
+
+_CELL_TYPE_SIZES = (theme.SMALL, 11, 10, 9)
+
+
+class _TeacherMap(StudyPanel):
+    def criterion_of(self, reading: Reading) -> Criterion:
+        raise NotImplementedError
+
+    def draw_map(self, reading: Reading, low: float, high: float) -> None:
+        criterion = self.criterion_of(reading)
+        lags, lazinesses = teacher_grid(reading.plan.experiment.length)
+        estimate, scale = reading.estimate(criterion), ColourScale(low, high, criterion.written)
+        means = estimate.mean.reshape(len(lags), -1)
+        across, up = (
+            Axis(-0.5, len(values) - 0.5, title, tuple(enumerate(map(whole, values))))
+            for values, title in (
+                (lazinesses, f"1 label in… · {basis_of(reading)}"),
+                (lags, "lag, in trials"),
+            )
+        )
+        draw_heat_map(self.plot, across, up, means, scale)
+        self._write_cells(criterion, means, (estimate.high - estimate.low).reshape(means.shape) / 2, scale)
+
+    def _write_cells(self, criterion: Criterion, means: Floats, margins: Floats, scale: ColourScale) -> None:
+        plot, texts = self.plot, {}
+        for cell in product(*map(range, means.shape)):
+            margin = f"{100 * margins[cell]:.1f}" if criterion.is_share else f"{margins[cell]:.2g}"
+            texts[cell] = criterion.written(means[cell]) + ("" if np.isnan(margins[cell]) else f"\n±{margin}")
+        room = plot.frame.point(1, 0) - plot.frame.point(0, 1)
+        for size in _CELL_TYPE_SIZES:
+            width, height = np.max([plot.text_size(text, size) for text in texts.values()], axis=0)
+            if width < room.x() - 2 and height < room.y():
+                for (row, column), text in texts.items():
+                    plot.text(text, column, row, scale.ink_on(means[row, column]), size=size)
+                return
+
+    def target_at(self, reading: Reading, x: float, y: float) -> Target | None:
+        lags, lazinesses = teacher_grid(reading.plan.experiment.length)
+        if (cell := cell_at(x, y, (len(lags), len(lazinesses)))) is None:
+            return None
+        index, criterion = cell[0] * len(lazinesses) + cell[1], self.criterion_of(reading)
+        score = with_interval(criterion, reading.estimate(criterion), index)
+        return Target(reading.plan.settings[index], f"{criterion.title} {score}")
+
+
+class TeacherCostPanel(_TeacherMap):
+    key = "lag-by-laziness"
+    title = "What a slow or lazy teacher costs"
+    explanation = (
+        "The predictor in use under each teacher, on the same seeds, with 95% intervals. The ideal teacher "
+        "is at the bottom left. In the long run all these teachers give the same share uncertain; a finite "
+        f"run pays for the labels that it lacks.\n{CLICK_HINT}"
+    )
+
+    def criterion_of(self, reading: Reading) -> Criterion:
+        return reading.criterion
+
+    def draw_reading(self, reading: Reading) -> None:
+        means = reading.estimate(reading.criterion).mean
+        self.retitle(f"{capitalised(reading.criterion.title)}, by teacher")
+        self.draw_map(reading, means.min(), max(means.max(), means.min() + 0.01))
+
+
+class TeacherErrorsPanel(_TeacherMap):
+    key = "lag-by-laziness-errors"
+    title = "Error rate, by teacher"
+    explanation = (
+        "The mean error rate is δ under every one of these teachers. With fewer labels, trials err "
+        f"together, so single runs stray further and the 95% intervals over seeds widen.\n{CLICK_HINT}"
+    )
+
+    def criterion_of(self, reading: Reading) -> Criterion:
+        return ERROR
+
+    def draw_reading(self, reading: Reading) -> None:
+        highest = max(2 * reading.significance, reading.estimate(ERROR).mean.max(), 0.002)
+        if reading.plan.experiment.broken_assumption:
+            self.retitle("Error rate: δ is not promised here")
+        self.draw_map(reading, 0, min(highest, 1))

@@ -1,0 +1,48 @@
+"""The Tuning tab: values of K, and teachers, compared over many seeds."""
+
+from tcmviz.gui.panels.tuning.banner import TuningBanner
+from tcmviz.gui.panels.tuning.by_setting import CriterionPanel, DifferencesPanel, ErrorRatePanel
+from tcmviz.gui.panels.tuning.gap import GapPanel
+from tcmviz.gui.panels.tuning.maps import SignificanceMapPanel, TrialMapPanel
+from tcmviz.gui.panels.tuning.schedule import ConditionsPanel, LongRunPanel, SchedulePanel
+from tcmviz.gui.panels.tuning.teachers import TeacherCostPanel, TeacherErrorsPanel
+from tcmviz.gui.tabs.layout import Page, Place, Tab
+
+_LEFT, _RIGHT = (0, 0.56), (0.56, 1)
+_UPPER, _LOWER = (0, 0.5), (0.5, 1)
+
+TAB = Tab(
+    [
+        Page(
+            "sweep",
+            "Sweep",
+            (
+                Place(CriterionPanel, _LEFT),
+                Place(ErrorRatePanel, _RIGHT, _UPPER),
+                Place(DifferencesPanel, _RIGHT, _LOWER),
+            ),
+        ),
+        Page(
+            "maps",
+            "Maps",
+            (
+                Place(TrialMapPanel, _LEFT, _UPPER),
+                Place(SignificanceMapPanel, _LEFT, _LOWER),
+                Place(GapPanel, _RIGHT),
+            ),
+        ),
+        Page(
+            "teachers", "Teachers", (Place(TeacherCostPanel, (0, 0.5)), Place(TeacherErrorsPanel, (0.5, 1)))
+        ),
+        Page(
+            "schedule",
+            "Schedule Kₙ",
+            (
+                Place(SchedulePanel, _LEFT),
+                Place(ConditionsPanel, _RIGHT, _UPPER),
+                Place(LongRunPanel, _RIGHT, _LOWER),
+            ),
+        ),
+    ],
+    TuningBanner,
+)

@@ -1,0 +1,1 @@
+"""Comparing values of K, or teachers, over many paired seeds."""

@@ -1,0 +1,56 @@
+"""Rough sizes of a study, good only for deciding how to run it."""
+
+from tcmviz.experiment import Experiment
+from tcmviz.sweep.plan import Plan
+from tcmviz.teachers.laziness import Every
+from tcmviz.teachers.teacher import Teacher
+
+_SECONDS_A_TRIAL = 6e-7
+_SECONDS_A_NEIGHBOUR_ON_THE_LINE = 1.5e-8
+_SECONDS_A_NEIGHBOUR_AMONG_PAIRS = {"universal": 1e-6, "ratio": 3e-6}
+_SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
+_OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
+
+
+def seconds_a_seed(plan: Plan) -> float:
+    """On one core, within a factor of a few."""
+    experiments = [setting.experiment for setting in plan.settings]
+    seconds = sum(_scoring_seconds(each, plan.compares_all_pairs) for each in experiments)
+    if plan.compares_all_pairs:
+        seconds += sum(map(_search_seconds, experiments[:1] if plan.subject == "K" else experiments))
+    return seconds
+
+
+def bytes_a_seed(plan: Plan, label_count: int) -> int:
+    """What one job holds at its peak: its stream, its p-values and any neighbour lists."""
+    experiment = plan.experiment
+    numbers_a_trial = 3 * experiment.source.facts.features + 2 * label_count + 30
+    if plan.compares_all_pairs:
+        largest_k = max(_final_k(setting.experiment) for setting in plan.settings)
+        numbers_a_trial += 2 * (largest_k + label_count * len(plan.settings))
+    return 8 * numbers_a_trial * experiment.length
+
+
+def _labels_known(experiment: Experiment) -> int:
+    teacher = experiment.teacher
+    laziness = teacher.laziness if isinstance(teacher, Teacher) else None
+    return experiment.length // (laziness.k if isinstance(laziness, Every) else 1)
+
+
+def _final_k(experiment: Experiment) -> int:
+    predictor, known = experiment.predictor, _labels_known(experiment)
+    if predictor.kind == "universal":
+        return min(predictor.schedule.at(known), known)
+    return predictor.neighbours if predictor.kind == "ratio" else 0
+
+
+def _scoring_seconds(experiment: Experiment, among_pairs: bool) -> float:
+    a_neighbour = _SECONDS_A_NEIGHBOUR_ON_THE_LINE
+    if among_pairs:
+        a_neighbour = _SECONDS_A_NEIGHBOUR_AMONG_PAIRS[experiment.predictor.kind]
+    return experiment.length * (_SECONDS_A_TRIAL + _final_k(experiment) * a_neighbour)
+
+
+def _search_seconds(experiment: Experiment) -> float:
+    features = experiment.source.facts.features + _OVERHEAD_OF_A_PAIR_IN_FEATURES
+    return experiment.length * _labels_known(experiment) * features * _SECONDS_A_FEATURE_OF_A_PAIR

@@ -1,0 +1,91 @@
+"""What a run is judged by. Each criterion is a mean over its trials."""
+
+import math
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from tcmviz.arrays import Floats
+from tcmviz.errors import Refusal
+from tcmviz.theory.success import SuccessCurves
+from tcmviz.wording import percent
+
+AUTOMATIC = "auto"
+
+
+@dataclass(frozen=True)
+class Criterion:
+    key: str
+    title: str
+    explanation: str
+    is_share: bool = False
+    depends_on_significance: bool = True
+    more_is_better: bool = False
+    bound_name: str = ""
+    ceiling: float = math.inf
+
+    @property
+    def position(self) -> int:
+        """Its place along the criterion axis of a study's arrays."""
+        return MEASURED.index(self)
+
+    @property
+    def sign(self) -> int:
+        """Multiplying by it makes less better."""
+        return -1 if self.more_is_better else 1
+
+    def written(self, value: float) -> str:
+        return percent(value) if self.is_share else f"{value:#.3g}"
+
+    def bound(self, theory: SuccessCurves, significance: ArrayLike) -> Floats:
+        """S(δ) of (12) or C(δ) of (13), for the two criteria that have a `bound_name`."""
+        return (theory.complementary if self.more_is_better else theory.success)(significance)
+
+
+ERROR = Criterion("error", "error rate", "Regions that miss the true label.", is_share=True, ceiling=1)
+UNCERTAIN = Criterion(
+    "uncertain",
+    "share uncertain",
+    "Regions with more than one label. Fewer is better.",
+    is_share=True,
+    bound_name="S(δ)",
+    ceiling=1,
+)
+EMPTY = Criterion(
+    "empty",
+    "share empty",
+    "Regions with no label. More is better: errors come at rate δ anyway, and these announce themselves.",
+    is_share=True,
+    more_is_better=True,
+    bound_name="C(δ)",
+    ceiling=1,
+)
+SIZE = Criterion("size", "mean region size", "The number of labels in a region. Less is better.")
+EXCESS = Criterion("excess", "observed excess", "The number of false labels in a region. Less is better.")
+FUZZINESS = Criterion(
+    "fuzziness",
+    "observed fuzziness",
+    "The sum of the false labels' p-values. Less is better, and δ plays no part.",
+    depends_on_significance=False,
+)
+SECOND_P = Criterion(
+    "second_p",
+    "mean second-largest p-value",
+    "One minus the confidence. Less is better, and δ plays no part.",
+    depends_on_significance=False,
+    ceiling=1,
+)
+
+CRITERIA = {each.key: each for each in (UNCERTAIN, EMPTY, SIZE, EXCESS, FUZZINESS, SECOND_P)}
+"""Those that settings can be ranked by. The error rate is δ for all of them."""
+MEASURED = (ERROR, *CRITERIA.values())
+
+
+def criterion_for(key: str, significance: float, theory: SuccessCurves) -> Criterion:
+    """The automatic one is the share uncertain up to δ₀, and the share empty beyond."""
+    if key == AUTOMATIC:
+        # Rounding keeps the error of quadrature from putting δ = δ₀ on the far side.
+        return EMPTY if significance > round(theory.critical_significance, 9) else UNCERTAIN
+    if key not in CRITERIA:
+        raise Refusal(f"The criterion cannot be {key!r}: choose from {', '.join([AUTOMATIC, *CRITERIA])}.")
+    return CRITERIA[key]

@@ -1,0 +1,70 @@
+"""A schedule K_n set against the paper's two conditions on it."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.schedules import Schedule
+
+_EXACT_EPOCHS = 120
+_LATER_SAMPLES = 120
+
+
+def universality_limit(bag_sizes: Floats) -> Floats:
+    """√(n / ln n) of condition (7), for n above 1."""
+    return np.asarray(np.sqrt(bag_sizes / np.log(bag_sizes)))
+
+
+@lru_cache(maxsize=8)
+def staircase(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints, int]:
+    """Bag sizes, their K, and how many of them start epochs. Past those, too many to draw, it is sampled."""
+    starts = [1]
+    while (
+        len(starts) < _EXACT_EPOCHS and (start := schedule.next_epoch(starts[-1], largest_bag)) <= largest_bag
+    ):
+        starts.append(start)
+    samples = _LATER_SAMPLES if len(starts) == _EXACT_EPOCHS else 2
+    sizes = np.unique(np.append(starts, np.geomspace(starts[-1], largest_bag, samples).round().astype(int)))
+    return sizes, np.array([schedule.at(size) for size in sizes.tolist()]), len(starts)
+
+
+@lru_cache(maxsize=8)
+def ratio_to_limit(schedule: Schedule, decades: int) -> tuple[Floats, Floats]:
+    """Bag sizes up to 10^decades, and K_n / √(n / ln n) at each."""
+    sizes = np.geomspace(3, 10.0**decades, 200).round()
+    return sizes, np.array([schedule.at(int(size)) for size in sizes]) / universality_limit(sizes)
+
+
+@dataclass(frozen=True)
+class Statement:
+    holds: bool
+    headline: str
+    reason: str
+
+
+def on_universality(schedule: Schedule) -> Statement:
+    """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
+    if schedule.is_universal:
+        reason = "K grows without bound, and in the end more slowly than √(n / ln n). So the share uncertain "
+        return Statement(
+            True, "Meets condition (7): universal", reason + "tends to S(δ) for every distribution."
+        )
+    fault = "does not grow more slowly than √(n / ln n)" if schedule.grows else "does not grow without bound"
+    reason = f"K {fault}, so the share uncertain need not tend to S(δ). The error rate is still δ."
+    return Statement(False, "Fails condition (7)", reason)
+
+
+def on_speed(schedule: Schedule) -> Statement:
+    """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
+    if schedule.is_logarithmic_time:
+        reason = (
+            "K grows without bound, but no faster than √ln n. So on a line a trial can take O(log n) time."
+        )
+        return Statement(True, "Meets Proposition 3: O(log n) a trial", reason)
+    if schedule.grows:
+        reason = "K grows faster than √ln n, so O(log n) time a trial is not promised."
+    else:
+        reason = "It asks for a K that grows without bound. One that does not is quick, but not universal."
+    return Statement(False, "Outside Proposition 3", reason)

@@ -1,0 +1,91 @@
+"""One job runs every setting at one seed. Jobs and their results pickle, so any executor will do."""
+
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, wait
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby, islice
+
+import numpy as np
+from msgspec.structs import astuple
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.experiment import Experiment
+from tcmviz.predictors.base import Output
+from tcmviz.progress import Progress
+from tcmviz.replay import course_of, measure_of
+from tcmviz.schedules import Schedule
+from tcmviz.stream import Stream, build_stream
+from tcmviz.sweep.plan import Plan
+
+_POLL_SECONDS = 0.05
+
+
+class _SharedSchedule(Schedule, frozen=True):
+    """Finds its epochs once for all seeds. That search holds the GIL, so threads would queue for it."""
+
+    def epochs(self, largest_bag: int) -> tuple[Ints, Ints]:
+        starts, ks = _epochs_of(Schedule(*astuple(self)), largest_bag)
+        return starts.copy(), ks.copy()
+
+
+_epochs_of = lru_cache(maxsize=128)(Schedule.epochs)
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    plan: Plan
+    seed: int
+    levels: Floats
+
+
+def run_job(job: Job, progress: Progress) -> Floats:
+    """Shape (settings, criteria, checkpoints, levels): nothing in it grows with the trials."""
+    from tcmviz.sweep.counting import Scorer
+
+    experiments = [_at_seed(setting.experiment, job.seed) for setting in job.plan.settings]
+    stream, scorer = build_stream(experiments[0], progress), Scorer(job.plan.checkpoints, job.levels)
+    scores = []
+    for output in _outputs(experiments, stream, progress):
+        scores.append(scorer.score(output.p_values, stream.labels))
+        progress.report("Running", len(scores) / len(experiments))
+    return np.array(scores)
+
+
+def _at_seed(experiment: Experiment, seed: int) -> Experiment:
+    predictor = experiment.predictor
+    return experiment.but(
+        seed=seed, predictor=predictor.but(schedule=_SharedSchedule(*astuple(predictor.schedule)))
+    )
+
+
+def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Output]:
+    """Settings with the same teacher are replayed together, which lets them share neighbours."""
+    for teacher, group in groupby(experiments, lambda each: each.teacher):
+        measures = [measure_of(each, stream) for each in group]
+        course = course_of(experiments[0], stream, teacher.timetable(len(stream), experiments[0].seed))
+        yield from type(measures[0]).replay_each(measures, course, progress)
+
+
+def results_in_order(
+    jobs: Sequence[Job], executor: Executor, in_flight: int, progress: Progress, done_before: int
+) -> Generator[Floats, None, None]:
+    """In the order of the jobs, whichever ends first. Closing this stops those under way on threads."""
+    waiting, total = iter(jobs), done_before + len(jobs)
+    flying: deque[tuple[Future[Floats], Progress]] = deque()
+    try:
+        for done in range(done_before, total):
+            for job in islice(waiting, in_flight - len(flying)):
+                own = Progress()
+                flying.append((executor.submit(run_job, job, own), own))
+            while True:
+                begun = sum(own.fraction or 0 for _, own in flying)
+                progress.report(f"{done:,} of {total:,} seeds", (done + begun) / total)
+                if wait([flying[0][0]], _POLL_SECONDS).done:
+                    break
+            yield flying.popleft()[0].result()
+    finally:
+        for future, own in flying:
+            future.cancel()
+            own.cancel()

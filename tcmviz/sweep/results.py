@@ -1,0 +1,130 @@
+"""What a study has found so far, and its reading at one δ by one criterion."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from tcmviz.arrays import Floats
+from tcmviz.errors import Refusal
+from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for
+from tcmviz.sweep.plan import Plan, Setting
+from tcmviz.sweep.statistics import Estimate, Ranking, mean_over_seeds, rank, student_interval
+from tcmviz.theory.success import SuccessCurves
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """The first few seeds of a plan, always taken in order so that no executor can change a digit."""
+
+    plan: Plan
+    theory: SuccessCurves
+    levels: Floats
+    """The values of δ that are counted, rising."""
+    finals: tuple[Floats, ...]
+    """For each seed, the whole runs' scores: shape (settings, criteria, levels)."""
+    mean: Floats
+    """Over the seeds: shape (settings, criteria, checkpoints, levels)."""
+    squares: Floats
+    """The sum of the squared deviations from `mean`."""
+
+    @classmethod
+    def unstarted(cls, plan: Plan, theory: SuccessCurves, levels: Floats) -> Self:
+        zeros = np.zeros((len(plan.settings), len(MEASURED), len(plan.checkpoints), len(levels)))
+        return cls(plan, theory, levels, (), zeros, zeros)
+
+    def with_seed(self, scores: Floats) -> Self:
+        """Welford's update."""
+        deviation = scores - self.mean
+        mean = self.mean + deviation / (self.seeds + 1)
+        finals = (*self.finals, scores[:, :, -1].copy())
+        return replace(self, finals=finals, mean=mean, squares=self.squares + deviation * (scores - mean))
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.plan.settings):,} settings over {self.seeds:,} seeds>"
+
+    @property
+    def seeds(self) -> int:
+        return len(self.finals)
+
+    @property
+    def nbytes(self) -> int:
+        return 2 * self.mean.nbytes + self.seeds * self.mean[:, :, -1].nbytes
+
+    def nearest_level(self, significance: float) -> float:
+        return float(self.levels[np.abs(self.levels - significance).argmin()])
+
+    def column(self, significance: float) -> int:
+        """The place of δ among the levels."""
+        if significance not in self.levels:
+            raise Refusal(f"δ = {significance:g} was not counted: list it in the sweep's `significances`.")
+        return int(np.searchsorted(self.levels, significance))
+
+    def at(self, significance: float = DEFAULT_SIGNIFICANCE, criterion: str = AUTOMATIC) -> "Reading":
+        column = self.column(significance)
+        scores = np.array([final[..., column] for final in self.finals])
+        return Reading(self, significance, criterion_for(criterion, significance, self.theory), scores)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading:
+    """Arrays have one entry for each setting, in the plan's order."""
+
+    study: Study
+    significance: float
+    criterion: Criterion
+    scores: Floats
+    """Shape (seeds, settings, criteria)."""
+
+    @property
+    def plan(self) -> Plan:
+        return self.study.plan
+
+    def by_seed(self, criterion: Criterion) -> Floats:
+        """Shape (seeds, settings)."""
+        return self.scores[..., criterion.position]
+
+    def estimate(self, criterion: Criterion) -> Estimate:
+        return mean_over_seeds(self.by_seed(criterion)).within(0, criterion.ceiling)
+
+    def history(self, criterion: Criterion) -> Estimate:
+        """Shape (settings, checkpoints): the score of the trials up to each checkpoint."""
+        study = self.study
+        place = np.s_[:, criterion.position, :, study.column(self.significance)]
+        return student_interval(study.mean[place], study.squares[place], study.seeds).within(
+            0, criterion.ceiling
+        )
+
+    @property
+    def bounded_criterion(self) -> Criterion:
+        """The criterion if theory bounds it, else the share that suits δ."""
+        key = self.criterion.key if self.criterion.bound_name else AUTOMATIC
+        return criterion_for(key, self.significance, self.study.theory)
+
+    @property
+    def bound(self) -> float:
+        """S(δ) or C(δ), whichever bounds `bounded_criterion`."""
+        return float(self.bounded_criterion.bound(self.study.theory, self.significance))
+
+    @cached_property
+    def gaps(self) -> Estimate:
+        """Shape (settings, checkpoints): the share uncertain less S(δ), or C(δ) less the share empty."""
+        shares, sign = self.history(self.bounded_criterion), self.bounded_criterion.sign
+        mean, *ends = (sign * (each - self.bound) for each in (shares.mean, shares.low, shares.high))
+        return Estimate(mean, *ends[::sign])
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """Of settings that tie, the one with the fewest uncertain regions is best, and then the first."""
+        losses = self.criterion.sign * self.by_seed(self.criterion)
+        return rank(losses, self.by_seed(UNCERTAIN), 1 / self.plan.experiment.length)
+
+    @property
+    def best(self) -> Setting:
+        return self.plan.settings[self.ranking.best]
+
+    @property
+    def rivals(self) -> list[Setting]:
+        return [self.plan.settings[index] for index in self.ranking.rivals]

@@ -1,0 +1,68 @@
+"""Intervals over seeds. Seeds are independent even where a lazy teacher makes a run's trials dependent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tcmviz.arrays import Bools, Floats
+
+RISK = 0.05
+ROUNDING_ERROR = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Means with 95% intervals, whose ends are NaN after a single seed."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+
+    def within(self, floor: float, ceiling: float) -> "Estimate":
+        return Estimate(self.mean, np.maximum(self.low, floor), np.minimum(self.high, ceiling))
+
+
+def student_interval(mean: Floats, squares: Floats, seeds: int, risk: float = RISK) -> Estimate:
+    """`squares` is the sum of the squared deviations from the mean."""
+    from scipy.special import stdtrit
+
+    if seeds < 2:
+        return Estimate(mean, np.full_like(mean, np.nan), np.full_like(mean, np.nan))
+    margin = stdtrit(seeds - 1, 1 - risk / 2) * np.sqrt(squares / (seeds * (seeds - 1)))
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def mean_over_seeds(values: Floats) -> Estimate:
+    """`values` has shape (seeds, settings)."""
+    return student_interval(values.mean(axis=0), len(values) * values.var(axis=0), len(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    best: int
+    shortfall: Estimate
+    """How much worse than the best each setting is, seed by seed. The intervals hold all at once."""
+    identical: Bools
+    """Which settings scored just as the best did at every seed."""
+
+    @property
+    def rivals(self) -> list[int]:
+        """The other settings that paired differences cannot tell from the best."""
+        return [int(each) for each in np.flatnonzero(~(self.shortfall.low > 0)) if each != self.best]
+
+
+def rank(losses: Floats, tie_break: Floats, resolution: float) -> Ranking:
+    """Both arrays have shape (seeds, settings), and less is better. `resolution` is one trial's weight.
+
+    The best is picked after seeing the data, so the risk is split over all pairs of settings (Bonferroni).
+    """
+    seeds, settings = losses.shape
+    best = int(np.lexsort([np.round(each.mean(axis=0), 12) for each in (tie_break, losses)])[0])
+    differences = losses - losses[:, [best]]
+    identical = (np.abs(differences) < ROUNDING_ERROR).all(axis=0)
+    # A few seeds of a short run can differ by the very same count. That is luck, not certainty.
+    spread = differences.std(axis=0)
+    spread[(spread < ROUNDING_ERROR) & ~identical] = resolution
+    pairs = max(settings * (settings - 1) // 2, 1)
+    shortfall = student_interval(differences.mean(axis=0), seeds * spread**2, seeds, RISK / pairs)
+    return Ranking(best, shortfall, identical)

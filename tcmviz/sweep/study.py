@@ -1,0 +1,109 @@
+"""Running a plan over many seeds, on threads or on any executor."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from importlib import import_module
+
+import numpy as np
+
+from tcmviz.analysis.optimum import success_curves
+from tcmviz.data.loading import load
+from tcmviz.data.sources import Known, distribution_of
+from tcmviz.errors import Refusal
+from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.limits import require_significance, require_whole
+from tcmviz.progress import Progress
+from tcmviz.schedules import Schedule
+from tcmviz.sweep.cost import bytes_a_seed
+from tcmviz.sweep.jobs import Job, results_in_order
+from tcmviz.sweep.plan import Plan, plan_for_k
+from tcmviz.sweep.results import Study
+
+DEFAULT_SEEDS = 20
+MAX_SEEDS = 100_000
+JOBS_IN_FLIGHT = 64
+
+_BYTES_FOR_ALL_THREADS = 2 * 2**30
+
+
+def sweep(
+    experiment: Experiment,
+    *,
+    k_values: Iterable[int] = (),
+    k_powers: Iterable[float] = (),
+    schedules: Iterable[Schedule] = (),
+    seeds: int = DEFAULT_SEEDS,
+    significances: Iterable[float] = (DEFAULT_SIGNIFICANCE,),
+    executor: Executor | None = None,
+    jobs_in_flight: int = JOBS_IN_FLIGHT,
+    progress: Progress | None = None,
+) -> Study:
+    """Compare constants K, schedules K = n^a and any others, on the same seeds from the experiment's own.
+
+    For the ratio predictor, `k_values` are its k. Read the result with `.at(δ)`, for any of `significances`.
+    A job is one seed. By default jobs run on a thread for each core; an `executor` is left open.
+    """
+    plan = plan_for_k(experiment, k_values, k_powers, schedules)
+    return run_plan(plan, seeds, significances, executor, jobs_in_flight, progress)
+
+
+def run_plan(
+    plan: Plan,
+    seeds: int = DEFAULT_SEEDS,
+    significances: Iterable[float] = (DEFAULT_SIGNIFICANCE,),
+    executor: Executor | None = None,
+    jobs_in_flight: int = JOBS_IN_FLIGHT,
+    progress: Progress | None = None,
+) -> Study:
+    require_whole("The number of seeds", seeds, 1, MAX_SEEDS)
+    require_whole("The number of jobs in flight", jobs_in_flight, 1, MAX_SEEDS)
+    progress = progress or Progress()
+    study = begin_study(plan, significances, progress)
+    return deque(grow(study, seeds, progress, executor, jobs_in_flight), maxlen=1)[0]
+
+
+def begin_study(plan: Plan, significances: Iterable[float], progress: Progress) -> Study:
+    levels = sorted(set(significances))
+    if not levels:
+        raise Refusal("A sweep needs a δ to count at: give one, such as 0.05.")
+    for significance in levels:
+        require_significance(significance)
+    import_module("scipy.special")  # Now, so that the thread that draws the intervals never has to.
+    return Study.unstarted(plan, success_curves(plan.experiment, progress), np.array(levels, dtype=float))
+
+
+def grow(
+    study: Study,
+    seeds: int,
+    progress: Progress,
+    executor: Executor | None = None,
+    jobs_in_flight: int = JOBS_IN_FLIGHT,
+) -> Iterator[Study]:
+    """The study after each further seed, until it has this many. One that was stopped can be taken up."""
+    plan = study.plan
+    jobs = [Job(plan, plan.seed(index), study.levels) for index in range(study.seeds, seeds)]
+    with ExitStack() as stack:
+        if plan.compares_all_pairs and len(jobs) > 1:
+            from threadpoolctl import threadpool_limits
+
+            # The jobs fill the cores already, and idle BLAS threads spin.
+            stack.enter_context(threadpool_limits(1, user_api="blas"))
+        if executor is None:
+            threads = _thread_count(plan, progress)
+            executor = stack.enter_context(ThreadPoolExecutor(threads, "tcmviz-sweep"))
+            jobs_in_flight = 2 * threads
+        results = results_in_order(jobs, executor, jobs_in_flight, progress, study.seeds)
+        for scores in stack.enter_context(closing(results)):
+            study = study.with_seed(scores)
+            yield study
+
+
+def _thread_count(plan: Plan, progress: Progress) -> int:
+    """One for each core, unless so many runs at once would take too much memory."""
+    source = plan.experiment.source
+    labels = (distribution_of(source) if isinstance(source, Known) else load(source, progress)).label_names
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(min(cores, _BYTES_FOR_ALL_THREADS // bytes_a_seed(plan, len(labels))), 1)

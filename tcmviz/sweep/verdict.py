@@ -1,0 +1,101 @@
+"""A reading in words: what to use, and what the figures do and do not show."""
+
+from collections.abc import Sequence
+
+from tcmviz.data.sources import Known
+from tcmviz.experiment import Experiment
+from tcmviz.sweep.criteria import EMPTY, Criterion
+from tcmviz.sweep.plan import Plan, Setting
+from tcmviz.sweep.results import Reading
+from tcmviz.sweep.statistics import Estimate
+from tcmviz.teachers.promises import promise
+from tcmviz.wording import percent
+
+
+def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
+    """Such as 45.6% (44.7–46.5%)."""
+    mean, low, high = (float(each[place]) for each in (estimate.mean, estimate.low, estimate.high))
+    interval = f" ({criterion.written(low).rstrip('%')}–{criterion.written(high)})" if low <= high else ""
+    return criterion.written(mean) + interval
+
+
+def recommendation(reading: Reading) -> str:
+    if reading.plan.subject == "teacher":
+        return _cost_of_teachers(reading)
+    criterion, ranking, settings = reading.criterion, reading.ranking, reading.plan.settings
+    score = f"{criterion.title} {with_interval(criterion, reading.estimate(criterion), ranking.best)}"
+    if len(settings) == 1:
+        return f"{reading.best.name}: {score}. Give more values to compare."
+    if reading.study.seeds == 1:
+        return f"{reading.best.name} leads on one seed, {score}. One seed cannot tell any of them apart."
+    if ranking.identical.all():
+        return f"Every {reading.plan.subject} has the same {score}: try another criterion or δ."
+    return f"{reading.best.name} is best here: {score}. {_rivalry(reading.plan, reading.rivals)}"
+
+
+def _rivalry(plan: Plan, rivals: Sequence[Setting]) -> str:
+    if not rivals:
+        return "Paired differences tell it from all the others."
+    if len(rivals) == len(plan.settings) - 1 > 1:
+        return "Paired differences cannot tell any of the others from it."
+    *others, last = (each.value for each in rivals)
+    listed = f"{', '.join(others)} or {last}" if others else last
+    return f"Paired differences cannot tell {plan.subject} = {listed} from it."
+
+
+def _cost_of_teachers(reading: Reading) -> str:
+    criterion, slowest = reading.criterion, reading.plan.settings[-1]
+    first, last = (with_interval(criterion, reading.estimate(criterion), place) for place in (0, -1))
+    return f"The {criterion.title} is {first} with the ideal teacher, and {last} with {slowest.name}."
+
+
+def caveats(reading: Reading) -> list[str]:
+    """The most serious first."""
+    experiment = reading.plan.experiment
+    sentences = [_on_guarantee(reading.plan), _on_seeds(experiment), _on_theory(reading), _on_best(reading)]
+    return list(filter(None, sentences))
+
+
+def _on_guarantee(plan: Plan) -> str:
+    if broken := plan.experiment.broken_assumption:
+        return f"Neither δ nor the success curve need apply: {broken}."
+    if not promise(plan.experiment.teacher).calibrated:
+        return (
+            "With this teacher only the mean over seeds is promised: one run's errors may stray far from δ."
+        )
+    return ""
+
+
+def _on_seeds(experiment: Experiment) -> str:
+    if isinstance(experiment.source, Known):
+        return ""
+    if experiment.order == "file":
+        return "In file order, seeds change only tie-breaking and a random teacher, not the rows."
+    return "Seeds are reshuffles of the same rows, so intervals say nothing of fresh data."
+
+
+def _on_theory(reading: Reading) -> str:
+    theory = reading.study.theory
+    critical = f"δ₀ {'=' if theory.exact else '≈'} {percent(theory.critical_significance)}"
+    estimated = "" if theory.exact else "δ₀, S and C are estimates, which a TCM may beat."
+    if reading.criterion is not EMPTY:
+        return estimated
+    if reading.significance > theory.critical_significance:
+        return f"Past {critical}, more empty regions are better. {estimated}".rstrip()
+    return f"Below {critical}, the share empty is a poor guide. {estimated}".rstrip()
+
+
+def _on_best(reading: Reading) -> str:
+    plan, best = reading.plan, reading.best.experiment.predictor
+    if plan.subject == "teacher" or reading.ranking.identical.all():
+        return ""
+    length = plan.experiment.length
+    sizes = [
+        each.neighbours if plan.subject == "k" else each.schedule.at(length)
+        for each in (setting.experiment.predictor for setting in plan.settings)
+    ]
+    if sizes[reading.ranking.best] == max(sizes):
+        return f"The best is the largest {plan.subject} tried: try larger."
+    if plan.subject == "K" and not best.schedule.is_universal:
+        return f"{reading.best.name} suits n = {length:,}, but fails condition (7): it is not universal."
+    return ""

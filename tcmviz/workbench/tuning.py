@@ -1,0 +1,220 @@
+"""The Tuning tab's state: what to compare, and the study that belongs to the present experiment."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache, partial
+from typing import Literal
+from weakref import WeakKeyDictionary, proxy
+
+from tcmviz.analysis.optimum import optimum_key
+from tcmviz.cache import Cache
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.limits import require_whole
+from tcmviz.progress import Progress
+from tcmviz.sweep.cost import seconds_a_seed
+from tcmviz.sweep.criteria import AUTOMATIC
+from tcmviz.sweep.plan import Plan, Setting, plan_for_k, plan_for_teachers, usual_k_powers, usual_k_values
+from tcmviz.sweep.results import Reading, Study
+from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
+from tcmviz.workbench.bench import Workbench
+
+Family = Literal["constant", "power", "ratio"]
+
+MOST_SEEDS = 200
+MOST_VALUES = 16
+_CHEAP_SECONDS = 30
+_CACHE_BYTES = 64 * 2**20
+_TEN_THOUSANDTHS = (*range(1, 10), *range(10, 100, 5), *range(100, 1000, 25), *range(100, 3000, 10))
+LEVELS = frozenset(each / 10_000 for each in (*_TEN_THOUSANDTHS, *range(3000, 10_000, 100), 9990))
+"""Counted in every study, so that moving δ needs no new one. They include all the slider's stops."""
+
+
+class State(Enum):
+    WAITING = auto()
+    """Too costly to start unasked."""
+    RUNNING = auto()
+    STOPPED = auto()
+    FINISHED = auto()
+    REFUSED = auto()
+
+
+@dataclass(eq=False)
+class _Attempt:
+    plan: Plan
+    seeds: int
+    state: State
+    study: Study | None = None
+
+
+class Tuning:
+    """Only the study on show runs. One that is left is paused, and goes on from its last whole seed."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench: Workbench = proxy(bench)
+        self._lane = bench.lane("tuning")
+        self.growing = False
+        """Whether to sweep the exponent a, where the predictor has one."""
+        self.seeds, self.criterion = DEFAULT_SEEDS, AUTOMATIC
+        self.refusal = ""
+        """Why the present experiment cannot be studied, if it cannot."""
+        self.reading: Reading | None = None
+        """Of the present experiment, at δ or else the nearest level counted."""
+        self._typed: dict[Family, tuple[float, ...]] = {}
+        self._attempt: _Attempt | None = None
+        self._read_as: object = None
+        self._attempts: Cache[tuple[Plan, int], _Attempt] = Cache(
+            _CACHE_BYTES, lambda attempt: attempt.study.nbytes if attempt.study else 0
+        )
+
+    @property
+    def of_teachers(self) -> bool:
+        return self._bench.page == "teachers"
+
+    @property
+    def family(self) -> Family:
+        if self._bench.wanted.predictor.kind == "ratio":
+            return "ratio"
+        return "power" if self.growing else "constant"
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        usual = usual_k_powers if self.family == "power" else usual_k_values
+        return self._typed.get(self.family) or usual(self._bench.wanted)
+
+    def set_values(self, values: tuple[float, ...]) -> None:
+        """With none, go back to the usual ones."""
+        ordered = tuple(sorted(set(values)))
+        if len(ordered) > MOST_VALUES:
+            raise Refusal(f"The plots have no room for {len(ordered)} values: type at most {MOST_VALUES}.")
+        _plan(self._bench.wanted, self.family, ordered)
+        self._typed[self.family] = ordered
+
+    def set_seeds(self, seeds: int) -> None:
+        require_whole("The number of seeds", seeds, 1, MOST_SEEDS)
+        self.seeds = seeds
+
+    @property
+    def plan(self) -> Plan | None:
+        return self._attempt.plan if self._attempt else None
+
+    @property
+    def state(self) -> State:
+        return self._attempt.state if self._attempt else State.REFUSED
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the reading is at the δ in force."""
+        return self.reading is None or self.reading.significance == self._bench.significance
+
+    @property
+    def fraction(self) -> float:
+        done = self.reading.study.seeds / self.seeds if self.reading else 0.0
+        running = self._lane.progress if self._lane.wants(self._attempt) else None
+        return max(done, running.fraction or 0.0) if running else done
+
+    def follow(self) -> None:
+        """Catch up with the workbench, starting or pausing work. For every frame that shows the tab."""
+        self._collect()
+        self._attempt = attempt = self._present_attempt()
+        if attempt and attempt.state is State.RUNNING and (self._lane.wants(attempt) or self._has_theory):
+            job = partial(_continue, attempt.plan, attempt.study, attempt.seeds, self._bench.significance)
+            self._lane.request(attempt, job)
+        else:
+            self._lane.cancel()
+        self._read(attempt.study if attempt else None)
+
+    def pause(self) -> None:
+        self._collect()
+        self._lane.cancel()
+
+    def start(self) -> None:
+        """Begin or go on. A study that did not count the δ in force is begun afresh, so that it does."""
+        self.follow()
+        if (attempt := self._attempt) and not self.is_exact:
+            self._attempts.put((attempt.plan, self.seeds), _Attempt(attempt.plan, self.seeds, State.RUNNING))
+        elif attempt and attempt.state is not State.FINISHED:
+            attempt.state = State.RUNNING
+        self.follow()
+
+    def cancel(self) -> None:
+        if self._attempt and self._attempt.state is State.RUNNING:
+            self._attempt.state = State.STOPPED
+        self.follow()
+
+    def apply(self, setting: Setting) -> None:
+        self._bench.change(setting.experiment)
+
+    def open_in_live(
+        self, setting: Setting, trial: int | None = None, significance: float | None = None
+    ) -> None:
+        """The setting's run at the first seed, paused at a trial or else at its end."""
+        bench = self._bench
+        self.apply(setting)
+        bench.playback.playing = False
+        bench.seek(trial or setting.experiment.length)
+        bench.set_significance(significance or bench.significance)
+        bench.go_to("live")
+
+    def _collect(self) -> None:
+        attempt = self._attempt
+        if attempt is None or not self._lane.wants(attempt):
+            return
+        attempt.study = self._lane.value_for(attempt) or attempt.study
+        if self._lane.progress is None:  # It has ended, or failed with a notice.
+            finished = attempt.study is not None and attempt.study.seeds == attempt.seeds
+            attempt.state = State.FINISHED if finished else State.STOPPED
+
+    def _present_attempt(self) -> _Attempt | None:
+        wanted = self._bench.wanted
+        try:
+            plan = _teachers_plan(wanted) if self.of_teachers else _plan(wanted, self.family, self.values)
+        except Refusal as refusal:
+            self.refusal = str(refusal)
+            return None
+        self.refusal = ""
+        return self._attempts.get_or_make((plan, self.seeds), partial(_new_attempt, plan, self.seeds))
+
+    @property
+    def _has_theory(self) -> bool:
+        """Until then a study would load the same data and make the same estimate beside the runner."""
+        runner, wanted = self._bench.runner, self._bench.wanted
+        on_screen = runner.shown and optimum_key(runner.shown.trace.experiment) == optimum_key(wanted)
+        return bool(on_screen) and not runner.estimates.busy
+
+    def _read(self, study: Study | None) -> None:
+        significance = self._bench.significance
+        if (study, significance, self.criterion) != self._read_as:
+            self._read_as = (study, significance, self.criterion)
+            self.reading = study.at(study.nearest_level(significance), self.criterion) if study else None
+
+
+def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
+    is_cheap = seconds_a_seed(plan) * seeds <= _CHEAP_SECONDS
+    return _Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
+
+
+@lru_cache(maxsize=2)
+def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> Plan:
+    if family == "power":
+        return plan_for_k(experiment, k_powers=values)
+    return plan_for_k(experiment, map(int, values))
+
+
+_teachers_plan = lru_cache(maxsize=1)(plan_for_teachers)
+
+
+def _continue(
+    plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
+) -> Iterator[Study]:
+    return grow(study or begin_study(plan, LEVELS | {significance}, progress), seeds, progress)
+
+
+_tunings: WeakKeyDictionary[Workbench, Tuning] = WeakKeyDictionary()
+
+
+def tuning_of(bench: Workbench) -> Tuning:
+    if bench not in _tunings:
+        _tunings[bench] = Tuning(bench)
+    return _tunings[bench]

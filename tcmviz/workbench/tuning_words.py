@@ -1,0 +1,35 @@
+"""What the Tuning tab's banner says."""
+
+from tcmviz.sweep.verdict import caveats, recommendation
+from tcmviz.wording import counted, level
+from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.tuning import State, Tuning
+
+_OTHER_PREDICTORS = {
+    "ratio": "This sweeps the k of the ratio predictor, which is in use.",
+    "bayes": "The Bayes predictor has no K, so this sweeps the universal vote.",
+}
+
+
+def headline(tuning: Tuning) -> str:
+    if tuning.reading:
+        return recommendation(tuning.reading)
+    if tuning.plan is None:
+        return "There is nothing to compare for this experiment."
+    runs = counted(len(tuning.plan.settings) * tuning.seeds, "run")
+    work = f"{runs} of {counted(tuning.plan.experiment.length, 'trial')}"
+    return f"Making {work}…" if tuning.state is State.RUNNING else f"Press Start to make {work}."
+
+
+def remarks(tuning: Tuning, bench: Workbench) -> str:
+    reading = tuning.reading
+    sentences = ["" if tuning.of_teachers else _OTHER_PREDICTORS.get(bench.wanted.predictor.kind, "")]
+    if reading:
+        if not tuning.is_exact:
+            shown, wanted = level(reading.significance), level(bench.significance)
+            mend = "Cancel, then Start," if tuning.state is State.RUNNING else "Start"
+            sentences.insert(0, f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
+        done = reading.study.seeds
+        seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
+        sentences += [f"{seeds}, {'95%' if done > 1 else 'no'} intervals.", *caveats(reading)]
+    return " ".join(filter(None, sentences))
