@@ -31,6 +31,7 @@ def quoted_cell(before, after):
 SAVED_FORMS = {
     "clean": CLEAN,
     "tabs": CLEAN.replace(",", "\t"),
+    "tabs, an empty first column": "note\t" + CLEAN.replace(",", "\t").replace("\n", "\n\t"),
     "decimal commas": GERMAN,
     "decimal commas, no header": GERMAN.split("\n", 1)[1],
     "decimal commas between spaces": GERMAN.split("\n", 1)[1].replace(";", " "),

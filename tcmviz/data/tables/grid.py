@@ -44,6 +44,7 @@ class Grid:
     def __init__(self, lines: Lines, layout: Layout, separator: str, progress: Progress) -> None:
         self._database = duckdb.connect(config=_SETTINGS)
         self._width = layout.width
+        self._has_underscores = lines.holds(b"_", layout.first_line)
         # A spare column shows up a row that is too long.
         self._names = [f"c{column}" for column in range(layout.longest + 1)]
         filled = lines.filled[lines.filled >= layout.first_line]
@@ -155,17 +156,22 @@ class Grid:
         size = min(max(_BATCH_CELLS // len(self.lines), 1), _BATCH_COLUMNS)
         return (columns[start : start + size] for start in range(0, len(columns), size))
 
+    def _plain_number(self, cell: str, decimal: str) -> str:
+        # duckdb would read the code 2024_01 as 202401.
+        barred = "_" * self._has_underscores + "." * (decimal == ",")
+        plain = " AND ".join(f"NOT contains({cell}, '{mark}')" for mark in barred) or "true"
+        digits = cell if decimal == "." else f"replace({cell}, ',', '.')"
+        return f"CASE WHEN {plain} THEN try_cast({digits} AS DOUBLE) END"
+
     def numbers(self, columns: list[int], rows: Bools, decimal: str, progress: Progress) -> dict[int, Floats]:
         """The plainly written numbers of each column, with NaN for every other cell."""
         numbers = {}
-        # A slice spares a copy in the usual case that every row is kept.
-        chosen = slice(None) if rows.all() else rows
         for batch in self._batches(columns):
-            values = (f"coalesce({_plain_number(f'c{c}', decimal)}, 'nan') AS c{c}" for c in batch)
+            values = (f"coalesce({self._plain_number(f'c{c}', decimal)}, 'nan') AS c{c}" for c in batch)
             with self._cursor(progress) as cursor:
                 found = cursor.execute(f"SELECT {', '.join(values)} FROM cells").fetchnumpy()
             for column in batch:
-                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[chosen]
+                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[_selection(rows)]
                 if (too_large := (kept > LARGEST_NUMBER) | (kept < -LARGEST_NUMBER)).any():
                     kept = np.where(too_large, np.nan, kept)
                 numbers[column] = kept
@@ -177,7 +183,9 @@ class Grid:
         """The cells of each column. Given a decimal mark, plainly written numbers come back empty."""
         wanted = "true"
         if unless_number:
-            wanted = f"NOT coalesce(abs({_plain_number('cell', unless_number)}) <= {LARGEST_NUMBER}, false)"
+            wanted = (
+                f"NOT coalesce(abs({self._plain_number('cell', unless_number)}) <= {LARGEST_NUMBER}, false)"
+            )
         texts: dict[int, Texts] = {}
         for batch in self._batches(columns):
             stacked = " UNION ALL ".join(
@@ -197,7 +205,9 @@ class Grid:
             codes = np.full((len(batch), len(rows)), len(words))
             codes.ravel()[np.asarray(found["place"])] = found["code"]
             words.append("")
-            texts |= {column: Texts.of_used(words, codes[i][rows]) for i, column in enumerate(batch)}
+            texts |= {
+                column: Texts.of_used(words, codes[i][_selection(rows)]) for i, column in enumerate(batch)
+            }
         return texts
 
 
@@ -220,12 +230,9 @@ def _interrupted_on_cancel(cursor: duckdb.DuckDBPyConnection, progress: Progress
         watcher.join()
 
 
-def _plain_number(cell: str, decimal: str) -> str:
-    # duckdb would read the code 2024_01 as 202401.
-    if decimal == ".":
-        return f"CASE WHEN NOT contains({cell}, '_') THEN try_cast({cell} AS DOUBLE) END"
-    plain = f"NOT contains({cell}, '_') AND NOT contains({cell}, '.')"
-    return f"CASE WHEN {plain} THEN try_cast(replace({cell}, ',', '.') AS DOUBLE) END"
+def _selection(rows: Bools) -> Bools | slice:
+    """A slice spares a copy in the usual case that every row is kept."""
+    return slice(None) if rows.all() else rows
 
 
 def too_many_cells(line: int, width: int) -> Refusal:

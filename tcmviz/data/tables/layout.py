@@ -96,7 +96,7 @@ def _fitness(records: list[Record]) -> float:
     if not lengths or 3 * lengths.total() < len(records):
         return 0
     length, count = lengths.most_common(1)[0]
-    rows = [record.cells for record in records if len(record.cells) == length][-20:]
+    rows = [record.cells for record in records if len(record.cells) == length][count // 2 :][-20:]
     cells = [cell for row in rows for cell in row[:_COLUMNS_EXAMINED] if not is_missing(cell, MISSING_NUMBER)]
     numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
     return (lengths.total() + count) / len(records) * (1 + numeric)

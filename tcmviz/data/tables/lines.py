@@ -57,6 +57,9 @@ class Lines:
     def onwards(self, index: int) -> memoryview:
         return memoryview(self.text)[self._starts[index] :]
 
+    def holds(self, part: bytes, first_line: int) -> bool:
+        return self.text.find(part, self._starts[first_line]) >= 0
+
     def head(self) -> Ints:
         """Enough of the first filled lines to tell the layout."""
         within_size = int(np.searchsorted(self._starts[self.filled[:_HEAD_LINES]], _HEAD_BYTES))

@@ -34,7 +34,7 @@ _DATE = re.compile(
     rf"(?:[T, ]+{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
-_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\ufeff"))
+_INVISIBLE = dict.fromkeys([*range(0x09), *range(0x0E, 0x1C), 0x7F, 0x200B, 0xFEFF])
 
 
 def tidy(cell: str) -> str:
