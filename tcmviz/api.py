@@ -90,7 +90,7 @@ def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE)
 
 def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE) -> None:
     """Write an experiment file, which `load` and `tcmviz FILE` open."""
-    save_session(_session(what, delta), _path(path))
+    save_session(path=_path(path), session=_session(what, delta))
 
 
 def load(path: FileName) -> Experiment:

@@ -30,7 +30,7 @@ class Palette:
 
     def indices(self, pixels: Pixels) -> Indices:
         colours = pixels & _RGB
-        indices = self._index_of[colours]
+        indices: Indices = self._index_of[colours]
         if (unseen := indices == NO_COLOUR).any():
             self._learn(*np.unique(colours[unseen], return_counts=True))
             indices[unseen] = self._index_of[colours[unseen]]

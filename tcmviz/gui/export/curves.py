@@ -1,5 +1,6 @@
 """The named marks of a sheet's plots as one tidy table: a row for each point."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +14,20 @@ from tcmviz.gui.plotting.axes import Axis, power_of_ten
 from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Points
 from tcmviz.gui.plotting.plot import Plot
 
-_HEADER = ("panel", "plot", "series", "mark", "x_axis", "y_axis", "x", "y", "x_end", "y_end")
+_HEADER = (
+    "panel",
+    "plot",
+    "series",
+    "mark",
+    "x_axis",
+    "y_axis",
+    "x",
+    "y",
+    "x_end",
+    "y_end",
+    "x_tick",
+    "y_tick",
+)
 _DataMark = Curve | Points | Band | Boxes
 
 
@@ -38,8 +52,16 @@ def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
     for mark in plot.marks:
         if isinstance(mark, _DataMark) and mark.name:
             table = np.column_stack(np.broadcast_arrays(*_coordinates(mark)))
-            for values in table[~np.isnan(table[:, :2]).any(axis=1)].tolist():
-                yield (mark.name, type(mark).__name__.lower(), *axes, *values)
+            for x, y, x_end, y_end in table[~np.isnan(table[:, :2]).any(axis=1)].tolist():
+                ticks = _tick(plot.x_axis, x, x_end), _tick(plot.y_axis, y, y_end)
+                yield (mark.name, type(mark).__name__.lower(), *axes, x, y, x_end, y_end, *ticks)
+
+
+def _tick(axis: Axis, start: float, end: float) -> str:
+    """On an axis of names, such as labels or values of K, a position alone says nothing."""
+    middle = start if math.isnan(end) else (start + end) / 2
+    named = axis.ticks if isinstance(axis.ticks, tuple) else ()
+    return next((text for value, text in named if math.isclose(value, middle, abs_tol=1e-9)), "")
 
 
 def _axis_name(axis: Axis) -> str:

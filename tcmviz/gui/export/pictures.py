@@ -54,5 +54,6 @@ def _write_pdf(sheet: Sheet, buffer: QBuffer) -> None:
     writer.setTitle(sheet.caption.replace("\n", " · "))
     writer.setCreator("tcmviz")
     with QPainter(writer) as painter:
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.fillRect(-1, -1, size.width() + 2, size.height() + 2, QColor(theme.current().paper))
         sheet.paint(painter)

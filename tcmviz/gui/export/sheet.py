@@ -31,8 +31,7 @@ from tcmviz.workbench.view import View
 _MARGIN, _GAP = 12, 6
 _CAPTION_SIZE = 11
 _WRAPPED = Qt.AlignmentFlag.AlignLeft.value | Qt.TextFlag.TextWordWrap.value
-_FIELDS = (QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit)
-_CONTROLS = (*_FIELDS, QAbstractButton, QProgressBar, Control)
+_CONTROLS = (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QProgressBar, Control)
 
 
 def view_on_show(bridge: Bridge) -> View:
@@ -58,9 +57,8 @@ class Sheet:
     def name(self) -> str:
         """A name for its file."""
         bench = self.bridge.bench
-        if len(self.panels) == 1:
-            return self.panels[0].key
-        return f"{bench.tab}-{tab_named(bench.tab).page(bench.page).key}"
+        page = f"{bench.tab}-{tab_named(bench.tab).page(bench.page).key}"
+        return self.panel.key if self.panel else bench.enlarged or page
 
     @property
     def caption(self) -> str:
@@ -92,11 +90,9 @@ class Sheet:
         painter.drawText(box, _WRAPPED | Qt.TextFlag.TextDontClip.value, self.caption)
 
     def _parts(self) -> list[QWidget]:
-        """A banner that reports belongs to the page. One that is a form does not."""
-        banner = self.stage.banner
-        if banner is None or len(self.panels) == 1 or any(map(banner.findChild, _FIELDS)):
-            return [*self.panels]
-        return [banner, *self.panels]
+        """What the tab's banner says belongs to the page, but not to one panel of it."""
+        banner = None if self.panel or self.bridge.bench.enlarged else self.stage.banner
+        return [*(_content_of(banner) if banner else []), *self.panels]
 
     def _area(self) -> QRect:
         boxes = (QRect(part.mapTo(self.stage, QPoint()), part.size()) for part in self._parts())
@@ -119,11 +115,11 @@ def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
         widget.render(painter, QRectF(widget.rect()), widget.rect())
     else:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
-        for child in widget.children():
-            if isinstance(child, QWidget) and _is_content(child):
-                _paint_widget(painter, child, child.pos())
+        for child in _content_of(widget):
+            _paint_widget(painter, child, child.pos())
     painter.restore()
 
 
-def _is_content(widget: QWidget) -> bool:
-    return widget.isVisible() and not widget.isWindow() and not isinstance(widget, _CONTROLS)
+def _content_of(widget: QWidget) -> list[QWidget]:
+    shown = (child for child in widget.children() if isinstance(child, QWidget) and child.isVisible())
+    return [child for child in shown if not child.isWindow() and not isinstance(child, _CONTROLS)]

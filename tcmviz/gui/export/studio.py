@@ -8,7 +8,7 @@ from time import sleep
 from msgspec.structs import replace
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -38,24 +38,26 @@ def staged(session: Session, address: Address, pixels: QSize, *, dark: bool = Fa
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
     bench.enlarged = address.panel
     bridge = Bridge(bench)
-    stage, was_collecting = Stage(bridge), gc.isenabled()
+    stage, holder, was_collecting = Stage(bridge), QWidget(), gc.isenabled()
+    # Inside another widget the stage can take any size, with no window system to ask.
+    stage.setParent(holder)
+    holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     # Collecting Qt objects on a worker thread can deadlock, so only this thread collects.
     collector = GarbageCollector()
     try:
         sheet, size = Sheet(bridge, stage), _layout_size(address, pixels)
-        stage.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-        stage.setFixedSize(size)
-        stage.show()
+        stage.resize(size)
+        holder.show()
         drive(bridge, until_settled(bench))
         if stage.banner:
             stage.banner.complete()
             drive(bridge, until_settled(bench))
-        stage.setFixedSize(stage.size() + size - sheet.size)
+        stage.resize(stage.size() + size - sheet.size)
         drive(bridge, until_settled(bench))
         yield sheet
     finally:
         bench.close()
-        stage.deleteLater()
+        holder.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         collector.timer.stop()
         if was_collecting:

@@ -99,6 +99,8 @@ class Band:
         across = frame.across(np.concatenate([self.x, self.x[::-1]]))
         down = frame.down(np.concatenate([self.low, self.high[::-1]]))
         finite = np.isfinite(across + down)
+        if not finite.any():
+            return
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_see_through(self.colour, self.opacity))

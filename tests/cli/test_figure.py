@@ -1,0 +1,181 @@
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tcmviz.cli.main import main
+from tcmviz.errors import Refusal
+from tcmviz.gui import theme
+from tcmviz.gui.export.views import Address, find_view
+from tcmviz.gui.panels.cumulative import CumulativePanel
+from tcmviz.gui.plotting.marks import Curve
+from tcmviz.gui.tabs.catalogue import PURPOSES, every_panel, tab_named
+from tcmviz.saved.files import save_session
+from tcmviz.session import Session
+from tcmviz.workbench import runner
+from tests.experiments import experiment, trace_of
+
+
+@pytest.fixture(autouse=True)
+def scratch(qapp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    theme.apply()
+
+
+def figure(words):
+    return main(["figure", *words.split()])
+
+
+def rows_of(name):
+    with Path(name).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_with_no_display_it_writes_a_captioned_page_and_says_nothing(tmp_path):
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    done = subprocess.run(
+        [sys.executable, "-m", "tcmviz", "figure", "--n", "200", "--delta", "10%", "-o", "out.png"],
+        env={name: value for name, value in os.environ.items() if name not in hidden},
+        capture_output=True,
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    with Image.open("out.png") as image:
+        assert image.size == (2560, 1440)
+        assert image.info["Description"].endswith("δ = 10% · trial 200 of 200")
+
+
+@pytest.mark.parametrize(("size", "dark"), [((1000, 700), False), ((300, 200), True)])
+def test_a_panel_has_the_size_and_theme_asked_for(size, dark):
+    assert figure("--n 200 --view cumulative --size {}x{} -o out.png".format(*size) + " --dark" * dark) == 0
+    with Image.open("out.png") as image:
+        colours = {"#{:02x}{:02x}{:02x}".format(*rgb): count for count, rgb in image.getcolors(2**24)}
+        assert image.size == size
+    look = theme.DARK if dark else theme.LIGHT
+    assert max(colours, key=colours.get) == look.paper
+    assert look.uncertain in colours
+
+
+def test_a_pdf_has_fonts_and_no_bitmaps(tmp_path):
+    assert figure("--n 200 --view teacher -o out.pdf") == 0
+    document = (tmp_path / "out.pdf").read_bytes()
+    assert b"/FontFile2" in document and b"/Subtype /Image" not in document
+    assert re.findall(rb"/Count (\d+)", document) == [b"1"]
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="poppler is not installed")
+def test_a_pdf_reads_as_text_without_the_controls():
+    assert figure("--n 200 --lag 3 --trial 150 -o out.pdf") == 0
+    text = subprocess.run(["pdftotext", "out.pdf", "-"], capture_output=True, check=True).stdout.decode()
+    assert all(words in text for words in ("Cumulative counts", "trial n", "lag 3", "trial 150 of 200"))
+    assert not any(words in text for words in ("Show rates", "Why?", "⋯", "(drag)"))
+
+
+def test_the_curves_are_those_of_the_run():
+    assert figure("--n 200 --view cumulative --several-levels --rates --trial 180 -o out.csv") == 0
+    errors = trace_of(n=200).errors(0.03).cumsum()
+    points = [
+        (int(float(r["x"])), float(r["y"])) for r in rows_of("out.csv") if r["series"] == "errors at 3%"
+    ]
+    assert points[-1][0] == 180
+    assert all(rate == errors[trial - 1] / trial for trial, rate in points)
+
+
+def test_a_bar_is_named_by_its_tick():
+    assert figure("--n 200 --view trial -o out.csv") == 0
+    bars = {row["y_tick"]: float(row["x_end"]) for row in rows_of("out.csv")}
+    assert bars == dict(zip("ABC", trace_of(n=200).p_values[-1], strict=True))
+
+
+def test_a_saved_experiment_keeps_its_level_playhead_page_and_pins(tmp_path):
+    saved = Session(experiment(n=200), 0.2, 120, "live", "pins", pins=(experiment(n=200, lag=9),))
+    save_session(saved, tmp_path / "saved.json")
+    assert figure("saved.json --size 900x600 -o out.png") == figure("saved.json -o out.csv") == 0
+    with Image.open("out.png") as image:
+        assert image.info["Description"].endswith("δ = 20% · trial 120 of 200\nCompared with ① lag 9")
+    rows = rows_of("out.csv")
+    assert {row["panel"] for row in rows} == {"cumulative", "success"}
+    assert "errors, ① lag 9" in {row["series"] for row in rows}
+
+
+def test_a_gif_has_a_settled_frame_for_each_trial():
+    assert figure("--n 200 --view examples --from 198 --seconds 1 -o out.gif") == 0
+    assert figure("--n 200 --view examples --size 800x450 -o out.png") == 0
+    with Image.open("out.gif") as animation, Image.open("out.png") as still:
+        assert (animation.n_frames, animation.size) == (3, still.size)
+        animation.seek(2)
+        strip = [
+            [image.convert("RGB").getpixel((x, 60)) for x in range(60, 760)] for image in (animation, still)
+        ]
+    assert len(set(strip[1])) > 2
+    assert sum(one == other for one, other in zip(*strip, strict=True)) > 690
+
+
+def test_every_name_leads_to_its_own_view():
+    for tab, page, panel in every_panel():
+        assert find_view(f"{tab}/{page.key}", Session()) == Address(tab, page.key)
+        assert find_view(panel.key, Session(tab=tab, page=page.key)) == Address(tab, page.key, panel.key)
+        assert find_view(panel.key, Session()).panel == panel.key
+    assert [find_view(tab, Session()) for tab in PURPOSES] == [Address(tab) for tab in PURPOSES]
+
+
+def test_a_banner_is_told_to_complete_its_studies(monkeypatch):
+    told = []
+    monkeypatch.setattr(
+        tab_named("calibration").banner, "complete", lambda banner: told.append(banner.bench.page)
+    )
+    assert figure("--n 100 --view calibration/labels -o out.pdf") == 0
+    assert told == ["labels"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--view nothing -o out.png", "live/overview.*cumulative"),
+        ("--view live/errors -o out.png", "No view is named"),
+        ("-o out.jpg", "no known format"),
+        ("-o nowhere/out.png", "no folder nowhere"),
+        ("--trial 101 -o out.png", "from 0 to 100"),
+        ("--size 10x10 -o out.png", "not a size"),
+        ("--size big -o out.png", "not a size"),
+        ("--seconds 3 -o out.png", "only to a .gif"),
+        ("--trial 1 -o out.gif", "would not move"),
+        ("--view trial --trial 0 -o out.csv", "No curves"),
+    ],
+)
+def test_a_slip_is_refused_in_one_line(words, cause, capsys, tmp_path):
+    assert figure(f"--n 100 {words}") == 2
+    assert re.fullmatch(f"tcmviz: .*{cause}.*\n", capsys.readouterr().err)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_table_being_read_is_spared(tmp_path):
+    (tmp_path / "in.csv").write_text(table := "x,label\n1.5,a\n2.7,b\n3.1,a\n4.9,b\n")
+    assert figure("in.csv -o in.csv") == 2
+    assert (tmp_path / "in.csv").read_text() == table
+
+
+def test_a_refused_run_gives_no_picture_of_the_default_one(monkeypatch, capsys, tmp_path):
+    def refuse_seed_one(wanted, progress, real=runner.run_in_steps):
+        if wanted.seed == 1:
+            raise Refusal("Not this seed.")
+        return real(wanted, progress)
+
+    monkeypatch.setattr(runner, "run_in_steps", refuse_seed_one)
+    assert figure("--seed 1 -o out.png") == 2
+    assert "Not this seed." in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("owner", "method"), [(CumulativePanel, "draw"), (Curve, "paint")])
+def test_a_fault_in_a_panel_is_raised(owner, method, monkeypatch, tmp_path):
+    monkeypatch.setattr(owner, method, lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        figure("--n 100 --view cumulative -o out.png")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,122 @@
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+import tcmviz
+from tcmviz.analysis import summary
+from tcmviz.cli.main import main
+from tcmviz.data.sources import BUILT_IN, DrawnLine
+from tcmviz.export import recipes
+from tcmviz.export.recipes import as_command, as_python
+from tcmviz.progress import Progress
+
+DELTA = 0.0125
+RUNS = [
+    *({"data": name} for name in BUILT_IN if name != "usps"),
+    {"noise": 0.3, "data": "moons", "seed": 7, "scale": "standard", "k": 3},
+    {"data": "drawn-line", "drawing": [[1 / 3, 1e-05, 0.9], [0.2, 0.7, 0.1]]},
+    {"data": "drawn-plane", "drawing": [[0.1, 2 / 3, 0.1], [0.8, 0.2, 0.3]], "predictor": "bayes"},
+    {"data": "iris", "predictor": "universal", "k_growth": (2, 0.5, -1), "order": "file", "scale": "none"},
+    {"data": "moons", "interleave": True, "k": 4, "shift_objects": 20},
+    {"predictor": "ratio", "by_label": True, "deterministic": True, "order": "sorted", "shift_labels": 30},
+    {"lag": 3, "every": 2},
+    {"lag_growth": 0.29, "probability": 1 / 3},
+    {"lag_random": 5, "stop_after": 0},
+    *({"sparse": formula} for formula in ("k^1.5", "1.3^k", "exp(sqrt(k))", "exp(sqrt(k)/ln(k))")),
+]
+AWKWARD_NAMES = ["-x", 'a, "b"', "it's $HOME", "2", "größe\\n", "--class"]
+
+
+@pytest.fixture(autouse=True)
+def exact_theory_only(monkeypatch):
+    """Estimating the success curves of real data would take far longer than these runs."""
+
+    curves = summary.success_curves(tcmviz.Experiment(), Progress())
+    monkeypatch.setattr(summary, "success_curves", lambda experiment, progress: curves)
+
+
+def run_python(script, capsys):
+    names = {}
+    exec(script, names)
+    assert f"'delta': {DELTA}," in capsys.readouterr().out
+    return names["trace"].p_values
+
+
+def run_command(command, capsys, folder):
+    program, *words = shlex.split(command)
+    assert program == "tcmviz"
+    assert main([*words, "--json", "--trials", str(folder / "trials.csv")]) == 0
+    assert [level["delta"] for level in json.loads(capsys.readouterr().out)["levels"]] == [DELTA]
+    with (folder / "trials.csv").open(encoding="utf-8", newline="") as file:
+        return np.array([row[7:] for row in csv.reader(file)][1:], dtype=float)
+
+
+def assert_both_repeat(trace, capsys, folder):
+    assert np.array_equal(run_python(as_python(trace.experiment, DELTA), capsys), trace.p_values)
+    assert np.array_equal(run_command(as_command(trace.experiment, DELTA), capsys, folder), trace.p_values)
+
+
+def awkward_table(folder, separator):
+    path, numbers = folder / '-my $data; it\'s "new" (é).txt', np.random.default_rng(0).random((40, 5))
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = ([*row, ["Yes", "yes", "no"][index % 3]] for index, row in enumerate(numbers.tolist()))
+        csv.writer(file, delimiter=separator).writerows([AWKWARD_NAMES, *rows])
+    return path
+
+
+@pytest.mark.parametrize("options", RUNS, ids=lambda options: "-".join(map(str, options.values())))
+def test_both_recipes_repeat_the_run(options, capsys, tmp_path):
+    assert_both_repeat(tcmviz.run(n=40, **options), capsys, tmp_path)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_both_repeat_an_awkward_table(separator, capsys, tmp_path):
+    path = awkward_table(tmp_path, separator)
+    trace = tcmviz.run(path, label=6, features=AWKWARD_NAMES[:4], keep_case=True, header=True)
+    assert len(trace.label_names) == 3
+    assert_both_repeat(trace, capsys, tmp_path)
+
+
+def test_both_repeat_aligned_text_with_no_header_and_an_archive(capsys, tmp_path):
+    objects, labels = np.random.default_rng(0).random((30, 4, 4)), np.arange(30) % 2
+    np.savetxt(tmp_path / "plain.txt", np.column_stack([labels, objects[:, 0]]))
+    np.savez(tmp_path / "images.npz", X=objects, y=labels)
+    assert_both_repeat(tcmviz.run(tmp_path / "plain.txt", label=1), capsys, tmp_path)
+    assert_both_repeat(tcmviz.run(tmp_path / "images.npz"), capsys, tmp_path)
+
+
+def test_both_repeat_a_drawing_that_holds_numpy_numbers(capsys, tmp_path):
+    heights = tuple(map(tuple, np.array([[0.1, 0.9], [0.7, 0.2]])))
+    assert_both_repeat(tcmviz.run(tcmviz.Experiment(DrawnLine(heights), 30)), capsys, tmp_path)
+
+
+@pytest.mark.skipif(not shutil.which("sh"), reason="there is no POSIX shell")
+def test_a_real_shell_splits_the_command_as_meant(tmp_path):
+    experiment = tcmviz.make_experiment(awkward_table(tmp_path, ";"), label=6, header=True, sparse="k^2")
+    command = as_command(experiment, DELTA)
+    echoed = subprocess.run(["sh", "-c", f"printf '%s\\n' {command}"], capture_output=True, check=True)
+    assert echoed.stdout.decode().splitlines() == shlex.split(command)
+
+
+@pytest.mark.parametrize("shape", [(30,), (30, 3), (30, 4, 4)])
+def test_python_spells_out_arrays_and_a_learning_function(shape, capsys):
+    objects = np.random.default_rng(1).normal(size=shape)
+    trace = tcmviz.run(objects, np.arange(30) % 3, teacher=lambda n: n // 2 if n % 2 == 0 else None)
+    assert np.array_equal(run_python(as_python(trace.experiment, DELTA), capsys), trace.p_values)
+
+
+def test_what_a_recipe_cannot_hold_is_refused(monkeypatch):
+    monkeypatch.setattr(recipes, "MOST_SPELLED_NUMBERS", 5)
+    for experiment in (
+        tcmviz.make_experiment(np.linspace(0, 1, 8) ** 2, [0, 1] * 4),
+        tcmviz.make_experiment(n=8, teacher=lambda n: n),
+    ):
+        with pytest.raises(tcmviz.Refusal, match="copy as Python"):
+            as_command(experiment, DELTA)
+        with pytest.raises(tcmviz.Refusal, match="at most 5"):
+            as_python(experiment, DELTA)
