@@ -59,7 +59,7 @@ def rank(losses: Floats, tie_break: Floats, resolution: float) -> Ranking:
     seeds, settings = losses.shape
     best = int(np.lexsort([np.round(each.mean(axis=0), 12) for each in (tie_break, losses)])[0])
     differences = losses - losses[:, [best]]
-    identical = (np.abs(differences) < ROUNDING_ERROR).all(axis=0)
+    identical = np.abs(differences).max(axis=0) < ROUNDING_ERROR
     # A few seeds of a short run can differ by the very same count. That is luck, not certainty.
     spread = differences.std(axis=0)
     spread[(spread < ROUNDING_ERROR) & ~identical] = resolution

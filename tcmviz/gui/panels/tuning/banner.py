@@ -1,5 +1,6 @@
 """Above every page of the Tuning tab: what to compare, how far it has got, and what to use."""
 
+import math
 from functools import partial
 from pathlib import Path
 
@@ -92,7 +93,7 @@ class TuningBanner(Banner):
         self.open_button.setEnabled(tuning.plan is not None)
         self.vote_button.setVisible(tuning.family == "ratio" and not tuning.of_teachers)
         self.headline.say(headline(tuning))
-        self.remarks.say(remarks(tuning, self.bench))
+        self._remark(remarks(tuning, self.bench))
         self._offer(None if tuning.of_teachers else reading)
         self._tick()
 
@@ -100,6 +101,12 @@ class TuningBanner(Banner):
         """For a figure: start a study that is waiting for Start."""
         self.tuning.start()
         self.bridge.redraw()
+
+    def _remark(self, text: str) -> None:
+        """It takes a third or fourth line rather than lose a caveat."""
+        self.remarks.say(text)
+        room = self.width() - self.vote_button.sizeHint().width() * self.vote_button.isVisibleTo(self)
+        self.remarks.set_lines(min(max(math.ceil(self.remarks.natural_width() / max(room, 1)), 2), 4))
 
     def _offer(self, reading: Reading | None) -> None:
         self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())

@@ -103,7 +103,7 @@ class CriterionPanel(_BySetting):
 
     def _draw_bound(self, reading: Reading, colour: str) -> None:
         plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
-        text = f"{name} = {percent(bound)}, the best possible"
+        text = f"{name} = {percent(bound)}, the long-run best"
         if not reading.study.theory.exact:
             name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, an estimate"
         if reading.plan.experiment.broken_assumption:

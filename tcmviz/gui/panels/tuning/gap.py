@@ -6,7 +6,7 @@ import numpy as np
 
 from tcmviz.arrays import Floats
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, share
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.sweep.results import Reading
 from tcmviz.sweep.statistics import ROUNDING_ERROR
@@ -21,14 +21,15 @@ def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
     """A logarithmic axis, and each gap's height on it. Gaps with no logarithm get a row of their own."""
     positive = gaps > ROUNDING_ERROR
     lowest = math.floor(math.log10(gaps.min(where=positive, initial=0.09)))
-    cellar = lowest * (1 + _CELLAR)
+    top = math.log10(min(round_up(max(1.3 * gaps.max(), 0.1), (1, 2, 5, 10)), 1))
+    cellar = lowest - _CELLAR * (top - lowest)
     steps = (1, 2, 5) if lowest > -4 else (1,)
     values = [1.0, *(step * 10.0**power for power in range(lowest, 0) for step in steps)]
-    ticks = [(math.log10(value), share(value)) for value in values]
+    ticks = [(math.log10(value), share(value)) for value in values if math.log10(value) <= top]
     heights = np.log10(gaps, where=positive, out=np.full_like(gaps, cellar))
     if positive.all():
-        return Axis(lowest, 0, title, tuple(ticks)), heights
-    return Axis(cellar + lowest * _CELLAR / 3, 0, title, (*ticks, (cellar, "≤ 0"))), heights
+        return Axis(lowest, top, title, tuple(ticks)), heights
+    return Axis(cellar - (lowest - cellar) / 3, top, title, (*ticks, (cellar, "≤ 0"))), heights
 
 
 class GapPanel(StudyPanel):

@@ -34,7 +34,10 @@ class _TeacherMap(StudyPanel):
             )
         )
         draw_heat_map(self.plot, across, up, means, scale)
-        self._write_cells(criterion, means, (estimate.high - estimate.low).reshape(means.shape) / 2, scale)
+        margins = np.maximum(
+            estimate.high - estimate.mean, estimate.mean - estimate.low
+        )  # One end may be cut.
+        self._write_cells(criterion, means, margins.reshape(means.shape), scale)
 
     def _write_cells(self, criterion: Criterion, means: Floats, margins: Floats, scale: ColourScale) -> None:
         plot, texts = self.plot, {}

@@ -1,0 +1,84 @@
+import csv
+import json
+
+import pytest
+
+from tcmviz.cli.main import main
+from tests.experiments import trace_of
+
+
+@pytest.fixture
+def sweep_json(capsys):
+    def sweep_json(words):
+        assert main(["sweep", "--json", *words.split()]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return sweep_json
+
+
+def test_json_has_the_exact_figures_of_the_runs_at_any_delta(sweep_json):
+    found = sweep_json(
+        "--data wave --n 400 --seed 5 --k-values 1,20 --k-powers 0.4 --seeds 2 --delta 0.03141"
+    )
+    runs = [trace_of(data="wave", n=400, seed=seed, k=20) for seed in (5, 6)]
+    results = {each["k"]: each for each in found["results"]}
+    low, high = results["20"]["uncertain_ci"]
+    assert list(results) == ["1", "20", "n^0.4"]
+    assert results["20"]["uncertain"] == pytest.approx(
+        sum(each.uncertain(0.03141).mean() for each in runs) / 2
+    )
+    assert low < results["20"]["uncertain"] < high
+    assert found["best"] == min(results, key=lambda k: results[k]["uncertain"])
+
+
+def test_one_seed_has_no_intervals(sweep_json):
+    found = sweep_json("--n 100 --k-values 1,5 --seeds 1 --criterion second-p")
+    assert found["criterion"] == "second_p" and len(found["indistinguishable"]) == 1
+    assert found["results"][0]["error_ci"] is None
+
+
+@pytest.mark.parametrize(("flag", "kind"), [("", "universal"), ("--predictor ratio", "ratio")])
+def test_several_features_get_the_vote_unless_the_ratio_is_asked_for(sweep_json, flag, kind):
+    found = sweep_json(f"--data iris --k-values 3 --seeds 1 {flag}")
+    assert (found["predictor"], found["theory"]) == (kind, "estimate")
+    assert found["results"][0]["uncertain"] == trace_of(data="iris", predictor=kind, k=3).uncertain().mean()
+
+
+def test_k_and_k_growth_join_the_comparison(sweep_json):
+    for flag, value in (("--k 7", "7"), ("--k-growth 2,0.3", "2·n^0.3")):
+        assert sweep_json(f"--n 50 --seeds 1 --k-values 1 {flag}")["results"][1]["k"] == value
+
+
+def test_the_table_and_the_csv(capsys, tmp_path):
+    out = tmp_path / "out.csv"
+    assert main(["sweep", "--n", "600", "--k-values", "1,", "20", "--seeds", "4", "--csv", str(out)]) == 0
+    rows = list(csv.DictReader(out.read_text("utf-8").splitlines()))
+    assert [(row["k"], row["standing"]) for row in rows] == [("1", "worse"), ("20", "best")]
+    assert (
+        f"K = 20 is best here: share uncertain {float(rows[1]['uncertain']):.1%}" in capsys.readouterr().out
+    )
+
+
+def test_the_csv_never_replaces_the_table_being_read(capsys, tmp_path):
+    table, text = tmp_path / "table.csv", "x,kind\n" + "1.5,a\n2.5,b\n" * 10
+    table.write_text(text)
+    assert main(["sweep", str(table), "--label", "kind", "--csv", str(table)]) == 2
+    assert "the experiment reads" in capsys.readouterr().err and table.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("--k-values 1,x", "'x' is not a number"),
+        ("--k-values 1,000", "K cannot be 0"),
+        ("--seeds 0", "number of seeds"),
+        ("--predictor bayes", "no K to sweep"),
+        ("--predictor ratio --k-powers 0.4", "cannot grow"),
+        ("--criterion error", "invalid choice"),
+        ("--csv no/such/folder/out.csv", "no folder"),
+    ],
+)
+def test_refusals_are_one_line(capsys, words, cause):
+    assert main(["sweep", *words.split()]) == 2
+    out, err = capsys.readouterr()
+    assert not out and cause in err and err.count("\n") == 1

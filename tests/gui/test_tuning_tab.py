@@ -1,0 +1,197 @@
+import csv
+from time import sleep
+
+import pytest
+from PySide6.QtWidgets import QFileDialog
+
+from tcmviz.gui.controls.significance import STOPS
+from tcmviz.gui.settling import settle
+from tcmviz.schedules import Schedule
+from tcmviz.sweep import jobs
+from tcmviz.sweep.criteria import UNCERTAIN
+from tcmviz.workbench import tuning as state
+from tcmviz.workbench.tuning import LEVELS, State, tuning_of
+from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
+
+PAGES = ("sweep", "maps", "teachers", "schedule")
+
+
+@pytest.fixture
+def open_tuning(open_window, monkeypatch):
+    monkeypatch.setattr(state, "DEFAULT_SEEDS", 3)
+
+    def open_tuning(**options):
+        window = open_window(tab="tuning", **options)
+        return window, window.stage.banner, tuning_of(window.bench)
+
+    return open_tuning
+
+
+def change(window, **changes):
+    window.bench.change(window.bench.wanted.but(**changes))
+    window.bridge.frame()
+
+
+def go_to(window, tab, page=""):
+    window.bench.go_to(tab, page)
+    settle(window.bridge)
+
+
+def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_restarts_it(open_tuning):
+    window, banner, tuning = open_tuning()
+    study, best = tuning.reading.study, tuning.reading.best
+    assert study.seeds == 3 and f"{best.name} is best here" in words_in(window)
+    click(window, banner.apply_button)
+    assert window.bench.wanted.predictor.schedule == Schedule.constant(int(best.value))
+    window.bench.set_significance(0.4)
+    settle(window.bridge)
+    assert mark(window.stage.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
+    pick(window, banner.controls[3].combo, "Observed fuzziness")
+    assert "Observed fuzziness, by K" in words_in(window)
+    assert tuning.reading.study is study
+
+
+def test_a_delta_that_was_not_counted_is_owned_up_to_until_start_counts_it(open_tuning):
+    assert set(STOPS) <= LEVELS
+    window, banner, tuning = open_tuning()
+    window.bench.set_significance(0.03141)
+    settle(window.bridge)
+    assert "Figures are for δ = 3.1%" in words_in(window)
+    click(window, banner.start_button)
+    assert tuning.reading.significance == 0.03141 and "nearest counted" not in words_in(window)
+
+
+def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
+    window, _, tuning = open_tuning()
+    first = tuning.reading.study
+    change(window, seed=50)
+    assert tuning.reading is None and not window.stage.panel("sweep").plot.marks
+    settle(window.bridge)
+    assert tuning.reading.plan.experiment.seed == 50
+    window.bench.undo()
+    window.bridge.frame()
+    assert tuning.reading.study is first
+
+
+def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_tuning, monkeypatch):
+    monkeypatch.setattr(state, "_CHEAP_SECONDS", 0)
+    window, banner, tuning = open_tuning()
+    assert tuning.state is State.WAITING and "Press Start" in words_in(window.stage.panel("sweep"))
+    banner.start_button.click()
+    assert tuning.state is State.RUNNING
+    banner.start_button.click()
+    settle(window.bridge)
+    assert tuning.state is State.STOPPED and tuning.reading is None
+    banner.complete()
+    settle(window.bridge)
+    assert tuning.state is State.FINISHED and banner.progress.value() == banner.progress.maximum()
+
+
+def test_results_arrive_seed_by_seed_and_leaving_the_tab_pauses_them(open_tuning, monkeypatch):
+    window, _, tuning = open_tuning()
+    run_job = jobs.run_job
+
+    def stall_after_the_first(job, progress):
+        while job.seed != job.plan.seed(0):
+            progress.check()
+            sleep(0.002)
+        return run_job(job, progress)
+
+    monkeypatch.setattr(jobs, "run_job", stall_after_the_first)
+    change(window, seed=9)
+    while tuning.reading is None:
+        sleep(0.002)
+        window.bridge.frame()
+    first = tuning.reading.study.finals[0]
+    assert "1 of 3 seeds so far" in words_in(window) and not layout_problems(window)
+    window.bench.go_to("live")
+    window.bridge.frame()
+    window.bench.wait_until_idle(20)
+    monkeypatch.setattr(jobs, "run_job", run_job)
+    go_to(window, "tuning")
+    assert tuning.reading.study.seeds == 3 and tuning.reading.study.finals[0] is first
+
+
+def test_a_click_opens_the_very_run_in_live(open_tuning):
+    window, banner, tuning = open_tuning(seed=4)
+    bench, reading = window.bench, tuning.reading
+    drag_in(window, window.stage.panel("sweep").plot, (2, 0.5))
+    assert (bench.tab, bench.trial, bench.wanted) == ("live", 600, reading.plan.settings[2].experiment)
+    assert bench.view.trace.uncertain().mean() == reading.by_seed(UNCERTAIN)[0, 2]
+
+    go_to(window, "tuning", "maps")
+    drag_in(window, window.stage.panel("k-by-n").plot, (3, 1))
+    assert (bench.tab, bench.trial, bench.wanted.predictor.schedule.at(1)) == ("live", 100, 2)
+    go_to(window, "tuning", "maps")
+    plot = window.stage.panel("gap").plot
+    curve = mark(plot, "K = 1, log₁₀ of n and of the gap")
+    drag_in(window, plot, (curve.x[-1], curve.y[-1]))
+    assert (bench.trial, bench.wanted.predictor.schedule.at(1)) == (600, 1)
+    go_to(window, "tuning", "maps")
+    drag_in(window, window.stage.panel("k-by-delta").plot, (1, 0))
+    assert bench.significance == 0.01
+
+    go_to(window, "tuning", "teachers")
+    drag_in(window, window.stage.panel("lag-by-laziness").plot, (2, 1))
+    assert str(bench.wanted.teacher) == "lag 10, every 5th label"
+    go_to(window, "tuning", "teachers")
+    banner.runs.aboutToShow.emit()
+    banner.runs.actions()[0].trigger()
+    assert (bench.tab, str(bench.wanted.teacher)) == ("live", "ideal teacher")
+
+
+def test_exponents_and_typed_values(open_tuning):
+    window, banner, tuning = open_tuning()
+    family, values = banner.controls[:2]
+    pick(window, family.combo, "Exponent")
+    type_into(window, values.box, "0.4; 0.25 0")
+    assert [setting.value for setting in tuning.reading.plan.settings] == ["1", "n^0.25", "n^0.4"]
+    type_into(window, values.box, "0.3, 7")
+    assert "cannot be 7" in window.bench.notice.text and values.box.text() == "0, 0.25, 0.4"
+
+
+def test_the_ratio_is_swept_with_an_offer_of_the_vote(open_tuning):
+    window, banner, tuning = open_tuning(data="iris", size=(1100, 620))
+    assert tuning.plan.subject == "k" and not layout_problems(window)
+    assert all(words in words_in(window) for words in ("ratio predictor", "reshuffles of the same rows"))
+    window.bench.set_significance(0.07777)  # The longest remarks.
+    settle(window.bridge)
+    assert not layout_problems(window)
+    click(window, banner.vote_button)
+    assert window.bench.wanted.predictor.kind == "universal" and tuning.reading.plan.subject == "K"
+
+
+def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
+    window, banner, tuning = open_tuning(page="maps")
+    click(window, banner.export_button)
+    dialog = window.findChild(QFileDialog)
+    dialog.fileSelected.emit(str(tmp_path / "maps"))
+    dialog.close()
+    rows = csv.DictReader((tmp_path / "maps.csv").read_text("utf-8").splitlines())
+    found = {(row["k"], row["n"], row["delta"]): float(row["uncertain"]) for row in rows}
+    assert found["1", "600", "0.05"] == pytest.approx(tuning.reading.estimate(UNCERTAIN).mean[0])
+    assert ("3", "100", "0.3") in found
+
+
+@pytest.mark.parametrize(
+    ("growth", "statements"),
+    [((1, 0, 0.5), ("Meets condition (7)", "Meets Proposition 3")), ((1, 0.7), ("Fails", "Outside"))],
+)
+def test_the_schedule_page_states_both_conditions(open_tuning, growth, statements):
+    window, _, _ = open_tuning(page="schedule", n=100, k_growth=growth)
+    assert all(each in words_in(window.stage.panel("schedule-conditions")) for each in statements)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"n": 1, "delta": 0.9999},
+        {"n": 200, "predictor": "bayes", "stop_after": 0, "delta": 0.0001},
+        {"data": "separable", "n": 200, "shift_labels": 100},
+    ],
+)
+def test_every_page_reads_in_the_smallest_window(open_tuning, options):
+    window, _, _ = open_tuning(size=(1100, 620), **options)
+    for page in PAGES:
+        go_to(window, "tuning", page)
+        assert layout_problems(window) == []

@@ -1,0 +1,88 @@
+"""What sweeps show, and how it is put in words. tests/benchmarks/tuning_study.py has the larger versions."""
+
+import numpy as np
+import pytest
+
+from tcmviz.schedules import PRESETS, Schedule
+from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN
+from tcmviz.sweep.growth import on_speed, on_universality, staircase
+from tcmviz.sweep.maps import map_by_significance, map_by_trial
+from tcmviz.sweep.study import sweep
+from tcmviz.sweep.verdict import caveats, recommendation
+from tests.benchmarks.tuning_study import WAVE_REFERENCE, bayes_gap, gaps_by_length
+from tests.experiments import experiment
+
+
+@pytest.fixture(scope="module")
+def wave():
+    return sweep(experiment(data="wave"), k_values=WAVE_REFERENCE, seeds=8, significances=(0.05, 0.4))
+
+
+def test_the_wave_table(wave):
+    reading = wave.at(0.05)
+    np.testing.assert_allclose(reading.estimate(UNCERTAIN).mean, list(WAVE_REFERENCE.values()), atol=0.03)
+    np.testing.assert_allclose(reading.estimate(ERROR).mean, 0.05, atol=0.005)
+    assert reading.best.value in ("30", "100")
+
+
+def test_past_the_critical_level_the_most_empty_regions_win(wave):
+    reading = wave.at(0.4)
+    assert reading.criterion is EMPTY
+    assert reading.ranking.best == reading.estimate(EMPTY).mean.argmax()
+    assert (reading.gaps.mean[:, -1] > 0).all() and (reading.gaps.low <= reading.gaps.high).all()
+    assert [column.criterion for column in map_by_significance(reading).columns] == [UNCERTAIN, EMPTY]
+
+
+def test_the_best_k_grows_with_n(wave):
+    best = map_by_trial(wave.at(0.05)).best
+    assert best[2] < best[-1] == wave.at(0.05).ranking.best
+
+
+def test_the_bayes_tcm_reaches_the_success_curve():
+    assert abs(bayes_gap("wave", 100_000, seeds=1).mean[0, -1]) < 0.02
+
+
+@pytest.mark.parametrize(("data", "length", "seeds"), [("wave", 100_000, 2), ("moons", 5_000, 2)])
+def test_the_default_schedules_gap_shrinks_and_a_single_neighbours_does_not(data, length, seeds):
+    single, default = gaps_by_length(data, (1_000, length), seeds).mean
+    assert default[1] < 0.8 * default[0]
+    assert single[1] > max(0.8 * single[0], 3 * default[1])
+
+
+def test_intervals_of_the_error_rate_allow_for_a_lazy_teacher():
+    errors = sweep(experiment(n=2000, every=50), k_values=[3], seeds=40).at(0.05).estimate(ERROR)
+    assert errors.low[0] < 0.05 < errors.high[0]
+    assert errors.high[0] - errors.mean[0] > 3 * 1.96 * np.sqrt(0.05 * 0.95 / (2000 * 40))
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "words"),
+    [
+        ({"n": 600}, {"k_values": [1, 10, 15, 20, 500]}, "Paired differences cannot tell K = "),
+        ({"n": 600}, {"k_values": [1, 20]}, "largest K tried"),
+        ({"n": 600}, {"k_values": [20, 500]}, "fails condition (7)"),
+        ({"n": 600}, {"seeds": 1}, "One seed cannot tell"),
+        ({"n": 20}, {"k_values": [50, 60]}, "Every K has the same"),
+        ({"data": "iris"}, {}, "reshuffles of the same rows"),
+        ({"data": "iris"}, {}, "are estimates"),
+        ({"data": "iris", "order": "file"}, {}, "not the rows"),
+        ({"n": 200, "shift_labels": 100}, {}, "Neither δ nor"),
+        ({"n": 200, "stop_after": 20}, {}, "may stray far"),
+    ],
+)
+def test_what_is_said(options, arguments, words):
+    reading = sweep(experiment(**options), **{"seeds": 5, **arguments}).at()
+    assert words in " ".join([recommendation(reading), *caveats(reading)])
+
+
+@pytest.mark.parametrize("schedule", [*PRESETS.values(), Schedule.constant(7), Schedule(1, 1)])
+def test_the_staircase_has_the_schedules_epochs(schedule):
+    sizes, ks, epochs = staircase(schedule, 3000)
+    table = schedule.table(3000)
+    assert sizes[-1] == 3000 and (ks == table[sizes]).all()
+    assert sizes[1:epochs].tolist() == (np.flatnonzero(np.diff(table)) + 1)[:119].tolist()
+
+
+def test_statements_on_the_presets():
+    verdicts = [(on_universality(each).holds, on_speed(each).holds) for each in PRESETS.values()]
+    assert verdicts == [(True, False), (True, False), (True, False), (True, True), (False, False)]
