@@ -15,6 +15,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _PATIENCE_SECONDS = 0.5
+_TWIN_LANE = "by-label twin"
 
 
 @dataclass(frozen=True)
@@ -77,16 +78,24 @@ def _prepare(
 
 def by_label_twin(bench: Workbench, audit: Audit) -> Ledger | None:
     """The same run with the by-label switch the other way, once it is ready."""
-    lane, trace = bench.lane("by-label twin"), audit.ledger.trace
+    lane, trace = bench.lane(_TWIN_LANE), audit.ledger.trace
     predictor = trace.experiment.predictor
     twin = trace.experiment.but(predictor=predictor.but(by_label=not predictor.by_label))
     pair: dict[Experiment, Ledger] = lane.outcome.value if lane.outcome else {}
     if twin not in pair and trace.finished:
         lane.request(twin, partial(_run_twin, twin, audit.ledger))
+    else:
+        lane.cancel()
     return pair.get(twin)
+
+
+def give_up_twin(bench: Workbench) -> None:
+    """It is a whole run, and not worth finishing once nothing shows it."""
+    bench.lane(_TWIN_LANE).cancel()
 
 
 def _run_twin(twin: Experiment, ledger: Ledger, progress: Progress) -> Iterator[dict[Experiment, Ledger]]:
     """Keeps both, so that flipping the switch needs no new twin."""
-    trace = run(twin, progress, ledger.trace.stream)
-    yield {ledger.trace.experiment: ledger, twin: Ledger(Tally(trace, ledger.tally.band))}
+    other = Ledger(Tally(run(twin, progress, ledger.trace.stream), ledger.tally.band))
+    other.prepare()
+    yield {ledger.trace.experiment: ledger, twin: other}

@@ -54,10 +54,16 @@ class ManyRuns:
 
     def start_if_cheap(self) -> None:
         if self._experiment and is_cheap(self._experiment) and not self._cancelled:
-            self.start()
+            self._request()
 
     def start(self) -> None:
-        experiment, self._cancelled = self._experiment, False
+        """Carries on after a cancel or a failure."""
+        self._lane.cancel()
+        self._cancelled = False
+        self._request()
+
+    def _request(self) -> None:
+        experiment = self._experiment
         if experiment and not self.finished:
             self._lane.request(
                 (experiment, self.count), partial(error_grids, experiment, self.count, done=self.grids)

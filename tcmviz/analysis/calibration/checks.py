@@ -42,12 +42,15 @@ def flagged_at(ledger: Ledger, significance: float, trials: Ints) -> dict[Check,
 
 
 def _error_count_evidence(ledger: Ledger, significance: float, trials: Ints) -> Floats:
-    """Trials that share a bag err together, so they count as fewer."""
+    """Trials that share a bag err together, so they count as fewer.
+
+    Too few errors are no evidence then: a bag that barely outnumbers K can make none, even on i.i.d. data.
+    """
     tally = ledger.tally
     discount = 1 + _ALLOWANCE_FOR_TAILS * (tally.band.inflation(significance, trials) - 1)
     return rate_evidence(
         tally.counts(significance).errors.upto(trials) / discount,
         trials / discount,
         significance,
-        too_many_only=ledger.trace.experiment.predictor.deterministic,
+        too_many_only=ledger.trace.experiment.predictor.deterministic or not tally.band.exact,
     )

@@ -29,7 +29,7 @@ class ForcedChoice:
     def errors(self, significance: float) -> Bools:
         trace = self._trace
         excused = trace.uncertain(significance) | (trace.empty(significance) & self._lucky)
-        return trace.errors(significance) & ~excused
+        return np.asarray(trace.errors(significance) & ~excused)
 
     def error_shares(self, trial: int) -> Floats:
         """Over the first `trial` trials, at each of `LEVELS`."""

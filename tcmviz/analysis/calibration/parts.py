@@ -10,7 +10,7 @@ from tcmviz.arrays import Floats
 from tcmviz.stream import Stream
 
 _SLICES = 12
-_GRID = (8, 5)
+_GRID = (6, 6)
 _SAMPLE = 20_000
 
 

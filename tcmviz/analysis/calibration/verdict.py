@@ -35,7 +35,7 @@ def verdict_of(ledger: Ledger, significance: float, trial: int) -> Verdict:
     broken = _broken_by(experiment, trial)
     if failed:
         faults = ", ".join(_fault(ledger, check, significance, trial) for check in failed)
-        finding = f"Not i.i.d., it seems: {faults}."
+        finding = f"Evidence against i.i.d.: {faults}."
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
         finding = f"{opening}: {_errors_in_words(ledger, significance, trial)}."
@@ -72,7 +72,7 @@ def _errors_in_words(ledger: Ledger, significance: float, trial: int) -> str:
     elif errors < low and ledger.trace.experiment.predictor.deterministic:
         place = "fewer than δ·n, as expected"
     else:
-        place = f"{'below' if errors < low else 'above'} {band}, but chance can do that"
+        place = f"{'below' if errors < low else 'above'} {band}, but short of an alarm"
     return f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(significance)}, {place}"
 
 
@@ -83,18 +83,18 @@ def _fault(ledger: Ledger, check: Check, significance: float, trial: int) -> str
             rate = ledger.tally.counts(significance).errors.at(trial) / trial
             return f"too {'many' if rate > significance else 'few'} errors ({percent(rate)})"
         case Check.MARTINGALE:
-            return f"the martingale reached {capital_text(float(ledger.feedback.peaks[learned]))}"
+            return f"martingale peak {capital_text(float(ledger.feedback.peaks[learned]))}"
         case Check.UNIFORMITY:
-            return "p-values are uneven"
+            return "uneven p-values"
         case Check.INDEPENDENCE:
             repeats, chances = ledger.repeats(significance).upto(learned)
-            return "errors come in bursts" if repeats > significance * chances else "errors seldom repeat"
+            return f"errors repeat too {'often' if repeats > significance * chances else 'seldom'}"
 
 
 def _notes(experiment: Experiment) -> list[str]:
     notes = []
     if experiment.predictor.deterministic:
-        notes.append("The deterministic TCM errs at most at rate δ, so too few errors are expected.")
+        notes.append("Too few errors are expected of the deterministic TCM.")
     if not promise(experiment.teacher).calibrated:
-        notes.append("Theorem 1 does not cover this teacher, so the rate need not settle at δ.")
+        notes.append("Theorem 1 does not cover this teacher: the rate may stray from δ.")
     return notes

@@ -32,7 +32,7 @@ def window_inflation(timetable: Timetable, rarities: Floats, start: int, stop: i
     last = np.minimum(timetable.learned_at[start:stop], stop - 1) - start
     shared = sharing[last + 1] - sharing[1:]
     covariances = [(shared * known / (1 / rarity + known)).sum() for rarity in rarities]
-    return 1 + 2 * np.array(covariances) / (stop - start)
+    return np.asarray(1 + 2 * np.array(covariances) / (stop - start))
 
 
 class WindowBand:

@@ -14,9 +14,22 @@ from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionShare
 from tcmviz.gui.panels.calibration.table import RegionTablePanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
 from tcmviz.gui.tabs.layout import Page, Place, Tab
+from tcmviz.workbench.view import View
 
 _LEFT = _TOP = (0, 0.5)
 _RIGHT = _BOTTOM = (0.5, 1)
+
+
+def _beside_a_plane(view: View) -> tuple[Place, ...] | None:
+    """A plane needs height, so it takes the right of both rows."""
+    if len(view.trace.stream.feature_names) == 1:
+        return None
+    return (
+        Place(ErrorsByLabelPanel, _LEFT, (0, 0.48)),
+        Place(UncertainByLabelPanel, _LEFT, (0.48, 1)),
+        Place(ErrorsByPartPanel, _RIGHT),
+    )
+
 
 TAB = Tab(
     [
@@ -47,6 +60,7 @@ TAB = Tab(
                 Place(UncertainByLabelPanel, _RIGHT, (0, 0.56)),
                 Place(ErrorsByPartPanel, down=(0.56, 1)),
             ),
+            _beside_a_plane,
         ),
         Page(
             "regions",

@@ -4,10 +4,12 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PySide6.QtWidgets import QSizePolicy
 
 from tcmviz.analysis.calibration.evidence import ALARM, LOG10_ALARM, capital_text
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
+from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
@@ -18,6 +20,9 @@ from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import View
 
 CHECKING = "Checking…"
+
+ROOM_FOR_A_LABEL = 1.16
+"""Bars end this far short of an axis, so that the label of a line across them covers none."""
 
 _ALONG_A_CURVE = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
 
@@ -51,12 +56,10 @@ class AuditPanel(Panel):
         self.plot.begin()
         self.plot.message(message)
 
-    def read_out_bet(self, log10_capital: float, passed: str, failed: str) -> None:
+    def read_out_bet(self, log10_capital: float) -> None:
         alarmed = log10_capital >= LOG10_ALARM
-        self.reading.say(
-            f"{failed if alarmed else passed}: evidence {capital_text(log10_capital)}, alarm at {ALARM}.",
-            "error" if alarmed else "muted",
-        )
+        evidence = f"evidence against is {capital_text(log10_capital)}; alarm at {ALARM}."
+        self.reading.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
 
     def overlay_curve(self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str) -> None:
         self.plot.curve(x, y, self.look.faded(colour, 0.5), Stroke.PLAIN, f"{name}, {other.title}")
@@ -74,11 +77,33 @@ def rate_axis(highest: float, title: str = "error rate") -> Axis:
     return Axis(0, min(round_up(1.15 * highest), 1.04), title, share)
 
 
-def mark_promised_rate(plot: Plot, significance: float, words: str = "") -> None:
+def mark_promised_rate(plot: Plot, significance: float) -> None:
     colour = theme.current().error
     across = np.linspace(plot.x_axis.low, plot.x_axis.high, 21)
     plot.horizontal(significance, colour, Stroke.THEORY)
-    label_along(plot, words or f"δ = {level(significance)}", across, significance, colour)
+    label_along(plot, f"δ = {level(significance)}", across, significance, colour)
+
+
+def draw_intervals(plot: Plot, x: Floats | Ints, low: Floats, high: Floats) -> None:
+    """Upright lines, as boxes so that an export holds both ends of each."""
+    look = theme.current()
+    half = look.px(1) * (plot.x_axis.high - plot.x_axis.low) / plot.frame.area.width()
+    plot.boxes((x - half, x + half), (low, high), look.ink, name="≈95% interval")
+
+
+def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:
+    """A rare group's interval is nearly everything, and must not flatten the rest."""
+    highest = max(float(np.nanmax(rates)), significance)
+    return max(highest, min(float(np.nanmax(tops)), 2 * highest))
+
+
+def short_combo(name: str, explanation: str, letters: int) -> Combo:
+    """As wide as this many letters, whatever its entries."""
+    combo = Combo(name, explanation)
+    combo.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    combo.setSizeAdjustPolicy(Combo.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    combo.setMinimumContentsLength(letters)
+    return combo
 
 
 def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_errors: ArrayLike = 0) -> str:

@@ -1,19 +1,30 @@
 """Errors label by label, and what it costs to even them out."""
 
+from typing import ClassVar
+
 import numpy as np
+from PySide6.QtGui import QHideEvent
 
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
 from tcmviz.arrays import Floats
 from tcmviz.gui.controls.predictor import by_label_switch
-from tcmviz.gui.panels.calibration.base import AuditPanel, mark_promised_rate, rate_axis
+from tcmviz.gui.panels.calibration.base import (
+    ROOM_FOR_A_LABEL,
+    AuditPanel,
+    draw_intervals,
+    highest_worth_showing,
+    mark_promised_rate,
+    rate_axis,
+)
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Symbol
 from tcmviz.wording import counted, percent, shortened
-from tcmviz.workbench.audit import Audit, by_label_twin
+from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
 _KINDS = {False: "ordinary", True: "by label"}
+_GLYPHS = {"ring": "○", "diamond": "◆", "down": "▼", "cross": "✕", "hollow-down": "▽"}
 _OVERLAY_SYMBOLS: tuple[Symbol, ...] = ("diamond", "down", "cross", "hollow-down")
 
 
@@ -21,7 +32,12 @@ class _ByLabelPanel(AuditPanel):
     """A bar for each label, with rings for the same run with the by-label switch the other way."""
 
     has_reading = True
-    measured: str
+    measured: ClassVar[str]
+    room: ClassVar[float] = 1
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            give_up_twin(self.bench)
 
     def rates(self, table: OutcomeTable) -> Floats:
         raise NotImplementedError
@@ -37,13 +53,15 @@ class _ByLabelPanel(AuditPanel):
         highest = max([highest, 0.01, *(np.nanmax(each) for each in (rates, *(row[2] for row in others)))])
         places, letters = np.arange(len(names)), max(60 // len(names), 5)
         ticks = tuple((place, shortened(name, letters)) for place, name in enumerate(names))
-        plot.begin(Axis(-0.6, len(names) - 0.4, "true label", ticks), rate_axis(highest, self.measured))
+        plot.begin(
+            Axis(-0.6, self.room * len(names) - 0.4, "true label", ticks), rate_axis(highest, self.measured)
+        )
         seen = places[table.trials > 0]
         plot.boxes((seen - 0.36, seen + 0.36), (0, rates[seen]), colour, 0.55, self.measured)
         legend = [("■", self.look.faded(colour, 0.55), _KINDS[by_label])]
         for index, (title, symbol, values) in enumerate(others):
             across = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
-            size = 9 if len(names) <= 30 else 5
+            size = 9 if len(names) <= 12 else 5
             plot.points(across, values, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
             legend.append((_GLYPHS[symbol], self.look.ink, shortened(title, 16)))
         self.legend.list_out(legend)
@@ -62,9 +80,6 @@ class _ByLabelPanel(AuditPanel):
         return others
 
 
-_GLYPHS = {"ring": "○", "diamond": "◆", "down": "▼", "cross": "✕", "hollow-down": "▽"}
-
-
 def _about_label(names: tuple[str, ...], table: OutcomeTable, label: int) -> str:
     if not 0 <= label < len(names) or not table.trials[label]:
         return ""
@@ -80,6 +95,7 @@ class ErrorsByLabelPanel(_ByLabelPanel):
     key = "errors-by-label"
     title = "Errors by label"
     measured = "error rate"
+    room = ROOM_FOR_A_LABEL
     explanation = (
         "How often each true label is left out of the region. The ordinary TCM promises δ only over all "
         "labels together, so hard labels are missed more often and easy ones less: that is no fault. "
@@ -94,14 +110,11 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         view, significance = audit.view, audit.view.significance
         table = audit.ledger.outcomes(significance, view.scored)
         low, high = audit.ledger.interval(table.errors, table.trials, significance)
-        # A rare label's interval is nearly everything, and would flatten the rest.
-        highest = min(np.nanmax(high), 2 * max(np.nanmax(self.rates(table)), significance))
-        self.draw_bars(audit, table, self.look.error, max(highest, significance))
-        seen = np.flatnonzero(table.trials)
-        half = 1 / self.plot.frame.area.width() * len(table.trials)
-        self.plot.boxes(
-            (seen - half, seen + half), (low[seen], high[seen]), self.look.ink, name="≈95% interval"
+        self.draw_bars(
+            audit, table, self.look.error, highest_worth_showing(self.rates(table), high, significance)
         )
+        seen = np.flatnonzero(table.trials)
+        draw_intervals(self.plot, seen, low[seen], high[seen])
         mark_promised_rate(self.plot, significance)
         promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
         self.reading.say(f"δ is promised {promised}. Lines are ≈95% intervals.", "muted")
@@ -109,7 +122,7 @@ class ErrorsByLabelPanel(_ByLabelPanel):
 
 class UncertainByLabelPanel(_ByLabelPanel):
     key = "uncertain-by-label"
-    title = "The price"
+    title = "Uncertainty: the price"
     measured = "uncertain"
     explanation = (
         "The share of regions with several labels, for each true label. To miss a hard label no more often "

@@ -10,8 +10,13 @@ from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.controls.bound import Combo
-from tcmviz.gui.panels.calibration.base import draw_error_band, label_along, mark_promised_rate, rate_axis
+from tcmviz.gui.panels.calibration.base import (
+    draw_error_band,
+    label_along,
+    mark_promised_rate,
+    rate_axis,
+    short_combo,
+)
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, trials_upto
 from tcmviz.gui.plotting.axes import Axis, round_up, whole
@@ -58,8 +63,7 @@ class ManyRunsPanel(Panel):
         self.body.addLayout(row, 1)
 
     def _controls(self) -> QHBoxLayout:
-        self.count = Combo("Number of seeds", "How many times to repeat the experiment")
-        self.count.setFixedWidth(self.look.px(120))
+        self.count = short_combo("Number of seeds", "How many times to repeat the experiment", 7)
         self.count.activated.connect(self._set_count)
         self.button = push_button("Run", "Start the runs, or cancel them and keep those done", self._toggle)
         self.bar = QProgressBar(textVisible=False)

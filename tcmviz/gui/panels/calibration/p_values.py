@@ -57,10 +57,10 @@ class HistogramPanel(_FeedbackPanel):
         plot, look = self.plot, self.look
         counts, edges = audit.ledger.feedback.histogram.upto(learned), np.linspace(0, 1, BINS + 1)
         low, high = binomial_band(1 / BINS, learned)
-        self.read_out_bet(float(histogram_evidence(counts)), "No sign of unevenness", "Not uniform")
+        self.read_out_bet(float(histogram_evidence(counts)))
         plot.begin(
             Axis(0, 1, counted(learned, "feedback p-value")),
-            Axis(0, round_up(1.25 * max(counts.max(), high)), "count", whole),
+            Axis(0, round_up(1.25 * int(max(counts.max(), high))), "count", whole),
         )
         plot.boxes((edges[:-1] + 0.003, edges[1:] - 0.003), (0, counts), look.accent, 0.6, "p-values")
         plot.band([0, 1], low, high, look.ink, 0.13, "95% band")
@@ -88,10 +88,13 @@ class IndependencePanel(_FeedbackPanel):
         rates = shares_of(repeats, chances)
         low, high = np.array(binomial_band(significance, chances)) / np.maximum(chances, 1)
         evidence = float(rate_evidence(repeats[0], chances[0], significance))
-        self.read_out_bet(evidence, "No sign of dependence", "Not independent at rate δ")
+        self.read_out_bet(evidence)
         plot.begin(
             Axis(
-                0.4, GAPS[-1] + 0.6, "labels learned since an error", tuple((gap, str(gap)) for gap in GAPS)
+                0.4,
+                GAPS[-1] + 2.2,
+                "labels learned since an error",
+                tuple((gap, str(gap)) for gap in GAPS.tolist()),
             ),
             rate_axis(1.1 * max(np.nanmax(rates), high.max(), significance)),
         )

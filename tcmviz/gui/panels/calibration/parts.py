@@ -1,13 +1,21 @@
 """Errors by part of the object space."""
 
 import numpy as np
+from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.parts import Parts
 from tcmviz.analysis.placement import placement_of
-from tcmviz.arrays import Ints
-from tcmviz.gui.controls.bound import Combo
-from tcmviz.gui.panels.calibration.base import AuditPanel, mark_promised_rate, rate_axis
+from tcmviz.arrays import Floats, Ints
+from tcmviz.gui.panels.calibration.base import (
+    ROOM_FOR_A_LABEL,
+    AuditPanel,
+    draw_intervals,
+    highest_worth_showing,
+    mark_promised_rate,
+    rate_axis,
+    short_combo,
+)
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.stream import Stream
 from tcmviz.wording import counted, percent, shortened
@@ -26,15 +34,20 @@ class ErrorsByPartPanel(AuditPanel):
         "One feature is cut into slices with equally many objects, each with an approximate 95% interval "
         "that allows for the teacher. Several features are shown as a grid over the plane, or over two "
         "principal components, with a dot for each recent object. A cell is red where its interval lies "
-        f"above δ and green where below, and has no number until it has {_TRIALS_FOR_A_RATE} trials."
+        f"above δ and blue where below, and has no number until it has {_TRIALS_FOR_A_RATE} trials."
     )
 
     def build(self) -> None:
         super().build()
-        self.cut = Combo("Cut by", "Cut the object space as a whole, or along one feature")
-        self.cut.setFixedWidth(self.look.px(150))
+        self.cut = short_combo("Cut by", "Cut the object space as a whole, or along one feature", 11)
         self.cut.activated.connect(lambda: self.bridge.redraw())
-        self.header.addWidget(self.cut)
+        self.header.removeWidget(self.legend)
+        self.header.addStretch()
+        row = QHBoxLayout()
+        row.addWidget(self.cut)
+        row.addWidget(self.legend, 1)
+        row.addStrut(self.look.px(18))
+        self.body.insertLayout(1, row)
         self._features: tuple[str, ...] = ()
 
     def draw(self, view: View) -> None:
@@ -60,15 +73,14 @@ class ErrorsByPartPanel(AuditPanel):
         """Slices are drawn equally wide, so that a far outlier does not squeeze the rest."""
         plot, look, significance = self.plot, self.look, audit.view.significance
         rates, (low, high) = shares_of(errors, trials), audit.ledger.interval(errors, trials, significance)
-        ticks = tuple(enumerate(_distinct_texts(parts.edges[0].tolist())))
-        highest = min(np.nanmax(high), 2 * max(np.nanmax(rates), significance))
-        title = f"{shortened(parts.axis_names[0], 30)}, in slices"
-        plot.begin(Axis(0, len(trials), title, ticks), rate_axis(max(highest, significance)))
-        seen, half = np.flatnonzero(trials), len(trials) / plot.frame.area.width()
-        plot.boxes((seen + 0.03, seen + 0.97), (0, rates[seen]), look.error, 0.55, "error rate")
-        plot.boxes(
-            (seen + 0.5 - half, seen + 0.5 + half), (low[seen], high[seen]), look.ink, name="≈95% interval"
+        ticks = tuple(enumerate(_edge_texts(parts.edges[0])))
+        x_axis = Axis(
+            0, ROOM_FOR_A_LABEL * len(trials), f"{shortened(parts.axis_names[0], 30)}, in slices", ticks
         )
+        plot.begin(x_axis, rate_axis(highest_worth_showing(rates, high, significance)))
+        seen = np.flatnonzero(trials)
+        plot.boxes((seen + 0.03, seen + 0.97), (0, rates[seen]), look.error, 0.55, "error rate")
+        draw_intervals(plot, seen + 0.5, low[seen], high[seen])
         mark_promised_rate(plot, significance)
         self.legend.list_out([("│", look.ink, "≈95% interval; δ is not promised for each part")])
         plot.tooltip_at = lambda x, y: _about_part(errors, trials, (int(np.floor(x)),))
@@ -81,21 +93,22 @@ class ErrorsByPartPanel(AuditPanel):
         plot.begin(
             *(Axis(edges[0], edges[-1], title) for edges, title in zip(parts.edges, titles, strict=True))
         )
+        enough = trials >= _TRIALS_FOR_A_RATE
+        above, below = enough & (low > significance), enough & (high < significance)
         kinds = (
-            (low > significance, look.error, "above δ"),
-            ((low <= significance) & (high >= significance), look.faint, "could be δ"),
-            (high < significance, look.good, "below δ"),
+            (above, look.error, "above δ"),
+            ((trials > 0) & ~above & ~below, look.faint, "could be δ"),
+            (below, look.accent, "below δ"),
         )
         for cells, colour, name in kinds:
             column, row = np.nonzero(cells)
             plot.boxes((across[column], across[column + 1]), (up[row], up[row + 1]), colour, 0.25, name)
         self.legend.list_out([("■", look.faded(colour, 0.4), name) for _, colour, name in kinds])
         self._draw_objects(audit.view)
-        if plot.frame.area.height() / len(up) > 0.6 * plot.text_size("0")[1]:
-            for column, row in np.argwhere(trials >= _TRIALS_FOR_A_RATE):
-                x, y = across[column : column + 2].mean(), up[row : row + 2].mean()
-                words = percent(rates[column, row], 1 if significance >= 0.005 else 2)
-                plot.text(words, x, y, look.ink, bold=bool(low[column, row] > significance))
+        for column, row in np.argwhere(enough):
+            x, y = across[column : column + 2].mean(), up[row : row + 2].mean()
+            words = percent(rates[column, row], int(rates[column, row] < 0.1))
+            plot.text(words, x, y, look.ink, bold=bool(above[column, row]))
         plot.tooltip_at = lambda x, y: _about_part(
             errors, trials, (int(np.searchsorted(across, x)) - 1, int(np.searchsorted(up, y)) - 1)
         )
@@ -108,13 +121,11 @@ class ErrorsByPartPanel(AuditPanel):
             self.plot.points(x[labels == label], y[labels == label], self.look.label(label), 4, opacity=0.35)
 
 
-def _distinct_texts(edges: list[float]) -> list[str]:
-    """With just enough digits to tell the edges apart."""
-    for digits in range(2, 16):
-        texts = [f"{float(f'{edge:.{digits}g}'):,.15g}".replace("-", "−") for edge in edges]
-        if len(set(texts)) == len(texts):
-            break
-    return texts
+def _edge_texts(edges: Floats) -> list[str]:
+    """Rounded to a tenth of the narrowest slice, or less."""
+    widths = np.diff(edges)
+    decimals = 1 - int(np.floor(np.log10(widths[widths > 0].min())))
+    return [f"{round(edge, decimals) + 0:,.12g}".replace("-", "−") for edge in edges.tolist()]
 
 
 def _about_part(errors: Ints, trials: Ints, part: tuple[int, ...]) -> str:

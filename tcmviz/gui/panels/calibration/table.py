@@ -53,8 +53,8 @@ class RegionTablePanel(AuditPanel):
         plot, look, is_error = self.plot, self.look, table.is_error
         bottoms = np.arange(len(table.counts))[::-1]
         shares = table.counts / np.maximum(table.trials, 1)[:, None]
-        row, column = np.nonzero(is_error & (table.counts > 0))
-        plot.boxes((edges[column], edges[column + 1]), (bottoms[row], bottoms[row] + 1), look.error, 0.12)
+        down, across = np.nonzero(is_error & (table.counts > 0))
+        plot.boxes((edges[across], edges[across + 1]), (bottoms[down], bottoms[down] + 1), look.error, 0.12)
         for column, name in enumerate(headings):
             left, width = edges[column], edges[column + 1] - edges[column]
             right_colour = look.uncertain if column == len(headings) - 3 else look.label(0)
@@ -62,7 +62,8 @@ class RegionTablePanel(AuditPanel):
                 bars = (left, left + width * shares[rows, column])
                 plot.boxes(bars, (bottoms[rows], bottoms[rows] + 1), colour, 0.4, name)
             plot.vertical(left, look.rule, Stroke.THIN)
-        plot.horizontal(len(bottoms), look.rule, Stroke.THIN)
+        for top in range(len(bottoms), 0, -1) if table.names_singles else [len(bottoms)]:
+            plot.horizontal(top, look.rule, Stroke.THIN)
 
     def _fitting_size(self, texts: list[str], width: float, height: float) -> float | None:
         """The largest type in which these texts fit a cell of this size, in the plot's units."""

@@ -47,4 +47,4 @@ class VerdictBanner(Banner):
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
         self.finding.say(sign + verdict.finding, tone)
-        self.detail.say(" ".join([verdict.checked, *verdict.notes, _FALSE_FLAGS]))
+        self.detail.say(" ".join([*verdict.notes, verdict.checked, _FALSE_FLAGS]))

@@ -1,0 +1,203 @@
+"""Each statistic against a literal reading of its definition."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from tcmviz.analysis.band import variance_inflation
+from tcmviz.analysis.calibration.evidence import (
+    CONCENTRATIONS,
+    LOG_ODDS_SHIFTS,
+    capital_text,
+    histogram_evidence,
+    rate_evidence,
+)
+from tcmviz.analysis.calibration.fan import KEPT_LEVELS, error_grid, fan_of
+from tcmviz.analysis.calibration.feedback import BINS, GAPS
+from tcmviz.analysis.calibration.intervals import rate_interval
+from tcmviz.analysis.calibration.jumper import log10_martingale
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.window import window_inflation, window_rates
+from tcmviz.analysis.summary import summary_of
+from tcmviz.analysis.tally import LEVELS, Tally
+from tcmviz.progress import Progress
+from tests.experiments import trace_of
+
+
+@pytest.fixture(scope="module")
+def ledger():
+    return Ledger(Tally(trace_of(n=600, lag_random=30, every=2)))
+
+
+def literal_jumper(p_values):
+    capital = {(jump, bet): 1 / 3 for jump in (1e-4, 1e-3, 1e-2, 1e-1, 1) for bet in (-1, 0, 1)}
+    path = [1.0]
+    for p in p_values:
+        totals = {jump: sum(capital[jump, bet] for bet in (-1, 0, 1)) for jump, _ in capital}
+        capital = {
+            (jump, bet): ((1 - jump) * part + jump / 3 * totals[jump]) * (1 + bet * (p - 0.5))
+            for (jump, bet), part in capital.items()
+        }
+        path.append(sum(capital.values()) / 5)
+    return np.array(path)
+
+
+@pytest.mark.parametrize("skew", [1, 0.3, 4])
+def test_the_martingale_is_the_composite_jumper(skew):
+    p_values = np.random.default_rng(0).random(300) ** skew
+    np.testing.assert_allclose(10 ** log10_martingale(p_values), literal_jumper(p_values), rtol=1e-9)
+
+
+def test_the_martingale_outgrows_floating_point():
+    assert log10_martingale(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(1.5), rel=1e-3)
+
+
+def test_the_martingale_is_fed_only_feedback(ledger):
+    trace, feedback = ledger.trace, ledger.feedback
+    for trial in (0, 1, 77, 600):
+        learned = [p for p in trace.feedback[:trial] if not math.isnan(p)]
+        path = np.log10(literal_jumper(learned))
+        assert feedback.martingale[feedback.learned(trial)] == pytest.approx(path[-1])
+        assert feedback.peaks[feedback.learned(trial)] == pytest.approx(path.max())
+    assert summary_of(trace, [0.05], Progress())["log10_martingale_max"] == pytest.approx(path.max())
+
+
+def test_the_alarm_is_at_the_first_trial_that_reaches_100():
+    trace = trace_of(n=600, shift_labels=300, lag=7)
+    taught = np.flatnonzero(~np.isnan(trace.feedback))
+    first = np.argmax(literal_jumper(trace.feedback[taught])[1:] >= 100)
+    assert Ledger(Tally(trace)).feedback.first_reached() == taught[first] + 1 > 300
+
+
+@pytest.mark.parametrize("significance", [1e-4, 0.05, 0.9999])
+def test_the_bet_on_a_rate_is_a_fair_mixture_of_likelihood_ratios(significance):
+    odds = significance / (1 - significance) * np.exp([*LOG_ODDS_SHIFTS, *-LOG_ODDS_SHIFTS])
+    rates, errors = odds / (1 + odds), np.arange(13)
+    literal = [
+        np.mean((rates / significance) ** k * ((1 - rates) / (1 - significance)) ** (12 - k)) for k in errors
+    ]
+    np.testing.assert_allclose(10 ** rate_evidence(errors, 12, significance), literal, rtol=1e-6)
+    chances = [math.comb(12, k) * significance**k * (1 - significance) ** (12 - k) for k in errors]
+    for one_sided in (False, True):
+        capital = 10 ** rate_evidence(errors, 12, significance, too_many_only=one_sided)
+        assert np.dot(chances, capital) == pytest.approx(1)
+
+
+def test_the_bet_on_a_histogram_is_a_fair_mixture_of_running_forecasts():
+    def literal(bins, concentration):
+        forecasts = (
+            (bins[:i].count(each) + concentration) / (i + 3 * concentration) for i, each in enumerate(bins)
+        )
+        return math.prod(3 * forecast for forecast in forecasts)
+
+    sequences = list(itertools.product(range(3), repeat=5))
+    capital = 10 ** histogram_evidence(np.array([np.bincount(each, minlength=3) for each in sequences]))
+    np.testing.assert_allclose(capital, [np.mean([literal(s, c) for c in CONCENTRATIONS]) for s in sequences])
+    assert capital.mean() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("capital", "text"),
+    [(0.001, "under 0.01"), (0.314, "0.31"), (99.9, "99"), (1234.5, "1,234"), (10**20.6, "10^20.6")],
+)
+def test_capital_in_words_never_rounds_up_to_the_alarm(capital, text):
+    assert capital_text(math.log10(capital)) == text
+
+
+@pytest.mark.parametrize("learned", [0, 1, 5, 250])
+def test_histogram_and_repeats_count_the_feedback_so_far(ledger, learned):
+    p_values = ledger.feedback.p_values[:learned]
+    assert (
+        ledger.feedback.histogram.upto(learned).tolist() == np.histogram(p_values, BINS, (0, 1))[0].tolist()
+    )
+    for gap in GAPS.tolist():
+        later = [p_values[i + gap] <= 0.3 for i in range(learned - gap) if p_values[i] <= 0.3]
+        assert ledger.repeats(0.3).upto(learned, gap) == (sum(later), len(later))
+
+
+def test_the_windows_variance_sums_over_its_own_pairs(ledger):
+    timetable, start, stop = ledger.trace.timetable, 200, 290
+    weight = 0.05 * timetable.known / (1 + 0.05 * timetable.known)
+    pairs = itertools.combinations(range(start, stop), 2)
+    shared = sum(weight[i] / (timetable.known[j] + 2) for i, j in pairs if timetable.learned_at[i] >= j)
+    rarity = np.array([0.05])
+    assert window_inflation(timetable, rarity, start, stop) == pytest.approx(1 + 2 * shared / (stop - start))
+    assert window_inflation(timetable, rarity, 0, 600) == pytest.approx(
+        variance_inflation(timetable, 0.05)[-1]
+    )
+
+
+def test_window_rates(ledger):
+    ends, errors = np.array([1, 49, 50, 51, 600]), ledger.trace.errors(0.2)
+    expected = [errors[:end][-50:].mean() for end in ends]
+    assert window_rates(ledger.tally.counts(0.2).errors, ends, 50) == pytest.approx(expected)
+
+
+def test_an_interval_is_wilsons_on_fewer_trials():
+    low, high = rate_interval(np.array([12, 0, 0]), np.array([200, 40, 0]), 4)
+    for index, (errors, trials) in enumerate([(3, 50), (0, 10)]):
+        wilson = binomtest(errors, trials).proportion_ci(method="wilson")
+        assert (low[index], high[index]) == pytest.approx(wilson, abs=1e-4)
+    assert np.isnan([low[2], high[2]]).all()
+
+
+@pytest.mark.parametrize("data", ["three-bands", "alphabet"])
+@pytest.mark.parametrize("significance", [0.02, 0.2, 0.7])
+def test_the_table_sorts_each_region(data, significance):
+    trace = trace_of(data=data, n=400)
+    table, names = Ledger(Tally(trace)).outcomes(significance, 350), trace.label_names
+    expected = np.zeros_like(table.counts)
+    for trial, label in enumerate(trace.labels[:350], start=1):
+        region = trace.region(trial, significance)
+        missed = names[label] not in region
+        if len(region) == 1:
+            expected[label, names.index(region[0]) if data == "three-bands" else int(missed)] += 1
+        else:
+            expected[label, -3 + missed if region else -1] += 1
+    assert table.counts.tolist() == expected.tolist()
+    for counts, flags in ((table.errors, trace.errors), (table.uncertain, trace.uncertain)):
+        assert (
+            counts.tolist() == np.bincount(trace.labels[:350], flags(significance)[:350], len(names)).tolist()
+        )
+
+
+@pytest.mark.parametrize("position", [20, 90, 250, 390])
+def test_forced_choice_follows_the_remark(ledger, position):
+    trace, significance, wrong = ledger.trace, float(LEVELS[position]), []
+    for trial, (label, guess) in enumerate(zip(trace.labels, ledger.forced.guesses, strict=True), start=1):
+        region = trace.region(trial, significance) or (trace.label_names[guess],)
+        answer = trace.label_names if len(region) > 1 else region
+        wrong.append(trace.label_names[label] not in answer)
+    assert ledger.forced.errors(significance).tolist() == wrong
+    assert ledger.forced.error_shares(500)[position] == pytest.approx(np.mean(wrong[:500]))
+    assert all(160 < count < 240 for count in Counter(ledger.forced.guesses.tolist()).values())
+
+
+@pytest.mark.parametrize(
+    ("data", "feature", "shape"),
+    [("ramp", None, (12,)), ("discrete", None, (6,)), ("moons", None, (6, 6)), ("moons", 1, (12,))],
+)
+def test_each_trial_counts_in_the_part_that_holds_its_object(data, feature, shape):
+    trace = trace_of(data=data, n=300)
+    ledger = Ledger(Tally(trace))
+    parts = ledger.parts(feature)
+    errors, trials = ledger.errors_by_part(parts, 0.2, 250)
+    objects = trace.stream.objects[:250, slice(None) if feature is None else [feature]]
+    edges = [[-np.inf, *each[1:-1], np.inf] for each in parts.edges]
+    assert parts.shape == shape
+    assert trials.tolist() == np.histogramdd(objects, edges)[0].tolist()
+    assert errors.tolist() == np.histogramdd(objects[trace.errors(0.2)[:250]], edges)[0].tolist()
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"), [(0.05, 0.05), (0.0001, 0.0001), (0.9999, 0.9999), (0.0512, 0.051)]
+)
+def test_a_fan_holds_exact_counts_at_the_nearest_kept_level(ledger, asked, kept):
+    fan = fan_of((error_grid(ledger.trace),), 600, asked)
+    assert fan.significance == kept in KEPT_LEVELS
+    assert fan.trials[-1] == 600
+    assert fan.errors[0].tolist() == np.cumsum(ledger.trace.errors(kept))[fan.trials - 1].tolist()

@@ -1,0 +1,115 @@
+"""Quick, seeded versions of the study in tests/benchmarks/calibration_study.py, and the verdict's words."""
+
+import pytest
+
+from tcmviz.analysis.calibration.checks import Check
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.tally import Tally
+from tests.benchmarks import calibration_study as study
+from tests.experiments import trace_of
+
+
+def verdict(trial=None, significance=0.05, **options):
+    trace = trace_of(**options)
+    return verdict_of(Ledger(Tally(trace)), significance, len(trace) if trial is None else trial)
+
+
+@pytest.mark.parametrize("teacher", ["ideal", "lag 100, every 5th", "k²"])
+def test_the_bands_hold_and_the_martingale_keeps_quiet(teacher):
+    band, binomial, window, alarms = study.coverage(100, n=1500, **study.REFERENCE_TEACHERS[teacher])
+    assert 0.9 <= band <= 0.99
+    assert window >= 0.9
+    assert alarms <= 0.03
+    assert binomial == band if teacher == "ideal" else binomial < 0.75
+
+
+@pytest.mark.parametrize(
+    "case", ["2^k", "stops after 3", "no label", "ideal, n = 20", "`separable`, K = 30, stops after 35"]
+)
+def test_the_verdict_does_not_cry_wolf_at_any_playhead(case):
+    flagged = study.flags(60, (0.01, 0.2, 0.95), playheads=12, **{"n": 1000, **study.HARD_CASES[case]})
+    assert flagged.any(axis=2).mean(axis=0).max() <= 0.05
+
+
+def test_label_intervals_allow_for_the_teacher():
+    assert min(study.label_coverage(40, data="three-bands", n=1500, every=20)) >= 0.9
+
+
+@pytest.mark.parametrize("broken", study.BREAKS)
+def test_a_broken_assumption_is_caught(broken):
+    assert study.caught(5, data="three-bands", lag=100, **study.BREAKS[broken]) == 1
+
+
+def test_a_shift_after_the_last_label_is_caught_by_the_error_count():
+    assert verdict(n=2000, stop_after=200, shift_labels=1000).failed == (Check.ERROR_COUNT,)
+
+
+def test_the_verdict_knows_nothing_past_the_playhead():
+    before, after = (verdict(trial, n=2000, shift_labels=1000) for trial in (999, 1200))
+    assert before.reassuring
+    assert not before.notes
+    assert Check.MARTINGALE in after.failed
+    assert after.notes == ("Likely cause: the labels shift at trial 1,000.",)
+
+
+def test_uneven_labels_are_no_failure():
+    trace = trace_of(data="imbalanced")
+    ledger = Ledger(Tally(trace))
+    table = ledger.outcomes(0.05, len(trace))
+    assert (table.errors / table.trials).max() > 0.2
+    assert verdict_of(ledger, 0.05, len(trace)).reassuring
+
+
+def test_too_few_errors_are_expected_of_the_deterministic_tcm():
+    found = verdict(data="discrete", k=1, deterministic=True)
+    assert found.reassuring
+    assert "fewer than δ·n, as expected" in found.finding
+    assert "deterministic" in found.notes[0]
+
+
+def test_a_teacher_outside_theorem_1_is_mentioned():
+    found = verdict(sparse="2^k")
+    assert found.finding.startswith("Too few labels to tell")
+    assert not found.reassuring
+    assert "12 feedback p-values" in found.checked
+    assert "Theorem 1 does not cover" in found.notes[0]
+
+
+def test_a_known_break_that_no_check_notices_is_not_called_safe():
+    found = verdict(1001, n=2000, shift_objects=1000)
+    assert not found.flagged
+    assert not found.reassuring
+    assert found.notes[0].startswith("No guarantee")
+
+
+def test_a_slow_and_lazy_teacher_ends_up_as_certain_as_the_ideal_one():
+    early, late = (
+        study.late_uncertainty(3, data="three-bands", n=n, lag=100, every=5)
+        - study.late_uncertainty(3, data="three-bands", n=n)
+        for n in (500, 40_000)
+    )
+    assert abs(late) < 0.04 < early
+
+
+def test_the_spread_shrinks_for_squares_and_not_for_powers_of_two():
+    shrinkage = {
+        formula: study.spread(30, n=100_000, sparse=formula) / study.spread(30, n=1000, sparse=formula)
+        for formula in ("k^2", "2^k")
+    }
+    assert shrinkage["k^2"] < 0.55 < 0.7 < shrinkage["2^k"]
+
+
+@pytest.mark.usefixtures("usps_at_hand")
+def test_usps_in_file_order_fails_every_check():
+    ledger = Ledger(Tally(trace_of(data="usps", order="file")))
+    assert ledger.feedback.peaks[-1] > 15
+    assert set(verdict_of(ledger, 0.05, 9298).failed) == set(Check)
+
+
+@pytest.mark.usefixtures("usps_at_hand")
+def test_calibrating_each_label_cures_digit_8_at_a_price():
+    ordinary, by_label = (trace_of(data="usps", by_label=on) for on in (False, True))
+    missed = [each.errors()[each.labels == 8].mean() for each in (ordinary, by_label)]
+    assert missed == pytest.approx([0.11, 0.05], abs=0.02)
+    assert by_label.uncertain().sum() > ordinary.uncertain().sum()

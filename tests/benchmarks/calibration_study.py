@@ -1,0 +1,199 @@
+"""The figures in docs/calibration.md: `python -m tests.benchmarks.calibration_study [SECTION ...]`.
+
+Every run is seeded. The tests call the same functions with fewer runs.
+"""
+
+import sys
+
+import numpy as np
+
+from tcmviz.analysis.band import error_band
+from tcmviz.analysis.calibration.checks import evidence_at
+from tcmviz.analysis.calibration.evidence import LOG10_ALARM
+from tcmviz.analysis.calibration.feedback import Feedback
+from tcmviz.analysis.calibration.intervals import binomial_band
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.calibration.window import window_rates
+from tcmviz.analysis.tally import Tally
+from tcmviz.progress import Progress
+from tcmviz.replay import run
+from tcmviz.stream import build_stream
+from tests.experiments import experiment
+
+DELTA = 0.05
+LEVELS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.95)
+REFERENCE_TEACHERS = {
+    "ideal": {},
+    "lag 1,000": {"lag": 1000},
+    "every 2nd": {"every": 2},
+    "every 10th": {"every": 10},
+    "every 50th": {"every": 50},
+    "lag 100, every 5th": {"lag": 100, "every": 5},
+    "k²": {"sparse": "k^2"},
+}
+HARD_CASES = {
+    "2^k": {"sparse": "2^k"},
+    "exp(√k)": {"sparse": "exp(sqrt(k))"},
+    "stops after 3": {"stop_after": 3},
+    "stops after 50": {"stop_after": 50},
+    "no label": {"stop_after": 0},
+    "random lag 500, probability 10%": {"lag_random": 500, "probability": 0.1},
+    "lag as long as n": {"lag_growth": 1.0},
+    "ideal, n = 20": {"n": 20},
+    "deterministic, every 10th": {"deterministic": True, "every": 10},
+    "`discrete`, K = 1, stops after 20": {"data": "discrete", "k": 1, "stop_after": 20},
+    "`separable`, K = 30, stops after 35": {"data": "separable", "k": 30, "stop_after": 35},
+    "`imbalanced`, by label, 2^k": {"data": "imbalanced", "by_label": True, "sparse": "2^k"},
+    "`moons`, ratio, stops after 20": {"data": "moons", "n": 1000, "stop_after": 20},
+    "`iris`, ratio, every 5th": {"data": "iris", "n": 150, "every": 5},
+}
+BREAKS = {
+    "sorted by label": {"order": "sorted"},
+    "labels shift at 1,500": {"shift_labels": 1500},
+    "objects shift at 1,500": {"shift_objects": 1500},
+}
+
+
+def traces(runs, **options):
+    first = experiment(**{"data": "ramp", "n": 3000, **options})
+    for seed in range(runs):
+        seeded = first.but(seed=seed)
+        yield run(seeded, stream=build_stream(seeded, Progress()))
+
+
+def ledgers(runs, **options):
+    """Runs with the same timetable share their band, which is most of the work."""
+    last = None
+    for trace in traces(runs, **options):
+        alike = last and np.array_equal(last.trace.timetable.learned_at, trace.timetable.learned_at)
+        last = Tally(trace, last.band if alike else None)
+        yield Ledger(last)
+
+
+def within(value, limits):
+    return (limits[0] <= value) & (value <= limits[1])
+
+
+def coverage(runs, **options):
+    """The shares of runs that end in the band, in the binomial one and in the window's, and that alarm."""
+    rows, window_limits = [], None
+    for ledger in ledgers(runs, **options):
+        trace, end = ledger.trace, np.array([len(ledger.trace)])
+        if window_limits is None:
+            width, window_limits = ledger.window_band.width, ledger.window_band.limits(DELTA, end)
+        errors = ledger.tally.counts(DELTA).errors
+        rows.append(
+            [
+                within(errors.at(len(trace)), error_band(trace.timetable, DELTA, len(trace))),
+                within(errors.at(len(trace)), binomial_band(DELTA, len(trace))),
+                within(window_rates(errors, end, width), window_limits)[0],
+                ledger.feedback.first_reached() is not None,
+            ]
+        )
+    return np.mean(rows, axis=0)
+
+
+def label_coverage(runs, **options):
+    """How often a label's interval, and a part's, holds that group's error rate over all runs."""
+    groups = {"labels": [], "parts": []}
+    for ledger in ledgers(runs, **options):
+        end = len(ledger.trace)
+        table = ledger.outcomes(DELTA, end)
+        parts = ledger.errors_by_part(ledger.parts(), DELTA, end)
+        for name, (errors, trials) in (("labels", (table.errors, table.trials)), ("parts", parts)):
+            groups[name].append((errors, trials, *ledger.interval(errors, trials, DELTA)))
+    by_kind = (np.array(rows).transpose(1, 0, 2) for rows in groups.values())
+    return [within(errors.sum(0) / trials.sum(0), limits).mean() for errors, trials, *limits in by_kind]
+
+
+def flags(runs, levels=LEVELS, playheads=100, **options):
+    """Whether the verdict flags, by run, level and playhead."""
+    rows = []
+    for ledger in ledgers(runs, **options):
+        trials = np.geomspace(1, len(ledger.trace), playheads).round().astype(int)
+        evidence = [list(evidence_at(ledger, level, trials).values()) for level in levels]
+        rows.append(np.max(evidence, axis=1) >= LOG10_ALARM)
+    return np.array(rows)
+
+
+def caught(runs, **options):
+    return np.mean([verdict_of(each, DELTA, len(each.trace)).flagged for each in ledgers(runs, **options)])
+
+
+def late_uncertainty(runs, **options):
+    """The uncertain share over the second half of a run."""
+    return np.mean([each.uncertain(DELTA)[len(each) // 2 :].mean() for each in traces(runs, **options)])
+
+
+def spread(runs, **options):
+    return np.std([each.errors(DELTA).mean() for each in traces(runs, **options)], ddof=1)
+
+
+def usps_digit_8(runs, **options):
+    """The error rate on digit 8, and the uncertain share of all trials."""
+    shuffles = traces(runs, data="usps", n=9298, **options)
+    rows = [(each.errors(DELTA)[each.labels == 8].mean(), each.uncertain(DELTA).mean()) for each in shuffles]
+    return np.mean(rows, axis=0)
+
+
+def row(name, values, style=".1%"):
+    print("|", " | ".join([name, *(format(value, style) for value in values)]), "|", flush=True)
+
+
+def bands():
+    print("400 runs: in the band, in the binomial band, in the window's band, martingale alarms")
+    for name, teacher in REFERENCE_TEACHERS.items():
+        row(name, coverage(400, **teacher))
+
+
+def intervals():
+    print("200 runs of three-bands: coverage by label and by part; ordinary, then label-conditional")
+    for name, teacher in REFERENCE_TEACHERS.items():
+        kinds = (label_coverage(200, data="three-bands", by_label=on, **teacher) for on in (False, True))
+        row(name, np.ravel(list(kinds)), ".0%")
+
+
+def false_flags():
+    print("400 runs flagged: at the end at 5%; at any playhead at the worst δ; at any playhead and any δ")
+    for name, options in {**REFERENCE_TEACHERS, **HARD_CASES}.items():
+        flagged = flags(400, **options)
+        ever = flagged.any(axis=2)
+        row(
+            name,
+            [flagged[:, LEVELS.index(DELTA), -1].mean(), ever.mean(axis=0).max(), ever.any(axis=1).mean()],
+        )
+
+
+def power():
+    print("100 runs of three-bands flagged at the end: ideal, lag 100, every 10th, k², stops after 200")
+    teachers = ({}, {"lag": 100}, {"every": 10}, {"sparse": "k^2"}, {"stop_after": 200})
+    for name, broken in BREAKS.items():
+        row(name, [caught(100, data="three-bands", **broken, **teacher) for teacher in teachers], ".0%")
+
+
+def theorem():
+    lengths = (1000, 10_000, 100_000)
+    print(f"Uncertain share in the second half, mean of 20 runs of three-bands, at n = {lengths}")
+    for name in ("ideal", "lag 100, every 5th"):
+        row(
+            name, [late_uncertainty(20, data="three-bands", n=n, **REFERENCE_TEACHERS[name]) for n in lengths]
+        )
+    print("Standard deviation of the error rate over 200 runs of ramp")
+    for formula in ("k^2", "2^k"):
+        row(formula, [spread(200, n=n, sparse=formula) for n in lengths], ".3f")
+
+
+def usps():
+    (in_file_order,) = traces(1, data="usps", n=9298, order="file")
+    print(f"File order: log10 of the martingale's peak {Feedback(in_file_order).peaks[-1]:.1f}")
+    print(verdict_of(Ledger(Tally(in_file_order)), DELTA, 9298).finding)
+    print("10 shuffles: digit 8 missed, uncertain")
+    for name, by_label in (("ordinary", False), ("by label", True)):
+        row(name, usps_digit_8(10, by_label=by_label))
+
+
+if __name__ == "__main__":
+    sections = {each.__name__: each for each in (bands, intervals, false_flags, power, theorem, usps)}
+    for section in sys.argv[1:] or sections:
+        sections[section]()
