@@ -56,7 +56,7 @@ def load_session(path: Path) -> Session:
         )
     try:
         return session_of(document.get("session"), _real(path))
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise _damaged(path, str(error).replace("`$", "`session")) from None
     except Refusal as refusal:
         raise Refusal(f"{path} cannot be opened. {shortened(str(refusal), 400)}") from None

@@ -81,7 +81,7 @@ class ImportDialog(QDialog):
         self.form.setting_made.connect(self._set)
         self.summary.candidates.chosen.connect(partial(self._choose, "label"))
         self.cells.features_changed.connect(self._choose_ticked_features)
-        self.layout_text, self.status = Text(tone="muted"), Text(lines=3)
+        self.layout_text, self.status = Text(tone="muted", lines=2), Text(lines=3)
         self.use_all = flat_button(
             "Tick the usual",
             "Use every column that is fit to be a feature",

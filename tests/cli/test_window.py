@@ -1,0 +1,156 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication
+
+from tcmviz.cli.main import main
+from tcmviz.experiment import Experiment
+from tcmviz.gui import app, theme
+from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.files.memory import Memory
+from tcmviz.gui.settling import settle
+from tcmviz.saved.files import load_session
+from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
+from tests.gui.user import click, press
+from tests.saved.grove import FIXTURES, grove_in, saved_grove_in
+
+
+@pytest.fixture
+def launch(qapp, monkeypatch):
+    """Runs `tcmviz WORDS` as far as the event loop, and gives the window, or the status if there is none."""
+    windows = []
+    monkeypatch.setattr(app, "run_window", windows.append)
+    gc.disable()
+
+    def launch(*words):
+        if status := main([*map(str, words)]):
+            return status
+        window = windows[-1]
+        window.source_at_first = window.bench.wanted.source
+        window.show()
+        window.activateWindow()
+        settle(window.bridge)
+        return window
+
+    yield launch
+    for window in windows:
+        window.close()
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    theme.apply()
+    gc.collect(1)
+    gc.enable()
+
+
+def autosave(window):
+    window.findChild(Memory).timer.timeout.emit()
+    settle(window.bridge)
+
+
+def kill(window):
+    """All that a kill leaves is what is on disk, and a lock that is stale."""
+    window.closing.disconnect()
+    (window.store.folder / "window.lock").unlink()
+    window.close()
+
+
+def test_the_first_launch_plays_and_the_next_restores(launch):
+    first = launch()
+    assert first.bench.wanted == Experiment() and first.bench.playback.playing and not first.bench.notice
+    press(first, "R")
+    press(first, "Right")
+    first.resize(first.width(), 600)
+    left = first.bench.session
+    first.close()
+    second = launch()
+    assert (second.bench.session, second.height()) == (left, 600)
+    assert not second.bench.notice and not second.bench.history.can_undo
+
+
+def test_after_a_kill_the_last_experiment_is_offered(launch):
+    first = launch("--n", 50, "--seed", 4)
+    autosave(first)
+    wanted = first.bench.wanted
+    kill(first)
+    second = launch()
+    autosave(second)
+    kill(second)
+    third = launch()
+    assert third.bench.wanted == Experiment() and "not closed properly" in third.bench.notice.text
+    click(third, third.notice_bar.remedy)
+    assert third.bench.wanted == wanted and Desk.of(third).path is None
+
+
+def test_a_second_window_is_no_sign_of_a_kill(launch):
+    autosave(launch("--n", 50))
+    second = launch()
+    assert second.bench.wanted.length == 50 and not second.bench.notice
+
+
+def test_a_last_experiment_that_cannot_be_restored_is_explained(launch, tmp_path):
+    saved, table = saved_grove_in(tmp_path)
+    launch(saved).close()
+    assert launch().bench.wanted == load_session(saved).experiment
+    table.unlink()
+    window = launch()
+    assert "grove.csv cannot be found" in window.bench.notice.text and window.bench.notice.remedy
+    assert window.bench.wanted == Experiment() and window.bench.playback.playing
+
+
+def test_damaged_settings_and_a_damaged_autosave_do_not_stop_the_launch(launch):
+    store = SettingsStore()
+    store.folder.mkdir()
+    for path in (store.path, store.folder / AUTOSAVED):
+        path.write_text('{"geometry": "é", ')
+    window = launch()
+    assert "cannot be restored" in window.bench.notice.text and window.bench.playback.playing
+    click(window, window.notice_bar.dismiss)
+    assert "settings were damaged" in window.bench.notice.text
+
+
+def test_an_unwritable_folder_does_not_stop_the_launch(launch, tmp_path, monkeypatch):
+    monkeypatch.setenv("TCMVIZ_CONFIG_DIR", str(grove_in(tmp_path) / "config"))
+    window = launch("--n", 50)
+    autosave(window)
+    assert "cannot be written" in window.bench.notice.text and not window.bench.notice.details
+
+
+def test_a_table_is_read_after_the_window_opens_and_takes_the_options(launch, tmp_path):
+    window = launch(grove_in(tmp_path), "--label", "kind", "--k", 3, "--lag", 1, "--delta", "10%")
+    assert window.source_at_first == Experiment().source
+    click(window, Desk.of(window).preview.open_button)
+    shown = window.bench.view.experiment
+    assert (shown.length, shown.predictor.neighbours, str(shown.teacher)) == (30, 3, "lag 1")
+    assert window.bench.significance == 0.1
+
+
+def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
+    saved, table = saved_grove_in(tmp_path)
+    window = launch(saved, "--data", table.rename(tmp_path / "moved.csv"), "--seed", 8)
+    assert (window.bench.wanted.source.facts.title, window.bench.wanted.seed) == ("moved.csv", 8)
+    assert (window.bench.significance, Desk.of(window).path) == (0.2, saved)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--n 0",
+        "absent.csv",
+        "absent.json",
+        "version-1-p-values.json",
+        "grove.csv --lag -1",
+        "grove.csv --n 0",
+        "grove.csv --separator ab",
+        "grove.csv --noise 0.1",
+        "grove.csv --predictor bayes",
+        "version-1-table.json --n 31",
+        "version-1-table.json --decimal x",
+        "version-1-synthetic.json --label kind",
+    ],
+)
+def test_bad_options_are_refused_before_any_window(launch, words, monkeypatch, capsys):
+    monkeypatch.chdir(FIXTURES)
+    monkeypatch.setattr(app, "create_window", pytest.fail)
+    assert launch(*words.split()) == 2
+    assert capsys.readouterr().err.count("\n") == 1

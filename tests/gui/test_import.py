@@ -1,0 +1,162 @@
+import numpy as np
+import openpyxl
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tcmviz import limits
+from tcmviz.gui.dialogs.import_table_cells import FIRST_DATA_ROW, TYPE_ROW, USE_ROW
+from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.files.menu import open_path
+from tcmviz.gui.settling import settle
+from tcmviz.gui.text import Text
+from tests.data.table_files import ROWS, sample_text
+from tests.gui.user import LEFT, choose, click, pick
+from tests.saved.grove import grove_in
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window(n=60, trial=40, lag=2)
+
+
+def preview_of(window, path, text=None):
+    if text is not None:
+        path.write_text(text, "utf-8")
+    open_path(window, path)
+    settle(window.bridge)
+    return Desk.of(window).preview
+
+
+def tick(window, dialog, column):
+    view = dialog.cells
+    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.cells.index(USE_ROW, column)).center())
+    settle(window.bridge)
+
+
+def row_of(dialog, row):
+    return [
+        dialog.cells.cells.index(row, column).data() for column in range(dialog.cells.cells.columnCount())
+    ]
+
+
+def test_it_asks_for_the_label_reports_and_opens(window, tmp_path):
+    dialog = preview_of(window, grove_in(tmp_path))
+    assert "'kind', 'soil'" in dialog.status.text() and not dialog.open_button.isEnabled()
+    tick(window, dialog, 3)
+    assert dialog.form.label.currentIndex() == -1
+    tick(window, dialog, 3)
+    click(window, dialog.summary.candidates.buttons[0])
+    assert dialog.layout_text.text().startswith("30 rows and 5 columns, separated by semicolons")
+    assert row_of(dialog, USE_ROW) == ["Left out", "Feature", "Feature", "Feature", "Label"]
+    assert row_of(dialog, TYPE_ROW)[1:4] == ["number", "number, 2 missing", "text"]
+    assert dialog.summary.counts.counts == (("ash", 10), ("elm", 10), ("oak", 10))
+    notes = dialog.summary.notes.toPlainText()
+    assert all(words in notes for words in ("'plot'", "'girth' 2", "'Oak'", "one-hot")) and "--" not in notes
+    assert not [text.text() for text in dialog.findChildren(Text) if text.isVisible() and text.clipped]
+
+    click(window, dialog.form.merge_case)
+    assert len(dialog.summary.counts.counts) == 4
+    for box in (dialog.form.scale, dialog.form.shuffle):
+        click(window, box)
+    assert "No guarantee" in dialog.form.warning.text()
+    dialog.cells.setCurrentIndex(dialog.cells.cells.index(USE_ROW, 3))
+    QTest.keyClick(dialog.cells, Qt.Key.Key_Space)
+    settle(window.bridge)
+    click(window, dialog.open_button)
+    shown = window.bench.view.experiment
+    assert (shown.scale, shown.order, str(shown.teacher)) == ("none", "file", "lag 2")
+    assert window.bench.view.trace.stream.feature_names == ("height", "girth")
+
+    window.bench.change(shown.but(seed=5, length=20, predictor=shown.predictor.but(neighbours=3)))
+    before = window.bench.wanted
+    settle(window.bridge)
+    choose(window, "Import choices…")
+    dialog = Desk.of(window).preview
+    pick(window, dialog.form.label, "soil")
+    click(window, dialog.open_button)
+    assert window.bench.view.trace.label_names == ("clay", "sand")
+    assert window.bench.wanted.but(source=before.source) == before
+
+
+def test_bad_choices_can_be_taken_back_and_cancelling_changes_nothing(window, tmp_path):
+    before, dialog = window.bench.session, preview_of(window, tmp_path / "trees.csv", sample_text())
+    pick(window, dialog.form.label, "height")
+    assert "continuous" in dialog.status.text() and not dialog.open_button.isEnabled()
+    pick(window, dialog.form.separator, "Separated by tabs")
+    assert not dialog.open_button.isEnabled()
+    pick(window, dialog.form.separator, "Separated by commas")
+    click(window, dialog.use_none)
+    assert "No column is ticked" in dialog.status.text() and not dialog.open_button.isEnabled()
+    click(window, dialog.use_all)
+    assert dialog.status.text() == "Ready: 12 examples."
+    click(window, dialog.form.header)
+    assert row_of(dialog, FIRST_DATA_ROW) == ROWS[0]
+    click(window, dialog.cancel_button)
+    assert window.bench.session == before and Desk.of(window).preview is None
+
+
+def test_it_asks_about_a_doubtful_decimal_mark(window, tmp_path):
+    text = "mass\tclass\n" + "".join(f"{row},{row * 37 + 101}\t{'ab'[row % 2]}\n" for row in range(1, 13))
+    dialog = preview_of(window, tmp_path / "doubt.tsv", text)
+    assert dialog.form.decimal.currentIndex() == -1 and "--" not in dialog.status.text()
+    pick(window, dialog.form.decimal, "Decimal comma")
+    click(window, dialog.open_button)
+    assert window.bench.view.trace.stream.objects.min() == 1.138
+
+
+def test_sheets_and_markup_show_as_typed(window, tmp_path):
+    book = openpyxl.Workbook()
+    marked = [["a&b", "<i>y", "class"], *([*row[:2], {"elm": "<b>x"}.get(row[2], "c&d")] for row in ROWS[1:])]
+    for sheet, rows in ((book.active, ROWS), (book.create_sheet("R&D"), marked)):
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    dialog = preview_of(window, tmp_path / "book.xlsx")
+    assert not dialog.form.separator.isVisible()
+    pick(window, dialog.form.sheet, "Sheet: R&D")
+    assert dialog.summary.counts.counts == (("<b>x", 6), ("c&d", 6))
+    cells, tooltip = dialog.cells.cells, Qt.ItemDataRole.ToolTipRole
+    assert cells.headerData(0, Qt.Orientation.Horizontal) == "a&b"
+    assert "&lt;i&gt;y" in cells.headerData(1, Qt.Orientation.Horizontal, tooltip)
+    assert "&lt;b&gt;x" in cells.index(FIRST_DATA_ROW + 1, 2).data(tooltip)
+    pick(window, dialog.form.label, "a&b")
+    assert "'a&b'" in dialog.status.text()
+
+
+def test_square_rows_can_be_shown_as_images(window, tmp_path):
+    np.savez(tmp_path / "small.npz", X=np.random.default_rng(0).random((20, 9)), y=np.arange(20) % 2)
+    dialog = preview_of(window, tmp_path / "small.npz")
+    click(window, dialog.form.images)
+    assert dialog.summary.pictures.images[0].width() == 3 and not dialog.form.scale.isChecked()
+    click(window, dialog.open_button)
+    assert window.bench.view.trace.stream.image_side == 3
+
+
+def test_a_sample_is_offered_past_the_limit_for_all_pairs(window, tmp_path):
+    rows = limits.MAX_ROWS_ALL_PAIRS + 1
+    np.savez(tmp_path / "long.npz", X=np.random.default_rng(0).random((rows, 2)), y=np.arange(rows) % 2)
+    dialog = preview_of(window, tmp_path / "long.npz")
+    assert dialog.open_button.text() == "Open a sample" and dialog.experiment.length == rows - 1
+    pick(window, dialog.sample, "5,000")
+    assert "random sample" in dialog.status.text() and dialog.experiment.length == 5_000
+    tick(window, dialog, 0)
+    assert not dialog.sample.isVisible() and dialog.experiment.length == rows
+
+
+def test_the_shared_tables_open_with_their_published_counts(window, shared):
+    for name, label, counts in (
+        ("tables/wdbc.csv", None, [357, 212]),
+        ("tables/bank.csv", None, [4000, 521]),
+        ("tables/german.data", "column 21", [700, 300]),
+        ("tables/agaricus-lepiota.data", "column 1", [4208, 3916]),
+        ("tables/seeds.csv", None, [70, 70, 70]),
+        ("tables/pima.txt", None, [500, 268]),
+        ("tables/SAheart.data", "chd", [302, 160]),
+        ("tables/spam.data", None, [2788, 1813]),
+    ):
+        dialog = preview_of(window, shared / "data" / name)
+        if label:
+            pick(window, dialog.form.label, label)
+        assert [count for _, count in dialog.summary.counts.counts] == counts
+        assert dialog.experiment.length == sum(counts)
