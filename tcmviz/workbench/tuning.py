@@ -1,5 +1,6 @@
 """The Tuning tab's state: what to compare, and the study that belongs to the present experiment."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -25,6 +26,7 @@ Family = Literal["constant", "power", "ratio"]
 MOST_SEEDS = 200
 MOST_VALUES = 16
 _CHEAP_SECONDS = 30
+_WORK_BETWEEN_FRAMES_SECONDS = 0.4
 _CACHE_BYTES = 64 * 2**20
 _TEN_THOUSANDTHS = (*range(1, 10), *range(10, 100, 5), *range(100, 1000, 25), *range(100, 3000, 10))
 LEVELS = frozenset(each / 10_000 for each in (*_TEN_THOUSANDTHS, *range(3000, 10_000, 100), 9990))
@@ -208,7 +210,11 @@ _teachers_plan = lru_cache(maxsize=1)(plan_for_teachers)
 def _continue(
     plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
 ) -> Iterator[Study]:
-    return grow(study or begin_study(plan, LEVELS | {significance}, progress), seeds, progress)
+    """Quick seeds are shown a few at a time, so that drawing stays a small share of the work."""
+    at_once = math.ceil(_WORK_BETWEEN_FRAMES_SECONDS / seconds_a_seed(plan))
+    for grown in grow(study or begin_study(plan, LEVELS | {significance}, progress), seeds, progress):
+        if grown.seeds in (1, seeds) or grown.seeds % at_once == 0:
+            yield grown
 
 
 _tunings: WeakKeyDictionary[Workbench, Tuning] = WeakKeyDictionary()

@@ -10,7 +10,7 @@ from tcmviz.sweep.verdict import recommendation, with_interval
 from tests.experiments import experiment
 
 WAVE_REFERENCE = {1: 0.816, 3: 0.657, 10: 0.489, 30: 0.456, 100: 0.476, 300: 0.566, 1000: 0.779}
-"""The share uncertain at n = 5,000 and δ = 5% for each K, from an independent implementation."""
+"""The share uncertain at n = 5,000 and δ = 5% for each K, as a mean over 20 seeds."""
 LENGTHS = (1_000, 10_000, 100_000)
 
 

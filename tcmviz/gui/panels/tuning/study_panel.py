@@ -46,11 +46,21 @@ class StudyPanel(Panel):
         super().build()
         self.tuning = tuning_of(self.bench)
         self._drawn: Reading | None = None
+        self._inputs: object = None
         self.plot.pressed.connect(self._open)
         self.plot.tooltip_at = self._tooltip
 
     def draw(self, view: View) -> None:
-        self._drawn = reading = self.tuning.reading
+        """A study does not follow the playhead, so playback leaves its panels alone."""
+        tuning = self.tuning
+        inputs = (tuning.reading, tuning.state, self.bench.wanted, self.look, self.plot.size())
+        if inputs != self._inputs:
+            self._inputs = None
+            self._draw_afresh(tuning.reading)
+            self._inputs = inputs
+
+    def _draw_afresh(self, reading: Reading | None) -> None:
+        self._drawn = reading
         self.plot.setCursor(Qt.CursorShape.PointingHandCursor if reading else Qt.CursorShape.ArrowCursor)
         self.retitle(self.title)
         self.legend.list_out([])
