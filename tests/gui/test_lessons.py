@@ -1,0 +1,64 @@
+import pytest
+
+from tcmviz.gui.lessons.guide import Guide
+from tcmviz.gui.settling import settle
+from tcmviz.lessons.reading import built_in_lessons
+from tests.gui.user import choose, click, layout_problems, press, type_into
+
+
+def start(window, path):
+    guide = window.findChild(Guide)
+    guide.open(path)
+    settle(window.bridge)
+    return guide
+
+
+def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
+    window = open_window()
+    window.menus["Lessons"].aboutToShow.emit()
+    choose(window, "1. What a region is")
+    guide = window.findChild(Guide)
+    assert not window.rail.control("delta").isVisible()
+    click(window, guide.steering.next)
+    type_into(window, window.rail.control("delta").box, "20")
+    click(window, guide.steering.come_back)
+    assert (window.bench.significance, guide.steering.come_back.isVisible()) == (0.05, False)
+    press(window, "PgDown")
+    assert guide.steering.next.text() == "Reveal"
+    click(window, guide.card.choices[0][0])
+    assert guide.card.outcome.text() == "✕ Not so. The answer: Several labels"
+    press(window, "PgUp")
+    assert guide.card.question.isVisible()
+    click(window, guide.steering.all_controls)
+    assert window.rail.control("lag").isVisible()
+    click(window, guide.card.close_button)
+    assert not guide.card.isVisible()
+
+
+@pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)
+def test_every_slide_fits_a_small_projector(open_window, path):
+    window = open_window(n=50)
+    guide = start(window, path)
+    for index, slide in enumerate(guide.player.lesson.slides):
+        assert (guide.player.index, window.bridge.view.experiment) == (index, slide.session.experiment)
+        assert not layout_problems(window), slide.text
+        assert window.rail.scroller.verticalScrollBar().maximum() == 0, slide.text
+        if not guide.player.at_end:
+            press(window, "PgDown")
+
+
+def test_digits_stand_in_where_usps_is_not_at_hand(open_window):
+    window = open_window()
+    guide = start(window, next(path for path in built_in_lessons() if "usps" in path.name))
+    assert window.bench.wanted.source.name == "digits"
+    assert guide.card.download.isVisible()
+
+
+def test_a_lecturers_text_stays_text_and_a_wrong_page_is_refused(open_window, tmp_path):
+    window, path = open_window(), tmp_path / "own.toml"
+    path.write_text('format = 1\ntitle = "<b>x"\n[[steps]]\ntext = "a"\npage = "nowhere"')
+    assert start(window, path).player is None
+    assert "choose from overview" in window.notice_bar.text.text()
+    path.write_text('format = 1\ntitle = "<b>x"\n[[steps]]\ntext = "a"')
+    title = start(window, path).card.title
+    assert (title.text(), title.textFormat().name) == ("<b>x", "PlainText")

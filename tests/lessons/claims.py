@@ -1,0 +1,276 @@
+"""For each slide of each lesson: the numbers that it states, in order, and the outcome that it describes."""
+
+from tcmviz.analysis.calibration.evidence import ALARM
+from tcmviz.wording import level, percent
+
+
+def slide(numbers=lambda f: [], outcome=lambda f: True):
+    return numbers, outcome
+
+
+CLAIMS = {
+    "01-regions": [
+        slide(lambda f: [f.known], outcome=lambda f: f.trace.label_names == ("A", "B", "C")),
+        slide(lambda f: [f.trial, level(f.delta)], outcome=lambda f: f.region == f.truth == "C"),
+        slide(outcome=lambda f: f.explanation.votes[1:].min() > 0),
+        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "ABC" and f.truth == "B"),
+        slide(outcome=lambda f: (f.region, f.truth) == ("A", "B")),
+        slide(
+            lambda f: [f.k, int(f.explanation.votes[1]), f"{f.p('B'):.3f}"], outcome=lambda f: f.truth == "B"
+        ),
+        slide(
+            outcome=lambda f: (
+                f.but(0.01).count("errors") < f.count("errors")
+                and f.but(0.01).count("uncertain") > f.count("uncertain")
+            )
+        ),
+    ],
+    "02-errors": [
+        slide(
+            lambda f: [f.trial, level(f.delta), f.count("errors"), percent(f.rate("errors"))],
+            outcome=lambda f: f.in_band,
+        ),
+        slide(lambda f: [f.k]),
+        slide(
+            lambda f: [
+                percent(f.rate("errors")),
+                percent(f.rate("uncertain")),
+                percent(f.pin(0).rate("uncertain")),
+            ],
+            outcome=lambda f: f.in_band and f.rate("uncertain") > 2 * f.pin(0).rate("uncertain"),
+        ),
+        slide(outcome=lambda f: abs(f.critical - 0.5) < 1e-9),
+        slide(
+            lambda f: [percent(f.rate("errors")), percent(f.rate("uncertain"))], outcome=lambda f: f.in_band
+        ),
+        slide(
+            outcome=lambda f: (
+                not f.flagged
+                and all(abs(f.but(each).rate("errors") - each) < 0.02 for each in (0.01, 0.2, 0.5, 0.9))
+            )
+        ),
+    ],
+    "03-uncertain-and-empty": [
+        slide(
+            lambda f: [level(f.delta), percent(f.rate("uncertain"))],
+            outcome=lambda f: f.rate("uncertain") > 0.5,
+        ),
+        slide(
+            lambda f: [level(f.delta), percent(f.rate("uncertain")), level(0.3)],
+            outcome=lambda f: f.critical < 0.3,
+        ),
+        slide(
+            lambda f: [percent(f.rate("empty")), percent(f.rate("errors"))],
+            outcome=lambda f: f.in_band and f.rate("uncertain") < 0.01,
+        ),
+        slide(
+            lambda f: [percent(f.critical)], outcome=lambda f: f.success < 0.001 and f.complementary < 0.001
+        ),
+        slide(
+            outcome=lambda f: (
+                f.success > 0 == f.complementary and f.but(0.3).complementary > 0 == f.but(0.3).success
+            )
+        ),
+        slide(
+            lambda f: [level(f.critical), f.count("empty"), f.count("errors")],
+            outcome=lambda f: f.count("empty") > 0.8 * f.count("errors"),
+        ),
+    ],
+    "04-success-curve": [
+        slide(lambda f: [level(f.delta)], outcome=lambda f: f.critical > f.delta),
+        slide(lambda f: [percent(f.success)]),
+        slide(lambda f: [percent(f.rate("uncertain"))], outcome=lambda f: f.rate("uncertain") > f.success),
+        slide(
+            lambda f: [percent(f.rate("uncertain")), percent(f.success)],
+            outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.02,
+        ),
+        slide(
+            lambda f: [f.trial, percent(f.rate("uncertain")), percent(f.success)],
+            outcome=lambda f: 0 < f.rate("uncertain") - f.success < 0.02,
+        ),
+        slide(outcome=lambda f: f.rate("uncertain") > f.success),
+    ],
+    "05-choosing-k": [
+        slide(lambda f: [f.k, f.but(k=1).k, f.k, f.but(k=1000).k]),
+        slide(
+            lambda f: [
+                percent(f.pin(0).rate("uncertain")),
+                percent(f.pin(1).rate("uncertain")),
+                f.k,
+                percent(f.rate("uncertain")),
+            ],
+            outcome=lambda f: f.in_band and f.pin(0).in_band and f.pin(1).in_band,
+        ),
+        slide(
+            lambda f: [f.best_constant(), percent(f.success)],
+            outcome=lambda f: f.rate("uncertain") > f.success,
+        ),
+        slide(lambda f: [f.k, f.n]),
+        slide(
+            lambda f: [
+                f.k,
+                percent(f.rate("uncertain")),
+                f.pin(0).k,
+                percent(f.pin(0).rate("uncertain")),
+                percent(f.success),
+            ],
+            outcome=lambda f: (
+                f.rate("uncertain", f.n // 2) > f.success + 0.15
+                and f.pin(0).rate("uncertain") < f.success + 0.02
+            ),
+        ),
+        slide(
+            outcome=lambda f: (
+                f.experiment.predictor.schedule.is_universal
+                and not f.but(k_growth=(1, 0.52)).experiment.predictor.schedule.is_universal
+            )
+        ),
+    ],
+    "06-slow-teacher": [
+        slide(lambda f: [f.experiment.teacher.lag.trials]),
+        slide(lambda f: [500]),
+        slide(
+            lambda f: [percent(f.rate("errors"))],
+            outcome=lambda f: (
+                f.experiment.teacher.lag.trials == 500
+                and f.in_band
+                and f.but(trial=500).rate("uncertain") > 0.9
+                and abs(f.rate("uncertain", 1000) - f.but(lag=0).rate("uncertain", 1000)) < 0.03
+            ),
+        ),
+        slide(
+            lambda f: [f.n, percent(f.rate("uncertain")), percent(f.but(lag=0).rate("uncertain"))],
+            outcome=lambda f: (
+                f.promise.same_uncertainty
+                and abs(f.rate("uncertain") - f.but(lag=0).rate("uncertain")) < 0.01
+            ),
+        ),
+        slide(outcome=lambda f: f.promise.calibrated and f.but(trial=f.n).in_band),
+    ],
+    "07-lazy-teacher": [
+        slide(lambda f: [f.experiment.teacher.laziness.k, f.trial, f.known]),
+        slide(
+            lambda f: [
+                percent(f.rate("errors")),
+                percent(f.rate("uncertain")),
+                percent(f.but(every=1).rate("uncertain")),
+            ],
+            outcome=lambda f: f.in_band and f.promise.same_uncertainty,
+        ),
+        slide(
+            lambda f: [f.n, f.band[0], f.band[1], f.but(every=1).band[0], f.but(every=1).band[1]],
+            outcome=lambda f: f.rates_over_seeds(30).std() > 2 * f.but(every=1).rates_over_seeds(30).std(),
+        ),
+        slide(
+            lambda f: [f.known, f.n, percent(f.rate("errors"))],
+            outcome=lambda f: f.promise.calibrated and f.in_band,
+        ),
+    ],
+    "08-too-lazy": [
+        slide(lambda f: [f.known, f.n], outcome=lambda f: not f.promise.calibrated),
+        slide(
+            lambda f: [
+                percent(f.rate("errors")),
+                level(f.delta),
+                percent(f.but(seed=1).rate("errors")),
+                percent(f.but(seed=2).rate("errors")),
+            ],
+            outcome=lambda f: f.rate("errors") > 2 * f.delta,
+        ),
+        slide(
+            outcome=lambda f: (
+                abs(f.rates_over_seeds(100).mean() - f.delta) < 0.015
+                and f.rates_over_seeds(100).std() > 0.7 * f.but(n=1000).rates_over_seeds(100).std()
+            )
+        ),
+        slide(
+            outcome=lambda f: (
+                f.promise.calibrated
+                and f.rates_over_seeds(100).std() < 0.7 * f.but(n=1000).rates_over_seeds(100).std()
+            )
+        ),
+        slide(
+            lambda f: [f.known],
+            outcome=lambda f: not f.promise.calibrated and f.rates_over_seeds(100).std() > 0.03,
+        ),
+    ],
+    "09-usps": [
+        slide(lambda f: [f.n], outcome=lambda f: f.experiment.predictor.kind == "ratio"),
+        slide(
+            lambda f: [level(0.01), level(0.05)],
+            outcome=lambda f: f.but(0.01).rate("uncertain", f.trial // 2) < f.but(0.01).rate("uncertain"),
+        ),
+        slide(
+            lambda f: [level(f.delta), f.count("errors"), round(f.delta * f.n)],
+            outcome=lambda f: f.in_band and f.but(trial=f.n // 2).in_band,
+        ),
+        slide(
+            lambda f: [level(f.delta), f.count("uncertain"), f.but(0.01).count("uncertain")],
+            outcome=lambda f: f.but(trial=f.n // 2).count("uncertain") > 0.9 * f.count("uncertain"),
+        ),
+        slide(
+            lambda f: [f.count("empty"), level(f.delta), level(0.01), level(0.02)],
+            outcome=lambda f: f.but(0.01).count("empty") == f.but(0.02).count("empty") == 0,
+        ),
+    ],
+    "09-usps, with its stand-in": [
+        slide(lambda f: [f.n], outcome=lambda f: f.experiment.predictor.kind == "ratio"),
+        slide(
+            lambda f: [level(0.01), level(0.05)],
+            outcome=lambda f: f.but(0.01).rate("uncertain", f.trial // 2) < f.but(0.01).rate("uncertain"),
+        ),
+        slide(
+            lambda f: [level(f.delta), f.count("errors"), round(f.delta * f.n)],
+            outcome=lambda f: f.in_band and f.but(trial=f.n // 2).in_band,
+        ),
+        slide(
+            lambda f: [level(f.delta), f.count("uncertain"), f.but(0.01).count("uncertain")],
+            outcome=lambda f: f.but(trial=f.n // 2).count("uncertain") > 0.9 * f.count("uncertain"),
+        ),
+        slide(
+            lambda f: [f.count("empty"), level(f.delta)], outcome=lambda f: f.but(0.01).count("empty") == 0
+        ),
+    ],
+    "10-each-label": [
+        slide(
+            lambda f: [percent(f.share_of("rare")), percent(f.rate("errors")), level(f.delta)],
+            outcome=lambda f: f.in_band,
+        ),
+        slide(
+            lambda f: [percent(f.missed("rare")), percent(f.missed("common"))],
+            outcome=lambda f: (
+                f.missed("rare") > 4 * f.delta
+                and f.missed("rare") * f.share_of("rare") > f.rate("errors") / 2
+            ),
+        ),
+        slide(),
+        slide(
+            lambda f: [
+                percent(f.missed("rare")),
+                percent(f.missed("common")),
+                percent(f.but(by_label=False).rate("uncertain")),
+                percent(f.rate("uncertain")),
+            ],
+            outcome=lambda f: (
+                f.in_band
+                and abs(f.missed("rare") - f.delta) < 0.02
+                and f.rate("uncertain") > f.but(by_label=False).rate("uncertain")
+            ),
+        ),
+    ],
+    "11-not-exchangeable": [
+        slide(
+            lambda f: [f.trial], outcome=lambda f: not f.flagged and f.experiment.shift.trial == f.trial + 1
+        ),
+        slide(
+            lambda f: [500, percent(f.but(trial=f.experiment.shift.trial + 499).rate("errors", 2500))],
+            outcome=lambda f: f.flagged and f.rate("errors", 4500) < 0.08 and not f.in_band,
+        ),
+        slide(lambda f: [ALARM, level(1 / ALARM), f.first_alarm - f.experiment.shift.trial + 1]),
+        slide(lambda f: [f.first_alarm], outcome=lambda f: f.flagged),
+        slide(
+            lambda f: [percent(f.rate("errors"))],
+            outcome=lambda f: not f.flagged and f.first_alarm is None and f.in_band,
+        ),
+    ],
+}

@@ -1,0 +1,116 @@
+"""What is true of the run that a slide shows, up to its playhead."""
+
+from functools import cache
+
+import numpy as np
+from msgspec.structs import replace
+
+from tcmviz.analysis.band import error_band
+from tcmviz.analysis.calibration.jumper import log10_martingale
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.optimum import success_curves
+from tcmviz.analysis.tally import Tally
+from tcmviz.explain import bag_at, explain
+from tcmviz.options.building import build_experiment
+from tcmviz.options.names import Options
+from tcmviz.progress import Progress
+from tcmviz.replay import run
+from tcmviz.sweep.study import sweep
+from tcmviz.teachers.promises import promise
+
+_trace = cache(run)
+
+
+class Facts:
+    def __init__(self, session):
+        self.session, self.experiment, self.delta = session, session.experiment, session.significance
+        self.trace, self.trial, self.n = _trace(self.experiment), session.trial, session.experiment.length
+        self.promise = promise(self.experiment.teacher)
+
+    def but(self, delta=None, trial=None, **options):
+        changed = build_experiment(Options(**options), self.experiment)
+        trial = trial or (changed.length if self.trial == self.n else self.trial)
+        return Facts(replace(self.session, experiment=changed, significance=delta or self.delta, trial=trial))
+
+    def pin(self, index):
+        return Facts(replace(self.session, experiment=self.session.pins[index]))
+
+    def flags(self, kind):
+        return getattr(self.trace, kind)(self.delta)[: self.trial]
+
+    def count(self, kind):
+        return int(self.flags(kind).sum())
+
+    def rate(self, kind, since=0):
+        return self.flags(kind)[since:].mean()
+
+    def missed(self, label):
+        return self.flags("errors")[self._is(label)].mean()
+
+    def share_of(self, label):
+        return self._is(label).mean()
+
+    def _is(self, label):
+        return self.trace.labels[: self.trial] == self.trace.label_names.index(label)
+
+    def p(self, label):
+        return self.trace.p_values[self.trial - 1, self.trace.label_names.index(label)]
+
+    @property
+    def region(self):
+        return "".join(self.trace.region(self.trial, self.delta))
+
+    @property
+    def truth(self):
+        return self.trace.label_names[self.trace.labels[self.trial - 1]]
+
+    @property
+    def k(self):
+        return self.trace.k_at(self.trial)
+
+    @property
+    def known(self):
+        return int(self.trace.timetable.known[self.trial - 1])
+
+    @property
+    def explanation(self):
+        return explain(self.trace, self.trial, bag_at(self.trace, self.trial, Progress()), Progress())
+
+    @property
+    def band(self):
+        return error_band(self.trace.timetable, self.delta, self.trial)
+
+    @property
+    def in_band(self):
+        return self.band[0] <= self.count("errors") <= self.band[1]
+
+    @property
+    def success(self):
+        return float(success_curves(self.experiment, Progress()).success(self.delta))
+
+    @property
+    def complementary(self):
+        return float(success_curves(self.experiment, Progress()).complementary(self.delta))
+
+    @property
+    def critical(self):
+        return success_curves(self.experiment, Progress()).critical_significance
+
+    @property
+    def flagged(self):
+        return verdict_of(Ledger(Tally(self.trace)), self.delta, self.trial).flagged
+
+    @property
+    def first_alarm(self):
+        """Under the ideal teacher, the trial at which the martingale first reaches 100."""
+        capital = log10_martingale(self.trace.feedback)[-self.n :]
+        return int(np.argmax(capital >= 2)) + 1 if (capital >= 2).any() else None
+
+    def rates_over_seeds(self, seeds):
+        return np.array([self.but(seed=seed).rate("errors") for seed in range(seeds)])
+
+    def best_constant(self):
+        """As the Tuning tab finds it."""
+        reading = sweep(self.experiment, k_values=(1, 3, 10, 30, 100, 300, 1000)).at(self.delta)
+        return reading.best.experiment.predictor.schedule.at(1)

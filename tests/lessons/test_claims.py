@@ -1,0 +1,30 @@
+import re
+
+import pytest
+
+from tcmviz.lessons.reading import built_in_lessons, load_lesson
+from tcmviz.progress import Progress
+from tcmviz.resources import asset
+from tests.lessons.claims import CLAIMS
+from tests.lessons.facts import Facts
+
+REFERENCE = re.compile(r"[Cc]ondition \(\d\)|Theorem \d|Figure \d")
+NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
+
+
+def test_every_lesson_has_its_claims():
+    assert {name.split(",")[0] for name in CLAIMS} == {path.stem for path in built_in_lessons()}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_every_number_and_outcome_is_true_of_the_run(name, request):
+    stem, _, stand_in = name.partition(",")
+    if "usps" in stem and not stand_in:
+        request.getfixturevalue("usps_at_hand")
+    lesson = load_lesson(asset("lessons", f"{stem}.toml"), Progress(), usps_wanted=not stand_in)
+    for slide, (numbers, outcome) in zip(lesson.slides, CLAIMS[name], strict=True):
+        facts = Facts(slide.session)
+        words = " ".join([slide.text, *((slide.question, *slide.choices) if slide.question else ())])
+        computed = [f"{each:,}" if isinstance(each, int) else each for each in numbers(facts)]
+        assert NUMBER.findall(REFERENCE.sub("", words)) == computed, slide.text
+        assert outcome(facts), slide.text

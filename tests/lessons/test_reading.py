@@ -1,0 +1,57 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tcmviz.errors import Refusal
+from tcmviz.lessons.reading import load_lesson
+from tcmviz.progress import Progress
+from tests.experiments import experiment
+
+HEAD = 'format = 1\ntitle = "Mine"\n'
+
+
+def lesson_of(folder, text, encoding="utf-8"):
+    (folder / "mine.toml").write_bytes(text.encode(encoding))
+    return load_lesson(folder / "mine.toml", Progress(), usps_wanted=False)
+
+
+def test_the_documented_example_opens_and_settings_carry_over(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
+    first, asked, revealed = lesson_of(tmp_path, re.search(r"```toml\n(.*?)```", manual, re.S)[1]).slides
+    assert first.session.experiment == asked.session.experiment == experiment(data="wave", n=2000, seed=1)
+    assert revealed.session.experiment == experiment(data="wave", n=2000, seed=1, lag=200)
+    assert (revealed.session.trial, revealed.controls, revealed.answer, asked.answer) == (
+        2000,
+        ("lag",),
+        1,
+        None,
+    )
+
+
+def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
+    rows = "".join(f"{index % 7}.5,{'ab'[index % 2]}\n" for index in range(30))
+    (tmp_path / "class.csv").write_text(f"x,label\n{rows}")
+    text = HEAD + '[[steps]]\ntext = "δ"\nexperiment = { data = "class.csv" }\n'
+    slide = lesson_of(tmp_path, text.replace("\n", "\r\n"), "utf-8-sig").slides[0]
+    assert (slide.text, slide.session.experiment.length) == ("δ", 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "format"),
+        ("title = ", "line 1|end of document"),
+        ('format = 2\ntitle = "x"', "newer tcmviz"),
+        (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "delat"),
+        (HEAD + '[[steps]]\ntext = "a"\ncontrols = ["volume"]', "volume"),
+        (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2.*5% is 0.05"),
+        (HEAD + '[[steps]]\ntext = "a"\nexperiment = { lag = -1 }', "Step 1.*lag"),
+        (HEAD + '[[steps]]\ntext = "a"\nquestion = "b"', "reveal"),
+        (HEAD + '[[steps]]\ntext = "a"\nquestion = "b"\nchoices = ["c"]\nreveal = { text = "d" }', "answer"),
+    ],
+)
+def test_a_faulty_lesson_is_refused_by_name_and_cause(tmp_path, text, cause):
+    with pytest.raises(Refusal, match=cause) as refusal:
+        lesson_of(tmp_path, text)
+    assert "mine.toml" in str(refusal.value)
