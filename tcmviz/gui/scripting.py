@@ -1,4 +1,7 @@
-"""A window inside someone else's program: a script, a notebook or a Qt application."""
+"""A window inside someone else's program: a script, a notebook or a Qt application.
+
+A closed window is collected at once: left to a worker thread, collecting its plots can deadlock.
+"""
 
 import gc
 import sys
@@ -16,10 +19,14 @@ _left_open: set[Window] = set()
 
 def show_window(session: Session) -> None:
     """Blocks until the window is closed, unless an event loop is there to serve it."""
-    window = create_window(session)
     if _has_event_loop():
-        _leave_open(window)
-        return
+        _leave_open(create_window(session))
+    else:
+        _wait_for(create_window(session))
+        gc.collect()
+
+
+def _wait_for(window: Window) -> None:
     run_window(window)
     window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -35,7 +42,6 @@ def _has_event_loop() -> bool:
 def _leave_open(window: Window) -> None:
     def forget() -> None:
         _left_open.discard(window)
-        # Left to a worker thread, collecting a closed window's plots can deadlock.
         QTimer.singleShot(0, gc.collect)
 
     _left_open.add(window)

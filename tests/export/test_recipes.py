@@ -74,6 +74,10 @@ def test_both_recipes_repeat_the_run(options, capsys, tmp_path):
     assert_both_repeat(tcmviz.run(n=40, **options), capsys, tmp_path)
 
 
+def test_both_repeat_the_papers_digits(usps_at_hand, capsys, tmp_path):
+    assert_both_repeat(tcmviz.run("usps", n=40), capsys, tmp_path)
+
+
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_both_repeat_an_awkward_table(separator, capsys, tmp_path):
     path = awkward_table(tmp_path, separator)

@@ -53,6 +53,12 @@ def _is_raster(painter: QPainter) -> bool:
     return painter.paintEngine().type() == QPaintEngine.Type.Raster
 
 
+def _is_enlarged_export(painter: QPainter) -> bool:
+    """There the corners of separate segments would show."""
+    device = painter.device()
+    return isinstance(device, QImage) and device.devicePixelRatio() > 1
+
+
 def _see_through(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)
@@ -75,7 +81,7 @@ class Curve:
             pen.setDashPattern(dashes)
             pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         painter.setPen(pen)
-        if dashes or not _is_raster(painter):
+        if dashes or not _is_raster(painter) or _is_enlarged_export(painter):
             painter.strokePath(pg.arrayToQPath(across, down, connect="finite"), pen)
             return
         # Qt draws thick separate segments many times faster than one thick path.
