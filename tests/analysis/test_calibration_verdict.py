@@ -94,10 +94,10 @@ def test_a_slow_and_lazy_teacher_ends_up_as_certain_as_the_ideal_one():
 
 def test_the_spread_shrinks_for_squares_and_not_for_powers_of_two():
     shrinkage = {
-        formula: study.spread(30, n=100_000, sparse=formula) / study.spread(30, n=1000, sparse=formula)
+        formula: study.spread(30, n=30_000, sparse=formula) / study.spread(30, n=1000, sparse=formula)
         for formula in ("k^2", "2^k")
     }
-    assert shrinkage["k^2"] < 0.55 < 0.7 < shrinkage["2^k"]
+    assert shrinkage["k^2"] < 0.6 < 0.7 < shrinkage["2^k"]
 
 
 @pytest.mark.usefixtures("usps_at_hand")

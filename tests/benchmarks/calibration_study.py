@@ -170,6 +170,9 @@ def power():
     teachers = ({}, {"lag": 100}, {"every": 10}, {"sparse": "k^2"}, {"stop_after": 200})
     for name, broken in BREAKS.items():
         row(name, [caught(100, data="three-bands", **broken, **teacher) for teacher in teachers], ".0%")
+    print("The same for moons with the ratio measure: ideal, lag 100")
+    for name, broken in BREAKS.items():
+        row(name, [caught(100, data="moons", **broken, **teacher) for teacher in teachers[:2]], ".0%")
 
 
 def theorem():
@@ -188,6 +191,9 @@ def usps():
     (in_file_order,) = traces(1, data="usps", n=9298, order="file")
     print(f"File order: log10 of the martingale's peak {Feedback(in_file_order).peaks[-1]:.1f}")
     print(verdict_of(Ledger(Tally(in_file_order)), DELTA, 9298).finding)
+    print("3 shuffles flagged at the end")
+    for name, broken in BREAKS.items():
+        row(name, [caught(3, data="usps", n=9298, **broken)], ".0%")
     print("10 shuffles: digit 8 missed, uncertain")
     for name, by_label in (("ordinary", False), ("by label", True)):
         row(name, usps_digit_8(10, by_label=by_label))

@@ -24,6 +24,7 @@ CHECKING = "Checking…"
 ROOM_FOR_A_LABEL = 1.16
 """Bars end this far short of an axis, so that the label of a line across them covers none."""
 
+_MOST_BOLD_INTERVALS = 30
 _ALONG_A_CURVE = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
 
 
@@ -84,11 +85,17 @@ def mark_promised_rate(plot: Plot, significance: float) -> None:
     label_along(plot, f"δ = {level(significance)}", across, significance, colour)
 
 
-def draw_intervals(plot: Plot, x: Floats | Ints, low: Floats, high: Floats) -> None:
+def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats) -> None:
     """Upright lines, as boxes so that an export holds both ends of each."""
-    look = theme.current()
+    look, x = theme.current(), np.asarray(places)
     half = look.px(1) * (plot.x_axis.high - plot.x_axis.low) / plot.frame.area.width()
-    plot.boxes((x - half, x + half), (low, high), look.ink, name="≈95% interval")
+    plot.boxes(
+        (x - half, x + half),
+        (low, high),
+        look.ink,
+        1 if len(x) <= _MOST_BOLD_INTERVALS else 0.3,
+        "≈95% interval",
+    )
 
 
 def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:
