@@ -52,6 +52,10 @@ class SettingsStore:
         self._lock = RLock()
         self.settings, _ = self._read()
 
+    @property
+    def last_session_path(self) -> Path:
+        return self.folder / Path(self.settings.last_session).name
+
     def update(self, **changes: Any) -> None:
         """Only these fields change, so what another window has written to the others is kept."""
         with self._lock:

@@ -125,6 +125,11 @@ def test_a_table_is_read_after_the_window_opens_and_takes_the_options(launch, tm
     assert window.bench.significance == 0.1
 
 
+def test_options_that_turn_out_not_to_fit_the_table_are_no_dead_end(launch, tmp_path):
+    preview = Desk.of(launch(grove_in(tmp_path), "--label", "kind", "--n", 31)).preview
+    assert "cannot be 31" in preview.status.text() and preview.experiment.length == 30
+
+
 def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
     saved, table = saved_grove_in(tmp_path)
     window = launch(saved, "--data", table.rename(tmp_path / "moved.csv"), "--seed", 8)

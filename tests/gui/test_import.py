@@ -42,6 +42,7 @@ def row_of(dialog, row):
 
 def test_it_asks_for_the_label_reports_and_opens(window, tmp_path):
     dialog = preview_of(window, grove_in(tmp_path))
+    dialog.resize(940, 540)
     assert "'kind', 'soil'" in dialog.status.text() and not dialog.open_button.isEnabled()
     tick(window, dialog, 3)
     assert dialog.form.label.currentIndex() == -1
@@ -138,6 +139,7 @@ def test_a_sample_is_offered_past_the_limit_for_all_pairs(window, tmp_path):
     np.savez(tmp_path / "long.npz", X=np.random.default_rng(0).random((rows, 2)), y=np.arange(rows) % 2)
     dialog = preview_of(window, tmp_path / "long.npz")
     assert dialog.open_button.text() == "Open a sample" and dialog.experiment.length == rows - 1
+    assert not dialog.sample.geometry().intersects(dialog.cancel_button.geometry())
     pick(window, dialog.sample, "5,000")
     assert "random sample" in dialog.status.text() and dialog.experiment.length == 5_000
     tick(window, dialog, 0)

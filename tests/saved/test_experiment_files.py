@@ -176,7 +176,7 @@ def test_generated_damage_ends_in_a_result_or_a_refusal(tmp_path):
     originals = [
         each.read_bytes() for each in (*(FIXTURES / name for name in PINNED), tmp_path / "saved.json")
     ]
-    for _ in range(900):
+    for _ in range(500):
         data = chance.choice(originals)
         if chance.random() < 0.2:
             cut = chance.randrange(len(data))

@@ -7,7 +7,7 @@ from string import Template
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout
 
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.preview import Preview
@@ -99,6 +99,7 @@ class ImportDialog(QDialog):
         describe(self.progress, "Progress", "The table is being read again")
         self.progress.hide()
         self.sample = Combo("Sample", "How many rows to run. The time grows with the square of this.")
+        self.sample.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.sample.setFixedWidth(look.px(140))
         self.sample.activated.connect(lambda: self._set("length", self.sample.value))
         self.cancel_button = push_button("Cancel", "Leave the window as it is (Esc)", self.reject)
@@ -172,20 +173,21 @@ class ImportDialog(QDialog):
 
     def _conclude(self) -> None:
         """Make the experiment, and say what it is or what stands in its way."""
-        self.experiment, problem = None, self.draft.problem
+        table, preview = self.draft.table, self.draft.preview
+        self.experiment = None
         self.sample.hide()
-        if table := self.draft.table:
-            try:
-                self.experiment = self._with_settings(self._experiment_on(table))
-            except Refusal as refusal:
-                problem = str(refusal)
-        self.open_button.setEnabled(self.experiment is not None and not self._is_reading)
-        if table and self.experiment:
-            self.form.show_experiment(self.experiment)
-            self._describe(self.experiment, table)
-        else:
-            is_question = self.draft.preview is not None and self.draft.preview.label is None
-            self.status.say(problem, "accent" if is_question else "error")
+        self.open_button.setEnabled(table is not None and not self._is_reading)
+        if table is None:
+            self.status.say(self.draft.problem, "accent" if preview and preview.label is None else "error")
+            return
+        try:
+            start, misfit = self._experiment_on(table), ""
+        except Refusal as refusal:
+            start = self._bench.wanted.with_source(table)
+            misfit = f"The options given do not fit this table, so they are left out. {refusal} "
+        self.experiment = self._with_settings(start)
+        self.form.show_experiment(self.experiment)
+        self.status.say(misfit + self._offer(self.experiment, table), "error" if misfit else "ink")
 
     def _with_settings(self, experiment: Experiment) -> Experiment:
         settings = dict(self._settings)
@@ -193,7 +195,8 @@ class ImportDialog(QDialog):
         is_sample = longest_run(experiment.source, experiment.predictor) < (experiment.source.facts.rows or 0)
         return (experiment.with_length(length) if length and is_sample else experiment).but(**settings)
 
-    def _describe(self, experiment: Experiment, table: Table) -> None:
+    def _offer(self, experiment: Experiment, table: Table) -> str:
+        """What Open will run, with a choice of samples if the table is too long."""
         most, length = longest_run(table, experiment.predictor), experiment.length
         which = "a random sample of" if experiment.order != "file" else "the first"
         if most < table.rows:
@@ -209,8 +212,8 @@ class ImportDialog(QDialog):
             text = f"Ready: {which} {length:,} of {table.rows:,} examples."
         else:
             text = f"Ready: {counted(length, 'example')}."
-        self.status.say(text, "ink")
         self.open_button.setText("Open a sample" if most < table.rows else "Open")
+        return text
 
     def _show_progress(self) -> None:
         self.progress.setVisible(self._errand.lasting)

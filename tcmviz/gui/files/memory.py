@@ -28,7 +28,7 @@ def ready_session() -> Session | None:
     store = SettingsStore()
     if store.settings.closed_cleanly:
         with suppress(Refusal):
-            session = load_session(store.folder / store.settings.last_session)
+            session = load_session(store.last_session_path)
             return None if tables_in(session) else session
     return None
 
@@ -41,7 +41,7 @@ class Memory(QObject):
         super().__init__(window)
         self._window, self._bench, self._desk = window, window.bench, Desk.of(window)
         self._store, self._lane = self._desk.store, window.bench.lane("autosave")
-        self._last = self._store.folder / self._store.settings.last_session
+        self._last = self._store.last_session_path
         self._recovered = self._store.folder / RECOVERED
         self._saved: Session | None = None
         self._stand_in = replace(self._bench.session, trial=0) if stand_in else None
