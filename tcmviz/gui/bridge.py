@@ -14,7 +14,8 @@ class Bridge(QObject):
     """Controls change `bench` directly. Each frame compares it with the last, so nothing is marked dirty."""
 
     settings_changed = Signal()
-    """Anything that a control shows, except the playhead."""
+    """Anything that a control shows, except δ and the playhead, which move on every frame."""
+    significance_changed = Signal()
     view_changed = Signal()
     ticked = Signal()
 
@@ -23,6 +24,7 @@ class Bridge(QObject):
         self.bench = bench
         self.view: View | None = None
         self._settings: object = None
+        self._significance = bench.significance
         self._news = -1
         self._last_frame = monotonic()
         self.timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
@@ -46,6 +48,9 @@ class Bridge(QObject):
         if settings != self._settings:
             self._settings = settings
             self.settings_changed.emit()
+        if bench.significance != self._significance:
+            self._significance = bench.significance
+            self.significance_changed.emit()
         if changed:
             self.view_changed.emit()
         self.ticked.emit()

@@ -44,7 +44,7 @@ class Theme:
 
     def readable(self, colour: str) -> str:
         """The same hue with enough contrast for text."""
-        return colour if self.dark or QColor(colour).lightnessF() < 0.36 else mix(colour, "#000000", 0.2)
+        return colour if self.dark else _darkened(colour)
 
     def px(self, length: float) -> int:
         return round(length * self.scale)
@@ -107,6 +107,11 @@ def mix(first: str, second: str, share: float) -> str:
     one, other = QColor(first), QColor(second)
     channels = ((one.red(), other.red()), (one.green(), other.green()), (one.blue(), other.blue()))
     return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in channels)
+
+
+@lru_cache(maxsize=256)
+def _darkened(colour: str) -> str:
+    return colour if QColor(colour).lightnessF() < 0.36 else mix(colour, "#000000", 0.2)
 
 
 @lru_cache(maxsize=128)

@@ -53,8 +53,8 @@ class Workbench:
 
     @property
     def settings(self) -> tuple[object, ...]:
-        """Changes whenever something that a control shows does, except the playhead."""
-        looking = (self.significance, self.display, self.tab, self.page, self.enlarged)
+        """Changes whenever something that a control shows does, except δ and the playhead."""
+        looking = (self.display, self.tab, self.page, self.enlarged)
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
 
     def go_to(self, tab: TabName, page: str = "") -> None:

@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
-from tcmviz.gui.plotting.marks import Writing
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.writing import Writing
 from tcmviz.gui.settling import settle
 from tcmviz.gui.text import Text
 

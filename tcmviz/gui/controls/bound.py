@@ -27,14 +27,15 @@ class Control(QWidget):
         """Show the workbench's state, and say whether this control applies to it."""
         raise NotImplementedError
 
-    def attempt(self, change: Callable[[], object]) -> None:
+    def attempt(self, change: Callable[[], object], *, dragging: bool = False) -> None:
         """A refused change is explained, and the control springs back."""
         try:
             change()
             self.bench.dismiss_refusal()
         except Refusal as refusal:
             self.bench.fail(refusal)
-        self.bridge.refresh()
+        if not dragging:
+            self.bridge.refresh()
 
     def hold(self, *widgets: QWidget) -> None:
         row = QHBoxLayout(self)

@@ -156,6 +156,7 @@ class Dial(Control):
         column.addWidget(self.slider)
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderPressed.connect(self._grab)
+        self.slider.sliderReleased.connect(bridge.refresh)
         self.box.editingFinished.connect(self._typed)
 
     def _grab(self) -> None:
@@ -163,7 +164,7 @@ class Dial(Control):
 
     def _slid(self, position: int) -> None:
         gesture = self._gesture if self.slider.isSliderDown() else None
-        self.attempt(lambda: self._write(self.scale.stops[position], gesture))
+        self.attempt(lambda: self._write(self.scale.stops[position], gesture), dragging=gesture is not None)
 
     def _typed(self) -> None:
         if self.box.isModified():

@@ -36,7 +36,9 @@ def significance_dial(bridge: Bridge) -> Control:
             )
         bench.set_significance(significance)
 
-    return Dial(bridge, read, write)
+    dial = Dial(bridge, read, write)
+    bridge.significance_changed.connect(dial.sync)
+    return dial
 
 
 def nudge_significance(bridge: Bridge, steps: int) -> None:

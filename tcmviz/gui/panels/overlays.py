@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.marks import Writing
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.writing import Writing
 from tcmviz.wording import shortened
 from tcmviz.workbench.pins import tag
 from tcmviz.workbench.view import Comparison

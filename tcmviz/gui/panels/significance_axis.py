@@ -8,13 +8,14 @@ from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.plotting.axes import Axis, share
+from tcmviz.gui.plotting.canvas import DRAG_HINT
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.wording import level, percent
 from tcmviz.workbench.view import View
 
 _REACHES = (0.1, 0.2, 0.4, 0.6, 1.0)
-_MOST_POINTS = 130
+_MOST_POINTS = 100
 
 
 def make_draggable(plot: Plot, bridge: Bridge) -> None:
@@ -42,14 +43,14 @@ def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axi
 def visible_levels(plot: Plot) -> tuple[Ints, Floats]:
     """The positions in `LEVELS` that are worth drawing on this axis, and the levels there."""
     last = min(int(np.searchsorted(LEVELS, plot.x_axis.high)), len(LEVELS) - 1)
-    positions = np.unique(np.linspace(1, last, _MOST_POINTS).round().astype(np.int64))
+    positions = np.arange(last, 0, -max(last // _MOST_POINTS, 1))[::-1]
     return positions, LEVELS[positions]
 
 
 def mark_significance(plot: Plot, view: View) -> None:
     ink, top = theme.current().ink, plot.y_axis.high
     plot.vertical(view.significance, ink, Stroke.PLAIN)
-    plot.label(f"δ = {level(view.significance)} (drag)", view.significance, top, ink)
+    plot.label(f"δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
 
 
 def mark_critical(plot: Plot, view: View) -> None:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
@@ -11,9 +12,10 @@ from PySide6.QtGui import QColor, QPainter
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.labels import Label, Placer
-from tcmviz.gui.plotting.marks import Mark, write
+from tcmviz.gui.plotting.marks import Mark
 
-_OVERHANG = 3
+OVERHANG = 3
+_SECONDS_A_MOVING_FRAME = 0.06
 DRAG_HINT = " (drag)"
 """A label may end with this. An exported picture leaves it out."""
 
@@ -33,9 +35,17 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         self.placed: list[tuple[Label, QRectF]] = []
         self._frame_of = frame_of
         self._placer = Placer()
+        self._begun_at, self._in_motion = 0.0, False
+
+    def clear(self) -> None:
+        """Begin the next frame."""
+        self.marks, self.labels, self.message = [], [], ""
+        earlier, self._begun_at = self._begun_at, monotonic()
+        self._in_motion = self._begun_at - earlier < _SECONDS_A_MOVING_FRAME
+        self.update()
 
     def cover(self, area: QRectF) -> None:
-        self.setGeometry(area.adjusted(-_OVERHANG, -_OVERHANG, _OVERHANG, _OVERHANG))
+        self.setGeometry(area.adjusted(-OVERHANG, -OVERHANG, OVERHANG, OVERHANG))
 
     def paint(self, painter: QPainter, option: object, screen: object = None) -> None:
         labels = self.labels if screen else [_without_hint(label) for label in self.labels]
@@ -44,23 +54,23 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
             painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
             painter.translate(-self.pos())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_all(painter, self._frame_of(), labels)
+            self._paint_all(painter, self._frame_of(), labels, moving=bool(screen) and self._in_motion)
         except Exception as fault:  # One that escaped from here would end the process.
             self.marks, self.labels = [], []
             sys.excepthook(type(fault), fault, fault.__traceback__)
         finally:
             painter.restore()
 
-    def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label]) -> None:
+    def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label], moving: bool) -> None:
         look = theme.current()
         for mark in self.marks:
             mark.paint(painter, frame)
         backing = QColor(look.paper)
         backing.setAlphaF(0.72)
-        self.placed = self._placer.place(labels, self.marks, frame)
+        self.placed = self._placer.place(labels, self.marks, frame, moving=moving)
         for label, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
-            write(painter, box, label.text, look.readable(label.colour), theme.SMALL, label.bold)
+            label.set_text.paint(painter, box.left(), box.top(), look.readable(label.colour))
         if self.message:
             room = frame.area.adjusted(12, 0, -12, 0)
             flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value

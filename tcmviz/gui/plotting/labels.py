@@ -2,31 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from time import monotonic
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from tcmviz.arrays import Floats
+from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.marks import Curve, Mark, Writing, text_extent
+from tcmviz.gui.plotting.marks import Curve, Mark
+from tcmviz.gui.plotting.writing import SetText, Writing, set_text
+
+Number = TypeVar("Number", float, Floats)
 
 _CELL = 4
 _GAP = 4
-_SAMPLES_A_CURVE = 160
+_ALONG_A_CURVE = np.linspace(0, 1, 160)
+_SECONDS_BETWEEN_SEARCHES = 0.4
+_LOYALTY = 4
 # A corner or side of the text, then how many lines further out it goes. Earlier ones are preferred.
-_PLACES = np.array(
-    [
-        (across, down, further)
-        for further in (0, 1, 2, 3)
-        for across, down in ((1, 1), (0, 1), (0.5, 1), (0, 0.5), (1, 0), (0, 0), (0.5, 0), (1, 0.5))
-        if down != 0.5 or not further
-    ]
-)
-_PLACE_COSTS = 0.12 * np.arange(len(_PLACES)) + 7 * _PLACES[:, 2]
+_PLACES = [
+    (across, down, further)
+    for further in (0, 1, 2, 3)
+    for across, down in ((1, 1), (0, 1), (0.5, 1), (0, 0.5), (1, 0), (0, 0), (0.5, 0), (1, 0.5))
+    if down != 0.5 or not further
+]
+_PLACE_COSTS = np.array([0.12 * order + 7 * further for order, (_, _, further) in enumerate(_PLACES)])
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Label:
     text: str
     x: Floats
@@ -35,49 +40,86 @@ class Label:
     colour: str
     bold: bool
 
+    @property
+    def set_text(self) -> SetText:
+        return set_text(self.text, theme.SMALL, self.bold)
+
+
+Placed = list[tuple[Label, QRectF]]
+
 
 class Placer:
-    """Remembers its choices, so that labels do not jump about during playback."""
+    """Keeps its choices while the picture moves, which is quick, and stops labels from jumping about."""
 
     def __init__(self) -> None:
-        self._chosen: dict[tuple[int, str], int] = {}
+        self._choices: list[int | None] = []
+        self._chosen_for: object = None
+        self._searched_at = 0.0
 
-    def place(
-        self, labels: Sequence[Label], marks: Sequence[Mark], frame: Frame
-    ) -> list[tuple[Label, QRectF]]:
+    def place(self, labels: Sequence[Label], marks: Sequence[Mark], frame: Frame, *, moving: bool) -> Placed:
         """A label with no free place is left out rather than drawn over another."""
         if not labels:
             return []
-        area, ink = frame.area, _ink_table(marks, frame)
-        taken = [mark.box(frame) for mark in marks if isinstance(mark, Writing)]
-        placed, chosen = [], {}
+        fixed = [mark.box(frame) for mark in marks if isinstance(mark, Writing)]
+        line_up = [(label.colour, len(label.x)) for label in labels]
+        if line_up != self._chosen_for:
+            self._choices, self._chosen_for = [None] * len(labels), line_up
+        elif moving and monotonic() < self._searched_at + _SECONDS_BETWEEN_SEARCHES:
+            placed = self._as_chosen(labels, frame)
+            boxes = [*fixed, *(box for _, box in placed)]
+            if not any(
+                box.intersects(other)
+                for n, (_, box) in enumerate(placed)
+                for other in boxes[: len(fixed) + n]
+            ):
+                return placed
+        self._searched_at = monotonic()
+        ink = _ink_table(marks, frame)
         for order, label in enumerate(labels):
-            width, height = text_extent(label.text, theme.SMALL, label.bold, theme.current().scale)
-            left, top, cost = _candidates(label, frame, width, height)
-            cost += _ink_under(ink, left - area.left(), top - area.top(), width, height)
-            for box in taken:
-                across = (left < box.right() + _GAP) & (left + width + _GAP > box.left())
-                cost[across & (top < box.bottom()) & (top + height > box.top())] = np.inf
-            earlier = self._chosen.get((order, label.colour), len(cost))
-            cost[earlier : earlier + 1] -= 4
-            best = int(np.argmin(cost))
-            if np.isfinite(cost[best]) and width <= area.width():
-                chosen[order, label.colour] = best
-                taken.append(QRectF(left[best], top[best], width, height))
-                placed.append((label, taken[-1]))
-        self._chosen = chosen
-        return placed
+            self._choices[order] = choice = _best_choice(label, frame, ink, fixed, self._choices[order])
+            fixed += [] if choice is None else [_box(label, frame, choice)]
+        return self._as_chosen(labels, frame)
+
+    def _as_chosen(self, labels: Sequence[Label], frame: Frame) -> Placed:
+        chosen = zip(labels, self._choices, strict=True)
+        return [(label, _box(label, frame, choice)) for label, choice in chosen if choice is not None]
 
 
-def _candidates(label: Label, frame: Frame, width: float, height: float) -> tuple[Floats, Floats, Floats]:
-    area, (across, down, further) = frame.area, _PLACES.T
-    left = frame.across(label.x)[:, None] - across * width + (1 - 2 * across) * _GAP
-    top = frame.down(label.y)[:, None] - down * height + (1 - 2 * down) * (_GAP / 2 + further * height)
-    inside_left = np.maximum(np.minimum(left, area.right() - width), area.left() + 2)
-    inside_top = np.maximum(np.minimum(top, area.bottom() - height), area.top())
-    pushed = np.abs(inside_left - left) * 0.05 + np.abs(inside_top - top) * 0.3
-    cost = pushed + _PLACE_COSTS + 1.5 * np.arange(len(label.x))[:, None]
-    return inside_left.ravel(), inside_top.ravel(), cost.ravel()
+def _offset(text: SetText, across: Number, down: Number, further: Number) -> tuple[Number, Number]:
+    """From a point to the top left of a text that stands in one of `_PLACES`."""
+    left = (1 - 2 * across) * _GAP - across * text.width
+    return left, (1 - 2 * down) * (_GAP / 2 + further * text.height) - down * text.height
+
+
+def _box(label: Label, frame: Frame, choice: int) -> QRectF:
+    (point, place), text, area = divmod(choice, len(_PLACES)), label.set_text, frame.area
+    (across, down), (left, top) = frame.pixel(label.x[point], label.y[point]), _offset(text, *_PLACES[place])
+    left = max(min(across + left, area.right() - text.width), area.left() + 2)
+    return QRectF(
+        left, max(min(down + top, area.bottom() - text.height), area.top()), text.width, text.height
+    )
+
+
+def _best_choice(
+    label: Label, frame: Frame, ink: Floats, taken: list[QRectF], earlier: int | None
+) -> int | None:
+    text, area = label.set_text, frame.area
+    across, down, further = np.array(_PLACES).T
+    offsets = _offset(text, across, down, further)
+    wanted_left = (frame.across(label.x)[:, None] + offsets[0]).ravel()
+    wanted_top = (frame.down(label.y)[:, None] + offsets[1]).ravel()
+    left = np.maximum(np.minimum(wanted_left, area.right() - text.width), area.left() + 2)
+    top = np.maximum(np.minimum(wanted_top, area.bottom() - text.height), area.top())
+    cost = np.add.outer(1.5 * np.arange(len(label.x)), _PLACE_COSTS).ravel()
+    cost += np.abs(left - wanted_left) * 0.05 + np.abs(top - wanted_top) * 0.3
+    cost += _ink_under(ink, left - area.left(), top - area.top(), text)
+    for box in taken:
+        alongside = (left < box.right() + _GAP) & (left + text.width + _GAP > box.left())
+        cost[alongside & (top < box.bottom()) & (top + text.height > box.top())] = np.inf
+    if earlier is not None:
+        cost[earlier] -= _LOYALTY
+    best = int(np.argmin(cost))
+    return best if np.isfinite(cost[best]) and text.width <= area.width() else None
 
 
 def _ink_table(marks: Sequence[Mark], frame: Frame) -> Floats:
@@ -93,20 +135,17 @@ def _ink_table(marks: Sequence[Mark], frame: Frame) -> Floats:
     return np.asarray(cells.cumsum(axis=0).cumsum(axis=1))
 
 
-_STEPS = np.linspace(0, 1, _SAMPLES_A_CURVE)
-
-
 def _evenly(values: Floats) -> Floats:
-    if len(values) >= _SAMPLES_A_CURVE:
+    if len(values) >= len(_ALONG_A_CURVE):
         return values
-    return np.asarray(np.interp(_STEPS * (len(values) - 1), np.arange(len(values)), values))
+    return np.asarray(np.interp(_ALONG_A_CURVE * (len(values) - 1), np.arange(len(values)), values))
 
 
-def _ink_under(table: Floats, left: Floats, top: Floats, width: float, height: float) -> Floats:
-    rows, columns = table.shape
-    first_row, first_column = ((edge / _CELL).astype(int) for edge in (top + 2, left))
-    first_row, first_column = np.minimum(first_row, rows - 1), np.minimum(first_column, columns - 1)
-    last_row = np.minimum(((top + height - 3) / _CELL).astype(int) + 1, rows - 1)
-    last_column = np.minimum(((left + width) / _CELL).astype(int) + 1, columns - 1)
+def _ink_under(table: Floats, left: Floats, top: Floats, text: SetText) -> Floats:
+    def cell(pixels: Floats, axis: int) -> Ints:
+        return np.minimum((pixels / _CELL).astype(np.int64), table.shape[axis] - 1)
+
+    first_row, last_row = cell(top + 2, 0), cell(top + text.height - 3 + _CELL, 0)
+    first_column, last_column = cell(left, 1), cell(left + text.width + _CELL, 1)
     inside = table[last_row, last_column] - table[first_row, last_column] - table[last_row, first_column]
     return np.asarray(inside + table[first_row, first_column])

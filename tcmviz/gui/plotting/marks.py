@@ -1,5 +1,6 @@
 """The things that a plot can show, and how each is painted."""
 
+import math
 from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
@@ -10,14 +11,17 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
 from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.writing import Writing
 
 Symbol = Literal["dot", "ring", "cross", "down", "hollow-down", "diamond"]
 
+# Far enough to be out of sight, near enough that a dashed line to it is quick to draw.
+_FARTHEST = 20_000.0
 _LINES = PrimitiveArray(QLineF, 4)
 _RECTANGLES = PrimitiveArray(QRectF, 4)
 _SPRITES = PrimitiveArray(QPainter.PixmapFragment, 10)
@@ -34,10 +38,10 @@ class Stroke(Enum):
     GUIDE = (1.2, (1.2, 2.4))
 
 
-def _filled(batch: PrimitiveArray, *columns: Floats | float) -> tuple[object, ...]:
-    batch.resize(np.size(columns[0]))
+def _filled(batch: PrimitiveArray, first: Floats, *others: Floats | float) -> tuple[object, ...]:
+    batch.resize(len(first))
     table = batch.ndarray()
-    for index, column in enumerate(columns):
+    for index, column in enumerate((first, *others)):
         table[:, index] = column
     return tuple(batch.drawargs())
 
@@ -59,13 +63,14 @@ def _is_enlarged_export(painter: QPainter) -> bool:
     return isinstance(device, QImage) and device.devicePixelRatio() > 1
 
 
+@lru_cache(maxsize=256)
 def _see_through(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)
     return result
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Curve:
     x: Floats
     y: Floats
@@ -75,24 +80,31 @@ class Curve:
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         across, down = frame.across(self.x), frame.down(self.y)
-        width, dashes = self.stroke.value
-        pen = QPen(QColor(self.colour), theme.current().stroke(width))
-        if dashes:
-            pen.setDashPattern(dashes)
-            pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-        painter.setPen(pen)
-        if dashes or not _is_raster(painter) or _is_enlarged_export(painter):
-            painter.strokePath(pg.arrayToQPath(across, down, connect="finite"), pen)
+        pen = _curve_pen(self.colour, self.stroke, theme.current().stroke(self.stroke.value[0]))
+        if self.stroke.value[1] or not _is_raster(painter) or _is_enlarged_export(painter):
+            near = (np.maximum(np.minimum(each, _FARTHEST), -_FARTHEST) for each in (across, down))
+            painter.strokePath(pg.arrayToQPath(*near, connect="finite"), pen)
             return
         # Qt draws thick separate segments many times faster than one thick path.
-        start = np.flatnonzero(np.isfinite(np.diff(across + down)))
-        if len(start):
-            painter.drawLines(
-                *_filled(_LINES, across[start], down[start], across[start + 1], down[start + 1])
-            )  # type: ignore[call-overload]
+        ends = across[:-1], down[:-1], across[1:], down[1:]
+        if not math.isfinite(across.sum() + down.sum()):
+            whole = np.isfinite(np.diff(across + down))
+            ends = ends[0][whole], ends[1][whole], ends[2][whole], ends[3][whole]
+        if len(ends[0]):
+            painter.setPen(pen)
+            painter.drawLines(*_filled(_LINES, *ends))  # type: ignore[call-overload]
 
 
-@dataclass(frozen=True, eq=False)
+@lru_cache(maxsize=256)
+def _curve_pen(colour: str, stroke: Stroke, width: float) -> QPen:
+    pen = QPen(QColor(colour), width)
+    if dashes := stroke.value[1]:
+        pen.setDashPattern(dashes)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    return pen
+
+
+@dataclass(slots=True, eq=False)
 class Band:
     x: Floats
     low: Floats
@@ -114,7 +126,7 @@ class Band:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Boxes:
     left: Floats
     right: Floats
@@ -125,8 +137,8 @@ class Boxes:
     name: str
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
-        left, top = np.round(frame.across(self.left)), np.round(frame.down(self.top))
-        width, height = np.round(frame.across(self.right)) - left, np.round(frame.down(self.bottom)) - top
+        left, top = np.rint(frame.across(self.left)), np.rint(frame.down(self.top))
+        width, height = np.rint(frame.across(self.right)) - left, np.rint(frame.down(self.bottom)) - top
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(_see_through(self.colour, self.opacity))
@@ -134,7 +146,7 @@ class Boxes:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Points:
     x: Floats
     y: Floats
@@ -190,7 +202,7 @@ def _paint_symbol(painter: QPainter, centre: QPointF, symbol: Symbol, size: floa
         painter.drawEllipse(centre, radius, radius)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Picture:
     pixels: NDArray[np.uint32]
     """0xAARRGGBB, with the top row first."""
@@ -207,44 +219,6 @@ class Picture:
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
         painter.drawImage(target.toRect(), image)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-
-
-@dataclass(frozen=True, eq=False)
-class Writing:
-    """Text that stays where it is put."""
-
-    text: str
-    x: float
-    y: float
-    colour: str
-    anchor: tuple[float, float]
-    """The point of the text that lies at (x, y): (0, 0) is its top left, (1, 1) its bottom right."""
-    size: float
-    bold: bool
-
-    def box(self, frame: Frame) -> QRectF:
-        width, height = text_extent(self.text, self.size, self.bold, theme.current().scale)
-        at = frame.point(self.x, self.y)
-        return QRectF(at.x() - self.anchor[0] * width, at.y() - self.anchor[1] * height, width, height)
-
-    def paint(self, painter: QPainter, frame: Frame) -> None:
-        write(painter, self.box(frame), self.text, self.colour, self.size, self.bold)
-
-
-@lru_cache(maxsize=4096)
-def text_extent(text: str, size: float, bold: bool, scale: float) -> tuple[float, float]:
-    """`scale` is the theme's, and is here only to key the cache."""
-    extent = QFontMetricsF(theme.current().font(size, bold)).size(0, text)
-    return extent.width(), extent.height()
-
-
-_UNCLIPPED = Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value
-
-
-def write(painter: QPainter, box: QRectF, text: str, colour: str, size: float, bold: bool) -> None:
-    painter.setFont(theme.current().font(size, bold))
-    painter.setPen(QColor(colour))
-    painter.drawText(box, _UNCLIPPED, text)
 
 
 Mark = Curve | Band | Boxes | Points | Picture | Writing

@@ -9,13 +9,20 @@ from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.labels import Label
-from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Stroke, Symbol, Writing
+from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Stroke, Symbol
 from tcmviz.gui.plotting.surface import Surface
+from tcmviz.gui.plotting.writing import Writing
 
 
 def _columns(*values: ArrayLike) -> list[Floats]:
-    arrays = [np.atleast_1d(np.asarray(each, dtype=float)) for each in values]
-    return arrays if len({each.shape for each in arrays}) == 1 else list(np.broadcast_arrays(*arrays))
+    arrays = [np.array(each, dtype=float, ndmin=1, copy=None) for each in values]
+    lengths = {len(each) for each in arrays}
+    length = min(lengths) and max(lengths)
+    return (
+        arrays
+        if len(lengths) == 1
+        else [each if len(each) == length else each.repeat(length) for each in arrays]
+    )
 
 
 def packed(colour: str) -> int:
@@ -41,9 +48,8 @@ class Plot(Surface):
 
     def begin(self, *axes: Axis) -> None:
         """Clear the plot, and set its x and y axes; with none it is blank."""
-        self.canvas.marks, self.canvas.labels, self.canvas.message = [], [], ""
         self.set_axes(*axes)
-        self.canvas.update()
+        self.canvas.clear()
 
     @property
     def marks(self) -> list[Mark]:

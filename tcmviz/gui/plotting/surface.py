@@ -6,16 +6,18 @@ from collections.abc import Callable
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QSizePolicy, QToolTip
+from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QToolTip
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.canvas import Canvas
+from tcmviz.gui.plotting.canvas import OVERHANG, Canvas
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.marks import text_extent
+from tcmviz.gui.plotting.writing import set_text
 from tcmviz.gui.text import plain_tooltip
 
 _HIDDEN = Axis(0, 1, ticks=None)
+# Standing clear of the canvas, the axes need no repainting when only the marks change.
+_AXIS_GAP = OVERHANG + 2
 
 
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
@@ -38,24 +40,22 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         """Text for the point under the mouse. Where there is none, the panel's own tooltip shows."""
         self.dragging = False
         self._arranged: object = None
-        self._area = QRectF()
+        self.frame = Frame(QRectF(), _HIDDEN, _HIDDEN)
         self._axes = {side: _AxisItem(side, maxTickLength=4) for side in ("left", "bottom")}
         self.canvas = Canvas(lambda: self.frame)
         for item in (*self._axes.values(), self.canvas):
             self.addItem(item)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontAdjustForAntialiasing)
         self.setAcceptDrops(False)
         self.setMouseTracking(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    @property
-    def frame(self) -> Frame:
-        return Frame(self._area, self.x_axis, self.y_axis)
-
     def text_size(self, text: str, size: float = theme.SMALL, bold: bool = False) -> tuple[float, float]:
         """Width and height in pixels."""
-        return text_extent(text, size, bold, theme.current().scale)
+        laid_out = set_text(text, size, bold)
+        return laid_out.width, laid_out.height
 
     def set_axes(self, x: Axis = _HIDDEN, y: Axis = _HIDDEN) -> None:
         """Cheap when nothing has changed. Afterwards `frame.area` is the room left for marks."""
@@ -65,19 +65,24 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
             return
         self._arranged = (x, y, look, self.size())
         self.setBackground(look.paper)
-        below = 3 if x.ticks is None else line * (2 if x.title else 1) + look.px(8)
+        below = 3 if x.ticks is None else line * (2 if x.title else 1) + look.px(7) + _AXIS_GAP
         above = 3 if y.ticks is None else line / 2
         y_ticks = y.marked(self.height() - below - above, lambda _: line * (1 if callable(y.ticks) else 0.8))
         widest = max((self.text_size(text)[0] for _, text in y_ticks), default=0)
-        left = widest + look.px(10) + (line + 2 if y.title else 0) if y.ticks is not None else look.px(8)
+        left = (
+            widest + look.px(9) + _AXIS_GAP + (line + 2 if y.title else 0)
+            if y.ticks is not None
+            else look.px(8)
+        )
         x_ticks = x.marked(self.width() - left - look.px(20), lambda text: self.text_size(text)[0] + 6)
         right = max(self.text_size(x_ticks[-1][1])[0] / 2 + 2, look.px(12)) if x_ticks else 3
         width, height = max(self.width() - left - right, 1), max(self.height() - above - below, 1)
-        self._area = QRectF(round(left), round(above), round(width), round(height))
-        self.canvas.cover(self._area)
-        area = self._area
-        self._restyle("left", y, y_ticks, QRectF(0, area.top(), area.left(), area.height()))
-        self._restyle("bottom", x, x_ticks, QRectF(area.left(), area.bottom(), area.width(), below))
+        area = QRectF(round(left), round(above), round(width), round(height))
+        self.frame = Frame(area, x, y)
+        self.canvas.cover(area)
+        self._restyle("left", y, y_ticks, QRectF(0, area.top(), area.left() - _AXIS_GAP, area.height()))
+        under = QRectF(area.left(), area.bottom() + _AXIS_GAP, area.width(), below - _AXIS_GAP)
+        self._restyle("bottom", x, x_ticks, under)
 
     def _restyle(self, side: str, axis: Axis, ticks: list[tuple[float, str]], place: QRectF) -> None:
         item, look = self._axes[side], theme.current()
@@ -85,7 +90,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         if getattr(item, "look", None) != (look, axis.title):
             item.look = (look, axis.title)
             item.enableAutoSIPrefix(False)
-            item.setPen(pg.mkPen(look.faint))
+            item.setPen(pg.mkPen(look.faint, cosmetic=False))
             item.setTextPen(pg.mkPen(look.muted))
             item.setStyle(
                 tickFont=look.font(theme.SMALL), hideOverlappingLabels=False, textFillLimits=[(0, 9)]
@@ -103,7 +108,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
             self.set_axes(self.x_axis, self.y_axis)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        inside = self._area.adjusted(-8, -8, 8, 8).contains(event.position())
+        inside = self.frame.area.adjusted(-8, -8, 8, 8).contains(event.position())
         if event.button() == Qt.MouseButton.LeftButton and inside:
             self.dragging = True
             self.pressed.emit(*self.frame.value_at(event.position()))
