@@ -1,16 +1,28 @@
-"""The decorator that turns a function into a compiled kernel."""
+"""The decorators that turn functions into compiled kernels, which release the GIL and are cached on disk."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def kernel_with(**options: Any) -> Callable[[_Function], _Function]:
-    """Compile on first use with extra numba options. Kernels release the GIL and are cached on disk."""
-    settings = {"nogil": True, "error_model": "numpy", **options}
+def _drop_stale_caches() -> None:
+    """Numba watches only a kernel's own file, so after an update it could run an old copy of a step."""
+    folder = Path(__file__).parent / "predictors"
+    with suppress(OSError):
+        edited = max(source.stat().st_mtime for source in folder.rglob("*.py"))
+        for index in folder.rglob("*.nbi"):
+            if index.stat().st_mtime < edited:
+                index.unlink()
+
+
+def _compiler(**options: Any) -> Callable[[_Function], _Function]:
+    settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
 
     def compile_lazily(function: _Function) -> _Function:
         try:
@@ -21,10 +33,21 @@ def kernel_with(**options: Any) -> Callable[[_Function], _Function]:
     return compile_lazily
 
 
-def kernel(function: _Function) -> _Function:
-    return kernel_with()(function)
+_drop_stale_caches()
 
+kernel = _compiler()
 
-def step(function: _Function) -> _Function:
-    """A small named part of a kernel, inlined into its callers."""
-    return kernel_with(inline="always")(function)
+lean_kernel = _compiler(_nrt=False)
+"""For a kernel that allocates nothing. Counting references to its arrays would cost more than its work."""
+
+step = _compiler(_nrt=False, forceinline=True)
+"""A small named part of a kernel. LLVM inlines it, which compiles much faster than inlining by numba."""
+
+inner_step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+"""A step that only kernels may call. With no way in from Python, it compiles in half the time."""
+
+pasted_step = _compiler(inline="always")
+"""A step that numba itself pastes into its caller, whose own optimisations then reach inside it."""
+
+int64 = cast(Callable[[int | np.integer], int], np.int64)
+"""Numba compiles a step afresh for each constant or narrower integer that it is given, unless cast."""

@@ -1,11 +1,12 @@
 """Where objects are drawn: as they are on a line or in the plane, else on two principal components."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tcmviz.arrays import Floats
+from tcmviz.arrays import Floats, Ints
 from tcmviz.stream import Stream
 
 _SAMPLE = 400
@@ -40,6 +41,21 @@ class Placement:
     high: Floats
     axis_names: tuple[str, ...]
     projected: bool
+    labels: Ints
+
+    @cached_property
+    def homes(self) -> dict[int, Floats]:
+        return typical_positions(self.positions, self.labels)
+
+
+def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
+    """For each label, the position of an example near its middle, for its name to stand by."""
+    stride = -(-len(labels) // _SAMPLE)
+    positions, labels, found = positions[::stride], labels[::stride], {}
+    for label in np.unique(labels).tolist():
+        own = positions[labels == label]
+        found[label] = own[np.argmin(np.abs(own - np.median(own, axis=0)).sum(axis=1))]
+    return found
 
 
 _placements: WeakKeyDictionary[Stream, Placement] = WeakKeyDictionary()
@@ -58,7 +74,7 @@ def _as_they_are(stream: Stream) -> Placement:
         usual_low, usual_high = stream.box
         outside = ((stream.objects < usual_low) | (stream.objects > usual_high)).mean() > 0.004
         low, high = (np.minimum(low, usual_low), np.maximum(high, usual_high)) if outside else stream.box
-    return Placement(stream.objects, low, high, stream.feature_names, projected=False)
+    return Placement(stream.objects, low, high, stream.feature_names, False, stream.labels)
 
 
 def _projected(stream: Stream) -> Placement:
@@ -71,7 +87,7 @@ def _projected(stream: Stream) -> Placement:
     directions[: len(found)] = found * np.where(found.sum(axis=1, keepdims=True) < 0, -1, 1)
     positions = features @ directions.T - centre @ directions.T
     names = ("principal component 1", "component 2")
-    return Placement(positions, *_padded(positions), names, projected=True)
+    return Placement(positions, *_padded(positions), names, True, stream.labels)
 
 
 def _padded(positions: Floats) -> tuple[Floats, Floats]:

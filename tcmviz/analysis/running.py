@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from tcmviz.arrays import Bools, Ints
 
 _MOST_BLOCKS = 256
+_LOW_BITS = np.array([2**bits - 1 for bits in range(64)], dtype=np.uint64)
 
 
 class RunningCount:
@@ -18,9 +19,9 @@ class RunningCount:
         self._before = np.append(0, np.cumsum(np.bitwise_count(self._words), dtype=np.int64))
 
     def upto(self, trials: ArrayLike) -> Ints:
-        word, bit = np.divmod(np.asarray(trials, dtype=np.int64), 64)
-        mask = (np.uint64(1) << bit.astype(np.uint64)) - np.uint64(1)
-        return np.asarray(self._before[word] + np.bitwise_count(self._words[word] & mask))
+        counts = np.asarray(trials, dtype=np.int64)
+        word = counts >> 6
+        return np.asarray(self._before[word] + np.bitwise_count(self._words[word] & _LOW_BITS[counts & 63]))
 
     def at(self, trial: int) -> int:
         return int(self.upto(trial))

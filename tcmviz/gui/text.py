@@ -2,10 +2,11 @@
 
 import html
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tcmviz.gui import theme
 
@@ -25,7 +26,12 @@ def describe(widget: QWidget, name: str, explanation: str) -> None:
     widget.setToolTip(plain_tooltip(explanation))
 
 
-class Text(QLabel):
+@lru_cache(maxsize=512)
+def _advance(text: str, pixels: int, bold: bool) -> int:
+    return QFontMetrics(theme.font_of(pixels, bold)).horizontalAdvance(text)
+
+
+class Text(QWidget):
     """A fixed number of lines, as wide as the layout allows. `tone` names a colour of the theme."""
 
     def __init__(
@@ -42,16 +48,22 @@ class Text(QLabel):
         """With `hug` it is only as wide as its text, and so does move the layout when that changes."""
         super().__init__()
         self._size, self._bold, self._tone, self._lines, self._align = size, bold, tone, lines, align
-        self.setTextFormat(Qt.TextFormat.PlainText)
         self._hug, policy = hug, QSizePolicy.Policy
         self.setSizePolicy(policy.Fixed if hug else policy.Preferred, policy.Fixed)
-        self.setText(text)
+        self._text = ""
+        self.say(text)
+
+    def text(self) -> str:
+        return self._text
 
     def say(self, text: str, tone: str | None = None) -> None:
-        self.setText(text)
-        if tone and tone != self._tone:
-            self._tone = tone
+        """Unlike a this does not lay the window out again, so it can change on every frame."""
+        if (text, tone or self._tone) != (self._text, self._tone):
+            self._text, self._tone = text, tone or self._tone
+            self.setAccessibleName(text)
             self.update()
+            if self._hug:
+                self.updateGeometry()
 
     def set_lines(self, lines: int) -> None:
         if lines != self._lines:
@@ -59,7 +71,7 @@ class Text(QLabel):
             self.updateGeometry()
 
     def natural_width(self) -> int:
-        return QFontMetrics(theme.current().font(self._size, self._bold)).horizontalAdvance(self.text()) + 2
+        return _advance(self._text, theme.current().px(self._size), self._bold) + 2
 
     def sizeHint(self) -> QSize:
         line = QFontMetrics(theme.current().font(self._size)).lineSpacing()
@@ -78,6 +90,8 @@ class Text(QLabel):
     def _fitting_font(self) -> QFont | None:
         for step in _SHRINK_STEPS:
             font = theme.current().font(self._size * step, self._bold)
+            if self._lines == 1 and _advance(self._text, font.pixelSize(), self._bold) <= self.width():
+                return font
             needed = QFontMetrics(font).boundingRect(self.rect(), self._flags, self.text())
             if needed.width() <= self.width() and needed.height() <= self.height():
                 return font

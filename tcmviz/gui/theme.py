@@ -53,7 +53,7 @@ class Theme:
         return width * self.scale * (1.3 if self.presenting else 1)
 
     def font(self, size: float = NORMAL, bold: bool = False) -> QFont:
-        return _font(self.px(size), bold)
+        return font_of(self.px(size), bold)
 
 
 LIGHT = Theme(
@@ -115,7 +115,7 @@ def _darkened(colour: str) -> str:
 
 
 @lru_cache(maxsize=128)
-def _font(pixels: int, bold: bool) -> QFont:
+def font_of(pixels: int, bold: bool) -> QFont:
     font = QFont(FAMILY)
     font.setPixelSize(pixels)
     font.setBold(bold)

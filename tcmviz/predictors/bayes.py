@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints, read_only
-from tcmviz.compiled import kernel
+from tcmviz.compiled import kernel, step
 from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Working
-from tcmviz.predictors.voting import Counts, group_of, p_value, small_step
+from tcmviz.predictors.voting import Counts, group_of, p_value
 from tcmviz.progress import Progress
 
 Posterior = Callable[[Floats], Floats]
@@ -53,14 +53,14 @@ def _verdicts(posterior: Posterior, objects: Floats, progress: Progress) -> _Ver
     return verdicts
 
 
-@small_step
+@step
 def _position(ranked: _Ranked, example: int, label: int) -> int:
     """The place of this example's score among all possible scores, the strangest being 1."""
     rank = ranked.ranks[example]
     return int(ranked.distinct + (rank if ranked.likeliest[example] == label else 1 - rank))
 
 
-@small_step
+@step
 def _count_up_to(tree: Counts, position: int) -> int:
     """A prefix sum of a Fenwick tree."""
     total = 0
@@ -70,7 +70,7 @@ def _count_up_to(tree: Counts, position: int) -> int:
     return total
 
 
-@small_step
+@step
 def _insert(tree: Counts, position: int) -> None:
     tree[0] += 1  # A Fenwick tree leaves this cell free, so it holds the total.
     while position < len(tree):
@@ -78,7 +78,7 @@ def _insert(tree: Counts, position: int) -> None:
         position += position & -position
 
 
-@small_step
+@step
 def _ranked_p_value(tree: Counts, position: int, tau: float) -> float:
     stranger = _count_up_to(tree, position - 1)
     return p_value(stranger, _count_up_to(tree, position) - stranger + 1, tau, tree[0] + 1)

@@ -7,16 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel_with
+from tcmviz.compiled import step
 
 Counts = NDArray[np.integer]
-
-# LLVM inlines these, which compiles much faster than inlining by numba, and they allocate nothing.
-small_step = kernel_with(forceinline=True, _nrt=False, no_cfunc_wrapper=True)
-# The same for a step that only kernels may call. Doing without a way in from Python halves its compile time.
-inner_step = kernel_with(forceinline=True, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-# Counting no references to arrays makes a call between kernels nearly free.
-borrowing_kernel = kernel_with(_nrt=False, no_cfunc_wrapper=True)
 
 _LABEL_BITS = 7
 _LAST_LABEL = (1 << _LABEL_BITS) - 1
@@ -24,13 +17,13 @@ ONE_VOTE = 1 << _LABEL_BITS
 """What one more vote adds to a standing."""
 
 
-@small_step
+@step
 def standing(votes: int, label: int) -> int:
     """A label's votes as one number, which fits 32 bits. The largest wins; a tie goes to the first (10)."""
     return votes * ONE_VOTE + (_LAST_LABEL - label)
 
 
-@small_step
+@step
 def leading_standing(counts: Counts) -> int:
     """The winner's standing, from each label's votes."""
     leader = 0
@@ -39,13 +32,13 @@ def leading_standing(counts: Counts) -> int:
     return leader
 
 
-@small_step
+@step
 def votes_of(leader: int) -> int:
     """Equation (9), times the number of voters."""
     return leader >> _LABEL_BITS
 
 
-@small_step
+@step
 def score_under(leader: int, label: int) -> int:
     """Equation (11) for an example with this label, given the winner's standing."""
     votes = np.int32(votes_of(np.int32(leader)))  # type: ignore[arg-type]
@@ -53,19 +46,19 @@ def score_under(leader: int, label: int) -> int:
     return np.int32(-votes) if won else votes  # type: ignore[return-value]
 
 
-@small_step
+@step
 def vote_score(counts: Counts, label: int) -> int:
     """Equations (9) to (11), from each label's votes."""
     return score_under(leading_standing(counts), label)
 
 
-@small_step
+@step
 def even_score(label: int) -> int:
     """The score where K ≥ bag size: every label has one vote of |Y|, so the first wins."""
     return score_under(standing(1, 0), label)
 
 
-@small_step
+@step
 def group_of(label: int, by_label: bool) -> int:
     """The row of the histogram in which an example is counted and compared."""
     return label if by_label else 0
@@ -76,12 +69,12 @@ def empty_histogram(largest_k: int, label_count: int, by_label: bool) -> NDArray
     return np.zeros((label_count if by_label else 1, 2 * max(largest_k, 1) + 1), dtype=np.int32)
 
 
-@small_step
+@step
 def tally(histogram: Counts, group: int, score: int, change: int) -> None:
     histogram[np.uint64(group), np.uint64((histogram.shape[1] >> 1) + score)] += change
 
 
-@small_step
+@step
 def stranger_and_tied(histogram: Counts, group: int, score: int, k: int) -> tuple[int, int]:
     """How many of a group's tallied scores, none of which exceeds `k`, lie above this one and equal it."""
     middle = histogram.shape[1] >> 1
@@ -91,13 +84,13 @@ def stranger_and_tied(histogram: Counts, group: int, score: int, k: int) -> tupl
     return int(stranger), histogram[group, middle + score]
 
 
-@small_step
+@step
 def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
     """Rule (6), solved for δ. `tied` and `size` include the new example."""
     return (stranger + (1 - tau) * tied) / size
 
 
-@small_step
+@step
 def even_p_value(label_sizes: Ints, label: int, tau: float, by_label: bool) -> float:
     """The p-value where K ≥ bag size, from the number of known examples with each label."""
     stranger, tied, size = 0, 1, 1

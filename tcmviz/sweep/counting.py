@@ -3,14 +3,14 @@
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel, step
+from tcmviz.compiled import kernel, pasted_step
 from tcmviz.sweep.criteria import EMPTY, ERROR, EXCESS, FUZZINESS, MEASURED, SECOND_P, SIZE, UNCERTAIN
 
 _TRUE, _FALSE, _LARGEST, _SECOND = range(4)
 _GUIDE_STEPS = 2048  # A power of two, so that scaling a p-value by it is exact.
 
 
-@step
+@pasted_step
 def _levels_below(p_value: float, levels: Floats, guide: Ints) -> int:
     """At how many of the levels the label is in the region, by rule (6)."""
     count: int = guide[int(p_value * _GUIDE_STEPS)]

@@ -87,10 +87,10 @@ def grow(
     jobs = [Job(plan, plan.seed(index), study.levels) for index in range(study.seeds, seeds)]
     with ExitStack() as stack:
         if plan.compares_all_pairs and len(jobs) > 1:
-            from threadpoolctl import threadpool_limits
+            from tcmviz.one_thread import one_blas_thread
 
             # The jobs fill the cores already, and idle BLAS threads spin.
-            stack.enter_context(threadpool_limits(1, user_api="blas"))
+            stack.enter_context(one_blas_thread())
         if executor is None:
             threads = _thread_count(plan, progress)
             executor = stack.enter_context(ThreadPoolExecutor(threads, "tcmviz-sweep"))

@@ -39,9 +39,8 @@ class Timetable:
     @cached_property
     def waiting(self) -> Ints:
         """The labels on their way after 0, 1, …, n trials."""
-        return read_only(
-            np.subtract(np.append(0, np.cumsum(self.learned_at != NEVER)), self.known, dtype=np.int64)
-        )
+        waiting: Ints = np.append(0, np.cumsum(self.learned_at != NEVER)) - self.known
+        return read_only(waiting)
 
     @cached_property
     def is_ideal(self) -> bool:

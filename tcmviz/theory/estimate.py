@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.one_thread import one_blas_thread
 from tcmviz.progress import Progress
 from tcmviz.theory.success import SuccessCurves
 
@@ -42,7 +42,7 @@ def estimate_success(objects: Floats, labels: Ints, label_count: int, progress: 
         return SuccessCurves.from_ranking(np.ones(1), np.zeros(1), np.ones(1), exact=False)
     rankings = (_Ranking.of(scores, labels) for scores in _candidates(objects[chosen], labels, report))
     # BLAS threads that compete with the window for cores are several times slower than one alone.
-    with threadpool_limits(1, user_api="blas"):
+    with one_blas_thread():
         best = min(rankings, key=_Ranking.mistakes_kept)
     predictability = best.predictability(lowest=1 / label_count)
     return SuccessCurves.from_ranking(predictability, best.error_rates, best.sizes, exact=False)

@@ -15,7 +15,7 @@ from tcmviz.errors import Cancelled, Refusal
 from tcmviz.predictors.base import Output
 from tcmviz.predictors.pairs import archive
 from tcmviz.predictors.pairs.nearest import candidates_near
-from tcmviz.predictors.pairs.one_thread import one_blas_thread
+from tcmviz.one_thread import one_blas_thread
 from tcmviz.predictors.pairs.open_ended import RatioTCM
 from tcmviz.predictors.pairs.ratio import Ratio
 from tcmviz.predictors.pairs.screen import Screen, screen_for

@@ -131,10 +131,11 @@ class Dial(Control):
         read: Callable[[], tuple[Scale, float] | None],
         write: Callable[[float, object], object],
         kinds: Mapping[str, Callable[[], object]] | None = None,
+        wording: Callable[[float], str] | None = None,
     ) -> None:
-        """With `kinds`, the dial's name is a menu of what it can stand for."""
+        """The dial's name can be a menu of the `kinds` that it stands for, or a `wording` of its value."""
         super().__init__(bridge)
-        self._read, self._write = read, write
+        self._read, self._write, self._wording = read, write, wording
         self.scale = Scale("", "", ())
         self._gesture: object = None
         self.box, self.slider, self._unit = NumberBox(), Slider(), Text(tone="muted", hug=True)
@@ -182,11 +183,14 @@ class Dial(Control):
             self.slider.setValue(int(np.argmin(np.abs(np.array(scale.stops) - value))))
             self.box.show_value(scale.written(value))
         self.slider.blockSignals(False)
+        if isinstance(self._name, Text):
+            self._name.say(self._wording(value) if self._wording else scale.name)
         return True
 
     def _take_up(self, scale: Scale) -> None:
         self.scale = scale
-        self._name.setText(scale.name + (" ▾" if self.kinds else ""))
+        if not isinstance(self._name, Text):
+            self._name.setText(f"{scale.name} ▾")
         self._unit.say(scale.unit)
         self._unit.setVisible(bool(scale.unit))
         self.slider.setRange(0, max(len(scale.stops) - 1, 0))

@@ -19,15 +19,11 @@ _EXPLANATION = (
     "The significance level: the share of trials on which the region may miss the true label. "
     "A smaller δ gives fewer errors and larger regions. Changing it needs no new run."
 )
+_SCALE = Scale("δ", _EXPLANATION, STOPS, "%")
 
 
 def significance_dial(bridge: Bridge) -> Control:
     bench = bridge.bench
-
-    def read() -> tuple[Scale, float]:
-        return Scale(
-            f"δ ({level(1 - bench.significance)} confidence)", _EXPLANATION, STOPS, "%"
-        ), bench.significance
 
     def write(significance: float, gesture: object) -> None:
         if not 0 < significance < 1:
@@ -36,7 +32,12 @@ def significance_dial(bridge: Bridge) -> Control:
             )
         bench.set_significance(significance)
 
-    dial = Dial(bridge, read, write)
+    dial = Dial(
+        bridge,
+        lambda: (_SCALE, bench.significance),
+        write,
+        wording=lambda value: f"δ ({level(1 - value)} confidence)",
+    )
     bridge.significance_changed.connect(dial.sync)
     return dial
 

@@ -38,7 +38,9 @@ class HelpDialog(QDialog):
         pages = {name: _table(entries.items()) for name, entries in glossary.items()}
         self.pages = QTabWidget()
         for name, text in {**pages, "Keys": _table(_shortcuts(window))}.items():
-            page = QTextBrowser(html=text, tabChangesFocus=True)
+            page = QTextBrowser()
+            page.setHtml(text)
+            page.setTabChangesFocus(True)
             page.setAccessibleName(name)
             self.pages.addTab(page, name)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)

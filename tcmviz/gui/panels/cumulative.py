@@ -1,11 +1,13 @@
 """Errors, uncertain and empty regions so far, against what theory says of each."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout
 
+from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.tally import Tally
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui.buttons import flat_button
@@ -36,12 +38,19 @@ class _Series:
         return self.trials[spots], self.values[spots]
 
 
-def _series(view: View, tally: Tally, kind: str, significance: float, most: int = 240) -> _Series:
+def _series(view: View, tally: Tally, kind: str, significance: float, most: int = 160) -> _Series:
     trials = trials_upto(min(view.scored, len(tally.trace)), most, first=int(view.display.rates))
     counts = getattr(tally.counts(significance), kind).upto(trials)
     return _Series(
         trials, counts / (trials if view.display.rates else 1), int(counts[-1]) if len(counts) else 0
     )
+
+
+@lru_cache(maxsize=1)
+def _band(table: BandTable, significance: float, reach: float) -> tuple[Ints, Ints]:
+    """Points crowd towards the start, where the band bends."""
+    trials = np.unique(np.ceil(reach * np.linspace(1e-9, 1, 28) ** 2).astype(np.int64))
+    return trials, np.array(table.limits(significance, trials))
 
 
 class CumulativePanel(Panel):
@@ -145,10 +154,8 @@ class CumulativePanel(Panel):
         """Returns its name."""
         name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
         if len(view.trace):
-            trials = trials_upto(plot.x_axis.high, 60, first=1)
-            low, high = np.array(view.tally.band.limits(view.significance, trials)) / (
-                trials if view.display.rates else 1
-            )
+            trials, counts = _band(view.tally.band, view.significance, plot.x_axis.high)
+            low, high = counts / (trials if view.display.rates else 1)
             plot.band(trials, 0 if deterministic else low, high, self.look.error, name="95% band")
         self._straight(plot, view, view.significance, self.look.error, name)
         band = "95% band" if view.tally.band.exact else "≈95% band"

@@ -75,7 +75,8 @@ class Panel(QWidget):
         try:
             self.body.activate()
             self.draw(view)
-            self.heading.setMaximumWidth(self.heading.natural_width())
+            room = self.heading.natural_width() if self.legend.entries else self.width()
+            self.heading.setMaximumWidth(room)
             self._fault = ""
         except Exception as fault:
             for plot in self.findChildren(Plot):

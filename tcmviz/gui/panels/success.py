@@ -1,5 +1,7 @@
 """The success curves, with the shares observed so far at every δ."""
 
+import math
+
 import numpy as np
 
 from tcmviz.analysis.tally import Tally
@@ -33,14 +35,23 @@ class SuccessPanel(Panel):
         make_draggable(self.plot, self.bridge)
 
     def draw(self, view: View) -> None:
-        plot, look = self.plot, self.look
+        plot = self.plot
         plot.begin(significance_axis(plot, view), Axis(0, 1, "share of trials", share))
-        positions, levels = visible_levels(plot)
-        self.retitle(self.title if view.theory else "The success curve is being estimated…")
-        if broken := view.experiment.broken_assumption:
-            self.retitle("The success curve no longer applies")
-            plot.label(f"…as {broken}", plot.x_axis.high, 0.9, look.error)
+        broken = view.experiment.broken_assumption
+        estimating = "" if view.theory else "The success curve is being estimated…"
+        self.retitle("The success curve no longer applies" if broken else estimating or self.title)
+        # A few more trials cannot visibly move a share, so quick playback keeps the curves for a while.
+        trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.hurrying else view.scored
+        plot.backdrop(
+            (view.tally, view.theory, view.overlays, view.hurrying, trials), lambda: self._draw_curves(view)
+        )
         mark_significance(plot, view)
+
+    def _draw_curves(self, view: View) -> None:
+        plot, look = self.plot, self.look
+        positions, levels = visible_levels(plot)
+        if broken := view.experiment.broken_assumption:
+            plot.label(f"…as {broken}", plot.x_axis.high, 0.9, look.error)
         mark_critical(plot, view)
         theory = self._draw_theory(view, levels)
         for other in view.overlays:

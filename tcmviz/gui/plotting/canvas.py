@@ -10,6 +10,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tcmviz.gui import theme
+from tcmviz.gui.plotting.backdrop import Backdrop
 from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.labels import Label, Placer
 from tcmviz.gui.plotting.marks import Mark
@@ -34,12 +35,14 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         self.message = ""
         self.placed: list[tuple[Label, QRectF]] = []
         self._frame_of = frame_of
+        self.backdrop = Backdrop()
         self._placer = Placer()
         self._begun_at, self._in_motion = 0.0, False
 
     def clear(self) -> None:
         """Begin the next frame."""
         self.marks, self.labels, self.message = [], [], ""
+        self.backdrop.in_use = False
         earlier, self._begun_at = self._begun_at, monotonic()
         self._in_motion = self._begun_at - earlier < _SECONDS_A_MOVING_FRAME
         self.update()
@@ -54,20 +57,20 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
             painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
             painter.translate(-self.pos())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_all(painter, self._frame_of(), labels, moving=bool(screen) and self._in_motion)
+            self._paint_all(painter, self._frame_of(), labels, bool(screen))
         except Exception as fault:  # One that escaped from here would end the process.
-            self.marks, self.labels = [], []
+            self.marks, self.labels, self.backdrop = [], [], Backdrop()
             sys.excepthook(type(fault), fault, fault.__traceback__)
         finally:
             painter.restore()
 
-    def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label], moving: bool) -> None:
+    def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label], screen: bool) -> None:
         look = theme.current()
-        for mark in self.marks:
+        for mark in self.marks[self.backdrop.paint(painter, frame, self.geometry()) if screen else 0 :]:
             mark.paint(painter, frame)
         backing = QColor(look.paper)
         backing.setAlphaF(0.72)
-        self.placed = self._placer.place(labels, self.marks, frame, moving=moving)
+        self.placed = self._placer.place(labels, self.marks, frame, moving=screen and self._in_motion)
         for label, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
             label.set_text.paint(painter, box.left(), box.top(), look.readable(label.colour))

@@ -17,10 +17,12 @@ class Frame:
         self._y_origin = area.bottom() - y.low * self._y_scale
 
     def across(self, x: ArrayLike) -> Floats:
-        return np.asarray(x, dtype=float) * self._x_scale + self._x_origin
+        pixels: Floats = np.multiply(x, self._x_scale) + self._x_origin
+        return pixels
 
     def down(self, y: ArrayLike) -> Floats:
-        return np.asarray(y, dtype=float) * self._y_scale + self._y_origin
+        pixels: Floats = np.multiply(y, self._y_scale) + self._y_origin
+        return pixels
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
         return float(x) * self._x_scale + self._x_origin, float(y) * self._y_scale + self._y_origin

@@ -79,20 +79,49 @@ class Curve:
     name: str
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
+        width, dashes = theme.current().stroke(self.stroke.value[0]), self.stroke.value[1]
+        pen = _curve_pen(self.colour, self.stroke, width)
+        if len(self.x) == 2:
+            line = QLineF(frame.point(self.x[0], self.y[0]), frame.point(self.x[1], self.y[1]))
+            if line.length() < _FARTHEST:
+                painter.setPen(pen)
+                painter.drawLine(line)
+                return
         across, down = frame.across(self.x), frame.down(self.y)
-        pen = _curve_pen(self.colour, self.stroke, theme.current().stroke(self.stroke.value[0]))
-        if self.stroke.value[1] or not _is_raster(painter) or _is_enlarged_export(painter):
-            near = (np.maximum(np.minimum(each, _FARTHEST), -_FARTHEST) for each in (across, down))
-            painter.strokePath(pg.arrayToQPath(*near, connect="finite"), pen)
+        if not _is_raster(painter) or _is_enlarged_export(painter):
+            painter.strokePath(pg.arrayToQPath(_near(across), _near(down), connect="finite"), pen)
             return
         # Qt draws thick separate segments many times faster than one thick path.
-        ends = across[:-1], down[:-1], across[1:], down[1:]
-        if not math.isfinite(across.sum() + down.sum()):
-            whole = np.isfinite(np.diff(across + down))
-            ends = ends[0][whole], ends[1][whole], ends[2][whole], ends[3][whole]
+        ends = (
+            _dashes(across, down, width * dashes[0], width * dashes[1]) if dashes else _segments(across, down)
+        )
         if len(ends[0]):
             painter.setPen(pen)
             painter.drawLines(*_filled(_LINES, *ends))  # type: ignore[call-overload]
+
+
+def _near(pixels: Floats) -> Floats:
+    return np.maximum(np.minimum(pixels, _FARTHEST), -_FARTHEST)
+
+
+def _segments(across: Floats, down: Floats) -> list[Floats]:
+    """The x and y of their starts, then of their ends. Those that touch a gap are left out."""
+    ends = [across[:-1], down[:-1], across[1:], down[1:]]
+    if math.isfinite(across.sum() + down.sum()):
+        return ends
+    whole = np.isfinite(np.diff(across + down))
+    return [each[whole] for each in ends]
+
+
+def _dashes(across: Floats, down: Floats, dash: float, gap: float) -> list[Floats]:
+    """As `_segments`, at even steps along the curve."""
+    points = _near(across) + 1j * _near(down)
+    along = np.zeros(len(points))
+    np.fmax(np.abs(points[1:] - points[:-1]), 0).cumsum(out=along[1:])
+    steps = np.arange(0, along[-1], dash + gap)
+    starts, stops = np.interp(steps, along, points), np.interp(steps + dash, along, points)
+    whole = np.abs(stops - starts) <= 1.01 * dash
+    return [starts.real[whole], starts.imag[whole], stops.real[whole], stops.imag[whole]]
 
 
 @lru_cache(maxsize=256)
@@ -137,6 +166,11 @@ class Boxes:
     name: str
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
+        if len(self.left) == 1:
+            corners = frame.point(self.left[0], self.top[0]), frame.point(self.right[0], self.bottom[0])
+            box = QRectF(*(QPointF(corner.toPoint()) for corner in corners)).normalized().toRect()
+            painter.fillRect(box, _see_through(self.colour, self.opacity))
+            return
         left, top = np.rint(frame.across(self.left)), np.rint(frame.down(self.top))
         width, height = np.rint(frame.across(self.right)) - left, np.rint(frame.down(self.bottom)) - top
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
@@ -208,17 +242,16 @@ class Picture:
     """0xAARRGGBB, with the top row first."""
     x: tuple[float, float]
     y: tuple[float, float]
-    smooth: bool
+    values: Floats | None
+    """For a heat map, the numbers behind the colours, by row and column from the bottom left."""
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         height, width = self.pixels.shape
         image = QImage(self.pixels.tobytes(), width, height, QImage.Format.Format_RGB32).copy()
         target = QRectF(frame.point(self.x[0], self.y[1]), frame.point(self.x[1], self.y[0]))
-        if not self.smooth and not _is_raster(painter):
+        if not _is_raster(painter):
             image = image.scaled(target.size().toSize() * 2)  # PDF viewers blur small images.
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.smooth)
         painter.drawImage(target.toRect(), image)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
 
 
 Mark = Curve | Band | Boxes | Points | Picture | Writing

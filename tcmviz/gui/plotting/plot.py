@@ -1,5 +1,6 @@
 """The drawing vocabulary of every panel. Call `begin`, then say everything that the frame shows."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -37,7 +38,7 @@ def _ramp(first: str, last: str) -> NDArray[np.uint32]:
 
 def shades(first: str, last: str, shares: Floats) -> NDArray[np.uint32]:
     """Pixels that run from the first colour at 0 to the last at 1."""
-    return _ramp(first, last)[(np.clip(shares, 0, 1) * 63).round().astype(int)]
+    return np.asarray(_ramp(first, last)[np.rint(np.clip(shares, 0, 1) * 63).astype(int)])
 
 
 class Plot(Surface):
@@ -50,6 +51,14 @@ class Plot(Surface):
         """Clear the plot, and set its x and y axes; with none it is blank."""
         self.set_axes(*axes)
         self.canvas.clear()
+
+    def backdrop(self, depends_on: object, draw: Callable[[], object]) -> None:
+        """A frame's first marks. While `depends_on` and the axes stay equal, they are not drawn again."""
+        canvas = self.canvas
+        if not canvas.backdrop.recall((depends_on, self.frame)):
+            draw()
+            canvas.backdrop.marks, canvas.backdrop.labels = canvas.marks, canvas.labels
+        canvas.marks, canvas.labels = list(canvas.backdrop.marks), list(canvas.backdrop.labels)
 
     @property
     def marks(self) -> list[Mark]:
@@ -111,10 +120,14 @@ class Plot(Surface):
             self.marks.append(Points(xs[finite], ys[finite], colour, size, symbol, opacity, name))
 
     def picture(
-        self, pixels: NDArray[np.uint32], x: tuple[float, float], y: tuple[float, float], smooth: bool = False
+        self,
+        pixels: NDArray[np.uint32],
+        x: tuple[float, float],
+        y: tuple[float, float],
+        values: Floats | None = None,
     ) -> None:
         """`packed` colours with the top row first, stretched over (left, right) and (bottom, top)."""
-        self.marks.append(Picture(pixels, x, y, smooth))
+        self.marks.append(Picture(pixels, x, y, values))
 
     def text(
         self,

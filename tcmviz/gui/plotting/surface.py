@@ -52,6 +52,11 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
+    def point_with(self, shape: Qt.CursorShape) -> None:
+        """Setting even the same cursor is a call to the window system."""
+        if self.cursor().shape() != shape:
+            self.setCursor(shape)
+
     def text_size(self, text: str, size: float = theme.SMALL, bold: bool = False) -> tuple[float, float]:
         """Width and height in pixels."""
         laid_out = set_text(text, size, bold)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.base import Bag, Working
 from tcmviz.predictors.line.layout import Embedding, Layout, keys_of
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, nearest_first
@@ -20,10 +21,8 @@ from tcmviz.predictors.line.scoring import (
 )
 from tcmviz.predictors.voting import (
     ONE_VOTE,
-    borrowing_kernel,
     even_p_value,
     even_strangeness,
-    inner_step,
     votes_of,
 )
 from tcmviz.progress import Progress
@@ -41,7 +40,7 @@ def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
     return low
 
 
-@borrowing_kernel
+@lean_kernel
 def _probe(
     desk: Desk,
     line: Line,

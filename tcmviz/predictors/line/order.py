@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel
-from tcmviz.predictors.voting import inner_step
+from tcmviz.compiled import inner_step, kernel
 
 NO_LABEL = -1
 

@@ -6,8 +6,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from tcmviz.arrays import Bools, Ints
+from tcmviz.compiled import inner_step
 from tcmviz.predictors.line.order import Line, at, copy_slot
-from tcmviz.predictors.voting import inner_step
 
 _BITS = 6
 _LAST = (1 << _BITS) - 1

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints, read_only
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.base import Course, Output
 from tcmviz.predictors.line.layout import Layout
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, empty_line
 from tcmviz.predictors.line.presence import Presence, admit, copy_leftwards, copy_rightwards, only_blanks
 from tcmviz.predictors.line.scoring import Desk, fill_p_values, learn, meet, new_desk, sweep
 from tcmviz.predictors.line.windows import Int32s
-from tcmviz.predictors.voting import borrowing_kernel, even_p_value, inner_step
+from tcmviz.predictors.voting import even_p_value
 from tcmviz.progress import Progress
 from tcmviz.schedules import Schedule
 
@@ -78,7 +79,7 @@ def _judge(memory: _Memory, desk: Desk, k: int, known: int, tau: float, p_values
             p_values[label] = even_p_value(memory.label_sizes, label, tau, desk.by_label)
 
 
-@borrowing_kernel
+@lean_kernel
 def _run_trials(
     script: _Script,
     memory: _Memory,

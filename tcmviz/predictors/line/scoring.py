@@ -10,14 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
 from tcmviz.predictors.line.windows import Int32s, Votes, count_votes, room_for_votes, whole_lanes
 from tcmviz.predictors.voting import (
     ONE_VOTE,
-    borrowing_kernel,
     empty_histogram,
     group_of,
-    inner_step,
     p_value,
     score_under,
     stranger_and_tied,
@@ -51,7 +50,7 @@ def new_desk(largest_k: int, label_count: int, by_label: bool, crowded: bool) ->
     return Desk(histogram, bool(by_label), empty_line(width, crowded), votes, displaced, before, affected)
 
 
-@borrowing_kernel
+@lean_kernel
 def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.uint8]) -> None:
     """Score the members that follow the first K + 1 slots of a line, and add them to the histogram.
 
@@ -115,7 +114,7 @@ def _score_without(desk: Desk, count: int) -> None:
         before[index] = score_under(before[index], votes.labels[index])
 
 
-@borrowing_kernel
+@lean_kernel
 def meet(desk: Desk, k: int) -> None:
     """Count the votes around the new object in the desk's vicinity, whatever its label may be."""
     vicinity, votes = desk.vicinity, desk.votes
@@ -162,13 +161,13 @@ def label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints,
     return p_value(stranger + more_stranger, tied + more_tied + 1, tau, rivals + 1)
 
 
-@borrowing_kernel
+@lean_kernel
 def fill_p_values(desk: Desk, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats) -> None:
     for label in range(len(p_values)):
         p_values[label] = label_p_value(desk, k, label, tau, label_sizes, known)
 
 
-@borrowing_kernel
+@lean_kernel
 def learn(desk: Desk, k: int, label: int, end: int) -> None:
     """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
     votes = desk.votes
@@ -181,7 +180,7 @@ def learn(desk: Desk, k: int, label: int, end: int) -> None:
             tally(desk.histogram, group_of(own, desk.by_label), after, 1)
 
 
-@borrowing_kernel
+@lean_kernel
 def fill_scores(desk: Desk, k: int, label: int, scores: Int32s) -> None:
     """The scores of the affected run, the new object's included, if it has this label."""
     for index in range(len(scores)):

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Ints
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, right_is_nearer
-from tcmviz.predictors.voting import borrowing_kernel, inner_step, standing
+from tcmviz.predictors.voting import standing
 
 Int32s = NDArray[np.int32]
 
@@ -86,7 +87,7 @@ def _add_ballots(line: Line, first: int, count: int, k: int, votes: Votes, tripl
         votes.packed[index] = running[at(start + k + 1)] - running[at(start)]
 
 
-@borrowing_kernel
+@lean_kernel
 def count_votes(line: Line, first: int, count: int, k: int, highest: int, votes: Votes) -> None:
     """Fill `votes` for the run of `count` examples from slot `first`, whose windows start by `highest`."""
     _find_windows(line, first, count, k, highest, votes.starts)

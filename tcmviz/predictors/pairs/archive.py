@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Ints
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.base import Examples
-from tcmviz.predictors.pairs.lean import lean_kernel, lean_step
 from tcmviz.predictors.pairs.screen import Screen, Singles, multiply_runs
 from tcmviz.predictors.pairs.seats import Seats, groups_of, reserve_seats
 from tcmviz.progress import Progress
@@ -46,7 +46,7 @@ def _pack(shelves: _Shelves, first: int, starts: Ints, strip: NDArray[np.int32])
                 run[i] = max(source[i], np.int32(0)) >> 16
 
 
-@lean_step
+@inner_step
 def _unpack_run(
     shelves: _Shelves, visitor: int, group: int, members: Ints, unbroken: int, bounds: NDArray[np.uint32]
 ) -> None:

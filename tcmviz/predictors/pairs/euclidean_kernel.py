@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import step
-from tcmviz.predictors.pairs.lean import int64, lean_kernel, lean_step
+from tcmviz.compiled import inner_step, int64, lean_kernel, pasted_step
 from tcmviz.predictors.pairs.neighbour_lists import NOBODY, NeighbourLists, clear, comes_before, insert
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, measure_each
 from tcmviz.predictors.pairs.seats import Seats
@@ -80,19 +79,19 @@ class Visitor(NamedTuple):
         return cls(NeighbourLists.empty(1, depth), squares, examples, votes, member_votes, scores)
 
 
-@lean_step
+@inner_step
 def _poll(polls: Polls, index: int) -> Poll:
     return Poll(polls.depth[index], polls.votes[index], polls.scores[index], polls.histogram[index])
 
 
-@lean_step
+@inner_step
 def _count_votes(members: Members, voters: Counts, votes: Counts) -> None:
     for voter in voters:
         if voter != NOBODY:
             votes[members.labels[voter]] += 1
 
 
-@lean_step
+@inner_step
 def _rescore(members: Members, poll: Poll, seat: int) -> None:
     label = members.labels[seat]
     group = group_of(label, members.by_label)
@@ -101,7 +100,7 @@ def _rescore(members: Members, poll: Poll, seat: int) -> None:
     tally(poll.histogram, group, poll.scores[seat], int64(1))
 
 
-@lean_step
+@inner_step
 def _start_epoch(members: Members, polls: Polls, index: int, known: int) -> None:
     """Count as many neighbours as vote in a bag of the known examples and one more."""
     counted = polls.depth[index]
@@ -113,7 +112,7 @@ def _start_epoch(members: Members, polls: Polls, index: int, known: int) -> None
             _rescore(members, poll, seat)
 
 
-@lean_step
+@inner_step
 def _find_neighbours(members: Members, visitor: Visitor, listed: Ints, sigma: float, cutoff: float) -> None:
     lists, row, filled = visitor.neighbours, int64(0), 0
     last = lists.seats.shape[1] - 1
@@ -127,7 +126,7 @@ def _find_neighbours(members: Members, visitor: Visitor, listed: Ints, sigma: fl
             filled += 1
 
 
-@lean_step
+@inner_step
 def _would_vote(members: Members, seat: int, depth: int, square: float, sigma: float) -> bool:
     """Whether a visitor at this squared distance is among a member's nearest."""
     return comes_before(
@@ -135,14 +134,14 @@ def _would_vote(members: Members, seat: int, depth: int, square: float, sigma: f
     )
 
 
-@lean_step
+@inner_step
 def _drop_last_voter(members: Members, poll: Poll, seat: int, votes: Counts) -> None:
     voter = members.neighbours.seats[seat, poll.depth - 1]
     if voter != NOBODY:
         votes[members.labels[voter]] -= 1
 
 
-@lean_step
+@inner_step
 def _leader_making_room(members: Members, poll: Poll, seat: int, votes: Counts) -> int:
     """Copy a member's votes but for the one that a visitor would displace, and give the winner's standing."""
     for label in range(len(votes)):
@@ -151,12 +150,12 @@ def _leader_making_room(members: Members, poll: Poll, seat: int, votes: Counts) 
     return leading_standing(votes)
 
 
-@lean_step
+@inner_step
 def _score_with_vote(leader: int, votes: Counts, candidate: int, own: int) -> int:
     return score_under(max(leader, standing(votes[candidate] + 1, candidate)), own)
 
 
-@lean_step
+@inner_step
 def _rank_by_vote(
     members: Members,
     poll: Poll,
@@ -183,7 +182,7 @@ def _rank_by_vote(
                 rerank(ranks, label, visitor.scores[label], before, after)
 
 
-@lean_step
+@inner_step
 def _record_evenly(members: Members, findings: Findings, index: int, visits: Visits, visit: int) -> None:
     """Where K ≥ bag size."""
     sizes, own = members.label_sizes, visits.joins_as[visit]
@@ -198,7 +197,7 @@ def _record_evenly(members: Members, findings: Findings, index: int, visits: Vis
         )
 
 
-@lean_step
+@inner_step
 def _join_poll(members: Members, poll: Poll, visitor: Visitor, listed: Ints, newcomer: int) -> None:
     """Count a joining visitor's votes, and its vote for others. The neighbour lists must not hold it yet."""
     label, sigma = members.labels[newcomer], members.sigma[newcomer]
@@ -213,7 +212,7 @@ def _join_poll(members: Members, poll: Poll, visitor: Visitor, listed: Ints, new
     tally(poll.histogram, group_of(label, members.by_label), poll.scores[newcomer], int64(1))
 
 
-@lean_step
+@inner_step
 def _join_lists(members: Members, seats: Seats, visitor: Visitor, listed: Ints, newcomer: int) -> None:
     lists, depth = members.neighbours, members.neighbours.seats.shape[1]
     for i, seat in enumerate(listed):
@@ -229,7 +228,7 @@ def _join_lists(members: Members, seats: Seats, visitor: Visitor, listed: Ints, 
     members.label_sizes[members.labels[newcomer]] += 1
 
 
-@step
+@pasted_step
 def _search(
     members: Members, seats: Seats, shortlist: Shortlist, visitor: Visitor, visits: Visits, visit: int
 ) -> Ints:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.one_thread import one_blas_thread
 from tcmviz.predictors.base import Examples
-from tcmviz.predictors.pairs.one_thread import one_blas_thread
 from tcmviz.predictors.pairs.screen import screen_for
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distances
 from tcmviz.predictors.pairs.seats import groups_of, reserve_seats

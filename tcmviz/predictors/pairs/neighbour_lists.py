@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats
-from tcmviz.predictors.pairs.lean import int64, lean_step
+from tcmviz.compiled import inner_step, int64
 
 NOBODY = -1
 
@@ -22,13 +22,13 @@ class NeighbourLists(NamedTuple):
         return cls(np.empty((rows, depth)), np.empty((rows, depth), dtype=np.int32))
 
 
-@lean_step
+@inner_step
 def clear(lists: NeighbourLists, row: int) -> None:
     lists.squares[row].fill(np.inf)
     lists.seats[row].fill(NOBODY)
 
 
-@lean_step
+@inner_step
 def comes_before(
     lists: NeighbourLists,
     row: int,
@@ -45,7 +45,7 @@ def comes_before(
     return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.seats[row, place]] - owner_sigma))
 
 
-@lean_step
+@inner_step
 def insert(
     lists: NeighbourLists, row: int, last: int, seat: int, square: float, owner_sigma: float, sigmas: Floats
 ) -> None:

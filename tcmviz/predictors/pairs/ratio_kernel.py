@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats
-from tcmviz.predictors.pairs.lean import int64, lean_kernel, lean_step
+from tcmviz.compiled import inner_step, int64, lean_kernel
 from tcmviz.predictors.pairs.ranking import move, rank_among
 from tcmviz.predictors.pairs.ratio_members import (
     OTHER,
@@ -32,7 +32,7 @@ from tcmviz.predictors.pairs.seats import Seats
 from tcmviz.predictors.pairs.visits import Findings, Ranks, Visits, labels_tried, record, rerank
 
 
-@lean_step
+@inner_step
 def _score_candidates(
     members: Members,
     seats: Seats,
@@ -51,7 +51,7 @@ def _score_candidates(
         rank_among(ranks, label, scores[label], rivals_of(members, seats, label, bag_size))
 
 
-@lean_step
+@inner_step
 def _rerank_chosen(
     members: Members, visitor: Visitor, chosen: int, tried: tuple[int, int], scores: Floats, ranks: Ranks
 ) -> None:
@@ -67,7 +67,7 @@ def _rerank_chosen(
                 rerank(ranks, label, scores[label], before, before if label == own else after)
 
 
-@lean_step
+@inner_step
 def _join(members: Members, seats: Seats, visitor: Visitor, close: int, own: int, bag_size: int) -> None:
     for i in range(close):
         label = visitor.labels[i]

@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import step
-from tcmviz.predictors.pairs.lean import int64, lean_kernel, lean_step
+from tcmviz.compiled import inner_step, int64, lean_kernel, pasted_step
 from tcmviz.predictors.pairs.ranking import count_below, count_up_to, move
 from tcmviz.predictors.pairs.seats import Seats
 
@@ -48,7 +47,7 @@ def mean_with(nearest: Floats, distance: float) -> float:
     return total / count if count else np.inf
 
 
-@lean_step
+@inner_step
 def offer(nearest: Floats, distance: float) -> None:
     place = len(nearest) - 1
     if distance < nearest[place]:
@@ -58,12 +57,12 @@ def offer(nearest: Floats, distance: float) -> None:
         nearest[place] = distance
 
 
-@lean_step
+@inner_step
 def score_of(members: Members, seat: int) -> float:
     return strangeness(members.means[seat, SAME], members.means[seat, OTHER])
 
 
-@lean_step
+@inner_step
 def score_with(members: Members, seat: int, side: int, distance: float) -> float:
     """A member's score once a visitor at this distance is offered to one side."""
     mean = mean_with(members.nearest[seat, side], distance)
@@ -72,7 +71,7 @@ def score_with(members: Members, seat: int, side: int, distance: float) -> float
     return strangeness(members.means[seat, SAME], mean)
 
 
-@lean_step
+@inner_step
 def may_overtake(members: Members, seat: int, least_distance: float, mildest: float) -> bool:
     """Whether a visitor of another label could change a member's score, and bring it as high as `mildest`."""
     last = members.nearest[seat, OTHER, -1]
@@ -81,14 +80,14 @@ def may_overtake(members: Members, seat: int, least_distance: float, mildest: fl
     return least_distance < last and score_with(members, seat, int64(OTHER), least_distance) >= mildest
 
 
-@step
+@pasted_step
 def rivals_of(members: Members, seats: Seats, label: int, bag_size: int) -> Floats:
     """The ranked scores with which one of this label is compared."""
     first = seats.starts[label] if members.by_label else 0
     return members.ranked[first : first + (seats.taken[label] if members.by_label else bag_size)]
 
 
-@lean_step
+@inner_step
 def settle(members: Members, seats: Seats, seat: int) -> float:
     """Bring a member's means and reach up to date with its distances, and give its score."""
     for side in (SAME, OTHER):
@@ -98,7 +97,7 @@ def settle(members: Members, seats: Seats, seat: int) -> float:
     return score_of(members, seat)
 
 
-@lean_step
+@inner_step
 def introduce(members: Members, seats: Seats, seat: int, side: int, distance: float, rivals: Floats) -> None:
     """Offer a joining visitor to one member."""
     if distance < members.nearest[seat, side, -1]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.predictors.pairs.lean import lean_step
+from tcmviz.compiled import inner_step
 from tcmviz.predictors.pairs.ratio_members import OTHER, SAME, Members, may_overtake, offer
 from tcmviz.predictors.pairs.screen import Singles
 from tcmviz.predictors.pairs.search import Shortlist, measure_each
@@ -35,12 +35,12 @@ class Visitor(NamedTuple):
         )
 
 
-@lean_step
+@inner_step
 def _least_distance(seats: Seats, bound: np.float32) -> float:
     return math.sqrt(max(np.float64(bound), 0.0)) / seats.scale
 
 
-@lean_step
+@inner_step
 def _is_close(
     members: Members,
     seat: int,
@@ -56,7 +56,7 @@ def _is_close(
     return bool((least <= cutoff) | as_same | as_other)
 
 
-@lean_step
+@inner_step
 def choose_close(
     members: Members, seats: Seats, shortlist: Shortlist, visitor: Visitor, visits: Visits, visit: int
 ) -> int:
@@ -79,7 +79,7 @@ def choose_close(
     return close
 
 
-@lean_step
+@inner_step
 def _two_mildest(scores: Floats) -> tuple[float, float]:
     mildest = next_mildest = np.inf
     for score in scores:
@@ -87,7 +87,7 @@ def _two_mildest(scores: Floats) -> tuple[float, float]:
     return mildest, next_mildest
 
 
-@lean_step
+@inner_step
 def choose_overtakers(
     members: Members,
     seats: Seats,
@@ -108,7 +108,7 @@ def choose_overtakers(
     return chosen
 
 
-@lean_step
+@inner_step
 def measure_chosen(seats: Seats, visitor: Visitor, start: int, end: int, new_object: Floats) -> None:
     for i in range(start, end):
         visitor.examples[i] = seats.example[visitor.seats[i]]
@@ -117,7 +117,7 @@ def measure_chosen(seats: Seats, visitor: Visitor, start: int, end: int, new_obj
         visitor.distances[i] = math.sqrt(visitor.distances[i])
 
 
-@lean_step
+@inner_step
 def find_same(visitor: Visitor, close: int) -> None:
     for label in range(len(visitor.nearest)):
         visitor.nearest[label, SAME].fill(np.inf)
@@ -125,7 +125,7 @@ def find_same(visitor: Visitor, close: int) -> None:
         offer(visitor.nearest[visitor.labels[i], SAME], visitor.distances[i])
 
 
-@lean_step
+@inner_step
 def pool(visitor: Visitor) -> None:
     visitor.pooled.fill(np.inf)
     for place in range(visitor.nearest.shape[2]):
@@ -133,7 +133,7 @@ def pool(visitor: Visitor) -> None:
             offer(visitor.pooled, visitor.nearest[label, SAME, place])
 
 
-@lean_step
+@inner_step
 def find_other(visitor: Visitor, label: int) -> None:
     """Copy the pooled distances, passing over those of this label."""
     same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
+from tcmviz.one_thread import one_blas_thread
 from tcmviz.predictors.base import Examples
-from tcmviz.predictors.pairs.one_thread import one_blas_thread
 from tcmviz.progress import Progress
 
 Singles = NDArray[np.float32]

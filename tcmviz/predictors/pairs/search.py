@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.predictors.pairs.lean import lean_kernel, lean_step
+from tcmviz.compiled import inner_step, lean_kernel
 from tcmviz.predictors.pairs.screen import Singles
 from tcmviz.predictors.pairs.seats import Seats
 
@@ -38,7 +38,7 @@ class Shortlist(NamedTuple):
         )
 
 
-@lean_step
+@inner_step
 def squared_distance(a: Floats, b: Floats) -> float:
     """Symmetric, and exactly 0 for duplicates.
 
@@ -78,7 +78,7 @@ def squared_distances(objects: Floats, indices: Ints, new_object: Floats) -> Flo
     return squares
 
 
-@lean_step
+@inner_step
 def _fold_to_minima(bounds: Singles, minima: Singles) -> None:
     """Deal the bounds into lanes and keep the least of each."""
     lanes = len(minima)
@@ -90,7 +90,7 @@ def _fold_to_minima(bounds: Singles, minima: Singles) -> None:
             minima[lane] = hand[lane] if hand[lane] < minima[lane] else minima[lane]
 
 
-@lean_step
+@inner_step
 def _least(values: Singles) -> float:
     """Or 0 if that is greater. Bit patterns are ordered like positive numbers, and quicker to compare."""
     patterns, least = values.view(np.int32), np.int32(2**31 - 1)
@@ -99,7 +99,7 @@ def _least(values: Singles) -> float:
     return np.int32(least if least > 0 else 0).view(np.float32)  # type: ignore[return-value]
 
 
-@lean_step
+@inner_step
 def _just_above_kth(values: Singles, k: int) -> float:
     """A positive number with at least k values at or below it, found from its top 16 bits downwards."""
     patterns = values.view(np.int32)
@@ -112,7 +112,7 @@ def _just_above_kth(values: Singles, k: int) -> float:
     return np.int32(found + (1 << 15)).view(np.float32)  # type: ignore[return-value]
 
 
-@lean_step
+@inner_step
 def _cutoff(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
     """No less than the true k-th smallest of the squares that these numbers bound."""
     if len(bounds) <= k:
@@ -124,7 +124,7 @@ def _cutoff(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
     return (_just_above_kth(minima[:lanes], k) + slack) * _SHORTFALL
 
 
-@lean_step
+@inner_step
 def _mark(bounds: Singles, reach: Singles, cutoff: np.float32, marks: NDArray[np.uint8]) -> None:
     for i in range(len(bounds)):
         marks[i] = (bounds[i] <= cutoff) | (bounds[i] <= reach[i])
@@ -132,7 +132,7 @@ def _mark(bounds: Singles, reach: Singles, cutoff: np.float32, marks: NDArray[np
         marks[len(bounds) + i] = 0
 
 
-@lean_step
+@inner_step
 def _list_marked(marks: NDArray[np.uint8], first_seat: int, listed: Ints, length: int) -> int:
     """Few are marked, so look at eight at a time."""
     words = marks.view(np.uint64)

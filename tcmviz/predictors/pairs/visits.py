@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.arrays import Bools, Floats, Ints
-from tcmviz.predictors.pairs.lean import lean_step
+from tcmviz.compiled import inner_step
 from tcmviz.predictors.pairs.screen import Singles
 from tcmviz.predictors.pairs.seats import Seats
 from tcmviz.predictors.voting import p_value
@@ -71,7 +71,7 @@ class Learner(ABC):
         """Visits that do not join change nothing, so several threads may make them at once."""
 
 
-@lean_step
+@inner_step
 def labels_tried(visits: Visits, visit: int, label_count: int) -> tuple[int, int]:
     """The first label, and the one after the last."""
     if visits.predicts[visit]:
@@ -79,14 +79,14 @@ def labels_tried(visits: Visits, visit: int, label_count: int) -> tuple[int, int
     return visits.joins_as[visit], visits.joins_as[visit] + 1
 
 
-@lean_step
+@inner_step
 def rerank(ranks: Ranks, label: int, score: float, before: float, after: float) -> None:
     """Correct the counts for a member whose score the visitor changes."""
     ranks.stranger[label] += int(after > score) - int(before > score)
     ranks.tied[label] += int(after == score) - int(before == score)
 
 
-@lean_step
+@inner_step
 def record(findings: Findings, measure: int, visits: Visits, visit: int, ranks: Ranks) -> None:
     first, end = labels_tried(visits, visit, len(ranks.tied))
     for label in range(first, end):

@@ -22,19 +22,22 @@ def draw_images(plot: Plot, scene: Scene) -> None:
         return
     line, gap = plot.text_size("0")[1], look.px(8)
     darkest, lightest = stream.box[1].max(), stream.box[0].min()
+    neighbours = scene.neighbours[:_MOST_NEIGHBOURS]
+    shown = [index, *neighbours.tolist()]
+    ink = (stream.objects[shown] - lightest) / (darkest - lightest or 1)
+    squares = shades(look.shelf, look.ink, ink).reshape(len(shown), stream.image_side or 1, -1)
+    pixels = dict(zip(shown, squares, strict=True))
 
     def picture(example: int, left: float, top: float, side: float, caption: str, colour: str) -> None:
-        ink = (stream.objects[example] - lightest) / (darkest - lightest or 1)
-        pixels = shades(look.shelf, look.ink, ink).reshape(stream.image_side or 1, -1)
         plot.boxes((left - 2, left + side + 2), (top - side - 2, top + 2), colour)
-        plot.picture(pixels, (left, left + side), (top - side, top))
+        plot.picture(pixels[example], (left, left + side), (top - side, top))
         plot.text(caption, left + side / 2, top - side - 3, look.readable(colour), (0.5, 0))
 
     top, large = height - line - 6, min(height - 2 * line - 12, 0.28 * width)
     truth = shortened(stream.label_names[stream.labels[index]], 10)
     plot.text("new object", 3 + large / 2, height, look.muted, (0.5, 0))
     picture(index, 3, top, large, f"true label {truth}" if scene.shows_truth else "label unknown", look.ink)
-    left, neighbours = large + 4 * gap, scene.neighbours[:_MOST_NEIGHBOURS]
+    left = large + 4 * gap
     plot.text(_heading(scene, len(neighbours)), left, height, look.muted, (0, 0))
     if not len(neighbours):
         return

@@ -34,56 +34,65 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
     plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
     x = stream.objects[:, 0]
-    if len(scene.neighbours):
-        near = x[scene.neighbours]
-        plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
-    if shading := scene.shading_over(Grid((low,), (high,))):
-        pixels = shading_pixels(shading, view.significance)
-        plot.picture(pixels, shading.grid.span(0), STRIP)
-    else:
-        plot.boxes((low, high), STRIP, look.shelf)
 
     def height_of(examples: Ints) -> Floats:
         jitter = 0.15 + 0.7 * stream.examples.sigma[examples]
         return np.asarray(top - (stream.labels[examples] + jitter) * row_height)
 
-    size = 6 if len(scene.known) < 150 else 3.4
-    for examples, dot, opacity in (
-        (scene.known, size, 0.6),
-        (scene.neighbours[:_MOST_MARKED_NEIGHBOURS], size + 2, 1),
-    ):
+    def draw_dots(examples: Ints, size: float, opacity: float) -> None:
         colours, heights = stream.labels[examples] % len(look.labels), height_of(examples)
-        for colour in np.unique(colours).tolist():
+        for colour in np.flatnonzero(np.bincount(colours)).tolist():
             chosen = colours == colour
-            plot.points(x[examples[chosen]], heights[chosen], look.label(colour), dot, opacity=opacity)
+            plot.points(x[examples[chosen]], heights[chosen], look.label(colour), size, opacity=opacity)
+
+    def draw_known() -> None:
+        draw_dots(scene.known, size, 0.6)
+        if stream.distribution:
+            draw_posterior(plot, stream.distribution)
+
+    size = 6 if len(scene.known) < 150 else 3.4
+    plot.backdrop(scene.known_key, draw_known)
+    if shading := scene.shading_over(Grid((low,), (high,))):
+        plot.picture(shading_pixels(shading, view.significance), shading.grid.span(0), STRIP)
+    else:
+        plot.boxes((low, high), STRIP, look.shelf)
+    if len(scene.neighbours):
+        near = x[scene.neighbours]
+        plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
+        draw_dots(scene.neighbours[:_MOST_MARKED_NEIGHBOURS], size + 2, 1)
     if view.trial:
         at = x[view.trial - 1] if scene.probe is None else scene.probe[0]
         plot.vertical(at, look.ink, Stroke.PLAIN)
+        plot.label(scene.newcomer, at, [0.4, 0.6, 0.2], look.ink)
         if scene.shows_truth:
             plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
-    if stream.distribution:
-        draw_posterior(plot, stream.distribution)
-    if view.trial:
-        plot.label(scene.newcomer, at, [0.4, 0.6, 0.2], look.ink)
 
 
 @lru_cache(maxsize=4)
-def _posterior_curves(distribution: Distribution) -> tuple[Floats, Floats]:
-    x = np.linspace(0, 1, 161)
-    return x, distribution.posterior(x[:, None]).T
+def _posterior_curves(distribution: Distribution) -> list[tuple[Floats, Floats, Ints]]:
+    """For each label: x, P(y | x), and the places for its name, the best first."""
+    fine, curves = np.linspace(0, 1, 481), []
+    for chance in distribution.posterior(fine[:, None]).T:
+        # Many points where it bends, few where it is straight, and none where one of many lies at 0.
+        bend = np.cumsum(np.sqrt(np.abs(np.diff(chance, 2, prepend=chance[0], append=chance[-1]))) + 0.002)
+        kept = np.diff(bend // 0.07, prepend=-1) > 0
+        kept[:-1] |= np.abs(np.diff(chance)) > 0.05
+        kept[-1] = True
+        kept &= (chance > 0.001) | (len(distribution.label_names) <= _MOST_NAMED_ROWS)
+        likely = np.flatnonzero(chance[kept] >= 0.8 * chance.max())
+        spots = likely[(np.array([0.5, 0.25, 0.75, 0.1, 0.9]) * len(likely)).astype(int)]
+        curves.append((fine[kept], chance[kept], spots))
+    return curves
 
 
 def draw_posterior(plot: Plot, distribution: Distribution) -> None:
     """Each label's P(y | x), named at its peak."""
-    look, (x, curves) = theme.current(), _posterior_curves(distribution)
-    few = len(curves) <= _MOST_NAMED_ROWS
-    for label, (name, chance) in enumerate(zip(distribution.label_names, curves, strict=True)):
-        seen = slice(None) if few else chance > 0.001
-        plot.curve(x[seen], chance[seen], look.label(label), Stroke.PLAIN, f"P({name} | x)")
-        peak = int(np.argmax(chance))
-        if few:
-            likely = np.flatnonzero(chance >= 0.8 * chance[peak])
-            spots = likely[(np.array([0.5, 0.25, 0.75, 0.1, 0.9]) * len(likely)).astype(int)]
+    look, names = theme.current(), distribution.label_names
+    for label, (name, (x, chance, spots)) in enumerate(
+        zip(names, _posterior_curves(distribution), strict=True)
+    ):
+        plot.curve(x, chance, look.label(label), Stroke.PLAIN, f"P({name} | x)")
+        if len(names) <= _MOST_NAMED_ROWS:
             plot.label(f"P({name} | x)", x[spots], np.minimum(chance[spots], 0.86), look.label(label))
         else:
-            plot.text(name, x[peak], chance[peak] * 0.6, look.readable(look.label(label)))
+            plot.text(name, x[chance.argmax()], chance.max() * 0.6, look.readable(look.label(label)))

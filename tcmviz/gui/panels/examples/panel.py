@@ -10,7 +10,7 @@ from tcmviz.arrays import Ints
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
-from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, latest_known, neighbours_at, region_legend
+from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legend
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
@@ -38,6 +38,7 @@ class ExamplesPanel(Panel):
 
     def build(self) -> None:
         super().build()
+        self._drawn_for: object = None
         self.plot.pressed.connect(self._probe)
         self.plot.dragged.connect(self._probe)
 
@@ -46,12 +47,16 @@ class ExamplesPanel(Panel):
         return neighbours_at(view), None
 
     def draw(self, view: View) -> None:
-        stream = view.trace.stream
+        stream, drawn_for = view.trace.stream, self._drawn_for
+        # With no shading δ has no part in the picture, and finding neighbours takes time.
+        self._drawn_for = (view.trace, view.trial, view.phase, view.hurrying, self.look, self.plot.size())
+        if not can_probe(view) and self._drawn_for == drawn_for:
+            return
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
-        scene = Scene(view, latest_known(view), neighbours, partial(self._shading_over, view), imagined)
+        scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
         self.legend.list_out(region_legend() if can_probe(view) else [])
-        self.plot.setCursor(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
+        self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         if stream.image_side:
             self.retitle("The new object and its neighbours")
             draw_images(self.plot, scene)

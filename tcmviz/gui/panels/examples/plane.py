@@ -18,12 +18,12 @@ _CURVE_DIGITS = 4
 
 def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *, true_shape: bool) -> Grid:
     """With `true_shape`, a unit is as long across as up, so that near looks near."""
-    titles = [shortened(name, 24) for name in names]
-    plot.begin(*map(Axis, low.tolist(), high.tolist(), titles))
     if true_shape:
-        pixels = np.array([plot.frame.area.width(), plot.frame.area.height()])
+        line = plot.text_size("0")[1]
+        pixels = np.maximum([plot.width() - 4.6 * line, plot.height() - 3.3 * line], 1)  # Less the axes.
         margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
-        plot.begin(*map(Axis, (low - margin).tolist(), (high + margin).tolist(), titles))
+        low, high = low - margin, high + margin
+    plot.begin(*map(Axis, low.tolist(), high.tolist(), [shortened(name, 24) for name in names]))
     return Grid((plot.x_axis.low, plot.y_axis.low), (plot.x_axis.high, plot.y_axis.high))
 
 
@@ -42,13 +42,11 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
         _draw_embedding(plot, scene)
     x, y = placement.positions[scene.known].T
     labels = stream.labels[scene.known]
-    for label in np.unique(labels).tolist():
+    for label in np.flatnonzero(np.bincount(labels)).tolist():
         chosen = labels == label
         plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 3.8, opacity=0.75)
-        if len(stream.label_names) <= _MOST_NAMED_LABELS:
-            typical = np.argmin(np.hypot(x[chosen] - np.median(x[chosen]), y[chosen] - np.median(y[chosen])))
-            name = shortened(stream.label_names[label], 14)
-            plot.label(name, x[chosen][typical], y[chosen][typical], look.label(label), bold=True)
+    for label, (across, up) in placement.homes.items() if len(placement.homes) <= _MOST_NAMED_LABELS else ():
+        plot.label(shortened(stream.label_names[label], 14), across, up, look.label(label), bold=True)
     if view.trial:
         _draw_newcomer(plot, scene, placement)
 

@@ -14,18 +14,34 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading
 from tcmviz.workbench.view import View
 
-MOST_DOTS = 1_500
+MOST_DOTS = 1_000
+_DOTS_A_BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     view: View
-    known: Ints
-    """The latest examples whose labels the predictor knows."""
     neighbours: Ints
     shading_over: Callable[[Grid], Shading | None]
     probe: Floats | None
     """An imagined object on show in place of the trial's own."""
+
+    @property
+    def _known_count(self) -> int:
+        count = int(self.view.trace.timetable.known[max(self.view.trial - 1, 0)])
+        # Nobody can see one dot arrive among a thousand, so quick playback adds them in batches.
+        return count - count % _DOTS_A_BATCH if self.view.hurrying and count > MOST_DOTS else count
+
+    @property
+    def known(self) -> Ints:
+        """The latest examples whose labels the predictor knows."""
+        timetable, count = self.view.trace.timetable, self._known_count
+        return timetable.taught[timetable.feedback_trials[max(count - MOST_DOTS, 0) : count]]
+
+    @property
+    def known_key(self) -> object:
+        """Equal while `known` is."""
+        return self.view.trace.timetable, self._known_count
 
     @property
     def newcomer(self) -> str:
@@ -40,12 +56,6 @@ class Scene:
     @property
     def shows_truth(self) -> bool:
         return self.probe is None and self.view.phase >= Phase.TRUE_LABEL
-
-
-def latest_known(view: View) -> Ints:
-    timetable = view.trace.timetable
-    count = int(timetable.known[max(view.trial - 1, 0)])
-    return timetable.taught[timetable.feedback_trials[max(count - MOST_DOTS, 0) : count]]
 
 
 def neighbours_at(view: View) -> Ints:

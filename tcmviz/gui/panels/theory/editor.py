@@ -86,7 +86,7 @@ class Editor(QObject):
     def draw(self) -> None:
         plot, look, drawing = self._plot, theme.current(), self.drawing
         plot.setFocusPolicy(Qt.FocusPolicy.TabFocus if drawing else Qt.FocusPolicy.NoFocus)
-        plot.setCursor(Qt.CursorShape.OpenHandCursor if drawing else Qt.CursorShape.ArrowCursor)
+        plot.point_with(Qt.CursorShape.OpenHandCursor if drawing else Qt.CursorShape.ArrowCursor)
         if drawing is None:
             return
         for label, (x, y, spread) in enumerate(drawing.classes if isinstance(drawing, DrawnPlane) else ()):

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
-from tcmviz.analysis.placement import Grid
+from tcmviz.analysis.placement import Grid, typical_positions
 from tcmviz.arrays import Floats
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
@@ -36,18 +36,15 @@ _ALONG = np.array([0.62, 0.38, 0.8, 0.2, 0.5, 0.92, 0.08])
 @dataclass(frozen=True, eq=False)
 class _Truth:
     predictability: Floats
-    homes: list[tuple[int, Floats]]
-    """A typical object of each label, for its name to stand by."""
+    homes: dict[int, Floats]
 
 
 @lru_cache(maxsize=2)
 def _truth(distribution: Distribution, grid: Grid) -> _Truth:
     centres = grid.centres(_PLANE_CELLS if len(grid.low) == 2 else None)
     posterior = distribution.posterior(centres.reshape(-1, len(grid.low)))
-    sample, homes = distribution.sample(300, seed=0), []
-    for label in np.unique(sample.labels).tolist():
-        own = sample.objects[sample.labels == label]
-        homes.append((label, own[np.argmin(np.abs(own - np.median(own, axis=0)).sum(axis=1))]))
+    sample = distribution.sample(300, seed=0)
+    homes = typical_positions(sample.objects, sample.labels)
     return _Truth(posterior.max(axis=1).reshape(centres.shape[:-1]), homes)
 
 
@@ -129,9 +126,9 @@ class PredictabilityPanel(Panel):
         self.legend.list_out(
             [("■", look.faded(colour, 0.7), best.kind), ("■", look.faded(look.ink, 0.5), "low f")]
         )
-        box = _DRAWING_BOARD if isinstance(view.experiment.source, DrawnPlane) else distribution.box()
+        low, high = _DRAWING_BOARD if isinstance(view.experiment.source, DrawnPlane) else distribution.box()
         grid, other = (
-            begin_plane(each, *box, distribution.feature_names, true_shape=True)
+            begin_plane(each, low, high, distribution.feature_names, true_shape=True)
             for each in (self.plot, self.learned)
         )
 
@@ -144,7 +141,7 @@ class PredictabilityPanel(Panel):
 
         truth = _truth(distribution, grid)
         show(self.plot, grid, truth.predictability, best.chance_set_aside(truth.predictability), "true f")
-        for label, (x, y) in truth.homes:
+        for label, (x, y) in truth.homes.items():
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
         if (learned := predictability_over(self.bench, view, other)) is not None:
             show(self.learned, other, learned, 0, "the TCM's estimate of f")
