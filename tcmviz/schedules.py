@@ -1,6 +1,7 @@
 """How the number of neighbours K_n grows with the bag size n."""
 
 import math
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -62,10 +63,8 @@ class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
 
     def epochs(self, largest_bag: int) -> tuple[Ints, Ints]:
         """The bag size at which each epoch starts, and its K."""
-        starts = [1]
-        while (start := self.next_epoch(starts[-1], largest_bag)) <= largest_bag:
-            starts.append(start)
-        return np.array(starts, dtype=np.int64), np.array([self.at(n) for n in starts], dtype=np.int64)
+        starts, ks = _epochs(self, largest_bag)
+        return starts.copy(), ks.copy()
 
     def table(self, largest_bag: int) -> Ints:
         """K indexed by bag size, from 0 (as for 1) to `largest_bag`."""
@@ -96,6 +95,15 @@ class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
             f"(ln n)^{self.log_power:g}" if self.log_power else "",
         ]
         return "·".join(filter(None, factors))
+
+
+@lru_cache(maxsize=64)
+def _epochs(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints]:
+    """Remembered because the search holds the GIL, and every seed of a sweep repeats it."""
+    starts = [1]
+    while (start := schedule.next_epoch(starts[-1], largest_bag)) <= largest_bag:
+        starts.append(start)
+    return np.array(starts, dtype=np.int64), np.array([schedule.at(n) for n in starts], dtype=np.int64)
 
 
 PRESETS = {

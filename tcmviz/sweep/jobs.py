@@ -4,33 +4,19 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import groupby, islice
 
 import numpy as np
-from msgspec.structs import astuple
 
-from tcmviz.arrays import Floats, Ints
+from tcmviz.arrays import Floats
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.base import Output
 from tcmviz.progress import Progress
 from tcmviz.replay import course_of, measure_of
-from tcmviz.schedules import Schedule
 from tcmviz.stream import Stream, build_stream
 from tcmviz.sweep.plan import Plan
 
 _POLL_SECONDS = 0.05
-
-
-class _SharedSchedule(Schedule, frozen=True):
-    """Finds its epochs once for all seeds. That search holds the GIL, so threads would queue for it."""
-
-    def epochs(self, largest_bag: int) -> tuple[Ints, Ints]:
-        starts, ks = _epochs_of(Schedule(*astuple(self)), largest_bag)
-        return starts.copy(), ks.copy()
-
-
-_epochs_of = lru_cache(maxsize=128)(Schedule.epochs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +30,13 @@ def run_job(job: Job, progress: Progress) -> Floats:
     """Shape (settings, criteria, checkpoints, levels): nothing in it grows with the trials."""
     from tcmviz.sweep.counting import Scorer
 
-    experiments = [_at_seed(setting.experiment, job.seed) for setting in job.plan.settings]
+    experiments = [setting.experiment.but(seed=job.seed) for setting in job.plan.settings]
     stream, scorer = build_stream(experiments[0], progress), Scorer(job.plan.checkpoints, job.levels)
     scores = []
     for output in _outputs(experiments, stream, progress):
         scores.append(scorer.score(output.p_values, stream.labels))
         progress.report("Running", len(scores) / len(experiments))
     return np.array(scores)
-
-
-def _at_seed(experiment: Experiment, seed: int) -> Experiment:
-    predictor = experiment.predictor
-    return experiment.but(
-        seed=seed, predictor=predictor.but(schedule=_SharedSchedule(*astuple(predictor.schedule)))
-    )
 
 
 def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Output]:

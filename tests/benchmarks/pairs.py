@@ -1,6 +1,5 @@
 """The measures that compare all pairs. Add `--quick` to leave out online-cp and the runs of 100,000 rows."""
 
-import os
 import resource
 import sys
 from dataclasses import replace
@@ -18,7 +17,7 @@ from tests.benchmarks.timing import best_seconds, report
 from tests.predictors.contract import learned_at, make_course, random_course, replayed, slow_and_lazy
 from tests.predictors.pairs_courses import afresh
 from tests.predictors.peer import online_cp_p_values
-from tests.shared_files import SHARED
+from tests.shared_files import use_shared_usps
 
 SWEEP = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200)
 VOTE = EuclideanVote(Schedule())
@@ -106,8 +105,7 @@ def at_the_row_limit():
 
 
 def main():
-    if SHARED.is_dir():
-        os.environ.setdefault("TCMVIZ_DATA_DIR", str(SHARED / "data" / "usps"))
+    use_shared_usps()
     dataset, quick = usps.load(Progress()), "--quick" in sys.argv
     digits = shuffled_digits(dataset, len(dataset.labels))
     in_the_plane()

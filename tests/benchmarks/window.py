@@ -12,6 +12,7 @@ import numpy as np
 
 from tcmviz.gui.startup import create_application
 from tests.benchmarks.timing import report
+from tests.shared_files import use_shared_usps
 
 SIZE, PLOTS, FRAMES = (1600, 900), 5, 60
 
@@ -166,8 +167,5 @@ def main():
 
 
 if __name__ == "__main__":
-    from tests.shared_files import SHARED
-
-    if SHARED.is_dir():
-        os.environ.setdefault("TCMVIZ_DATA_DIR", str(SHARED / "data" / "usps"))
+    use_shared_usps()
     main()

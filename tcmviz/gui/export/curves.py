@@ -11,7 +11,7 @@ from tcmviz.errors import Refusal
 from tcmviz.export.tables import write_csv
 from tcmviz.gui.export.sheet import Sheet
 from tcmviz.gui.plotting.axes import Axis, power_of_ten
-from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Points
+from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Picture, Points
 from tcmviz.gui.plotting.plot import Plot
 
 _HEADER = (
@@ -27,6 +27,7 @@ _HEADER = (
     "y_end",
     "x_tick",
     "y_tick",
+    "value",
 )
 _DataMark = Curve | Points | Band | Boxes
 
@@ -54,7 +55,11 @@ def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
             table = np.column_stack(np.broadcast_arrays(*_coordinates(mark)))
             for x, y, x_end, y_end in table[~np.isnan(table[:, :2]).any(axis=1)].tolist():
                 ticks = _tick(plot.x_axis, x, x_end), _tick(plot.y_axis, y, y_end)
-                yield (mark.name, type(mark).__name__.lower(), *axes, x, y, x_end, y_end, *ticks)
+                yield (mark.name, type(mark).__name__.lower(), *axes, x, y, x_end, y_end, *ticks, "")
+        elif isinstance(mark, Picture) and mark.values is not None:
+            for (y, x), value in np.ndenumerate(mark.values):
+                ticks = _tick(plot.x_axis, x, math.nan), _tick(plot.y_axis, y, math.nan)
+                yield ("heat map", "cell", *axes, x, y, math.nan, math.nan, *ticks, float(value))
 
 
 def _tick(axis: Axis, start: float, end: float) -> str:

@@ -95,4 +95,9 @@ def draw_posterior(plot: Plot, distribution: Distribution) -> None:
         if len(names) <= _MOST_NAMED_ROWS:
             plot.label(f"P({name} | x)", x[spots], np.minimum(chance[spots], 0.86), look.label(label))
         else:
-            plot.text(name, x[chance.argmax()], chance.max() * 0.6, look.readable(look.label(label)))
+            plot.text(
+                name,
+                np.average(x, weights=chance * np.gradient(x)),
+                chance.max() * 0.6,
+                look.readable(look.label(label)),
+            )

@@ -6,6 +6,7 @@ from tcmviz.analysis.placement import Grid, Placement, placement_of
 from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -45,10 +46,12 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     for label in np.flatnonzero(np.bincount(labels)).tolist():
         chosen = labels == label
         plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 3.8, opacity=0.75)
+    if not view.trial:
+        plot.message(BEFORE_FIRST_TRIAL)
+        return
     for label, (across, up) in placement.homes.items() if len(placement.homes) <= _MOST_NAMED_LABELS else ():
         plot.label(shortened(stream.label_names[label], 14), across, up, look.label(label), bold=True)
-    if view.trial:
-        _draw_newcomer(plot, scene, placement)
+    _draw_newcomer(plot, scene, placement)
 
 
 def _draw_embedding(plot: Plot, scene: Scene) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QVBoxLayout
 
+from tcmviz.errors import Refusal
 from tcmviz.export.tables import write_csv
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -99,6 +100,9 @@ class TuningBanner(Banner):
 
     def complete(self) -> None:
         """For a figure: start a study that is waiting for Start."""
+        self.tuning.follow()
+        if self.tuning.refusal:
+            raise Refusal(self.tuning.refusal)
         self.tuning.start()
         self.bridge.redraw()
 

@@ -24,7 +24,7 @@ _PIXELS = np.array(
     dtype=np.uint32,
 )
 _DARK_BELOW = 0.45
-_SCALE_WIDTH, _AXES_WIDTH = 74, 70
+_SCALE_WIDTH, _AXES_WIDTH = 92, 70
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ def draw_heat_map(plot: Plot, columns: Axis, rows: Axis, values: Floats, scale: 
     room = max(plot.width() - look.px(_SCALE_WIDTH + _AXES_WIDTH), 1)
     margin = values.shape[1] * look.px(_SCALE_WIDTH) / room
     plot.begin(replace(columns, high=columns.high + margin), rows)
-    plot.picture(_pixels(scale.heights(values)), (columns.low, columns.high), (rows.low, rows.high))
-    left, right, words = (columns.high + margin * along for along in (0.12, 0.28, 0.34))
+    plot.picture(_pixels(scale.heights(values)), (columns.low, columns.high), (rows.low, rows.high), values)
+    left, right, words = (columns.high + margin * along for along in (0.1, 0.24, 0.29))
     plot.picture(_pixels(np.linspace(0, 1, len(_PIXELS))[:, None]), (left, right), (rows.low, rows.high))
     for height in (0, 0.5, 1):
         text, y = scale.written(scale.value_at(height)), rows.low + height * (rows.high - rows.low)

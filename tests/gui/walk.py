@@ -1,0 +1,232 @@
+"""A seeded random walk over whatever real widgets the window shows."""
+
+import random
+import threading
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QMenu,
+    QSlider,
+    QToolButton,
+)
+
+from tcmviz.data import usps
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.lessons.guide import Guide
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.settling import settle
+from tcmviz.gui.stage import Stage
+from tcmviz.lessons.reading import built_in_lessons
+from tcmviz.progress import Progress
+from tcmviz.replay import run
+from tcmviz.stream import build_stream
+from tcmviz.workbench.bench import Workbench
+from tests.gui.user import LEFT, drag, words_in
+
+TYPED = [
+    "0",
+    "1",
+    "2",
+    "7",
+    "30",
+    "99.99",
+    "0.01",
+    "-1",
+    "1e9",
+    "2,5",
+    "1,000",
+    "",
+    "nan",
+    "<b>x",
+    "1, 5, 20",
+]
+FILES = {
+    "empty.csv": b"",
+    "noise.xlsx": bytes(range(256)) * 9,
+    "cut.json": b'{"format": "tcmviz", "vers',
+    "one-label.csv": b"x,label\n1,a\n2,a\n",
+    "wrong.toml": b"format = [",
+    "good.csv": b"x,z,label\n" + b"".join(b"%d.5,%d,<b>%d\n" % (i * 7 % 31, i % 5, i % 3) for i in range(90)),
+}
+# Longer runs are started and interrupted, but are shortened before the walk waits for one.
+LONGEST_AWAITED = 10_000
+
+
+def worker_threads():
+    return [thread.name for thread in threading.enumerate() if thread.name.startswith("tcmviz")]
+
+
+class Walk:
+    def __init__(self, window, folder, seed):
+        self.window, self.bench, self.folder, self.random = window, window.bench, folder, random.Random(seed)
+        self.log = []
+        for name, contents in FILES.items():
+            (folder / name).write_bytes(contents)
+        self._moves = {
+            self.click: 26,
+            self.slide: 20,
+            self.command: 20,
+            self.pick: 10,
+            self.poke: 10,
+            self.type: 7,
+            self.open_file: 2,
+            self.open_lesson: 1,
+            self.save: 0.5,
+            self.resize: 0.5,
+        }
+
+    def step(self):
+        """One action and one frame, without waiting for any background work."""
+        dialogs = self._visible(QDialog)
+        move = (
+            self.answer if dialogs else self.random.choices(list(self._moves), list(self._moves.values()))[0]
+        )
+        self.log = [*self.log[-11:], f"{move.__name__} {move()}"]
+        self.window.bridge.frame()
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        notice = self.bench.notice
+        assert not (notice and notice.details), f"{notice.details}\n{self.bench.session}\n{self.log}"
+
+    def _visible(self, kind):
+        return [each for each in self.window.findChildren(kind) if each.isVisible() and each.isEnabled()]
+
+    def _any(self, options):
+        return self.random.choice(options) if options else None
+
+    def _points(self, widget):
+        size = widget.size()
+        spot = lambda length: self.random.choice([0, length - 1, *(self.random.randrange(length or 1),) * 6])  # noqa: E731
+        return [QPoint(spot(size.width()), spot(size.height())) for _ in range(self.random.randint(1, 4))]
+
+    def click(self):
+        # A menu's button would block, so `command` tries the entries. No test may download.
+        buttons = [
+            each
+            for each in self._visible(QAbstractButton)
+            if not (isinstance(each, QToolButton) and each.menu()) and "Download" not in each.text()
+        ]
+        button = self._any(buttons)
+        name = button.accessibleName()
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        return name
+
+    def slide(self):
+        slider = self._any(self._visible(QSlider))
+        drag(self.window, slider, *self._points(slider), wait=False)
+        return slider.accessibleName(), slider.value()
+
+    def poke(self):
+        if plot := self._any(self._visible(Plot)):
+            drag(self.window, plot.viewport(), *self._points(plot), wait=False)
+            plot.tooltip_at and plot.tooltip_at(*plot.frame.value_at(self._points(plot)[0]))
+        return plot and plot.accessibleName()
+
+    def pick(self):
+        combo = self._any(self._visible(QComboBox))
+        texts = [combo.itemText(index) for index in range(combo.count())]
+        text = self._any([each for each in texts if each and ("USPS" not in each or usps.is_at_hand())])
+        combo.setCurrentIndex(texts.index(text))
+        combo.activated.emit(texts.index(text))
+        return text
+
+    def type(self):
+        if box := self._any(self._visible(QLineEdit)):
+            box.selectAll()
+            QTest.keyClicks(box, text := self._any(TYPED))
+            QTest.keyClick(box, Qt.Key.Key_Return)
+            return box.accessibleName(), text
+        return None
+
+    def command(self):
+        actions = [each for menu in self.window.findChildren(QMenu) for each in menu.actions()]
+        action = self._any(
+            [
+                each
+                for each in actions
+                if each.isEnabled() and not each.menu() and each.text() not in ("", "Quit")
+            ]
+        )
+        text = action.text()
+        action.trigger()
+        return text
+
+    def answer(self):
+        """Take a previewed table half of the time, and cancel anything else."""
+        dialog = self._visible(QDialog)[-1]
+        if dialog is Desk.of(self.window).preview and self.random.random() < 0.5:
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
+        else:
+            dialog.reject()
+        return type(dialog).__name__
+
+    def open_file(self):
+        name = self._any([*FILES, "saved.json", "missing.csv"])
+        Desk.of(self.window).open_path(self.folder / name)
+        return name
+
+    def open_lesson(self):
+        self.window.findChild(Guide).open(path := self._any(built_in_lessons()))
+        return path.name
+
+    def save(self):
+        Desk.of(self.window).save_to(self.folder / "saved.json")
+
+    def resize(self):
+        self.window.resize(*(size := self._any([(1000, 600), (1280, 720), (1600, 900)])))
+        return size
+
+    def come_to_rest(self):
+        bench = self.bench
+        for _ in range(2):  # A file or lesson that is still being read may change everything once more.
+            while self._visible(QDialog):
+                self.answer()
+            bench.playback.playing = False
+            bench.seek(bench.playback.trial)
+            if bench.tab == "tuning" or bench.page == "many-runs":
+                bench.go_to("live")
+            for index in reversed(range(len(bench.pins))):
+                if bench.pins[index].length > LONGEST_AWAITED:
+                    bench.unpin(index)
+            bench.change(bench.wanted.with_length(min(bench.wanted.length, LONGEST_AWAITED)))
+            self.window.bridge.frame()
+            settle(self.window.bridge)
+
+    def check_at_rest(self):
+        """The controls show the experiment on screen, and every figure is that of a fresh run of it."""
+        self.come_to_rest()
+        window, wanted, view = self.window, self.bench.wanted, self.window.bridge.view
+        context = f"{self.bench.session}\n{self.log}"
+        assert view.experiment == wanted, context
+        boxes = [window.rail.control(name).box.text() for name in ("length", "seed")]
+        assert boxes == [f"{wanted.length:,}", f"{wanted.seed:,}"], context
+        fresh = run(wanted, stream=build_stream(wanted, Progress()))
+        assert np.array_equal(view.trace.p_values, fresh.p_values), context
+        assert _lines(window.stage) == self._lines_of_a_fresh_stage(), context
+
+    def _lines_of_a_fresh_stage(self):
+        bench = Workbench(self.bench.session)
+        bench.enlarged, bench.focus = self.bench.enlarged, self.bench.focus
+        bridge = Bridge(bench)
+        stage = Stage(bridge)
+        stage.setFixedSize(self.window.stage.size())
+        stage.show()
+        settle(bridge)
+        lines = _lines(stage)
+        bench.close()
+        stage.close()
+        for each in (stage, bridge):
+            each.deleteLater()
+        return lines
+
+
+def _lines(stage):
+    return sorted(words_in(stage).splitlines())
