@@ -31,7 +31,7 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
         return Trace(experiment, stream, timetable, measure, *(read_only(each[:trials]) for each in arrays))
 
     yield trace_of(None, 0)
-    progress.report("Starting the predictor")
+    progress.report("Starting (slow only once)")
     measure, done = measure_of(experiment, stream), 0
     for finished in measure.replay(course, output, progress):
         summary[:, done:finished] = summarise(output.p_values[done:finished], stream.labels[done:finished])

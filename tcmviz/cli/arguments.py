@@ -76,7 +76,12 @@ def _separator(text: str) -> str:
 
 def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
     either = argparse.BooleanOptionalAction
-    parser.add_argument("file", nargs="?", metavar="FILE", help="a table, or a saved experiment (.json)")
+    parser.add_argument(
+        "file",
+        nargs="?",
+        metavar="FILE",
+        help="a table, a saved experiment (.json), or for the window a lesson (.toml)",
+    )
 
     add = parser.add_argument_group("data").add_argument
     add("--data", metavar="NAME|PATH", help=f"a table, or one of: {', '.join(BUILT_IN)}")

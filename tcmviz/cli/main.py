@@ -37,4 +37,4 @@ def _parser(name: str) -> Parser:
     if name:
         return Parser(f"tcmviz {name}", f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}.")
     others = "\n".join(f"  tcmviz {each:<7} {purpose}" for each, purpose in _COMMANDS.items())
-    return Parser("tcmviz", f"Open the window. Without one:\n\n{others}")
+    return Parser("tcmviz", f"Open the window. These need no display:\n\n{others}")

@@ -11,8 +11,10 @@ from msgspec.structs import replace
 from tcmviz.cli.arguments import is_saved_experiment, options_from, session_from, significance
 from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment, longest_run
 from tcmviz.gui.startup import create_application
+from tcmviz.lessons.reading import LESSON_SUFFIX, read_lesson_file
 from tcmviz.limits import MAX_ROWS
 from tcmviz.options.building import build_experiment, existing_file, import_choices
 from tcmviz.options.names import TABLE_OPTIONS, Options
@@ -30,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    if arguments.file and (lesson := Path(arguments.file)).suffix.lower() == LESSON_SUFFIX:
+        _open_lesson(lesson, options_from(arguments))
+        return
     options = options_from(arguments)
     table = None if options.data is None or options.data in BUILT_IN else existing_file(options.data)
     if table:
@@ -46,6 +51,13 @@ def execute(arguments: argparse.Namespace) -> None:
         _show(replace(blank, experiment=build_experiment(options)), lambda desk: desk.play())
     else:
         _resume(arguments.delta)
+
+
+def _open_lesson(path: Path, options: Options) -> None:
+    if replace(options, data=None) != Options():
+        raise Refusal("A lesson sets its own experiments: leave the other options out.")
+    read_lesson_file(path)
+    _show(Session(), lambda desk: desk.open_path(path), waits=True)
 
 
 def _open_saved(arguments: argparse.Namespace, options: Options, names_table: bool) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import TracebackType
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEventLoop, QSize
+from PySide6.QtCore import QEventLoop, QProcess, QSize
 from PySide6.QtWidgets import QApplication
 
 from tcmviz.gui import theme
@@ -19,6 +19,7 @@ from tcmviz.gui.files.menu import add_files
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.window import Window
 from tcmviz.session import Session
+from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
 
@@ -68,10 +69,20 @@ def interactive(window: Window) -> Iterator[None]:
         sys.excepthook = earlier_hook
 
 
+def warm_up_beside(window: Window) -> None:
+    """After an install, compile the other predictors before anyone picks one, without stalling frames."""
+    if not warming.seems_warm():
+        process = QProcess(window)
+        process.start(sys.executable, ["-P", "-m", warming.__name__])
+        window.closing.connect(process.kill)
+        window.closing.connect(lambda: process.waitForFinished())
+
+
 def run_window(window: Window) -> None:
     """Show the window, and return when it has been closed."""
     loop = QEventLoop()
     window.closing.connect(loop.quit)
     with interactive(window):
         window.show()
+        warm_up_beside(window)
         loop.exec()

@@ -20,6 +20,7 @@ from tcmviz.progress import Progress
 from tcmviz.replay import run
 from tcmviz.stream import build_stream
 from tests.experiments import experiment
+from tests.shared_files import use_shared_usps
 
 DELTA = 0.05
 LEVELS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.95)
@@ -200,6 +201,7 @@ def usps():
 
 
 if __name__ == "__main__":
+    use_shared_usps()
     sections = {each.__name__: each for each in (bands, intervals, false_flags, power, theorem, usps)}
     for section in sys.argv[1:] or sections:
         sections[section]()

@@ -10,6 +10,7 @@ from tcmviz.sweep.study import sweep
 from tcmviz.workbench.tuning import LEVELS
 from tests.benchmarks.timing import best_seconds, report
 from tests.experiments import experiment
+from tests.shared_files import use_shared_usps
 
 TEN_KS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50)
 
@@ -35,6 +36,7 @@ def time_sharing():
 
 
 if __name__ == "__main__":
+    use_shared_usps()
     time_cores("wave, constants", experiment(data="wave"))
     time_cores("wave, exponents", experiment(data="wave"), k_powers=(0, 0.2, 0.4, 0.6, 0.8))
     time_cores("digits, constants", experiment(data="digits", predictor="universal"), seeds=8)

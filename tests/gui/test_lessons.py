@@ -1,5 +1,6 @@
 import pytest
 
+from tcmviz.gui.files.menu import open_path
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.settling import settle
 from tcmviz.lessons.reading import built_in_lessons
@@ -7,10 +8,9 @@ from tests.gui.user import choose, click, layout_problems, press, type_into
 
 
 def start(window, path):
-    guide = window.findChild(Guide)
-    guide.open(path)
+    open_path(window, path)
     settle(window.bridge)
-    return guide
+    return Guide.of(window)
 
 
 def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):

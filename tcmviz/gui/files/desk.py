@@ -14,7 +14,9 @@ from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.gui.files.errand import Errand
 from tcmviz.gui.files.locating import Locator
+from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.window import Window
+from tcmviz.lessons.reading import LESSON_SUFFIX
 from tcmviz.progress import Progress
 from tcmviz.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.saved.tables import tables_astray, with_table
@@ -48,8 +50,10 @@ class Desk(QObject):
         return desk
 
     def open_path(self, path: Path) -> None:
-        """Start reading any file. An experiment then takes the window over, and a table is previewed."""
-        if is_experiment_file(path):
+        """Start reading any file. An experiment or a lesson takes the window over; a table is previewed."""
+        if path.suffix.lower() == LESSON_SUFFIX:
+            Guide.of(self.window).open(path)
+        elif is_experiment_file(path):
             self.open_session(lambda _: load_session(path), path)
         else:
             self.open_table(path, ImportChoices(), lambda table: self._bench.wanted.with_source(table))

@@ -12,7 +12,7 @@ _TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 _EXPERIMENTS = "Experiments (*.json)"
 _ANY = "All files (*)"
 TABLE_FILTERS = [f"Tables ({_TABLES})", _ANY]
-OPEN_FILTERS = [f"Tables and experiments ({_TABLES} *.json)", _EXPERIMENTS, *TABLE_FILTERS]
+OPEN_FILTERS = [f"Tables, experiments and lessons ({_TABLES} *.json *.toml)", _EXPERIMENTS, *TABLE_FILTERS]
 
 
 def ask_to_open(

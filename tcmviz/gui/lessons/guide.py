@@ -6,10 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QFileDialog
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.buttons import literal
+from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import Card, Steering
 from tcmviz.gui.tabs.catalogue import tab_named
 from tcmviz.gui.window import Window
@@ -38,6 +38,12 @@ class Guide(QObject):
         window.bridge.ticked.connect(self._follow)
         window.bridge.settings_changed.connect(self._sync)
 
+    @classmethod
+    def of(cls, window: Window) -> "Guide":
+        guide = window.findChild(cls)
+        assert guide is not None
+        return guide
+
     def _fill_menu(self) -> None:
         """When first opened, so that the launch does not read every lesson."""
         window = self._window
@@ -50,11 +56,7 @@ class Guide(QObject):
             window.command("Lessons", "Open a lesson file…", self._browse)
 
     def _browse(self) -> None:
-        dialog = QFileDialog(self._window, "Open a lesson", filter=f"Lessons (*{LESSON_SUFFIX})")
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda name: self.open(Path(name)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_to_open(self._window, "Open a lesson", Path(), [f"Lessons (*{LESSON_SUFFIX})"], self.open)
 
     def open(self, path: Path, *, download: bool = False) -> None:
         """In the background, since a lesson may read a table or fetch USPS."""

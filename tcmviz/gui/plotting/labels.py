@@ -143,7 +143,7 @@ def _evenly(values: Floats) -> Floats:
 
 def _ink_under(table: Floats, left: Floats, top: Floats, text: SetText) -> Floats:
     def cell(pixels: Floats, axis: int) -> Ints:
-        return np.minimum(pixels / _CELL, table.shape[axis] - 1).astype(np.int64)
+        return np.asarray(np.minimum(pixels / _CELL, table.shape[axis] - 1), dtype=np.int64)
 
     first_row, last_row = cell(top + 2, 0), cell(top + text.height - 3 + _CELL, 0)
     first_column, last_column = cell(left, 1), cell(left + text.width + _CELL, 1)
