@@ -51,8 +51,9 @@ class BandTable:
 
     @cached_property
     def _excess(self) -> Floats:
-        at_rarities = [variance_inflation(self._timetable, rarity) for rarity in np.exp(_LOG_RARITIES)]
-        return np.log(np.array([each[self._checkpoints - 1] for each in at_rarities]) - 1 + 1e-12)
+        rarities, places = np.exp(_LOG_RARITIES), self._checkpoints - 1
+        table = np.array([variance_inflation(self._timetable, rarity)[places] for rarity in rarities])
+        return np.asarray(np.log(table - 1 + 1e-12))
 
     def inflation(self, significance: ArrayLike, trials: ArrayLike) -> Floats:
         """`variance_inflation`, with levels and trials broadcast against each other."""

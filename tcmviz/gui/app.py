@@ -1,5 +1,6 @@
 """Putting a window together, and running it."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -26,6 +27,7 @@ from tcmviz.workbench.settings import SettingsStore
 _USUAL_SIZE = QSize(1600, 900)
 # Qt lets go of the GIL many times a frame. Python's 5 ms wait to get it back would show beside a worker.
 _SWITCH_SECONDS = 0.0002
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def create_window(session: Session | None = None) -> Window:
@@ -44,6 +46,13 @@ def create_window(session: Session | None = None) -> Window:
     return window
 
 
+def _return_large_arrays_to_the_system() -> None:
+    """Left alone, glibc keeps each thread's freed arrays: 200 MB after a few runs of a million trials."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
+        library.mallopt(_M_MMAP_THRESHOLD, 6 * 2**20)
+        library.mallopt(_M_TRIM_THRESHOLD, 12 * 2**20)
+
+
 @contextmanager
 def interactive(window: Window) -> Iterator[None]:
     """The process-wide settings that a live window needs, undone afterwards for a script's sake."""
@@ -56,6 +65,7 @@ def interactive(window: Window) -> Iterator[None]:
     earlier_hook, earlier_interval = sys.excepthook, sys.getswitchinterval()
     sys.excepthook = report
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _return_large_arrays_to_the_system()
     # Collecting Qt objects on a worker thread can deadlock, so only this thread collects.
     collector = GarbageCollector()
     earlier_handler = signal.signal(signal.SIGINT, lambda *_: window.close())

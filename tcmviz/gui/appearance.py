@@ -70,7 +70,7 @@ class Appearance(QObject):
         if bench.notice:
             bench.notice = None
         elif bench.enlarged:
-            bench.enlarged = None
+            bench.enlarged = ()
         elif self.presenting.isChecked():
             self.presenting.trigger()
 

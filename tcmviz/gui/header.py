@@ -79,7 +79,7 @@ class Header(QWidget):
         self._turn_to((tab.pages.index(tab.page(self._bench.page)) + steps) % len(tab.pages))
 
     def _shrink(self) -> None:
-        self._bench.enlarged = None
+        self._bench.enlarged = ()
 
     def page_button(self, key: str) -> QToolButton:
         return self.pages[[page.key for page in tab_named(self._bench.tab).pages].index(key)]
@@ -95,7 +95,7 @@ class Header(QWidget):
                 button.setText(page.title)
                 button.setChecked(page is tab.page(self._bench.page))
                 describe(button, page.title, ", ".join(place.panel.title for place in page.places))
-        self.shrink.setVisible(self._bench.enlarged is not None)
+        self.shrink.setVisible(bool(self._bench.enlarged))
 
     def _describe_view(self) -> None:
         view = self._bridge.view

@@ -37,10 +37,8 @@ class Stage(QWidget):
     def enlarge_next(self) -> None:
         """Each panel of the page fills it in turn, and then all are shown again."""
         bench = self._bridge.bench
-        keys = [None, *(place.panel.key for place in tab_named(bench.tab).page(bench.page).places)]
-        bench.enlarged = (
-            keys[(keys.index(bench.enlarged) + 1) % len(keys)] if bench.enlarged in keys else None
-        )
+        turns = [(), *((place.panel.key,) for place in tab_named(bench.tab).page(bench.page).places), ()]
+        bench.enlarged = turns[turns.index(bench.enlarged) + 1] if bench.enlarged in turns else ()
 
     def draw(self) -> None:
         view, bench = self._bridge.view, self._bridge.bench
@@ -48,12 +46,11 @@ class Stage(QWidget):
             return
         tab = tab_named(bench.tab)
         page = tab.page(bench.page)
-        enlarged = [Place(place.panel) for place in page.places if place.panel.key == bench.enlarged]
         self._show_banner(tab.banner)
         if self.banner:
             self.banner.draw(view)
         self._column.activate()
-        self._arrange(enlarged or list(page.rearranged(view) or page.places))
+        self._arrange(page.arranged(view, bench.enlarged))
         for panel in self.panels:
             panel.show_view(view)
 

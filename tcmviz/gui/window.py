@@ -109,12 +109,14 @@ class Window(QWidget):
         return action
 
     def _open_panel_menu(self, panel: Panel) -> None:
+        alone = self.bench.enlarged == (panel.key,)
+
         def resize() -> None:
-            self.bench.enlarged = None if self.bench.enlarged else panel.key
+            self.bench.enlarged = () if alone else (panel.key,)
 
         menu = QMenu(self)
         menu.aboutToHide.connect(menu.deleteLater)
-        self.command(menu, "Show all panels" if self.bench.enlarged else "Fill the window", resize)
+        self.command(menu, "Show all panels" if alone else "Fill the window", resize)
         self.panel_menu_opening.emit(menu, panel)
         corner = panel.menu_button.mapToGlobal(panel.menu_button.rect().bottomLeft())
         menu.popup(QCursor.pos() if panel.underMouse() else corner)

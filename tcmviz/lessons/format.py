@@ -15,7 +15,7 @@ Title = Annotated[str, Meta(min_length=1, max_length=120)]
 
 
 class Setting(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What is left out carries over from the step before, except `panel`, `probe` and `play`."""
+    """What is left out carries over from the step before, except the last four."""
 
     text: Words
     stand_in_text: Words | None = None
@@ -27,7 +27,8 @@ class Setting(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     page: str | None = None
     display: Display | None = None
     controls: tuple[ControlName, ...] | None = None
-    panel: str | None = None
+    panels: tuple[str, ...] = ()
+    conceal: bool = False
     probe: Annotated[tuple[float, ...], Meta(min_length=1, max_length=2)] | None = None
     play: Literal[1, 3, 10, 30, 100, 300, 1_000] | None = None
 

@@ -27,7 +27,8 @@ class Slide:
     text: str = ""
     session: Session = Session()  # noqa: RUF009 (it is frozen)
     controls: tuple[ControlName, ...] = ()
-    panel: str | None = None
+    panels: tuple[str, ...] = ()
+    conceal: bool = False
     probe: tuple[float, ...] | None = None
     play: int | None = None
     step: int = 0
@@ -115,7 +116,14 @@ class _Builder:
         text = (self.stand_in and setting.stand_in_text) or setting.text
         controls = before.controls if setting.controls is None else setting.controls
         return Slide(
-            _paragraphs(text), session, controls, setting.panel, setting.probe, setting.play, before.step
+            _paragraphs(text),
+            session,
+            controls,
+            setting.panels,
+            setting.conceal,
+            setting.probe,
+            setting.play,
+            before.step,
         )
 
     def _experiment(self, options: Options, before: Experiment) -> Experiment:

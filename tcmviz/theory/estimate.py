@@ -112,8 +112,11 @@ def _kernel_scores(objects: Floats, labels: Ints, report: _Report) -> Iterator[F
     distances = _squared_distances(objects, landmarks=min(max(20 * features, 200), 1000), report=report)
     # Only with few features are there neighbours close enough for a narrow kernel.
     widths = 6 if features <= 3 else 3 if features <= 32 else 2
-    for sharpness in 0.5 * 4.0 ** np.arange(widths):
-        yield _ridge_scores(np.exp(-sharpness * distances), labels, report)
+    # The matrix is the largest thing in memory, so each kernel takes the place of the last.
+    kernel = np.exp(np.multiply(distances, -0.5, out=distances), out=distances)
+    for _ in range(widths):
+        yield _ridge_scores(kernel, labels, report)
+        np.square(np.square(kernel, out=kernel), out=kernel)
 
 
 def _squared_distances(objects: Floats, landmarks: int, report: _Report) -> Floats:
@@ -126,7 +129,8 @@ def _squared_distances(objects: Floats, landmarks: int, report: _Report) -> Floa
         distances[batch] -= 2 * (centred[batch] @ centred[:landmarks].T)
     among_landmarks = distances[:landmarks]
     apart = among_landmarks[among_landmarks > 1e-12 * lengths[:landmarks]]
-    return np.asarray(distances.clip(0) / (np.median(apart) if len(apart) else 1))
+    distances /= np.median(apart) if len(apart) else 1
+    return np.asarray(distances.clip(0, out=distances))
 
 
 def _ridge_scores(kernel: Floats, labels: Ints, report: _Report) -> Floats:

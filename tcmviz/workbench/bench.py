@@ -41,8 +41,8 @@ class Workbench:
         self.wanted, self.pins = session.experiment, session.pins
         self.significance, self.display = session.significance, session.display
         self.tab, self.page = session.tab, session.page
-        self.enlarged: str | None = None
-        """The panel that fills the page, if any."""
+        self.enlarged: tuple[str, ...] = ()
+        """The panels that fill the page, if not all of them."""
         self.focus = Focus()
         self.playback.seek(session.trial)
 
@@ -58,7 +58,7 @@ class Workbench:
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
 
     def go_to(self, tab: TabName, page: str = "") -> None:
-        self.tab, self.page, self.enlarged = tab, page, None
+        self.tab, self.page, self.enlarged = tab, page, ()
 
     def ask_why(self, probe: tuple[float, ...] | None = None) -> None:
         """Pause, and explain the region of this trial's object, or of an imagined one."""
@@ -192,7 +192,7 @@ class Workbench:
             tally,
             self.significance,
             self.trial,
-            (self.trial and playback.slow_phase) or Phase.TEACHER,
+            playback.phase if self.trial else Phase.TEACHER,
             self.display,
             self.runner.theory,
             tuple(

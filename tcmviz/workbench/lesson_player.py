@@ -2,6 +2,7 @@
 
 from tcmviz.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.playback import USUAL_SPEED
 from tcmviz.workbench.view import Focus
 
 
@@ -24,9 +25,9 @@ class LessonPlayer:
         self.index = min(max(index, 0), len(self.lesson.slides) - 1)
         bench, slide = self._bench, self.slide
         bench.open(slide.session)
-        bench.enlarged, bench.focus = slide.panel, Focus(slide.probe)
-        if slide.play:
-            bench.playback.speed, bench.playback.playing = slide.play, True
+        bench.enlarged, bench.focus = slide.panels, Focus(slide.probe)
+        bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
+        bench.playback.concealed = slide.conceal
 
     def turn(self, slides: int) -> None:
         if 0 <= self.index + slides < len(self.lesson.slides):

@@ -5,6 +5,7 @@ from enum import IntEnum
 SECONDS_A_PHASE = 1.6
 _LONGEST_TICK = 0.25
 
+USUAL_SPEED = 30
 SPEEDS = (1, 3, 10, 30, 100, 300, 1_000, -30, -10, -3)
 """Trials a second; a negative number is the seconds that the whole run takes."""
 
@@ -22,7 +23,9 @@ class Phase(IntEnum):
 class Playback:
     def __init__(self) -> None:
         self.playing = False
-        self.speed = 30
+        self.speed = USUAL_SPEED
+        self.concealed = False
+        """Whether only the object of this trial is on show, until the playhead moves."""
         self._position = 0.0
         self._slow_seconds: float | None = None
 
@@ -36,11 +39,15 @@ class Playback:
         """The phase on show during a slow-motion step."""
         return None if self._slow_seconds is None else Phase(1 + int(self._slow_seconds / SECONDS_A_PHASE))
 
+    @property
+    def phase(self) -> Phase:
+        return Phase.OBJECT if self.concealed else self.slow_phase or Phase.TEACHER
+
     def trials_a_second(self, length: int) -> float:
         return self.speed if self.speed > 0 else length / -self.speed
 
     def seek(self, trial: int) -> None:
-        self._position, self._slow_seconds = float(max(trial, 0)), None
+        self._position, self._slow_seconds, self.concealed = float(max(trial, 0)), None, False
 
     def slow_step(self, trial: int) -> None:
         """Play this trial in its phases or, if that is under way, hurry on to the next phase."""

@@ -58,7 +58,7 @@ class Sheet:
         """A name for its file."""
         bench = self.bridge.bench
         page = f"{bench.tab}-{tab_named(bench.tab).page(bench.page).key}"
-        return self.panel.key if self.panel else bench.enlarged or page
+        return self.panel.key if self.panel else "-".join(bench.enlarged) or page
 
     @property
     def caption(self) -> str:

@@ -36,7 +36,7 @@ def staged(session: Session, address: Address, pixels: QSize, *, dark: bool = Fa
     """A finished sheet in the shape of `pixels`. Whatever fails is raised, where a window would carry on."""
     theme.apply(dark)
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
-    bench.enlarged = address.panel
+    bench.enlarged = (address.panel,) if address.panel else ()
     bridge = Bridge(bench)
     stage, holder, was_collecting = Stage(bridge), QWidget(), gc.isenabled()
     # Inside another widget the stage can take any size, with no window system to ask.

@@ -113,6 +113,7 @@ class Guide(QObject):
 
     def leave(self) -> None:
         self.player = self._awaited = None
+        self._bench.enlarged, self._bench.playback.concealed = (), False
         self._window.bridge.refresh()
 
     def _sync(self) -> None:
@@ -138,5 +139,5 @@ def _require_known_places(lesson: Lesson) -> None:
                 f"{where}: its tab has no page {slide.session.page!r}; choose from {', '.join(pages)}."
             )
         panels = [place.panel.key for place in tab.page(slide.session.page).places]
-        if slide.panel not in (None, *panels):
-            raise Refusal(f"{where}: its page has no panel {slide.panel!r}; choose from {', '.join(panels)}.")
+        if unknown := [key for key in slide.panels if key not in panels]:
+            raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")

@@ -46,6 +46,14 @@ def _series(view: View, tally: Tally, kind: str, significance: float, most: int 
     )
 
 
+def _share_from_zero(value: float) -> str:
+    return share(value) if value >= 0 else ""
+
+
+def _count_from_zero(value: float) -> str:
+    return whole(value) if value >= 0 else ""
+
+
 @lru_cache(maxsize=1)
 def _band(table: BandTable, significance: float, reach: float) -> tuple[Ints, Ints]:
     """Points crowd towards the start, where the band bends."""
@@ -100,17 +108,20 @@ class CumulativePanel(Panel):
     def _begin(
         self, plot: Plot, view: View, series: list[_Series], least_rate: float, title: str = ""
     ) -> None:
-        x_axis = time_axis(view)
+        x_axis, line = time_axis(view), plot.text_size("0")[1]
         if view.display.rates:
             # The first few trials swing from 0 to 1, and would flatten the rest.
             highest = max(
                 [least_rate, *(each.values[len(each.values) // 8 :].max(initial=0) for each in series)]
             )
-            y_axis = Axis(0, min(round_up(1.15 * highest), 1.05), title, share)
+            top = min(round_up(1.15 * highest), 1.05)
         else:
-            highest = max([least_rate * x_axis.high, 4, *(each.count for each in series)])
-            y_axis = Axis(0, round_up(1.1 * highest), title, whole)
-        plot.begin(x_axis, y_axis)
+            top = round_up(1.1 * max([least_rate * x_axis.high, 4, *(each.count for each in series)]))
+        # A strip below zero is the one clear place for the label of a curve that lies on the floor.
+        strip = 0 if title else top * line / max(plot.height() - 4 * line, 4 * line)
+        plot.begin(
+            x_axis, Axis(-strip, top, title, _share_from_zero if view.display.rates else _count_from_zero)
+        )
         mark_shift(plot, view)
 
     def _draw_together(self, view: View) -> None:

@@ -1,6 +1,6 @@
 """A tab is a few pages, and a page is panels at shares of its width and height."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtWidgets import QWidget
@@ -24,6 +24,18 @@ class Page:
     places: Sequence[Place]
     rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
     """Another arrangement of the same panels, where the view calls for one."""
+
+    def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
+        """If any of its panels are `enlarged`, they alone are stretched over the page."""
+        places = self.rearranged(view) or self.places
+        kept = [place for place in places if place.panel.key in enlarged] or places
+        across, down = _stretched([each.across for each in kept]), _stretched([each.down for each in kept])
+        return [Place(place.panel, *spans) for place, *spans in zip(kept, across, down, strict=True)]
+
+
+def _stretched(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    low, high = min(start for start, _ in spans), max(stop for _, stop in spans)
+    return [((start - low) / (high - low), (stop - low) / (high - low)) for start, stop in spans]
 
 
 class Banner(QWidget):

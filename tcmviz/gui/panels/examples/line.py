@@ -28,7 +28,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     row_height = depth / len(names)
     ticks: list[Tick] = [(sum(STRIP) / 2, "Γ")]
     if stream.distribution:
-        ticks += [(0, "0"), (0.5, "0.5"), (1, "1")]
+        ticks += [(0, "0"), (0.5, "0.5"), (1, "1")][: 3 if plot.height() > look.px(195) else 2]
     else:
         ticks += [(top - (y + 0.5) * row_height, shortened(name, 12)) for y, name in enumerate(names)]
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
@@ -63,7 +63,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     if view.trial:
         at = x[view.trial - 1] if scene.probe is None else scene.probe[0]
         plot.vertical(at, look.ink, Stroke.PLAIN)
-        plot.label(scene.newcomer, at, [0.4, 0.6, 0.2], look.ink)
+        plot.label(scene.newcomer, at, [0.45, 0.7], look.ink)
         if scene.shows_truth:
             plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
 

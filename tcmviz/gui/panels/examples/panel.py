@@ -12,6 +12,7 @@ from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legend
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
 
@@ -69,11 +70,15 @@ class ExamplesPanel(Panel):
 
     def _shading_over(self, view: View, grid: Grid) -> Shading | None:
         """Also titles the panel, which must own up when the shading trails the playhead."""
-        shading = current_shading(self.bench, view, grid)
+        shading = current_shading(self.bench, view, grid) if view.phase >= Phase.REGION else None
         late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
         when = f"at trial {shading.trial:,}" if shading and late else "now"
-        narrow = self.width() < self.look.px(560)
-        self.retitle(f"Regions {when}" if narrow else f"Examples, and the region anywhere {when}")
+        titles = (
+            f"Examples, and the region anywhere {when}",
+            f"Examples and regions {when}",
+            f"Regions {when}",
+        )
+        self.retitle(titles[(self.width() < self.look.px(560)) + (self.width() < self.look.px(480))])
         return shading
 
     def _probe(self, x: float, y: float) -> None:

@@ -42,7 +42,6 @@ class ChangesStep(Step):
                 plot.text(text, right, -row, colour, (1, 0.5))
         rising = int((working.after[changed] > working.before[changed]).sum())
         cut = f" The largest {len(shown)} are listed." if len(shown) < len(changed) else ""
-        return (
-            f"Adding it as {shortened(explanation.candidate_name, 12)} makes {counted(rising, 'example')} "
-            f"stranger and {len(changed) - rising:,} less strange.{cut}"
-        )
+        moves = ((rising, "stranger"), (len(changed) - rising, "less strange"))
+        effect = " and ".join(f"{counted(count, 'example')} {how}" for count, how in moves if count)
+        return f"Adding it as {shortened(explanation.candidate_name, 12)} makes {effect}.{cut}"
