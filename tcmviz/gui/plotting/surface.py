@@ -22,10 +22,10 @@ _AXIS_GAP = OVERHANG + 2
 
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
-        """pyqtgraph drops a tick's text if it overhangs the end of the axis by much."""
+        """pyqtgraph drops a tick's text if it overhangs an end by much, or the left edge at all."""
         overhang = theme.current().px(40)
         across, down = (0, overhang) if self.orientation == "left" else (overhang, 0)
-        return QRectF(self.rect()).adjusted(-across, -down, across, down)
+        return QRectF(self.rect()).adjusted(-overhang, -down, across, down)
 
 
 class Surface(pg.GraphicsView):  # type: ignore[misc]
