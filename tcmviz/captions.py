@@ -45,7 +45,8 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
 
 def caption(experiment: Experiment) -> str:
     text = " · ".join(words for words, notable in _aspects(experiment) if notable and words)
-    return text.replace(" · K = ", " · universal TCM, K = ")
+    kind = "universal" if experiment.predictor.schedule.is_universal else "voting"
+    return text.replace(" · K = ", f" · {kind} TCM, K = ")
 
 
 def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:

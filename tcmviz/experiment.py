@@ -121,11 +121,11 @@ class Experiment(_Value, frozen=True):
         )
 
     def with_source(self, source: Source) -> Self:
-        """The same teacher and switches on other data, with that data's own length, scaling and predictor."""
+        """The same teacher on other data. Between distributions, the length and predictor stay too."""
         alike = isinstance(source, Known) and isinstance(self.source, Known)
-        predictor = self.predictor
-        if not alike or source.facts.features != self.source.facts.features:
-            predictor = predictor.but(kind=default_predictor(source), interleaved=False)
+        predictor = self.predictor if alike else self.predictor.but(kind=default_predictor(source))
+        if not alike or source.facts.features == 1:
+            predictor = predictor.but(interleaved=False)
         moved = self.but(
             source=source,
             length=1,

@@ -39,7 +39,12 @@ def test_an_experiment_is_rebuilt_from_its_own_options(options):
 def test_defaults_follow_the_data(data, length, scale, predictor):
     built = experiment(data=data)
     assert (built.length, built.scale, built.predictor.kind) == (length, scale, predictor)
-    assert experiment().with_source(BUILT_IN[data]) == built
+    assert experiment(data="iris").with_source(BUILT_IN[data]) == built
+
+
+def test_the_predictor_is_kept_between_synthetic_sources():
+    moved = experiment(n=200_000, k=9).with_source(BUILT_IN["moons"])
+    assert moved == experiment(data="moons", n=100_000, predictor="universal", k=9)
 
 
 def test_options_are_laid_over_a_base():
@@ -76,4 +81,4 @@ def test_runs_are_named_by_what_differs():
     runs = [experiment(k=3), experiment(k=30), experiment(k=30, lag=5)]
     assert contrasting_names(runs[:2]) == ["K = 3", "K = 30"]
     assert contrasting_names(runs[1:]) == ["ideal teacher", "lag 5"]
-    assert caption(runs[2]) == "Three bands · n = 5,000 · seed 0 · universal TCM, K = 30 · lag 5"
+    assert caption(runs[2]) == "Three bands · n = 5,000 · seed 0 · voting TCM, K = 30 · lag 5"

@@ -10,6 +10,7 @@ from tcmviz.arrays import Floats, Ints
 from tcmviz.stream import Stream
 
 _SAMPLE = 400
+_COMPANY = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
 
 
@@ -49,12 +50,15 @@ class Placement:
 
 
 def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
-    """For each label, the position of an example near its middle, for its name to stand by."""
+    """For each label, a place for its name: of its examples among the fewest others, the most central."""
     stride = -(-len(labels) // _SAMPLE)
     positions, labels, found = positions[::stride], labels[::stride], {}
+    nearest = np.argsort(np.abs(positions[:, None] - positions).sum(axis=2), axis=1)[:, :_COMPANY]
+    company = (labels[nearest] == labels[:, None]).sum(axis=1)
     for label in np.unique(labels).tolist():
         own = positions[labels == label]
-        found[label] = own[np.argmin(np.abs(own - np.median(own, axis=0)).sum(axis=1))]
+        surest = own[company[labels == label] == company[labels == label].max()]
+        found[label] = surest[np.argmin(np.abs(surest - np.median(own, axis=0)).sum(axis=1))]
     return found
 
 

@@ -43,7 +43,7 @@ class Region:
     def _term(p_value: float, word: str) -> str:
         # Rounding undoes the error of 1 − (1 − p), which would move a p-value of exactly 1%.
         p_value = round(p_value, 12)
-        return f"highly {word}" if p_value <= 0.01 else word if p_value <= 0.05 else ""
+        return f"highly {word} (at 1%)" if p_value <= 0.01 else f"{word} (at 5%)" if p_value <= 0.05 else ""
 
 
 def region_of(p_values: Floats, significance: float) -> Region:

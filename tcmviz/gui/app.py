@@ -24,7 +24,7 @@ from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
 
-_USUAL_SIZE = QSize(1600, 900)
+_USUAL_SIZE, _WINDOW_FRAME = QSize(1600, 900), QSize(8, 40)
 # Qt lets go of the GIL many times a frame. Python's 5 ms wait to get it back would show beside a worker.
 _SWITCH_SECONDS = 0.0002
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
@@ -32,7 +32,8 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 def create_window(session: Session | None = None) -> Window:
     """A complete window, not yet shown. There must be a QApplication."""
-    store, size = SettingsStore(), QApplication.primaryScreen().availableSize().boundedTo(_USUAL_SIZE)
+    store = SettingsStore()
+    size = (QApplication.primaryScreen().availableSize() - _WINDOW_FRAME).boundedTo(_USUAL_SIZE)
     theme.apply(store.settings.dark, scale_for(size, presenting=False))
     window = Window(Workbench(session), store)
     add_commands(window)

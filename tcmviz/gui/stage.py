@@ -1,6 +1,6 @@
 """The part of the window that shows the chosen page's panels."""
 
-from PySide6.QtCore import QRect, Signal
+from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
@@ -9,6 +9,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.tabs.catalogue import tab_named
 from tcmviz.gui.tabs.layout import Banner, Place
+from tcmviz.gui.text import Text
 
 
 class Stage(QWidget):
@@ -29,10 +30,20 @@ class Stage(QWidget):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(14, 4, 8, 4)
         self._column.addWidget(self._floor, 1)
+        self._veil = Text("Running…", size=theme.LARGE, tone="muted", align=Qt.AlignmentFlag.AlignCenter)
+        self._veil.setParent(self)
+        self._veil.setAutoFillBackground(True)
+        self._veil.hide()
         bridge.view_changed.connect(self.draw)
 
     def panel(self, key: str) -> Panel:
         return next(panel for panel in self.panels if panel.key == key)
+
+    def veil(self, veiled: bool) -> None:
+        self._veil.setVisible(veiled)
+        if veiled:
+            self._veil.setGeometry(self.rect())
+            self._veil.raise_()
 
     def enlarge_next(self) -> None:
         """Each panel of the page fills it in turn, and then all are shown again."""

@@ -1,5 +1,6 @@
 """One background thread on which the latest request wins."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -82,7 +83,7 @@ class Lane(Generic[Key, Value]):
 
     @property
     def seconds_since_request(self) -> float:
-        return monotonic() - self._latest.issued if self._latest else 0.0
+        return monotonic() - self._latest.issued if self._latest else math.inf
 
     def collect(self) -> bool:
         """Take in what the thread has done, and say whether there was anything."""

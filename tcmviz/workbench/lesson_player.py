@@ -38,6 +38,12 @@ class LessonPlayer:
         self.turn(1)
 
     @property
+    def waiting(self) -> bool:
+        """Whether the picture is still of another run than the one that the slide's words describe."""
+        shown, wanted = self._bench.runner.shown, self._bench.wanted
+        return wanted == self.slide.session.experiment and not (shown and shown.trace.experiment == wanted)
+
+    @property
     def wandered(self) -> bool:
         """Whether the window has left the state that the slide's words describe."""
         bench, set_up = self._bench, self.slide.session

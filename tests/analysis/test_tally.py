@@ -43,11 +43,11 @@ def test_counts_and_shares_are_those_of_the_regions(deterministic):
 @pytest.mark.parametrize(
     ("p_values", "written", "terms"),
     [
-        ([0.5, 0.01, 0.0], "{a}", ("highly certain",)),
-        ([0.5, 0.05, 0.0], "{a}", ("certain",)),
+        ([0.5, 0.01, 0.0], "{a}", ("highly certain (at 1%)",)),
+        ([0.5, 0.05, 0.0], "{a}", ("certain (at 5%)",)),
         ([0.5, 0.06, 0.0], "{a, b}", ()),
-        ([0.04, 0.02, 0.0], "∅", ("certain", "atypical")),
-        ([0.002, 0.001, 0.0], "∅", ("highly certain", "highly atypical")),
+        ([0.04, 0.02, 0.0], "∅", ("certain (at 5%)", "atypical (at 5%)")),
+        ([0.002, 0.001, 0.0], "∅", ("highly certain (at 1%)", "highly atypical (at 1%)")),
     ],
 )
 def test_regions_in_the_papers_terms(p_values, written, terms):

@@ -3,11 +3,13 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from tcmviz.explain import bag_at, explain
+from tcmviz.gui.app import create_window
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.plotting.marks import Picture
-from tcmviz.gui.plotting.plot import packed
+from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.gui.settling import settle
 from tcmviz.progress import Progress
+from tcmviz.session import Session
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (
     choose,
@@ -134,10 +136,8 @@ def test_an_empty_region_is_explained_with_its_likeliest_label(open_window):
     trial = int(np.flatnonzero(trace.empty(0.4))[-1])
     words = words_in(open_window(trial=trial + 1, delta=0.4).stage.panel("trial"))
     assert "∅" in words
-    assert (
-        f"No label looks typical enough; likeliest {trace.label_names[trace.p_values[trial].argmax()]}"
-        in words
-    )
+    assert "No label fits" in words
+    assert f"likeliest {trace.label_names[trace.p_values[trial].argmax()]}" in words
 
 
 def test_the_shading_is_the_region_that_a_probe_gets(open_window):
@@ -151,6 +151,18 @@ def test_the_shading_is_the_region_that_a_probe_gets(open_window):
         expected.append(packed(panel.look.uncertain if several else panel.look.label(p_values.argmax())))
     assert strip[::20].tolist() == expected
     assert len(set(expected)) >= 3
+
+
+def test_a_run_that_plays_from_the_launch_is_shaded(qtbot):
+    window = create_window(Session(experiment(n=600)))
+    qtbot.addWidget(window)
+    window.bench.playback.playing = True
+    window.show()
+    qtbot.waitUntil(
+        lambda: any(isinstance(each, Picture) for plot in window.findChildren(Plot) for each in plot.marks),
+        timeout=60_000,
+    )
+    assert window.bench.playback.playing
 
 
 def test_pins_overlay_and_fill_the_table(open_window):

@@ -41,7 +41,7 @@ def test_a_click_probes_an_imagined_object(open_window, data, point, likeliest):
     window = open_window(data=data, n=600, predictor="universal")
     drag_in(window, window.stage.panel("examples").plot, point)
     assert window.bench.focus.probe[0] == pytest.approx(point[0], abs=0.01)
-    assert f"p-value of {likeliest} for an imagined object" in words_in(window.stage.panel("why-division"))
+    assert f"p-value of “{likeliest}” for an imagined object" in words_in(window.stage.panel("why-division"))
     assert worked_p_value(window) > 0.2
     click(window, window.stage.panel("why-p-values").back)
     assert "this trial's object" in words_in(window.stage.panel("why-division"))

@@ -2,8 +2,9 @@
 
 from itertools import combinations
 
-from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from pyqtgraph import AxisItem
+from PySide6.QtCore import QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPicture
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
@@ -106,6 +107,19 @@ def _plot_problems(plot):
         yield "blank"
     if min(frame.area.width(), frame.area.height()) < 30:
         yield "too small to read"
+    for axis in (item for item in plot.items() if isinstance(item, AxisItem) and item.isVisible()):
+        picture = QPicture()
+        with QPainter(picture) as painter:
+            written = axis.generateDrawSpecs(painter)[2]
+        ticks = [
+            text for value, text in axis._tickLevels[0] if text and axis.range[0] <= value <= axis.range[1]
+        ]
+        on_screen = [
+            text
+            for box, _, text in written
+            if QRectF(plot.rect()).adjusted(-2, -3, 2, 3).contains(axis.mapRectToScene(box))
+        ]
+        yield from (f"lost tick: {text}" for text in ticks if text not in on_screen)
     boxes = [(each.text, each.box(frame)) for each in plot.marks if isinstance(each, Writing)]
     boxes += [(label.text, box) for label, box in canvas.placed]
     boxes = [(text, box.adjusted(1.5, 2.5, -1.5, -2.5)) for text, box in boxes if text.strip()]

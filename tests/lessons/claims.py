@@ -91,7 +91,7 @@ CLAIMS = {
         slide(outcome=lambda f: f.rate("uncertain") > f.success),
     ],
     "05-choosing-k": [
-        slide(lambda f: [f.k, f.but(k=1).k, f.k, f.but(k=1000).k]),
+        slide(lambda f: [f.n, f.but(k=1).k, f.k, f.but(k=1000).k]),
         slide(
             lambda f: [
                 percent(f.pin(0).rate("uncertain")),
@@ -158,7 +158,13 @@ CLAIMS = {
             outcome=lambda f: f.in_band and f.promise.same_uncertainty,
         ),
         slide(
-            lambda f: [f.n, f.band[0], f.band[1], f.but(every=1).band[0], f.but(every=1).band[1]],
+            lambda f: [
+                f.n,
+                percent(f.band[0] / f.n),
+                percent(f.band[1] / f.n),
+                percent(f.but(every=1).band[0] / f.n),
+                percent(f.but(every=1).band[1] / f.n),
+            ],
             outcome=lambda f: f.rates_over_seeds(30).std() > 2 * f.but(every=1).rates_over_seeds(30).std(),
         ),
         slide(

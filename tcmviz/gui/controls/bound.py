@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from tcmviz.errors import Refusal
@@ -53,6 +53,7 @@ class Combo(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         describe(self, name, explanation)
         self.entries: Sequence[Entry] = ()
+        self._clicked = False
 
     def offer(self, entries: Sequence[Entry], value: object) -> None:
         if entries != self.entries:
@@ -72,6 +73,17 @@ class Combo(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 16)
         super().showPopup()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._clicked = True
+        super().mousePressEvent(event)
+
+    def hidePopup(self) -> None:
+        """After a choice by mouse, Space and the arrows go back to the run."""
+        super().hidePopup()
+        if self._clicked:
+            self._clicked = False
+            self.window().setFocus()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()

@@ -147,7 +147,7 @@ def schedule_note(bridge: Bridge) -> Control:
         schedule = predictor.schedule
         reason = "grows too fast" if schedule.grows else "does not grow"
         verdict = (
-            ("✓ Universal: meets condition (7)", "good")
+            ("✓ Universal: K grows, slowly enough", "good")
             if schedule.is_universal
             else (f"– Not universal: K {reason}", "muted")
         )
@@ -155,8 +155,9 @@ def schedule_note(bridge: Bridge) -> Control:
         return [verdict, (f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known", "muted")]
 
     explanation = (
-        "If Kₙ grows without bound but more slowly than √(n / ln n), the share of uncertain regions tends "
-        "to the best possible, S(δ), for every distribution. The error rate is δ whatever K is."
+        "Condition (7): if Kₙ grows without bound but more slowly than √(n / ln n), the share of uncertain "
+        "regions tends to the best possible, S(δ), for every distribution. The error rate is δ whatever K "
+        "is."
     )
     note = Note(bridge, "Condition (7)", explanation, read)
     bridge.view_changed.connect(note.sync)

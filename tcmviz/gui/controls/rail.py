@@ -58,7 +58,15 @@ _SECTIONS = {
 }
 
 
-_ESSENTIAL: tuple[ControlName, ...] = ("data", "assumption", "delta", "lag", "laziness", "promise")
+_ESSENTIAL: tuple[ControlName, ...] = (
+    "data",
+    "assumption",
+    "delta",
+    "lag",
+    "laziness",
+    "promise",
+    "predictor",
+)
 
 
 class _Section(QWidget):

@@ -87,6 +87,7 @@ class Guide(QObject):
                 self._bench.fail(refusal)
         if self.player:
             self.steering.come_back.setVisible(self.player.wandered)
+        self._window.stage.veil(self.player is not None and self.player.waiting)
 
     def _sequel(self) -> Path | None:
         series = built_in_lessons()

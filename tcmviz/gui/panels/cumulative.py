@@ -98,7 +98,7 @@ class CumulativePanel(Panel):
             plot.setVisible(display.several_levels)
         self.body.activate()
         if display.several_levels:
-            self.legend.list_out([])
+            self.legend.list_out([("", self.look.muted, "this run only")] if view.overlays else [])
             for plot, kind in zip(self.plots, _KINDS, strict=True):
                 self._draw_levels(plot, view, kind)
         else:
@@ -143,11 +143,13 @@ class CumulativePanel(Panel):
             plot.curve(series.trials, series.values, colour, Stroke.PLAIN, f"{kind}, {other.title}")
         for kind, series in reversed(own.items()):
             plot.curve(series.trials, series.values, self.colour(kind), name=kind)
-        for kind, series in own.items() if view.scored else ():
+        # The lowest curve has the least room, so its label is placed first.
+        for kind, series in sorted(own.items(), key=lambda each: each[1].count) if view.scored else ():
             words = counted(series.count, "error") if kind == "errors" else f"{series.count:,} {kind}"
-            plot.label(
-                f"{words} ({percent(series.count / view.scored)})", *series.tail, self.colour(kind), bold=True
-            )
+            x, y = series.tail
+            if kind == "empty" and y[0] < -plot.y_axis.low / 2:
+                y = np.full(len(x), plot.y_axis.low)
+            plot.label(f"{words} ({percent(series.count / view.scored)})", x, y, self.colour(kind), bold=True)
         for kind, name, rate in [("errors", band_label, significance), *limits]:
             x = plot.x_axis.high * _ALONG_A_LINE
             plot.label(name, x, rate * (1 if view.display.rates else x), self.colour(kind))

@@ -5,7 +5,7 @@ import numpy as np
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, round_up, whole
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
 from tcmviz.teachers.promises import promise
@@ -62,14 +62,15 @@ class ConditionPanel(Panel):
             self.reading.say("The whole sum is finite, so the long-run error rate is δ.", "good")
         else:
             self.reading.say(f"{promised.calibration}.", "error")
-        x_axis, trials = time_axis(view), trials_upto(view.trial)
-        known = timetable.known[np.append(trials, int(x_axis.high))]
+        # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
+        reach = max(time_axis(view).high, 10)
+        trials = np.unique(np.geomspace(1, max(view.trial, 1), 240).round().astype(np.int64))
+        known = timetable.known[np.append(trials, min(int(reach), len(timetable)))]
         sums = (
             np.where(known > 0, timetable.condition_sums[known - 1], 0) if known[-1] else np.zeros(len(known))
         )
+        x_axis = Axis(0, np.log10(reach), "trial n, on a logarithmic scale", power_of_ten)
         plot.begin(x_axis, Axis(0, round_up(1.2 * max(sums[-1], 0.01)), "partial sum"))
-        mark_shift(plot, view)
-        plot.curve(trials, sums[:-1], self.look.accent, name="partial sum of condition (1)")
-        plot.label(
-            f"Σ ((nₖ − nₖ₋₁) / nₖ)² = {sums[-2]:.3g}", trials[-1], sums[-2], self.look.accent, bold=True
-        )
+        plot.curve(np.log10(trials), sums[:-1], self.look.accent, name="partial sum of condition (1)")
+        text = f"Σ ((nₖ − nₖ₋₁) / nₖ)² = {sums[-2]:.3g}"
+        plot.label(text, np.log10(trials[-1]), sums[-2], self.look.accent, bold=True)

@@ -59,6 +59,8 @@ class TrialPanel(Panel):
             figures = f"confidence {percent(region.confidence)} · credibility {percent(region.credibility)}"
             self.figures.say(figures)
             self.remark.say(_remark(region, names))
+            if not region.members:
+                self.figures.say(f"No label fits: credibility {percent(region.credibility)} is not above δ.")
         if p_values is None:
             self.plot.begin()
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
@@ -89,9 +91,8 @@ def _remark(region: Region, names: tuple[str, ...]) -> str:
     best = region.likeliest
     tie = f" or {len(best) - 1} more" if len(best) > 2 else ""
     likeliest = " or ".join(shortened(names[y], 12) for y in best[: 1 if tie else 2]) + tie
-    if not region.members:
-        return " · ".join([f"No label looks typical enough; likeliest {likeliest}", *region.terms[1:]])
-    return " · ".join([f"likeliest {likeliest}", *(region.terms or ["not certain at 5%"])])
+    terms = region.terms[1:] or region.terms or ["not certain (at 5%)"]
+    return " · ".join([f"likeliest {likeliest}", *terms])
 
 
 def _level_bars(
@@ -105,9 +106,9 @@ def _level_bars(
     plot.begin(
         Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + max(len(shown) / (rows + 1), 0.3), ticks=ticks)
     )
-    frame = plot.frame
+    frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
-        plot.boxes((0, p_values[y]), (-row - 0.34, -row + 0.34), colours[y], name=f"p-value of {names[y]}")
+        plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
     hidden = len(names) - len(shown)
     title = f"p-value ({hidden} smaller not shown)" if hidden else "p-value"

@@ -11,7 +11,7 @@ from PySide6.QtCore import QRectF
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.marks import Curve, Mark
+from tcmviz.gui.plotting.marks import Curve, Mark, Reserved
 from tcmviz.gui.plotting.writing import SetText, Writing, set_text
 
 Number = TypeVar("Number", float, Floats)
@@ -24,11 +24,11 @@ _LOYALTY = 4
 # A corner or side of the text, then how many lines further out it goes. Earlier ones are preferred.
 _PLACES = [
     (across, down, further)
-    for further in (0, 1, 2, 3)
+    for further in (0, 1, 2)
     for across, down in ((1, 1), (0, 1), (0.5, 1), (0, 0.5), (1, 0), (0, 0), (0.5, 0), (1, 0.5))
     if down != 0.5 or not further
 ]
-_PLACE_COSTS = np.array([0.12 * order + 7 * further for order, (_, _, further) in enumerate(_PLACES)])
+_PLACE_COSTS = np.array([0.12 * order + 11 * further for order, (_, _, further) in enumerate(_PLACES)])
 
 
 @dataclass(slots=True, eq=False)
@@ -60,7 +60,7 @@ class Placer:
         """A label with no free place is left out rather than drawn over another."""
         if not labels:
             return []
-        fixed = [mark.box(frame) for mark in marks if isinstance(mark, Writing)]
+        fixed = [mark.box(frame) for mark in marks if isinstance(mark, Writing | Reserved)]
         line_up = [(label.colour, len(label.x)) for label in labels]
         if line_up != self._chosen_for:
             self._choices, self._chosen_for = [None] * len(labels), line_up

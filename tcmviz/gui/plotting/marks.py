@@ -254,4 +254,19 @@ class Picture:
         painter.drawImage(target.toRect(), image)
 
 
-Mark = Curve | Band | Boxes | Points | Picture | Writing
+@dataclass(slots=True, eq=False)
+class Reserved:
+    """A band of heights that no label may cover."""
+
+    low: float
+    high: float
+
+    def box(self, frame: Frame) -> QRectF:
+        top, bottom = frame.pixel(0, self.high)[1], frame.pixel(0, self.low)[1]
+        return QRectF(frame.area.left(), top, frame.area.width(), bottom - top)
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        pass
+
+
+Mark = Curve | Band | Boxes | Points | Picture | Writing | Reserved

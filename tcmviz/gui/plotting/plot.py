@@ -10,7 +10,7 @@ from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.labels import Label
-from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Stroke, Symbol
+from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Reserved, Stroke, Symbol
 from tcmviz.gui.plotting.surface import Surface
 from tcmviz.gui.plotting.writing import Writing
 
@@ -148,6 +148,10 @@ class Plot(Surface):
         inside = (ys >= self.y_axis.low) & (ys <= self.y_axis.high) & np.isfinite(xs)
         if inside.any():
             self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold))
+
+    def keep_clear(self, low: float, high: float) -> None:
+        """Keep labels off these heights."""
+        self.marks.append(Reserved(low, high))
 
     def message(self, text: str) -> None:
         """Words in the middle of the plot, for when there is nothing yet to draw."""

@@ -18,14 +18,16 @@ from tcmviz.gui.text import plain_tooltip
 _HIDDEN = Axis(0, 1, ticks=None)
 # Standing clear of the canvas, the axes need no repainting when only the marks change.
 _AXIS_GAP = OVERHANG + 2
+_TICK_ROOM = 11
 
 
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         """pyqtgraph drops a tick's text if it overhangs an end by much, or the left edge at all."""
-        overhang = theme.current().px(40)
-        across, down = (0, overhang) if self.orientation == "left" else (overhang, 0)
-        return QRectF(self.rect()).adjusted(-overhang, -down, across, down)
+        overhang, box = theme.current().px(40), QRectF(self.rect())
+        if self.orientation == "left":
+            return box.adjusted(-overhang, -overhang, 0, overhang)
+        return box.adjusted(-overhang, 0, overhang, overhang)
 
 
 class Surface(pg.GraphicsView):  # type: ignore[misc]
@@ -75,7 +77,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         y_ticks = y.marked(self.height() - below - above, lambda _: line * (1 if callable(y.ticks) else 0.8))
         widest = max((self.text_size(text)[0] for _, text in y_ticks), default=0)
         left = (
-            widest + look.px(9) + _AXIS_GAP + (line + 2 if y.title else 0)
+            widest + _TICK_ROOM + _AXIS_GAP + (line + 2 if y.title else 0)
             if y.ticks is not None
             else look.px(8)
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,12 +10,14 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.workbench.view import View
 
+Span = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Place:
     panel: type[Panel]
-    across: tuple[float, float] = (0, 1)
-    down: tuple[float, float] = (0, 1)
+    across: Span = (0, 1)
+    down: Span = (0, 1)
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,31 @@ class Page:
     def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
         """If any of its panels are `enlarged`, they alone are stretched over the page."""
         places = self.rearranged(view) or self.places
-        kept = [place for place in places if place.panel.key in enlarged] or places
-        across, down = _stretched([each.across for each in kept]), _stretched([each.down for each in kept])
-        return [Place(place.panel, *spans) for place, *spans in zip(kept, across, down, strict=True)]
+        if not (kept := [place for place in places if place.panel.key in enlarged]):
+            return list(places)
+        return [
+            Place(
+                place.panel,
+                _stretched(place.across, [each.across for each in kept if _overlap(each.down, place.down)]),
+                _stretched(place.down, [each.down for each in kept]),
+            )
+            for place in kept
+        ]
 
 
-def _stretched(spans: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    low, high = min(start for start, _ in spans), max(stop for _, stop in spans)
-    return [((start - low) / (high - low), (stop - low) / (high - low)) for start, stop in spans]
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def _stretched(span: Span, among: list[Span]) -> Span:
+    """Where a span lies once all that none of them covers is closed up."""
+    edges = sorted({edge for each in among for edge in each})
+    covered = [part for part in pairwise(edges) if any(_overlap(part, each) for each in among)]
+
+    def upto(edge: float) -> float:
+        return sum(stop - start for start, stop in covered if stop <= edge)
+
+    return upto(span[0]) / upto(1), upto(span[1]) / upto(1)
 
 
 class Banner(QWidget):

@@ -176,7 +176,5 @@ def _reading(view: View, fan: Fan, column: int) -> str:
         f"The band holds {held} of {counted(len(rates), 'run')}."
     )
     if not view.tally.band.exact:
-        words += (
-            f" One that ignored the teacher would hold {inside(*binomial_band(fan.significance, trial))}."
-        )
+        words += f" The ideal teacher's band would hold {inside(*binomial_band(fan.significance, trial))}."
     return words

@@ -48,10 +48,12 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     def draw_known() -> None:
         draw_dots(scene.known, size, 0.6)
         if stream.distribution:
-            draw_posterior(plot, stream.distribution)
+            draw_posterior(plot, stream.distribution, outdated=scene.shifted)
+            plot.keep_clear(plot.y_axis.low, top)
+        plot.keep_clear(*STRIP)
 
     size = 6 if len(scene.known) < 150 else 3.4
-    plot.backdrop(scene.known_key, draw_known)
+    plot.backdrop((scene.known_key, scene.shifted), draw_known)
     if shading := scene.shading_over(Grid((low,), (high,))):
         plot.picture(shading_pixels(shading, view.significance), shading.grid.span(0), STRIP)
     else:
@@ -85,13 +87,19 @@ def _posterior_curves(distribution: Distribution) -> list[tuple[Floats, Floats, 
     return curves
 
 
-def draw_posterior(plot: Plot, distribution: Distribution) -> None:
-    """Each label's P(y | x), named at its peak."""
+def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = False) -> None:
+    """Each label's P(y | x), named at its peak. After a shift it is faint, and says so."""
     look, names = theme.current(), distribution.label_names
+    if outdated:
+        plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
     for label, (name, (x, chance, spots)) in enumerate(
         zip(names, _posterior_curves(distribution), strict=True)
     ):
-        plot.curve(x, chance, look.label(label), Stroke.PLAIN, f"P({name} | x)")
+        plot.curve(
+            x, chance, look.faded(look.label(label), 0.3 if outdated else 1), Stroke.PLAIN, f"P({name} | x)"
+        )
+        if outdated:
+            continue
         if len(names) <= _MOST_NAMED_ROWS:
             plot.label(f"P({name} | x)", x[spots], np.minimum(chance[spots], 0.86), look.label(label))
         else:

@@ -56,7 +56,7 @@ class ExamplesPanel(Panel):
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
         scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
-        self.legend.list_out(region_legend() if can_probe(view) else [])
+        self.legend.list_out(region_legend(stream.label_names) if can_probe(view) else [])
         self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         if stream.image_side:
             self.retitle("The new object and its neighbours")
@@ -78,7 +78,7 @@ class ExamplesPanel(Panel):
             f"Examples and regions {when}",
             f"Regions {when}",
         )
-        self.retitle(titles[(self.width() < self.look.px(560)) + (self.width() < self.look.px(480))])
+        self.retitle(titles[(self.width() < self.look.px(680)) + (self.width() < self.look.px(480))])
         return shading
 
     def _probe(self, x: float, y: float) -> None:

@@ -16,6 +16,7 @@ from tcmviz.workbench.view import View
 
 MOST_DOTS = 1_000
 _DOTS_A_BATCH = 16
+_LEGEND_LETTERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,11 @@ class Scene:
         return f"{name} and\nits {len(self.neighbours):,} neighbour{'s' * (len(self.neighbours) > 1)}"
 
     @property
+    def shifted(self) -> bool:
+        shift = self.view.experiment.shift
+        return shift is not None and self.view.trial >= shift.trial
+
+    @property
     def shows_truth(self) -> bool:
         return self.probe is None and self.view.phase >= Phase.TRUE_LABEL
 
@@ -76,6 +82,9 @@ def shading_pixels(shading: Shading, significance: float, strength: float = 1.0)
     return np.asarray(np.atleast_2d(palette[np.where(shading.second_p > significance, -2, single)])[::-1])
 
 
-def region_legend() -> list[tuple[str, str, str]]:
+def region_legend(label_names: tuple[str, ...]) -> list[tuple[str, str, str]]:
     look = theme.current()
-    return [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty"), ("■", look.label(0), "one label")]
+    special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
+    if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
+        return [*special, ("□", look.muted, "else one label")]
+    return [*special, *(("■", look.label(y), f"{{{name}}}") for y, name in enumerate(label_names))]

@@ -43,7 +43,12 @@ class AreaPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
-        plot.begin(Axis(0, 1, "predictability β"), Axis(0, 1, "share of objects", share))
+        title = (
+            "predictability β"
+            if view.trace.stream.distribution
+            else "β: a classifier's share of right answers"
+        )
+        plot.begin(Axis(0, 1, title), Axis(0, 1, "share of objects", share))
         if view.theory is None:
             plot.message("Estimating F from a cross-validated classifier…")
             return

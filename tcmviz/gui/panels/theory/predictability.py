@@ -97,7 +97,9 @@ class PredictabilityPanel(Panel):
             )
             return
         best = BestPredictor.at(view.theory, view.significance)
-        self.reading.say(_in_words(best, view.significance), "ink")
+        broken = view.experiment.broken_assumption
+        words = f"This theory no longer applies: {broken}." if broken else _in_words(best, view.significance)
+        self.reading.say(words, "error" if broken else "ink")
         (self._draw_line if len(distribution.feature_names) == 1 else self._draw_plane)(
             view, distribution, best
         )

@@ -83,7 +83,7 @@ class DivisionPanel(Panel):
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
-        self.retitle(f"4  The p-value of {name} for {subject}, at trial {explanation.trial:,}")
+        self.retitle(f"4  The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
         self.formula.say(
             f"{rule} = ({explanation.stranger:,} + (1 − {explanation.tau:.4g}) · {explanation.tied:,}) / "
             f"{len(explanation.ranked):,} = {p_value}"
@@ -91,5 +91,5 @@ class DivisionPanel(Panel):
         inside = explanation.p_values[explanation.candidate] > view.significance
         sign, verb = (">", "is in") if inside else ("≤", "is left out of")
         self.comparison.say(
-            f"{p_value} {sign} δ = {view.significance:g}, so {name} {verb} the region Γ", "accent"
+            f"{p_value} {sign} δ = {view.significance:g}, so “{name}” {verb} the region Γ", "accent"
         )
