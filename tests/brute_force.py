@@ -1,6 +1,8 @@
 """The papers read literally, with no thought for speed. The only second implementation of the scores."""
 
 import math
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -11,8 +13,13 @@ def line_distance(a, b):
     return gap if gap >= (0, 0) else (-gap[0], -gap[1])
 
 
+def running_sum(terms):
+    """From Python 3.12, `sum` compensates for rounding, which changes what is tied."""
+    return reduce(add, terms, 0.0)
+
+
 def squared_distance(a, b):
-    return sum((u - v) * (u - v) for u, v in zip(a[0], b[0], strict=True))
+    return running_sum((u - v) * (u - v) for u, v in zip(a[0], b[0], strict=True))
 
 
 def euclidean_distance(a, b):
@@ -41,7 +48,7 @@ def vote(k_of, label_count, distance=line_distance):
 def ratio(k=1):
     def mean_of_nearest(example, others):
         nearest = sorted(math.sqrt(squared_distance(example, other)) for other in others)[:k]
-        return sum(nearest) / len(nearest) if nearest else math.inf
+        return running_sum(nearest) / len(nearest) if nearest else math.inf
 
     def scores(bag):
         for i, example in enumerate(bag):
