@@ -120,7 +120,7 @@ def _holds_the_digits(table: Floats, part: Part) -> bool:
     return (
         pixels.shape[1] == _SIDE**2
         and np.array_equal(np.sort(digits), np.repeat(np.arange(_DIGITS), part.digit_counts))
-        and (pixels.min(), pixels.max()) == (-1, 1)
+        and (float(pixels.min()), float(pixels.max())) == (-1, 1)
     )
 
 

@@ -37,7 +37,7 @@ class Layout:
         slots = np.sort(self.slot_of[np.append(members, example)])
         middle = int(np.searchsorted(slots, self.slot_of[example]))
         nearest = nearest_first(self.line.take(slots), middle, min(count, len(members)))
-        return self.example_at.take(slots[nearest])
+        return np.asarray(self.example_at[slots[nearest]])
 
 
 _layouts: WeakKeyDictionary[Examples, dict[Embedding | None, Layout]] = WeakKeyDictionary()

@@ -60,12 +60,12 @@ class HistogramPanel(_FeedbackPanel):
         self.read_out_bet(float(histogram_evidence(counts)))
         plot.begin(
             Axis(0, 1, counted(learned, "feedback p-value")),
-            Axis(0, round_up(1.25 * int(max(counts.max(), high))), "count", whole),
+            Axis(0, round_up(1.25 * int(np.maximum(counts.max(), high))), "count", whole),
         )
         plot.boxes((edges[:-1] + 0.003, edges[1:] - 0.003), (0, counts), look.accent, 0.6, "p-values")
         plot.band([0, 1], low, high, look.ink, 0.13, "95% band")
         plot.curve([0, 1], learned / BINS, look.ink, Stroke.THEORY, "uniform")
-        label_along(plot, "uniform, 95% band", edges, max(high, counts[BINS // 2 :].max()), look.muted)
+        label_along(plot, "uniform, 95% band", edges, np.maximum(high, counts[BINS // 2 :].max()), look.muted)
 
 
 class IndependencePanel(_FeedbackPanel):
