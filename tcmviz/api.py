@@ -1,7 +1,6 @@
 """The functions that `import tcmviz` offers. docs/python.md has examples."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from pathlib import Path
@@ -18,7 +17,7 @@ from tcmviz.data.sources import BUILT_IN, Arrays
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.limits import require_significance
-from tcmviz.options.building import build_experiment, teacher_of
+from tcmviz.options.building import build_experiment, expanded, print_report, teacher_of
 from tcmviz.options.keywords import options_from_keywords
 from tcmviz.options.names import Options
 from tcmviz.progress import Progress
@@ -71,9 +70,9 @@ def make_experiment(
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
         # A Path is always a file, even one that is named like a built-in source.
         name = data if isinstance(data, str) else str(_path(data).absolute())
-        experiment = build_experiment(replace(given, data=name), report=_report)
+        experiment = build_experiment(replace(given, data=name), report=print_report)
     else:
-        experiment = build_experiment(given, _earlier(data), report=_report)
+        experiment = build_experiment(given, _earlier(data), report=print_report)
     return experiment if teacher is None else experiment.but(teacher=_own(teacher, experiment.length, given))
 
 
@@ -115,15 +114,11 @@ def show(what: Trace | Experiment | FileName | None = None, *, delta: float | No
 def _path(name: object) -> Path:
     if not isinstance(name, str | os.PathLike):
         raise Refusal(f"{brief(name)} is not a file's name: give a string or a Path.")
-    return Path(name).expanduser()
+    return expanded(name)
 
 
 def _is_saved(name: FileName) -> bool:
     return name not in BUILT_IN and is_experiment_file(_path(name))
-
-
-def _report(lines: list[str]) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
 
 
 def _earlier(data: Data | None) -> Experiment | None:

@@ -1,7 +1,7 @@
 """The arguments that describe an experiment, shared by every command."""
 
 import argparse
-import sys
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn, get_args
@@ -9,10 +9,11 @@ from typing import NoReturn, get_args
 from msgspec.structs import replace
 
 from tcmviz.data.sources import BUILT_IN
+from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Order, PredictorKind, Scale
 from tcmviz.limits import require_significance
-from tcmviz.options.building import build_experiment, existing_file
+from tcmviz.options.building import build_experiment, existing_file, print_report
 from tcmviz.options.names import Options
 from tcmviz.progress import Progress
 from tcmviz.saved.files import is_experiment_file, load_session
@@ -52,6 +53,8 @@ def number(text: str) -> float:
 
 
 def significance(text: str) -> float:
+    if Path(text).suffix.lower() in (*TABLE_SUFFIXES, ".json"):
+        raise argparse.ArgumentTypeError(f"{text!r} is a file, so put it before --delta")
     value = number(text)
     try:
         require_significance(value)
@@ -65,8 +68,6 @@ def listed(item: Callable[[str], object], separator: str = ",") -> Callable[[str
 
 
 def _columns(text: str) -> tuple[str, ...]:
-    import csv
-
     return tuple(next(csv.reader([text], skipinitialspace=True)))
 
 
@@ -136,10 +137,6 @@ def options_from(arguments: argparse.Namespace) -> Options:
     return Options(**given)
 
 
-def _report(lines: list[str]) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
-
-
 def session_from(
     arguments: argparse.Namespace, progress: Progress, options: Options | None = None
 ) -> Session:
@@ -147,11 +144,11 @@ def session_from(
     options = options or options_from(arguments)
     saved = load_session(Path(arguments.file)) if is_saved_experiment(arguments.file) else None
     if saved and options.data is not None and options.data not in BUILT_IN:
-        found = with_table_found(saved, existing_file(options.data), progress, _report)
+        found = with_table_found(saved, existing_file(options.data), progress, print_report)
         if found:
             saved, options = found, replace(options, data=None)
     experiment = build_experiment(
-        options, saved.experiment if saved else None, progress=progress, report=_report
+        options, saved.experiment if saved else None, progress=progress, report=print_report
     )
     if saved is None:
         return Session(experiment, trial=experiment.length)

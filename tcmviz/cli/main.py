@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tcmviz.cli.arguments import Parser, add_experiment_arguments
+from tcmviz.cli.terminal import spell_out_symbols, stop_printing
 from tcmviz.errors import Refusal
 
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
@@ -13,24 +14,36 @@ _COMMANDS = {
     "sweep": "compare values of K over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
 }
-_INTERRUPTED = 130
+_REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if words is None else words)
-    name = words.pop(0) if words and words[0] in _COMMANDS else ""
+    spell_out_symbols()
     try:
-        command = import_module(f"tcmviz.cli.{name or 'window'}")
-        parser = _parser(name)
-        command.add_arguments(parser)
-        add_experiment_arguments(parser)
-        command.execute(parser.parse_args(words))
-    except Refusal as refusal:
-        print(f"tcmviz: {' '.join(str(refusal).splitlines())}", file=sys.stderr)
-        return 2
+        _execute(list(sys.argv[1:] if words is None else words))
+    except BrokenPipeError:
+        stop_printing()
+        return _PIPE_CLOSED
+    except (Refusal, OSError) as failure:
+        print(f"tcmviz: {' '.join(str(failure).splitlines())}", file=sys.stderr)
+        if isinstance(failure, OSError):
+            stop_printing()
+        return _REFUSED
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0
+
+
+def _execute(words: list[str]) -> None:
+    name = words.pop(0) if words and words[0] in _COMMANDS else ""
+    command = import_module(f"tcmviz.cli.{name or 'window'}")
+    parser = _parser(name)
+    command.add_arguments(parser)
+    add_experiment_arguments(parser)
+    try:
+        command.execute(parser.parse_args(words))
+    finally:
+        print(end="", flush=True)  # So that a full disk or a closed pipe is met here, and not at exit.
 
 
 def _parser(name: str) -> Parser:

@@ -12,8 +12,13 @@ from tcmviz.analysis.summary import summary_of
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import listed, session_from, significance
 from tcmviz.cli.terminal import with_progress
+from tcmviz.data.tables.choices import WORKBOOK_SUFFIXES
+from tcmviz.errors import Refusal
+from tcmviz.export.destination import require_folder, spare_tables
+from tcmviz.export.tables import write_trials
 from tcmviz.progress import Progress
 from tcmviz.replay import run
+from tcmviz.saved.files import is_experiment_file, save_session
 from tcmviz.teachers.promises import promise
 from tcmviz.trace import Trace
 from tcmviz.wording import level, percent
@@ -31,22 +36,30 @@ def execute(arguments: argparse.Namespace) -> None:
     def work(progress: Progress) -> tuple[Trace, dict[str, Any]]:
         session = session_from(arguments, progress)
         levels = [each for group in arguments.delta or () for each in group] or [session.significance]
+        if arguments.trials:
+            spare_tables(arguments.trials, session.experiment, *session.pins)
         trace = run(session.experiment, progress)
         if arguments.trials:
-            from tcmviz.export.tables import write_trials
-
             write_trials(trace, arguments.trials, progress)
         if arguments.save:
-            from tcmviz.saved.files import save_session
-
             save_session(replace(session, significance=levels[0]), arguments.save)
         return trace, summary_of(trace, levels, progress)
 
+    _check_outputs(arguments.trials, arguments.save)
     trace, summary = with_progress(work)
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))
     else:
         _print_table(trace, summary)
+
+
+def _check_outputs(trials: Path | None, save: Path | None) -> None:
+    for path in filter(None, (trials, save)):
+        require_folder(path)
+    if trials and (
+        trials == save or is_experiment_file(trials) or trials.suffix.lower() in WORKBOOK_SUFFIXES
+    ):
+        raise Refusal(f"The trials are a CSV file, which {trials} is not: give them a name ending in .csv.")
 
 
 def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
@@ -70,7 +83,8 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
             empty,
             percent(row["complementary"]),
         )
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    # In a narrow terminal, lines wrap rather than lose digits.
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
     console.print(caption(experiment))
     console.print(table)
     basis = "exact" if summary["theory"] == "exact" else "estimates from a cross-validated classifier"

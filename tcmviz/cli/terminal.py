@@ -1,5 +1,8 @@
-"""Progress on standard error, when that is a terminal."""
+"""The standard streams: progress on a terminal, and output to one that is limited or gone."""
 
+import codecs
+import io
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,6 +13,26 @@ from tcmviz.progress import Progress
 Result = TypeVar("Result")
 
 _REFRESH_SECONDS = 0.1
+_SPELLED = str.maketrans({"δ": "delta", "₀": "0", "·": "*", "×": "x", "–": "-", "…": "...", "√": "sqrt"})
+
+
+def spell_out_symbols() -> None:
+    """Not every terminal has δ, and nor has a file to which Windows redirects the output."""
+    codecs.register_error("tcmviz", _spelled_out)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="tcmviz")
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_SPELLED)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def stop_printing() -> None:
+    """Python would otherwise try the unwritten output again at exit, and complain."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def with_progress(work: Callable[[Progress], Result]) -> Result:

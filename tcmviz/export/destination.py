@@ -1,6 +1,5 @@
 """Where an export may be written."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,7 +18,7 @@ def spare_tables(path: Path, *experiments: Experiment) -> None:
 
 def require_folder(path: Path) -> None:
     """So that a slip in the name is refused before long work, not after it."""
-    if not os.path.isdir(path.parent):
+    if not path.parent.is_dir():
         raise Refusal(
             f"{path} could not be written (there is no folder {path.parent}): choose another place."
         )

@@ -1,6 +1,8 @@
 """From options to an experiment."""
 
+import os
 import re
+import sys
 from collections.abc import Callable
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from tcmviz.data.loading import TableMoved, open_table, require_unchanged
+from tcmviz.data.loading import digest_of, open_table, require_unchanged
 from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
@@ -37,6 +39,10 @@ from tcmviz.teachers.laziness import (
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
 Reporter = Callable[[list[str]], None]
+
+
+def print_report(lines: list[str]) -> None:
+    print(*lines, sep="\n", file=sys.stderr)
 
 
 def build_experiment(
@@ -102,9 +108,21 @@ def _source(options: Options, current: Source, progress: Progress, report: Repor
     return source if options.drawing is None else _drawn(source, options.drawing)
 
 
+def expanded(name: str | os.PathLike[str]) -> Path:
+    """Path's own method raises on a name such as ~draft.csv."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
+
+
 def existing_file(name: str) -> Path:
-    path = Path(name).expanduser()
-    if not path.is_file():
+    path = expanded(name)
+    try:
+        is_file, exists = path.is_file(), path.exists()
+    except OSError as error:
+        raise Refusal(f"{name!r} cannot be opened ({error.strerror}): check its path.") from None
+    if exists and not is_file:
+        kind = "a folder" if path.is_dir() else "a pipe or a device"
+        raise Refusal(f"{name!r} is {kind}: give the path of a file that holds a table.")
+    if not is_file:
         close = get_close_matches(name, BUILT_IN, n=1)
         mend = (
             f"did you mean {close[0]}?" if close else f"give a table's path or one of {', '.join(BUILT_IN)}."
@@ -115,11 +133,7 @@ def existing_file(name: str) -> Path:
 
 def _choices_on_record(path: Path, current: Source) -> ImportChoices:
     """A table that has only moved is read as it was before."""
-    if isinstance(current, Table):
-        try:
-            require_unchanged(Table(**{**asdict(current), "path": str(path)}))
-        except TableMoved:
-            return ImportChoices()
+    if isinstance(current, Table) and digest_of(path) == current.sha256:
         return current.choices
     return ImportChoices()
 
@@ -130,6 +144,8 @@ def import_choices(options: Options, earlier: ImportChoices) -> ImportChoices:
         given = {"features": None, **given, "label": str(options.label)}
     if options.features is not None:
         given["features"] = tuple(map(str, options.features))
+    if "sheet" in given:
+        given["sheet"] = str(options.sheet)
     if "keep_case" in given:
         given["merge_case"] = not given.pop("keep_case")
     return ImportChoices(**{**asdict(earlier), **given})

@@ -23,7 +23,7 @@ class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omi
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
-    sheet: str | None = None
+    sheet: str | int | None = None
     keep_case: bool | None = None
     images: bool | None = None
 

@@ -14,7 +14,7 @@ from tcmviz.data.sources import (
 )
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, Predictor, default_length, default_predictor, default_scale
-from tcmviz.options.names import Options
+from tcmviz.options.names import TABLE_OPTIONS, Options
 from tcmviz.schedules import Schedule
 from tcmviz.teachers import lags, laziness
 from tcmviz.teachers.teacher import OwnTeacher, Teacher
@@ -61,8 +61,7 @@ def _source(source: Source) -> dict[str, Any]:
         return {}
     if isinstance(source, Table):
         choices = source.choices
-        kept = ("label", "features", "header", "separator", "decimal", "sheet", "images")
-        named = {name: getattr(choices, name) for name in kept}
+        named = {name: getattr(choices, name) for name in TABLE_OPTIONS if name != "keep_case"}
         return {"data": source.path, "keep_case": _unless(not choices.merge_case, False), **named}
     options: dict[str, Any] = {"data": built_in_name(source)}
     if isinstance(source, Synthetic):
@@ -84,9 +83,8 @@ def _predictor(predictor: Predictor) -> dict[str, Any]:
         if schedule.is_constant:
             options["k"] = schedule.at(1)
         elif schedule != Schedule():
-            options["k_growth"] = (schedule.scale, schedule.power, schedule.log_power)[
-                : 3 if schedule.log_power else 2
-            ]
+            powers = (schedule.power, schedule.log_power) if schedule.log_power else (schedule.power,)
+            options["k_growth"] = (schedule.scale, *powers)
     return options
 
 

@@ -1,5 +1,7 @@
 import csv
+import io
 import json
+import os
 import subprocess
 import sys
 
@@ -54,6 +56,12 @@ def test_trials_hold_the_run_at_full_precision(tmp_path):
         ("run --k-growth 1", "C,A"),
         ("run --frobnicate", "--help"),
         ("run nowhere.csv", "nowhere.csv"),
+        ("run --delta 0.05 table.csv", "put it before --delta"),
+        ("run .", "is a folder"),
+        ("run ~no-such-user/table.csv", "neither a file"),
+        (f"run {'x' * 300}", "x" * 300),
+        ("run --trials nowhere/trials.csv", "no folder nowhere"),
+        ("run --trials trials.xlsx", "ending in .csv"),
         ("--delta 0", "between 0 and 1"),
     ],
 )
@@ -62,6 +70,32 @@ def test_a_refusal_is_one_line_and_status_2(words, mend, capsys):
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert mend in printed.err
+
+
+def test_trials_never_replace_a_saved_experiment(tmp_path):
+    saved = tmp_path / "week3.json"
+    assert main(["run", "--n", "50", "--save", str(saved)]) == 0
+    before = saved.read_bytes()
+    assert main(["run", str(saved), "--trials", str(saved)]) == 2
+    assert saved.read_bytes() == before
+
+
+def test_a_narrow_ascii_terminal_loses_no_figure(monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii")
+    monkeypatch.setattr(sys, "stdout", terminal)
+    monkeypatch.setenv("COLUMNS", "30")
+    assert main(["run"]) == 0
+    assert b"220-281" in terminal.buffer.getvalue()
+    assert b"delta0 = 14.1%" in terminal.buffer.getvalue()
+
+
+def test_a_closed_pipe_ends_the_run_quietly(monkeypatch, capsys):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert main(["run", "--n", "50", "--json"]) == 141
+    assert capsys.readouterr().err == ""
 
 
 def test_running_loads_no_qt():

@@ -146,6 +146,36 @@ def test_a_data_frame_keeps_its_names_and_categories():
     assert dataset.objects[0].tolist() == [1.5, 0, 1]
 
 
+def test_the_label_is_no_feature_when_the_whole_frame_is_given():
+    class Frame(list):
+        columns = ("height", "kind")
+
+    class Series(list):
+        name = "kind"
+
+    with pytest.warns(UserWarning, match="a copy of y.*'kind'"):
+        dataset = dataset_from_arrays(Frame(zip(HEIGHTS, WORDS, strict=True)), Series(WORDS))
+    assert dataset.feature_names == ("height",)
+
+
+def test_rows_indexed_in_different_orders_are_refused():
+    class Index(list):
+        equals = list.__eq__
+
+    class Series(list):
+        pass
+
+    heights, labels = Series(HEIGHTS), Series(LABELS)
+    heights.index, labels.index = Index(range(12)), Index(reversed(range(12)))
+    with pytest.raises(Refusal, match="different orders"):
+        dataset_from_arrays(heights, labels)
+
+
+def test_strings_may_have_decimal_commas():
+    with pytest.warns(UserWarning, match="became numbers"):
+        assert dataset_from_arrays(["1,5", "3,125"], [0, 1]).objects.tolist() == [[1.5], [3.125]]
+
+
 @pytest.mark.parametrize(
     ("objects", "labels", "message"),
     [

@@ -30,6 +30,7 @@ def test_labels_are_ordered_by_value_or_alphabetically():
         (["6", "6.0000", "10.0"], ("6", "10")),
         (["none", "no", "None", "null", "true"], ("no", "none", "null", "true")),
         (["007", "7", "1e3"], ("007", "7", "1e3")),
+        (["1-", "-1", "(1)", "1+"], ("(1)", "-1", "1+", "1-")),
         (["NA", "EU"], ("EU", "NA")),
         (["1", "2", "none"], ("1", "2", "none")),
         (["e\u0301te\u0301", "été", "=1+1", "<b>x"], ("<b>x", "=1+1", "été")),
@@ -63,6 +64,29 @@ def test_rows_with_no_label_are_left_out_and_counted(tmp_path):
     assert reading.dataset.rows.tolist() == [1, 4, 5, 8]
     assert reading.preview.label_counts == (("neg", 2), ("pos", 2))
     assert "4 rows, such as data row 3 (line 4), which has 'NA'" in report(reading)
+
+
+def test_spreadsheet_errors_in_other_languages_are_no_labels(tmp_path):
+    assert with_labels(tmp_path, ["ja", "#NV", "nein", "#VALEUR!"]).dataset.label_names == ("ja", "nein")
+
+
+def test_identifiers_are_told_from_measurements_by_name(tmp_path):
+    names = ["Patient", "userid", "Unnamed: 0.1", "body mass index", "uric acid"]
+    reading = read_columns(tmp_path, {**dict.fromkeys(names, MASSES), "class": LABELS})
+    assert reading.dataset.feature_names == ("body mass index", "uric acid")
+
+
+def test_a_recurring_word_for_nothing_makes_no_categories(tmp_path):
+    reading = read_columns(tmp_path, {"score": [1, 2, "None"] * 12, "class": LABELS * 3})
+    assert reading.dataset.feature_names == ("score",)
+    assert "'None' in data row 3" in report(reading)
+
+
+def test_many_whole_numbers_are_labels_only_if_the_user_says_so(tmp_path):
+    columns = {"x": HEIGHTS * 10, "target": [*range(40, 70)] * 4}
+    with pytest.raises(NeedsChoice, match="30 different numbers in 'target'"):
+        read_columns(tmp_path, columns)
+    assert len(read_columns(tmp_path, columns, label="target").dataset.label_names) == 30
 
 
 def test_useless_columns_are_left_out_by_name_and_text_is_one_hot(tmp_path):
@@ -122,6 +146,10 @@ def test_with_no_evident_label_the_candidates_are_named(tmp_path):
     [
         ({"x": MASSES, "target": HEIGHTS}, {}, "'target' is a continuous measurement"),
         ({"x": range(30), "target": range(100, 400, 10)}, {}, "continuous"),
+        ({"x": HEIGHTS, "target": MASSES}, {}, "'target' is a continuous measurement"),
+        ({"age": MASSES, "sex": LABELS, "outcome": HEIGHTS}, {}, "No column stands out"),
+        ({"Survived": LABELS, "Class": [1, 2, 3] * 4, "age": MASSES}, {}, "'Survived', 'Class'"),
+        ({"x": MASSES, "class": ["NA", "Europe"] * 6}, {}, "'NA' stands for a missing one"),
         ({"x": MASSES, "class": ["a"] * 12}, {}, "only one label, 'a'"),
         ({"x": range(202), "class": [f"k{i // 2}" for i in range(202)]}, {}, "limit of 100 labels"),
         ({"x": [1] * 12, "class": LABELS}, {}, "No column is left to be a feature"),

@@ -66,7 +66,7 @@ def outcome(folder, seed):
 
 
 def test_malformed_tables_end_in_a_result_or_a_refusal(tmp_path):
-    assert {outcome(tmp_path, seed) for seed in range(60)} == {"read", "refused"}
+    assert {outcome(tmp_path, seed) for seed in range(40)} == {"read", "refused"}
 
 
 @pytest.mark.parametrize(

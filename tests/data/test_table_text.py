@@ -72,6 +72,13 @@ SAVED_FORMS = {
     "header twice": joined(HEADER, *BODY[:6], HEADER, *BODY[6:]),
     "totals": CLEAN + "Total,4321,\nSource: a survey\n",
     "total in the label column": CLEAN + "99.5,4321,Total\n",
+    "a mean in French": GERMAN + "Moyenne;5,9;\n",
+    "pandas index, numbered header": joined(",0,1,2", *(f"{i},{row}" for i, row in enumerate(BODY))),
+    "pandas index of joined frames": joined(f",{HEADER}", *(f"{i % 6},{row}" for i, row in enumerate(BODY))),
+    "header numbered from 1": "1,2,3\n" + NO_HEADER,
+    "wavelengths as header": "400.5,410.2,class\n" + NO_HEADER,
+    "identifiers, no header": joined(*(f"{842_302 + 7_919 * i**2},{row}" for i, row in enumerate(BODY))),
+    "Weka": "@relation trees\n@attribute kind {elm,oak}\n@data\n" + NO_HEADER,
     "markdown": joined(f"|{HEADER}|", "|---|---|---|", *(f"|{row}|" for row in BODY)).replace(",", " | "),
 }
 
@@ -104,6 +111,16 @@ def test_windows_encoding(tmp_path):
     text = GERMAN.replace("height", "Größe").replace("oak", "grün").replace("elm", "weiß")
     dataset = read(tmp_path, text.encode("cp1252")).dataset
     assert (dataset.feature_names[0], dataset.label_names) == ("Größe", ("grün", "weiß"))
+
+
+@pytest.mark.parametrize("label", ["café", "malade à", "°C", "weiß", "niño", "blå"])
+def test_a_short_windows_file_with_one_accent(tmp_path, label):
+    text = f"x,label\r\n0.5,{label}\r\n1.5,other\r\n2.5,{label}\r\n"
+    assert set(read(tmp_path, text.encode("cp1252")).dataset.label_names) == {label, "other"}
+
+
+def test_a_last_row_graded_average_is_data(tmp_path):
+    assert read(tmp_path, CLEAN + "1.5,20,average\n").preview.row_count == len(BODY) + 1
 
 
 def test_numpy_savetxt(tmp_path):
@@ -145,6 +162,18 @@ def test_a_comma_with_two_readings_is_asked_about(tmp_path):
         read(tmp_path, text)
     assert read(tmp_path, text, decimal=",").dataset.objects[0, 0] == 1.234
     assert read(tmp_path, text, decimal=".").dataset.objects[0, 0] == 1234
+
+
+def test_a_point_between_semicolons_may_mark_thousands(tmp_path):
+    text = "x;label\n1.234;a\n850;b\n12;a\n"
+    with pytest.raises(NeedsChoice, match=r"point of '1.234' in data row 1"):
+        read(tmp_path, text)
+    assert read(tmp_path, text, decimal=",").dataset.objects[0, 0] == 1234
+
+
+def test_a_late_decimal_comma_decides_the_mark(tmp_path):
+    text = "x;z;label\n" + "1;5;a\n2;7;b\n" * 5_000 + "2,5;100,125;a\n"
+    assert read(tmp_path, text).dataset.objects[-1].tolist() == [2.5, 100.125]
 
 
 def test_a_column_with_the_other_decimal_mark_is_reported(tmp_path):

@@ -19,11 +19,11 @@ from tcmviz.data.tables.columns import (
     complete_numbers,
     numeric_column,
     text_column,
-    unique_names,
 )
 from tcmviz.data.tables.files import require_shape
+from tcmviz.data.tables.names import unique_names
 from tcmviz.data.tables.preview import Preview, listed, quoted
-from tcmviz.data.tables.spelling import LARGEST_NUMBER
+from tcmviz.data.tables.spelling import LARGEST_NUMBER, guess_decimal
 from tcmviz.data.tables.table import PREVIEW_ROWS, Table
 from tcmviz.errors import Refusal
 from tcmviz.progress import Progress
@@ -34,7 +34,9 @@ def dataset_from_arrays(X: ArrayLike, y: ArrayLike) -> Dataset:
 
     Whatever is filled in or left out is reported as a warning.
     """
+    _require_same_order(X, y)
     table = _array_table(X, y, Progress())
+    table = _without_copy_of_label(table, getattr(y, "name", None))
     choices = ImportChoices(label=table.preview.label, merge_case=False, images=table.stacked_images or None)
     try:
         dataset, preview = assemble(table, choices, Progress())
@@ -44,6 +46,29 @@ def dataset_from_arrays(X: ArrayLike, y: ArrayLike) -> Dataset:
     for line in (*preview.left_out_lines(), *preview.notes):
         warnings.warn(line, stacklevel=2)
     return dataset
+
+
+def _require_same_order(X: Any, y: Any) -> None:
+    """pandas pairs rows by their index and numpy by their position, so the two must agree."""
+    are_indexed = all(hasattr(getattr(each, "index", None), "equals") for each in (X, y))
+    if are_indexed and not X.index.equals(y.index) and set(X.index) == set(y.index):
+        raise Refusal(
+            "X and y have the same index in different orders: give y.loc[X.index] to pair rows by index, "
+            "or y.to_numpy() to pair them by position."
+        )
+
+
+def _without_copy_of_label(table: Table, name: object) -> Table:
+    """A whole data frame is easily given as X beside one of its columns as y."""
+    *features, label = table.columns
+
+    def is_copy(column: Column) -> bool:
+        return column.name == str(name) and np.array_equal(
+            column.texts(Progress()).codes, label.texts(Progress()).codes
+        )
+
+    features = [replace(column, flaw="a copy of y") if is_copy(column) else column for column in features]
+    return replace(table, columns=[*features, label])
 
 
 def npz_table(data: bytes, progress: Progress) -> Table:
@@ -97,7 +122,8 @@ def _as_array(name: str, values: ArrayLike) -> NDArray[Any]:
     if np.ma.isMaskedArray(values):
         array = np.where(np.ma.getmaskarray(values), np.array(None), array)
     if array.ndim == 0 or array.size == 0:
-        raise Refusal(f"{name} holds no rows: give an array, a list or a data frame.")
+        problem = "holds no rows" if array.ndim else f"is a single {type(values).__name__}, with no rows"
+        raise Refusal(f"{name} {problem}: give an array, a list or a data frame.")
     if array.dtype.kind in "cV":
         raise Refusal(f"{name} has type {array.dtype}: give real numbers or strings.")
     return array
@@ -137,8 +163,9 @@ def _column(name: str, values: NDArray[Any], progress: Progress) -> Column:
         others = _texts(values[unread])
         codes = np.full(len(values), len(others.spellings))
         codes[unread] = others.codes
+        decimal = guess_decimal(others.spellings[:1_000], ",") or "."
         completed = complete_numbers(
-            name, numbers, Texts([*others.spellings, ""], codes), ".", _place, progress
+            name, numbers, Texts([*others.spellings, ""], codes), decimal, _place, progress
         )
         if completed is None:
             return text_column(name, _texts(values))

@@ -9,14 +9,8 @@ from tcmviz.data.dataset import Dataset
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import Column
 from tcmviz.data.tables.features import choose_features, encode
-from tcmviz.data.tables.labelling import (
-    Categories,
-    ask_for_label,
-    evident_label,
-    label_candidates,
-    read_labels,
-)
-from tcmviz.data.tables.pictures import look_like_pictures
+from tcmviz.data.tables.label_column import label_candidates, label_column, require_classes
+from tcmviz.data.tables.labelling import Categories, read_labels
 from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, quoted
 from tcmviz.data.tables.table import Table
 from tcmviz.errors import Refusal
@@ -31,11 +25,13 @@ def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[
     preview = replace(preview, label_candidates=tuple(column.name for column in candidates))
     label = None
     try:
-        label = _label_column(table, choices, candidates)
+        label = label_column(table, choices, candidates)
         preview = replace(preview, label=label.name)
         if table.doubt:
             raise Refusal(table.doubt)
         labels = read_labels(label, preview.row_count, preview.decimal, choices.merge_case, progress)
+        if choices.label is None:
+            require_classes(label)
         preview = _with_labels(preview, table, label, labels, progress)
         features, image_side = choose_features(table, label, choices)
         rows = np.flatnonzero(labels.codes >= 0)
@@ -54,31 +50,6 @@ def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[
         image_side=image_side,
         notes=(*preview.notes, *unread, *encoded.notes),
     )
-
-
-def _label_column(table: Table, choices: ImportChoices, candidates: list[Column]) -> Column:
-    if choices.label is not None:
-        return table.column(choices.label)
-    if len(table.columns) == 1:
-        raise Refusal(
-            "The table has one column, but needs a label and a feature: check the separator (--separator)."
-        )
-    features = {table.column(name) for name in choices.features or ()}
-    columns = [column for column in table.columns if column not in features]
-    candidates = [column for column in candidates if column not in features]
-    label = evident_label(columns, candidates) or _label_beside_pictures(columns, candidates)
-    if label is None:
-        raise ask_for_label(candidates)
-    return label
-
-
-def _label_beside_pictures(columns: list[Column], candidates: list[Column]) -> Column | None:
-    """Pixels may hold few values too, but the label is at one end and is not nearly constant."""
-    ends = [column for column in candidates if column is columns[0] or column is columns[-1]]
-    ends = [column for column in ends if column.numbers is None or np.mean(column.numbers == 0) < 0.8]
-    if len(ends) == 1 and look_like_pictures([column for column in columns if column is not ends[0]]):
-        return ends[0]
-    return None
 
 
 def _with_labels(

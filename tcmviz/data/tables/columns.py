@@ -12,6 +12,7 @@ from tcmviz.data.tables.preview import Kind, listed, quoted
 from tcmviz.data.tables.spelling import (
     MISSING_NUMBER,
     MISSING_TEXT,
+    NO_VALUE,
     is_date,
     is_missing,
     looks_numeric,
@@ -25,14 +26,8 @@ from tcmviz.wording import counted
 MANY = MAX_LABELS + 1
 FEW = 10
 CONSTANT = "constant"
-_DATES = "dates or times"
-_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
-# Spreadsheets store a date as the number of days since 1900.
-_SERIAL_OF_1955 = 20_090
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(.*[ ._-])?(id|no\.?|nr\.?|index|idx)|id[ ._-].*|row[ ._]?(names?|num(ber)?)?|unnamed: 0|#"
-    r"|(sample|case|record|serial|patient|subject)[ ._-]?(code )?(number|id))|.*[a-z]I[dD]"
-)
+DATES = "dates or times"
+_WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d_-]{1,4}")
 
 Place = Callable[[int], str]
 """Says where a data row, counted from 0, is in its file."""
@@ -73,16 +68,6 @@ class Column:
     """What the user must be told if it is a feature."""
 
 
-def unique_names(header: Sequence[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for number, given in enumerate(header, 1):
-        name = given or f"column {number}"
-        while name in names:
-            name += f" ({number})"
-        names[name] = None
-    return list(names)
-
-
 def numeric_column(
     name: str, numbers: Floats, texts: Callable[[Progress], Texts], notes: Sequence[str] = ()
 ) -> Column:
@@ -92,7 +77,7 @@ def numeric_column(
     first = present[:2_000]
     whole = all((part == np.rint(part)).all() for part in (first, present))
     distinct = len(np.unique(first))
-    if distinct < MANY:
+    if distinct < MANY and len(first) < len(present):
         distinct = len(np.unique(present))
     missing = len(numbers) - len(present)
     if not distinct:
@@ -101,26 +86,6 @@ def numeric_column(
         )
     flaw = CONSTANT if distinct == 1 else ""
     return Column(name, "number", texts, missing, min(distinct, MANY), flaw, numbers, whole, list(notes))
-
-
-def numbering_flaw(column: Column, is_unnamed_first: bool, has_company: bool) -> str:
-    """Whether whole numbers merely tell the rows apart. Beside nothing but a label, 1, 2, 3, … is data."""
-    if column.numbers is None or not column.whole or column.distinct < 3:
-        return ""
-    numbers = column.numbers
-    if _DATE_NAME.search(column.name) and np.nanmin(numbers) > _SERIAL_OF_1955:
-        return _DATES
-    varied = column.distinct == MANY or 2 * column.distinct > len(numbers) - column.missing
-    if varied and is_unnamed_first:
-        return "row numbers"
-    named = varied and _IDENTIFIER_NAME.fullmatch(column.name) is not None
-    # Counting may skip a few rows that were deleted, or be shuffled.
-    span = numbers.max() - numbers.min() + 1
-    if len(numbers) <= span <= 1.05 * len(numbers) and (named or (has_company and len(numbers) >= FEW)):
-        shuffled = numbers.min() in (0, 1) and len(np.unique(numbers)) == len(numbers)
-        if shuffled or (np.diff(numbers) > 0).all():
-            return "row numbers"
-    return "identifiers" if named else ""
 
 
 def text_column(name: str, texts: Texts) -> Column:
@@ -138,17 +103,14 @@ def text_kind(cells: list[str], distinct: int, filled: int) -> tuple[Kind, str]:
         return "empty", "empty"
     some = cells[:200]
     if 2 * sum(map(is_date, some)) > len(some):
-        return "date", _DATES
+        return "date", DATES
     if distinct == 1:
         return "text", CONSTANT
     if distinct == filled or (distinct > FEW and 2 * distinct > filled):
-        if 2 * sum(bool(re.fullmatch(r"[-+]?[\d.,]+ ?[^\d_-]{1,4}", cell.strip())) for cell in some) > len(
-            some
-        ):
+        if 2 * sum(bool(_WITH_UNIT.fullmatch(cell.strip())) for cell in some) > len(some):
             return "text", f"numbers with units, such as {quoted(some[0])}; remove the units to use them"
-        return "text", "free text" if sum(len(cell.split()) for cell in some) > 2.5 * len(
-            some
-        ) else "identifiers"
+        is_wordy = sum(len(cell.split()) for cell in some) > 2.5 * len(some)
+        return "text", "free text" if is_wordy else "identifiers"
     return "text", f"more than {MANY - 1} categories" if distinct >= MANY else ""
 
 
@@ -173,7 +135,8 @@ def complete_numbers(
     numbers = np.where(np.isnan(plain), values[others.codes], plain)
     stray_rows = np.flatnonzero(is_stray[others.codes])
     words = [code for code in np.flatnonzero(is_stray) if not looks_numeric(others.spellings[code])]
-    if _are_categories(numbers, others.counts[words]):
+    meaningful = [code for code in words if not is_missing(others.spellings[code], NO_VALUE)]
+    if _are_categories(numbers, others.counts[words if np.isnan(numbers).all() else meaningful]):
         return None
     notes = []
     dressed_rows = np.flatnonzero(~np.isnan(values[others.codes]))
@@ -202,4 +165,4 @@ def _are_categories(numbers: Floats, word_counts: Ints) -> bool:
         return False
     if len(np.unique(present)) > FEW:
         return words > len(present) and len(word_counts) > 3
-    return words > len(present) or word_counts.max() >= FEW
+    return words > len(present) or int(word_counts.max()) >= FEW

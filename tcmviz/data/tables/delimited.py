@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tcmviz.arrays import Bools, Floats
+from tcmviz.arrays import Bools, Floats, Ints
 from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
 from tcmviz.data.tables.columns import (
     MANY,
@@ -14,16 +14,16 @@ from tcmviz.data.tables.columns import (
     Place,
     Texts,
     complete_numbers,
-    numbering_flaw,
     numeric_column,
     text_column,
     text_kind,
-    unique_names,
 )
 from tcmviz.data.tables.files import require_cells
 from tcmviz.data.tables.grid import Grid
 from tcmviz.data.tables.layout import find_layout, guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.lines import Lines
+from tcmviz.data.tables.names import unique_names
+from tcmviz.data.tables.numbering import with_numbering_flawed
 from tcmviz.data.tables.preview import Preview, quoted
 from tcmviz.data.tables.rows import data_rows, lines_note
 from tcmviz.data.tables.spelling import (
@@ -79,29 +79,51 @@ def delimited_table(
     def place(row: int) -> str:
         return f"data row {row + 1} ({unit} {grid.lines[kept[row]]})"
 
-    size = min(max(_SAMPLE_CELLS // layout.width, 10), _SAMPLE_ROWS)
-    # Seeded, not evenly spaced: rows often repeat a pattern.
-    sampled = np.sort(np.random.default_rng(0).choice(len(kept), min(size, len(kept)), replace=False))
-    sample = grid.rows(kept[sampled], progress)
-    decimal = choices.decimal or guess_decimal({cell for row in sample for cell in row})
-    doubt = "" if decimal else _decimal_question(dict(zip(sampled.tolist(), sample, strict=True)), place)
-    header = layout.header or [""] * layout.width
+    sample = _sample(grid, kept, np.arange(len(kept)), layout.width)
+    decimal, doubt = choices.decimal, ""
+    if decimal is None:
+        # Whole numbers say nothing of the decimal mark, and a fraction may come on any line.
+        marked = _marked_numbers(sample) or _marked_numbers(
+            _sample(grid, kept, np.flatnonzero(grid.rows_with_a_comma(progress)[keep]), layout.width)
+        )
+        decimal, doubt = _decimal_mark(marked, separator, place)
     progress.report("Telling numbers from text", 0.5)
-    columns = _typed_columns(grid, keep, unique_names(header), sample, decimal or ".", place, progress)
-    for index, column in enumerate(columns):
-        is_unnamed_first = index == 0 and layout.header is not None and not header[0]
-        if flaw := numbering_flaw(column, is_unnamed_first, has_company=len(columns) > 2):
-            columns[index] = replace(column, flaw=flaw)
-    first_rows = tuple(tuple(map(tidy, row)) for row in grid.rows(kept[:PREVIEW_ROWS], progress))
-    preview = Preview(len(kept), (), first_rows, layout.header is not None, decimal=decimal or ".")
+    names = unique_names(layout.header or [""] * layout.width)
+    columns = _typed_columns(grid, keep, names, list(sample.values()), decimal, place, progress)
+    columns = with_numbering_flawed(columns, layout.header)
+    first_rows = tuple(tuple(map(tidy, row)) for row in grid.rows(kept[:PREVIEW_ROWS]))
+    preview = Preview(len(kept), (), first_rows, layout.header is not None, decimal=decimal)
     return Table(columns, replace(preview, notes=tuple(notes)), place, doubt)
 
 
-def _decimal_question(sample: dict[int, list[str]], place: Place) -> str:
-    row, cell = next((row, cell) for row, cells in sample.items() for cell in cells if has_two_readings(cell))
-    return (
-        f"The comma of {quoted(cell)} in {place(row)} could mark decimals or thousands: "
-        "choose the decimal mark (--decimal , or --decimal .)."
+def _sample(grid: Grid, kept: Ints, among: Ints, width: int) -> dict[int, list[str]]:
+    """Some of these data rows, by number. Seeded, not evenly spaced: rows often repeat a pattern."""
+    size = min(max(_SAMPLE_CELLS // width, 10), _SAMPLE_ROWS, len(among))
+    chosen = np.sort(np.random.default_rng(0).choice(among, size, replace=False))
+    return dict(zip(chosen.tolist(), grid.rows(kept[chosen]), strict=True))
+
+
+def _marked_numbers(sample: dict[int, list[str]]) -> dict[str, int]:
+    """Each number that holds a point or a comma, with its first row."""
+    marked: dict[str, int] = {}
+    for row, cells in sample.items():
+        for cell in cells:
+            if ("," in cell or "." in cell) and looks_numeric(cell):
+                marked.setdefault(cell, row)
+        if len(marked) > _SAMPLE_ROWS:
+            break
+    return marked
+
+
+def _decimal_mark(marked: dict[str, int], separator: str, place: Place) -> tuple[str, str]:
+    """The mark, and a question if it is in doubt. Where cells end in semicolons, 1.234 may be thousands."""
+    doubtful = ",." if separator == ";" else ","
+    if decimal := guess_decimal(marked, doubtful):
+        return decimal, ""
+    cell = next(cell for cell in marked if has_two_readings(cell, doubtful))
+    return ".", (
+        f"The {'comma' if ',' in cell else 'point'} of {quoted(cell)} in {place(marked[cell])} could mark "
+        "decimals or thousands: choose the decimal mark (--decimal , or --decimal .)."
     )
 
 

@@ -14,6 +14,11 @@ MAX_BYTES = 500_000_000
 MAX_CELLS = 100_000_000
 # Leaves room for the label and for columns that are left out.
 MAX_COLUMNS = MAX_FEATURES + 1_000
+# What spreadsheets save. With more to choose from, a lone accented letter passes for Hebrew or Chinese.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1256", "cp932", "cp949", "gb18030"),
+)
 
 
 def file_bytes(path: Path) -> bytes:
@@ -54,8 +59,7 @@ def utf8_text(data: bytes) -> bytes:
     """The text in UTF-8, with no byte-order mark and with every line ending in a line feed."""
     import chardet
 
-    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
-    encoding = guess["encoding"]
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     unreadable = Refusal("The file is not readable text, a workbook or npz: save the table as CSV in UTF-8.")
     if encoding is None:
         raise unreadable

@@ -34,8 +34,8 @@ _LOAD = """
         null_padding = true, nullstr = '\x01', strict_mode = true, hive_partitioning = false)
 """
 # The time to plan a query grows with the square of the number of its expressions.
-_BATCH_COLUMNS = 100
-_BATCH_CELLS = 4_000_000
+_BATCH_COLUMNS = 400
+_BATCH_CELLS = 1_000_000
 
 
 class Grid:
@@ -43,12 +43,12 @@ class Grid:
 
     def __init__(self, lines: Lines, layout: Layout, separator: str, progress: Progress) -> None:
         self._database = duckdb.connect(config=_SETTINGS)
-        self._width = layout.width
+        self._text, self._separator, self._width = lines, separator, layout.width
         self._has_underscores = lines.holds(b"_", layout.first_line)
         # A spare column shows up a row that is too long.
         self._names = [f"c{column}" for column in range(layout.longest + 1)]
         filled = lines.filled[lines.filled >= layout.first_line]
-        self._load(lines, layout.first_line, separator, progress)
+        self._load(layout.first_line, progress)
         spans = self._line_spans(filled + 1, progress)
         self.lines: Ints = filled[np.cumsum(spans) - spans] + 1
         """The line of the file on which each row starts, counted from 1."""
@@ -66,7 +66,8 @@ class Grid:
             except duckdb.OutOfMemoryException as error:
                 raise MemoryError from error
 
-    def _load(self, lines: Lines, first_line: int, separator: str, progress: Progress) -> None:
+    def _load(self, first_line: int, progress: Progress) -> None:
+        lines, separator = self._text, self._separator
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
         with tempfile.TemporaryDirectory(prefix="tcmviz-") as folder:
             path = Path(folder, "cells.csv")
@@ -76,7 +77,7 @@ class Grid:
                 "columns": dict.fromkeys(self._names, "VARCHAR"),
                 "separator": separator,
                 # duckdb cannot pad short rows in parallel if a cell holds a line break.
-                "parallel": not lines.may_break_inside_quotes(),
+                "parallel": not lines.may_break_inside_quotes,
             }
             try:
                 with self._cursor(progress) as cursor, _interrupted_on_cancel(cursor, progress):
@@ -127,30 +128,32 @@ class Grid:
     def rows_starting_with(self, prefix: str, progress: Progress) -> Bools:
         return self._where("starts_with(c0, ?)", progress, prefix)
 
+    def rows_with_a_comma(self, progress: Progress) -> Bools:
+        """In a cell that may be a number."""
+        if not self._text.holds(b'"' if self._separator == "," else b",", 0):
+            return np.zeros(len(self.lines), dtype=bool)
+        joined = f"concat_ws(' ', {', '.join(self._names)})"
+        may_be = ", ".join(f"contains({name}, ',')" for name in self._names)
+        holds = f"regexp_matches({joined}, '(^|\\d| ),\\d')"
+        return self._where(f"CASE WHEN greatest({may_be}) THEN {holds} END", progress)
+
     def rows_holding(self, column: int, spellings: Sequence[str], progress: Progress) -> Bools:
         """`spellings` are in lower case."""
-        return self._where(
-            f"list_contains(?, lower(trim(coalesce(c{column}, ''))))", progress, list(spellings)
-        )
+        cell = f"coalesce(c{column}, '')"
+        # The first character rules out most rows, far faster than trimming does.
+        starts = {ord(text[0]) for each in spellings if each for text in (each, each.upper())} | {0, ord(" ")}
+        may_be = f"ascii({cell}) IN ({', '.join(map(str, sorted(starts)))})"
+        holds = f"list_contains(?, lower(trim({cell})))"
+        return self._where(f"CASE WHEN {may_be} THEN {holds} END", progress, list(spellings))
 
     def rows_equal_to(self, cells: Sequence[str], progress: Progress) -> Bools:
-        first = cells[:_BATCH_COLUMNS]
+        first = cells[:100]
         return self._where(" AND ".join(f"c{column} = ?" for column in range(len(first))), progress, *first)
 
-    def rows(self, indices: Ints, progress: Progress) -> list[list[str]]:
-        """`indices` are ascending."""
-        rows: list[list[str]] = [[] for _ in indices]
-        if not rows:
-            return rows
-        # The range lets duckdb skip most of the table.
-        chosen = f"rowid BETWEEN {indices[0]} AND {indices[-1]} AND rowid IN ({', '.join(map(str, indices))})"
-        with self._cursor(progress) as cursor:
-            for start in range(0, self._width, 3 * _BATCH_COLUMNS):
-                names = self._names[: self._width][start : start + 3 * _BATCH_COLUMNS]
-                found = cursor.execute(f"SELECT {', '.join(names)} FROM cells WHERE {chosen} ORDER BY rowid")
-                for row, cells in zip(rows, found.fetchall(), strict=True):
-                    row += [cell or "" for cell in cells]
-        return rows
+    def rows(self, indices: Ints) -> list[list[str]]:
+        """For a few rows. They are split afresh, as duckdb is slow to gather one from many columns."""
+        records = (self._text.record(line - 1, self._separator) for line in self.lines[indices].tolist())
+        return [(cells + [""] * self._width)[: self._width] for cells in records]
 
     def _batches(self, columns: list[int]) -> Iterator[list[int]]:
         size = min(max(_BATCH_CELLS // len(self.lines), 1), _BATCH_COLUMNS)
@@ -183,32 +186,30 @@ class Grid:
         """The cells of each column. Given a decimal mark, plainly written numbers come back empty."""
         wanted = "true"
         if unless_number:
-            wanted = (
-                f"NOT coalesce(abs({self._plain_number('cell', unless_number)}) <= {LARGEST_NUMBER}, false)"
-            )
+            number = self._plain_number("cell", unless_number)
+            wanted = f"NOT coalesce(abs({number}) <= {LARGEST_NUMBER}, false)"
         texts: dict[int, Texts] = {}
         for batch in self._batches(columns):
-            stacked = " UNION ALL ".join(
-                f"SELECT rowid + {offset * len(rows)} AS place, c{column} AS cell FROM cells"
-                for offset, column in enumerate(batch)
-            )
-            chosen = f"(FROM ({stacked}) WHERE {wanted})"
-            with self._cursor(progress) as cursor:
-                cursor.execute(
-                    f"CREATE TEMP TABLE words AS SELECT cell FROM {chosen} WHERE cell IS NOT NULL "
-                    "GROUP BY cell ORDER BY min(place)"
-                )
-                words = cursor.execute("FROM words").fetchnumpy()["cell"].tolist()
-                found = cursor.execute(
-                    f"SELECT place, words.rowid AS code FROM ({stacked}) JOIN words USING (cell)"
-                ).fetchnumpy()
-            codes = np.full((len(batch), len(rows)), len(words))
-            codes.ravel()[np.asarray(found["place"])] = found["code"]
-            words.append("")
-            texts |= {
-                column: Texts.of_used(words, codes[i][_selection(rows)]) for i, column in enumerate(batch)
-            }
+            words, codes = self._encoded(batch, wanted, progress)
+            kept = codes.reshape(-1, len(batch))[_selection(rows)]
+            texts |= {column: Texts.of_used(words, kept[:, i]) for i, column in enumerate(batch)}
         return texts
+
+    def _encoded(self, columns: list[int], wanted: str, progress: Progress) -> tuple[list[str], Ints]:
+        """The wanted spellings in the order of their first rows, and each cell's, row by row."""
+        cells = ", ".join(f"coalesce(c{column}, '')" for column in columns)
+        cell = f"unnest([{cells}])" if len(columns) > 1 else cells
+        stacked = f"(SELECT rowid AS place, {cell} AS cell FROM cells)"
+        with self._cursor(progress) as cursor:
+            cursor.execute(
+                f"CREATE TEMP TYPE word AS ENUM (SELECT cell FROM (FROM {stacked} WHERE {wanted} "
+                "UNION ALL SELECT NULL, '') GROUP BY cell ORDER BY min(place), cell)"
+            )
+            listed = cursor.execute("SELECT unnest(enum_range(NULL::word)) AS cell").fetchnumpy()
+            words = listed["cell"].tolist()
+            code = f"CASE WHEN {wanted} THEN enum_code(cell::word) ELSE {words.index('')} END"
+            codes = cursor.execute(f"SELECT {code} AS code FROM {stacked}").fetchnumpy()["code"]
+        return words, np.asarray(codes, dtype=np.int64)
 
 
 @contextmanager

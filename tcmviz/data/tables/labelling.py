@@ -1,4 +1,4 @@
-"""Which column is the label, and which of its cells name the same label."""
+"""Which cells of a column name the same label, or the same category."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -15,11 +15,11 @@ from tcmviz.errors import Refusal
 from tcmviz.limits import MAX_LABELS
 from tcmviz.progress import Progress
 
-_SURE_NAME = re.compile(r"(class|label|target)(e?s)?([ ._-]?(label|name|id|class))?", re.IGNORECASE)
-_LIKELY_NAME = re.compile(r"y|outcome|diagnosis|species|variety|digit|response|survived", re.IGNORECASE)
 # How programs write a missing value. Words that a person might mean, such as None or null, are not here.
 _NO_LABEL = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N"})
 _PRINTED_FLOAT = re.compile(r"[-+]?\d+([.,]\d*([eE][-+]?\d+)?|[eE][-+]\d\d)")
+# Grades such as 1- and 1+, and (1) or $1, are words here.
+_NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
 _CODE = re.compile(r"0\d+|-?\d{16,}")
 
 
@@ -35,9 +35,9 @@ class Categories:
         notes = []
         if self.merged:
             groups = [f"{quoted(name)} ({listed([*map(quoted, typed)], 4)})" for name, typed in self.merged]
-            notes.append(
-                f"Merged in {quoted(column)}: {listed(groups, 5)}. To keep words apart: --keep-case."
-            )
+            has_words = not all(_NUMERAL.fullmatch(name) for name, _ in self.merged)
+            mend = " To keep words apart: --keep-case." if has_words else ""
+            notes.append(f"Merged in {quoted(column)}: {listed(groups, 5)}.{mend}")
         names = set(self.names)
         if twins := [name for name in self.names if name[-1] in ".,;:" and name[:-1] in names]:
             pairs = listed([f"{quoted(name)} from {quoted(name[:-1])}" for name in twins], 5)
@@ -45,69 +45,9 @@ class Categories:
         return notes
 
 
-def label_candidates(columns: list[Column], rows: int) -> list[Column]:
-    """Columns of a few recurring values, likeliest first."""
-
-    def could_be(column: Column) -> bool:
-        if column.kind == "number":
-            most = MAX_LABELS if column.whole else 2
-            return not column.flaw and column.distinct <= min(most, max(2, (rows - column.missing) // 2))
-        return column.kind == "text" and not column.flaw
-
-    def unlikeliness(column: Column) -> tuple[bool, ...]:
-        named = _SURE_NAME.fullmatch(column.name) or _LIKELY_NAME.fullmatch(column.name)
-        at_edge = column is columns[0] or column is columns[-1]
-        return (
-            not named,
-            not _is_categorical(column),
-            not at_edge,
-            column.distinct > 2,
-            column is not columns[-1],
-        )
-
-    return sorted(filter(could_be, columns), key=unlikeliness)
-
-
-def _is_categorical(column: Column) -> bool:
-    return column.kind == "text" or column.distinct <= FEW
-
-
-def evident_label(columns: list[Column], candidates: list[Column]) -> Column | None:
-    """The one column that is named like a label, or else the only one that holds categories."""
-    sure = [column for column in columns if _SURE_NAME.fullmatch(column.name)]
-    has_x = any(column.name.lower() == "x" for column in columns)
-    likely = [
-        c for c in candidates if _LIKELY_NAME.fullmatch(c.name) and not (has_x and c.name.lower() == "y")
-    ]
-    categorical = [column for column in candidates if _is_categorical(column)]
-    # Many classes numbered in turn, which an age or a count seldom is.
-    numbered = [column for column in candidates if column.numbers is not None and _counts_up(column)]
-    for tier in (sure, likely, categorical, numbered if len(candidates) == 1 else []):
-        if tier:
-            return tier[0] if len(tier) == 1 else None
-    return None
-
-
-def _counts_up(column: Column) -> bool:
-    assert column.numbers is not None
-    low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
-    return bool(low in (0, 1) and high - low + 1 == column.distinct)
-
-
-def ask_for_label(candidates: list[Column]) -> Refusal:
-    if not candidates:
-        return Refusal(
-            f"No column holds from 2 to {MAX_LABELS} recurring labels: add a column of classes, "
-            "or choose one (--label)."
-        )
-    names = listed([quoted(column.name) for column in candidates], 6)
-    return Refusal(f"No column stands out as the label: choose one (--label), such as {names}.")
-
-
 def read_labels(column: Column, rows: int, decimal: str, merge_case: bool, progress: Progress) -> Categories:
     name = quoted(column.name)
-    most_values = max(2 * FEW, rows // 2) if column.whole else max(2, min(2 * FEW, rows // 2))
-    if column.kind == "number" and column.distinct > most_values:
+    if _is_continuous(column, rows):
         raise Refusal(
             f"The label column {name} is a continuous measurement: choose a column of classes (--label)."
         )
@@ -132,8 +72,20 @@ def read_labels(column: Column, rows: int, decimal: str, merge_case: bool, progr
         raise too_many
     if len(labels.names) < 2:
         holds = f"only one label, {quoted(labels.names[0])}" if labels.names else "no labels"
+        if blanks := sorted(words & absent - {""}):
+            holds += f", since {quoted(blanks[0])} stands for a missing one unless it is renamed"
         raise Refusal(f"The label column {name} has {holds}: choose a column with at least two (--label).")
     return labels
+
+
+def _is_continuous(column: Column, rows: int) -> bool:
+    if column.numbers is None:
+        return False
+    if not column.whole:
+        return column.distinct > max(2, min(2 * FEW, rows // 2))
+    # In a short table classes too may seldom recur, but their numbers lie close together.
+    is_scattered = column.distinct > 3 and np.nanmax(column.numbers) - np.nanmin(column.numbers) > 2 * rows
+    return column.distinct > (0.8 * rows if is_scattered and rows < 3 * FEW else max(2 * FEW, rows // 2))
 
 
 def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, merge_case: bool) -> Categories:
@@ -142,7 +94,8 @@ def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, mer
     for code in np.argsort(-texts.counts, kind="stable").tolist():
         cell = texts.spellings[code]
         if not is_absent(cell):
-            value = None if _CODE.fullmatch(cell.strip()) else read_number(cell, decimal)
+            is_number = _NUMERAL.fullmatch(cell) and not _CODE.fullmatch(cell.strip())
+            value = read_number(cell, decimal) if is_number else None
             groups.setdefault(word_key(cell) if value is None else value, []).append(code)
     members: dict[str, list[int]] = {}
     for key, group in groups.items():

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
@@ -48,7 +49,7 @@ class Layout:
     comments: list[int]
 
 
-def split_head(lines: Lines, separator: str) -> list[Record]:
+def _split_head(lines: Lines, separator: str) -> list[Record]:
     """The first rows that hold anything."""
     indices = lines.head().tolist()
     texts = [lines[index] for index in indices]
@@ -60,20 +61,18 @@ def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]
         texts = [_BLANKS.sub(" ", text).strip(" ") for text in texts]
     reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
     records, start = [], 0
-    try:
+    # An unclosed quote may make an overlong cell. The full read judges it, and names its line.
+    with suppress(csv.Error):
         for cells in reader:
             require_cells(1, len(cells))
             records.append(Record(indices[start], [tidy(cell) for cell in cells]))
             start = reader.line_num
-    except csv.Error:
-        # An overlong cell or an unclosed quote. The full read judges it, and names its line.
-        pass
     return [record for record in records if record.filled]
 
 
 def guess_separator(lines: Lines) -> str:
     """The one that gives rows of equal length and the most numbers. A tie goes to the rarer in text."""
-    return max(SEPARATOR_NAMES, key=lambda separator: _fitness(split_head(lines, separator)))
+    return max(SEPARATOR_NAMES, key=lambda separator: _fitness(_split_head(lines, separator)))
 
 
 def has_spaces_inside_cells(lines: Lines) -> bool:
@@ -145,7 +144,14 @@ class _Evidence:
 
     def is_data(self, record: Record) -> bool:
         data, names = self.weigh(record)
-        return data > 0 and data >= names
+        return data > 0 and data >= names and not self.names_the_label(record)
+
+    def names_the_label(self, record: Record) -> bool:
+        """Such a row is the header, even if the other columns are called after numbers."""
+        return len(record.cells) == self.length and any(
+            counts[record.cells[column].lower()] == 1 and record.cells[column].lower() in ("class", "label")
+            for column, counts in self.counts.items()
+        )
 
     def has_numbered_names(self, record: Record) -> bool:
         """Whether the columns are called 0, 1, 2, … or after years or wavelengths."""
@@ -161,7 +167,11 @@ class _Evidence:
         )
         named = self.weigh(record)[1] > 0
         if from_zero:
-            return named or len(numbers) > 4 or (len(numbers) > 2 and fractions_below)
+            has_index = record.cells[0] == "" and len(numbers) == len(record.cells) - 1
+            return named or len(numbers) > 4 or (fractions_below and (len(numbers) > 2 or has_index))
+        if list(numbers.values()) == list(range(1, len(record.cells) + 1)):
+            last = len(numbers) - 1
+            return last > 1 and fractions_below and self.counts[last][record.cells[last]] < 2
         return named and (len(numbers) > 2 or fractions_below or min(numbers.values()) > 1900)
 
 
@@ -170,7 +180,7 @@ def _is_value(cell: str) -> bool:
 
 
 def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict[int, str]) -> Layout:
-    records = split_head(lines, separator)
+    records = _split_head(lines, separator)
     if not records:
         raise Refusal("The file is empty, or starts with no readable row: choose one that holds a table.")
     evidence = _Evidence(records)
@@ -220,7 +230,11 @@ def _header(above: list[Record], evidence: _Evidence) -> Record | None:
     rows = [record for record in rows if not _is_units(record)] or rows
     return max(
         reversed(rows),
-        key=lambda record: (record.reach <= evidence.length, len({*record.cells[: evidence.length], ""})),
+        key=lambda record: (
+            record.reach <= evidence.length,
+            len({*record.cells[: evidence.length], ""}),
+            evidence.names_the_label(record),
+        ),
         default=None,
     )
 

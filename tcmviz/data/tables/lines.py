@@ -3,7 +3,9 @@
 import csv
 import re
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +15,25 @@ from tcmviz.data.tables.files import require_shape
 from tcmviz.errors import Refusal
 from tcmviz.limits import MAX_ROWS
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
 MAX_LINE_BYTES = 1_000_000
 # Python takes this control character for white space, so tidying a cell turns it back into a space.
 _BOUND_SPACE = "\x1f"
 _BLOCK_BYTES = 2**19
+# Room for titles, comments and other lines that are no rows.
+_SPARE_LINES = MAX_ROWS // 100
 _HEAD_LINES = 200
 _FEWEST_HEAD_LINES = 20
 _HEAD_BYTES = 100_000
 _LINE_FEED, _SPACE, _QUOTE = b'\n "'
 # A bare "#" may begin data, as in #3, #N/A or #ff0000, so a comment needs a space or another # after it.
-_REMARK = re.compile(rb"#(?:[ #].*)?|```\w*|[+|: ]*[-=]{3}[-=+|: ]*")
+_REMARK = re.compile(rb"#(?:[ #].*)?|```\w*|[+|: ]*[-=]{3}[-=+|: ]*|(?i:@(?:relation|attribute|data))\b.*")
+
+
+# The csv module's own limit on a cell is shorter than a line may be. duckdb's is two lines' worth.
+csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_LINE_BYTES))
 
 
 def _line_starts(codes: NDArray[np.uint8]) -> Ints:
@@ -31,8 +42,8 @@ def _line_starts(codes: NDArray[np.uint8]) -> Ints:
     for offset in range(0, len(codes), _BLOCK_BYTES):
         starts.append(np.flatnonzero(codes[offset : offset + _BLOCK_BYTES] == _LINE_FEED) + (offset + 1))
         count += len(starts[-1])
-        # Some programs follow every row with a blank line, and a few lines are no rows at all.
-        require_shape(count // 2 - MAX_ROWS // 100, 1)
+        # Some programs follow every row with a blank line.
+        require_shape(count // 2 - _SPARE_LINES, 1)
     return np.concatenate(starts)
 
 
@@ -50,6 +61,8 @@ class Lines:
             )
         self.filled: Ints = np.flatnonzero(lengths)
         """The lines that are not empty."""
+        if len(self.filled) > MAX_ROWS and not self.may_break_inside_quotes:
+            require_shape(len(self.filled) - _SPARE_LINES, 1)
 
     def __getitem__(self, index: int) -> str:
         return self.text[self._starts[index] : self._starts[index + 1] - 1].decode()
@@ -65,6 +78,15 @@ class Lines:
         within_size = int(np.searchsorted(self._starts[self.filled[:_HEAD_LINES]], _HEAD_BYTES))
         return self.filled[: max(within_size, _FEWEST_HEAD_LINES)]
 
+    def record(self, index: int, separator: str) -> list[str]:
+        """The cells of the row that starts on this line, without their leading spaces."""
+        return next(self._reader(index, separator))
+
+    def _reader(self, start: int, separator: str) -> "Reader":
+        texts = (self[index] + "\n" for index in range(start, len(self._starts) - 1))
+        return csv.reader(texts, delimiter=separator, skipinitialspace=True)
+
+    @cached_property
     def may_break_inside_quotes(self) -> bool:
         if _QUOTE not in self.text:
             return False
@@ -72,18 +94,18 @@ class Lines:
 
     def end_of_records(self, start: int, count: int, separator: str) -> int:
         """The line that follows `count` rows from `start`, some of which may span several lines."""
-        if not self.may_break_inside_quotes():
+        if not self.may_break_inside_quotes:
             return start + count
-        reader = csv.reader((self[i] for i in range(start, len(self._starts) - 1)), delimiter=separator)
+        reader = self._reader(start, separator)
         with suppress(csv.Error):
             for _ in islice(reader, count):
                 pass
         return start + reader.line_num
 
     def remarks(self) -> dict[int, str]:
-        """Comments, code fences and ruled lines."""
+        """Comments, code fences, ruled lines and Weka's declarations."""
         starts = self._starts[self.filled]
-        may_be = np.isin(self._bytes[starts], list(b"#`|")) | np.isin(self._bytes[starts + 1], list(b"-="))
+        may_be = np.isin(self._bytes[starts], list(b"#`|@")) | np.isin(self._bytes[starts + 1], list(b"-="))
         lines = ((index, self[index]) for index in self.filled[may_be].tolist())
         # With an odd number of quotes, the line is the end of a quoted cell.
         return {i: line for i, line in lines if _REMARK.fullmatch(line.encode()) and line.count('"') % 2 == 0}

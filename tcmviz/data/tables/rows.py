@@ -14,7 +14,11 @@ from tcmviz.data.tables.spelling import looks_numeric, tidy
 from tcmviz.errors import Refusal
 from tcmviz.progress import Progress
 
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|mean|average|median)\b.{0,12}", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt(ergebnis|summe)?)\b.{0,12}", re.IGNORECASE
+)
+# These are also grades and names, so they count only alone and at the start of a row.
+_AVERAGE = re.compile(r"(mean|average|median|mittelwert|durchschnitt|moyenne|promedio):?", re.IGNORECASE)
 _TAIL_ROWS = 20
 
 
@@ -63,7 +67,7 @@ def data_rows(
 def _closing_rows(grid: Grid, keep: Bools, ragged: Bools, separator: str, progress: Progress) -> Bools:
     closing = np.zeros_like(keep)
     tail = np.flatnonzero(keep)[1:][-_TAIL_ROWS:]
-    rows = [[tidy(cell) for cell in row] for row in grid.rows(tail, progress)]
+    rows = [[tidy(cell) for cell in row] for row in grid.rows(tail)]
     for index, cells in zip(tail[::-1], rows[::-1], strict=True):
         filled = [(column, cell) for column, cell in enumerate(cells) if cell] or [(0, "")]
         (column, first), *others = filled
@@ -86,4 +90,4 @@ def _closing_rows(grid: Grid, keep: Bools, ragged: Bools, separator: str, progre
 
 def _is_total(filled: list[tuple[int, str]]) -> bool:
     words = [cell for _, cell in filled if not looks_numeric(cell)]
-    return len(words) == 1 and _TOTAL.fullmatch(words[0]) is not None
+    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]) or _AVERAGE.fullmatch(filled[0][1]))

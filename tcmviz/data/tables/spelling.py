@@ -9,10 +9,15 @@ LARGEST_NUMBER = 1e150
 
 SPREADSHEET_ERRORS = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
+    # Excel writes them in its own language: German, French, then Spanish, Italian and Portuguese.
+    | {"#nv", "#wert!", "#bezug!", "#zahl!", "#valeur!", "#nom?", "#nombre!", "#nul!"}
+    | {"#n/d", "#¡div/0!", "#¡valor!", "#¡ref!", "#¿nombre?", "#valore!", "#rif!", "#valor!", "#nome?"}
 )
 MISSING_TEXT = SPREADSHEET_ERRORS | {"", "?", "na", "n/a", "nan", "null", "<na>", "\\n"}
 # Among numbers an error value is reported like a stray word, and a dash is a way to leave a cell empty.
 MISSING_NUMBER = (MISSING_TEXT - SPREADSHEET_ERRORS) | {".", "-", "--", "–", "—"}
+# Among numbers these are reported as stray words, and never make categories however often they recur.
+NO_VALUE = SPREADSHEET_ERRORS | {"none", "missing", "unknown", "n.a.", "n.d.", "nd", "k.a.", "inf", "-inf"}
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -74,7 +79,7 @@ def looks_numeric(cell: str) -> bool:
     return read_number(cell, ".") is not None or read_number(cell, ",") is not None
 
 
-def guess_decimal(cells: Iterable[str]) -> str | None:
+def guess_decimal(cells: Iterable[str], doubtful_marks: str) -> str | None:
     """The mark that more cells need. None when the only evidence is a cell such as 1,234."""
     needs_point = needs_comma = 0
     two_readings = False
@@ -83,12 +88,13 @@ def guess_decimal(cells: Iterable[str]) -> str | None:
             with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
             needs_point += with_point is not None and with_comma is None
             needs_comma += with_comma is not None and with_point is None
-            two_readings |= has_two_readings(cell)
+            two_readings = two_readings or has_two_readings(cell, doubtful_marks)
     if needs_point == needs_comma and two_readings:
         return None
     return "," if needs_comma > needs_point else "."
 
 
-def has_two_readings(cell: str) -> bool:
-    """Whether its comma could mark either decimals or thousands."""
-    return "," in cell and None not in (read_number(cell, "."), read_number(cell, ","))
+def has_two_readings(cell: str, marks: str) -> bool:
+    """Whether it holds one of these marks, which could stand for either decimals or thousands."""
+    is_marked = any(mark in cell for mark in marks)
+    return is_marked and None not in (read_number(cell, "."), read_number(cell, ","))

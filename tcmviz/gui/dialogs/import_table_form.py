@@ -68,7 +68,7 @@ class ChoicesForm(QFrame):
 
     def show_reading(self, preview: Preview, draft: Draft) -> None:
         """The preview is an earlier one if the draft's choices make the file unreadable."""
-        choices, is_in_doubt = draft.choices, "decimal" in draft.problem
+        choices, is_in_doubt = draft.choices, "choose the decimal mark" in draft.problem
         self.label.offer(_label_entries(preview), preview.label)
         self.merge_case.setChecked(choices.merge_case)
         self.sheet.offer([(f"Sheet: {name}", name, "") for name in preview.sheets], _sheet(preview, choices))
