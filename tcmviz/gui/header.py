@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
 from tcmviz.captions import caption
 from tcmviz.gui.bridge import Bridge
@@ -80,9 +80,6 @@ class Header(QWidget):
 
     def _shrink(self) -> None:
         self._bench.enlarged = ()
-
-    def page_button(self, key: str) -> QToolButton:
-        return self.pages[[page.key for page in tab_named(self._bench.tab).pages].index(key)]
 
     def _sync(self) -> None:
         tab = tab_named(self._bench.tab)

@@ -13,6 +13,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.progress import Progress
 from tcmviz.replay import run, run_in_steps
 from tcmviz.theory.success import SuccessCurves
+from tcmviz.trace import Trace
 from tcmviz.workbench.lane import Lane
 
 _CACHE_BYTES = 96 * 2**20
@@ -54,10 +55,7 @@ class Runner:
 
     def follow(self, wanted: Experiment, playhead: int) -> None:
         """Show the newest run once it reaches the playhead, and start the wanted one."""
-        newest = self.runs.outcome
-        if newest and (
-            self._shown is None or len(newest.value.tally.trace) >= min(playhead or 1, newest.key.length)
-        ):
+        if (newest := self.runs.outcome) and self._is_ready(newest.value.tally.trace, playhead):
             self._shown = newest.value
         on_screen = self.shown is not None and self.runs.wants(self.shown.trace.experiment)
         if on_screen or not self.runs.progress or self.runs.seconds_since_request > _PATIENCE_SECONDS:
@@ -69,6 +67,13 @@ class Runner:
             )
         elif self.estimates.progress:
             self.estimates.cancel()
+
+    def _is_ready(self, trace: Trace, playhead: int) -> bool:
+        if self.shown is None:
+            return True
+        old = self.shown.trace
+        fills_in = len(trace) > len(old) and (trace.experiment == old.experiment or not len(old))
+        return fills_in or len(trace) >= min(playhead or 1, trace.experiment.length)
 
     def accompany(self, experiments: tuple[Experiment, ...]) -> None:
         """Run these too: the pins, and the ideal teacher's twin."""

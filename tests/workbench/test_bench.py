@@ -1,4 +1,5 @@
 from threading import Event
+from time import sleep
 
 import numpy as np
 import pytest
@@ -73,6 +74,16 @@ def test_the_old_run_stays_until_the_new_one_reaches_the_playhead(bench, monkeyp
     bench.wait_until_idle()
     assert bench.view.trial == 200
     assert np.array_equal(bench.view.trace.p_values, trace_of(n=500, lag=9).p_values)
+
+
+def test_a_first_run_fills_in_on_its_way_to_the_playhead():
+    bench, seen = Workbench(Session(experiment(n=500_000), trial=500_000)), set()
+    while not bench.idle:
+        bench.tick()
+        seen.add(bench.trial)
+        sleep(0.005)
+    bench.close()
+    assert seen > {0, 500_000}
 
 
 def test_shortening_and_lengthening_a_run_keeps_the_playhead(bench):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
@@ -134,6 +135,16 @@ class Switch(Control):
         state = self._read()
         self.box.setChecked(bool(state))
         return state is not None
+
+
+def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Control:
+    """A switch for one field of `Display`."""
+    bench = bridge.bench
+
+    def write(on: bool) -> None:
+        bench.display = replace(bench.display, **{field: on})
+
+    return Switch(bridge, text, explanation, lambda: getattr(bench.display, field), write)
 
 
 class Note(Control):

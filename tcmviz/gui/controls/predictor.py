@@ -1,6 +1,5 @@
 """The rail's controls for the predictor and its K_n."""
 
-from collections.abc import Callable
 from functools import partial
 
 from msgspec.structs import asdict
@@ -135,8 +134,8 @@ def _factor_dial(scale: Scale, field: str, bridge: Bridge) -> Control:
     return dial
 
 
-scale_dial: Callable[[Bridge], Control] = partial(_factor_dial, _SCALE, "scale")
-log_power_dial: Callable[[Bridge], Control] = partial(_factor_dial, _LOG_POWER, "log_power")
+scale_dial = partial(_factor_dial, _SCALE, "scale")
+log_power_dial = partial(_factor_dial, _LOG_POWER, "log_power")
 
 
 def schedule_note(bridge: Bridge) -> Control:
@@ -175,14 +174,14 @@ def _flag_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Con
     )
 
 
-by_label_switch: Callable[[Bridge], Control] = partial(
+by_label_switch = partial(
     _flag_switch,
     "by_label",
     "Calibrate each label",
     "The label-conditional TCM compares an example only with others of its label. Then every label is "
     "missed at rate δ, usually at the price of more uncertain regions.",
 )
-deterministic_switch: Callable[[Bridge], Control] = partial(
+deterministic_switch = partial(
     _flag_switch,
     "deterministic",
     "Deterministic (no smoothing)",

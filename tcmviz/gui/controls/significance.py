@@ -1,10 +1,10 @@
 """The rail's controls for δ."""
 
-from msgspec.structs import replace
+from functools import partial
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.controls.bound import Control, Switch
+from tcmviz.gui.controls.bound import Control, display_switch
 from tcmviz.gui.controls.dial import Dial, Scale, even_stops
 from tcmviz.wording import level
 
@@ -49,13 +49,9 @@ def nudge_significance(bridge: Bridge, steps: int) -> None:
     bridge.bench.set_significance(beyond[0] if beyond else present)
 
 
-def levels_switch(bridge: Bridge) -> Control:
-    bench = bridge.bench
-
-    def write(on: bool) -> None:
-        bench.display = replace(bench.display, several_levels=on)
-
-    explanation = (
-        "Draw errors, uncertain and empty regions for five levels at once, as in the paper's Figures 1–3."
-    )
-    return Switch(bridge, "Also show 1% to 5%", explanation, lambda: bench.display.several_levels, write)
+levels_switch = partial(
+    display_switch,
+    "several_levels",
+    "Also show 1% to 5%",
+    "Draw errors, uncertain and empty regions for five levels at once, as in the paper's Figures 1–3.",
+)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.controls.bound import Control, Note, Switch
+from tcmviz.gui.controls.bound import Control, Note, display_switch
 from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
@@ -135,15 +135,9 @@ def promise_note(bridge: Bridge) -> Control:
     return Note(bridge, "Theorem 1", explanation, read)
 
 
-def ideal_switch(bridge: Bridge) -> Control:
-    bench = bridge.bench
-
-    def write(on: bool) -> None:
-        bench.display = replace(bench.display, ideal_behind=on)
-
-    explanation = (
-        "Lay the ideal teacher's curves, on the same examples and random numbers, behind the present ones."
-    )
-    return Switch(
-        bridge, "Compare with the ideal teacher", explanation, lambda: bench.display.ideal_behind, write
-    )
+ideal_switch = partial(
+    display_switch,
+    "ideal_behind",
+    "Compare with the ideal teacher",
+    "Lay the ideal teacher's curves, on the same examples and random numbers, behind the present ones.",
+)

@@ -118,7 +118,7 @@ class CumulativePanel(Panel):
         else:
             top = round_up(1.1 * max([least_rate * x_axis.high, 4, *(each.count for each in series)]))
         # A strip below zero is the one clear place for the label of a curve that lies on the floor.
-        strip = 0 if title else top * line / max(plot.height() - 4 * line, 4 * line)
+        strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
         plot.begin(
             x_axis, Axis(-strip, top, title, _share_from_zero if view.display.rates else _count_from_zero)
         )

@@ -13,7 +13,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Legend, Text, describe
 from tcmviz.workbench.view import View
 
-BEFORE_FIRST_TRIAL = "No trials yet. Press Space to play."
+BEFORE_FIRST_TRIAL = "No trials yet."
 
 
 class Panel(QWidget):

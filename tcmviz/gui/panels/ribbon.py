@@ -56,6 +56,7 @@ class RibbonPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look, names = self.plot, self.look, view.trace.label_names
+        self.retitle(self.title if self.width() > look.px(680) else "Regions")
         line = plot.text_size("0")[1]
         room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
         as_grid = len(names) <= room
@@ -75,7 +76,7 @@ class RibbonPanel(Panel):
             [
                 ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
                 ("✖", look.error, "error") if as_grid else ("■", look.error, "error"),
-                ("▼", look.ink, "label revealed"),
+                ("▼", look.ink, "revealed"),
                 ("▽", look.ink, "on its way"),
                 *([("■", look.uncertain, "uncertain")] if as_grid else []),
                 ("■", look.empty, "empty"),

@@ -51,6 +51,7 @@ def mark_significance(plot: Plot, view: View) -> None:
     ink, top = theme.current().ink, plot.y_axis.high
     plot.vertical(view.significance, ink, Stroke.PLAIN)
     plot.label(f"δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
+    plot.canvas.labels.insert(0, plot.canvas.labels.pop())  # It has no other place to go, so it picks first.
 
 
 def mark_critical(plot: Plot, view: View) -> None:

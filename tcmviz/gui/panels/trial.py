@@ -111,9 +111,8 @@ def _level_bars(
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
     hidden = len(names) - len(shown)
-    title = f"p-value ({hidden} smaller not shown)" if hidden else "p-value"
-    if view.significance < 0.3:
-        plot.text(title, 1, plot.y_axis.high, look.muted, (1, 0))
+    title = f"{hidden} smaller not shown" if hidden else "p-value"
+    plot.label(title, [1, 0], plot.y_axis.high, look.muted)
     for row, y in enumerate(shown):
         text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
         room = (plot.text_size(text)[0] + 12) / frame.area.width()

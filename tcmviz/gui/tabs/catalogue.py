@@ -1,10 +1,8 @@
 """The tabs by name. Each is the `TAB` of a module here, imported when first shown."""
 
-from collections.abc import Iterator
 from importlib import import_module
 
-from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.tabs.layout import Page, Tab
+from tcmviz.gui.tabs.layout import Tab
 from tcmviz.session import TabName
 
 PURPOSES: dict[TabName, str] = {
@@ -18,11 +16,3 @@ PURPOSES: dict[TabName, str] = {
 def tab_named(name: TabName) -> Tab:
     tab: Tab = import_module(f"tcmviz.gui.tabs.{name}").TAB
     return tab
-
-
-def every_panel() -> Iterator[tuple[TabName, Page, type[Panel]]]:
-    """A panel that is on several pages comes once for each."""
-    for name in PURPOSES:
-        for page in tab_named(name).pages:
-            for place in page.places:
-                yield name, page, place.panel

@@ -59,7 +59,8 @@ class AuditPanel(Panel):
 
     def read_out_bet(self, log10_capital: float) -> None:
         alarmed = log10_capital >= LOG10_ALARM
-        evidence = f"the evidence against, {capital_text(log10_capital)}, is {'past' if alarmed else 'below'} {ALARM}."
+        side = "past" if alarmed else "below"
+        evidence = f"the evidence against, {capital_text(log10_capital)}, is {side} {ALARM}."
         self.reading.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
 
     def overlay_curve(self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str) -> None:

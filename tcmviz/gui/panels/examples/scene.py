@@ -73,18 +73,24 @@ def neighbours_at(view: View) -> Ints:
 
 
 def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:
-    """A picture of regions. Uncertain and empty ones stay stronger than the rest as it fades."""
-    look = theme.current()
+    """A picture of regions. Uncertain ones are striped, and stay stronger than the rest as it fades."""
+    look, special = theme.current(), min(2.2 * strength, 1)
     colours = [look.faded(colour, strength) for colour in look.labels]
-    colours += [look.faded(colour, min(2.2 * strength, 1)) for colour in (look.uncertain, look.empty)]
+    colours += [
+        look.faded(look.uncertain, 0.6 * special),
+        look.faded(look.uncertain, special),
+        look.faded(look.empty, special),
+    ]
     single = np.where(shading.largest_p <= significance, -1, shading.likeliest % len(look.labels))
+    uncertain = np.atleast_2d(shading.second_p > significance)
+    stripes = -2 - np.arange(max(len(uncertain), 3))[:, None] % 2
     palette = np.array([packed(colour) for colour in colours], dtype=np.uint32)
-    return np.asarray(np.atleast_2d(palette[np.where(shading.second_p > significance, -2, single)])[::-1])
+    return np.asarray(palette[np.where(uncertain, stripes, single)][::-1])
 
 
 def region_legend(label_names: tuple[str, ...]) -> list[tuple[str, str, str]]:
     look = theme.current()
-    special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
+    special = [("▤", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
         return [*special, ("□", look.muted, "else one label")]
     return [*special, *(("■", look.label(y), f"{{{name}}}") for y, name in enumerate(label_names))]
