@@ -11,7 +11,7 @@ from tcmviz.analysis.calibration.evidence import ALARM, capital_text
 from tcmviz.analysis.summary import summary_of
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import listed, session_from, significance
-from tcmviz.cli.terminal import with_progress
+from tcmviz.cli.terminal import as_printed, with_progress
 from tcmviz.data.tables.choices import WORKBOOK_SUFFIXES
 from tcmviz.errors import Refusal
 from tcmviz.export.destination import require_folder, spare_tables
@@ -68,7 +68,7 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
 
     experiment, n = trace.experiment, summary["n"]
     headings = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)")
-    table = Table(*(Column(heading, justify="right") for heading in headings), box=None)
+    table = Table(*(Column(as_printed(heading), justify="right") for heading in headings), box=None)
     for row in summary["levels"]:
         errors, uncertain, empty = (
             f"{row[kind]:,} ({percent(row[kind] / n)})" for kind in ("errors", "uncertain", "empty")

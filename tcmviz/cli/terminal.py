@@ -24,6 +24,12 @@ def spell_out_symbols() -> None:
             stream.reconfigure(errors="tcmviz")
 
 
+def as_printed(text: str) -> str:
+    """For text that must be measured, such as a column's heading."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "tcmviz").decode(encoding)
+
+
 def _spelled_out(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(_SPELLED)

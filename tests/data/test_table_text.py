@@ -59,6 +59,10 @@ SAVED_FORMS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "spaces after separators": CLEAN.replace(",", ", "),
     "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
+    "aligned and quoted": re.sub(r"[^,\n]+", lambda cell: f'"{cell[0]}"'.rjust(9), CLEAN),
+    "R's escaped quotes": joined(HEADER, *(f'"{i}\\" pot",{row}' for i, row in enumerate(BODY))).replace(
+        ",", " "
+    ),
     "aligned": re.sub(r"([^,\n]+),?", lambda cell: f"{cell[1]:>9} ", CLEAN),
     "aligned, spaces in names": "tree height  dry mass  kind\n" + NO_HEADER.replace(",", "   "),
     "two files joined": joined(HEADER, *BODY[:6]).encode("utf-8-sig")

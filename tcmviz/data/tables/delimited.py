@@ -51,6 +51,7 @@ def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> Table
         separator = separator or declared[1]
     lines = lines.blanked([*remarks, 0] if declared else [*remarks])
     separator = separator or guess_separator(lines)
+    lines = lines.with_standard_quotes(separator)
     if separator == WHITE_SPACE:
         lines = (lines.with_lone_spaces_bound() if has_spaces_inside_cells(lines) else lines).squeezed()
     table = delimited_table(lines, separator, choices, "line", remarks, progress)

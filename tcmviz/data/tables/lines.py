@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Ints
+from tcmviz.data.tables.choices import WHITE_SPACE
 from tcmviz.data.tables.files import require_shape
 from tcmviz.errors import Refusal
 from tcmviz.limits import MAX_ROWS
@@ -118,6 +119,16 @@ class Lines:
         for index in indices:
             keep[self._starts[index] : self._starts[index + 1] - 1] = False
         return Lines(self._bytes[keep].tobytes())
+
+    def with_standard_quotes(self, separator: str) -> "Lines":
+        """duckdb sees no opening quote after padding, and none of the \\" that R's write.table uses."""
+        if _QUOTE not in self.text:
+            return self
+        if separator == WHITE_SPACE:
+            return Lines(self.text.replace(b'\\"', b'""'))
+        if b'  "' not in self.text:
+            return self
+        return Lines(re.sub(rb'(?m)(^|%b) {2,}"' % re.escape(separator.encode()), rb'\1 "', self.text))
 
     def with_lone_spaces_bound(self) -> "Lines":
         """The text with each space between two words replaced by one that separates nothing."""
