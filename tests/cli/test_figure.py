@@ -15,11 +15,12 @@ from tcmviz.gui import theme
 from tcmviz.gui.export.views import Address, find_view
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.plotting.marks import Curve
-from tcmviz.gui.tabs.catalogue import PURPOSES, every_panel, tab_named
+from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.saved.files import save_session
 from tcmviz.session import Session
 from tcmviz.workbench import runner
 from tests.experiments import experiment, trace_of
+from tests.gui.user import every_panel
 
 
 @pytest.fixture(autouse=True)

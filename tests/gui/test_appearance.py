@@ -4,9 +4,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from tcmviz.gui import theme
 from tcmviz.gui.dialogs.help import HelpDialog
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.workbench.settings import SettingsStore
-from tests.gui.user import click, press
+from tests.gui.user import click, every_panel, press
 
 
 def test_one_key_presents_and_escape_comes_back(open_window):
@@ -69,5 +68,5 @@ def test_help_lists_the_keys_and_explains_the_symbols(open_window):
 
 
 def test_panel_keys_are_unique(qapp):
-    kinds = {place.panel for name in PURPOSES for page in tab_named(name).pages for place in page.places}
+    kinds = {kind for _, _, kind in every_panel()}
     assert len({kind.key for kind in kinds}) == len(kinds)

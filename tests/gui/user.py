@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.writing import Writing
 from tcmviz.gui.settling import settle
+from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text
 
 LEFT = Qt.MouseButton.LeftButton
@@ -68,6 +69,16 @@ def slide(window, slider, *shares, wait=True):
 def drag_in(window, plot, *values, wait=True):
     """With one (x, y), a click."""
     drag(window, plot.viewport(), *(plot.frame.point(x, y).toPoint() for x, y in values), wait=wait)
+
+
+def every_panel():
+    """Each tab's name, page and kind of panel. One that is on several pages comes once for each."""
+    return [
+        (name, page, place.panel)
+        for name in PURPOSES
+        for page in tab_named(name).pages
+        for place in page.places
+    ]
 
 
 def mark(plot, name):

@@ -55,7 +55,8 @@ def draw_images(plot: Plot, scene: Scene) -> None:
         row, column = divmod(place, columns)
         label = int(stream.labels[example])
         caption = shortened(stream.label_names[label], max(int(pitch / (0.6 * line)), 2))
-        if plot.text_size(with_distance := f"{caption}: {distance:.3g}")[0] < pitch - 4:
+        with_distance = f"{caption}: {distance:.3g}"
+        if not view.hurrying and plot.text_size(with_distance)[0] < pitch - 4:
             caption = with_distance
         picture(
             example,
@@ -70,6 +71,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
 def _heading(scene: Scene, shown: int) -> str:
     if not shown:
         return "no neighbours yet"
+    key = "" if scene.view.hurrying else " (label: distance)"  # At speed the digits would be a blur.
     if scene.view.experiment.predictor.kind == "ratio":
-        return "nearest of each label (label: distance)"
-    return f"its {shown} nearest of {len(scene.neighbours):,} voters (label: distance)"
+        return f"nearest of each label{key}"
+    return f"its {shown} nearest of {len(scene.neighbours):,} voters{key}"

@@ -11,6 +11,7 @@ from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.wording import shortened
+from tcmviz.workbench.shading import Shading
 
 _MOST_NAMED_LABELS = 10
 _MOST_SPOKES = 60
@@ -34,24 +35,33 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     placement = placement_of(stream)
     true_shape = stream.distribution is not None
     grid = begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
-    if not placement.projected and (shading := scene.shading_over(grid)):
-        plot.picture(
-            shading_pixels(shading, view.significance, 0.18), shading.grid.span(0), shading.grid.span(1)
-        )
+    if not view.trial:
+        plot.message(BEFORE_FIRST_TRIAL)
+    shading = None if placement.projected else scene.shading_over(grid)
+    shown = (view.experiment, scene.known_key, shading, shading and view.significance)
+    plot.backdrop(shown, lambda: _draw_known(plot, scene, placement, shading))
+    if view.trial:
+        for label, (across, up) in (
+            placement.homes.items() if len(placement.homes) <= _MOST_NAMED_LABELS else ()
+        ):
+            plot.label(shortened(stream.label_names[label], 14), across, up, look.label(label), bold=True)
+        _draw_newcomer(plot, scene, placement)
+
+
+def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:
+    view, known = scene.view, scene.known
+    if shading:
+        pixels = shading_pixels(shading, view.significance, 0.18)
+        plot.picture(pixels, shading.grid.span(0), shading.grid.span(1))
     predictor = view.experiment.predictor
     if predictor.kind == "universal" and predictor.interleaved and not placement.projected:
         _draw_embedding(plot, scene)
-    x, y = placement.positions[scene.known].T
-    labels = stream.labels[scene.known]
+    (x, y), labels = placement.positions[known].T, placement.labels[known]
     for label in np.flatnonzero(np.bincount(labels)).tolist():
         chosen = labels == label
-        plot.points(x[chosen], y[chosen], look.label(label), 7 if len(x) < 200 else 3.8, opacity=0.75)
-    if not view.trial:
-        plot.message(BEFORE_FIRST_TRIAL)
-        return
-    for label, (across, up) in placement.homes.items() if len(placement.homes) <= _MOST_NAMED_LABELS else ():
-        plot.label(shortened(stream.label_names[label], 14), across, up, look.label(label), bold=True)
-    _draw_newcomer(plot, scene, placement)
+        plot.points(
+            x[chosen], y[chosen], theme.current().label(label), 7 if len(x) < 200 else 3.8, opacity=0.75
+        )
 
 
 def _draw_embedding(plot: Plot, scene: Scene) -> None:
