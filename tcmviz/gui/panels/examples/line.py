@@ -13,6 +13,7 @@ from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.wording import shortened
+from tcmviz.workbench.playback import Phase
 
 STRIP = (1.07, 1.19)
 _MOST_NAMED_ROWS = 5
@@ -58,6 +59,8 @@ def draw_line(plot: Plot, scene: Scene) -> None:
         plot.picture(shading_pixels(shading, view.significance), shading.grid.span(0), STRIP)
     else:
         plot.boxes((low, high), STRIP, look.shelf)
+        if view.phase < Phase.REGION:
+            plot.text("regions not shown yet", high, STRIP[1], look.muted, (1, 0))
     if len(scene.neighbours):
         near = x[scene.neighbours]
         plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
