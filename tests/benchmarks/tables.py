@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import duckdb
+import numpy as np
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.reader import forget_latest_table, read_table
@@ -37,6 +38,16 @@ def measure(name, path):
     report("  choosing other features", again_seconds, "opening", seconds, "well under 1")
 
 
+def measure_wide(path):
+    """Timed once, as it takes seconds."""
+    seconds = best_seconds(
+        lambda: duckdb.connect().read_csv(str(path)).fetchnumpy(),
+        lambda: read_table(path, ImportChoices(), Progress()),
+        repeats=1,
+    )
+    report("50 rows of 10,000 numbers", seconds[1], "duckdb", seconds[0], "at most 3")
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as database:
         path = Path(folder, "table.csv")
@@ -44,6 +55,9 @@ def main():
         for name, columns in TABLES.items():
             database.sql(f"SELECT {columns} FROM range(1000000) AS rows(i)").write_csv(str(path))
             measure(name, path)
+        cells = np.random.default_rng(0).normal(size=(50, 10_000))
+        np.savetxt(path, np.column_stack([cells, np.arange(50) % 2]), "%.4g", ",")
+        measure_wide(path)
 
 
 if __name__ == "__main__":
