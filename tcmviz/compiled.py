@@ -40,14 +40,12 @@ kernel = _compiler()
 lean_kernel = _compiler(_nrt=False)
 """For a kernel that allocates nothing. Counting references to its arrays would cost more than its work."""
 
-step = _compiler(_nrt=False, forceinline=True)
-"""A small named part of a kernel. LLVM inlines it, which compiles much faster than inlining by numba."""
-
-inner_step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
-"""A step that only kernels may call. With no way in from Python, it compiles in half the time."""
+step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+"""A small named part of a kernel, which LLVM inlines. Python must not call it: leaving out the way in from
+Python halves its compile time."""
 
 pasted_step = _compiler(inline="always")
-"""A step that numba itself pastes into its caller, whose own optimisations then reach inside it."""
+"""A step that numba itself pastes into its caller. That is slower to compile, but it may return an array."""
 
 int64 = cast(Callable[[int | np.integer], int], np.int64)
 """Numba compiles a step afresh for each constant or narrower integer that it is given, unless cast."""

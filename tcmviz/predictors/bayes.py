@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints, read_only
-from tcmviz.compiled import kernel, step
+from tcmviz.compiled import lean_kernel, step
 from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Working
 from tcmviz.predictors.voting import Counts, group_of, p_value
 from tcmviz.progress import Progress
@@ -84,7 +84,7 @@ def _ranked_p_value(tree: Counts, position: int, tau: float) -> float:
     return p_value(stranger, _count_up_to(tree, position) - stranger + 1, tau, tree[0] + 1)
 
 
-@kernel
+@lean_kernel
 def _run_trials(
     ranked: _Ranked,
     trees: Counts,
@@ -108,7 +108,7 @@ def _run_trials(
             _insert(tree, position)
 
 
-@kernel
+@lean_kernel
 def _fill_p_values(stranger: Ints, tied: Ints, tau: float, size: int, p_values: Floats) -> None:
     for index in range(len(p_values)):
         p_values[index] = p_value(stranger[index], tied[index], tau, size)

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import step
+from tcmviz.compiled import lean_kernel, step
 
 Counts = NDArray[np.integer]
+Int32s = NDArray[np.int32]
 
 _LABEL_BITS = 7
 _LAST_LABEL = (1 << _LABEL_BITS) - 1
@@ -52,7 +53,7 @@ def vote_score(counts: Counts, label: int) -> int:
     return score_under(leading_standing(counts), label)
 
 
-@step
+@lean_kernel
 def even_score(label: int) -> int:
     """The score where K ≥ bag size: every label has one vote of |Y|, so the first wins."""
     return score_under(standing(1, 0), label)
@@ -64,7 +65,7 @@ def group_of(label: int, by_label: bool) -> int:
     return label if by_label else 0
 
 
-def empty_histogram(largest_k: int, label_count: int, by_label: bool) -> NDArray[np.int32]:
+def empty_histogram(largest_k: int, label_count: int, by_label: bool) -> Int32s:
     """N(k) of §5.1: a row for each group, with score 0 in the middle column."""
     return np.zeros((label_count if by_label else 1, 2 * max(largest_k, 1) + 1), dtype=np.int32)
 
@@ -90,7 +91,7 @@ def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
     return (stranger + (1 - tau) * tied) / size
 
 
-@step
+@lean_kernel
 def even_p_value(label_sizes: Ints, label: int, tau: float, by_label: bool) -> float:
     """The p-value where K ≥ bag size, from the number of known examples with each label."""
     stranger, tied, size = 0, 1, 1

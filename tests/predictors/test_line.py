@@ -146,6 +146,15 @@ def test_objects_that_rounding_would_confuse_are_compared_exactly(values, course
     contract.check_bag(LineVote(schedule), course)
 
 
+@pytest.mark.parametrize("k", [2, 5, 60])
+def test_a_probe_within_rounding_of_a_member_counts_as_equal_to_it(k):
+    data = random_course(0, 90, kind="decimal").examples
+    bag, keys = LineVote(Schedule.constant(k)).bag(data, np.arange(90), False, Progress()), data.objects
+    expected = bag.p_values(keys, 0.4, 0.5, Progress())
+    for side in -np.inf, np.inf:
+        assert_array_equal(bag.p_values(np.nextafter(keys, side), 0.4, 0.5, Progress()), expected)
+
+
 @given(courses(max_count=100), schedules())
 def test_exact_copies_keep_the_scores_consistent(course, schedule):
     count = len(course.examples)

@@ -49,6 +49,23 @@ def test_it_follows_the_replay_once_objects_crowd():
     check_against_replay(Schedule(1.0, 0.7), crowded, first=22)
 
 
+def test_it_follows_the_replay_when_the_first_objects_are_too_far_apart_to_subtract():
+    course = random_course(0, 30)
+    objects = course.examples.objects.copy()
+    objects[:2, 0] = -1e308, 1e308
+    vast = replace(course, examples=replace(course.examples, objects=objects))
+    check_against_replay(Schedule.constant(1), vast)
+
+
+def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
+    data, tcm = random_course(0, 90, kind="decimal").examples, UniversalTCM(range(3), Schedule.constant(5))
+    for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
+        tcm.learn_one(*example)
+    for x in np.unique(data.objects):
+        for side in -np.inf, np.inf:
+            assert tcm.predict_one(np.nextafter(x, side), 0.4, 0.5) == tcm.predict_one(x, 0.4, 0.5)
+
+
 @pytest.mark.parametrize("kind", ["continuous", "ascending"])
 def test_no_trial_pays_for_a_rebuild(kind, monkeypatch):
     swept, sweep = [], epoch.sweep
@@ -98,7 +115,7 @@ def test_bad_input_is_refused_and_changes_nothing(method, arguments, cause):
 
 
 @pytest.mark.parametrize(
-    "arguments", [([],), (["a"],), (range(101),), ("aba",), ([0, np.nan],), ([[0], [1]],), ("ab", 5)]
+    "arguments", [([],), (5,), (["a"],), (range(101),), ("aba",), ([0, np.nan],), ([[0], [1]],), ("ab", 5)]
 )
 def test_bad_labels_and_schedules_are_refused(arguments):
     with pytest.raises(Refusal):

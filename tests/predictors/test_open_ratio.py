@@ -79,6 +79,7 @@ def test_bad_input_is_refused_and_changes_nothing(misuse, cause):
         (range(101), 1, "number of labels"),
         (["a", "b", "a"], 1, "listed twice"),
         ([["a"], ["b"]], 1, "cannot be told apart"),
+        ([0, np.nan], 1, "NaN"),
         (["a", "b"], 0, "from 1 to 100"),
     ],
 )

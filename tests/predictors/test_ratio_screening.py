@@ -12,10 +12,10 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tcmviz.errors import Cancelled, Refusal
+from tcmviz.one_thread import one_blas_thread
 from tcmviz.predictors.base import Output
 from tcmviz.predictors.pairs import archive
 from tcmviz.predictors.pairs.nearest import candidates_near
-from tcmviz.one_thread import one_blas_thread
 from tcmviz.predictors.pairs.open_ended import RatioTCM
 from tcmviz.predictors.pairs.ratio import Ratio
 from tcmviz.predictors.pairs.screen import Screen, screen_for

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import inner_step, lean_kernel
+from tcmviz.compiled import lean_kernel, step
 from tcmviz.predictors.base import Bag, Working
 from tcmviz.predictors.line.layout import Embedding, Layout, keys_of
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, nearest_first
@@ -19,16 +19,11 @@ from tcmviz.predictors.line.scoring import (
     new_index,
     sweep,
 )
-from tcmviz.predictors.voting import (
-    ONE_VOTE,
-    even_p_value,
-    even_strangeness,
-    votes_of,
-)
+from tcmviz.predictors.voting import ONE_VOTE, even_strangeness, votes_of
 from tcmviz.progress import Progress
 
 
-@inner_step
+@step
 def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
     low, high = blanks, len(line.keys) - blanks
     while low < high:
@@ -67,28 +62,6 @@ def _probe(
     return slot - (k + 1)
 
 
-class EvenBag(Bag):
-    """A bag too small for its K, in which every label's share is 1/|Y|."""
-
-    def __init__(self, members: Ints, labels: Ints, label_count: int, by_label: bool) -> None:
-        self.members, self._labels, self._by_label = members, labels, by_label
-        self._label_sizes = np.bincount(labels, minlength=label_count)
-
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        sizes = self._label_sizes
-        row = [even_p_value(sizes, label, float(tau), self._by_label) for label in range(len(sizes))]
-        return np.tile(row, (len(objects), 1))
-
-    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
-        return np.full(len(objects), 1 / len(self._label_sizes))
-
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
-        count = len(self._label_sizes)
-        scores = even_strangeness(np.append(self._labels, label), count)
-        nobody, shares = np.empty(0, dtype=np.int64), np.full(count, 1 / count)
-        return Working(scores[:-1], scores[:-1], float(scores[-1]), nobody, np.empty(0), shares)
-
-
 class LineBag(Bag):
     """A bag of at least K members. Building it takes O(n·|Y|), and each probe O(log n + K·|Y|)."""
 
@@ -109,6 +82,7 @@ class LineBag(Bag):
         line = layout.line.take(self._slots)
         self._label_sizes = np.bincount(line.labels, minlength=label_count)
         self._line = line.padded(k + 1)
+        self._unpadded = self._line.take(slice(k + 1, -k - 1))
         self._desk = new_desk(k, label_count, by_label, line.crowded)
         self._desk_in_use = Lock()
         self._scores = np.empty(len(members), dtype=np.int32)
@@ -146,7 +120,7 @@ class LineBag(Bag):
         k = self._k
         if k < len(self.members):
             return self._scores / k
-        return even_strangeness(self._line.labels[k + 1 : -k - 1].astype(np.int64), len(self._label_sizes))
+        return even_strangeness(self._unpadded.labels.astype(np.int64), len(self._label_sizes))
 
     def _places_of_members(self) -> Ints:
         """Where each of `members` comes in the bag's sorted order."""
@@ -157,7 +131,7 @@ class LineBag(Bag):
     def _probe(
         self, objects: Floats, sigma: float, tau: float, progress: Progress
     ) -> tuple[Floats, Floats, int]:
-        probes = keys_of(objects, self._embed), float(sigma), float(tau)
+        probes = self._unpadded.snapped(keys_of(objects, self._embed)), float(sigma), float(tau)
         results = np.empty((len(objects), len(self._label_sizes))), np.empty(len(objects))
         preceding = _probe(self._desk, self._line, self._k, self._label_sizes, probes, results, progress.flag)
         progress.check()

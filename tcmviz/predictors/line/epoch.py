@@ -29,7 +29,7 @@ class Tree:
         self.label_sizes: Ints = np.zeros(label_count, dtype=np.int64)
         self.crowded = False
         self._entries = SortedList()
-        self._smallest_gap = math.inf
+        self._smallest_gap, self._span = math.inf, 0.0
 
     def up_to(self, entry: Entry, count: int) -> list[Entry]:
         """The last `count` members that do not come after this entry, filled out with blanks."""
@@ -41,13 +41,25 @@ class Tree:
         found = list(islice(self._entries.irange(minimum=entry, inclusive=(False, True)), count))
         return found + [_RIGHT_BLANK] * (count - len(found))
 
+    def snapped(self, entry: Entry) -> Entry:
+        """The entry, moved onto any member that rounding would confuse with it. See `Line.snapped`."""
+        if not self.crowded:
+            for key in self._other_keys_beside(entry):
+                if is_crowded(abs(key - entry[0]), self._span):
+                    return key, *entry[1:]
+        return entry
+
     def add(self, entry: Entry) -> None:
-        for neighbour in self.up_to(entry, 1) + self.after(entry, 1):
-            self._smallest_gap = min(self._smallest_gap, abs(neighbour[0] - entry[0]) or math.inf)
+        for key in self._other_keys_beside(entry):
+            self._smallest_gap = min(self._smallest_gap, abs(key - entry[0]))
         self._entries.add(entry)
         self.size += 1
         self.label_sizes[entry[3]] += 1
-        self.crowded = is_crowded(self._smallest_gap, self._entries[-1][0] - self._entries[0][0])
+        self._span = self._entries[-1][0] - self._entries[0][0]
+        self.crowded = is_crowded(self._smallest_gap, self._span)
+
+    def _other_keys_beside(self, entry: Entry) -> list[float]:
+        return [key for key, *_ in self.up_to(entry, 1) + self.after(entry, 1) if key != entry[0]]
 
 
 def _write(entries: list[Entry], line: Line) -> Line:

@@ -7,7 +7,8 @@ import numpy as np
 
 from tcmviz.arrays import Ints
 from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output
-from tcmviz.predictors.line.bag import EvenBag, LineBag
+from tcmviz.predictors.even_bag import EvenBag
+from tcmviz.predictors.line.bag import LineBag
 from tcmviz.predictors.line.layout import Embedding, layout_of
 from tcmviz.predictors.line.replay import replay_line
 from tcmviz.progress import Progress
@@ -33,7 +34,7 @@ class LineVote(Measure):
     def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
         k = self.schedule.at(len(members) + 1)
         if k > len(members):
-            return EvenBag(members, examples.labels[members], examples.label_count, by_label)
+            return EvenBag(examples, members, by_label)
         layout = layout_of(examples, self.embed)
         return LineBag(layout, self.embed, members, k, examples.label_count, by_label, progress)
 

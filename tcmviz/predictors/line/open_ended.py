@@ -6,7 +6,8 @@ from numbers import Real
 from typing import NamedTuple
 
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_LABELS, require_between, require_whole
+from tcmviz.limits import require_between
+from tcmviz.predictors.labels import LabelIndex
 from tcmviz.predictors.line.epoch import Entry, Epoch, Tree
 from tcmviz.predictors.line.order import NO_LABEL
 from tcmviz.predictors.voting import even_p_value
@@ -39,18 +40,17 @@ class UniversalTCM:
     prepared a few at each `learn_one`, so no call pays for a rebuild. That costs O(K·|Y|) more for a
     schedule as slow as `Schedule(1, 0, 0.5)`, and O(K²·|Y|) at worst.
 
-    The one exception comes at most once: when two objects differ by less than rounding, such as 0.3 and
-    0.1 + 0.2, all the scores are recounted with exact distances.
+    The one exception comes at most once: when two learned objects differ by less than rounding, such as 0.3
+    and 0.1 + 0.2, all the scores are recounted with exact distances. Until then, such a pair counts as equal.
+    A replay sees the pair coming and uses exact distances throughout, so before the recount it may settle a
+    tie differently. Otherwise the p-values are exactly a replay's.
     """
 
     def __init__(
         self, labels: Sequence[Hashable], schedule: Schedule = _DEFAULT_SCHEDULE, *, by_label: bool = False
     ) -> None:
-        self.labels = tuple(labels)
-        require_whole("The number of labels", len(self.labels), 2, MAX_LABELS)
-        self._index_of = {label: index for index, label in enumerate(self.labels) if _can_be_label(label)}
-        if len(self._index_of) < len(self.labels):
-            raise Refusal("A label is repeated or unusable: give each once, as a text or a number.")
+        self._index = LabelIndex(labels)
+        self.labels = self._index.labels
         if not isinstance(schedule, Schedule):
             raise Refusal(f"The schedule cannot be {schedule!r}: give one such as Schedule.constant(5).")
         self._schedule, self._by_label = schedule, bool(by_label)
@@ -65,24 +65,23 @@ class UniversalTCM:
 
     def predict_one(self, x: float, sigma: float, tau: float) -> dict[Hashable, float]:
         """Each label's p-value. The region at significance δ holds the labels whose p-value exceeds δ."""
-        new = self._entry(x, sigma)
+        new = self._tree.snapped(self._entry(x, sigma))
         require_between("τ", tau, 0, 1)
         if self.k > self._tree.size:
             return {
                 label: even_p_value(self._tree.label_sizes, index, float(tau), self._by_label)
-                for label, index in self._index_of.items()
+                for index, label in enumerate(self.labels)
             }
         return dict(zip(self.labels, self._epoch.p_values(new, float(tau)).tolist(), strict=True))
 
     def learn_one(self, x: float, sigma: float, label: Hashable) -> None:
         """Add an example to the bag. One that is refused changes nothing."""
         new = self._entry(x, sigma)
-        if not _can_be_label(label) or label not in self._index_of:
-            raise Refusal(f"The label {label!r} is unknown: give one of those that the TCM was made with.")
-        index = self._index_of[label]
-        self._epoch.learn(new, index)
+        index = self._index.of(label)
+        met = self._tree.snapped(new)  # If this moves it, it crowds the tree, and the scores are recounted.
+        self._epoch.learn(met, index)
         if self._plan:
-            self._plan.epoch.learn(new, index)
+            self._plan.epoch.learn(met, index)
         self._tree.add((*new[:3], index))
         self._prepare_next_trial()
 
@@ -114,11 +113,3 @@ class UniversalTCM:
         if self._plan:
             # Finishing a trial early leaves the trial that changes K nothing to do but swap.
             self._plan.epoch.prepare(leaving=self._plan.pace * (self._plan.start - bag_size - 1))
-
-
-def _can_be_label(label: object) -> bool:
-    try:
-        hash(label)
-    except TypeError:
-        return False
-    return label == label  # NaN could never be found again.

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import inner_step, kernel
+from tcmviz.compiled import kernel, step
 
 NO_LABEL = -1
 
@@ -28,8 +28,23 @@ class Line(NamedTuple):
     labels: NDArray[np.int8]
     crowded: bool
 
-    def take(self, slots: Ints) -> "Line":
+    def take(self, slots: Ints | slice) -> "Line":
         return Line(self.keys[slots], self.sigma[slots], self.labels[slots], self.crowded)
+
+    def snapped(self, keys: Floats) -> Floats:
+        """These keys, with any that would crowd the line moved onto the example that it is confused with.
+
+        Left where it was, such a key would have no consistent order of neighbours, and windows would overrun.
+        """
+        if self.crowded:
+            return keys
+        rounding = math.ulp(float(self.keys[-1]) - float(self.keys[0]))
+        after = np.searchsorted(self.keys, keys)
+        with np.errstate(over="ignore"):
+            for slots in after - 1, after:
+                beside = self.keys.take(slots, mode="clip")
+                keys = np.where(np.abs(keys - beside) <= rounding, beside, keys)
+        return keys
 
     def padded(self, blanks: int) -> "Line":
         """With blanks at each end: infinitely far and unlabelled, so that kernels need no bounds."""
@@ -48,17 +63,17 @@ def empty_line(length: int, crowded: bool) -> Line:
 
 def is_crowded(smallest_gap: float, span: float) -> bool:
     """Whether rounding could give two different objects, on one side of a third, the same distance."""
-    return math.isfinite(smallest_gap) and smallest_gap <= math.ulp(span)
+    return smallest_gap <= math.ulp(span)
 
 
-@inner_step
+@step
 def copy_slot(source: Line, slot: int, target: Line, target_slot: int) -> None:
     target.keys[at(target_slot)] = source.keys[at(slot)]
     target.sigma[at(target_slot)] = source.sigma[at(slot)]
     target.labels[at(target_slot)] = source.labels[at(slot)]
 
 
-@inner_step
+@step
 def _lost_in_rounding(larger: float, smaller: float) -> float:
     """The true difference less the computed one (Knuth's two-sum)."""
     gap = larger - smaller
@@ -66,7 +81,7 @@ def _lost_in_rounding(larger: float, smaller: float) -> float:
     return (larger - (gap - taken)) - (smaller + taken)
 
 
-@inner_step
+@step
 def right_is_nearer(line: Line, left: int, middle: int, right: int) -> bool:
     """Equation (3), for two slots on either side of a third."""
     low, key, high = line.keys[at(left)], line.keys[at(middle)], line.keys[at(right)]

@@ -1,12 +1,13 @@
 """Which slots of a line hold a member of the bag. In a replay this takes the place of the search tree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from tcmviz.arrays import Bools, Ints
-from tcmviz.compiled import inner_step
+from tcmviz.compiled import int64, step
 from tcmviz.predictors.line.order import Line, at, copy_slot
 
 _BITS = 6
@@ -29,13 +30,13 @@ def only_blanks(length: int, blanks: int) -> Presence:
     return Presence(words, np.count_nonzero(words.reshape(pages, 64), axis=1) > 0)
 
 
-@inner_step
+@step
 def admit(presence: Presence, slot: int) -> None:
     presence.words[at(slot >> _BITS)] |= 1 << (slot & _LAST)
     presence.occupied[at(slot >> 2 * _BITS)] = True
 
 
-@inner_step
+@step
 def _next_word(presence: Presence, word: int, side: int) -> int:
     word += side
     while not presence.occupied[at(word >> _BITS)]:
@@ -43,28 +44,37 @@ def _next_word(presence: Presence, word: int, side: int) -> int:
     return word
 
 
-@inner_step
-def copy_rightwards(line: Line, presence: Presence, slot: int, target: Line, first: int, count: int) -> None:
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_ones(_typing: Any, bits: Any) -> Any:
+    """One instruction, for which numba has no name."""
+    return bits(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@step
+def copy_present(line: Line, presence: Presence, slot: int, target: Line, first: int, count: int) -> None:
     """Copy the first `count` present slots from this one on into `target`, from its slot `first`."""
-    word = slot >> _BITS
+    word, end = slot >> _BITS, first + count
     bits = presence.words[at(word)] & (-1 << (slot & _LAST))
-    for target_slot in range(first, first + count):
-        while not bits:
-            word = _next_word(presence, word, 1)
-            bits = presence.words[at(word)]
-        copy_slot(line, (word << _BITS) + trailing_zeros(bits), target, target_slot)
-        bits &= bits - 1
+    while True:
+        stop = min(first + _count_ones(bits), end)
+        for target_slot in range(at(first), at(stop)):
+            copy_slot(line, (word << _BITS) + trailing_zeros(bits), target, int64(target_slot))
+            bits &= bits - 1
+        if stop == end:
+            return
+        first, word = stop, _next_word(presence, word, int64(1))
+        bits = presence.words[at(word)]
 
 
-@inner_step
-def copy_leftwards(line: Line, presence: Presence, slot: int, target: Line, count: int) -> None:
-    """Copy the last `count` present slots before this one to the start of `target`."""
+@step
+def present_before(presence: Presence, slot: int, count: int) -> int:
+    """The first of the last `count` present slots before this one."""
     word = slot >> _BITS
     bits = presence.words[at(word)] & ~(-1 << (slot & _LAST))
-    for target_slot in range(count - 1, -1, -1):
-        while not bits:
-            word = _next_word(presence, word, -1)
-            bits = presence.words[at(word)]
-        highest = _LAST - leading_zeros(bits)
-        copy_slot(line, (word << _BITS) + highest, target, target_slot)
-        bits ^= 1 << highest
+    while _count_ones(bits) < count:
+        count -= _count_ones(bits)
+        word = _next_word(presence, word, int64(-1))
+        bits = presence.words[at(word)]
+    for _ in range(_count_ones(bits) - count):
+        bits &= bits - 1
+    return int((word << _BITS) + trailing_zeros(bits))

@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints, read_only
-from tcmviz.compiled import inner_step, lean_kernel
+from tcmviz.compiled import int64, lean_kernel, step
 from tcmviz.predictors.base import Course, Output
 from tcmviz.predictors.line.layout import Layout
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, empty_line
-from tcmviz.predictors.line.presence import Presence, admit, copy_leftwards, copy_rightwards, only_blanks
+from tcmviz.predictors.line.presence import Presence, admit, copy_present, only_blanks, present_before
 from tcmviz.predictors.line.scoring import Desk, fill_p_values, learn, meet, new_desk, sweep
-from tcmviz.predictors.line.windows import Int32s
-from tcmviz.predictors.voting import even_p_value
+from tcmviz.predictors.voting import Int32s, even_p_value
 from tcmviz.progress import Progress
 from tcmviz.schedules import Schedule
 
@@ -48,11 +47,13 @@ class _Memory(NamedTuple):
     """Room for the p-values of an example that is learned late."""
 
 
-@inner_step
+@step
 def _start_epoch(
     script: _Script, memory: _Memory, desk: Desk, k: int, known: int, cancelled: NDArray[np.uint8]
 ) -> None:
-    copy_rightwards(script.line, memory.presence, script.blanks - k - 1, memory.packed, 0, known + 2 * k + 2)
+    copy_present(
+        script.line, memory.presence, script.blanks - k - 1, memory.packed, int64(0), known + 2 * k + 2
+    )
     for group in range(len(desk.histogram)):
         for column in range(desk.histogram.shape[1]):
             desk.histogram[group, column] = 0
@@ -60,17 +61,18 @@ def _start_epoch(
     memory.tallied_k[0] = k
 
 
-@inner_step
+@step
 def _visit(script: _Script, presence: Presence, desk: Desk, k: int, example: int) -> None:
     slot = script.blanks + script.slot_of[example]
-    copy_leftwards(script.line, presence, slot, desk.vicinity, k + 1)
-    copy_rightwards(script.line, presence, slot, desk.vicinity, k + 2, k + 1)
+    leftmost = present_before(presence, slot, k + 1)
+    copy_present(script.line, presence, leftmost, desk.vicinity, int64(0), k + 1)
+    copy_present(script.line, presence, slot, desk.vicinity, k + 2, k + 1)
     copy_slot(script.line, slot, desk.vicinity, k + 1)
     desk.vicinity.labels[k + 1] = NO_LABEL
     meet(desk, k)
 
 
-@inner_step
+@step
 def _judge(memory: _Memory, desk: Desk, k: int, known: int, tau: float, p_values: Floats) -> None:
     if k <= known:
         fill_p_values(desk, k, tau, memory.label_sizes, known, p_values)
@@ -108,7 +110,7 @@ def _run_trials(
             row = memory.feedback_row
             _judge(memory, desk, k, known, script.tau[taught], row)
         slot = script.blanks + script.slot_of[taught]
-        label = int(script.line.labels[slot])
+        label = int64(script.line.labels[slot])
         feedback[trial] = row[label]
         if k <= known:
             learn(desk, k, label, 2 * k + 3)

@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import inner_step, lean_kernel
+from tcmviz.compiled import int64, lean_kernel, step
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
-from tcmviz.predictors.line.windows import Int32s, Votes, count_votes, room_for_votes, whole_lanes
+from tcmviz.predictors.line.windows import Votes, count_votes, room_for_votes, whole_lanes
 from tcmviz.predictors.voting import (
     ONE_VOTE,
+    Int32s,
     empty_histogram,
     group_of,
     p_value,
@@ -37,6 +38,10 @@ class Desk(NamedTuple):
     """For each member that the new object affects, the label of the neighbour that it displaces."""
     before: Int32s
     """The score, without the new object, of each member that it affects."""
+    after: Int32s
+    """Room for their scores once it is learned."""
+    changed: Int32s
+    """Room to list those whose two scores differ."""
     affected: Ints
     """The first slot, and the length, of the run of those members and the new object."""
 
@@ -45,9 +50,9 @@ def new_desk(largest_k: int, label_count: int, by_label: bool, crowded: bool) ->
     width = 2 * largest_k + 3
     votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
     histogram = empty_histogram(largest_k, label_count, by_label)
-    displaced, before = np.zeros((2, len(votes.leaders)), dtype=np.int32)
-    affected = np.zeros(2, dtype=np.int64)
-    return Desk(histogram, bool(by_label), empty_line(width, crowded), votes, displaced, before, affected)
+    displaced, before, after, changed = np.zeros((4, len(votes.leaders)), dtype=np.int32)
+    vicinity, affected = empty_line(width, crowded), np.zeros(2, dtype=np.int64)
+    return Desk(histogram, bool(by_label), vicinity, votes, displaced, before, after, changed, affected)
 
 
 @lean_kernel
@@ -63,11 +68,11 @@ def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.
         for index in range(count):
             score = score_under(votes.leaders[index], votes.labels[index])
             scores[at(done + index)] = score
-            tally(desk.histogram, group_of(votes.labels[index], desk.by_label), score, 1)
+            tally(desk.histogram, group_of(votes.labels[index], desk.by_label), score, int64(1))
         done += count
 
 
-@inner_step
+@step
 def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
     """How many members on the left (−1) or right (+1) have the new object in their window, by bisection."""
     middle, reached, unsure = k + 1, 0, k
@@ -81,7 +86,7 @@ def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
     return reached
 
 
-@inner_step
+@step
 def _score_with(votes: Votes, index: int, voter: int) -> int:
     """A member's score once a neighbour with the label `voter` takes the new object's place."""
     raised = np.int32(votes.standings[at(voter), at(index)] + ONE_VOTE)
@@ -89,7 +94,7 @@ def _score_with(votes: Votes, index: int, voter: int) -> int:
     return score_under(leader, votes.labels[at(index)])
 
 
-@inner_step
+@step
 def _find_displaced(desk: Desk, first: int, count: int, k: int) -> None:
     """The neighbour that the new object displaces is the nearer of the two just outside a window."""
     vicinity, starts, displaced = desk.vicinity, desk.votes.starts, desk.displaced
@@ -100,7 +105,7 @@ def _find_displaced(desk: Desk, first: int, count: int, k: int) -> None:
         displaced[index] = vicinity.labels[at(starts[index] - 1 + displaced[index] * (k + 2))]
 
 
-@inner_step
+@step
 def _score_without(desk: Desk, count: int) -> None:
     """Give each displaced neighbour its vote back."""
     votes, before = desk.votes, desk.before
@@ -118,26 +123,26 @@ def _score_without(desk: Desk, count: int) -> None:
 def meet(desk: Desk, k: int) -> None:
     """Count the votes around the new object in the desk's vicinity, whatever its label may be."""
     vicinity, votes = desk.vicinity, desk.votes
-    first = k + 1 - _affected_on_side(vicinity, k, -1)
-    count = k + 2 + _affected_on_side(vicinity, k, 1) - first
+    first = k + 1 - _affected_on_side(vicinity, k, int64(-1))
+    count = k + 2 + _affected_on_side(vicinity, k, int64(1)) - first
     desk.affected[0], desk.affected[1] = first, count
     count_votes(vicinity, first, count, k, k + 1, votes)
     _find_displaced(desk, first, count, k)
     _score_without(desk, count)
 
 
-@inner_step
+@step
 def new_index(desk: Desk, k: int) -> int:
     """Where the new object lies in the desk's votes."""
     return int(k + 1 - desk.affected[0])
 
 
-@inner_step
-def new_score(desk: Desk, k: int, label: int) -> int:
+@step
+def _new_score(desk: Desk, k: int, label: int) -> int:
     return score_under(desk.votes.leaders[at(new_index(desk, k))], label)
 
 
-@inner_step
+@step
 def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
     """How the new example, with this label and score, changes the numbers stranger than it and tied."""
     votes, threshold = desk.votes, np.int32(score)
@@ -151,10 +156,10 @@ def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
     return int(stranger), int(tied)
 
 
-@inner_step
-def label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints, known: int) -> float:
+@step
+def _label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints, known: int) -> float:
     """Rule (6) for the object last met, with this label."""
-    score = new_score(desk, k, label)
+    score = _new_score(desk, k, label)
     stranger, tied = stranger_and_tied(desk.histogram, group_of(label, desk.by_label), score, k)
     more_stranger, more_tied = _crossings(desk, label, score)
     rivals = label_sizes[label] if desk.by_label else known
@@ -164,20 +169,31 @@ def label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints,
 @lean_kernel
 def fill_p_values(desk: Desk, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats) -> None:
     for label in range(len(p_values)):
-        p_values[label] = label_p_value(desk, k, label, tau, label_sizes, known)
+        p_values[label] = _label_p_value(desk, k, label, tau, label_sizes, known)
+
+
+@step
+def _list_changes(desk: Desk, label: int, count: int) -> int:
+    """How many of the run's first `count` members change score. Listing them first avoids a branch each."""
+    for index in range(whole_lanes(count)):
+        desk.after[index] = _score_with(desk.votes, index, label)
+    changes = 0
+    for index in range(count):
+        desk.changed[at(changes)] = index
+        changes += (desk.after[index] != desk.before[index]) & (desk.votes.labels[index] != NO_LABEL)
+    return changes
 
 
 @lean_kernel
 def learn(desk: Desk, k: int, label: int, end: int) -> None:
     """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
-    votes = desk.votes
-    for index in range(min(desk.affected[1], end - desk.affected[0])):
-        own, before, after = votes.labels[index], desk.before[index], _score_with(votes, index, label)
-        if own == NO_LABEL:
-            tally(desk.histogram, group_of(label, desk.by_label), new_score(desk, k, label), 1)
-        elif after != before:
-            tally(desk.histogram, group_of(own, desk.by_label), before, -1)
-            tally(desk.histogram, group_of(own, desk.by_label), after, 1)
+    count = min(desk.affected[1], end - desk.affected[0])
+    for index in desk.changed[: _list_changes(desk, label, count)]:
+        group = group_of(desk.votes.labels[at(index)], desk.by_label)
+        tally(desk.histogram, group, desk.before[at(index)], int64(-1))
+        tally(desk.histogram, group, desk.after[at(index)], int64(1))
+    if new_index(desk, k) < count:
+        tally(desk.histogram, group_of(label, desk.by_label), _new_score(desk, k, label), int64(1))
 
 
 @lean_kernel
@@ -185,4 +201,4 @@ def fill_scores(desk: Desk, k: int, label: int, scores: Int32s) -> None:
     """The scores of the affected run, the new object's included, if it has this label."""
     for index in range(len(scores)):
         scores[index] = _score_with(desk.votes, index, label)
-    scores[new_index(desk, k)] = new_score(desk, k, label)
+    scores[new_index(desk, k)] = _new_score(desk, k, label)

@@ -7,14 +7,11 @@ consecutive examples only move to the right, so a run is counted by sliding, and
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tcmviz.arrays import Ints
-from tcmviz.compiled import inner_step, lean_kernel
+from tcmviz.compiled import lean_kernel, step
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, right_is_nearer
-from tcmviz.predictors.voting import standing
-
-Int32s = NDArray[np.int32]
+from tcmviz.predictors.voting import Int32s, standing
 
 LANES = 8
 """Loops over a run go on to a multiple of this, so that none ends in slow single steps."""
@@ -22,6 +19,8 @@ LANES = 8
 # The votes for three labels are added at once, as fields of one integer. A field holds any K up to MAX_ROWS.
 _FIELDS = 3
 _FIELD_BITS = 21
+
+_SHORTEST_HALVED = 48
 
 
 class Votes(NamedTuple):
@@ -51,32 +50,74 @@ def room_for_votes(longest_run: int, k: int, label_count: int) -> Votes:
     return Votes(starts, labels, standings, leaders, ballots, running, packed)
 
 
-@inner_step
+@step
 def whole_lanes(count: int) -> int:
     return (count + LANES - 1) & -LANES
 
 
-@inner_step
+class _Unmerged(NamedTuple):
+    """The slots whose windows are still to be found. None starts before `low_start` or after `high_start`."""
+
+    low: int
+    low_start: int
+    high: int
+    high_start: int
+
+
+@step
+def _merge_ends(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s) -> _Unmerged:
+    """One step inwards from each end, without a branch: either the window moves on, or the example does."""
+    low, low_start, high, high_start = rest
+    rises = right_is_nearer(line, low_start, low, low_start + k + 1)
+    stays = right_is_nearer(line, high_start - 1, high, high_start + k)
+    starts[at(low - first)], starts[at(high - first)] = low_start, high_start
+    return _Unmerged(low + 1 - rises, low_start + rises, high - stays, high_start - 1 + stays)
+
+
+@step
+def _merge_rest(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s) -> None:
+    while rest.low < rest.high:
+        rest = _merge_ends(line, first, k, rest, starts)
+    if rest.low == rest.high:
+        start = rest.low_start
+        while right_is_nearer(line, start, rest.low, start + k + 1):
+            start += 1
+        starts[at(rest.low - first)] = start
+
+
+@step
+def _window_start(line: Line, slot: int, k: int, highest: int) -> int:
+    """By bisection."""
+    start = max(slot - k, 1)
+    unsure = min(slot, highest) - start
+    while unsure:
+        stride = (unsure + 1) >> 1
+        start += stride * right_is_nearer(line, start + stride - 1, slot, start + stride + k)
+        unsure -= stride
+    return start
+
+
+@step
 def _find_windows(line: Line, first: int, count: int, k: int, highest: int, starts: Int32s) -> None:
     """Merge the examples with the points at which one window gives way to the next.
 
-    No step branches, and working inwards from both ends lets the processor take two steps at once.
+    Each step waits for the last, so a long run is halved: the processor can then work at four ends at once.
     """
-    low, high = first, first + count - 1
-    low_start, high_start = max(low - k, 1), min(high, highest)
-    while low < high:
-        rises = right_is_nearer(line, low_start, low, low_start + k + 1)
-        stays = right_is_nearer(line, high_start - 1, high, high_start + k)
-        starts[at(low - first)], starts[at(high - first)] = low_start, high_start
-        low_start, low = low_start + rises, low + 1 - rises
-        high_start, high = high_start - 1 + stays, high - stays
-    if low == high:
-        while right_is_nearer(line, low_start, low, low_start + k + 1):
-            low_start += 1
-        starts[at(low - first)] = low_start
+    last = first + count - 1
+    rest = _Unmerged(first, max(first - k, 1), last, min(last, highest))
+    if count >= _SHORTEST_HALVED:
+        middle = (first + last) >> 1
+        start = _window_start(line, middle, k, highest)
+        lower = _Unmerged(first, rest.low_start, middle, start)
+        rest = _Unmerged(middle + 1, start, last, rest.high_start)
+        while lower.low < lower.high and rest.low < rest.high:
+            lower = _merge_ends(line, first, k, lower, starts)
+            rest = _merge_ends(line, first, k, rest, starts)
+        _merge_rest(line, first, k, lower, starts)
+    _merge_rest(line, first, k, rest, starts)
 
 
-@inner_step
+@step
 def _add_ballots(line: Line, first: int, count: int, k: int, votes: Votes, triple: int) -> None:
     lowest, running, total = votes.starts[0], votes.running, 0
     for offset in range(votes.starts[at(count - 1)] + k + 1 - lowest):

@@ -12,6 +12,7 @@ from tcmviz.predictors.pairs.archive import archive_for
 from tcmviz.predictors.pairs.nearest import prepare_lookups
 from tcmviz.predictors.pairs.screen import Singles, multiply_runs, screen_for
 from tcmviz.predictors.pairs.seats import groups_of
+from tcmviz.predictors.pairs.shelves import NO_LOOKUP, Lookup
 from tcmviz.predictors.pairs.visits import Findings, Learner, Visits
 from tcmviz.progress import Progress
 
@@ -37,18 +38,19 @@ class _Agenda(NamedTuple):
 class _Blocks:
     """Cuts visits into blocks that take some tens of milliseconds, and whose bounds stay in the cache."""
 
-    def __init__(self, seat_count: int) -> None:
+    def __init__(self, seat_count: int, archived: bool = False) -> None:
         rows = min(max(_BLOCK_BOUNDS // max(seat_count, 1), _FEWEST_ROWS), _LARGEST_BLOCK)
-        self._bounds = np.empty((rows, seat_count), dtype=np.float32)
+        self._bounds = np.empty((1 if archived else rows, seat_count), dtype=np.float32)
+        self._largest = _LARGEST_BLOCK if archived else rows
         self._size = min(_FIRST_BLOCK, rows)
 
     def between(self, start: int, end: int) -> Iterator[tuple[slice, Singles]]:
-        """Each block, and room for its bounds."""
+        """Each block, and room for its bounds. Archived ones need only one row."""
         while start < end:
             stop, began = min(start + self._size, end), perf_counter()
             yield slice(start, stop), self._bounds[: stop - start]
             quick = perf_counter() - began < _BLOCK_SECONDS
-            self._size = min(2 * self._size, len(self._bounds)) if quick else max(self._size // 2, 8)
+            self._size = min(2 * self._size, self._largest) if quick else max(self._size // 2, 8)
             start = stop
 
 
@@ -77,20 +79,21 @@ class Driver:
     ) -> Iterator[tuple[slice, Findings]]:
         """The findings of each block. No block runs past a stop."""
         examples, seats = self._examples, self._seats
-        archive, blocks = archive_for(examples, self._screen, len(seats.taken)), _Blocks(len(seats.example))
+        archive = archive_for(examples, self._screen, len(seats.taken))
+        lookup = NO_LOOKUP if archive is None else Lookup.for_seats(archive.shelves, seats)
+        blocks = _Blocks(len(seats.example), archived=archive is not None)
         latest = np.maximum.accumulate(agenda.example)
         for start, stop in zip([0, *stops], stops, strict=False):
             for block, bounds in blocks.between(start, stop):
                 visitors, predicts, joins, tau, feedback_tau = agenda.part(block)
-                slack, ends = self._screen.slack_at(visitors), self._ends_after(visitors[joins])
                 if archive is None:
+                    ends = self._ends_after(visitors[joins])
                     self._multiply(self._screen.queries_at(visitors), ends, bounds, progress)
                 else:
                     archive.extend_to(latest[block.stop - 1], progress)
-                    archive.look_up(visitors, seats, ends, bounds)
-                objects, sigma = examples.objects[visitors], examples.sigma[visitors]
-                joins_as = np.where(joins, examples.labels[visitors], -1)
-                visits = Visits(objects, sigma, bounds, slack, predicts, tau, joins_as, feedback_tau)
+                sigma, slack = examples.sigma[visitors], self._screen.slack_at(visitors)
+                roles = predicts, tau, np.where(joins, examples.labels[visitors], -1), feedback_tau
+                visits = Visits(examples.objects, visitors, sigma, lookup, bounds, slack, *roles)
                 yield block, self._learner.receive(visits, progress)
 
     def replay(

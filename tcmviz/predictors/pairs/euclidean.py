@@ -9,9 +9,11 @@ import numpy as np
 from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Working
+from tcmviz.predictors.even_bag import EvenBag
 from tcmviz.predictors.pairs import euclidean_kernel
 from tcmviz.predictors.pairs.driver import Driver, members_of
-from tcmviz.predictors.pairs.euclidean_kernel import Members, Polls, Visitor
+from tcmviz.predictors.pairs.euclidean_members import Members, Polls, score_all
+from tcmviz.predictors.pairs.euclidean_visitor import Visitor
 from tcmviz.predictors.pairs.nearest import candidates_near
 from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists
 from tcmviz.predictors.pairs.screen import screen_for
@@ -72,20 +74,18 @@ class _VoteLearner(Learner):
         label_count = len(self.members.label_sizes)
         visitor = Visitor.empty(len(self.seats.example), self._depth, label_count)
         room = Shortlist.for_seats(self.seats), visitor, Ranks.empty(label_count)
-        findings = Findings.empty(len(self.polls.depth), len(visits.objects), label_count)
+        findings = Findings.empty(len(self.polls.depth), len(visits.example), label_count)
         euclidean_kernel.receive(self.members, self.polls, self.seats, *room, visits, findings, progress.flag)
         progress.check()
         return findings
 
 
 class _VoteBag(Bag):
-    def __init__(
-        self, schedule: Schedule, examples: Examples, members: Ints, by_label: bool, progress: Progress
-    ) -> None:
-        self.members, self._examples, self._k = members, examples, schedule.at(len(members) + 1)
-        # Only the last K matters, and one beyond the bag needs no lists however large it is.
-        last = Schedule.constant(min(self._k, len(members) + 1))
-        self._learner = _VoteLearner([last], examples, members, by_label, progress)
+    """A bag of at least K members."""
+
+    def __init__(self, k: int, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> None:
+        self.members, self._examples, self._k = members, examples, k
+        self._learner = _VoteLearner([Schedule.constant(k)], examples, members, by_label, progress)
         self._driver = Driver(examples, self._learner, progress)
         self._driver.fill(members, progress)
 
@@ -98,21 +98,12 @@ class _VoteBag(Bag):
     def working(self, new_object: Floats, sigma: float, label: int) -> Working:
         known, polls, k = self._learner.members, self._learner.polls, self._k
         label_count = self._examples.label_count
-        before = after = even_strangeness(known.labels, label_count)
-        if k > len(self.members):
-            score = float(even_strangeness(np.array([label]), label_count)[0])
-            return Working(
-                before, after, score, self.members[:0], np.empty(0), np.full(label_count, 1 / label_count)
-            )
-        if k < len(self.members):
-            before = polls.scores[0] / k
+        before = polls.scores[0] / k if k < len(self.members) else even_strangeness(known.labels, label_count)
         squares = squared_distances(self._examples.objects, self._learner.seats.example, new_object)
         voters = _nearest_first(squares, known.sigma - sigma, k)
         votes = np.bincount(known.labels[voters], minlength=label_count).astype(np.int32)
         after = np.empty(len(squares))
-        score = euclidean_kernel.score_all(
-            known, polls, squares, float(sigma), int(label), votes.copy(), after
-        )
+        score = score_all(known, polls, squares, float(sigma), int(label), votes.copy(), after)
         return Working(before, after, score, self.members[voters], np.sqrt(squares[voters]), votes / k)
 
 
@@ -139,7 +130,10 @@ class EuclideanVote(Measure):
             yield from outputs
 
     def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        return _VoteBag(self.schedule, examples, members, by_label, progress)
+        k = self.schedule.at(len(members) + 1)
+        if k > len(members):
+            return EvenBag(examples, members, by_label)
+        return _VoteBag(k, examples, members, by_label, progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         k, known = self.schedule.at(bag_size), np.flatnonzero(learned_at < trial)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats
-from tcmviz.compiled import inner_step, int64
+from tcmviz.compiled import int64, step
 
 NOBODY = -1
 
@@ -22,13 +22,13 @@ class NeighbourLists(NamedTuple):
         return cls(np.empty((rows, depth)), np.empty((rows, depth), dtype=np.int32))
 
 
-@inner_step
+@step
 def clear(lists: NeighbourLists, row: int) -> None:
     lists.squares[row].fill(np.inf)
     lists.seats[row].fill(NOBODY)
 
 
-@inner_step
+@step
 def comes_before(
     lists: NeighbourLists,
     row: int,
@@ -45,7 +45,7 @@ def comes_before(
     return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.seats[row, place]] - owner_sigma))
 
 
-@inner_step
+@step
 def insert(
     lists: NeighbourLists, row: int, last: int, seat: int, square: float, owner_sigma: float, sigmas: Floats
 ) -> None:

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from tcmviz.arrays import Floats, read_only
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_FEATURES, MAX_LABELS, require_between, require_whole
+from tcmviz.limits import MAX_FEATURES, require_between, require_whole
+from tcmviz.predictors.labels import LabelIndex
 from tcmviz.predictors.pairs.ratio import Ratio, RatioLearner
 from tcmviz.predictors.pairs.screen import OVERFLOW, UNDERFLOW, require_measurable
 from tcmviz.predictors.pairs.search import squared_distances
@@ -32,32 +33,27 @@ class RatioTCM:
     """
 
     def __init__(self, labels: Sequence[Hashable], k: int = 1, *, by_label: bool = False) -> None:
-        self._positions = _positions_of(labels)
+        self._index = LabelIndex(labels)
+        self.labels = self._index.labels
         self._objects, self._count = np.empty((0, 0)), 0
         nobody = np.empty(0, dtype=np.int64)
-        seats = reserve_seats(read_only(self._objects), nobody, nobody, len(self._positions), 1.0)
+        seats = reserve_seats(read_only(self._objects), nobody, nobody, len(self.labels), 1.0)
         self._learner = RatioLearner(seats, Ratio(k).k, by_label)
 
     def predict_one(self, x: ArrayLike, tau: float) -> dict[Hashable, float]:
         """Each label's p-value. Draw `tau` uniformly from [0, 1], or give 0 for the deterministic TCM."""
         require_between("τ", tau, 0, 1)
         findings = self._learner.receive(self._visit(self._checked(x), tau), Progress())
-        return dict(zip(self._positions, findings.p_values[0, 0].tolist(), strict=True))
+        return dict(zip(self.labels, findings.p_values[0, 0].tolist(), strict=True))
 
     def learn_one(self, x: ArrayLike, label: Hashable) -> None:
-        position, new_object = self._position_of(label), self._checked(x)
+        index, new_object = self._index.of(label), self._checked(x)
         self._store(new_object)
-        self._learner.reserve_next_seat(position, self._count)
+        self._learner.reserve_next_seat(index, self._count)
         visit = self._visit(new_object, 0.0)
-        visit.predicts[0], visit.joins_as[0] = False, position
+        visit.predicts[0], visit.joins_as[0] = False, index
         self._learner.receive(visit, Progress())
         self._count += 1
-
-    def _position_of(self, label: Hashable) -> int:
-        try:
-            return self._positions[label]
-        except (KeyError, TypeError):
-            raise Refusal(f"The label {label!r} is unknown: give one of {list(self._positions)}.") from None
 
     def _checked(self, x: ArrayLike) -> Floats:
         try:
@@ -90,14 +86,3 @@ class RatioTCM:
         bounds[0, filled] = np.minimum(squares, OVERFLOW) * _ROUND_DOWN - UNDERFLOW
         slack = np.inf if squares.max(initial=0) > OVERFLOW else 2 * UNDERFLOW
         return Visits.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))
-
-
-def _positions_of(labels: Sequence[Hashable]) -> dict[Hashable, int]:
-    try:
-        positions, count = {label: position for position, label in enumerate(labels)}, len(labels)
-    except TypeError:
-        raise Refusal("The labels cannot be told apart: give a list of names or numbers.") from None
-    require_whole("The number of labels", count, 2, MAX_LABELS)
-    if len(positions) < count:
-        raise Refusal("A label is listed twice: give each label once.")
-    return positions

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tcmviz.arrays import Floats
-from tcmviz.compiled import inner_step
+from tcmviz.compiled import step
 from tcmviz.predictors.pairs.visits import Ranks
 
 
-@inner_step
+@step
 def count_below(ranked: Floats, score: float) -> int:
     low, high = 0, len(ranked)
     while low < high:
@@ -16,12 +16,12 @@ def count_below(ranked: Floats, score: float) -> int:
     return low
 
 
-@inner_step
+@step
 def count_up_to(ranked: Floats, score: float) -> int:
     return len(ranked) if score == np.inf else count_below(ranked, np.nextafter(score, np.inf))
 
 
-@inner_step
+@step
 def move(ranked: Floats, place: int, score: float) -> None:
     """Replace the score at one place, and shift those between it and where the new score belongs."""
     if score > ranked[place]:
@@ -36,7 +36,7 @@ def move(ranked: Floats, place: int, score: float) -> None:
         run[0] = score
 
 
-@inner_step
+@step
 def rank_among(ranks: Ranks, label: int, score: float, rivals: Floats) -> None:
     """The counts of rule (6) if the visitor changed nobody's score."""
     at_most = count_up_to(rivals, score)

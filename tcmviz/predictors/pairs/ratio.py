@@ -29,7 +29,7 @@ class RatioLearner(Learner):
         label_count = len(self.seats.taken)
         visitor = Visitor.empty(len(self.seats.example), label_count, self.k)
         room = Shortlist.for_seats(self.seats), visitor, Ranks.empty(label_count)
-        findings = Findings.empty(1, len(visits.objects), label_count)
+        findings = Findings.empty(1, len(visits.example), label_count)
         ratio_kernel.receive(self.members, self.seats, *room, visits, findings, progress.flag)
         progress.check()
         return findings

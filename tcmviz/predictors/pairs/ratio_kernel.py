@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.arrays import Floats
-from tcmviz.compiled import inner_step, int64, lean_kernel
+from tcmviz.compiled import int64, lean_kernel, step
 from tcmviz.predictors.pairs.ranking import move, rank_among
 from tcmviz.predictors.pairs.ratio_members import (
     OTHER,
@@ -29,10 +29,10 @@ from tcmviz.predictors.pairs.ratio_visitor import (
 )
 from tcmviz.predictors.pairs.search import Shortlist, draw_up
 from tcmviz.predictors.pairs.seats import Seats
-from tcmviz.predictors.pairs.visits import Findings, Ranks, Visits, labels_tried, record, rerank
+from tcmviz.predictors.pairs.visits import Findings, Ranks, Visits, bounds_of, labels_tried, record, rerank
 
 
-@inner_step
+@step
 def _score_candidates(
     members: Members,
     seats: Seats,
@@ -51,7 +51,7 @@ def _score_candidates(
         rank_among(ranks, label, scores[label], rivals_of(members, seats, label, bag_size))
 
 
-@inner_step
+@step
 def _rerank_chosen(
     members: Members, visitor: Visitor, chosen: int, tried: tuple[int, int], scores: Floats, ranks: Ranks
 ) -> None:
@@ -67,7 +67,7 @@ def _rerank_chosen(
                 rerank(ranks, label, scores[label], before, before if label == own else after)
 
 
-@inner_step
+@step
 def _join(members: Members, seats: Seats, visitor: Visitor, close: int, own: int, bag_size: int) -> None:
     for i in range(close):
         label = visitor.labels[i]
@@ -97,13 +97,13 @@ def receive(
     label_count, bag_size = len(seats.taken), int64(0)
     for taken in seats.taken:
         bag_size += taken
-    for visit in range(len(visits.objects)):
+    for visit in range(len(visits.example)):
         if cancelled[0]:
             return
-        bounds, new_object, scores = visits.bounds[visit], visits.objects[visit], findings.scores[0, visit]
-        tried = labels_tried(visits, visit, label_count)
+        bounds, new_object = bounds_of(visits, visit, seats), visits.objects[visits.example[visit]]
+        tried, scores = labels_tried(visits, visit, label_count), findings.scores[0, visit]
         draw_up(shortlist, seats, bounds, visits.slack[visit], members.nearest.shape[2])
-        close = chosen = choose_close(members, seats, shortlist, visitor, visits, visit)
+        close = chosen = choose_close(members, seats, shortlist, visitor, bounds, visits, visit)
         measure_chosen(seats, visitor, int64(0), close, new_object)
         find_same(visitor, close)
         _score_candidates(members, seats, visitor, tried, bag_size, scores, ranks)

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import inner_step, int64, lean_kernel, pasted_step
+from tcmviz.compiled import int64, lean_kernel, pasted_step, step
 from tcmviz.predictors.pairs.ranking import count_below, count_up_to, move
 from tcmviz.predictors.pairs.seats import Seats
 
@@ -47,7 +47,7 @@ def mean_with(nearest: Floats, distance: float) -> float:
     return total / count if count else np.inf
 
 
-@inner_step
+@step
 def offer(nearest: Floats, distance: float) -> None:
     place = len(nearest) - 1
     if distance < nearest[place]:
@@ -57,12 +57,12 @@ def offer(nearest: Floats, distance: float) -> None:
         nearest[place] = distance
 
 
-@inner_step
+@step
 def score_of(members: Members, seat: int) -> float:
     return strangeness(members.means[seat, SAME], members.means[seat, OTHER])
 
 
-@inner_step
+@step
 def score_with(members: Members, seat: int, side: int, distance: float) -> float:
     """A member's score once a visitor at this distance is offered to one side."""
     mean = mean_with(members.nearest[seat, side], distance)
@@ -71,7 +71,7 @@ def score_with(members: Members, seat: int, side: int, distance: float) -> float
     return strangeness(members.means[seat, SAME], mean)
 
 
-@inner_step
+@step
 def may_overtake(members: Members, seat: int, least_distance: float, mildest: float) -> bool:
     """Whether a visitor of another label could change a member's score, and bring it as high as `mildest`."""
     last = members.nearest[seat, OTHER, -1]
@@ -87,7 +87,7 @@ def rivals_of(members: Members, seats: Seats, label: int, bag_size: int) -> Floa
     return members.ranked[first : first + (seats.taken[label] if members.by_label else bag_size)]
 
 
-@inner_step
+@step
 def settle(members: Members, seats: Seats, seat: int) -> float:
     """Bring a member's means and reach up to date with its distances, and give its score."""
     for side in (SAME, OTHER):
@@ -97,7 +97,7 @@ def settle(members: Members, seats: Seats, seat: int) -> float:
     return score_of(members, seat)
 
 
-@inner_step
+@step
 def introduce(members: Members, seats: Seats, seat: int, side: int, distance: float, rivals: Floats) -> None:
     """Offer a joining visitor to one member."""
     if distance < members.nearest[seat, side, -1]:

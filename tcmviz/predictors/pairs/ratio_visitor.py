@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import inner_step
+from tcmviz.compiled import step
 from tcmviz.predictors.pairs.ratio_members import OTHER, SAME, Members, may_overtake, offer
 from tcmviz.predictors.pairs.screen import Singles
 from tcmviz.predictors.pairs.search import Shortlist, measure_each
@@ -35,12 +35,12 @@ class Visitor(NamedTuple):
         )
 
 
-@inner_step
+@step
 def _least_distance(seats: Seats, bound: np.float32) -> float:
     return math.sqrt(max(np.float64(bound), 0.0)) / seats.scale
 
 
-@inner_step
+@step
 def _is_close(
     members: Members,
     seat: int,
@@ -56,9 +56,15 @@ def _is_close(
     return bool((least <= cutoff) | as_same | as_other)
 
 
-@inner_step
+@step
 def choose_close(
-    members: Members, seats: Seats, shortlist: Shortlist, visitor: Visitor, visits: Visits, visit: int
+    members: Members,
+    seats: Seats,
+    shortlist: Shortlist,
+    visitor: Visitor,
+    bounds: Singles,
+    visits: Visits,
+    visit: int,
 ) -> int:
     """Move the close members from the shortlist to the visitor, and count them. The rest are its fringe."""
     tried, joins_as = labels_tried(visits, visit, len(seats.taken)), visits.joins_as[visit]
@@ -71,7 +77,7 @@ def choose_close(
         bound = shortlist.cutoffs[label]
         cutoff = _least_distance(seats, bound if label == joins_as else min(bound, for_others))
         for seat in shortlist.seats[start : shortlist.starts[label + 1]]:
-            least = _least_distance(seats, visits.bounds[visit, seat])
+            least = _least_distance(seats, bounds[seat])
             is_close = _is_close(members, seat, label, least, cutoff, tried, joins_as)
             visitor.seats[close], visitor.labels[close], shortlist.seats[fringe] = seat, label, seat
             close, fringe = close + is_close, fringe + (not is_close)
@@ -79,7 +85,7 @@ def choose_close(
     return close
 
 
-@inner_step
+@step
 def _two_mildest(scores: Floats) -> tuple[float, float]:
     mildest = next_mildest = np.inf
     for score in scores:
@@ -87,7 +93,7 @@ def _two_mildest(scores: Floats) -> tuple[float, float]:
     return mildest, next_mildest
 
 
-@inner_step
+@step
 def choose_overtakers(
     members: Members,
     seats: Seats,
@@ -108,7 +114,7 @@ def choose_overtakers(
     return chosen
 
 
-@inner_step
+@step
 def measure_chosen(seats: Seats, visitor: Visitor, start: int, end: int, new_object: Floats) -> None:
     for i in range(start, end):
         visitor.examples[i] = seats.example[visitor.seats[i]]
@@ -117,7 +123,7 @@ def measure_chosen(seats: Seats, visitor: Visitor, start: int, end: int, new_obj
         visitor.distances[i] = math.sqrt(visitor.distances[i])
 
 
-@inner_step
+@step
 def find_same(visitor: Visitor, close: int) -> None:
     for label in range(len(visitor.nearest)):
         visitor.nearest[label, SAME].fill(np.inf)
@@ -125,7 +131,7 @@ def find_same(visitor: Visitor, close: int) -> None:
         offer(visitor.nearest[visitor.labels[i], SAME], visitor.distances[i])
 
 
-@inner_step
+@step
 def pool(visitor: Visitor) -> None:
     visitor.pooled.fill(np.inf)
     for place in range(visitor.nearest.shape[2]):
@@ -133,7 +139,7 @@ def pool(visitor: Visitor) -> None:
             offer(visitor.pooled, visitor.nearest[label, SAME, place])
 
 
-@inner_step
+@step
 def find_other(visitor: Visitor, label: int) -> None:
     """Copy the pooled distances, passing over those of this label."""
     same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]

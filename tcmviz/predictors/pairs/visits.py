@@ -5,10 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tcmviz.arrays import Bools, Floats, Ints
-from tcmviz.compiled import inner_step
+from tcmviz.arrays import Bools, Floats, Ints, read_only
+from tcmviz.compiled import pasted_step, step
 from tcmviz.predictors.pairs.screen import Singles
 from tcmviz.predictors.pairs.seats import Seats
+from tcmviz.predictors.pairs.shelves import NO_LOOKUP, Lookup, unpack
 from tcmviz.predictors.voting import p_value
 from tcmviz.progress import Progress
 
@@ -17,9 +18,12 @@ class Visits(NamedTuple):
     """A block of visits, in order."""
 
     objects: Floats
+    example: Ints
+    """Each visitor's row of `objects`. The arrays below are by visit too."""
     sigma: Floats
+    lookup: Lookup
     bounds: Singles
-    """Shape (visits, seats)."""
+    """Shape (visits, seats); or, unless `lookup` is `NO_LOOKUP`, one row of room."""
     slack: Floats
     predicts: Bools
     """Whether every label is tried, or only the one in `joins_as`."""
@@ -33,7 +37,8 @@ class Visits(NamedTuple):
         """Visits that try every label and leave the bag unchanged."""
         count = len(objects)
         sigmas, taus = np.full(count, float(sigma)), np.full(count, float(tau))
-        return cls(objects, sigmas, bounds, slack, np.full(count, True), taus, np.full(count, -1), taus)
+        roles = np.full(count, True), taus, np.full(count, -1), taus
+        return cls(read_only(objects), np.arange(count), sigmas, NO_LOOKUP, bounds, slack, *roles)
 
 
 class Findings(NamedTuple):
@@ -41,6 +46,7 @@ class Findings(NamedTuple):
 
     p_values: Floats
     scores: Floats
+    """Not filled in by a vote whose K is at least the bag size."""
     feedback: Floats
 
     @classmethod
@@ -71,7 +77,17 @@ class Learner(ABC):
         """Visits that do not join change nothing, so several threads may make them at once."""
 
 
-@inner_step
+@pasted_step
+def bounds_of(visits: Visits, visit: int, seats: Seats) -> Singles:
+    """Archived bounds are unpacked only now, into one row that never leaves the processor's cache."""
+    archived = len(visits.lookup.unbroken) > 0
+    bounds: Singles = visits.bounds[0 if archived else visit]
+    if archived:
+        unpack(visits.lookup, visits.example[visit], seats, bounds.view(np.uint32))
+    return bounds
+
+
+@step
 def labels_tried(visits: Visits, visit: int, label_count: int) -> tuple[int, int]:
     """The first label, and the one after the last."""
     if visits.predicts[visit]:
@@ -79,14 +95,14 @@ def labels_tried(visits: Visits, visit: int, label_count: int) -> tuple[int, int
     return visits.joins_as[visit], visits.joins_as[visit] + 1
 
 
-@inner_step
+@step
 def rerank(ranks: Ranks, label: int, score: float, before: float, after: float) -> None:
     """Correct the counts for a member whose score the visitor changes."""
     ranks.stranger[label] += int(after > score) - int(before > score)
     ranks.tied[label] += int(after == score) - int(before == score)
 
 
-@inner_step
+@step
 def record(findings: Findings, measure: int, visits: Visits, visit: int, ranks: Ranks) -> None:
     first, end = labels_tried(visits, visit, len(ranks.tied))
     for label in range(first, end):

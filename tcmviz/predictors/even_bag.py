@@ -1,0 +1,30 @@
+"""The bag of any vote, on the line or not, while K is at least its size."""
+
+import numpy as np
+
+from tcmviz.arrays import Floats, Ints
+from tcmviz.predictors.base import Bag, Examples, Working
+from tcmviz.predictors.voting import even_p_value, even_strangeness
+from tcmviz.progress import Progress
+
+
+class EvenBag(Bag):
+    """Every label's share is 1/|Y|."""
+
+    def __init__(self, examples: Examples, members: Ints, by_label: bool) -> None:
+        self.members, self._labels, self._by_label = members, examples.labels[members], by_label
+        self._label_sizes = np.bincount(self._labels, minlength=examples.label_count)
+
+    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
+        sizes = self._label_sizes
+        row = [even_p_value(sizes, label, float(tau), self._by_label) for label in range(len(sizes))]
+        return np.tile(row, (len(objects), 1))
+
+    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
+        return np.full(len(objects), 1 / len(self._label_sizes))
+
+    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
+        count = len(self._label_sizes)
+        scores = even_strangeness(np.append(self._labels, label), count)
+        nobody, shares = np.empty(0, dtype=np.int64), np.full(count, 1 / count)
+        return Working(scores[:-1], scores[:-1], float(scores[-1]), nobody, np.empty(0), shares)

@@ -1,0 +1,28 @@
+"""The labels that a user gives to an open-ended predictor."""
+
+from collections.abc import Hashable, Iterable
+
+from tcmviz.errors import Refusal
+from tcmviz.limits import MAX_LABELS, require_whole
+
+
+class LabelIndex:
+    """Numbers the labels from 0, in the order given."""
+
+    def __init__(self, labels: Iterable[Hashable]) -> None:
+        try:
+            self.labels = tuple(labels)
+            self._indices = {label: index for index, label in enumerate(self.labels)}
+        except TypeError:
+            raise Refusal("The labels cannot be told apart: give a list of names or numbers.") from None
+        require_whole("The number of labels", len(self.labels), 2, MAX_LABELS)
+        if len(self._indices) < len(self.labels):
+            raise Refusal("A label is listed twice: give each label once.")
+        if any(label != label for label in self.labels):
+            raise Refusal("A label is NaN, which equals nothing: give a name or a number in its place.")
+
+    def of(self, label: Hashable) -> int:
+        try:
+            return self._indices[label]
+        except (KeyError, TypeError):
+            raise Refusal(f"The label {label!r} is unknown: give one of {list(self.labels)}.") from None
