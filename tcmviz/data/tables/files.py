@@ -64,7 +64,7 @@ def utf8_text(data: bytes) -> bytes:
     if encoding is None:
         raise unreadable
     try:
-        text = data.decode(encoding).encode()
+        text = data if encoding == "ascii" else data.decode(encoding).encode()
     except UnicodeError as error:
         raise unreadable from error
     if b"\r" in text:
