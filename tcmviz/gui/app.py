@@ -82,7 +82,7 @@ def interactive(window: Window) -> Iterator[None]:
 
 def warm_up_beside(window: Window) -> None:
     """After an install, compile the other predictors before anyone picks one, without stalling frames."""
-    if not warming.seems_warm():
+    if warming.is_due():
         process = QProcess(window)
         process.start(sys.executable, ["-P", "-m", warming.__name__])
         window.closing.connect(process.kill)

@@ -30,17 +30,22 @@ _Report = Callable[[], None]
 def estimate_success(objects: Floats, labels: Ints, label_count: int, progress: Progress) -> SuccessCurves:
     """Equations (12) to (14) with a classifier's confidence for f and its actual mistakes for 1 − f.
 
-    The result depends on the examples but not on their order. At most `MAX_EXAMPLES` of them are used.
+    The order of rows and of columns changes nothing. At most `MAX_EXAMPLES` examples are used.
     """
 
     def report() -> None:
         progress.report("Estimating the success curve")
 
-    chosen = _sample(objects, labels, report)
+    # Columns are put in an order that depends only on their contents, as the rows are.
+    columns = np.argsort(np.ascontiguousarray(objects).view(np.uint64).sum(axis=0), kind="stable")
+    chosen = _sample(objects, columns, labels, report)
     present, labels = np.unique(labels[chosen], return_inverse=True)
     if len(present) == 1:
         return SuccessCurves.from_ranking(np.ones(1), np.zeros(1), np.ones(1), exact=False)
-    rankings = (_Ranking.of(scores, labels) for scores in _candidates(objects[chosen], labels, report))
+    rankings = (
+        _Ranking.of(scores, labels)
+        for scores in _candidates(objects[np.ix_(chosen, columns)], labels, report)
+    )
     # BLAS threads that compete with the window for cores are several times slower than one alone.
     with one_blas_thread():
         best = min(rankings, key=_Ranking.mistakes_kept)
@@ -84,14 +89,14 @@ def _batches(objects: Floats, report: _Report) -> Iterator[slice]:
         yield slice(start, start + rows)
 
 
-def _sample(objects: Floats, labels: Ints, report: _Report) -> Ints:
+def _sample(objects: Floats, columns: Ints, labels: Ints, report: _Report) -> Ints:
     """Positions of a random sample, in random order, that picks the same examples however they are listed."""
     rows, features = objects.shape
     generator = np.random.default_rng(0)
     weights = generator.integers(2**64, size=features + 1, dtype=np.uint64) | np.uint64(1)
     fingerprints = np.empty(rows, dtype=np.uint64)
     for batch in _batches(objects, report):
-        bits = np.column_stack([objects[batch], labels[batch]]).view(np.uint64)
+        bits = np.column_stack([objects[batch].take(columns, axis=1), labels[batch]]).view(np.uint64)
         # Round numbers differ only in their high bits, which multiplying alone would lose.
         fingerprints[batch] = ((bits ^ (bits >> np.uint64(32))) * weights).sum(axis=1)
     size = min(rows, MAX_EXAMPLES, _MAX_CELLS // features)

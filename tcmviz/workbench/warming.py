@@ -1,13 +1,15 @@
 """Compiles every kernel into the cache. The window runs this once, in a process of its own."""
 
+import os
 from pathlib import Path
 
 _PREDICTORS = Path(__file__).parent.parent / "predictors"
 
 
-def seems_warm() -> bool:
-    """Only a guess. If it is wrong, a kernel compiles on first use, or this runs for nothing."""
-    return all(any((_PREDICTORS / package).rglob("*.nbi")) for package in ("line", "pairs"))
+def is_due() -> bool:
+    """A read-only install keeps its cache elsewhere, or nowhere, and compiles each kernel on first use."""
+    compiled = all(any((_PREDICTORS / package).rglob("*.nbi")) for package in ("line", "pairs"))
+    return not compiled and os.access(_PREDICTORS, os.W_OK)
 
 
 def warm_up() -> None:

@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMess
 from tcmviz.data import loading
 from tcmviz.data.tables import reader
 from tcmviz.gui.files.desk import Desk
-from tcmviz.gui.files.menu import open_path
 from tcmviz.gui.settling import settle
 from tcmviz.saved.files import load_session, save_session
 from tcmviz.session import Session
 from tests.experiments import experiment
-from tests.gui.user import LEFT, choose, click, press
+from tests.gui.user import LEFT, choose, click, open_path, press
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
 
 

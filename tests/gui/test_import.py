@@ -7,11 +7,10 @@ from PySide6.QtTest import QTest
 from tcmviz import limits
 from tcmviz.gui.dialogs.import_table_cells import FIRST_DATA_ROW, TYPE_ROW, USE_ROW
 from tcmviz.gui.files.desk import Desk
-from tcmviz.gui.files.menu import open_path
 from tcmviz.gui.settling import settle
 from tcmviz.gui.text import Text
 from tests.data.table_files import ROWS, sample_text
-from tests.gui.user import LEFT, choose, click, pick
+from tests.gui.user import LEFT, choose, click, open_path, pick
 from tests.saved.grove import grove_in
 
 

@@ -1,10 +1,9 @@
 import pytest
 
-from tcmviz.gui.files.menu import open_path
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.settling import settle
 from tcmviz.lessons.reading import built_in_lessons
-from tests.gui.user import choose, click, layout_problems, press, type_into
+from tests.gui.user import choose, click, layout_problems, open_path, press, type_into
 
 
 def start(window, path):

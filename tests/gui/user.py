@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QPainter, QPicture
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
+from tcmviz.gui.files.desk import Desk
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.writing import Writing
 from tcmviz.gui.settling import settle
@@ -69,6 +70,11 @@ def slide(window, slider, *shares, wait=True):
 def drag_in(window, plot, *values, wait=True):
     """With one (x, y), a click."""
     drag(window, plot.viewport(), *(plot.frame.point(x, y).toPoint() for x, y in values), wait=wait)
+
+
+def open_path(window, path):
+    """Open a file as the menu does, without waiting for it."""
+    Desk.of(window).open_path(path)
 
 
 def every_panel():

@@ -113,3 +113,10 @@ def test_it_stops_at_the_first_report_after_being_cancelled():
     with pytest.raises(Cancelled):
         estimate.estimate_success(sample.objects, sample.labels, 2, progress)
     assert progress.reports == 5
+
+
+def test_the_order_of_the_columns_does_not_matter():
+    objects = np.random.default_rng(0).normal(size=(200, 4))
+    labels = (objects[:, 0] + objects[:, 1] ** 2 > 1).astype(np.int64)
+    one, other = (estimate_for(each, labels) for each in (objects, objects[:, ::-1]))
+    assert np.array_equal(one.tail, other.tail)

@@ -14,11 +14,6 @@ from tcmviz.gui.window import Window
 from tcmviz.wording import shortened
 
 
-def open_path(window: Window, path: Path) -> None:
-    """Open a table or an experiment as the menu does. It returns at once, and never raises."""
-    Desk.of(window).open_path(path)
-
-
 def add_files(window: Window) -> None:
     desk, menu, command = Desk(window), window.menus["File"], window.command
     DropZone(window, desk.open_path)
