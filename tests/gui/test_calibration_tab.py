@@ -169,3 +169,10 @@ def test_only_quick_experiments_count_as_cheap():
     assert many_runs.is_cheap(experiment())
     assert not many_runs.is_cheap(experiment(n=1_000_000))
     assert not many_runs.is_cheap(experiment(data="moons", n=20_000))
+
+
+def test_going_back_to_the_start_leaves_no_figure_of_the_run(open_window):
+    window = open_window(tab="calibration")
+    press(window, "Home")
+    panel = window.stage.panel("moving-window")
+    assert panel.heading.text() == panel.title

@@ -210,7 +210,8 @@ class Walk:
         assert boxes == [f"{wanted.length:,}", f"{wanted.seed:,}"], context
         fresh = run(wanted, stream=build_stream(wanted, Progress()))
         assert np.array_equal(view.trace.p_values, fresh.p_values), context
-        assert _lines(window.stage) == self._lines_of_a_fresh_stage(), context
+        shown, expected = _lines(window.stage), self._lines_of_a_fresh_stage()
+        assert shown == expected, f"{set(shown) ^ set(expected)}\n{context}"
 
     def _lines_of_a_fresh_stage(self):
         bench = Workbench(self.bench.session)

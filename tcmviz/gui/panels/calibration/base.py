@@ -51,6 +51,7 @@ class AuditPanel(Panel):
         raise NotImplementedError
 
     def say_instead(self, message: str) -> None:
+        self.retitle(self.title)
         self.reading.say("")
         self.legend.list_out([])
         self.plot.tooltip_at = None
