@@ -8,7 +8,7 @@ from tcmviz.gui.tabs.calibration import TAB
 from tcmviz.session import Display, Session
 from tcmviz.workbench import many_runs
 from tests.experiments import experiment, trace_of
-from tests.gui.user import LEFT, click, drag_in, layout_problems, mark, pick, words_in
+from tests.gui.user import LEFT, click, drag_in, layout_problems, mark, pick, press, words_in
 
 
 @pytest.fixture(autouse=True)

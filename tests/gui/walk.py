@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from tcmviz.data import usps
+from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.files.desk import Desk
 from tcmviz.gui.lessons.guide import Guide
@@ -197,6 +198,7 @@ class Walk:
                 if bench.pins[index].length > LONGEST_AWAITED:
                     bench.unpin(index)
             bench.change(bench.wanted.with_length(min(bench.wanted.length, LONGEST_AWAITED)))
+            self.window.findChild(Appearance).restyle()  # After a resize it would come on a timer.
             self.window.bridge.frame()
             settle(self.window.bridge)
 

@@ -11,13 +11,14 @@ from PySide6.QtCore import QRectF
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.marks import Curve, Mark, Reserved
+from tcmviz.gui.plotting.marks import Curve, Mark, Points, Reserved
 from tcmviz.gui.plotting.writing import SetText, Writing, set_text
 
 Number = TypeVar("Number", float, Floats)
 
 _CELL = 4
 _GAP = 4
+_FEW_POINTS = 30
 _ALONG_A_CURVE = np.linspace(0, 1, 160)
 _SECONDS_BETWEEN_SEARCHES = 0.4
 _LOYALTY = 4
@@ -123,13 +124,14 @@ def _best_choice(
 
 
 def _ink_table(marks: Sequence[Mark], frame: Frame) -> Floats:
-    """A summed-area table of the cells that curves pass through."""
+    """A summed-area table of the cells that curves pass through, or that hold one of a few points."""
     area = frame.area
     cells = np.zeros((int(area.height()) // _CELL + 3, int(area.width()) // _CELL + 3))
-    curves = [mark for mark in marks if isinstance(mark, Curve)][-24:]
-    if curves:
-        across = frame.across(np.concatenate([_evenly(curve.x) for curve in curves])) - area.left()
-        down = frame.down(np.concatenate([_evenly(curve.y) for curve in curves])) - area.top()
+    inked = [(_evenly(mark.x), _evenly(mark.y)) for mark in marks if isinstance(mark, Curve)][-24:]
+    inked += [(mark.x, mark.y) for mark in marks if isinstance(mark, Points) and len(mark.x) <= _FEW_POINTS]
+    if inked:
+        across = frame.across(np.concatenate([x for x, _ in inked])) - area.left()
+        down = frame.down(np.concatenate([y for _, y in inked])) - area.top()
         seen = (across >= 0) & (across <= area.width()) & (down >= 0) & (down <= area.height())
         cells[down[seen].astype(int) // _CELL + 1, across[seen].astype(int) // _CELL + 1] = 2
     return np.asarray(cells.cumsum(axis=0).cumsum(axis=1))
