@@ -28,6 +28,7 @@ class Header(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self._bridge, self._bench = bridge, bridge.bench
+        self._tab_on_show = self._bench.tab
         self.tabs = {
             name: flat_button(name.capitalize(), f"{purpose} ({number})", partial(self._go, name), "tab")
             for number, (name, purpose) in enumerate(PURPOSES.items(), start=1)
@@ -72,16 +73,19 @@ class Header(QWidget):
         self._bridge.refresh()
 
     def _turn_to(self, index: int) -> None:
-        self._go(self._bench.tab, tab_named(self._bench.tab).pages[index].key)
+        """By the tab that the buttons show, which can be a frame behind the workbench's."""
+        self._go(self._tab_on_show, tab_named(self._tab_on_show).pages[index].key)
 
     def turn_page(self, steps: int) -> None:
         tab = tab_named(self._bench.tab)
-        self._turn_to((tab.pages.index(tab.page(self._bench.page)) + steps) % len(tab.pages))
+        index = (tab.pages.index(tab.page(self._bench.page)) + steps) % len(tab.pages)
+        self._go(self._bench.tab, tab.pages[index].key)
 
     def _shrink(self) -> None:
         self._bench.enlarged = ()
 
     def _sync(self) -> None:
+        self._tab_on_show = self._bench.tab
         tab = tab_named(self._bench.tab)
         for name, button in self.tabs.items():
             button.setChecked(name == self._bench.tab)

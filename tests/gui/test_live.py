@@ -201,3 +201,10 @@ def test_a_faulty_panel_is_reported_with_details_and_spares_the_rest(open_window
     settle(window.bridge)
     assert not window.notice_bar.isVisible()
     assert mark(window.stage.panel("success").plot, "uncertain")
+
+
+def test_a_page_button_does_what_it_says_even_as_the_tab_changes(open_window):
+    window = open_window()
+    window.bench.go_to("theory")
+    click(window, window.header.pages[2])
+    assert (window.bench.tab, window.bench.page) == ("live", "teacher")
