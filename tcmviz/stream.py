@@ -1,5 +1,6 @@
 """The examples of an experiment, in the order of its trials, with their random numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,10 +70,15 @@ class Stream:
         low, high = (tuple(self.features_of(corner).tolist()) for corner in self.box)
         return Interleaving(low, high)
 
-    def posterior(self, features: Floats) -> Floats:
-        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution."""
-        assert self.distribution is not None
-        return self.distribution.posterior(self.scaling.undo(features) if self.scaling else features)
+    @cached_property
+    def posterior(self) -> Callable[[Floats], Floats]:
+        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution.
+
+        It must not refer to the stream: the Bayes measure keeps it for as long as the examples live.
+        """
+        distribution, scaling = self.distribution, self.scaling
+        assert distribution is not None
+        return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
 
     @property
     def nbytes(self) -> int:

@@ -1,5 +1,8 @@
 """Whole experiments: from options, through the stream, to the figures that the papers promise."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,7 +10,7 @@ from scipy import stats
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Cancelled
 from tcmviz.progress import Progress
-from tcmviz.replay import course_of, run_in_steps
+from tcmviz.replay import course_of, run, run_in_steps
 from tcmviz.stream import build_stream
 from tests import brute_force
 from tests.experiments import experiment, trace_of
@@ -128,3 +131,14 @@ def test_usps_matches_its_table(usps_at_hand):
         axis=0,
     )
     assert (np.abs(found - means) <= 2 * deviations).all()
+
+
+@pytest.mark.parametrize("predictor", ["universal", "ratio", "bayes"])
+def test_a_forgotten_run_frees_its_examples(predictor):
+    wanted = experiment(n=50, predictor=predictor)
+    stream = build_stream(wanted, Progress())
+    run(wanted, stream=stream)
+    examples = weakref.ref(stream.examples)
+    del stream
+    gc.collect()
+    assert examples() is None
