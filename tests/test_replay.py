@@ -40,10 +40,10 @@ def test_an_experiment_reaches_the_measure_it_names(options):
     predictor, stream = trace.experiment.predictor, trace.stream
     distance = brute_force.line_distance if options["data"] == "discrete" else brute_force.euclidean_distance
     scores = {
-        "universal": brute_force.vote(predictor.schedule.at, len(trace.label_names), distance),
-        "ratio": brute_force.ratio(predictor.neighbours),
-        "bayes": brute_force.bayes(stream.posterior),
-    }[predictor.kind]
+        "universal": lambda: brute_force.vote(predictor.schedule.at, len(trace.label_names), distance),
+        "ratio": lambda: brute_force.ratio(predictor.neighbours),
+        "bayes": lambda: brute_force.bayes(stream.posterior),
+    }[predictor.kind]()
     p_values, feedback = brute_force.replay(scores, course_of(trace.experiment, stream, trace.timetable))
     np.testing.assert_allclose(trace.p_values, p_values, atol=1e-12)
     np.testing.assert_allclose(trace.feedback, feedback, atol=1e-12)
