@@ -123,6 +123,12 @@ def test_a_short_windows_file_with_one_accent(tmp_path, label):
     assert set(read(tmp_path, text.encode("cp1252")).dataset.label_names) == {label, "other"}
 
 
+@pytest.mark.parametrize("first", ["0,1,2,yes", "1,2,3,no", "2019,2020,2021,no"])
+def test_a_first_row_that_happens_to_count_up_is_data(tmp_path, first):
+    text = joined(first, "5.5,6.5,9.75,no", "2.25,5.1,8.5,no", "7.5,8.75,4.5,yes", "1.5,0.75,3.5,yes")
+    assert read(tmp_path, text).dataset.objects[0].tolist() == [int(cell) for cell in first.split(",")[:3]]
+
+
 def test_a_last_row_graded_average_is_data(tmp_path):
     assert read(tmp_path, CLEAN + "1.5,20,average\n").preview.row_count == len(BODY) + 1
 

@@ -153,11 +153,21 @@ class _Evidence:
             for column, counts in self.counts.items()
         )
 
+    def _holds_a_category(self, record: Record) -> bool:
+        """Whether one of its words recurs further down the same column, as no name would."""
+        return any(
+            not self.numeric[column] and counts[record.cells[column].lower()] > 1
+            for column, counts in self.counts.items()
+            if column < len(record.cells)
+        )
+
     def has_numbered_names(self, record: Record) -> bool:
         """Whether the columns are called 0, 1, 2, … or after years or wavelengths."""
         numbers = {i: int(cell) for i, cell in enumerate(record.cells) if re.fullmatch(r"[0-9]{1,9}", cell)}
         steps = {after - before for before, after in pairwise(numbers.values())}
         if len(numbers) != sum(map(looks_numeric, record.cells)) or len(steps) != 1 or min(steps) <= 0:
+            return False
+        if self._holds_a_category(record):
             return False
         from_zero = list(numbers.values()) == list(range(len(numbers)))
         fractions_below = any(
