@@ -109,6 +109,8 @@ def _candidates(objects: Floats, labels: Ints, report: _Report) -> Iterator[Floa
     # scikit-learn warns when most examples have a label of their own.
     if objects.shape[1] <= _MAX_FOREST_FEATURES and 2 * (labels.max() + 1) <= len(labels):
         yield _forest_scores(objects, labels, report)
+    # On a handful of rows the others can do worse than always naming the commonest label.
+    yield np.tile(np.bincount(labels) / len(labels), (len(labels), 1))
 
 
 def _kernel_scores(objects: Floats, labels: Ints, report: _Report) -> Iterator[Floats]:

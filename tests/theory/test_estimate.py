@@ -73,7 +73,8 @@ def test_the_order_of_rows_changes_nothing_even_in_a_subsample(name, monkeypatch
 AWKWARD = {
     "one example": ([[0.0]], [1], 0, 0),
     "one label present": (noise(30, 2), [2] * 30, 0, 0),
-    "two examples": ([[0.0], [1.0]], [0, 1], 1, 1),
+    "two examples": ([[0.0], [1.0]], [0, 1], 0.5, 0.5),
+    "three examples": ([[0.0], [1.0], [2.0]], [0, 1, 0], 1 / 3, 1 / 3),
     "a label with one example": (
         [[0.0]] * 20 + [[1.0]] * 19 + [[5.0]],
         [0] * 20 + [1] * 19 + [7],
@@ -81,7 +82,7 @@ AWKWARD = {
         0.03,
     ),
     "all objects equal": (np.zeros((100, 3)), [0] * 80 + [1] * 20, 0.19, 0.21),
-    "a label each": (noise(100, 2), range(100), 1, 1),
+    "a label each": (noise(100, 2), range(100), 0.99, 0.99),
     "100 labels, duplicated": (np.tile(noise(100, 5), (5, 1)), list(range(100)) * 5, 0, 0),
     "10,000 features": (noise(40, 10_000) + np.arange(40)[:, None] % 2, [0, 1] * 20, 0, 0),
     "huge numbers": ([[-1e308], [1e308]] * 20, [0, 1] * 20, 0, 0),

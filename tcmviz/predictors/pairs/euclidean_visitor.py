@@ -6,16 +6,12 @@ import numpy as np
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.compiled import int64, pasted_step, step
-from tcmviz.predictors.pairs.euclidean_members import (
-    Members,
-)
+from tcmviz.predictors.pairs.euclidean_members import Members
 from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists, clear, comes_before, insert
 from tcmviz.predictors.pairs.search import Shortlist, draw_up, measure_each
 from tcmviz.predictors.pairs.seats import Seats
 from tcmviz.predictors.pairs.visits import Visits, bounds_of
-from tcmviz.predictors.voting import (
-    Int32s,
-)
+from tcmviz.predictors.voting import Int32s
 
 
 class Visitor(NamedTuple):
