@@ -30,14 +30,15 @@ def recommendation(reading: Reading) -> str:
         return f"{reading.best.name} leads on one seed, {score}. One seed cannot tell any of them apart."
     if ranking.identical.all():
         return f"Every {reading.plan.subject} has the same {score}: try another criterion or δ."
+    if len(reading.rivals) == len(settings) - 1:
+        subject = reading.plan.subject
+        return f"No {subject} can be told from the others here. {reading.best.name} happens to lead: {score}."
     return f"{reading.best.name} is best here: {score}. {_rivalry(reading.plan, reading.rivals)}"
 
 
 def _rivalry(plan: Plan, rivals: Sequence[Setting]) -> str:
     if not rivals:
         return "Paired differences tell it from all the others."
-    if len(rivals) == len(plan.settings) - 1 > 1:
-        return "Paired differences cannot tell any of the others from it."
     *others, last = (each.value for each in rivals)
     listed = f"{', '.join(others)} or {last}" if others else last
     return f"Paired differences cannot tell {plan.subject} = {listed} from it."

@@ -14,6 +14,7 @@ from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.limits import require_whole
 from tcmviz.progress import Progress
+from tcmviz.schedules import Schedule
 from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import Plan, Setting, plan_for_k, plan_for_teachers, usual_k_powers, usual_k_values
@@ -56,19 +57,27 @@ class Tuning:
     def __init__(self, bench: Workbench) -> None:
         self._bench: Workbench = proxy(bench)
         self._lane = bench.lane("tuning")
-        self.growing = False
-        """Whether to sweep the exponent a, where the predictor has one."""
-        self.seeds, self.criterion = DEFAULT_SEEDS, AUTOMATIC
+        self.reset()
         self.refusal = ""
         """Why the present experiment cannot be studied, if it cannot."""
         self.reading: Reading | None = None
         """Of the present experiment, at δ or else the nearest level counted."""
-        self._typed: dict[Family, tuple[float, ...]] = {}
         self._attempt: _Attempt | None = None
         self._read_as: object = None
         self._attempts: Cache[tuple[Plan, int], _Attempt] = Cache(
             _CACHE_BYTES, lambda attempt: attempt.study.nbytes if attempt.study else 0
         )
+
+    def reset(self) -> None:
+        self.growing = False
+        """Whether to sweep the exponent a, where the predictor has one."""
+        self.seeds, self.criterion = DEFAULT_SEEDS, AUTOMATIC
+        self._typed: dict[Family, tuple[float, ...]] = {}
+
+    @property
+    def form(self) -> tuple[object, ...]:
+        """All that the user can choose about a study."""
+        return self.growing, self.seeds, self.criterion, self.values
 
     @property
     def of_teachers(self) -> bool:
@@ -201,7 +210,9 @@ def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
 def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> Plan:
     if family == "power":
         return plan_for_k(experiment, k_powers=values)
-    return plan_for_k(experiment, map(int, values))
+    # Constants stand beside the default schedule, which a recommendation would replace.
+    growing = () if family == "ratio" else (Schedule(),)
+    return plan_for_k(experiment, map(int, values or usual_k_values(experiment)), schedules=growing)
 
 
 _teachers_plan = lru_cache(maxsize=1)(plan_for_teachers)

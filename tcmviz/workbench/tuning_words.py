@@ -32,4 +32,6 @@ def remarks(tuning: Tuning, bench: Workbench) -> str:
         done = reading.study.seeds
         seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
         sentences += [f"{seeds}, {'95%' if done > 1 else 'no'} intervals.", *caveats(reading)]
+        if not tuning.of_teachers and all(each.experiment != bench.wanted for each in reading.plan.settings):
+            sentences.append("The predictor in use is not among these.")
     return " ".join(filter(None, sentences))

@@ -1,5 +1,7 @@
 """Plots with one point for each value of K: the criterion, the error rate and the paired differences."""
 
+import re
+
 import numpy as np
 
 from tcmviz.arrays import Floats
@@ -15,6 +17,7 @@ from tcmviz.sweep.verdict import with_interval
 from tcmviz.wording import level, percent
 
 _CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
+_FEW_SEEDS = 3
 
 
 def colour_of(criterion: Criterion) -> str:
@@ -22,14 +25,21 @@ def colour_of(criterion: Criterion) -> str:
     return {ERROR: look.error, UNCERTAIN: look.uncertain, EMPTY: look.empty}.get(criterion, look.ink)
 
 
+def _varies_the_exponent(plan: Plan) -> bool:
+    """Otherwise it holds constants, which the default schedule may follow."""
+    return plan.subject == "K" and not all(
+        setting.experiment.predictor.schedule.is_constant for setting in plan.settings[:-1]
+    )
+
+
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
     """Settings stand at 0, 1, 2…, written as constants or as exponents."""
     schedules = [setting.experiment.predictor.schedule for setting in plan.settings]
-    if plan.subject == "K" and not all(each.is_constant for each in schedules):
+    if _varies_the_exponent(plan):
         title, texts = "a in K = n^a", [number(each.power) for each in schedules]
     else:
-        title = "constant K" if plan.subject == "K" else "the ratio's k"
-        texts = [setting.value for setting in plan.settings]
+        title = "K" if plan.subject == "K" else "the ratio's k"
+        texts = [re.sub(r"(?<=\d)000$", "k", setting.value) for setting in plan.settings]
     ticks: tuple[Tick, ...] = tuple(enumerate(texts))
     return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
 
@@ -41,9 +51,11 @@ class _BySetting(StudyPanel):
     def begin(self, reading: Reading, title: str, at_least: float, low: float = 0) -> None:
         criterion, estimate = self.shown(reading)
         # Two seeds give intervals so wide that fitting them would flatten the means.
-        reach = np.fmin(np.fmax(estimate.high, estimate.mean), 2 * estimate.mean.max()).max()
+        widest = 2 * estimate.mean.max() if reading.study.seeds <= _FEW_SEEDS else np.inf
+        reach = np.fmin(np.fmax(estimate.high, estimate.mean), widest).max()
         top = min(round_up(1.08 * max(reach, at_least)), criterion.ceiling)
-        y_axis = Axis(low * top, top, title, share if criterion.is_share else number)
+        bottom = min(low * top, 1.08 * np.fmax(estimate.low, -widest).min())
+        y_axis = Axis(bottom, top, title, share if criterion.is_share else number)
         self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
 
     def draw_estimate(self, reading: Reading, colour: str, name: str) -> None:
@@ -87,7 +99,9 @@ class CriterionPanel(_BySetting):
         colour, has_best = colour_of(criterion), not reading.ranking.identical.all()
         self.retitle(f"{capitalised(criterion.title)}, by {reading.plan.subject}")
         self.begin(reading, criterion.title, max(reading.bound if criterion.bound_name else 0, 0.001))
-        plot.curve(np.arange(len(estimate.mean)), estimate.mean, colour, Stroke.THIN)
+        last_apart = reading.plan.subject == "K" and not _varies_the_exponent(reading.plan)
+        joined = estimate.mean[: -1 if last_apart else None]
+        plot.curve(np.arange(len(joined)), joined, colour, Stroke.THIN)
         self.draw_estimate(reading, colour, criterion.title)
         if has_best:
             self.mark_standings(reading, estimate.mean)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from tcmviz.arrays import Floats
+from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
@@ -14,7 +15,6 @@ from tcmviz.wording import percent
 
 _CELLAR = 0.12
 """The share of the axis that lies between its smallest power of ten and the row for gaps of 0 or less."""
-_ROOM_FOR_NAMES = 0.24
 
 
 def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
@@ -30,6 +30,16 @@ def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
     if positive.all():
         return Axis(lowest, top, title, tuple(ticks)), heights
     return Axis(cellar - (lowest - cellar) / 3, top, title, (*ticks, (cellar, "≤ 0"))), heights
+
+
+def _spread(heights: Floats, low: float, high: float, apart: float) -> Floats:
+    """As near these heights as they can stand in the same order, this far apart, between two limits."""
+    order, steps = np.argsort(heights, kind="stable"), apart * np.arange(len(heights))
+    floors = heights[order] - steps
+    level = (np.maximum.accumulate(floors) + np.minimum.accumulate(floors[::-1])[::-1]) / 2
+    spread = np.empty(len(heights))
+    spread[order] = np.maximum(np.minimum(level, high - steps[-1]), low) + steps
+    return spread
 
 
 class GapPanel(StudyPanel):
@@ -52,13 +62,17 @@ class GapPanel(StudyPanel):
         trials = np.log10(reading.plan.checkpoints)
         first, span = math.floor(trials[0]), max(trials[-1] - math.floor(trials[0]), 1)
         ticks = tuple((power, power_of_ten(power)) for power in range(first, int(trials[-1]) + 1))
-        right = first + span * (1 + _ROOM_FOR_NAMES)
+        margin = max(
+            plot.text_size(each.name, bold=True)[0] for each in reading.plan.settings
+        ) + self.look.px(20)
+        right = trials[-1] + 1.03 * span * margin / max(plot.width() - margin - self.look.px(75), margin)
         plot.begin(Axis(first - 0.03 * span, right, f"trials n · {basis_of(reading)}", ticks), y_axis)
         best = reading.ranking.best
         low, high = (np.log10(np.maximum(end[best], 10**y_axis.low)) for end in (gaps.low, gaps.high))
         plot.band(trials, low, high, self.look.label(best), 0.2)
         for index in sorted(range(len(heights)), key=lambda each: each != best):
             self._draw_setting(reading, index, trials, heights[index])
+        self._write_names(reading, trials[-1], heights[:, -1])
         self.legend.list_out([("○", self.look.muted, "may be 0")] if (gaps.low <= 0).any() else [])
 
     def _draw_setting(self, reading: Reading, index: int, trials: Floats, heights: Floats) -> None:
@@ -69,7 +83,18 @@ class GapPanel(StudyPanel):
         unsure = (reading.gaps.low[index] <= 0) | ~positive
         plot.points(trials[~unsure], heights[~unsure], colour, 5)
         plot.points(trials[unsure], heights[unsure], colour, 7, "ring")
-        plot.label(name, trials[::-1][:3], heights[::-1][:3], colour, bold=is_best)
+
+    def _write_names(self, reading: Reading, last_trial: float, ends: Floats) -> None:
+        """In the margin, in the order of the curves' ends, each tied to its own."""
+        plot, axis, area = self.plot, self.plot.y_axis, self.plot.frame.area
+        size = min(theme.SMALL, area.height() / (1.25 * len(ends) * self.look.scale))
+        line = plot.text_size("0", size)[1] / area.height() * (axis.high - axis.low)
+        left = last_trial + self.look.px(14) / area.width() * (plot.x_axis.high - plot.x_axis.low)
+        for index, height in enumerate(_spread(ends, axis.low + line / 2, axis.high - line / 2, line)):
+            colour, name = self.look.label(index), reading.plan.settings[index].name
+            plot.curve([last_trial, left], [ends[index], height], colour, Stroke.THIN)
+            bold = index == reading.ranking.best
+            plot.text(f" {name}", left, height, self.look.readable(colour), (0, 0.5), size, bold)
 
     def target_at(self, reading: Reading, x: float, y: float) -> Target:
         frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean

@@ -87,4 +87,4 @@ class SignificanceMapPanel(_MapPanel):
             border = sum(column.criterion is first for column in found.columns) - 0.5
             self.plot.vertical(border, self.look.paper, Stroke.OBSERVED)
             name = "δ₀" if reading.study.theory.exact else "≈ δ₀"
-            self.plot.label(name, border, self.plot.y_axis.high, self.look.ink)
+            self.plot.label(name, border, [self.plot.y_axis.high, self.plot.y_axis.low, 2], self.look.ink)
