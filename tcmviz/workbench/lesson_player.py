@@ -3,6 +3,7 @@
 from tcmviz.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import USUAL_SPEED
+from tcmviz.workbench.tuning import tuning_of
 from tcmviz.workbench.view import Focus
 
 
@@ -28,6 +29,9 @@ class LessonPlayer:
         bench.enlarged, bench.focus = slide.panels, Focus(slide.probe)
         bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
         bench.playback.concealed = slide.conceal
+        if slide.session.tab == "tuning":
+            tuning_of(bench).reset()
+        self._study = tuning_of(bench).form
 
     def turn(self, slides: int) -> None:
         if 0 <= self.index + slides < len(self.lesson.slides):
@@ -49,4 +53,9 @@ class LessonPlayer:
         bench, set_up = self._bench, self.slide.session
         moved = not self.slide.play and bench.playback.trial != set_up.trial
         now = (bench.wanted, bench.pins, bench.significance, bench.tab, bench.page)
-        return moved or now != (set_up.experiment, set_up.pins, set_up.significance, set_up.tab, set_up.page)
+        retuned = set_up.tab == "tuning" and tuning_of(bench).form != self._study
+        return (
+            moved
+            or retuned
+            or now != (set_up.experiment, set_up.pins, set_up.significance, set_up.tab, set_up.page)
+        )

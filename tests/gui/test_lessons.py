@@ -1,8 +1,10 @@
 import pytest
 
+from tcmviz.gui.files.desk import Desk
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.settling import settle
 from tcmviz.lessons.reading import built_in_lessons
+from tcmviz.workbench.tuning import tuning_of
 from tests.gui.user import choose, click, layout_problems, open_path, press, type_into
 
 
@@ -32,6 +34,42 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     assert window.rail.control("lag").isVisible()
     click(window, guide.card.close_button)
     assert not guide.card.isVisible()
+
+
+def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window, tmp_path):
+    window, path = open_window(data="wave", n=80, lag=3), tmp_path / "mine.json"
+    desk, mine = Desk.of(window), window.bench.wanted
+    desk.save_to(path)
+    type_into(window, window.rail.control("lag").box, "4")
+    assert window.isWindowModified()
+    guide = start(window, built_in_lessons()[0])
+    assert desk.path is None
+    click(window, guide.card.close_button)
+    click(window, window.notice_bar.remedy)
+    assert (window.bench.wanted.source, window.bench.wanted.teacher.lag.trials) == (mine.source, 4)
+    assert (desk.path, window.isWindowModified()) == (path, True)
+
+
+def test_a_new_experiment_ends_the_lesson(open_window):
+    window = open_window()
+    guide = start(window, built_in_lessons()[0])
+    press(window, "Ctrl+N")
+    assert (guide.player, window.bench.notice) == (None, None)
+    assert window.rail.control("lag").isVisible()
+
+
+def test_a_slide_about_tuning_shows_its_own_study(open_window):
+    window = open_window(n=50)
+    tuning = tuning_of(window.bench)
+    tuning.growing, tuning.seeds = True, 3
+    guide = start(window, built_in_lessons()[4])
+    while window.bench.tab != "tuning":
+        press(window, "PgDown")
+    assert (tuning.reading.best.name, tuning.seeds) == ("K = 30", 20)
+    tuning.criterion = "size"
+    settle(window.bridge)
+    click(window, guide.steering.come_back)
+    assert tuning.reading.criterion.key == "uncertain"
 
 
 @pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)

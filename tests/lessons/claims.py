@@ -91,7 +91,7 @@ CLAIMS = {
         slide(outcome=lambda f: f.rate("uncertain") > f.success),
     ],
     "05-choosing-k": [
-        slide(lambda f: [f.n, f.but(k=1).k, f.k, f.but(k=1000).k]),
+        slide(lambda f: [f.n, f.but(k=1).k, f.but(k=30).k, f.but(k=1000).k]),
         slide(
             lambda f: [
                 percent(f.pin(0).rate("uncertain")),

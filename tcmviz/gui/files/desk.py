@@ -21,7 +21,7 @@ from tcmviz.progress import Progress
 from tcmviz.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.saved.tables import tables_astray, with_table
 from tcmviz.session import Session
-from tcmviz.workbench.notices import Notice
+from tcmviz.workbench.notices import Notice, Remedy
 
 if TYPE_CHECKING:
     from tcmviz.gui.dialogs.import_table import ImportDialog
@@ -42,6 +42,12 @@ class Desk(QObject):
         self._news: Notice | None = None
         self._errand = Errand(window.bridge, "files", self)
         self._locator = Locator(window, self.open_session, lambda: self.path)
+        self._on_file: object = None
+        self._way_back: Remedy | None = None
+        self._guide = Guide.of(window)
+        self._guide.began.connect(self._set_aside)
+        self._guide.ended.connect(self._offer_way_back)
+        window.bridge.settings_changed.connect(self._mark_changes)
 
     @classmethod
     def of(cls, window: Window) -> "Desk":
@@ -52,7 +58,7 @@ class Desk(QObject):
     def open_path(self, path: Path) -> None:
         """Start reading any file. An experiment or a lesson takes the window over; a table is previewed."""
         if path.suffix.lower() == LESSON_SUFFIX:
-            Guide.of(self.window).open(path)
+            self._guide.open(path)
         elif is_experiment_file(path):
             self.open_session(lambda _: load_session(path), path)
         else:
@@ -143,9 +149,33 @@ class Desk(QObject):
         self.path = path.absolute() if path and path.absolute().parent != self.store.folder else None
         # Qt takes a lone [*] for the place of its mark of unsaved changes.
         name = self.path.name.replace("[*]", "[*][*]") if self.path else ""
-        self.window.setWindowTitle(f"{name} – tcmviz" if name else "tcmviz")
+        self.window.setWindowTitle(f"{name}[*] – tcmviz" if name else "tcmviz")
+        self._on_file = (self._bench.wanted, self._bench.pins)
+        self._mark_changes()
         if self.path:
             self.store.add_recent(self.path)
+
+    def _mark_changes(self) -> None:
+        changed = (self._bench.wanted, self._bench.pins) != self._on_file
+        self.window.setWindowModified(changed and self.path is not None)
+
+    def _set_aside(self, session: Session) -> None:
+        """During a lesson, Save must not write over the file that was open."""
+        path, on_file = self.path, self._on_file
+
+        def go_back() -> None:
+            self._adopt(session, path)
+            self._on_file = on_file
+            self._mark_changes()
+
+        untouched = (session.experiment, session.pins, path) == (Experiment(), (), None)
+        self._way_back = None if untouched else Remedy("Go back to it", go_back)
+        self.attach(None)
+
+    def _offer_way_back(self) -> None:
+        if self._way_back:
+            self._bench.tell("Your experiment from before the lesson was kept.", self._way_back)
+            self._news, self._way_back = self._bench.notice, None
 
     def _tell(self, news: str = "") -> None:
         """What was said of the last file is out of date now."""
@@ -157,12 +187,14 @@ class Desk(QObject):
             self._bench.notice = None
 
     def _adopt(self, session: Session, path: Path | None, news: str = "") -> None:
+        self._guide.leave()
         self._bench.open(session)
         self._tell(news)
         self.attach(path)
 
     def _adopt_table(self, experiment: Experiment) -> None:
         assert isinstance(experiment.source, Table)
+        self._guide.leave()
         self._tell()
         self._bench.change(experiment)
         self.play()

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.buttons import literal
@@ -21,6 +21,10 @@ _EXTRA_WIDTH = 44
 
 
 class Guide(QObject):
+    began = Signal(object)
+    """A lesson has taken the window over from this session."""
+    ended = Signal()
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._bench = window, window.bench
@@ -81,6 +85,8 @@ class Guide(QObject):
             self._awaited = None
             try:
                 _require_known_places(lesson)
+                if self.player is None:
+                    self.began.emit(self._bench.session)
                 self.player, self._bench.notice = LessonPlayer(self._bench, lesson), None
                 self._turned()
             except Refusal as refusal:
@@ -113,9 +119,11 @@ class Guide(QObject):
         self._window.bridge.refresh()
 
     def leave(self) -> None:
-        self.player = self._awaited = None
-        self._bench.enlarged, self._bench.playback.concealed = (), False
-        self._window.bridge.refresh()
+        player, self.player, self._awaited = self.player, None, None
+        if player:
+            self._bench.enlarged, self._bench.playback.concealed = (), False
+            self._window.bridge.refresh()
+            self.ended.emit()
 
     def _sync(self) -> None:
         window, player = self._window, self.player
