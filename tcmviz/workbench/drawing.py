@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tcmviz.arrays import Floats
+from tcmviz.data.distributions import PlaneMixture
 from tcmviz.data.sources import (
     DRAWN_SPREADS,
     MAX_DRAWN_LABELS,
@@ -34,13 +35,23 @@ class Handle:
     y: float
 
 
-def drawing_like(source: Source) -> Source:
-    """A drawing to start from: a tracing of the source, where that is possible."""
-    if source.facts.features == 2:
-        return STARTING_DRAWINGS["drawn-plane"]
-    if not isinstance(source, Known) or len(distribution_of(source).label_names) > MAX_DRAWN_LABELS:
-        return STARTING_DRAWINGS["drawn-line"]
-    return _line(distribution_of(source).posterior(np.linspace(0, 1, _TRACED_KNOTS)[:, None]).T)
+def tracing_of(source: Source) -> Drawing | None:
+    """None for real data, for too many labels, and for curved classes in the plane."""
+    distribution = distribution_of(source) if isinstance(source, Known) else None
+    if distribution is None or len(distribution.label_names) > MAX_DRAWN_LABELS:
+        return None
+    if not isinstance(distribution, PlaneMixture):
+        return _line(distribution.posterior(np.linspace(0, 1, _TRACED_KNOTS)[:, None]).T)
+    if len(distribution.centres) > len(distribution.label_names):
+        return None
+    classes = zip(distribution.centres.tolist(), distribution.spreads.tolist(), strict=True)
+    return DrawnPlane(
+        tuple((_within(x), _within(y), _within(spread, *DRAWN_SPREADS)) for (x, y), spread in classes)
+    )
+
+
+def fresh_drawing(source: Source) -> Source:
+    return STARTING_DRAWINGS["drawn-plane" if source.facts.features == 2 else "drawn-line"]
 
 
 def label_count(drawing: Drawing) -> int:

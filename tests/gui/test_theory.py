@@ -61,3 +61,12 @@ def test_real_data_says_that_p_is_unknown(open_window):
     words = words_in(open_window(tab="theory", data="wine").stage)
     assert "nobody knows P(y | x)" in words
     assert "F(β) estimate" in words
+
+
+@pytest.mark.parametrize(("data", "traced"), [("blobs", True), ("moons", False), ("alphabet", False)])
+def test_a_drawing_traces_the_source_or_says_that_it_cannot(open_window, data, traced):
+    window = open_window(tab="theory", data=data, n=100)
+    before = window.bridge.view.theory.critical_significance
+    click(window, window.stage.panel("predictability").start)
+    assert window.notice_bar.isVisible() != traced
+    assert (window.bridge.view.theory.critical_significance == pytest.approx(before, abs=0.0005)) == traced

@@ -22,7 +22,13 @@ from tcmviz.gui.plotting.plot import Plot, shades
 from tcmviz.gui.text import Text
 from tcmviz.theory.best import BestPredictor
 from tcmviz.wording import level, percent
-from tcmviz.workbench.drawing import drawing_like, label_count, with_another_label, without_last_label
+from tcmviz.workbench.drawing import (
+    fresh_drawing,
+    label_count,
+    tracing_of,
+    with_another_label,
+    without_last_label,
+)
 from tcmviz.workbench.shading import predictability_over
 from tcmviz.workbench.view import View
 
@@ -79,7 +85,10 @@ class PredictabilityPanel(Panel):
 
     def _start_drawing(self) -> None:
         wanted = self.bench.wanted
-        self.bench.change(wanted.with_source(drawing_like(wanted.source)))
+        tracing = tracing_of(wanted.source)
+        self.bench.change(wanted.with_source(tracing or fresh_drawing(wanted.source)))
+        if tracing is None:
+            self.bench.tell(f"{wanted.source.facts.title} cannot be traced, so this is a fresh drawing.")
 
     def draw(self, view: View) -> None:
         distribution, drawing = view.trace.stream.distribution, self.editor.drawing
