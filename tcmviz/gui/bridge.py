@@ -18,6 +18,7 @@ class Bridge(QObject):
     significance_changed = Signal()
     view_changed = Signal()
     ticked = Signal()
+    table_wanted = Signal()
 
     def __init__(self, bench: Workbench, parent: QObject | None = None) -> None:
         super().__init__(parent)

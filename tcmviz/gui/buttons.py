@@ -44,6 +44,8 @@ def flat_button(
     if isinstance(action, QMenu):
         button.setMenu(action)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        # Qt misses the mouse leaving while the menu is open, and would keep the button lit.
+        action.aboutToHide.connect(lambda: button.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         action = None
     _prepare(button, text, explanation, action)
     return button

@@ -10,6 +10,8 @@ from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
 from tcmviz.limits import MAX_SEED
 from tcmviz.options.recovering import built_in_name
 
+_OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
+
 
 def _entry(source: Source) -> Entry:
     facts = source.facts
@@ -29,17 +31,17 @@ def source_choice(bridge: Bridge) -> Control:
         source = bench.wanted.source
         if (name := built_in_name(source)) is None:
             own[:] = [DIVIDER, _entry(source)]  # It stays on offer after other data is chosen.
-        return [*built_in, *own], BUILT_IN[name] if name else source
+        return [*built_in, *own, DIVIDER, _OWN_TABLE], BUILT_IN[name] if name else source
 
-    def write(source: Source) -> None:
-        if source != read()[1]:
+    def write(source: Source | str) -> None:
+        if isinstance(source, str):
+            bridge.table_wanted.emit()
+        elif source != read()[1]:
             bench.change(bench.wanted.with_source(source))
             if isinstance(source, DrawnLine | DrawnPlane):
                 bench.go_to("theory")
 
-    return Choice(
-        bridge, "Data", "Where the examples come from. Open your own table from the File menu.", read, write
-    )
+    return Choice(bridge, "Data", "Where the examples come from.", read, write)
 
 
 def length_dial(bridge: Bridge) -> Control:

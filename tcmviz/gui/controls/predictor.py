@@ -44,9 +44,9 @@ def predictor_choice(bridge: Bridge) -> Control:
         source, predictor = bench.wanted.source, bench.wanted.predictor
         entries: list[Entry] = [
             (
-                "Universal: neighbours vote",
+                "Vote of the K nearest",
                 ("universal", False),
-                "The paper's TCM (§3.3): the K nearest vote.",
+                "The paper's TCM (§3.3), which is universal if K grows slowly.",
             ),
             (
                 "Ratio of nearest distances",
@@ -58,7 +58,7 @@ def predictor_choice(bridge: Bridge) -> Control:
             tooltip = (
                 "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
             )
-            entries.insert(1, ("Universal, folded on a line", ("universal", True), tooltip))
+            entries.insert(1, ("Vote, folded on a line", ("universal", True), tooltip))
         if isinstance(source, Known):
             entries.append(
                 ("Bayes: knows P", ("bayes", False), "Uses the true P(y | x): the floor for learning.")

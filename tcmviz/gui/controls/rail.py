@@ -66,6 +66,7 @@ _ESSENTIAL: tuple[ControlName, ...] = (
     "laziness",
     "promise",
     "predictor",
+    "k",
 )
 
 
@@ -79,7 +80,7 @@ class _Section(QWidget):
         self.more.setCheckable(True)
         column, top = QVBoxLayout(self), QHBoxLayout()
         column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
+        column.setSpacing(3)
         if title:
             top.addWidget(Text(title.upper(), size=11, bold=True, tone="muted"), 1)
             top.addWidget(self.more)
@@ -109,11 +110,12 @@ class Rail(QWidget):
         inner.setObjectName("side")
         self.column = QVBoxLayout(inner)
         self.column.setContentsMargins(14, 4, 12, 4)
-        self.column.setSpacing(10)
+        self.column.setSpacing(7)
         for section in scrolling:
             self.column.addWidget(section)
         self.column.addStretch(1)
         self.scroller = QScrollArea(widgetResizable=True)
+        self.scroller.setObjectName("controls")
         self.scroller.setWidget(inner)
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

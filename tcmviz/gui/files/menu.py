@@ -19,6 +19,7 @@ def add_files(window: Window) -> None:
     DropZone(window, desk.open_path)
     command(menu, "New", desk.new, "Ctrl+N")
     command(menu, "Open…", partial(_open, desk), "Ctrl+O")
+    window.bridge.table_wanted.connect(partial(_open, desk))
     recent = menu.addMenu("Recent files")
     recent.aboutToShow.connect(partial(_list_recent, desk, recent))
     revise = command(menu, "Import choices…", desk.revise_import)
