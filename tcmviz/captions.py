@@ -50,15 +50,20 @@ def caption(experiment: Experiment) -> str:
 
 
 def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:
-    """A name for each experiment that says only how they differ."""
-    described = [[words for words, _ in _aspects(each)] for each in experiments]
-    differing = [index for index, column in enumerate(zip(*described, strict=True)) if len(set(column)) > 1]
+    """A name for each experiment that says only how they differ, beginning with what varies most."""
+    described = [_aspects(each) for each in experiments]
+    # A setting that only some of them have is no difference while it is at its default.
+    variety = [
+        len({words for words, _ in column if words or any(notable for _, notable in column)})
+        for column in zip(*described, strict=True)
+    ]
+    differing = sorted((index for index, count in enumerate(variety) if count > 1), key=lambda i: -variety[i])
     drawings = list(
         dict.fromkeys(e.source for e in experiments if isinstance(e.source, DrawnLine | DrawnPlane))
     )
     names = []
     for experiment, aspects in zip(experiments, described, strict=True):
-        parts = [aspects[index] for index in differing]
+        parts = [aspects[index][0] for index in differing]
         if len(drawings) > 1 and experiment.source in drawings:
             parts.append(f"drawing {drawings.index(experiment.source) + 1}")
         names.append(", ".join(filter(None, parts)) or _measure(experiment.predictor))

@@ -8,6 +8,7 @@ from tcmviz.arrays import Floats, Ints
 from tcmviz.predictors.base import Bag, Working
 from tcmviz.progress import Progress
 from tcmviz.trace import Trace
+from tcmviz.wording import short_names
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class Explanation:
 
     @property
     def candidate_name(self) -> str:
-        return self.trace.label_names[self.candidate]
+        return short_names(self.trace.label_names, 16)[self.candidate]
 
     @property
     def votes(self) -> Ints:

@@ -1,12 +1,11 @@
 """One trial's p-values read as a region, in the paper's terms (§1)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from tcmviz.arrays import Floats
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names
 
 
 @dataclass(frozen=True)
@@ -17,13 +16,13 @@ class Region:
     confidence: float
     credibility: float
 
-    def written(self, label_names: Sequence[str], width: int = 24) -> str:
+    def written(self, label_names: tuple[str, ...], width: int = 24) -> str:
         """The region as a set, cut short to about `width` characters."""
         if not self.members:
             return "∅"
         if len(self.members) == len(label_names) > 4:
             return f"all {len(label_names)} labels"
-        names = [shortened(label_names[y], width - 4) for y in self.members]
+        names = [short_names(label_names, width - 4)[y] for y in self.members]
         shown = len(names)
         while shown > 1 and len(", ".join(names[:shown])) > width:
             shown -= 1

@@ -3,12 +3,15 @@
 import html
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import product
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tcmviz.gui import theme
+
+LegendEntry = tuple[str, str, str]
 
 _SHRINK_STEPS = (1.0, 0.93, 0.86, 0.79)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -124,21 +127,23 @@ class Legend(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entries: tuple[tuple[str, str, str], ...] = ()
+        self.entries: tuple[LegendEntry, ...] = ()
+        self._briefer: Sequence[Sequence[LegendEntry]] = ()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
-    def list_out(self, entries: Sequence[tuple[str, str, str]]) -> None:
+    def list_out(self, entries: Sequence[LegendEntry], *briefer: Sequence[LegendEntry]) -> None:
+        """The first of these lists that fits is shown."""
         if tuple(entries) != self.entries:
-            self.entries = tuple(entries)
+            self.entries, self._briefer = tuple(entries), briefer
             self.setAccessibleName("Legend: " + ", ".join(meaning for _, _, meaning in entries))
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look = theme.current()
-        for step in _SHRINK_STEPS[:3]:
+        for entries, step in product((self.entries, *self._briefer), _SHRINK_STEPS[:3]):
             font = look.font(theme.SMALL * step)
             advance = QFontMetrics(font).horizontalAdvance
-            widths = [advance(f"{symbol} {meaning}   ") for symbol, _, meaning in self.entries]
+            widths = [advance(f"{symbol} {meaning}   ") for symbol, _, meaning in entries]
             if sum(widths) <= self.width():
                 break
         while sum(widths) > self.width():
@@ -146,7 +151,7 @@ class Legend(QWidget):
         left = self.width() - sum(widths) + advance("  ")
         with QPainter(self) as painter:
             painter.setFont(font)
-            for (symbol, colour, meaning), width in zip(self.entries, widths, strict=False):
+            for (symbol, colour, meaning), width in zip(entries, widths, strict=False):
                 for offset, text, ink in ((0, symbol, colour), (advance(f"{symbol} "), meaning, look.muted)):
                     painter.setPen(QColor(ink))
                     painter.drawText(QRect(left + offset, 0, width, self.height()), _LEFT.value, text)

@@ -12,7 +12,7 @@ from tcmviz.replay import run
 from tcmviz.trace import Trace
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import Phase
-from tcmviz.workbench.view import View
+from tcmviz.workbench.view import Comparison, View
 
 _PATIENCE_SECONDS = 0.5
 _TWIN_LANE = "by-label twin"
@@ -20,10 +20,14 @@ _TWIN_LANE = "by-label twin"
 
 @dataclass(frozen=True)
 class Overlay:
-    title: str
+    run: Comparison
     ledger: Ledger
     scored: int
     """At least 1, and at most the playhead."""
+
+    @property
+    def title(self) -> str:
+        return self.run.title
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ def current_audit(bench: Workbench, view: View) -> Audit | None:
         trial = min(view.scored, len(ledger.trace))
         view = replace(view, tally=ledger.tally, trial=trial, phase=Phase.TEACHER)
     overlays = (
-        Overlay(other.title, ready[other.tally], scored)
+        Overlay(other, ready[other.tally], scored)
         for other in view.overlays
         if other.tally in ready and (scored := min(view.scored, len(other.tally.trace)))
     )

@@ -149,10 +149,17 @@ class CumulativePanel(Panel):
             x, y = series.tail
             if kind == "empty" and y[0] < -plot.y_axis.low / 2:
                 y = np.full(len(x), plot.y_axis.low)
-            plot.label(f"{words} ({percent(series.count / view.scored)})", x, y, self.colour(kind), bold=True)
+            plot.label(
+                f"{words} ({percent(series.count / view.scored)})",
+                x,
+                y,
+                self.colour(kind),
+                bold=True,
+                points_at=True,
+            )
         for kind, name, rate in [("errors", band_label, significance), *limits]:
             x = plot.x_axis.high * _ALONG_A_LINE
-            plot.label(name, x, rate * (1 if view.display.rates else x), self.colour(kind))
+            plot.label(name, x, rate * (1 if view.display.rates else x), self.colour(kind), points_at=True)
         telling = "empty" if own["empty"].count > own["uncertain"].count else "uncertain"
         for other, kind, series in others:
             if kind == telling and len(series.trials):
@@ -190,7 +197,7 @@ class CumulativePanel(Panel):
             stroke = Stroke.OBSERVED if chosen else Stroke.PLAIN
             plot.curve(each.trials, each.values, colour, stroke, f"{kind} at {level(significance)}")
             if each.count:
-                plot.label(level(significance), *each.tail, colour, bold=chosen)
+                plot.label(level(significance), *each.tail, colour, bold=chosen, points_at=True)
         if none := [
             level(each) for each, found in sorted(zip(levels, series, strict=True)) if not found.count
         ]:

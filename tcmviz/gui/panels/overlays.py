@@ -18,7 +18,7 @@ _BADGE = 16
 def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: str) -> None:
     """A pin's number goes on its own curve, at the first of these points that is free."""
     if other.pin is None:
-        plot.label(other.title, x, y, colour)
+        plot.label(other.title, x, y, colour, points_at=True)
         return
     look, frame = theme.current(), plot.frame
     taken = [mark.box(frame) for mark in plot.marks if isinstance(mark, Writing)]
@@ -34,7 +34,7 @@ def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: 
 
 
 def list_pins(plot: Plot, others: Sequence[Comparison]) -> None:
-    """The names that the numbers stand for, in a top corner."""
+    """The names that the numbers stand for, in a free corner."""
     if lines := [shortened(other.title, 36) for other in others if other.pin is not None]:
-        corners = [plot.x_axis.low, plot.x_axis.high]
-        plot.label("\n".join(lines), corners, plot.y_axis.high, theme.current().muted)
+        x, y = plot.x_axis, plot.y_axis
+        plot.label("\n".join(lines), [x.low, x.high, x.high], [y.high, y.high, y.low], theme.current().muted)

@@ -9,7 +9,7 @@ from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, Tick, number
 from tcmviz.gui.plotting.marks import Stroke, Symbol
 from tcmviz.teachers.timetable import NEVER
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -60,11 +60,12 @@ class RibbonPanel(Panel):
         line = plot.text_size("0")[1]
         room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
         as_grid = len(names) <= room
-        chips = [shortened(name, _LONGEST_CHIP) for name in names]
+        chips = short_names(names, _LONGEST_CHIP)
         rows = len(names) if as_grid else min(max(int(room * 0.8), 2), 7)
-        titles = [shortened(name, 11) for name in names] if as_grid else ["true", "Γ"]
+        titles = short_names(names, 15) if as_grid else ("true", "Γ")
         width = 1.35 * line if as_grid else max(plot.text_size(chip)[0] for chip in chips) + 0.8 * line
-        columns = max(int((plot.width() - 5 * line) / width), 5)
+        margin = max(5 * line, *(plot.text_size(title)[0] + 2 * line for title in titles))
+        columns = max(int((plot.width() - margin) / width), 5)
         self._first = max(view.trial - columns + 1, 1)
         y_ticks = (*((-row, title) for row, title in enumerate(titles)), (-rows, "label"))
         # The trial numbers slide by on every frame, so they are written as marks and the axis holds still.
@@ -118,7 +119,7 @@ class RibbonPanel(Panel):
         self.plot.points(x[~right], -truth[~right], look.error, min(round(0.66 * cell), 16), "cross")
 
     def _draw_chips(
-        self, view: View, trials: Ints, inside: Bools, decided: Bools, chips: list[str], rows: int
+        self, view: View, trials: Ints, inside: Bools, decided: Bools, chips: tuple[str, ...], rows: int
     ) -> None:
         look, trace, size = self.look, view.trace, inside.sum(axis=1)
         truth, scored = trace.labels[trials], trials < view.scored

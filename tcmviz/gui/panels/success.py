@@ -62,9 +62,11 @@ class SuccessPanel(Panel):
                     identify(plot, other, *_spots(levels, values), colour)
         for kind, values in _shares(view.tally, view.scored, positions).items():
             plot.curve(levels, values, getattr(look, kind), name=kind)
-            plot.label(f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True)
+            plot.label(
+                f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True, points_at=True
+            )
         for name, values, colour in theory:
-            plot.label(name, *_spots(levels, values), colour)
+            plot.label(name, *_spots(levels, values), colour, points_at=True)
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
         """Returns the labels to place once the observed curves have had their pick."""

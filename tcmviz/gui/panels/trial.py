@@ -7,11 +7,11 @@ from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.axes import Axis, number
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level, p_value_text, percent, shortened
+from tcmviz.wording import level, p_value_text, percent, short_names
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -55,7 +55,8 @@ class TrialPanel(Panel):
         else:
             region = region_of(p_values, view.significance)
             words, tone = _verdict(region, truth)
-            self.verdict.say(f"Γ = {region.written(names, 12)}  {words}", tone)
+            letters = max(self.width() // self.look.px(9) - len(words) - 6, 12)
+            self.verdict.say(f"Γ = {region.written(names, letters)}  {words}", tone)
             figures = f"confidence {percent(region.confidence)} · credibility {percent(region.credibility)}"
             self.figures.say(figures)
             self.remark.say(_remark(region, names))
@@ -90,7 +91,7 @@ def _verdict(region: Region, truth: int | None) -> tuple[str, str]:
 def _remark(region: Region, names: tuple[str, ...]) -> str:
     best = region.likeliest
     tie = f" or {len(best) - 1} more" if len(best) > 2 else ""
-    likeliest = " or ".join(shortened(names[y], 12) for y in best[: 1 if tie else 2]) + tie
+    likeliest = " or ".join(short_names(names, 16)[y] for y in best[: 1 if tie else 2]) + tie
     terms = region.terms[1:] or region.terms or ["not certain (at 5%)"]
     return " · ".join([f"likeliest {likeliest}", *terms])
 
@@ -102,10 +103,10 @@ def _level_bars(
     look, names = theme.current(), view.trace.label_names
     ranked = sorted(range(len(names)), key=lambda y: (y != truth, -p_values[y]))
     shown = sorted(ranked[:rows])
-    ticks = tuple((-row, shortened(names[y], 11)) for row, y in enumerate(shown))
-    plot.begin(
-        Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + max(len(shown) / (rows + 1), 0.3), ticks=ticks)
-    )
+    line = plot.text_size("0")[1]
+    headroom = max(len(shown) * line / max(plot.height() - 3.3 * line, 2 * line), 0.3)  # For the line of δ.
+    ticks = tuple((-row, short_names(names, 15)[y]) for row, y in enumerate(shown))
+    plot.begin(Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
     frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
@@ -124,9 +125,17 @@ def _level_bars(
             plot.text(f"{text.replace('←', '·')} ", p_values[y], -row, ink, (1, 0.5))
 
 
+def _up_to_one(value: float) -> str:
+    return number(value) if value <= 1 else ""
+
+
 def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
     look, names = theme.current(), view.trace.label_names
-    plot.begin(Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), Axis(0, 1.0, "p-value"))
+    line = plot.text_size("0")[1]
+    top = 1 + line / max(plot.height() - 3.3 * line, 2 * line)  # Room for words above a full bar.
+    plot.begin(
+        Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), Axis(0, top, "p-value", _up_to_one)
+    )
     if truth is not None:
         plot.boxes((truth - 0.5, truth + 0.5), (0, 1), look.muted, 0.1)
     for y, colour in enumerate(colours):

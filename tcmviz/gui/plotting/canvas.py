@@ -7,7 +7,7 @@ from time import monotonic
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.backdrop import Backdrop
@@ -69,8 +69,11 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         for mark in self.marks[self.backdrop.paint(painter, frame, self.geometry()) if screen else 0 :]:
             mark.paint(painter, frame)
         backing = QColor(look.paper)
-        backing.setAlphaF(0.72)
+        backing.setAlphaF(0.8)
         self.placed = self._placer.place(labels, self.marks, frame, moving=screen and self._in_motion)
+        for line, colour in self._placer.leaders(labels, frame):
+            painter.setPen(QPen(QColor(colour), look.stroke(0.7)))
+            painter.drawLine(line)
         for label, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
             label.set_text.paint(painter, box.left(), box.top(), look.readable(label.colour))

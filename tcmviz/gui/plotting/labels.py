@@ -1,12 +1,12 @@
 """Direct labels, each placed beside its curve where it covers least."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import monotonic
 from typing import TypeVar
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
@@ -40,6 +40,7 @@ class Label:
     """The points that it may stand beside, the best first."""
     colour: str
     bold: bool
+    points_at: bool
 
     @property
     def set_text(self) -> SetText:
@@ -80,6 +81,18 @@ class Placer:
             self._choices[order] = choice = _best_choice(label, frame, ink, fixed, self._choices[order])
             fixed += [] if choice is None else [_box(label, frame, choice)]
         return self._as_chosen(labels, frame)
+
+    def leaders(self, labels: Sequence[Label], frame: Frame) -> Iterator[tuple[QLineF, str]]:
+        """The line and colour for each label that was last placed well away from the point that it names."""
+        for label, choice in zip(labels, self._choices, strict=False):
+            if label.points_at and choice is not None and _PLACES[choice % len(_PLACES)][2]:
+                box, point = _box(label, frame, choice), choice // len(_PLACES)
+                across, down = frame.pixel(label.x[point], label.y[point])
+                nearest = (
+                    min(max(across, box.left() + _GAP), box.right() - _GAP),
+                    min(max(down, box.top()), box.bottom()),
+                )
+                yield QLineF(QPointF(across, down), QPointF(*nearest)), label.colour
 
     def _as_chosen(self, labels: Sequence[Label], frame: Frame) -> Placed:
         chosen = zip(labels, self._choices, strict=True)

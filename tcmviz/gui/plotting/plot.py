@@ -142,12 +142,24 @@ class Plot(Surface):
         """Text that stays put. `anchor` is the point of it at (x, y): (0, 0) is its top left."""
         self.marks.append(Writing(text, x, y, colour, anchor, size, bold))
 
-    def label(self, text: str, x: ArrayLike, y: ArrayLike, colour: str, bold: bool = False) -> None:
-        """Text that finds a clear place beside one of these points. Earlier labels and points come first."""
+    def label(
+        self,
+        text: str,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        bold: bool = False,
+        *,
+        points_at: bool = False,
+    ) -> None:
+        """Text that finds a clear place beside one of these points. Earlier labels and points come first.
+
+        With `points_at`, a thin line joins it to its point if it has to stand further off.
+        """
         xs, ys = _columns(x, y)
         inside = (ys >= self.y_axis.low) & (ys <= self.y_axis.high) & np.isfinite(xs)
         if inside.any():
-            self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold))
+            self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold, points_at))
 
     def keep_clear(self, low: float, high: float) -> None:
         """Keep labels off these heights."""

@@ -10,14 +10,15 @@ from tcmviz.analysis.calibration.evidence import ALARM, LOG10_ALARM, capital_tex
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import Combo
+from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level, shortened
+from tcmviz.wording import level
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
-from tcmviz.workbench.view import View
+from tcmviz.workbench.view import Comparison, View
 
 CHECKING = "Checking…"
 
@@ -26,6 +27,7 @@ ROOM_FOR_A_LABEL = 1.16
 
 _MOST_BOLD_INTERVALS = 30
 _ALONG_A_CURVE = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
+_BADGE_SPOTS = np.linspace(0.92, 0.15, 12)
 
 
 class AuditPanel(Panel):
@@ -43,7 +45,9 @@ class AuditPanel(Panel):
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
         if audit and audit.view.scored:
+            self._overlaid: list[tuple[Comparison, Floats, Floats, str]] = []
             self.draw_audit(audit)
+            self._identify_overlays()
         else:
             self.say_instead(CHECKING if view.scored else BEFORE_FIRST_TRIAL)
 
@@ -66,14 +70,24 @@ class AuditPanel(Panel):
 
     def overlay_curve(self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str) -> None:
         self.plot.curve(x, y, self.look.faded(colour, 0.5), Stroke.PLAIN, f"{name}, {other.title}")
-        label_along(self.plot, shortened(other.title, 22), x, y, colour)
+        self._overlaid.append((other.run, *_along(x, y, _BADGE_SPOTS), colour))
+
+    def _identify_overlays(self) -> None:
+        """Last, so that no curve is drawn over a pin's number."""
+        for other, x, y, colour in self._overlaid:
+            identify(self.plot, other, x, y, colour)
+        list_pins(self.plot, [other for other, *_ in self._overlaid])
+
+
+def _along(x: ArrayLike, y: ArrayLike, shares: Floats) -> tuple[Floats, Floats]:
+    xs, ys = np.broadcast_arrays(x, y)
+    spots = ((len(xs) - 1) * shares).astype(int)
+    return xs[spots], ys[spots]
 
 
 def label_along(plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, bold: bool = False) -> None:
     """Beside a curve, as near its end as there is room."""
-    xs, ys = np.broadcast_arrays(x, y)
-    spots = ((len(xs) - 1) * _ALONG_A_CURVE).astype(int)
-    plot.label(text, xs[spots], ys[spots], colour, bold)
+    plot.label(text, *_along(x, y, _ALONG_A_CURVE), colour, bold, points_at=True)
 
 
 def rate_axis(highest: float, title: str = "error rate") -> Axis:

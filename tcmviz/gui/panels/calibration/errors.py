@@ -62,7 +62,8 @@ class CalibrationCurvePanel(AuditPanel):
             mark_significance(plot, view)
             rate = view.counts.errors.at(view.scored) / view.scored
             plot.points(view.significance, rate, colour, 9)
-            plot.label(f"{percent(rate)} errors", view.significance, rate, colour, bold=True)
+            beside = view.significance + np.array([0.03, -0.03]) * x_axis.high
+            plot.label(f"{percent(rate)} errors", beside, rate, colour, bold=True)
         for other in audit.overlays:
             others = other.ledger.tally.shares(other.scored).errors[positions]
             self.overlay_curve(other, levels, others, colour, "error rate")

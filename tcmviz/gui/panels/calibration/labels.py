@@ -19,7 +19,7 @@ from tcmviz.gui.panels.calibration.base import (
 )
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Symbol
-from tcmviz.wording import counted, percent, shortened
+from tcmviz.wording import counted, percent, short_names, shortened
 from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
@@ -52,7 +52,7 @@ class _ByLabelPanel(AuditPanel):
         others = self._others(audit)
         highest = max([highest, 0.01, *(np.nanmax(each) for each in (rates, *(row[2] for row in others)))])
         places, letters = np.arange(len(names)), max(60 // len(names), 5)
-        ticks = tuple((place, shortened(name, letters)) for place, name in enumerate(names))
+        ticks = tuple(enumerate(short_names(names, letters)))
         plot.begin(
             Axis(-0.6, self.room * len(names) - 0.4, "true label", ticks), rate_axis(highest, self.measured)
         )

@@ -100,4 +100,6 @@ class ForcedChoicePanel(_SharesPanel):
             percent(each.at(view.scored) / view.scored)
             for each in (view.counts.uncertain, audit.ledger.forced_errors(view.significance))
         )
-        self.reading.say(f"Abstains on {abstained} of trials and is wrong on {wrong}.", "ink")
+        guesses = view.counts.empty.at(view.scored)
+        counting = ", guessing where Γ is empty" if guesses else ""
+        self.reading.say(f"Abstains on {abstained}; wrong on {wrong}{counting}.", "ink")

@@ -8,7 +8,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import counted, percent, shortened
+from tcmviz.wording import counted, percent, short_names, shortened
 from tcmviz.workbench.audit import Audit
 
 _OTHER_REGIONS = ("several,\nright", "several,\nwrong", "empty")
@@ -18,7 +18,7 @@ _SIZES = (theme.SMALL, 10.5, 9)
 def _headings(table: OutcomeTable, names: tuple[str, ...], letters: int) -> list[str]:
     if not table.names_singles:
         return ["one label,\nright", "one label,\nwrong", *_OTHER_REGIONS]
-    return [*(f"{{{shortened(name, letters)}}}" for name in names), *_OTHER_REGIONS]
+    return [*(f"{{{name}}}" for name in short_names(names, letters)), *_OTHER_REGIONS]
 
 
 class RegionTablePanel(AuditPanel):
@@ -37,7 +37,7 @@ class RegionTablePanel(AuditPanel):
         rows, columns = table.counts.shape
         widths = np.append(np.ones(columns - 3), np.full(3, max(1, columns / 8)))
         edges = np.append(0, np.cumsum(widths))
-        y_ticks = tuple((rows - 0.5 - row, shortened(name, 12)) for row, name in enumerate(names))
+        y_ticks = tuple((rows - 0.5 - row, name) for row, name in enumerate(short_names(names, 15)))
         heading = rows * 2.3 * plot.text_size("0")[1] / max(plot.height() - 3 * plot.text_size("0")[1], 30)
         plot.begin(Axis(0, edges[-1], ticks=None), Axis(0, rows + heading, "true label", y_ticks))
         self.legend.list_out([("■", look.faded(look.error, 0.5), "error")])
@@ -75,7 +75,7 @@ class RegionTablePanel(AuditPanel):
         )
 
     def _write_headings(self, table: OutcomeTable, names: tuple[str, ...], edges: Floats, y: float) -> None:
-        choices = [_headings(table, names, letters) for letters in (16, 10, 6, 4, 2)]
+        choices = [_headings(table, names, letters) for letters in (16, 10, 6, 4, 3)]
         for column, texts in enumerate(zip(*choices, strict=True)):
             left, right = edges[column : column + 2]
             fits = ((text, self._fitting_size([text], right - left, np.inf)) for text in texts)

@@ -7,7 +7,7 @@ from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.plot import Plot, shades
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names
 
 _MOST_NEIGHBOURS = 20
 
@@ -34,7 +34,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
         plot.text(caption, left + side / 2, top - side - 3, look.readable(colour), (0.5, 0))
 
     top, large = height - line - 6, min(height - 2 * line - 12, 0.28 * width)
-    truth = shortened(stream.label_names[stream.labels[index]], 10)
+    truth = short_names(stream.label_names, 10)[stream.labels[index]]
     plot.text("new object", 3 + large / 2, height, look.muted, (0.5, 0))
     picture(index, 3, top, large, f"true label {truth}" if scene.shows_truth else "label unknown", look.ink)
     left = large + 4 * gap
@@ -54,7 +54,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     for place, (example, distance) in enumerate(zip(neighbours.tolist(), distances, strict=True)):
         row, column = divmod(place, columns)
         label = int(stream.labels[example])
-        caption = shortened(stream.label_names[label], max(int(pitch / (0.6 * line)), 2))
+        caption = short_names(stream.label_names, max(int(pitch / (0.6 * line)), 3))[label]
         with_distance = f"{caption}: {distance:.3g}"
         if not view.hurrying and plot.text_size(with_distance)[0] < pitch - 4:
             caption = with_distance

@@ -12,7 +12,7 @@ from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names, shortened
 from tcmviz.workbench.playback import Phase
 
 STRIP = (1.07, 1.19)
@@ -31,7 +31,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     if stream.distribution:
         ticks += [(0, "0"), (0.5, "0.5"), (1, "1")][: 3 if plot.height() > look.px(195) else 2]
     else:
-        ticks += [(top - (y + 0.5) * row_height, shortened(name, 12)) for y, name in enumerate(names)]
+        ticks += [(top - (y + 0.5) * row_height, name) for y, name in enumerate(short_names(names, 15))]
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
     plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
     x = stream.objects[:, 0]
@@ -60,7 +60,14 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     else:
         plot.boxes((low, high), STRIP, look.shelf)
         if view.phase < Phase.REGION:
-            plot.text("regions not shown yet", high, STRIP[1], look.muted, (1, 0))
+            on_the_right = not view.trial or x[view.trial - 1] < (low + high) / 2  # Clear of the new object.
+            plot.text(
+                "regions not shown yet",
+                high if on_the_right else low,
+                STRIP[1],
+                look.muted,
+                (on_the_right, 0),
+            )
     if len(scene.neighbours):
         near = x[scene.neighbours]
         plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)

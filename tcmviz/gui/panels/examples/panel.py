@@ -10,7 +10,7 @@ from tcmviz.arrays import Ints
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
-from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legend
+from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legends
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading, current_shading
@@ -56,7 +56,7 @@ class ExamplesPanel(Panel):
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
         scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
-        self.legend.list_out(region_legend(stream.label_names) if can_probe(view) else [])
+        self.legend.list_out(*region_legends(stream.label_names) if can_probe(view) else [[]])
         self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         if stream.image_side:
             self.retitle("The new object and its neighbours")

@@ -1,20 +1,23 @@
 """Objects in the plane, or projected on it, as a scatter over the region predicted everywhere."""
 
 import numpy as np
+from PySide6.QtCore import QPointF
 
 from tcmviz.analysis.placement import Grid, Placement, placement_of
-from tcmviz.arrays import Floats
+from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names, shortened
 from tcmviz.workbench.shading import Shading
 
 _MOST_NAMED_LABELS = 10
-_MOST_SPOKES = 60
+_MOST_SPOKES = 200
+_MOST_RINGS = 15
+_DISC = 20
 _CURVE_DIGITS = 4
 
 
@@ -30,22 +33,30 @@ def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *
 
 
 def draw_plane(plot: Plot, scene: Scene) -> None:
-    view, look = scene.view, theme.current()
-    stream = view.trace.stream
+    view, stream = scene.view, scene.view.trace.stream
     placement = placement_of(stream)
     true_shape = stream.distribution is not None
     grid = begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
     if not view.trial:
         plot.message(BEFORE_FIRST_TRIAL)
     shading = None if placement.projected else scene.shading_over(grid)
-    shown = (view.experiment, scene.known_key, shading, shading and view.significance)
+    shown = (view.experiment, bool(view.trial), scene.known_key, shading, shading and view.significance)
     plot.backdrop(shown, lambda: _draw_known(plot, scene, placement, shading))
     if view.trial:
-        for label, (across, up) in (
-            placement.homes.items() if len(placement.homes) <= _MOST_NAMED_LABELS else ()
-        ):
-            plot.label(shortened(stream.label_names[label], 14), across, up, look.label(label), bold=True)
         _draw_newcomer(plot, scene, placement)
+
+
+def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> None:
+    """A lone letter would be lost among dots of its own colour, so it gets a disc where there is room."""
+    look, discs = theme.current(), list[QPointF]()
+    for label, (across, up) in placement.homes.items():
+        name, centre = short_names(names, 16)[label], plot.frame.point(across, up)
+        if len(name) > 1 or any((centre - each).manhattanLength() < look.px(2 * _DISC) for each in discs):
+            plot.label(name, across, up, look.label(label), bold=True)
+        else:
+            discs.append(centre)
+            plot.points(across, up, look.paper, _DISC)
+            plot.text(name, across, up, look.readable(look.label(label)), size=theme.TITLE, bold=True)
 
 
 def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:
@@ -56,12 +67,16 @@ def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading
     predictor = view.experiment.predictor
     if predictor.kind == "universal" and predictor.interleaved and not placement.projected:
         _draw_embedding(plot, scene)
-    (x, y), labels = placement.positions[known].T, placement.labels[known]
+    _draw_dots(plot, placement, known, 7 if len(known) < 200 else 3.8, 0.75)
+    if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS:
+        _name_classes(plot, placement, view.trace.label_names)
+
+
+def _draw_dots(plot: Plot, placement: Placement, examples: Ints, size: float, opacity: float) -> None:
+    (x, y), labels = placement.positions[examples].T, placement.labels[examples]
     for label in np.flatnonzero(np.bincount(labels)).tolist():
         chosen = labels == label
-        plot.points(
-            x[chosen], y[chosen], theme.current().label(label), 7 if len(x) < 200 else 3.8, opacity=0.75
-        )
+        plot.points(x[chosen], y[chosen], theme.current().label(label), size, opacity=opacity)
 
 
 def _draw_embedding(plot: Plot, scene: Scene) -> None:
@@ -75,12 +90,17 @@ def _draw_embedding(plot: Plot, scene: Scene) -> None:
 def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
     view, look = scene.view, theme.current()
     at = placement.positions[view.trial - 1] if scene.probe is None else scene.probe
-    near = placement.positions[scene.neighbours[:_MOST_SPOKES]]
+    marked = scene.neighbours[:_MOST_SPOKES]
+    near, few = placement.positions[marked], len(marked) <= _MOST_RINGS
     spokes = np.stack([np.broadcast_to(at, near.shape), near, np.full(near.shape, np.nan)], axis=1).reshape(
         -1, 2
     )
-    plot.curve(spokes[:, 0], spokes[:, 1], look.ink, Stroke.THIN)
-    plot.points(near[:, 0], near[:, 1], look.ink, 7, "ring")
+    plot.curve(spokes[:, 0], spokes[:, 1], look.ink if few else look.faint, Stroke.THIN)
+    # Many rings would merge into a blot, and hide the labels that vote.
+    if few:
+        plot.points(near[:, 0], near[:, 1], look.ink, 7, "ring")
+    else:
+        _draw_dots(plot, placement, marked, 5, 1)
     plot.points(at[0], at[1], look.ink, 19, "diamond")
     truth = look.label(int(view.trace.labels[view.trial - 1])) if scene.shows_truth else look.paper
     plot.points(at[0], at[1], truth, 11, "diamond")

@@ -10,6 +10,7 @@ from tcmviz.analysis.placement import Grid
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.plot import packed
+from tcmviz.gui.text import LegendEntry
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading
 from tcmviz.workbench.view import View
@@ -88,9 +89,14 @@ def shading_pixels(shading: Shading, significance: float, strength: float = 1.0)
     return np.asarray(palette[np.where(uncertain, stripes, single)][::-1])
 
 
-def region_legend(label_names: tuple[str, ...]) -> list[tuple[str, str, str]]:
+def region_legends(label_names: tuple[str, ...]) -> list[list[LegendEntry]]:
+    """From the fullest to the briefest. None names only some of the labels."""
     look = theme.current()
     special = [("▤", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
+    briefer = [[*special, ("□", look.muted, "else one label")], special]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
-        return [*special, ("□", look.muted, "else one label")]
-    return [*special, *(("■", look.label(y), f"{{{name}}}") for y, name in enumerate(label_names))]
+        return briefer
+    return [
+        [*special, *(("■", look.label(y), f"{{{name}}}") for y, name in enumerate(label_names))],
+        *briefer,
+    ]

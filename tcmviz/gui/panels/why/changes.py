@@ -3,7 +3,7 @@
 from tcmviz.explain import Explanation
 from tcmviz.gui.panels.why.step import Step, score_text
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import counted, shortened
+from tcmviz.wording import counted, short_names
 
 _COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
 
@@ -34,7 +34,7 @@ class ChangesStep(Step):
             label = int(trace.stream.labels[example])
             cells = (
                 (f"{example + 1:,}", look.ink),
-                (shortened(trace.label_names[label], 6), look.readable(look.label(label))),
+                (short_names(trace.label_names, 6)[label], look.readable(look.label(label))),
                 (score_text(before), look.muted),
                 (f"{score_text(after)} {'↑' if after > before else '↓'}", look.ink),
             )
@@ -44,4 +44,4 @@ class ChangesStep(Step):
         cut = f" The largest {len(shown)} are listed." if len(shown) < len(changed) else ""
         moves = ((rising, "stranger"), (len(changed) - rising, "less strange"))
         effect = " and ".join(f"{counted(count, 'example')} {how}" for count, how in moves if count)
-        return f"Adding it as {shortened(explanation.candidate_name, 12)} makes {effect}.{cut}"
+        return f"Adding it as {explanation.candidate_name} makes {effect}.{cut}"

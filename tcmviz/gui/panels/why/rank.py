@@ -9,7 +9,7 @@ from tcmviz.gui.panels.why.step import Step, score_text
 from tcmviz.gui.plotting.axes import Axis, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
-from tcmviz.wording import counted, level, p_value_text, shortened
+from tcmviz.wording import counted, level, p_value_text
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import View
 
@@ -45,10 +45,7 @@ class RankStep(Step):
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
         plot.label(f"δ = {level(significance)}", significance, [low, high], look.ink)
-        among = (
-            f" labelled {shortened(explanation.candidate_name, 12)}"
-            * explanation.trace.experiment.predictor.by_label
-        )
+        among = f" labelled {explanation.candidate_name}" * explanation.trace.experiment.predictor.by_label
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
             f"{explanation.tied:,} equal, counting its own."
@@ -77,7 +74,7 @@ class DivisionPanel(Panel):
             self.comparison.say("A label is in the region Γ if its p is above δ.", "muted")
             return
         name, p_value = (
-            shortened(explanation.candidate_name, 16),
+            explanation.candidate_name,
             p_value_text(explanation.p_value, view.significance),
         )
         subject = "this trial's object"

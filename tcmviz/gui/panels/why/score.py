@@ -6,7 +6,7 @@ from tcmviz.arrays import Floats, Ints
 from tcmviz.explain import Explanation
 from tcmviz.gui.panels.why.step import Step, score_text
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import counted, shortened
+from tcmviz.wording import counted, short_names
 
 
 class ScoreStep(Step):
@@ -19,14 +19,14 @@ class ScoreStep(Step):
     )
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
-        working, name = explanation.working, shortened(explanation.candidate_name, 12)
+        working, name = explanation.working, explanation.candidate_name
         if working.ratio is not None:
             return self._show_ratio(explanation, name, *working.ratio)
         assert working.shares is not None
         names, winner = explanation.trace.label_names, int(np.argmax(working.shares))
         voters, score = len(working.neighbours), score_text(working.score)
         sign, outcome = ("−", "agrees") if winner == explanation.candidate else ("+", "disagrees")
-        best = shortened(names[winner], 12)
+        best = short_names(names, 16)[winner]
         if voters:
             votes = explanation.votes
             self._show_shares(
@@ -45,7 +45,7 @@ class ScoreStep(Step):
         shown = np.sort(
             sorted(range(len(shares)), key=lambda y: (y != explanation.candidate, -shares[y]))[:room]
         )
-        titles = [shortened(explanation.trace.label_names[y], 9) for y in shown]
+        titles = [short_names(explanation.trace.label_names, 11)[y] for y in shown]
         self._bars(titles, shares[shown], [texts[y] for y in shown], shown, 1.0)
 
     def _show_ratio(self, explanation: Explanation, name: str, same: float, other: float) -> str:
@@ -56,7 +56,7 @@ class ScoreStep(Step):
         longest = distances[np.isfinite(distances)].max(initial=0) or 1
         texts = [score_text(each) if np.isfinite(each) else "∞: none known" for each in distances]
         self._bars(
-            [name, "another"],
+            [short_names(trace.label_names, 11)[explanation.candidate], "another"],
             np.minimum(distances, longest),
             texts,
             np.array([explanation.candidate, rival]),

@@ -8,7 +8,7 @@ from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.examples.panel import ExamplesPanel
 from tcmviz.gui.panels.trial import TrialPanel
-from tcmviz.wording import shortened
+from tcmviz.wording import short_names
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import Focus, View
 
@@ -45,7 +45,8 @@ class CandidatesPanel(TrialPanel):
     def draw(self, view: View) -> None:
         explanation = current_explanation(self.bench, view)
         entries: list[Entry] = [
-            (f"Explain {shortened(name, 16)}", y, name) for y, name in enumerate(view.trace.label_names)
+            (f"Explain {name}", y, view.trace.label_names[y])
+            for y, name in enumerate(short_names(view.trace.label_names, 16))
         ]
         self._offer = (entries, explanation.candidate) if explanation else None
         self.candidate.setVisible(self.candidate.sync())
