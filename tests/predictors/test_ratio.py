@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tcmviz.errors import Refusal
+from tcmviz.predictors.pairs import archive
 from tcmviz.predictors.pairs.ratio import Ratio
 from tcmviz.progress import Progress
 from tests import brute_force
@@ -70,8 +72,12 @@ def test_working_shows_the_scores_of_the_definition(course, k):
     assert working.ratio == pytest.approx(means)
 
 
-@given(awkward_courses(st.integers(1, 300)), ks)
-def test_neighbours_are_the_k_nearest_of_each_label(course, k):
+@given(awkward_courses(st.integers(1, 300)), ks, st.booleans())
+def test_neighbours_are_the_k_nearest_of_each_label(course, k, archived):
+    if archived:
+        with patch.object(archive, "FEWEST_FEATURES", 1):
+            replayed(Ratio(k), course)
+        assert archive.archive_at_hand(course.examples)
     data, last = course.examples, len(course.examples) - 1
     members, objects = contract.members_at(course, last), data.objects.tolist()
     squares = np.array([brute_force.squared_distance([x], [objects[last]]) for x in objects])

@@ -8,8 +8,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tcmviz.arrays import Ints
 from tcmviz.predictors.base import Examples
-from tcmviz.predictors.pairs.screen import Screen, multiply_runs
+from tcmviz.predictors.pairs.screen import Screen, Singles, multiply_runs
 from tcmviz.predictors.pairs.seats import groups_of, reserve_seats
 from tcmviz.predictors.pairs.shelves import Shelves, pack
 from tcmviz.progress import Progress
@@ -39,6 +40,15 @@ class Archive:
                 if self._finished <= last_example:  # Another thread may have got there first.
                     self._add_strip(progress)
 
+    def bounds_from(self, example: int, earlier: Ints) -> Singles | None:
+        """None until that example's row has been worked out."""
+        if example >= self._finished:
+            return None
+        shelves = self.shelves
+        halves = shelves.halves[shelves.offsets[example][shelves.group[earlier]] + shelves.rank[earlier]]
+        bounds: Singles = (halves.astype(np.uint32) << 16).view(np.float32)
+        return bounds
+
     def _add_strip(self, progress: Progress) -> None:
         first, end = self._finished, min(self._finished + _STRIP_ROWS, len(self._vectors))
         strip = np.empty((end - first, len(self._vectors)), dtype=np.float32)
@@ -51,6 +61,11 @@ class Archive:
 
 _latest: WeakKeyDictionary[Examples, Archive] = WeakKeyDictionary()
 _latest_lock = Lock()
+
+
+def archive_at_hand(examples: Examples) -> Archive | None:
+    with _latest_lock:
+        return _latest.get(examples)
 
 
 def archive_for(examples: Examples, screen: Screen, group_count: int) -> Archive | None:
