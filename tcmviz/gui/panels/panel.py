@@ -50,6 +50,7 @@ class Panel(QWidget):
         self.customContextMenuRequested.connect(self.menu_wanted)
         describe(self, self.title, self.explanation)
         self._fault = ""
+        self._drawn_for: object = None
 
     def build(self) -> None:
         self.plot = self.new_plot()
@@ -67,6 +68,11 @@ class Panel(QWidget):
     def look(self) -> theme.Theme:
         return theme.current()
 
+    def is_drawn_for(self, *inputs: object) -> bool:
+        """Whether the last call had equal inputs, theme and size, so that the plot can stay as it is."""
+        earlier, self._drawn_for = self._drawn_for, (*inputs, self.look, self.plot.size())
+        return earlier == self._drawn_for
+
     def retitle(self, title: str) -> None:
         self.heading.say(title)
 
@@ -79,6 +85,7 @@ class Panel(QWidget):
             self.heading.setMaximumWidth(room)
             self._fault = ""
         except Exception as fault:
+            self._drawn_for = None
             for plot in self.findChildren(Plot):
                 plot.begin()
                 plot.message("This panel could not be drawn.")

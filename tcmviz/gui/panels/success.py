@@ -36,15 +36,16 @@ class SuccessPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot = self.plot
+        # A few more trials cannot visibly move a share, so quick playback keeps the curves for a while.
+        trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.hurrying else view.scored
+        curves = (view.tally, view.theory, view.overlays, view.hurrying, trials)
+        if self.is_drawn_for(curves, view.significance, plot.dragging) and view.hurrying:
+            return
         plot.begin(significance_axis(plot, view), Axis(0, 1, "share of trials", share))
         broken = view.experiment.broken_assumption
         estimating = "" if view.theory else "The success curve is being estimated…"
         self.retitle("The success curve no longer applies" if broken else estimating or self.title)
-        # A few more trials cannot visibly move a share, so quick playback keeps the curves for a while.
-        trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.hurrying else view.scored
-        plot.backdrop(
-            (view.tally, view.theory, view.overlays, view.hurrying, trials), lambda: self._draw_curves(view)
-        )
+        plot.backdrop(curves, lambda: self._draw_curves(view))
         mark_significance(plot, view)
 
     def _draw_curves(self, view: View) -> None:

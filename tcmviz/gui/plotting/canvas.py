@@ -45,7 +45,6 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         self.backdrop.in_use = False
         earlier, self._begun_at = self._begun_at, monotonic()
         self._in_motion = self._begun_at - earlier < _SECONDS_A_MOVING_FRAME
-        self.update()
 
     def cover(self, area: QRectF) -> None:
         self.setGeometry(area.adjusted(-OVERHANG, -OVERHANG, OVERHANG, OVERHANG))

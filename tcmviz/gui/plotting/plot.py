@@ -51,6 +51,7 @@ class Plot(Surface):
         """Clear the plot, and set its x and y axes; with none it is blank."""
         self.set_axes(*axes)
         self.canvas.clear()
+        self.viewport().update(self.canvas_box)
 
     def backdrop(self, depends_on: object, draw: Callable[[], object]) -> None:
         """A frame's first marks. While `depends_on` and the axes stay equal, they are not drawn again."""

@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QToolTip
 
 from tcmviz.gui import theme
@@ -44,11 +44,13 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         self._arranged: object = None
         self.frame = Frame(QRectF(), _HIDDEN, _HIDDEN)
         self._axes = {side: _AxisItem(side, maxTickLength=4) for side in ("left", "bottom")}
-        self.canvas = Canvas(lambda: self.frame)
+        self.canvas, self.canvas_box = Canvas(lambda: self.frame), QRect()
         for item in (*self._axes.values(), self.canvas):
             self.addItem(item)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setOptimizationFlag(QGraphicsView.OptimizationFlag.DontAdjustForAntialiasing)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAcceptDrops(False)
         self.setMouseTracking(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
@@ -87,6 +89,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         area = QRectF(round(left), round(above), round(width), round(height))
         self.frame = Frame(area, x, y)
         self.canvas.cover(area)
+        self.canvas_box = self.canvas.geometry().toRect()
         self._restyle("left", y, y_ticks, QRectF(0, area.top(), area.left() - _AXIS_GAP, area.height()))
         under = QRectF(area.left(), area.bottom() + _AXIS_GAP, area.width(), below - _AXIS_GAP)
         self._restyle("bottom", x, x_ticks, under)
@@ -108,6 +111,17 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         item.setGeometry(place)
         item.setRange(axis.low, axis.high)
         item.setTicks([ticks])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """On most frames only the marks change, and painting them without the scene is quicker."""
+        if not self.canvas_box.contains(event.rect()):
+            super().paintEvent(event)
+            return
+        with QPainter(self.viewport()) as painter:
+            if not self.canvas.backdrop.is_kept:
+                painter.fillRect(self.canvas_box, self.backgroundBrush())
+            painter.translate(self.canvas.pos())
+            self.canvas.paint(painter, None, self)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

@@ -39,19 +39,20 @@ class ExamplesPanel(Panel):
 
     def build(self) -> None:
         super().build()
-        self._drawn_for: object = None
+        self._searched: object = None
         self.plot.pressed.connect(self._probe)
         self.plot.dragged.connect(self._probe)
 
     def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
         """The neighbours to mark, and the imagined object that they belong to, if any."""
-        return neighbours_at(view), None
+        if (view.trace, view.trial) != self._searched:  # Not again for each δ of a drag.
+            self._neighbours, self._searched = neighbours_at(view), (view.trace, view.trial)
+        return self._neighbours, None
 
     def draw(self, view: View) -> None:
-        stream, drawn_for = view.trace.stream, self._drawn_for
+        stream = view.trace.stream
         # With no shading δ has no part in the picture, and finding neighbours takes time.
-        self._drawn_for = (view.trace, view.trial, view.phase, view.hurrying, self.look, self.plot.size())
-        if not can_probe(view) and self._drawn_for == drawn_for:
+        if self.is_drawn_for(view.trace, view.trial, view.phase, view.hurrying) and not can_probe(view):
             return
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)

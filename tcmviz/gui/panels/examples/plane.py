@@ -48,15 +48,19 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
 
 def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> None:
     """A lone letter would be lost among dots of its own colour, so it gets a disc where there is room."""
-    look, discs = theme.current(), list[QPointF]()
+    look, discs = theme.current(), dict[int, QPointF]()
     for label, (across, up) in placement.homes.items():
         name, centre = short_names(names, 16)[label], plot.frame.point(across, up)
-        if len(name) > 1 or any((centre - each).manhattanLength() < look.px(2 * _DISC) for each in discs):
+        if len(name) > 1 or any(
+            (centre - each).manhattanLength() < look.px(2 * _DISC) for each in discs.values()
+        ):
             plot.label(name, across, up, look.label(label), bold=True)
         else:
-            discs.append(centre)
-            plot.points(across, up, look.paper, _DISC)
-            plot.text(name, across, up, look.readable(look.label(label)), size=theme.TITLE, bold=True)
+            discs[label] = centre
+    x, y = np.reshape([placement.homes[label] for label in discs], (-1, 2)).T
+    plot.points(x, y, look.paper, _DISC)
+    for label, across, up in zip(discs, x, y, strict=True):
+        plot.text(names[label], across, up, look.readable(look.label(label)), size=theme.TITLE, bold=True)
 
 
 def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:

@@ -46,18 +46,13 @@ class StudyPanel(Panel):
         super().build()
         self.tuning = tuning_of(self.bench)
         self._drawn: Reading | None = None
-        self._inputs: object = None
         self.plot.pressed.connect(self._open)
         self.plot.tooltip_at = self._tooltip
 
     def draw(self, view: View) -> None:
         """A study does not follow the playhead, so playback leaves its panels alone."""
-        tuning = self.tuning
-        inputs = (tuning.reading, tuning.state, self.bench.wanted, self.look, self.plot.size())
-        if inputs != self._inputs:
-            self._inputs = None
-            self._draw_afresh(tuning.reading)
-            self._inputs = inputs
+        if not self.is_drawn_for(self.tuning.reading, self.tuning.state, self.bench.wanted):
+            self._draw_afresh(self.tuning.reading)
 
     def _draw_afresh(self, reading: Reading | None) -> None:
         self._drawn = reading
