@@ -208,3 +208,10 @@ def test_a_page_button_does_what_it_says_even_as_the_tab_changes(open_window):
     window.bench.go_to("theory")
     click(window, window.header.pages[2])
     assert (window.bench.tab, window.bench.page) == ("live", "teacher")
+
+
+def test_marks_painted_alone_look_as_they_do_in_the_whole_plot(open_window):
+    window = open_window(data="blobs", n=200)
+    for panel in window.stage.panels:
+        viewport, box = panel.plot.viewport(), panel.plot.canvas_box & panel.plot.viewport().rect()
+        assert viewport.grab().copy(box).toImage() == viewport.grab(box).toImage(), panel.key

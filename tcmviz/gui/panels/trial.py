@@ -144,7 +144,8 @@ def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], 
     for y in dict.fromkeys([*([] if truth is None else [truth]), *np.argsort(-p_values)[:2].tolist()]):
         if y == truth or p_values[y] > view.significance:
             text = p_value_text(p_values[y], view.significance) + (", true label" if y == truth else "")
-            plot.label(text, [y - 0.4, y + 0.4], max(p_values[y], min(view.significance, 0.2)), look.ink)
+            height = max(p_values[y], min(view.significance, 0.2))
+            plot.label(f"p({names[y]}) = {text}", [y, y - 0.4, y + 0.4], height, look.ink, points_at=True)
 
 
 def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
