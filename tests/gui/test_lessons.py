@@ -1,11 +1,12 @@
 import pytest
 
 from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.files.memory import Memory, ready_session
 from tcmviz.gui.lessons.guide import Guide
 from tcmviz.gui.settling import settle
 from tcmviz.lessons.reading import built_in_lessons
 from tcmviz.workbench.tuning import tuning_of
-from tests.gui.user import choose, click, layout_problems, open_path, press, type_into
+from tests.gui.user import choose, click, layout_problems, mark, open_path, press, type_into
 
 
 def start(window, path):
@@ -42,12 +43,30 @@ def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window,
     desk.save_to(path)
     type_into(window, window.rail.control("lag").box, "4")
     assert window.isWindowModified()
-    guide = start(window, built_in_lessons()[0])
-    assert desk.path is None
-    click(window, guide.card.close_button)
+    for lesson in built_in_lessons()[:2]:
+        guide = start(window, lesson)
+        assert desk.path is None
+        click(window, guide.card.close_button)
     click(window, window.notice_bar.remedy)
     assert (window.bench.wanted.source, window.bench.wanted.teacher.lag.trials) == (mine.source, 4)
     assert (desk.path, window.isWindowModified()) == (path, True)
+
+
+def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):
+    window = open_window(data="wave", n=80, lag=77)
+    Memory(window)
+    mine = window.bench.session
+    start(window, built_in_lessons()[0])
+    window.close()
+    assert ready_session() == mine
+
+
+def test_the_ideal_teacher_knows_more_than_a_very_lazy_one(open_window):
+    window = open_window(n=50)
+    start(window, built_in_lessons()[7])
+    plot = window.stage.panel("labels-known").plot
+    ideal = mark(plot, "ideal teacher")
+    assert (ideal.x[-1] - 1, ideal.y[-1]) == (plot.y_axis.high, plot.y_axis.high)
 
 
 def test_a_new_experiment_ends_the_lesson(open_window):

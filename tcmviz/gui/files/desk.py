@@ -1,6 +1,7 @@
 """Opening and saving, for one window."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,13 @@ if TYPE_CHECKING:
 SessionJob = Callable[[Progress], Session]
 
 
+@dataclass(frozen=True)
+class _SetAside:
+    session: Session
+    path: Path | None
+    on_file: object
+
+
 class Desk(QObject):
     """Whatever goes wrong becomes a notice, and what is on screen stays."""
 
@@ -43,7 +51,8 @@ class Desk(QObject):
         self._errand = Errand(window.bridge, "files", self)
         self._locator = Locator(window, self.open_session, lambda: self.path)
         self._on_file: object = None
-        self._way_back: Remedy | None = None
+        self._before_lesson: _SetAside | None = None
+        self._lesson_left_on: object = None
         self._guide = Guide.of(window)
         self._guide.began.connect(self._set_aside)
         self._guide.ended.connect(self._offer_way_back)
@@ -150,32 +159,46 @@ class Desk(QObject):
         # Qt takes a lone [*] for the place of its mark of unsaved changes.
         name = self.path.name.replace("[*]", "[*][*]") if self.path else ""
         self.window.setWindowTitle(f"{name}[*] – tcmviz" if name else "tcmviz")
-        self._on_file = (self._bench.wanted, self._bench.pins)
+        self._on_file = self._runs
+        if path:
+            self._lesson_left_on = None
         self._mark_changes()
         if self.path:
             self.store.add_recent(self.path)
 
+    @property
+    def _runs(self) -> object:
+        return self._bench.wanted, self._bench.pins
+
     def _mark_changes(self) -> None:
-        changed = (self._bench.wanted, self._bench.pins) != self._on_file
-        self.window.setWindowModified(changed and self.path is not None)
+        self.window.setWindowModified(self._runs != self._on_file and self.path is not None)
 
-    def _set_aside(self, session: Session) -> None:
+    @property
+    def own_session(self) -> Session:
+        """The user's own work: what a lesson set aside, for as long as that lesson's run is on screen."""
+        on_screen = self._guide.player is not None or self._runs == self._lesson_left_on
+        return self._before_lesson.session if self._before_lesson and on_screen else self._bench.session
+
+    def _set_aside(self) -> None:
         """During a lesson, Save must not write over the file that was open."""
-        path, on_file = self.path, self._on_file
-
-        def go_back() -> None:
-            self._adopt(session, path)
-            self._on_file = on_file
-            self._mark_changes()
-
-        untouched = (session.experiment, session.pins, path) == (Experiment(), (), None)
-        self._way_back = None if untouched else Remedy("Go back to it", go_back)
+        if self._runs != self._lesson_left_on:
+            untouched = (self._runs, self.path) == ((Experiment(), ()), None)
+            self._before_lesson = (
+                None if untouched else _SetAside(self._bench.session, self.path, self._on_file)
+            )
         self.attach(None)
 
     def _offer_way_back(self) -> None:
-        if self._way_back:
-            self._bench.tell("Your experiment from before the lesson was kept.", self._way_back)
-            self._news, self._way_back = self._bench.notice, None
+        self._lesson_left_on = self._runs
+        if self._before_lesson:
+            remedy = Remedy("Go back to it", partial(self._go_back, self._before_lesson))
+            self._bench.tell("Your experiment from before the lesson was kept.", remedy)
+            self._news = self._bench.notice
+
+    def _go_back(self, kept: _SetAside) -> None:
+        self._adopt(kept.session, kept.path)
+        self._on_file = kept.on_file
+        self._mark_changes()
 
     def _tell(self, news: str = "") -> None:
         """What was said of the last file is out of date now."""

@@ -85,7 +85,7 @@ class Memory(QObject):
             self._lane.request(object(), lambda _: [write()], interrupt=False)
 
     def _session_worth_keeping(self) -> Session | None:
-        session = self._bench.session
+        session = self._desk.own_session
         if replace(session, trial=0) == self._stand_in:
             return None
         self._stand_in = None

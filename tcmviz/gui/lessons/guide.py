@@ -21,8 +21,8 @@ _EXTRA_WIDTH = 44
 
 
 class Guide(QObject):
-    began = Signal(object)
-    """A lesson has taken the window over from this session."""
+    began = Signal()
+    """A lesson is about to take the window over, and not from another lesson."""
     ended = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -86,7 +86,7 @@ class Guide(QObject):
             try:
                 _require_known_places(lesson)
                 if self.player is None:
-                    self.began.emit(self._bench.session)
+                    self.began.emit()
                 self.player, self._bench.notice = LessonPlayer(self._bench, lesson), None
                 self._turned()
             except Refusal as refusal:

@@ -8,7 +8,9 @@ from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
+from tcmviz.teachers.laziness import StopsAfter
 from tcmviz.teachers.promises import promise
+from tcmviz.teachers.teacher import Teacher
 from tcmviz.workbench.view import View
 
 
@@ -28,7 +30,8 @@ class LabelsKnownPanel(Panel):
         highest = max(timetable.known[whole_axis[-1]], timetable.waiting[whole_axis[1:]].max(), 4)
         plot.begin(x_axis, Axis(0, round_up(1.15 * highest), "labels", whole))
         mark_shift(plot, view)
-        plot.curve([1, x_axis.high], [0, x_axis.high - 1], look.faint, Stroke.THEORY, "ideal teacher")
+        end = min(x_axis.high, plot.y_axis.high + 1)
+        plot.curve([1, end], [0, end - 1], look.faint, Stroke.THEORY, "ideal teacher")
         before = np.maximum(trials - 1, 0)
         for name, counts, colour in (
             ("known, s(n)", timetable.known[before], look.accent),
@@ -36,7 +39,7 @@ class LabelsKnownPanel(Panel):
         ):
             plot.curve(trials, counts, colour, name=name)
             plot.label(f"{counts[-1]:,} {name}", trials[-1], counts[-1], colour, bold=True)
-        reach = min(x_axis.high, plot.y_axis.high) * np.array([0.95, 0.8, 0.6])
+        reach = end * np.array([0.95, 0.8, 0.6])
         plot.label("ideal teacher", reach, reach, look.muted)
 
 
@@ -57,9 +60,11 @@ class ConditionPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, timetable = self.plot, view.trace.timetable
-        promised = promise(view.experiment.teacher)
+        promised = promise(teacher := view.experiment.teacher)
         if promised.calibrated:
             self.reading.say("The whole sum is finite, so the long-run error rate is δ.", "good")
+        elif isinstance(teacher, Teacher) and isinstance(teacher.laziness, StopsAfter):
+            self.reading.say("No promise: the sum is finite only because the labels stop.", "error")
         else:
             self.reading.say(f"{promised.calibration}.", "error")
         # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
