@@ -106,6 +106,11 @@ class Experiment(_Value, frozen=True):
             return "the examples are in file order"
         return ""
 
+    @property
+    def cured_by_label(self) -> bool:
+        """Sorting leaves each label's own examples exchangeable, and calibrating by label needs no more."""
+        return self.order == "sorted" and self.predictor.by_label and not self.shift
+
     def with_length(self, length: int) -> Self:
         """The nearest length that the source and predictor allow, keeping a shift inside the run."""
         length = min(length, longest_run(self.source, self.predictor))

@@ -113,3 +113,8 @@ def test_calibrating_each_label_cures_digit_8_at_a_price():
     missed = [each.errors()[each.labels == 8].mean() for each in (ordinary, by_label)]
     assert missed == pytest.approx([0.11, 0.05], abs=0.02)
     assert by_label.uncertain().sum() > ordinary.uncertain().sum()
+
+
+def test_calibrating_by_label_survives_sorting():
+    found = [verdict(n=900, order="sorted", by_label=True, seed=seed) for seed in range(20)]
+    assert sum(each.reassuring for each in found) >= 18

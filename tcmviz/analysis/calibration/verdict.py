@@ -51,7 +51,7 @@ def verdict_of(ledger: Ledger, significance: float, trial: int) -> Verdict:
 def _broken_by(experiment: Experiment, trial: int) -> str:
     if experiment.shift and trial < experiment.shift.trial:
         experiment = experiment.but(shift=None)
-    return experiment.broken_assumption
+    return "" if experiment.cured_by_label else experiment.broken_assumption
 
 
 def _checked(trial: int, learned: int) -> str:

@@ -26,18 +26,21 @@ def source_choice(bridge: Bridge) -> Control:
     built_in.insert(len(built_in) - len(PUBLIC_DATA), DIVIDER)
     built_in.insert(len(RECIPES), DIVIDER)
     own: list[Entry] = []
+    drawings: dict[Source, Source] = {}
 
     def read() -> tuple[list[Entry], object]:
         source = bench.wanted.source
         if (name := built_in_name(source)) is None:
             own[:] = [DIVIDER, _entry(source)]  # It stays on offer after other data is chosen.
+        elif isinstance(source, DrawnLine | DrawnPlane):
+            drawings[BUILT_IN[name]] = source  # So does a drawing, under the entry that it began as.
         return [*built_in, *own, DIVIDER, _OWN_TABLE], BUILT_IN[name] if name else source
 
     def write(source: Source | str) -> None:
         if isinstance(source, str):
             bridge.table_wanted.emit()
         elif source != read()[1]:
-            bench.change(bench.wanted.with_source(source))
+            bench.change(bench.wanted.with_source(drawings.get(source, source)))
             if isinstance(source, DrawnLine | DrawnPlane):
                 bench.go_to("theory")
 
@@ -164,6 +167,8 @@ def shift_dial(bridge: Bridge) -> Control:
 
 def assumption_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
+        if bridge.bench.wanted.cured_by_label:
+            return [("– Sorted, but δ holds for each label", "muted")]
         broken = bridge.bench.wanted.broken_assumption
         return [(f"✕ No guarantee: {broken}", "error")] if broken else []
 
