@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.arrays import Floats, Ints
 from tcmviz.predictors.base import Bag, Working
 from tcmviz.progress import Progress
 from tcmviz.trace import Trace
-from tcmviz.wording import short_names
 
 
 @dataclass(frozen=True, eq=False)

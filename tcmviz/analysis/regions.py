@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.arrays import Floats
-from tcmviz.wording import short_names
 
 
 @dataclass(frozen=True)

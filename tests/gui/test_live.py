@@ -98,14 +98,14 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
 def test_data_predictor_and_schedule_controls(open_window):
     window = open_window()
     pick(window, window.rail.control("data").combo, "Moons")
-    pick(window, window.rail.control("predictor").combo, "Vote, folded")
+    pick(window, window.rail.control("predictor").combo, "Universal, folded")
     choose(window, "A constant K")
     type_into(window, window.rail.control("k").box, "7")
     click(window, window.rail.control("by-label").box)
     assert window.bridge.view.experiment == experiment(
         data="moons", n=600, interleave=True, k=7, by_label=True
     )
-    assert "Not universal" in words_in(window.rail)
+    assert "Universal only if K grew" in words_in(window.rail)
     assert "folded through the plane" in words_in(window.stage.panel("examples"))
 
 

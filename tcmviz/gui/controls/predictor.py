@@ -44,9 +44,9 @@ def predictor_choice(bridge: Bridge) -> Control:
         source, predictor = bench.wanted.source, bench.wanted.predictor
         entries: list[Entry] = [
             (
-                "Vote of the K nearest",
+                "Universal vote of K nearest",
                 ("universal", False),
-                "The paper's TCM (§3.3), which is universal if K grows slowly.",
+                "The paper's TCM (§3.3): the K nearest vote.",
             ),
             (
                 "Ratio of nearest distances",
@@ -58,7 +58,7 @@ def predictor_choice(bridge: Bridge) -> Control:
             tooltip = (
                 "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
             )
-            entries.insert(1, ("Vote, folded on a line", ("universal", True), tooltip))
+            entries.insert(1, ("Universal, folded on a line", ("universal", True), tooltip))
         if isinstance(source, Known):
             entries.append(
                 ("Bayes: knows P", ("bayes", False), "Uses the true P(y | x): the floor for learning.")
@@ -144,11 +144,11 @@ def schedule_note(bridge: Bridge) -> Control:
         if predictor.kind != "universal":
             return []
         schedule = predictor.schedule
-        reason = "grows too fast" if schedule.grows else "does not grow"
+        reason = "grew more slowly" if schedule.grows else "grew"
         verdict = (
             ("✓ Universal: K grows, slowly enough", "good")
             if schedule.is_universal
-            else (f"– Not universal: K {reason}", "muted")
+            else (f"– Universal only if K {reason}", "muted")
         )
         known = int(view.trace.timetable.known[max(view.trial - 1, 0)]) if view else 0
         return [verdict, (f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known", "muted")]

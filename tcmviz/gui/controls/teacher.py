@@ -62,7 +62,10 @@ _LAZINESS: dict[type, tuple[str, Scale]] = {
         ),
     ),
     Power: ("Labels at k^a", Scale("Labels at k^a, a =", _SPARSE, even_stops(1, 4, 0.05))),
-    RootOverLog: ("Labels at exp(√k / ln k)", Scale("Labels at exp(√k / ln k)", _SPARSE, ())),
+    RootOverLog: (
+        "Labels at exp(√k / ln k)",
+        Scale("Labels at exp(√k / ln k)", f"{_SPARSE} These thin out only after thousands of trials.", ()),
+    ),
     Root: ("Labels at exp(√k)", Scale("Labels at exp(√k)", _SPARSE, ())),
     Geometric: (
         "Labels at c^k",

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
 
+from tcmviz.abbreviation import short_names
 from tcmviz.arrays import Floats
 from tcmviz.data.tables.preview import Preview, listed, quoted
 from tcmviz.gui import theme
@@ -39,7 +40,8 @@ class LabelCounts(QWidget):
             return
         look, font = theme.current(), theme.current().font(theme.SMALL)
         metrics, height, gap = QFontMetrics(font), look.px(_BAR_HEIGHT), look.px(8)
-        names = [shortened(name, 60) for name, _ in self.counts]
+        letters = max(self.width() // 2 // metrics.averageCharWidth(), 5)
+        names = short_names(tuple(name for name, _ in self.counts), letters)
         most = max(count for _, count in self.counts)
         name_width = min(max(map(metrics.horizontalAdvance, names)) + 2, self.width() // 2)
         room = self.width() - name_width - metrics.horizontalAdvance(f"{most:,}") - 3 * gap

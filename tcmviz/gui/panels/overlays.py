@@ -18,7 +18,7 @@ _BADGE = 16
 def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: str) -> None:
     """A pin's number goes on its own curve, at the first of these points that is free."""
     if other.pin is None:
-        plot.label(other.title, x, y, colour, points_at=True)
+        plot.label(f"─ {other.title}", x, y, colour, points_at=True)
         return
     look, frame = theme.current(), plot.frame
     taken = [mark.box(frame) for mark in plot.marks if isinstance(mark, Writing)]

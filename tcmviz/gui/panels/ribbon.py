@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.regions import region_of
 from tcmviz.arrays import Bools, Ints
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, Tick, number
 from tcmviz.gui.plotting.marks import Stroke, Symbol
 from tcmviz.teachers.timetable import NEVER
-from tcmviz.wording import short_names
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 

@@ -67,6 +67,8 @@ class SuccessPanel(Panel):
                 f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True, points_at=True
             )
         for name, values, colour in theory:
+            # Beside other runs' curves of the same colour, the stroke says which one is meant.
+            name = f"╌ {name}" if view.overlays else name
             plot.label(name, *_spots(levels, values), colour, points_at=True)
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.regions import Region, region_of
 from tcmviz.arrays import Floats
 from tcmviz.gui import theme
@@ -11,7 +12,7 @@ from tcmviz.gui.plotting.axes import Axis, number
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level, p_value_text, percent, short_names
+from tcmviz.wording import level, p_value_text, percent
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 

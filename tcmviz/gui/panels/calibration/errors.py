@@ -136,7 +136,7 @@ class MovingWindowPanel(AuditPanel):
         plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
         mark_shift(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
-        label_along(plot, percent(rates[-1]), trials, rates, colour, bold=True)
+        label_along(plot, f"ends at {percent(rates[-1])}", trials, rates, colour, bold=True)
         for other in audit.overlays:
             ends = trials_upto(other.scored, first=1)
             others = window_rates(other.ledger.tally.counts(significance).errors, ends, window.width)

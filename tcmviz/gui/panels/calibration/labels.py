@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtGui import QHideEvent
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
 from tcmviz.arrays import Floats
@@ -19,7 +20,7 @@ from tcmviz.gui.panels.calibration.base import (
 )
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Symbol
-from tcmviz.wording import counted, percent, short_names, shortened
+from tcmviz.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
@@ -117,6 +118,8 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         draw_intervals(self.plot, seen, low[seen], high[seen])
         mark_promised_rate(self.plot, significance)
         promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
+        if view.experiment.broken_assumption and not view.experiment.cured_by_label:
+            promised = "only for exchangeable examples"
         self.reading.say(f"δ is promised {promised}. Lines are ≈95% intervals.", "muted")
 
 

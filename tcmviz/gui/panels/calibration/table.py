@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
 from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import counted, percent, short_names, shortened
+from tcmviz.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit
 
 _OTHER_REGIONS = ("several,\nright", "several,\nwrong", "empty")

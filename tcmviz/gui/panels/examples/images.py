@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.plot import Plot, shades
-from tcmviz.wording import short_names
 
 _MOST_NEIGHBOURS = 20
 

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.arrays import Floats, Ints
 from tcmviz.data.distributions import Distribution
@@ -12,7 +13,7 @@ from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import short_names, shortened
+from tcmviz.wording import shortened
 from tcmviz.workbench.playback import Phase
 
 STRIP = (1.07, 1.19)

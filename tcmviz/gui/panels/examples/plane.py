@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
+from tcmviz.abbreviation import short_names
 from tcmviz.analysis.placement import Grid, Placement, placement_of
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
@@ -11,7 +12,7 @@ from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import short_names, shortened
+from tcmviz.wording import shortened
 from tcmviz.workbench.shading import Shading
 
 _MOST_NAMED_LABELS = 10

@@ -152,7 +152,9 @@ class PredictabilityPanel(Panel):
 
         truth = _truth(distribution, grid)
         show(self.plot, grid, truth.predictability, best.chance_set_aside(truth.predictability), "true f")
-        for label, (x, y) in truth.homes.items():
+        source = view.experiment.source
+        homes = enumerate(source.classes) if isinstance(source, DrawnPlane) else truth.homes.items()
+        for label, (x, y, *_) in homes:
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
         if (learned := predictability_over(self.bench, view, other)) is not None:
             show(self.learned, other, learned, 0, "the TCM's estimate of f")

@@ -1,9 +1,10 @@
 """Step 2: the scores that the new example changes."""
 
+from tcmviz.abbreviation import short_names
 from tcmviz.explain import Explanation
 from tcmviz.gui.panels.why.step import Step, score_text
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import counted, short_names
+from tcmviz.wording import counted
 
 _COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
 
@@ -34,7 +35,10 @@ class ChangesStep(Step):
             label = int(trace.stream.labels[example])
             cells = (
                 (f"{example + 1:,}", look.ink),
-                (short_names(trace.label_names, 6)[label], look.readable(look.label(label))),
+                (
+                    short_names(trace.label_names, max(plot.width() // look.px(36), 5))[label],
+                    look.readable(look.label(label)),
+                ),
                 (score_text(before), look.muted),
                 (f"{score_text(after)} {'↑' if after > before else '↓'}", look.ink),
             )

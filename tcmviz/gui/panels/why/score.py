@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.arrays import Floats, Ints
 from tcmviz.explain import Explanation
 from tcmviz.gui.panels.why.step import Step, score_text
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import counted, short_names
+from tcmviz.wording import counted
 
 
 class ScoreStep(Step):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from tcmviz.abbreviation import short_names
 from tcmviz.arrays import Ints
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.examples.panel import ExamplesPanel
 from tcmviz.gui.panels.trial import TrialPanel
-from tcmviz.wording import short_names
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import Focus, View
 
