@@ -79,7 +79,8 @@ class UniversalTCM:
         new = self._entry(x, sigma)
         index = self._index.of(label)
         met = self._tree.snapped(new)  # If this moves it, it crowds the tree, and the scores are recounted.
-        self._epoch.learn(met, index)
+        if not (self._plan and self._plan.start == self._tree.size + 2):  # Else this was its last trial.
+            self._epoch.learn(met, index)
         if self._plan:
             self._plan.epoch.learn(met, index)
         self._tree.add((*new[:3], index))
