@@ -86,8 +86,10 @@ class SettingsStore:
         try:
             with self.path.open(encoding="utf-8-sig", errors="replace") as file:
                 text = file.read(_MOST_BYTES)
+        except (FileNotFoundError, NotADirectoryError):
+            return Settings(), True
         except OSError:
-            return Settings(), not os.path.lexists(self.path)
+            return Settings(), False
         try:
             return msgspec.convert(json.loads(text), Settings), True
         except (ValueError, RecursionError, msgspec.ValidationError):
