@@ -195,3 +195,12 @@ def test_every_page_reads_in_the_smallest_window(open_tuning, options):
     for page in PAGES:
         go_to(window, "tuning", page)
         assert layout_problems(window) == []
+
+
+def test_one_seed_has_no_intervals_to_make_room_for(open_window):
+    window = open_window(tab="tuning")
+    tuning_of(window.bench).set_seeds(1)
+    window.bridge.redraw()
+    settle(window.bridge)
+    assert tuning_of(window.bench).reading.study.seeds == 1
+    assert [window.stage.panel(key).plot.y_axis.low for key in ("sweep", "sweep-errors")] == [0, 0]

@@ -54,7 +54,7 @@ class _BySetting(StudyPanel):
         widest = 2 * estimate.mean.max() if reading.study.seeds <= _FEW_SEEDS else np.inf
         reach = np.fmin(np.fmax(estimate.high, estimate.mean), widest).max()
         top = min(round_up(1.08 * max(reach, at_least)), criterion.ceiling)
-        bottom = min(low * top, 1.08 * np.fmax(estimate.low, -widest).min())
+        bottom = min(low * top, 1.08 * np.fmax(np.fmin(estimate.low, estimate.mean), -widest).min())
         y_axis = Axis(bottom, top, title, share if criterion.is_share else number)
         self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
 
