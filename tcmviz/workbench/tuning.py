@@ -212,7 +212,7 @@ def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> 
         return plan_for_k(experiment, k_powers=values)
     # Constants stand beside the default schedule, which a recommendation would replace.
     growing = () if family == "ratio" else (Schedule(),)
-    return plan_for_k(experiment, map(int, values or usual_k_values(experiment)), schedules=growing)
+    return plan_for_k(experiment, map(int, values), schedules=growing)
 
 
 _teachers_plan = lru_cache(maxsize=1)(plan_for_teachers)

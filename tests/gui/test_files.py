@@ -13,7 +13,7 @@ from tcmviz.gui.settling import settle
 from tcmviz.saved.files import load_session, save_session
 from tcmviz.session import Session
 from tests.experiments import experiment
-from tests.gui.user import LEFT, choose, click, open_path, press
+from tests.gui.user import LEFT, choose, click, open_path, pick, press
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
 
 
@@ -161,3 +161,11 @@ def test_a_table_that_goes_while_the_window_is_open_is_located(window, tmp_path,
     click(window, window.notice_bar.remedy)
     answer_with_file(window, moved)
     assert (window.bench.wanted.source.path, window.bench.wanted.seed) == (str(moved.resolve()), 9)
+
+
+def test_the_data_list_asks_for_a_table_and_keeps_its_choice(open_window):
+    window = open_window()
+    data = window.rail.control("data").combo
+    pick(window, data, "Open your own table")
+    assert window.findChild(QFileDialog).isVisible()
+    assert data.currentText().startswith("Three bands")

@@ -15,6 +15,7 @@ from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
 from tcmviz.gui.plotting.axes import Axis, round_up, share, whole
+from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.wording import counted, level, percent
@@ -22,7 +23,6 @@ from tcmviz.workbench.view import View
 
 PAPER_LEVELS = (0.01, 0.02, 0.03, 0.04, 0.05)
 _KINDS = ("errors", "uncertain", "empty")
-_ALONG_A_LINE = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +32,8 @@ class _Series:
     count: int
 
     @property
-    def tail(self) -> tuple[Ints, Floats]:
-        """Points for a label, from the end backwards."""
-        spots = ((len(self.trials) - 1) * _ALONG_A_LINE).astype(int)
-        return self.trials[spots], self.values[spots]
+    def tail(self) -> tuple[Floats, Floats]:
+        return spots_along(self.trials, self.values)
 
 
 def _series(view: View, tally: Tally, kind: str, significance: float, most: int = 160) -> _Series:
@@ -158,7 +156,7 @@ class CumulativePanel(Panel):
                 points_at=True,
             )
         for kind, name, rate in [("errors", band_label, significance), *limits]:
-            x = plot.x_axis.high * _ALONG_A_LINE
+            x = plot.x_axis.high * FROM_THE_END
             plot.label(name, x, rate * (1 if view.display.rates else x), self.colour(kind), points_at=True)
         telling = "empty" if own["empty"].count > own["uncertain"].count else "uncertain"
         for other, kind, series in others:

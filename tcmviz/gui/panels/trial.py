@@ -97,6 +97,12 @@ def _remark(region: Region, names: tuple[str, ...]) -> str:
     return " · ".join([f"likeliest {likeliest}", *terms])
 
 
+def _room_for_a_line(plot: Plot) -> float:
+    """The height of a line of text above the bars, as a share of theirs."""
+    line = plot.text_size("0")[1]
+    return line / max(plot.height() - 3.3 * line, 2 * line)
+
+
 def _level_bars(
     plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None, rows: int
 ) -> None:
@@ -104,9 +110,9 @@ def _level_bars(
     look, names = theme.current(), view.trace.label_names
     ranked = sorted(range(len(names)), key=lambda y: (y != truth, -p_values[y]))
     shown = sorted(ranked[:rows])
-    line = plot.text_size("0")[1]
-    headroom = max(len(shown) * line / max(plot.height() - 3.3 * line, 2 * line), 0.3)  # For the line of δ.
-    ticks = tuple((-row, short_names(names, 15)[y]) for row, y in enumerate(shown))
+    headroom = max(len(shown) * _room_for_a_line(plot), 0.3)
+    titles = short_names(names, 15)
+    ticks = tuple((-row, titles[y]) for row, y in enumerate(shown))
     plot.begin(Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
     frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
@@ -132,8 +138,7 @@ def _up_to_one(value: float) -> str:
 
 def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
     look, names = theme.current(), view.trace.label_names
-    line = plot.text_size("0")[1]
-    top = 1 + line / max(plot.height() - 3.3 * line, 2 * line)  # Room for words above a full bar.
+    top = 1 + _room_for_a_line(plot)
     plot.begin(
         Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), Axis(0, top, "p-value", _up_to_one)
     )

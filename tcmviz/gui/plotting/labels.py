@@ -6,6 +6,7 @@ from time import monotonic
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from tcmviz.arrays import Floats, Ints
@@ -15,6 +16,8 @@ from tcmviz.gui.plotting.marks import Curve, Mark, Points, Reserved
 from tcmviz.gui.plotting.writing import SetText, Writing, set_text
 
 Number = TypeVar("Number", float, Floats)
+
+FROM_THE_END = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
 
 _CELL = 4
 _GAP = 4
@@ -48,6 +51,13 @@ class Label:
 
 
 Placed = list[tuple[Label, QRectF]]
+
+
+def spots_along(x: ArrayLike, y: ArrayLike, shares: Floats = FROM_THE_END) -> tuple[Floats, Floats]:
+    """Points of a curve for its name to stand beside, at these shares of the way along."""
+    xs, ys = np.broadcast_arrays(x, y)
+    spots = ((len(xs) - 1) * shares).astype(int)
+    return xs[spots], ys[spots]
 
 
 class Placer:

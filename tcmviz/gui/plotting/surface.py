@@ -44,7 +44,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         self._arranged: object = None
         self.frame = Frame(QRectF(), _HIDDEN, _HIDDEN)
         self._axes = {side: _AxisItem(side, maxTickLength=4) for side in ("left", "bottom")}
-        self.canvas, self.canvas_box = Canvas(lambda: self.frame), QRect()
+        self.canvas = Canvas(lambda: self.frame)
         for item in (*self._axes.values(), self.canvas):
             self.addItem(item)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -55,6 +55,11 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         self.setMouseTracking(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+
+    @property
+    def canvas_box(self) -> QRect:
+        box: QRect = self.canvas.geometry().toRect()
+        return box
 
     def point_with(self, shape: Qt.CursorShape) -> None:
         """Setting even the same cursor is a call to the window system."""
@@ -89,7 +94,6 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         area = QRectF(round(left), round(above), round(width), round(height))
         self.frame = Frame(area, x, y)
         self.canvas.cover(area)
-        self.canvas_box = self.canvas.geometry().toRect()
         self._restyle("left", y, y_ticks, QRectF(0, area.top(), area.left() - _AXIS_GAP, area.height()))
         under = QRectF(area.left(), area.bottom() + _AXIS_GAP, area.width(), below - _AXIS_GAP)
         self._restyle("bottom", x, x_ticks, under)

@@ -13,6 +13,7 @@ from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, round_up, share
+from tcmviz.gui.plotting.labels import spots_along
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
@@ -26,7 +27,6 @@ ROOM_FOR_A_LABEL = 1.16
 """Bars end this far short of an axis, so that the label of a line across them covers none."""
 
 _MOST_BOLD_INTERVALS = 30
-_ALONG_A_CURVE = np.array([1.0, 0.85, 0.7, 0.55, 0.4])
 _BADGE_SPOTS = np.linspace(0.92, 0.15, 12)
 
 
@@ -70,7 +70,7 @@ class AuditPanel(Panel):
 
     def overlay_curve(self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str) -> None:
         self.plot.curve(x, y, self.look.faded(colour, 0.5), Stroke.PLAIN, f"{name}, {other.title}")
-        self._overlaid.append((other.run, *_along(x, y, _BADGE_SPOTS), colour))
+        self._overlaid.append((other.run, *spots_along(x, y, _BADGE_SPOTS), colour))
 
     def _identify_overlays(self) -> None:
         """Last, so that no curve is drawn over a pin's number."""
@@ -79,15 +79,9 @@ class AuditPanel(Panel):
         list_pins(self.plot, [other for other, *_ in self._overlaid])
 
 
-def _along(x: ArrayLike, y: ArrayLike, shares: Floats) -> tuple[Floats, Floats]:
-    xs, ys = np.broadcast_arrays(x, y)
-    spots = ((len(xs) - 1) * shares).astype(int)
-    return xs[spots], ys[spots]
-
-
 def label_along(plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, bold: bool = False) -> None:
     """Beside a curve, as near its end as there is room."""
-    plot.label(text, *_along(x, y, _ALONG_A_CURVE), colour, bold, points_at=True)
+    plot.label(text, *spots_along(x, y), colour, bold, points_at=True)
 
 
 def rate_axis(highest: float, title: str = "error rate") -> Axis:

@@ -9,7 +9,7 @@ from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.arrays import Floats, Ints
 from tcmviz.data.distributions import Distribution
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
+from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -42,10 +42,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
         return np.asarray(top - (stream.labels[examples] + jitter) * row_height)
 
     def draw_dots(examples: Ints, size: float, opacity: float) -> None:
-        colours, heights = stream.labels[examples] % len(look.labels), height_of(examples)
-        for colour in np.flatnonzero(np.bincount(colours)).tolist():
-            chosen = colours == colour
-            plot.points(x[examples[chosen]], heights[chosen], look.label(colour), size, opacity=opacity)
+        dots_by_label(plot, x[examples], height_of(examples), stream.labels[examples], size, opacity)
 
     def draw_known() -> None:
         draw_dots(scene.known, size, 0.6)

@@ -7,7 +7,7 @@ from tcmviz.abbreviation import short_names
 from tcmviz.analysis.placement import Grid, Placement, placement_of
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, shading_pixels
+from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
@@ -78,10 +78,8 @@ def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading
 
 
 def _draw_dots(plot: Plot, placement: Placement, examples: Ints, size: float, opacity: float) -> None:
-    (x, y), labels = placement.positions[examples].T, placement.labels[examples]
-    for label in np.flatnonzero(np.bincount(labels)).tolist():
-        chosen = labels == label
-        plot.points(x[chosen], y[chosen], theme.current().label(label), size, opacity=opacity)
+    x, y = placement.positions[examples].T
+    dots_by_label(plot, x, y, placement.labels[examples], size, opacity)
 
 
 def _draw_embedding(plot: Plot, scene: Scene) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tcmviz.analysis.placement import Grid
 from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.plot import packed
+from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.gui.text import LegendEntry
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading
@@ -71,6 +71,15 @@ def neighbours_at(view: View) -> Ints:
         return np.zeros(0, dtype=np.int64)
     bag_size = int(trace.timetable.known[index]) + 1
     return trace.measure.neighbours(trace.stream.examples, trace.timetable.learned_at, index, bag_size)
+
+
+def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, opacity: float) -> None:
+    """One mark for each colour, since many labels share them."""
+    look = theme.current()
+    colours = labels % len(look.labels)
+    for colour in np.flatnonzero(np.bincount(colours)).tolist():
+        chosen = colours == colour
+        plot.points(x[chosen], y[chosen], look.label(colour), size, opacity=opacity)
 
 
 def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:

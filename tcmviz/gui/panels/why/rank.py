@@ -73,10 +73,7 @@ class DivisionPanel(Panel):
             self.formula.say(rule)
             self.comparison.say("A label is in the region Γ if its p is above δ.", "muted")
             return
-        name, p_value = (
-            explanation.candidate_name,
-            p_value_text(explanation.p_value, view.significance),
-        )
+        name, p_value = explanation.candidate_name, p_value_text(explanation.p_value, view.significance)
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
