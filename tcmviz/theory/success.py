@@ -21,6 +21,8 @@ class SuccessCurves:
     tail: Floats
     """T(B) at each `mass`: the errors left when the likeliest label is named for all but the first B."""
     exact: bool
+    interval: "tuple[SuccessCurves, SuccessCurves] | None" = None
+    """For an estimate, optimistic and pessimistic curves. The first has lower S and δ₀, and higher C."""
 
     @classmethod
     def from_ranking(cls, predictability: Floats, loss: Floats, weights: Floats, exact: bool) -> Self:
