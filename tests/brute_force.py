@@ -1,7 +1,8 @@
 """The papers read literally, with no thought for speed. The only second implementation of the scores."""
 
 import math
-from functools import reduce
+from decimal import Context, Decimal, localcontext
+from functools import lru_cache, reduce
 from operator import add
 
 import numpy as np
@@ -26,6 +27,12 @@ def euclidean_distance(a, b):
     return squared_distance(a, b), abs(a[1] - b[1])
 
 
+@lru_cache(maxsize=10_000)
+def exact_distance(a, b):
+    with localcontext(prec=60):
+        return sum((Decimal(u) - Decimal(v)) ** 2 for u, v in zip(a, b, strict=True)).sqrt()
+
+
 def signed_predictability(shares, label):
     """Equations (9) to (11)."""
     largest = max(shares)
@@ -46,16 +53,20 @@ def vote(k_of, label_count, distance=line_distance):
 
 
 def ratio(k=1):
+    """In 60-digit arithmetic, compared to 40 digits, so that rounding neither makes nor breaks a tie."""
+
     def mean_of_nearest(example, others):
-        nearest = sorted(math.sqrt(squared_distance(example, other)) for other in others)[:k]
-        return running_sum(nearest) / len(nearest) if nearest else math.inf
+        nearest = sorted(exact_distance(tuple(example[0]), tuple(other[0])) for other in others)[:k]
+        return sum(nearest) / len(nearest) if nearest else Decimal("inf")
 
     def scores(bag):
         for i, example in enumerate(bag):
             others = bag[:i] + bag[i + 1 :]
-            same = mean_of_nearest(example, [other for other in others if other[2] == example[2]])
-            different = mean_of_nearest(example, [other for other in others if other[2] != example[2]])
-            yield 1.0 if same == different else same / different if different else math.inf
+            with localcontext(prec=60):
+                same = mean_of_nearest(example, [other for other in others if other[2] == example[2]])
+                different = mean_of_nearest(example, [other for other in others if other[2] != example[2]])
+                score = Decimal(1 if same == different else same / different if different else "inf")
+            yield Context(prec=40).plus(score)
 
     return scores
 

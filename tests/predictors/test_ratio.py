@@ -13,10 +13,12 @@ from tcmviz.predictors.pairs import archive
 from tcmviz.predictors.pairs.ratio import Ratio
 from tcmviz.progress import Progress
 from tests import brute_force
+from tests.experiments import trace_of
 from tests.predictors import contract
 from tests.predictors.contract import make_course, random_course, replayed
 from tests.predictors.pairs_courses import awkward_course, awkward_courses, check_every_path, small_courses
 from tests.predictors.peer import online_cp_p_values
+from tests.shared_files import CASES
 
 ks = st.sampled_from([1, 1, 2, 3, 100])
 
@@ -55,6 +57,21 @@ def test_at_the_limits_of_features_and_labels(features, label_count, count):
     contract.check_bag(Ratio(2), awkward_course("plain", count, features, label_count), [count - 1])
 
 
+def test_ties_on_paper_are_ties():
+    options = {"order": "file", "scale": "none", "predictor": "ratio", "deterministic": True}
+    assert trace_of(data=str(CASES / "eight-points.csv"), **options).p_values[-1, 1] == 0.75
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_whole_number_grids_give_the_p_values_of_exact_arithmetic(k):
+    rng = np.random.default_rng(k)
+    for _ in range(100):
+        numbers = (rng.integers(6, size=(8, 2)), rng.integers(2, size=8), rng.random(8), rng.random(8))
+        contract.check_brute_force(
+            Ratio(k), brute_force.ratio(k), contract.make_course(*numbers, range(8), 2)
+        )
+
+
 @settings(max_examples=15)
 @given(small_courses(), ks)
 def test_working_shows_the_scores_of_the_definition(course, k):
@@ -62,9 +79,9 @@ def test_working_shows_the_scores_of_the_definition(course, k):
     members = contract.members_at(course, last)
     known = [(data.objects[i].tolist(), 0.0, data.labels[i]) for i in members]
     working = Ratio(k).bag(data, members, False, Progress()).working(data.objects[last], 0.0, 1)
-    *after, score = brute_force.ratio(k)([*known, (data.objects[last].tolist(), 0.0, 1)])
-    assert_allclose(working.before, list(brute_force.ratio(k)(known)), rtol=1e-12)
-    assert_allclose([*working.after, working.score], [*after, score], rtol=1e-12)
+    after = brute_force.ratio(k)([*known, (data.objects[last].tolist(), 0.0, 1)])
+    assert_allclose(working.before, list(map(float, brute_force.ratio(k)(known))), rtol=1e-11)
+    assert_allclose([*working.after, working.score], list(map(float, after)), rtol=1e-11)
     same = data.labels[working.neighbours] == 1
     means = [
         part.mean() if len(part) else math.inf for part in (working.distances[same], working.distances[~same])

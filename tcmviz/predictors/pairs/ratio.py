@@ -1,5 +1,6 @@
 """The ratio measure of §3.2, with k neighbours."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -64,18 +65,19 @@ class _RatioBag(Bag):
 
     def working(self, new_object: Floats, sigma: float, label: int) -> Working:
         seated, labels = self._learner.seats.example, self._examples.labels
-        distances = np.sqrt(squared_distances(self._examples.objects, seated, new_object))
+        squares, k = squared_distances(self._examples.objects, seated, new_object), self._learner.k
         sides = np.where(labels[seated] == label, SAME, OTHER)
         by_seat, by_member = np.empty((2, 2, len(seated)))
-        score_members(self._learner.members, sides, distances, by_seat[0], by_seat[1])
+        score_members(self._learner.members, sides, squares, by_seat[0], by_seat[1])
         by_member[:, np.argsort(labels[self.members], kind="stable")] = by_seat
-        nearest = _nearest_of_each(sides, distances, self._learner.k)
+        nearest = _nearest_of_each(sides, squares, k)
         same, other = (
-            mean_with(distances[nearest[sides[nearest] == side]], np.inf) for side in (SAME, OTHER)
+            mean_with(np.append(squares[nearest[sides[nearest] == side]], np.full(k, np.inf))[:k], np.inf)
+            for side in (SAME, OTHER)
         )
-        score = strangeness(same, other)
         before, after = by_member
-        return Working(before, after, score, seated[nearest], distances[nearest], ratio=(same, other))
+        score, ratio = strangeness(same, other, k), (math.sqrt(same), math.sqrt(other))
+        return Working(before, after, score, seated[nearest], np.sqrt(squares[nearest]), ratio=ratio)
 
 
 @dataclass(frozen=True)

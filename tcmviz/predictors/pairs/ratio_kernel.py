@@ -47,7 +47,7 @@ def _score_candidates(
     for label in range(tried[0], tried[1]):
         find_other(visitor, label)
         same, other = visitor.nearest[label, SAME], visitor.nearest[label, OTHER]
-        scores[label] = strangeness(mean_with(same, np.inf), mean_with(other, np.inf))
+        scores[label] = strangeness(mean_with(same, np.inf), mean_with(other, np.inf), len(same))
         rank_among(ranks, label, scores[label], rivals_of(members, seats, label, bag_size))
 
 
@@ -57,12 +57,12 @@ def _rerank_chosen(
 ) -> None:
     """Correct the counts for the members whose scores each candidate label would change."""
     for i in range(chosen):
-        seat, own, distance = visitor.seats[i], visitor.labels[i], visitor.distances[i]
+        seat, own, square = visitor.seats[i], visitor.labels[i], visitor.squares[i]
         before = score_of(members, seat)
-        if tried[0] <= own < tried[1] and distance < members.nearest[seat, SAME, -1]:
-            rerank(ranks, own, scores[own], before, score_with(members, seat, int64(SAME), distance))
-        if not members.by_label and distance < members.nearest[seat, OTHER, -1]:
-            after = score_with(members, seat, int64(OTHER), distance)
+        if tried[0] <= own < tried[1] and square < members.nearest[seat, SAME, -1]:
+            rerank(ranks, own, scores[own], before, score_with(members, seat, int64(SAME), square))
+        if not members.by_label and square < members.nearest[seat, OTHER, -1]:
+            after = score_with(members, seat, int64(OTHER), square)
             for label in range(tried[0], tried[1]):
                 rerank(ranks, label, scores[label], before, before if label == own else after)
 
@@ -72,7 +72,7 @@ def _join(members: Members, seats: Seats, visitor: Visitor, close: int, own: int
     for i in range(close):
         label = visitor.labels[i]
         side, rivals = SAME if label == own else OTHER, rivals_of(members, seats, label, bag_size)
-        introduce(members, seats, visitor.seats[i], side, visitor.distances[i], rivals)
+        introduce(members, seats, visitor.seats[i], side, visitor.squares[i], rivals)
     seat = seats.starts[own] + seats.taken[own]
     for side in (SAME, OTHER):
         for place in range(visitor.nearest.shape[2]):

@@ -1,6 +1,5 @@
 """Which exact distances the ratio measure needs from a new object, and the nearest among them."""
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from tcmviz.predictors.pairs.visits import Visits, labels_tried
 
 
 class Visitor(NamedTuple):
-    """Room for the distances from one visitor."""
+    """Room for the squared distances from one visitor."""
 
     nearest: Floats
     """Shape (candidate labels, sides, k)."""
@@ -25,7 +24,7 @@ class Visitor(NamedTuple):
     """The members to which the exact distance is taken. The remaining arrays run alongside."""
     labels: Ints
     examples: Ints
-    distances: Floats
+    squares: Floats
 
     @classmethod
     def empty(cls, seat_count: int, label_count: int, k: int) -> Self:
@@ -36,8 +35,8 @@ class Visitor(NamedTuple):
 
 
 @step
-def _least_distance(seats: Seats, bound: np.float32) -> float:
-    return math.sqrt(max(np.float64(bound), 0.0)) / seats.scale
+def _least_square(seats: Seats, bound: np.float32) -> float:
+    return float(max(np.float64(bound), 0.0) / seats.scale**2)
 
 
 @step
@@ -75,9 +74,9 @@ def choose_close(
     close = fringe = start = 0
     for label in range(len(seats.taken)):
         bound = shortlist.cutoffs[label]
-        cutoff = _least_distance(seats, bound if label == joins_as else min(bound, for_others))
+        cutoff = _least_square(seats, bound if label == joins_as else min(bound, for_others))
         for seat in shortlist.seats[start : shortlist.starts[label + 1]]:
-            least = _least_distance(seats, bounds[seat])
+            least = _least_square(seats, bounds[seat])
             is_close = _is_close(members, seat, label, least, cutoff, tried, joins_as)
             visitor.seats[close], visitor.labels[close], shortlist.seats[fringe] = seat, label, seat
             close, fringe = close + is_close, fringe + (not is_close)
@@ -108,7 +107,7 @@ def choose_overtakers(
     for label in range(len(scores)):
         mildest_other = next_mildest if scores[label] == mildest else mildest
         for seat in fringe.seats[fringe.starts[label] : fringe.starts[label + 1]]:
-            if may_overtake(members, seat, _least_distance(seats, bounds[seat]), mildest_other):
+            if may_overtake(members, seat, _least_square(seats, bounds[seat]), mildest_other):
                 visitor.seats[chosen], visitor.labels[chosen] = seat, label
                 chosen += 1
     return chosen
@@ -118,9 +117,7 @@ def choose_overtakers(
 def measure_chosen(seats: Seats, visitor: Visitor, start: int, end: int, new_object: Floats) -> None:
     for i in range(start, end):
         visitor.examples[i] = seats.example[visitor.seats[i]]
-    measure_each(seats.objects, visitor.examples[start:end], new_object, visitor.distances[start:end])
-    for i in range(start, end):
-        visitor.distances[i] = math.sqrt(visitor.distances[i])
+    measure_each(seats.objects, visitor.examples[start:end], new_object, visitor.squares[start:end])
 
 
 @step
@@ -128,7 +125,7 @@ def find_same(visitor: Visitor, close: int) -> None:
     for label in range(len(visitor.nearest)):
         visitor.nearest[label, SAME].fill(np.inf)
     for i in range(close):
-        offer(visitor.nearest[visitor.labels[i], SAME], visitor.distances[i])
+        offer(visitor.nearest[visitor.labels[i], SAME], visitor.squares[i])
 
 
 @step
