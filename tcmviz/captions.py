@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from tcmviz.data.sources import DrawnLine, DrawnPlane, Synthetic
+from tcmviz.data.sources import DrawnLine, DrawnPlane, Known, Synthetic
 from tcmviz.data.synthetic import RECIPES
-from tcmviz.experiment import Experiment, Predictor, default_scale
+from tcmviz.experiment import Experiment, Predictor, default_predictor_and_reason, default_scale
+from tcmviz.promises import universality
 from tcmviz.wording import shortened
 
 
@@ -22,15 +23,15 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
     knob = RECIPES[source.name].knob if isinstance(source, Synthetic) else None
     noise = source.noise_in_force if isinstance(source, Synthetic) else 0
     order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
-    scale = "standardised" if experiment.scale == "standard" else "unscaled"
+    scale = "standardised" if experiment.standardised else "unscaled"
     space = "interleaved" if predictor.interleaved else "Euclidean"
     return [
         (shortened(source.facts.title, 40), True),
         (f"{knob.name.lower()} {noise:g}", noise != knob.default) if knob else ("", False),
         (f"n = {experiment.length:,}", True),
         (f"seed {experiment.seed}", True),
-        (order, experiment.order != "shuffled"),
-        (scale, experiment.scale != default_scale(source)),
+        (order, experiment.order != "shuffled" or not isinstance(source, Known)),
+        (scale, experiment.standardised or experiment.scale != default_scale(source)),
         (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
         (_measure(predictor), True),
         (
@@ -45,8 +46,25 @@ def _aspects(experiment: Experiment) -> list[tuple[str, bool]]:
 
 def caption(experiment: Experiment) -> str:
     text = " · ".join(words for words, notable in _aspects(experiment) if notable and words)
-    kind = "universal" if experiment.predictor.schedule.is_universal else "voting"
+    kind = "universal" if universality(experiment).holds else "voting"
     return text.replace(" · K = ", f" · {kind} TCM, K = ")
+
+
+def why_this_predictor(experiment: Experiment) -> str:
+    kind, reason = default_predictor_and_reason(experiment.source)
+    name = "The vote" if kind == "universal" else "The ratio"
+    in_use = "" if kind == experiment.predictor.kind else " You are using another."
+    return f"{name} is the default predictor for this data: {reason}.{in_use}"
+
+
+def preparation(experiment: Experiment) -> list[str]:
+    """What is done to the rows of a table before they meet the predictor."""
+    notes = []
+    if experiment.order == "shuffled" and not isinstance(experiment.source, Known):
+        notes.append("The rows are shuffled.")
+    if experiment.standardised:
+        notes.append("Each feature is standardised to mean 0 and standard deviation 1.")
+    return notes
 
 
 def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:

@@ -19,6 +19,8 @@ ShiftKind = Literal["objects", "labels"]
 
 DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
+_FEW_LABELS = 3
+_MANY_REPEATS = 0.5
 
 
 def _require_choice(name: str, value: str, choices: object) -> None:
@@ -96,6 +98,11 @@ class Experiment(_Value, frozen=True):
             )
 
     @property
+    def standardised(self) -> bool:
+        """A single feature never is."""
+        return self.scale == "standard" and self.source.facts.features > 1
+
+    @property
     def broken_assumption(self) -> str:
         """Why the examples may not be exchangeable, or nothing if they are."""
         if self.shift:
@@ -157,4 +164,18 @@ def default_scale(source: Source) -> Scale:
 
 
 def default_predictor(source: Source) -> PredictorKind:
-    return "universal" if source.facts.features == 1 else "ratio"
+    return default_predictor_and_reason(source)[0]
+
+
+def default_predictor_and_reason(source: Source) -> tuple[PredictorKind, str]:
+    """From the data's shape alone: a choice that looked at who has which label would void the guarantee."""
+    facts = source.facts
+    if facts.features == 1:
+        return "universal", "it has one feature, where the paper's vote is at home"
+    if facts.images:
+        return "ratio", "its objects are images, which lie close to others of their label"
+    if facts.rows and facts.repeats >= _MANY_REPEATS * facts.rows:
+        return "universal", "most of its objects repeat, which would tie the ratio at 0/0"
+    if facts.labels and facts.labels <= _FEW_LABELS:
+        return "universal", f"it has only {facts.labels} labels, and a vote copes better with their overlap"
+    return "ratio", "it has many labels, and a vote would keep either one of them or all"

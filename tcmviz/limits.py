@@ -31,5 +31,5 @@ def require_significance(value: float) -> None:
     if math.isfinite(value) and 1 <= value < 100:
         mend += f"; {value:g}% is {value / 100:g}"
         if value > 50:
-            mend += f", and {value:g}% confidence is δ = {1 - value / 100:.6g}"
+            mend += f", and {value:g}% coverage is δ = {1 - value / 100:.6g}"
     raise Refusal(f"δ cannot be {value:g}: {mend}.")

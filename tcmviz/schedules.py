@@ -77,7 +77,7 @@ class Schedule(Struct, frozen=True, forbid_unknown_fields=True):
         return self.power > 0 or self.log_power > 0
 
     @property
-    def is_universal(self) -> bool:
+    def meets_condition_7(self) -> bool:
         """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
         return self.grows and (self.power < 0.5 or (self.power == 0.5 and self.log_power < -0.5))
 

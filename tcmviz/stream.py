@@ -106,8 +106,8 @@ def stream_of(experiment: Experiment, progress: Progress) -> Stream:
     return _recent.get_or_make(data_key(experiment), lambda: build_stream(experiment, progress))
 
 
-def build_stream(experiment: Experiment, progress: Progress) -> Stream:
-    """A stream that no cache holds on to, for studies over many seeds."""
+def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: bool = False) -> Stream:
+    """A stream that no cache holds on to. With `in_file_order`, a sample of rows is left unshuffled."""
     source, seed, length = experiment.source, experiment.seed, experiment.length
     if isinstance(source, Known):
         distribution: Distribution | None = distribution_of(source)
@@ -116,6 +116,8 @@ def build_stream(experiment: Experiment, progress: Progress) -> Stream:
         distribution, dataset = None, load(source, progress)
     progress.check()
     chosen = _choose_rows(dataset, experiment)
+    if in_file_order:
+        chosen = np.sort(np.arange(len(dataset.rows))[chosen])
     objects, labels = dataset.objects[chosen], dataset.labels[chosen]
     if experiment.shift:
         objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)

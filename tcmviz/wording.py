@@ -6,6 +6,17 @@ def percent(share: float, digits: int = 1) -> str:
     return f"{100 * share:.{digits}f}%"
 
 
+def percent_short_of_ends(share: float) -> str:
+    """With enough digits that it never looks like 0% or 100% unless it is."""
+    digits = next((each for each in range(1, 8) if 0 < round(100 * share, each) < 100), 1)
+    return percent(share, digits)
+
+
+def span(low: float, high: float) -> str:
+    """Two shares, such as 11–60%."""
+    return f"{100 * low:.0f}–{100 * high:.0f}%"
+
+
 def level(significance: float) -> str:
     """A chosen share with no trailing zeros, such as 5% or 0.25%."""
     return f"{100 * significance:.6g}%"

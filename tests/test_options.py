@@ -31,8 +31,8 @@ def test_an_experiment_is_rebuilt_from_its_own_options(options):
     ("data", "length", "scale", "predictor"),
     [
         ("ramp", 5000, "none", "universal"),
-        ("blobs", 5000, "none", "ratio"),
-        ("wine", 178, "standard", "ratio"),
+        ("blobs", 5000, "none", "universal"),
+        ("wine", 178, "standard", "universal"),
         ("usps", 9298, "none", "ratio"),
     ],
 )

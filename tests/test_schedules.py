@@ -43,7 +43,7 @@ def test_rounding_does_not_lift_an_exact_power():
     ],
 )
 def test_condition_7_and_proposition_3(schedule, universal, logarithmic):
-    assert (schedule.is_universal, schedule.is_logarithmic_time) == (universal, logarithmic)
+    assert (schedule.meets_condition_7, schedule.is_logarithmic_time) == (universal, logarithmic)
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.promises import calibration, uncertainty
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
-from tcmviz.teachers.promises import promise
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 from tcmviz.teachers.timetable import NEVER
 
@@ -106,8 +107,8 @@ def test_a_random_lag_stays_out_of_order_and_queues_for_a_bounded_time():
     ],
 )
 def test_promises_follow_theorem_1(teacher, calibrated, same_uncertainty):
-    promised = promise(teacher)
-    assert (promised.calibrated, promised.same_uncertainty) == (calibrated, same_uncertainty)
+    run = Experiment(teacher=teacher)
+    assert (calibration(run).holds, uncertainty(run).holds) == (calibrated, same_uncertainty)
     late_gaps = np.diff(teacher.timetable(30_000, 0).feedback_trials)[-200:]
     if calibrated:
         assert (len(set(late_gaps)) == 1) == same_uncertainty
@@ -116,7 +117,7 @@ def test_promises_follow_theorem_1(teacher, calibrated, same_uncertainty):
 def test_an_own_learning_function_matches_the_built_in_one():
     own = OwnTeacher.from_function(lambda n: n - 2 if n > 2 else None, 30)
     assert (own.timetable(30, 0).taught == Teacher(FixedLag(2)).timetable(30, 0).taught).all()
-    assert not promise(own).calibrated
+    assert "may look at the data" in calibration(Experiment(teacher=own)).text
 
 
 @pytest.mark.parametrize(

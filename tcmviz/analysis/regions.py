@@ -30,19 +30,17 @@ class Region:
         return "{" + ", ".join(names[:shown]) + rest + "}"
 
     @property
-    def terms(self) -> tuple[str, ...]:
-        """The paper's words, which look at the regions at 1% and 5% whatever δ is."""
-        return tuple(
-            filter(
-                None, [self._term(1 - self.confidence, "certain"), self._term(self.credibility, "atypical")]
-            )
-        )
-
-    @staticmethod
-    def _term(p_value: float, word: str) -> str:
+    def term(self) -> str:
+        """The paper's word, which looks at 1% and 5%; or how the region would differ there from this one."""
         # Rounding undoes the error of 1 − (1 − p), which would move a p-value of exactly 1%.
-        p_value = round(p_value, 12)
-        return f"highly {word} (at 1%)" if p_value <= 0.01 else f"{word} (at 5%)" if p_value <= 0.05 else ""
+        second, size = round(1 - self.confidence, 12), len(self.members)
+        if self.credibility <= 0.05:
+            atypical = "highly atypical (at 1%)" if self.credibility <= 0.01 else "atypical (at 5%)"
+            return atypical if size == 0 else "would be empty at 5%"
+        if second > 0.05:
+            return "uncertain at 5% too" if size > 1 else "would be uncertain at 5%"
+        certain = "highly certain (at 1%)" if second <= 0.01 else "certain (at 5%)"
+        return certain if size == 1 else "would be one label at 5%"
 
 
 def region_of(p_values: Floats, significance: float) -> Region:

@@ -6,24 +6,38 @@ from typing import Any
 import numpy as np
 
 from tcmviz.analysis.band import error_band
-from tcmviz.analysis.calibration.feedback import Feedback
+from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
+from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.optimum import success_curves
+from tcmviz.analysis.tally import Tally
 from tcmviz.progress import Progress
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.trace import Trace
 
 
 def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dict[str, Any]:
-    curves = success_curves(trace.experiment, progress)
+    curves, tested = success_curves(trace.experiment, progress), file_order_run(trace.experiment)
+    file_order = check_file_order(tested, progress) if tested else None
+    ledger = Ledger(Tally(trace))
     return {
         "n": len(trace),
         "labels": list(trace.label_names),
         "theory": "exact" if curves.exact else "estimate",
         "critical_delta": curves.critical_significance,
         "broken_assumption": trace.experiment.broken_assumption or None,
-        "log10_martingale_max": float(Feedback(trace).peaks[-1]),
-        "levels": [_level(trace, curves, significance) for significance in levels],
+        "log10_martingale_max": float(ledger.feedback.peaks[-1]),
+        "file_order_alarm": file_order and file_order.alarm_row,
+        "levels": [
+            _level(trace, curves, significance) | _verdict(ledger, significance, file_order)
+            for significance in levels
+        ],
     }
+
+
+def _verdict(ledger: Ledger, significance: float, file_order: FileOrder | None) -> dict[str, Any]:
+    verdict = verdict_of(ledger, significance, len(ledger.trace), file_order)
+    return {"verdict": verdict.finding, "notes": list(verdict.notes)}
 
 
 def _level(trace: Trace, curves: SuccessCurves, significance: float) -> dict[str, Any]:
@@ -40,6 +54,7 @@ def _level(trace: Trace, curves: SuccessCurves, significance: float) -> dict[str
         # The deterministic TCM promises at most δ, so no count is too low for it.
         "error_band": [0 if trace.experiment.predictor.deterministic else low, high],
         "success": float(curves.success(significance)),
+        "success_interval": curves.interval and [float(end.success(significance)) for end in curves.interval],
         "complementary": float(curves.complementary(significance)),
         "error_rate_by_label": {
             name: missed[y] / seen[y] if seen[y] else None for y, name in enumerate(names)

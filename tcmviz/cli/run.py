@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,15 @@ from tcmviz.cli.arguments import listed, session_from, significance
 from tcmviz.cli.terminal import as_printed, with_progress
 from tcmviz.data.tables.choices import WORKBOOK_SUFFIXES
 from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
 from tcmviz.export.destination import require_folder, spare_tables
 from tcmviz.export.tables import write_trials
 from tcmviz.progress import Progress
+from tcmviz.promises import calibration, uncertainty, why_no_target
 from tcmviz.replay import run
 from tcmviz.saved.files import is_experiment_file, save_session
-from tcmviz.teachers.promises import promise
 from tcmviz.trace import Trace
-from tcmviz.wording import level, percent
+from tcmviz.wording import level, percent, span
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,7 +81,7 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
             errors,
             band,
             uncertain,
-            percent(row["success"]),
+            percent(row["success"]) + (f" ({span(*ends)})" if (ends := row["success_interval"]) else ""),
             empty,
             percent(row["complementary"]),
         )
@@ -87,12 +89,24 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
     console.print(caption(experiment))
     console.print(table)
-    basis = "exact" if summary["theory"] == "exact" else "estimates from a cross-validated classifier"
-    console.print(f"δ₀ = {percent(summary['critical_delta'])}. S, C and δ₀ are {basis}.")
+    console.print(*_remarks(experiment, summary), sep="\n")
+
+
+def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
+    critical = percent(summary["critical_delta"])
+    if summary["theory"] == "exact":
+        yield f"δ₀ = {critical}. S, C and δ₀ are exact."
+    else:
+        yield f"δ₀ ≈ {critical}. S, C and δ₀ are estimates from a reference classifier, which a TCM may beat."
+    if reason := why_no_target(experiment):
+        yield f"S and C are no target here: {reason}."
     peak = capital_text(summary["log10_martingale_max"])
-    console.print(f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}.")
-    promised = promise(experiment.teacher)
-    if broken := experiment.broken_assumption:
-        console.print(f"The band and the success curves may not apply: {broken}.")
-    elif not promised.same_uncertainty:
-        console.print(f"Theorem 1: {promised.calibration}. {promised.uncertainty}.")
+    yield f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}."
+    yield from dict.fromkeys(row["verdict"] for row in summary["levels"])
+    notes = [row["notes"] for row in summary["levels"]]
+    yield from (note for note in notes[0] if all(note in others for others in notes))
+    for row in summary["levels"]:
+        own = (note for note in row["notes"] if not all(note in others for others in notes))
+        yield from (f"At δ = {level(row['delta'])}, {note}" for note in own)
+    if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
+        yield f"{promise.text}."

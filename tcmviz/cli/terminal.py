@@ -13,7 +13,20 @@ from tcmviz.progress import Progress
 Result = TypeVar("Result")
 
 _REFRESH_SECONDS = 0.1
-_SPELLED = str.maketrans({"δ": "delta", "₀": "0", "·": "*", "×": "x", "–": "-", "…": "...", "√": "sqrt"})
+_SPELLED = str.maketrans(
+    {
+        "δ": "delta",
+        "₀": "0",
+        "·": "*",
+        "×": "x",
+        "–": "-",
+        "…": "...",
+        "√": "sqrt",
+        "≈": "~",
+        "“": '"',
+        "”": '"',
+    }
+)
 
 
 def spell_out_symbols() -> None:

@@ -1,6 +1,9 @@
 """A finite collection of labelled objects."""
 
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
 
 from tcmviz.arrays import Floats, Ints
 
@@ -20,3 +23,9 @@ class Dataset:
     """Each example's data row in the source, counted from 1."""
     image_side: int | None = None
     """Set when each row is a square picture, stored line by line."""
+
+    @cached_property
+    def repeats(self) -> int:
+        """How many rows have the object of an earlier row."""
+        mixture = np.sqrt(np.pi + np.arange(self.objects.shape[1]))  # Different objects get different sums.
+        return len(self.objects) - len(np.unique(np.einsum("ij,j->i", self.objects, mixture)))

@@ -36,9 +36,9 @@ def open_table(path: Path, choices: ImportChoices, progress: Progress) -> tuple[
     from tcmviz.data.tables.reader import read_table
 
     reading = read_table(path, choices, progress)
-    rows, features = reading.dataset.objects.shape
-    images = reading.dataset.image_side is not None
-    table = Table(str(path.resolve()), reading.sha256, reading.choices, rows, features, images)
+    facts = Arrays(reading.dataset).facts
+    shape = (len(reading.dataset.rows), facts.features, facts.images, facts.labels, facts.repeats)
+    table = Table(str(path.resolve()), reading.sha256, reading.choices, *shape)
     _loaded.put(table, reading.dataset)
     return table, reading
 

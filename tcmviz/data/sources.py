@@ -1,6 +1,6 @@
 """The sources an experiment can name: small frozen values that know their size without loading anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,14 +27,18 @@ class Facts:
     """None for a distribution, which has as many as are wanted."""
     images: bool = False
     description: str = ""
+    labels: int | None = field(default=None, compare=False)
+    """How many there are. A table saved in format 1 does not say."""
+    repeats: int = field(default=0, compare=False)
+    """How many rows have the object of an earlier row."""
 
 
 PUBLIC_DATA = {
-    "digits": Facts("Small digits", 64, 1797, True, "Handwritten digits of 8 × 8 pixels."),
-    "usps": Facts("USPS digits", 256, 9298, True, "The paper's 16 × 16 digits, downloaded on first use."),
-    "iris": Facts("Iris", 4, 150, False, "Three species of iris, by the size of their flowers."),
-    "wine": Facts("Wine", 13, 178, False, "Three cultivars, by chemical analysis."),
-    "breast-cancer": Facts("Breast cancer", 30, 569, False, "Benign or malignant, by cell nuclei."),
+    "digits": Facts("Small digits", 64, 1797, True, "Handwritten digits of 8 × 8 pixels.", 10),
+    "usps": Facts("USPS digits", 256, 9298, True, "The paper's 16 × 16 digits, downloaded on first use.", 10),
+    "iris": Facts("Iris", 4, 150, False, "Three species of iris, by the size of their flowers.", 3),
+    "wine": Facts("Wine", 13, 178, False, "Three cultivars, by chemical analysis.", 3),
+    "breast-cancer": Facts("Breast cancer", 30, 569, False, "Benign or malignant, by cell nuclei.", 2),
 }
 
 
@@ -66,9 +70,7 @@ class Synthetic(_Source, frozen=True, tag="synthetic"):
 
     @property
     def facts(self) -> Facts:
-        recipe = RECIPES[self.name]
-        features = len(distribution_of(self).feature_names)
-        return Facts(recipe.title, features, description=recipe.description)
+        return _facts_of(self, RECIPES[self.name].title, RECIPES[self.name].description)
 
 
 class DrawnLine(_Source, frozen=True, tag="drawn-line"):
@@ -96,7 +98,7 @@ class DrawnLine(_Source, frozen=True, tag="drawn-line"):
 
     @property
     def facts(self) -> Facts:
-        return Facts("Drawn on a line", 1, description="Your own P(y | x), edited in the Theory tab.")
+        return _facts_of(self, "Drawn on a line", "Your own P(y | x), edited in the Theory tab.")
 
 
 class DrawnPlane(_Source, frozen=True, tag="drawn-plane"):
@@ -117,7 +119,7 @@ class DrawnPlane(_Source, frozen=True, tag="drawn-plane"):
 
     @property
     def facts(self) -> Facts:
-        return Facts("Drawn in the plane", 2, description="Your own classes, edited in the Theory tab.")
+        return _facts_of(self, "Drawn in the plane", "Your own classes, edited in the Theory tab.")
 
 
 class PublicData(_Source, frozen=True, tag="public"):
@@ -141,6 +143,8 @@ class Table(_Source, frozen=True, tag="table"):
     rows: int
     features: int
     images: bool = False
+    labels: int | None = None
+    repeats: int = 0
 
     def __post_init__(self) -> None:
         require_whole("A table's number of rows", self.rows, 1, MAX_ROWS)
@@ -148,7 +152,8 @@ class Table(_Source, frozen=True, tag="table"):
 
     @property
     def facts(self) -> Facts:
-        return Facts(Path(self.path).name, self.features, self.rows, self.images, "Your own table.")
+        title, description = Path(self.path).name, "Your own table."
+        return Facts(title, self.features, self.rows, self.images, description, self.labels, self.repeats)
 
 
 class Arrays(_Source, frozen=True, tag="arrays"):
@@ -158,8 +163,9 @@ class Arrays(_Source, frozen=True, tag="arrays"):
 
     @property
     def facts(self) -> Facts:
-        rows, features = self.dataset.objects.shape
-        return Facts("Arrays", features, rows, self.dataset.image_side is not None, "Given from Python.")
+        data, (rows, features) = self.dataset, self.dataset.objects.shape
+        images, labels = data.image_side is not None, len(data.label_names)
+        return Facts("Arrays", features, rows, images, "Given from Python.", labels, data.repeats)
 
 
 Known = Synthetic | DrawnLine | DrawnPlane
@@ -181,3 +187,9 @@ BUILT_IN: dict[str, Source] = {
 def distribution_of(source: Known) -> Distribution:
     """One shared instance for each source, so that measures built on it compare equal."""
     return source.distribution()
+
+
+def _facts_of(source: Known, title: str, description: str) -> Facts:
+    distribution = distribution_of(source)
+    features, labels = len(distribution.feature_names), len(distribution.label_names)
+    return Facts(title, features, description=description, labels=labels)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
-from tcmviz.captions import caption
+from tcmviz.captions import caption, preparation, why_this_predictor
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
@@ -100,7 +100,11 @@ class Header(QWidget):
 
     def _describe_view(self) -> None:
         view = self._bridge.view
-        self.caption.say(caption(view.experiment) if view else "")
+        text = caption(view.experiment) if view else ""
+        if view and text != self.caption.text():
+            self.caption.say(text)
+            lines = [text, *preparation(view.experiment), why_this_predictor(view.experiment)]
+            describe(self.caption, text, "\n".join(lines))
 
     def _show_progress(self) -> None:
         bench = self._bench

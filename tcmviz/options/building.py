@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from tcmviz.captions import preparation
 from tcmviz.data.loading import digest_of, open_table, require_unchanged
 from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
@@ -56,7 +57,8 @@ def build_experiment(
     """Options laid over `base`, or over the defaults. `report` hears what was understood of a table."""
     start = base or Experiment()
     teacher = teacher_of(options, start.teacher)  # First, so that a slip is refused before a long read.
-    source = source or _source(options, start.source, progress or Progress(), report)
+    notes: list[str] = []
+    source = source or _source(options, start.source, progress or Progress(), notes.extend)
     if not isinstance(source, Table) and (misplaced := _given(options, *TABLE_OPTIONS)):
         raise Refusal(f"{flag(next(iter(misplaced)))} applies only to a table: leave it out, or name a file.")
     if base is None or not _same_data(source, base.source):
@@ -69,7 +71,10 @@ def build_experiment(
     )
     given = {"length": options.n, "seed": options.seed, "order": options.order, "scale": options.scale}
     settings |= {name: value for name, value in {**given, "shift": shift}.items() if value is not None}
-    return start.but(source=source, predictor=_predictor(options, predictor), teacher=teacher, **settings)
+    built = start.but(source=source, predictor=_predictor(options, predictor), teacher=teacher, **settings)
+    if notes:
+        report([*notes, *preparation(built)])
+    return built
 
 
 def _given(options: Options, *names: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from tcmviz.data.sources import (
     Table,
 )
 from tcmviz.errors import Refusal
-from tcmviz.experiment import Experiment, Predictor, default_length, default_predictor, default_scale
+from tcmviz.experiment import Experiment, Predictor, default_length, default_scale
 from tcmviz.options.names import TABLE_OPTIONS, Options
 from tcmviz.schedules import Schedule
 from tcmviz.teachers import lags, laziness
@@ -39,7 +39,7 @@ def nameable_options(experiment: Experiment) -> Options:
         scale=_unless(experiment.scale, default_scale(source)),
         shift_objects=shift.trial if shift and shift.kind == "objects" else None,
         shift_labels=shift.trial if shift and shift.kind == "labels" else None,
-        predictor=_unless(experiment.predictor.kind, default_predictor(source)),
+        predictor=experiment.predictor.kind,
         **_predictor(experiment.predictor),
         **_teacher(experiment.teacher),
     )

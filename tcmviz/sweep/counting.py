@@ -43,6 +43,13 @@ class Scorer:
         self._ends, self._levels = np.array(checkpoints, dtype=np.int64), np.array(levels)
         self._guide = np.searchsorted(levels, np.arange(_GUIDE_STEPS + 1) / _GUIDE_STEPS).astype(np.int64)
 
+    def misses(self, p_values: Floats, labels: Ints) -> Ints:
+        """Shape (labels, levels): how often each true label is left out."""
+        first_wrong = np.searchsorted(self._levels, p_values[np.arange(len(labels)), labels])
+        shape = (p_values.shape[1], len(self._levels) + 1)
+        counts = np.bincount(labels * shape[1] + first_wrong, minlength=shape[0] * shape[1])
+        return np.asarray(counts.reshape(shape).cumsum(axis=1)[:, :-1])
+
     def score(self, p_values: Floats, labels: Ints) -> Floats:
         """Shape (criteria, checkpoints, levels): the means over the trials up to each checkpoint."""
         counts = np.zeros((4, len(self._ends), len(self._levels) + 1), dtype=np.int64)

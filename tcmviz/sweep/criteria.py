@@ -3,14 +3,16 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Floats
+from tcmviz.arrays import Bools, Floats
 from tcmviz.errors import Refusal
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.wording import percent
 
 AUTOMATIC = "auto"
+NEGLIGIBLE_UNCERTAINTY = 0.01
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,10 @@ class Criterion:
         """Multiplying by it makes less better."""
         return -1 if self.more_is_better else 1
 
+    def contenders(self, uncertain: Floats) -> Bools:
+        """Empty regions count only among the least uncertain settings (Vovk 2004, §1)."""
+        return np.asarray((uncertain <= uncertain.min() + NEGLIGIBLE_UNCERTAINTY) | (self is not EMPTY))
+
     def written(self, value: float) -> str:
         return percent(value) if self.is_share else f"{value:#.3g}"
 
@@ -54,7 +60,7 @@ UNCERTAIN = Criterion(
 EMPTY = Criterion(
     "empty",
     "share empty",
-    "Regions with no label. More is better: errors come at rate δ anyway, and these announce themselves.",
+    "Regions with no label. Among the least uncertain values more is better: they are errors that warn.",
     is_share=True,
     more_is_better=True,
     bound_name="C(δ)",
@@ -81,11 +87,10 @@ CRITERIA = {each.key: each for each in (UNCERTAIN, EMPTY, SIZE, EXCESS, FUZZINES
 MEASURED = (ERROR, *CRITERIA.values())
 
 
-def criterion_for(key: str, significance: float, theory: SuccessCurves) -> Criterion:
-    """The automatic one is the share uncertain up to δ₀, and the share empty beyond."""
+def criterion_for(key: str, uncertain: Floats) -> Criterion:
+    """`uncertain` has each setting's share. Once that is gone, empty regions decide by default."""
     if key == AUTOMATIC:
-        # Rounding keeps the error of quadrature from putting δ = δ₀ on the far side.
-        return EMPTY if significance > round(theory.critical_significance, 9) else UNCERTAIN
+        return EMPTY if uncertain.min() <= NEGLIGIBLE_UNCERTAINTY else UNCERTAIN
     if key not in CRITERIA:
         raise Refusal(f"The criterion cannot be {key!r}: choose from {', '.join([AUTOMATIC, *CRITERIA])}.")
     return CRITERIA[key]

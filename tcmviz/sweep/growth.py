@@ -6,6 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
+from tcmviz.experiment import Experiment
+from tcmviz.promises import universality
 from tcmviz.schedules import Schedule
 
 _EXACT_EPOCHS = 120
@@ -44,20 +46,24 @@ class Statement:
     reason: str
 
 
-def on_universality(schedule: Schedule) -> Statement:
+def on_universality(experiment: Experiment) -> Statement:
     """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
-    if schedule.is_universal:
-        reason = "K grows without bound, and in the end more slowly than √(n / ln n). So the share uncertain "
-        return Statement(
-            True, "Meets condition (7): universal", reason + "tends to S(δ) for every distribution."
-        )
-    fault = "does not grow more slowly than √(n / ln n)" if schedule.grows else "does not grow without bound"
-    reason = f"K {fault}, so the share uncertain need not tend to S(δ). The error rate is still δ."
-    return Statement(False, "Fails condition (7)", reason)
+    schedule, promise = experiment.predictor.schedule, universality(experiment)
+    if schedule.meets_condition_7:
+        headline, reason = "Meets", "K grows without bound, and in the end more slowly than √(n / ln n)."
+    elif schedule.grows:
+        headline, reason = "Outside", "The condition is sufficient, so missing it disproves nothing."
+    else:
+        headline, reason = "Outside", "A vote of a fixed number stays noisy for ever."
+    verdict = "So the share uncertain tends to S(δ) for every distribution" if promise.holds else promise.text
+    return Statement(promise.holds, f"{headline} condition (7)", f"{reason} {verdict}.")
 
 
-def on_speed(schedule: Schedule) -> Statement:
+def on_speed(experiment: Experiment) -> Statement:
     """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
+    schedule = experiment.predictor.schedule
+    if experiment.predictor.compares_all_pairs(experiment.source.facts.features):
+        return Statement(False, "Outside Proposition 3", "It is about objects on a line.")
     if schedule.is_logarithmic_time:
         reason = (
             "K grows without bound, but no faster than √ln n. So on a line a trial can take O(log n) time."

@@ -15,6 +15,7 @@ from tcmviz.progress import Progress
 from tcmviz.replay import course_of, measure_of
 from tcmviz.stream import Stream, build_stream
 from tcmviz.sweep.plan import Plan
+from tcmviz.sweep.results import LabelMisses, SeedResult
 
 _POLL_SECONDS = 0.05
 
@@ -26,17 +27,18 @@ class Job:
     levels: Floats
 
 
-def run_job(job: Job, progress: Progress) -> Floats:
-    """Shape (settings, criteria, checkpoints, levels): nothing in it grows with the trials."""
+def run_job(job: Job, progress: Progress) -> SeedResult:
     from tcmviz.sweep.counting import Scorer
 
     experiments = [setting.experiment.but(seed=job.seed) for setting in job.plan.settings]
     stream, scorer = build_stream(experiments[0], progress), Scorer(job.plan.checkpoints, job.levels)
-    scores = []
+    scores, misses = [], []
     for output in _outputs(experiments, stream, progress):
         scores.append(scorer.score(output.p_values, stream.labels))
+        misses.append(scorer.misses(output.p_values, stream.labels))
         progress.report("Running", len(scores) / len(experiments))
-    return np.array(scores)
+    trials = np.bincount(stream.labels, minlength=len(stream.label_names))
+    return SeedResult(np.array(scores), LabelMisses(stream.label_names, np.array(misses), trials))
 
 
 def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Output]:
@@ -49,10 +51,10 @@ def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progre
 
 def results_in_order(
     jobs: Sequence[Job], executor: Executor, in_flight: int, progress: Progress, done_before: int
-) -> Generator[Floats, None, None]:
+) -> Generator[SeedResult, None, None]:
     """In the order of the jobs, whichever ends first. Closing this stops those under way on threads."""
     waiting, total = iter(jobs), done_before + len(jobs)
-    flying: deque[tuple[Future[Floats], Progress]] = deque()
+    flying: deque[tuple[Future[SeedResult], Progress]] = deque()
     try:
         for done in range(done_before, total):
             for job in islice(waiting, in_flight - len(flying)):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tcmviz.arrays import Floats, Ints
-from tcmviz.sweep.criteria import AUTOMATIC, UNCERTAIN, Criterion, criterion_for
+from tcmviz.sweep.criteria import AUTOMATIC, UNCERTAIN, Criterion
 from tcmviz.sweep.results import Reading
-from tcmviz.sweep.statistics import ROUNDING_ERROR
+from tcmviz.sweep.statistics import ROUNDING_ERROR, best_of
 
 _MAP_LEVELS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 
@@ -36,11 +36,11 @@ def map_by_trial(reading: Reading) -> Map:
 
 
 def map_by_significance(reading: Reading, key: str = AUTOMATIC) -> Map:
-    """A criterion that ignores δ gives way to the automatic one, which changes at δ₀."""
+    """A criterion that ignores δ gives way to the automatic one."""
     study, key = reading.study, key if reading.criterion.depends_on_significance else AUTOMATIC
     levels = sorted({reading.significance, *(each for each in _MAP_LEVELS if each in study.levels)})
     length = study.plan.checkpoints[-1]
-    return _map(reading, [Column(length, each, criterion_for(key, each, study.theory)) for each in levels])
+    return _map(reading, [Column(length, each, study.at(each, key).criterion) for each in levels])
 
 
 def _map(reading: Reading, columns: list[Column]) -> Map:
@@ -48,8 +48,10 @@ def _map(reading: Reading, columns: list[Column]) -> Map:
     trials = [study.plan.checkpoints.index(column.trial) for column in columns]
     levels = [study.column(column.significance) for column in columns]
     scores = study.mean[:, [column.criterion.position for column in columns], trials, levels]
-    losses = scores * [column.criterion.sign for column in columns]
-    shortfall = losses - losses.min(axis=0)
-    tied = shortfall < ROUNDING_ERROR
-    best = np.where(tied, study.mean[:, UNCERTAIN.position, trials, levels], np.inf).argmin(axis=0)
-    return Map(columns, scores, shortfall, np.where(tied.all(axis=0), -1, best))
+    uncertain = study.mean[:, UNCERTAIN.position, trials, levels]
+    judged = [
+        best_of(column.criterion.sign * own[None], doubt[None], column.criterion.contenders(doubt))
+        for column, own, doubt in zip(columns, scores.T, uncertain.T, strict=True)
+    ]
+    best, shortfall = np.array([each for each, _ in judged]), np.vstack([each for _, each in judged]).T
+    return Map(columns, scores, shortfall, np.where((shortfall < ROUNDING_ERROR).all(axis=0), -1, best))

@@ -29,6 +29,16 @@ class Setting:
     name: str
     """Such as K = 30."""
 
+    @property
+    def options(self) -> list[str]:
+        """The words that make `tcmviz run` use this value."""
+        predictor, schedule = self.experiment.predictor, self.experiment.predictor.schedule
+        value = ["--k", self.value]
+        if predictor.kind == "universal" and not schedule.is_constant:
+            terms = (schedule.scale, schedule.power, schedule.log_power)[: 3 if schedule.log_power else 2]
+            value = ["--k-growth", ",".join(f"{term:.12g}" for term in terms)]
+        return ["--predictor", predictor.kind, *value]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -57,16 +67,24 @@ def plan_for_k(
     k_powers: Iterable[float] = (),
     schedules: Iterable[Schedule] = (),
 ) -> Plan:
-    """The ratio's k if that is the predictor, else the vote's K. With no values, the usual constants."""
-    constants = tuple(k_values)
+    """The K or k of the experiment's own predictor. With no values: the usual constants, and its own."""
+    predictor, constants = experiment.predictor, tuple(k_values)
+    if predictor.kind == "bayes":
+        raise Refusal("The Bayes predictor has no K to sweep: choose the vote or the ratio.")
     others = (*map(_power_schedule, k_powers), *schedules)
     if not constants and not others:
         constants = usual_k_values(experiment)
+        if predictor.kind == "ratio":
+            constants = tuple(sorted({*constants, predictor.neighbours}))
+        else:
+            others = (predictor.schedule,)
     if (count := len({*constants, *others})) > MAX_SETTINGS:
         raise Refusal(f"A sweep cannot compare {count:,} values: give at most {MAX_SETTINGS}.")
     is_ratio = experiment.predictor.kind == "ratio"
     if is_ratio and others:
-        raise Refusal("The ratio predictor's k cannot grow: give constants, or sweep the universal vote.")
+        raise Refusal(
+            "The ratio predictor's k cannot grow: give constants, or choose the vote as the predictor."
+        )
     if is_ratio:
         settings = [_ratio_setting(experiment, k) for k in constants]
     else:
@@ -85,7 +103,7 @@ def _ratio_setting(experiment: Experiment, k: int) -> Setting:
 
 
 def _vote_setting(experiment: Experiment, schedule: Schedule) -> Setting:
-    predictor = experiment.predictor.but(kind="universal", schedule=schedule)
+    predictor = experiment.predictor.but(schedule=schedule)
     return Setting(experiment.but(predictor=predictor), str(schedule), f"K = {schedule}")
 
 

@@ -6,13 +6,31 @@ from typing import Self
 
 import numpy as np
 
-from tcmviz.arrays import Floats
+from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for
 from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.statistics import Estimate, Ranking, mean_over_seeds, rank, student_interval
 from tcmviz.theory.success import SuccessCurves
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMisses:
+    names: tuple[str, ...]
+    misses: Ints
+    """Shape (settings, labels, levels)."""
+    trials: Ints
+    """By label."""
+
+
+@dataclass(frozen=True, eq=False)
+class SeedResult:
+    """Nothing in it grows with the trials."""
+
+    scores: Floats
+    """Shape (settings, criteria, checkpoints, levels)."""
+    by_label: LabelMisses
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,18 +47,25 @@ class Study:
     """Over the seeds: shape (settings, criteria, checkpoints, levels)."""
     squares: Floats
     """The sum of the squared deviations from `mean`."""
+    by_label: LabelMisses | None = None
+    """Summed over the seeds, once there is one."""
 
     @classmethod
     def unstarted(cls, plan: Plan, theory: SuccessCurves, levels: Floats) -> Self:
         zeros = np.zeros((len(plan.settings), len(MEASURED), len(plan.checkpoints), len(levels)))
         return cls(plan, theory, levels, (), zeros, zeros)
 
-    def with_seed(self, scores: Floats) -> Self:
+    def with_seed(self, result: SeedResult) -> Self:
         """Welford's update."""
+        scores, by_label = result.scores, result.by_label
         deviation = scores - self.mean
         mean = self.mean + deviation / (self.seeds + 1)
-        finals = (*self.finals, scores[:, :, -1].copy())
-        return replace(self, finals=finals, mean=mean, squares=self.squares + deviation * (scores - mean))
+        finals, squares = (*self.finals, scores[:, :, -1].copy()), self.squares + deviation * (scores - mean)
+        if before := self.by_label:
+            by_label = LabelMisses(
+                before.names, before.misses + by_label.misses, before.trials + by_label.trials
+            )
+        return replace(self, finals=finals, mean=mean, squares=squares, by_label=by_label)
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.plan.settings):,} settings over {self.seeds:,} seeds>"
@@ -65,7 +90,8 @@ class Study:
     def at(self, significance: float = DEFAULT_SIGNIFICANCE, criterion: str = AUTOMATIC) -> "Reading":
         column = self.column(significance)
         scores = np.array([final[..., column] for final in self.finals])
-        return Reading(self, significance, criterion_for(criterion, significance, self.theory), scores)
+        uncertain = self.mean[:, UNCERTAIN.position, -1, column]
+        return Reading(self, significance, criterion_for(criterion, uncertain), scores)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,9 +125,9 @@ class Reading:
 
     @property
     def bounded_criterion(self) -> Criterion:
-        """The criterion if theory bounds it, else the share that suits δ."""
+        """The criterion if theory bounds it, else the automatic one."""
         key = self.criterion.key if self.criterion.bound_name else AUTOMATIC
-        return criterion_for(key, self.significance, self.study.theory)
+        return criterion_for(key, self.by_seed(UNCERTAIN).mean(axis=0))
 
     @property
     def bound(self) -> float:
@@ -118,8 +144,17 @@ class Reading:
     @cached_property
     def ranking(self) -> Ranking:
         """Of settings that tie, the one with the fewest uncertain regions is best, and then the first."""
-        losses = self.criterion.sign * self.by_seed(self.criterion)
-        return rank(losses, self.by_seed(UNCERTAIN), 1 / self.plan.experiment.length)
+        losses, uncertain = self.criterion.sign * self.by_seed(self.criterion), self.by_seed(UNCERTAIN)
+        contenders = self.criterion.contenders(uncertain.mean(axis=0))
+        return rank(losses, uncertain, contenders, 1 / self.plan.experiment.length)
+
+    @cached_property
+    def worst_labels(self) -> list[tuple[str, float]]:
+        """The label that each setting misses most, and its error rate over all the seeds."""
+        counts = self.study.by_label
+        assert counts is not None
+        rates = counts.misses[..., self.study.column(self.significance)] / np.maximum(counts.trials, 1)
+        return [(counts.names[each.argmax()], float(each.max())) for each in rates]
 
     @property
     def best(self) -> Setting:

@@ -42,27 +42,38 @@ class Ranking:
     best: int
     shortfall: Estimate
     """How much worse than the best each setting is, seed by seed. The intervals hold all at once."""
+    contenders: Bools
     identical: Bools
     """Which settings scored just as the best did at every seed."""
 
     @property
     def rivals(self) -> list[int]:
         """The other settings that paired differences cannot tell from the best."""
-        return [int(each) for each in np.flatnonzero(~(self.shortfall.low > 0)) if each != self.best]
+        close = self.contenders & ~(self.shortfall.low > 0)
+        return [int(each) for each in np.flatnonzero(close) if each != self.best]
 
 
-def rank(losses: Floats, tie_break: Floats, resolution: float) -> Ranking:
-    """Both arrays have shape (seeds, settings), and less is better. `resolution` is one trial's weight.
+def best_of(losses: Floats, uncertain: Floats, contenders: Bools) -> tuple[int, Floats]:
+    """The best contender, and how much worse each setting is: one that is no contender, in uncertainty.
+
+    Both arrays have shape (seeds, settings), and less is better. A tie goes to the less uncertain.
+    """
+    means = [np.round(each.mean(axis=0), 12) for each in (uncertain, losses)]
+    best = int(np.lexsort([*means, ~contenders])[0])
+    return best, np.where(contenders, losses - losses[:, [best]], uncertain - uncertain[:, [best]])
+
+
+def rank(losses: Floats, uncertain: Floats, contenders: Bools, resolution: float) -> Ranking:
+    """As `best_of`, with intervals. `resolution` is one trial's weight.
 
     The best is picked after seeing the data, so the risk is split over all pairs of settings (Bonferroni).
     """
     seeds, settings = losses.shape
-    best = int(np.lexsort([np.round(each.mean(axis=0), 12) for each in (tie_break, losses)])[0])
-    differences = losses - losses[:, [best]]
+    best, differences = best_of(losses, uncertain, contenders)
     identical = np.abs(differences).max(axis=0) < ROUNDING_ERROR
     # A few seeds of a short run can differ by the very same count. That is luck, not certainty.
     spread = differences.std(axis=0)
     spread[(spread < ROUNDING_ERROR) & ~identical] = resolution
     pairs = max(settings * (settings - 1) // 2, 1)
     shortfall = student_interval(differences.mean(axis=0), seeds * spread**2, seeds, RISK / pairs)
-    return Ranking(best, shortfall, identical)
+    return Ranking(best, shortfall, contenders, identical)

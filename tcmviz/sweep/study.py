@@ -96,8 +96,8 @@ def grow(
             executor = stack.enter_context(ThreadPoolExecutor(threads, "tcmviz-sweep"))
             jobs_in_flight = 2 * threads
         results = results_in_order(jobs, executor, jobs_in_flight, progress, study.seeds)
-        for scores in stack.enter_context(closing(results)):
-            study = study.with_seed(scores)
+        for result in stack.enter_context(closing(results)):
+            study = study.with_seed(result)
             yield study
 
 

@@ -33,6 +33,8 @@ def summary_of(reading: Reading) -> dict[str, Any]:
         for index, result in enumerate(results):
             mean, *ends = _figures(estimate, index)
             result |= {criterion.key: mean, f"{criterion.key}_ci": None if None in ends else ends}
+    for result, (name, rate) in zip(results, reading.worst_labels, strict=True):
+        result |= {"worst_label": name, "worst_label_error": rate}
     return {
         "n": plan.experiment.length,
         "predictor": plan.experiment.predictor.kind,
@@ -46,6 +48,7 @@ def summary_of(reading: Reading) -> dict[str, Any]:
         "complementary": float(theory.complementary(reading.significance)),
         "results": results,
         "best": reading.best.value,
+        "options": reading.best.options,
         "indistinguishable": [setting.value for setting in reading.rivals],
         "notes": [recommendation(reading), *caveats(reading)],
     }
@@ -57,13 +60,14 @@ def sheet_of(reading: Reading) -> Sheet:
     standings = {ranking.best: "best", **dict.fromkeys(ranking.rivals, "indistinguishable")}
     shared: list[Cell] = [reading.plan.experiment.length, reading.significance, reading.study.seeds]
     header = [_key_column(reading), "n", "delta", "seeds", *_FIGURE_COLUMNS, "criterion", "standing"]
-    return header, [
+    return [*header, "worst_label", "worst_label_error"], [
         [
             setting.value,
             *shared,
             *(cell for estimate in estimates for cell in _figures(estimate, index)),
             reading.criterion.key,
             standings.get(index, "worse"),
+            *reading.worst_labels[index],
         ]
         for index, setting in enumerate(reading.plan.settings)
     ]

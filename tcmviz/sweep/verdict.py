@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.sweep.criteria import EMPTY, Criterion
+from tcmviz.promises import calibration, cure_for_uneven_labels, universality, why_no_target
+from tcmviz.sweep.criteria import EMPTY, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.results import Reading
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.teachers.promises import promise
-from tcmviz.wording import percent
+from tcmviz.wording import percent, shortened
 
 
 def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
@@ -24,6 +24,8 @@ def recommendation(reading: Reading) -> str:
         return _cost_of_teachers(reading)
     criterion, ranking, settings = reading.criterion, reading.ranking, reading.plan.settings
     score = f"{criterion.title} {with_interval(criterion, reading.estimate(criterion), ranking.best)}"
+    other = EMPTY if criterion is UNCERTAIN else UNCERTAIN
+    score += f", {percent(reading.estimate(other).mean[ranking.best])} {other.key}"
     if len(settings) == 1:
         return f"{reading.best.name}: {score}. Give more values to compare."
     if reading.study.seeds == 1:
@@ -53,18 +55,27 @@ def _cost_of_teachers(reading: Reading) -> str:
 def caveats(reading: Reading) -> list[str]:
     """The most serious first."""
     experiment = reading.plan.experiment
-    sentences = [_on_guarantee(reading.plan), _on_seeds(experiment), _on_theory(reading), _on_best(reading)]
+    sentences = [
+        _on_guarantee(experiment),
+        _on_worst_label(reading),
+        _on_seeds(experiment),
+        _on_theory(reading),
+        _on_best(reading),
+    ]
     return list(filter(None, sentences))
 
 
-def _on_guarantee(plan: Plan) -> str:
-    if broken := plan.experiment.broken_assumption:
-        return f"Neither δ nor the success curve need apply: {broken}."
-    if not promise(plan.experiment.teacher).calibrated:
-        return (
-            "With this teacher only the mean over seeds is promised: one run's errors may stray far from δ."
-        )
-    return ""
+def _on_guarantee(experiment: Experiment) -> str:
+    promise = calibration(experiment)
+    return "" if promise.holds else f"{promise.text}."
+
+
+def _on_worst_label(reading: Reading) -> str:
+    name, rate = reading.worst_labels[reading.ranking.best]
+    if reading.plan.subject == "teacher" or rate < 2 * reading.significance:
+        return ""
+    cure = cure_for_uneven_labels(reading.plan.experiment)
+    return f"{reading.best.name} misses “{shortened(name, 24)}” on {percent(rate, 0)} of its trials{cure}."
 
 
 def _on_seeds(experiment: Experiment) -> str:
@@ -76,14 +87,11 @@ def _on_seeds(experiment: Experiment) -> str:
 
 
 def _on_theory(reading: Reading) -> str:
-    theory = reading.study.theory
-    critical = f"δ₀ {'=' if theory.exact else '≈'} {percent(theory.critical_significance)}"
-    estimated = "" if theory.exact else "δ₀, S and C are estimates, which a TCM may beat."
-    if reading.criterion is not EMPTY:
-        return estimated
-    if reading.significance > theory.critical_significance:
-        return f"Past {critical}, more empty regions are better. {estimated}".rstrip()
-    return f"Below {critical}, the share empty is a poor guide. {estimated}".rstrip()
+    ranked = "Empty regions rank only the least uncertain values." * (reading.criterion is EMPTY)
+    if reason := why_no_target(reading.plan.experiment):
+        return f"{ranked} S and C are no target: {reason}.".strip()
+    estimated = "S and C are estimates from a reference classifier." * (not reading.study.theory.exact)
+    return f"{ranked} {estimated}".strip()
 
 
 def _on_best(reading: Reading) -> str:
@@ -95,8 +103,8 @@ def _on_best(reading: Reading) -> str:
         each.neighbours if plan.subject == "k" else each.schedule.at(length)
         for each in (setting.experiment.predictor for setting in plan.settings)
     ]
-    if sizes[reading.ranking.best] == max(sizes):
+    if sizes[reading.ranking.best] == max(sizes) and not reading.rivals:
         return f"The best is the largest {plan.subject} tried: try larger."
-    if plan.subject == "K" and not best.schedule.is_universal:
-        return f"{reading.best.name} suits n = {length:,}, but fails condition (7): it is not universal."
+    if plan.subject == "K" and not best.schedule.meets_condition_7:
+        return f"{reading.best.name} suits n = {length:,}. {universality(reading.best.experiment).text}."
     return ""

@@ -1,37 +1,28 @@
-"""What Theorem 1 of the teachers paper promises for a teacher."""
+"""Which teachers meet the conditions of Theorem 1 in Ryabko, Vovk and Gammerman (2003)."""
 
 import math
-from dataclasses import dataclass
 
 from tcmviz.teachers.lags import FixedLag, GrowingLag, Lag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Laziness, Power, Root, StopsAfter
 from tcmviz.teachers.teacher import OwnTeacher, Teacher
 
 
-@dataclass(frozen=True)
-class Promise:
-    calibrated: bool
-    """The first part: condition (1) holds, so the long-run error rate is δ."""
-    same_uncertainty: bool
-    """The second part: feedback ends up evenly spaced, so long-run uncertainty is the ideal teacher's."""
-    calibration: str
-    uncertainty: str
+def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
+    return isinstance(teacher, Teacher) and (
+        isinstance(teacher.laziness, StopsAfter) or teacher.laziness == ByChance(0)
+    )
 
 
-def promise(teacher: Teacher | OwnTeacher) -> Promise:
+def same_uncertainty(teacher: Teacher | OwnTeacher) -> bool:
+    """The second part: feedback ends up evenly spaced."""
+    return isinstance(teacher, Teacher) and _evenly_spaced(teacher.lag, _spacing(teacher.laziness))
+
+
+def too_lazy(teacher: Teacher | OwnTeacher) -> str:
+    """Why the first part does not cover this teacher, or nothing if it does."""
     if isinstance(teacher, OwnTeacher):
-        unknown = "No promise on calibration: a finite run cannot show that condition (1) holds"
-        return Promise(False, False, unknown, "No promise on uncertainty")
-    if reason := _too_lazy(teacher.laziness):
-        return Promise(False, False, f"No promise on calibration: {reason}", "No promise on uncertainty")
-    calibration = "Long-run error rate is δ"
-    if _evenly_spaced(teacher.lag, _spacing(teacher.laziness)):
-        return Promise(True, True, calibration, "Long-run uncertainty as if ideal")
-    return Promise(True, False, calibration, "No promise on uncertainty: labels are unevenly spaced")
-
-
-def _too_lazy(laziness: Laziness) -> str:
-    match laziness:
+        return "your teacher may look at the data, or break condition (1)"
+    match teacher.laziness:
         case StopsAfter():
             return "the labels stop, and a run can stray far from δ"
         case ByChance(probability=0):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
 from tcmviz.analysis.calibration.ledger import Ledger
 from tcmviz.analysis.tally import Tally
 from tcmviz.experiment import Experiment
@@ -78,6 +79,14 @@ def _prepare(
         if tally not in ready:
             ledgers[tally].prepare()
     yield ledgers
+
+
+def file_order_of(bench: Workbench, view: View) -> FileOrder | None:
+    """None for a distribution, and until the test is done. It waits for the run on screen."""
+    lane, tested = bench.lane("file order"), file_order_run(view.experiment)
+    if tested and view.trace.finished:
+        lane.request(tested, lambda progress: [check_file_order(tested, progress)])
+    return lane.value_for(tested)
 
 
 def by_label_twin(bench: Workbench, audit: Audit) -> Ledger | None:

@@ -5,11 +5,6 @@ from tcmviz.wording import counted, level
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.tuning import State, Tuning
 
-_OTHER_PREDICTORS = {
-    "ratio": "This sweeps the k of the ratio predictor, which is in use.",
-    "bayes": "The Bayes predictor has no K, so this sweeps the universal vote.",
-}
-
 
 def headline(tuning: Tuning) -> str:
     if tuning.reading:
@@ -23,7 +18,7 @@ def headline(tuning: Tuning) -> str:
 
 def remarks(tuning: Tuning, bench: Workbench) -> str:
     reading = tuning.reading
-    sentences = ["" if tuning.of_teachers else _OTHER_PREDICTORS.get(bench.wanted.predictor.kind, "")]
+    sentences: list[str] = []
     if reading:
         if not tuning.is_exact:
             shown, wanted = level(reading.significance), level(bench.significance)

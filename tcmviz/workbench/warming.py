@@ -24,7 +24,7 @@ def warm_up() -> None:
     progress, length = Progress(), 60
     # The window itself is compiling the first that it needs, the vote on the line, so that comes last.
     for options in (
-        Options(data="blobs", n=length),
+        Options(data="blobs", n=length, predictor="ratio"),
         Options(data="blobs", n=length, predictor="universal"),
         Options(n=length, predictor="bayes"),
         Options(n=length),

@@ -3,11 +3,14 @@
 import pytest
 
 from tcmviz.analysis.calibration.checks import Check
+from tcmviz.analysis.calibration.file_order import check_file_order, file_order_run
 from tcmviz.analysis.calibration.ledger import Ledger
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.tally import Tally
+from tcmviz.progress import Progress
 from tests.benchmarks import calibration_study as study
 from tests.experiments import trace_of
+from tests.shared_files import CASES
 
 
 def verdict(trial=None, significance=0.05, **options):
@@ -46,19 +49,57 @@ def test_a_shift_after_the_last_label_is_caught_by_the_error_count():
 
 
 def test_the_verdict_knows_nothing_past_the_playhead():
-    before, after = (verdict(trial, n=2000, shift_labels=1000) for trial in (999, 1200))
+    before, after = (verdict(trial, data="ramp", n=2000, shift_labels=1000) for trial in (999, 1200))
     assert before.reassuring
     assert not before.notes
     assert Check.MARTINGALE in after.failed
-    assert after.notes == ("Likely cause: the labels shift at trial 1,000.",)
+    assert after.notes[0] == "No guarantee: the labels shift at trial 1,000."
 
 
-def test_uneven_labels_are_no_failure():
+def test_a_neglected_label_is_named_but_is_no_failure():
     trace = trace_of(data="imbalanced")
     ledger = Ledger(Tally(trace))
     table = ledger.outcomes(0.05, len(trace))
     assert (table.errors / table.trials).max() > 0.2
-    assert verdict_of(ledger, 0.05, len(trace)).reassuring
+    found = verdict_of(ledger, 0.05, len(trace))
+    assert not found.flagged and not found.reassuring
+    assert found.notes == (
+        "“rare” is missed on 23.6% of its trials: calibrating by label would even that out.",
+    )
+    assert verdict(data="imbalanced", by_label=True, seed=1).reassuring
+
+
+def test_evenly_missed_labels_are_seldom_named():
+    found = [verdict(data="alphabet", by_label=True, n=1000, seed=seed) for seed in range(40)]
+    assert sum(bool(each.notes) for each in found) <= 3
+
+
+def test_errors_above_the_band_do_not_reassure():
+    found = verdict(data="iris", predictor="ratio", stop_after=30, seed=127)
+    assert "22.7%" in found.finding and "above" in found.finding
+    assert not found.reassuring
+    runs = [verdict(data="ramp", n=500, seed=seed) for seed in range(60)]
+    outside = [each for each in runs if "short of an alarm" in each.finding]
+    assert outside and not any(each.reassuring for each in outside)
+
+
+def verdict_on_table(**options):
+    trace = trace_of(**options)
+    file_order = check_file_order(file_order_run(trace.experiment), Progress())
+    return verdict_of(Ledger(Tally(trace)), 0.05, len(trace), file_order), file_order
+
+
+@pytest.mark.parametrize("options", [{}, {"every": 10, "predictor": "ratio"}, {"n": 400}])
+def test_shuffling_is_owned_up_to_and_the_files_own_order_is_tested(options):
+    found, file_order = verdict_on_table(data=str(CASES / "drift.csv"), **options)
+    assert 400 < file_order.alarm_row < 480
+    assert "on shuffled rows" in found.finding and not found.reassuring
+    assert f"in file order the alarm rings at row {file_order.alarm_row}" in found.notes[0]
+
+
+def test_a_file_sorted_by_label_is_called_so():
+    assert "sorted by label" in verdict_on_table(data="iris")[0].notes[0]
+    assert not verdict_on_table(data=str(CASES / "survey.csv"))[1].suspect
 
 
 def test_too_few_errors_are_expected_of_the_deterministic_tcm():
@@ -73,7 +114,7 @@ def test_a_teacher_outside_theorem_1_is_mentioned():
     assert found.finding.startswith("Too few labels to tell")
     assert not found.reassuring
     assert "12 feedback p-values" in found.checked
-    assert "Theorem 1 does not cover" in found.notes[0]
+    assert "No promise on the error rate" in found.notes[0]
 
 
 def test_a_known_break_that_no_check_notices_is_not_called_safe():
@@ -117,4 +158,5 @@ def test_calibrating_each_label_cures_digit_8_at_a_price():
 
 def test_calibrating_by_label_survives_sorting():
     found = [verdict(n=900, order="sorted", by_label=True, seed=seed) for seed in range(20)]
-    assert sum(each.reassuring for each in found) >= 18
+    assert sum(each.flagged for each in found) <= 2
+    assert not any(each.reassuring for each in found)  # Nothing is green while the assumption is broken.

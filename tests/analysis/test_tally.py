@@ -41,16 +41,19 @@ def test_counts_and_shares_are_those_of_the_regions(deterministic):
 
 
 @pytest.mark.parametrize(
-    ("p_values", "written", "terms"),
+    ("p_values", "delta", "written", "term"),
     [
-        ([0.5, 0.01, 0.0], "{a}", ("highly certain (at 1%)",)),
-        ([0.5, 0.05, 0.0], "{a}", ("certain (at 5%)",)),
-        ([0.5, 0.06, 0.0], "{a, b}", ()),
-        ([0.04, 0.02, 0.0], "∅", ("certain (at 5%)", "atypical (at 5%)")),
-        ([0.002, 0.001, 0.0], "∅", ("highly certain (at 1%)", "highly atypical (at 1%)")),
+        ([0.5, 0.01, 0.0], 0.05, "{a}", "highly certain (at 1%)"),
+        ([0.5, 0.05, 0.0], 0.05, "{a}", "certain (at 5%)"),
+        ([0.5, 0.06, 0.0], 0.05, "{a, b}", "uncertain at 5% too"),
+        ([0.04, 0.02, 0.0], 0.05, "∅", "atypical (at 5%)"),
+        ([0.002, 0.001, 0.0], 0.05, "∅", "highly atypical (at 1%)"),
+        ([0.5, 0.06, 0.0], 0.2, "{a}", "would be uncertain at 5%"),
+        ([0.5, 0.03, 0.0], 0.01, "{a, b}", "would be one label at 5%"),
+        ([0.04, 0.001, 0.0], 0.01, "{a}", "would be empty at 5%"),
     ],
 )
-def test_regions_in_the_papers_terms(p_values, written, terms):
-    region = region_of(np.array(p_values), 0.05)
-    assert (region.written("abc"), region.terms, region.likeliest) == (written, terms, (0,))
+def test_regions_in_the_papers_terms(p_values, delta, written, term):
+    region = region_of(np.array(p_values), delta)
+    assert (region.written("abc"), region.term, region.likeliest) == (written, term, (0,))
     assert (region.credibility, region.confidence) == (p_values[0], 1 - p_values[1])

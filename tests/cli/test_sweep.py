@@ -31,6 +31,18 @@ def test_json_has_the_exact_figures_of_the_runs_at_any_delta(sweep_json):
     assert found["best"] == min(results, key=lambda k: results[k]["uncertain"])
 
 
+@pytest.mark.parametrize(
+    "words", ["--data wine", "--data digits --n 200", "--data digits --n 200 --k-powers .3"]
+)
+def test_the_printed_options_make_run_repeat_the_best_value(sweep_json, capsys, words):
+    found = sweep_json(f"{words} --seeds 1")
+    assert main(["run", "--json", *words.split(" --k-powers")[0].split(), *found["options"]]) == 0
+    run = json.loads(capsys.readouterr().out)
+    best = next(each for each in found["results"] if each["k"] == found["best"])
+    assert run["levels"][0]["uncertain"] == pytest.approx(best["uncertain"] * run["n"])
+    assert best["worst_label_error"] == max(run["levels"][0]["error_rate_by_label"].values())
+
+
 def test_one_seed_has_no_intervals(sweep_json):
     found = sweep_json("--n 100 --k-values 1,5 --seeds 1 --criterion second-p")
     assert found["criterion"] == "second_p" and len(found["indistinguishable"]) == 1

@@ -121,7 +121,7 @@ def test_a_table_is_read_after_the_window_opens_and_takes_the_options(launch, tm
     assert window.source_at_first == Experiment().source
     click(window, Desk.of(window).preview.open_button)
     shown = window.bench.view.experiment
-    assert (shown.length, shown.predictor.neighbours, str(shown.teacher)) == (30, 3, "lag 1")
+    assert (shown.length, shown.predictor.schedule.at(30), str(shown.teacher)) == (30, 3, "lag 1")
     assert window.bench.significance == 0.1
 
 

@@ -63,7 +63,7 @@ def test_the_error_plots_follow_delta_and_the_playhead(open_page):
 
 
 def test_a_shift_raises_the_alarm_only_once_it_is_reached(open_page):
-    window = open_page("p-values", shift_labels=350)
+    window = open_page("p-values", data="ramp", n=600, shift_labels=350)
     assert "✓ No check fails" in words_in(window.stage.banner)
     assert "No alarm" in words_in(window.stage.panel("martingale"))
     window.bench.seek(600)

@@ -120,7 +120,7 @@ def test_the_whole_run_is_saved_and_the_recipes_repeat_it(open_window, tmp_path)
     press(window, "Ctrl+Shift+C")
     assert (
         QApplication.clipboard().text()
-        == "tcmviz run --data three-bands --n 600 --seed 0 --lag 4 --delta 0.125"
+        == "tcmviz run --data three-bands --n 600 --seed 0 --predictor universal --lag 4 --delta 0.125"
     )
     choose(window, "Copy as Python")
     exec(QApplication.clipboard().text(), script)

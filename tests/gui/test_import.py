@@ -89,7 +89,9 @@ def test_bad_choices_can_be_taken_back_and_cancelling_changes_nothing(window, tm
     click(window, dialog.use_none)
     assert "No column is ticked" in dialog.status.text() and not dialog.open_button.isEnabled()
     click(window, dialog.use_all)
-    assert dialog.status.text() == "Ready: 12 examples."
+    assert dialog.status.text().startswith(
+        "Ready: 12 examples. The rows are shuffled. Each feature is standardised"
+    )
     click(window, dialog.form.header)
     assert row_of(dialog, FIRST_DATA_ROW) == ROWS[0]
     click(window, dialog.cancel_button)

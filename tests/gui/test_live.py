@@ -86,7 +86,7 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
     choose(window, "Random lag, so out of order")
     choose(window, "Labels at c^k")
     assert window.bridge.view.experiment == experiment(n=600, lag_random=20, sparse="2^k")
-    assert "No promise on calibration" in words_in(window.rail)
+    assert "No promise on the error rate" in words_in(window.rail)
     assert mark(window.stage.panel("labels-known").plot, "known, s(n)").y[-1] == 8
     click(window, window.rail.control("ideal").box)
     assert (
@@ -98,14 +98,14 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
 def test_data_predictor_and_schedule_controls(open_window):
     window = open_window()
     pick(window, window.rail.control("data").combo, "Moons")
-    pick(window, window.rail.control("predictor").combo, "Universal, folded")
+    pick(window, window.rail.control("predictor").combo, "Vote, folded")
     choose(window, "A constant K")
     type_into(window, window.rail.control("k").box, "7")
     click(window, window.rail.control("by-label").box)
     assert window.bridge.view.experiment == experiment(
         data="moons", n=600, interleave=True, k=7, by_label=True
     )
-    assert "Universal only if K grew" in words_in(window.rail)
+    assert "Not universal: K does not grow" in words_in(window.rail)
     assert "folded through the plane" in words_in(window.stage.panel("examples"))
 
 
@@ -114,7 +114,7 @@ def test_a_shift_is_marked_and_the_success_curve_disowned(open_window):
     click(window, window.rail.sections["Data"].more)
     choose(window, "Labels shift")
     assert "labels shift" in words_in(window.stage.panel("cumulative"))
-    assert "no longer applies" in words_in(window.stage.panel("success"))
+    assert "no target here" in words_in(window.stage.panel("success"))
 
 
 def test_transport_keys_scrubber_and_ribbon(open_window):

@@ -59,7 +59,7 @@ def test_drawing_in_the_plane(open_window):
 
 def test_real_data_says_that_p_is_unknown(open_window):
     words = words_in(open_window(tab="theory", data="wine").stage)
-    assert "nobody knows P(y | x)" in words
+    assert "Nobody knows P(y | x)" in words
     assert "F(β) estimate" in words
 
 

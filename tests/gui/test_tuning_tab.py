@@ -151,9 +151,9 @@ def test_exponents_and_typed_values(open_tuning):
 
 
 def test_the_ratio_is_swept_with_an_offer_of_the_vote(open_tuning):
-    window, banner, tuning = open_tuning(data="iris", size=(1100, 620))
+    window, banner, tuning = open_tuning(data="iris", predictor="ratio", size=(1100, 620))
     assert tuning.plan.subject == "k" and not layout_problems(window)
-    assert all(words in words_in(window) for words in ("ratio predictor", "reshuffles of the same rows"))
+    assert all(words in words_in(window) for words in ("worst label", "reshuffles of the same rows"))
     window.bench.set_significance(0.07777)  # The longest remarks.
     settle(window.bridge)
     assert not layout_problems(window)
@@ -175,7 +175,10 @@ def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
 
 @pytest.mark.parametrize(
     ("growth", "statements"),
-    [((1, 0, 0.5), ("Meets condition (7)", "Meets Proposition 3")), ((1, 0.7), ("Fails", "Outside"))],
+    [
+        ((1, 0, 0.5), ("Meets condition (7)", "Meets Proposition 3")),
+        ((1, 0.7), ("disproves nothing", "Outside")),
+    ],
 )
 def test_the_schedule_page_states_both_conditions(open_tuning, growth, statements):
     window, _, _ = open_tuning(page="schedule", n=100, k_growth=growth)

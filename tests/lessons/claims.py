@@ -121,8 +121,8 @@ CLAIMS = {
         ),
         slide(
             outcome=lambda f: (
-                f.experiment.predictor.schedule.is_universal
-                and not f.but(k_growth=(1, 0.52)).experiment.predictor.schedule.is_universal
+                f.experiment.predictor.schedule.meets_condition_7
+                and not f.but(k_growth=(1, 0.52)).experiment.predictor.schedule.meets_condition_7
             )
         ),
     ],
@@ -141,11 +141,10 @@ CLAIMS = {
         slide(
             lambda f: [f.n, percent(f.rate("uncertain")), percent(f.but(lag=0).rate("uncertain"))],
             outcome=lambda f: (
-                f.promise.same_uncertainty
-                and abs(f.rate("uncertain") - f.but(lag=0).rate("uncertain")) < 0.01
+                f.same_uncertainty and abs(f.rate("uncertain") - f.but(lag=0).rate("uncertain")) < 0.01
             ),
         ),
-        slide(outcome=lambda f: f.promise.calibrated and f.but(trial=f.n).in_band),
+        slide(outcome=lambda f: f.calibrated and f.but(trial=f.n).in_band),
     ],
     "07-lazy-teacher": [
         slide(lambda f: [f.experiment.teacher.laziness.k, f.trial, f.known]),
@@ -155,7 +154,7 @@ CLAIMS = {
                 percent(f.rate("uncertain")),
                 percent(f.but(every=1).rate("uncertain")),
             ],
-            outcome=lambda f: f.in_band and f.promise.same_uncertainty,
+            outcome=lambda f: f.in_band and f.same_uncertainty,
         ),
         slide(
             lambda f: [
@@ -169,11 +168,11 @@ CLAIMS = {
         ),
         slide(
             lambda f: [f.known, f.n, percent(f.rate("errors"))],
-            outcome=lambda f: f.promise.calibrated and f.in_band,
+            outcome=lambda f: f.calibrated and f.in_band,
         ),
     ],
     "08-too-lazy": [
-        slide(lambda f: [f.known, f.n], outcome=lambda f: not f.promise.calibrated),
+        slide(lambda f: [f.known, f.n], outcome=lambda f: not f.calibrated),
         slide(
             lambda f: [
                 percent(f.rate("errors")),
@@ -191,13 +190,13 @@ CLAIMS = {
         ),
         slide(
             outcome=lambda f: (
-                f.promise.calibrated
+                f.calibrated
                 and f.rates_over_seeds(100).std() < 0.7 * f.but(n=1000).rates_over_seeds(100).std()
             )
         ),
         slide(
             lambda f: [f.known],
-            outcome=lambda f: not f.promise.calibrated and f.rates_over_seeds(100).std() > 0.03,
+            outcome=lambda f: not f.calibrated and f.rates_over_seeds(100).std() > 0.03,
         ),
     ],
     "09-usps": [

@@ -15,9 +15,9 @@ from tcmviz.explain import bag_at, explain
 from tcmviz.options.building import build_experiment
 from tcmviz.options.names import Options
 from tcmviz.progress import Progress
+from tcmviz.promises import calibration, uncertainty
 from tcmviz.replay import run
 from tcmviz.sweep.study import sweep
-from tcmviz.teachers.promises import promise
 
 _trace = cache(run)
 
@@ -26,7 +26,8 @@ class Facts:
     def __init__(self, session):
         self.session, self.experiment, self.delta = session, session.experiment, session.significance
         self.trace, self.trial, self.n = _trace(self.experiment), session.trial, session.experiment.length
-        self.promise = promise(self.experiment.teacher)
+        self.calibrated = calibration(self.experiment).holds
+        self.same_uncertainty = uncertainty(self.experiment).holds
 
     def but(self, delta=None, trial=None, **options):
         changed = build_experiment(Options(**options), self.experiment)

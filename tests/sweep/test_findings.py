@@ -1,5 +1,7 @@
 """What sweeps show, and how it is put in words. tests/benchmarks/tuning_study.py has the larger versions."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from tcmviz.sweep.maps import map_by_significance, map_by_trial
 from tcmviz.sweep.study import sweep
 from tcmviz.sweep.verdict import caveats, recommendation
 from tests.benchmarks.tuning_study import WAVE_REFERENCE, bayes_gap, gaps_by_length
-from tests.experiments import experiment
+from tests.experiments import experiment, trace_of
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +27,29 @@ def test_the_wave_table(wave):
     assert reading.best.value in ("30", "100")
 
 
-def test_past_the_critical_level_the_most_empty_regions_win(wave):
+def test_empty_regions_never_outrank_uncertain_ones():
+    study = sweep(experiment(data="wine"), seeds=5, significances=(0.01, 0.05, 0.1, 0.2, 0.4))
+    for significance, criterion in product(study.levels, ("auto", "empty")):
+        reading = study.at(significance, criterion)
+        uncertain = reading.estimate(UNCERTAIN).mean
+        assert uncertain[[reading.ranking.best]].max() <= uncertain.min() + 0.01
+    assert study.at(0.01).criterion is UNCERTAIN and study.at(0.01).best.value != "1"
+    found = map_by_significance(study.at(0.01))
+    assert found.best.tolist() == [study.at(level).ranking.best for level in study.levels]
+
+
+def test_the_worst_label_is_pooled_over_the_seeds():
+    reading = sweep(experiment(data="imbalanced", n=800), k_values=[1, 20], seeds=3).at(0.05)
+    for k, (name, rate) in zip((1, 20), reading.worst_labels, strict=True):
+        runs = [trace_of(data="imbalanced", n=800, k=k, seed=seed) for seed in range(3)]
+        assert (name, rate) == (
+            "rare",
+            np.concatenate([run.errors()[run.labels == 1] for run in runs]).mean(),
+        )
+    assert "misses “rare”" in caveats(reading)[0]
+
+
+def test_once_uncertainty_is_gone_the_most_empty_regions_win(wave):
     reading = wave.at(0.4)
     assert reading.criterion is EMPTY
     assert reading.ranking.best == reading.estimate(EMPTY).mean.argmax()
@@ -60,14 +84,15 @@ def test_intervals_of_the_error_rate_allow_for_a_lazy_teacher():
     [
         ({"n": 600}, {"k_values": [1, 10, 15, 20, 500]}, "Paired differences cannot tell K = "),
         ({"n": 600}, {"k_values": [1, 20]}, "largest K tried"),
-        ({"n": 600}, {"k_values": [20, 500]}, "fails condition (7)"),
+        ({"n": 600}, {"k_values": [20, 500]}, "Not universal: K does not grow"),
+        ({"n": 600}, {"k_values": [1, 500], "k_powers": [0.55]}, "Not proved universal"),
         ({"n": 600}, {"seeds": 1}, "One seed cannot tell"),
         ({"n": 20}, {"k_values": [50, 60]}, "Every K has the same"),
         ({"data": "iris"}, {}, "reshuffles of the same rows"),
         ({"data": "iris"}, {}, "are estimates"),
         ({"data": "iris", "order": "file"}, {}, "not the rows"),
-        ({"n": 200, "shift_labels": 100}, {}, "Neither δ nor"),
-        ({"n": 200, "stop_after": 20}, {}, "may stray far"),
+        ({"n": 200, "shift_labels": 100}, {}, "No guarantee"),
+        ({"n": 200, "stop_after": 20}, {}, "can stray far"),
     ],
 )
 def test_what_is_said(options, arguments, words):
@@ -84,5 +109,6 @@ def test_the_staircase_has_the_schedules_epochs(schedule):
 
 
 def test_statements_on_the_presets():
-    verdicts = [(on_universality(each).holds, on_speed(each).holds) for each in PRESETS.values()]
+    runs = [experiment(k_growth=(each.scale, each.power, each.log_power)) for each in PRESETS.values()]
+    verdicts = [(on_universality(each).holds, on_speed(each).holds) for each in runs]
     assert verdicts == [(True, False), (True, False), (True, False), (True, True), (False, False)]

@@ -7,7 +7,7 @@ from tcmviz.sweep.statistics import mean_over_seeds, rank
 
 def ranked(losses):
     losses = np.array(losses, dtype=float)
-    return rank(losses, np.zeros_like(losses), resolution=0.01)
+    return rank(losses, np.zeros_like(losses), np.full(losses.shape[1], True), resolution=0.01)
 
 
 def test_the_interval_is_students():
@@ -38,7 +38,7 @@ def test_one_seed_has_no_interval_and_tells_nothing_apart():
 
 
 def test_ties_are_broken_but_not_told_apart():
-    ranking = rank(np.zeros((5, 3)), np.tile([0.3, 0.1, 0.2], (5, 1)), 0.01)
+    ranking = rank(np.zeros((5, 3)), np.tile([0.3, 0.1, 0.2], (5, 1)), np.full(3, True), 0.01)
     assert (ranking.best, ranking.rivals) == (1, [0, 2])
     assert ranking.identical.all()
 

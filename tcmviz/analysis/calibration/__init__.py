@@ -1,1 +1,1 @@
-"""Whether errors come as promised: tests that hold under any teacher, and breakdowns of the errors."""
+"""Whether errors come as promised: tests that allow for the teacher, and breakdowns of the errors."""

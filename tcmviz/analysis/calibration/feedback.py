@@ -1,4 +1,4 @@
-"""The feedback p-values: the only ones that are independent and uniform under every teacher."""
+"""The feedback p-values: independent and uniform under every teacher who does not look at the data."""
 
 from functools import cached_property
 

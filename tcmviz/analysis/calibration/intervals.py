@@ -25,6 +25,16 @@ def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats,
     return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
 
 
+def joint_intervals(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
+    """Intervals that hold for all the groups at once: Clopper and Pearson's, with Bonferroni's correction."""
+    from scipy.special import betaincinv
+
+    risk = 0.025 / max(int(np.count_nonzero(trials)), 1)
+    wrong, right = errors / inflation, (trials - errors) / inflation
+    low, high = betaincinv(wrong, right + 1, risk), betaincinv(wrong + 1, right, 1 - risk)
+    return np.where(wrong > 0, low, 0.0), np.where(right > 0, high, 1.0)
+
+
 def shares_of(counts: Ints, totals: Ints) -> Floats:
     """NaN where the total is 0."""
     return np.asarray(counts / np.where(totals > 0, totals, np.nan))

@@ -6,19 +6,24 @@ import numpy as np
 
 from tcmviz.analysis.calibration.checks import Check, flagged_at
 from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.analysis.calibration.file_order import FileOrder
+from tcmviz.analysis.calibration.intervals import joint_intervals
 from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.teachers.promises import promise
-from tcmviz.wording import counted, level, percent
+from tcmviz.promises import calibration, cure_for_uneven_labels
+from tcmviz.wording import counted, level, percent, shortened
 
 _LABELS_TO_TELL = 30
+# In a long run any difference is significant, so a label must also be this much of δ above δ to be named.
+_WORTH_NAMING = 0.5
 
 
 @dataclass(frozen=True)
 class Verdict:
     failed: tuple[Check, ...]
     reassuring: bool
-    """No check fails, there were enough labels for one to, and no assumption is known to be broken."""
+    """Enough labels were checked, the errors are in their band, and there is nothing to warn of."""
     finding: str
     checked: str
     notes: tuple[str, ...]
@@ -28,30 +33,40 @@ class Verdict:
         return bool(self.failed)
 
 
-def verdict_of(ledger: Ledger, significance: float, trial: int) -> Verdict:
-    experiment, learned = ledger.trace.experiment, int(ledger.feedback.learned(trial))
+def verdict_of(
+    ledger: Ledger, significance: float, trial: int, file_order: FileOrder | None = None
+) -> Verdict:
+    """`file_order` is None for a distribution, and for a table while its own order is being tested."""
+    experiment, learned = _so_far(ledger.trace.experiment, trial), int(ledger.feedback.learned(trial))
     flags = flagged_at(ledger, significance, np.array([trial]))
     failed = tuple(check for check in Check if flags[check])
-    broken = _broken_by(experiment, trial)
+    shuffled = experiment.order == "shuffled" and not isinstance(experiment.source, Known)
+    errors, in_band = _errors_in_words(ledger, significance, trial) if trial else ("", False)
     if failed:
         faults = ", ".join(_fault(ledger, check, significance, trial) for check in failed)
         finding = f"Evidence against i.i.d.: {faults}."
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
-        finding = f"{opening}: {_errors_in_words(ledger, significance, trial)}."
+        finding = f"{opening}{' on shuffled rows' * shuffled}: {errors}."
     else:
         finding = "No trials yet, so nothing to check."
-    notes = _notes(experiment)
-    if broken:
-        notes.insert(0, f"{'Likely cause' if failed else 'No guarantee, though'}: {broken}.")
-    reassuring = not failed and not broken and learned >= _LABELS_TO_TELL
-    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(notes))
+    promise, neglected = calibration(experiment), _neglected_label(ledger, significance, trial)
+    notes = [
+        "" if promise.holds else f"{promise.text}.",
+        f"Shuffling makes passing automatic; {file_order or 'the order of the file is being tested'}."
+        * shuffled,
+        neglected,
+        "Too few errors are expected of the deterministic TCM." * experiment.predictor.deterministic,
+    ]
+    drifts = shuffled and (file_order is None or file_order.suspect)
+    reassuring = (
+        in_band and learned >= _LABELS_TO_TELL and promise.holds and not (failed or neglected or drifts)
+    )
+    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(filter(None, notes)))
 
 
-def _broken_by(experiment: Experiment, trial: int) -> str:
-    if experiment.shift and trial < experiment.shift.trial:
-        experiment = experiment.but(shift=None)
-    return "" if experiment.cured_by_label else experiment.broken_assumption
+def _so_far(experiment: Experiment, trial: int) -> Experiment:
+    return experiment.but(shift=None) if experiment.shift and trial < experiment.shift.trial else experiment
 
 
 def _checked(trial: int, learned: int) -> str:
@@ -63,17 +78,36 @@ def _checked(trial: int, learned: int) -> str:
     return f"Checked the error count, and the uniformity, independence and martingale of {p_values}."
 
 
-def _errors_in_words(ledger: Ledger, significance: float, trial: int) -> str:
+def _errors_in_words(ledger: Ledger, significance: float, trial: int) -> tuple[str, bool]:
+    """And whether their number is as promised."""
     errors = ledger.tally.counts(significance).errors.at(trial)
     low, high = ledger.tally.band.limits(significance, trial)
     band = "the 95% band" if ledger.tally.band.exact else "this teacher's ≈95% band"
-    if low <= errors <= high:
-        place = f"inside {band}"
-    elif errors < low and ledger.trace.experiment.predictor.deterministic:
-        place = "fewer than δ·n, as expected"
+    as_promised = errors <= high and (errors >= low or ledger.trace.experiment.predictor.deterministic)
+    if as_promised:
+        place = f"inside {band}" if errors >= low else "fewer than δ·n, as expected"
     else:
         place = f"{'below' if errors < low else 'above'} {band}, but short of an alarm"
-    return f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(significance)}, {place}"
+    words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(significance)}, {place}"
+    return words, bool(as_promised)
+
+
+def _neglected_label(ledger: Ledger, significance: float, trial: int) -> str:
+    """A sentence on the label that is missed most, if that is clearly more often than δ."""
+    if not trial:
+        return ""
+    table, trace = ledger.outcomes(significance, trial), ledger.trace
+    low, _ = joint_intervals(
+        table.errors, table.trials, float(ledger.tally.band.inflation(significance, trial))
+    )
+    rates = table.errors / np.maximum(table.trials, 1)
+    excess = _WORTH_NAMING * min(significance, 1 - significance)
+    clear = (low > significance) & (rates > significance + excess)
+    if not clear.any():
+        return ""
+    worst = int(np.argmax(rates * clear))
+    name, cure = shortened(trace.label_names[worst], 24), cure_for_uneven_labels(trace.experiment)
+    return f"“{name}” is missed on {percent(rates[worst])} of its trials{cure}."
 
 
 def _fault(ledger: Ledger, check: Check, significance: float, trial: int) -> str:
@@ -89,12 +123,3 @@ def _fault(ledger: Ledger, check: Check, significance: float, trial: int) -> str
         case Check.INDEPENDENCE:
             repeats, chances = ledger.repeats(significance).upto(learned)
             return f"errors repeat too {'often' if repeats > significance * chances else 'seldom'}"
-
-
-def _notes(experiment: Experiment) -> list[str]:
-    notes = []
-    if experiment.predictor.deterministic:
-        notes.append("Too few errors are expected of the deterministic TCM.")
-    if not promise(experiment.teacher).calibrated:
-        notes.append("Theorem 1 does not cover this teacher: the rate may stray from δ.")
-    return notes

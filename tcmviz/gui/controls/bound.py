@@ -12,6 +12,7 @@ from tcmviz.errors import Refusal
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.text import Text, describe, plain_tooltip
+from tcmviz.promises import Promise
 
 Entry = tuple[str, object, str]
 """A choice's text, value and tooltip. With no text it is a dividing line."""
@@ -145,6 +146,12 @@ def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> C
         bench.display = replace(bench.display, **{field: on})
 
     return Switch(bridge, text, explanation, lambda: getattr(bench.display, field), write)
+
+
+def promise_line(promise: Promise) -> tuple[str, str]:
+    """The text and tone in which every promise is shown."""
+    sign, tone = {"proved": ("✓", "good"), "open": ("–", "muted"), "void": ("✕", "error")}[promise.standing]
+    return f"{sign} {promise.text}", tone
 
 
 class Note(Control):

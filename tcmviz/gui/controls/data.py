@@ -5,10 +5,11 @@ from tcmviz.data.synthetic import RECIPES
 from tcmviz.experiment import Shift, longest_run
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch
+from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch, promise_line
 from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
 from tcmviz.limits import MAX_SEED
 from tcmviz.options.recovering import built_in_name
+from tcmviz.promises import calibration
 
 _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
 
@@ -101,7 +102,7 @@ def seed_dial(bridge: Bridge) -> Control:
 def order_choice(bridge: Bridge) -> Control:
     bench = bridge.bench
     entries: list[Entry] = [
-        ("Shuffled", "shuffled", "A random order, under which the guarantee holds."),
+        ("Shuffled", "shuffled", "A random order. The guarantee then holds, and any drift is hidden."),
         (
             "In file order",
             "file",
@@ -167,10 +168,8 @@ def shift_dial(bridge: Bridge) -> Control:
 
 def assumption_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
-        if bridge.bench.wanted.cured_by_label:
-            return [("– Sorted, but δ holds for each label", "muted")]
-        broken = bridge.bench.wanted.broken_assumption
-        return [(f"✕ No guarantee: {broken}", "error")] if broken else []
+        wanted = bridge.bench.wanted
+        return [promise_line(calibration(wanted))] if wanted.broken_assumption else []
 
     explanation = (
         "Every promise assumes that the examples are exchangeable: that their order carries no information."

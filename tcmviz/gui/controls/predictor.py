@@ -6,9 +6,10 @@ from msgspec.structs import asdict
 
 from tcmviz.data.sources import Known
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.controls.bound import Choice, Control, Entry, Note, Switch
+from tcmviz.gui.controls.bound import Choice, Control, Entry, Note, Switch, promise_line
 from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
 from tcmviz.limits import MAX_INTERLEAVED_FEATURES, MAX_RATIO_NEIGHBOURS
+from tcmviz.promises import universality
 from tcmviz.schedules import PRESETS, Schedule
 from tcmviz.wording import counted
 from tcmviz.workbench.bench import Workbench
@@ -44,7 +45,7 @@ def predictor_choice(bridge: Bridge) -> Control:
         source, predictor = bench.wanted.source, bench.wanted.predictor
         entries: list[Entry] = [
             (
-                "Universal vote of K nearest",
+                "Vote of the K nearest",
                 ("universal", False),
                 "The paper's TCM (§3.3): the K nearest vote.",
             ),
@@ -58,7 +59,7 @@ def predictor_choice(bridge: Bridge) -> Control:
             tooltip = (
                 "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
             )
-            entries.insert(1, ("Universal, folded on a line", ("universal", True), tooltip))
+            entries.insert(1, ("Vote, folded on a line", ("universal", True), tooltip))
         if isinstance(source, Known):
             entries.append(
                 ("Bayes: knows P", ("bayes", False), "Uses the true P(y | x): the floor for learning.")
@@ -143,20 +144,14 @@ def schedule_note(bridge: Bridge) -> Control:
         predictor, view = bridge.bench.wanted.predictor, bridge.view
         if predictor.kind != "universal":
             return []
-        schedule = predictor.schedule
-        reason = "grew more slowly" if schedule.grows else "grew"
-        verdict = (
-            ("✓ Universal: K grows, slowly enough", "good")
-            if schedule.is_universal
-            else (f"– Universal only if K {reason}", "muted")
-        )
+        schedule, verdict = predictor.schedule, promise_line(universality(bridge.bench.wanted))
         known = int(view.trace.timetable.known[max(view.trial - 1, 0)]) if view else 0
         return [verdict, (f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known", "muted")]
 
     explanation = (
-        "Condition (7): if Kₙ grows without bound but more slowly than √(n / ln n), the share of uncertain "
-        "regions tends to the best possible, S(δ), for every distribution. The error rate is δ whatever K "
-        "is."
+        "Universal means that the share of uncertain regions tends to the best possible, S(δ), for every "
+        "distribution. Vovk (2004) proves it for the ordinary smoothed vote on a line, if Kₙ grows without "
+        "bound but more slowly than √(n / ln n): condition (7). Calibration does not depend on K."
     )
     note = Note(bridge, "Condition (7)", explanation, read)
     bridge.view_changed.connect(note.sync)
@@ -185,6 +180,6 @@ deterministic_switch = partial(
     _flag_switch,
     "deterministic",
     "Deterministic (no smoothing)",
-    "Count tied scores in full (τ = 0). Errors then come at a rate of at most δ, and regions are a little "
-    "larger.",
+    "Count tied scores in full (τ = 0). Errors then come at a rate of at most δ, perhaps far below it, "
+    "and where many scores tie the regions are much larger.",
 )

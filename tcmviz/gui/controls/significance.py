@@ -36,7 +36,7 @@ def significance_dial(bridge: Bridge) -> Control:
         bridge,
         lambda: (_SCALE, bench.significance),
         write,
-        wording=lambda value: f"δ ({level(1 - value)} confidence)",
+        wording=lambda value: f"δ ({level(1 - value)} coverage)",
     )
     bridge.significance_changed.connect(dial.sync)
     return dial

@@ -7,11 +7,11 @@ from typing import Any
 from msgspec.structs import astuple, replace
 
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.controls.bound import Control, Note, display_switch
+from tcmviz.gui.controls.bound import Control, Note, display_switch, promise_line
 from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
+from tcmviz.promises import TEACHER_ASSUMPTION, calibration, uncertainty
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
-from tcmviz.teachers.promises import promise
 from tcmviz.teachers.teacher import IDEAL, Teacher
 
 _SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
@@ -120,20 +120,12 @@ def promise_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
         wanted = bridge.bench.wanted
         if wanted.broken_assumption:
-            return [("✕ Theorem 1 needs exchangeable examples", "error")]
-        promised = promise(wanted.teacher)
-        calibration = promised.calibration.replace(
-            "is δ", "is at most δ" if wanted.predictor.deterministic else "is δ"
-        )
-        return [
-            (f"✓ {calibration}", "good") if promised.calibrated else (f"✕ {calibration}", "error"),
-            (f"✓ {promised.uncertainty}", "good")
-            if promised.same_uncertainty
-            else (f"– {promised.uncertainty}", "muted"),
-        ]
+            return [("– No promise without exchangeability", "muted")]
+        return [promise_line(calibration(wanted)), promise_line(uncertainty(wanted))]
 
     explanation = (
-        "What Theorem 1 of the teachers paper promises for this teacher as the run grows without end."
+        "What Theorem 1 of Ryabko, Vovk and Gammerman (2003) promises as the run grows without end. Its "
+        f"conditions are sufficient: outside them nothing is promised, either way. {TEACHER_ASSUMPTION}"
     )
     return Note(bridge, "Theorem 1", explanation, read)
 

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout
 
+from tcmviz.captions import preparation
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.preview import Preview
 from tcmviz.data.tables.reader import forget_latest_table
@@ -213,7 +214,7 @@ class ImportDialog(QDialog):
         else:
             text = f"Ready: {counted(length, 'example')}."
         self.open_button.setText("Open a sample" if most < table.rows else "Open")
-        return text
+        return text if most < table.rows else " ".join([text, *preparation(experiment)])
 
     def _show_progress(self) -> None:
         self.progress.setVisible(self._errand.lasting)

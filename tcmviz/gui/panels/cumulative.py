@@ -18,6 +18,7 @@ from tcmviz.gui.plotting.axes import Axis, round_up, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.promises import why_no_target
 from tcmviz.wording import counted, level, percent
 from tcmviz.workbench.view import View
 
@@ -64,8 +65,10 @@ class CumulativePanel(Panel):
     title = "Cumulative counts"
     explanation = (
         "Solid curves count the errors, the uncertain regions (several labels) and the empty ones so far. "
-        "Dashed lines are theory: δ·n errors, at least S(δ)·n uncertain, and at most C(δ)·n empty in the "
-        "long run.\nThe shaded band holds the errors at any one trial in 95% of runs under this teacher, "
+        "Dashed lines are theory: δ·n errors, and in the long run at least S(δ)·n uncertain. A predictor "
+        "that reaches S(δ) has at most C(δ)·n empty; others can have more. On real data S and C are a "
+        "reference classifier's, and no limits."
+        "\nThe shaded band holds the errors at any one trial in 95% of runs under this teacher, "
         "so a curve may leave it for a while. It is exact for the ideal teacher and an approximation for "
         "others. The promise is for all trials together, not for each label."
     )
@@ -205,9 +208,9 @@ class CumulativePanel(Panel):
 
 def _limits(view: View) -> list[tuple[str, str, float]]:
     """The success curves' rates at δ that are worth drawing, with their kind and name."""
-    if view.theory is None or view.experiment.broken_assumption:
+    if view.theory is None or why_no_target(view.experiment):
         return []
-    suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else " (estimate)")
+    suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else " (reference estimate)")
     if view.significance <= view.theory.critical_significance:
         return [("uncertain", f"S(δ){suffix}", float(view.theory.success(view.significance)))]
     return [("empty", f"C(δ){suffix}", float(view.theory.complementary(view.significance)))]

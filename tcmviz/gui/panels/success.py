@@ -17,6 +17,7 @@ from tcmviz.gui.panels.significance_axis import (
 )
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.promises import why_no_target
 from tcmviz.workbench.view import View
 
 
@@ -25,9 +26,11 @@ class SuccessPanel(Panel):
     title = "Against the best: the success curve"
     explanation = (
         "S(δ) is the least share of uncertain regions that any well-calibrated predictor can have in the "
-        "long run. Past the critical level δ₀ none need be uncertain, and a share C(δ) can be empty. Solid "
-        "curves are this run's shares so far, at every δ at once. For real data the dashed curves are an "
-        "estimate from a cross-validated classifier, which a TCM may beat.\nDrag anywhere to move δ."
+        "long run. Past the critical level δ₀ none need be uncertain, and a predictor that is never "
+        "uncertain can leave at most a share C(δ) empty. Solid curves are this run's shares so far, at "
+        "every δ at once.\nFor real data nobody knows S and C. The dashed curves are then those of a "
+        "cross-validated reference classifier, which a TCM may beat, and the shading is an approximate "
+        "interval for the true ones.\nDrag anywhere to move δ."
     )
 
     def build(self) -> None:
@@ -42,17 +45,22 @@ class SuccessPanel(Panel):
         if self.is_drawn_for(curves, view.significance, plot.dragging) and view.hurrying:
             return
         plot.begin(significance_axis(plot, view), Axis(0, 1, "share of trials", share))
-        broken = view.experiment.broken_assumption
-        estimating = "" if view.theory else "The success curve is being estimated…"
-        self.retitle("The success curve no longer applies" if broken else estimating or self.title)
+        self.retitle(self._title_for(view))
         plot.backdrop(curves, lambda: self._draw_curves(view))
         mark_significance(plot, view)
+
+    def _title_for(self, view: View) -> str:
+        if why_no_target(view.experiment):
+            return "The success curve is no target here"
+        if view.theory is None:
+            return "Fitting a reference classifier…"
+        return self.title if view.theory.exact else "Against a reference classifier"
 
     def _draw_curves(self, view: View) -> None:
         plot, look = self.plot, self.look
         positions, levels = visible_levels(plot)
-        if broken := view.experiment.broken_assumption:
-            plot.label(f"…as {broken}", plot.x_axis.high, 0.9, look.error)
+        if reason := why_no_target(view.experiment):
+            plot.label(f"…as {reason}", plot.x_axis.high, 0.9, look.error)
         mark_critical(plot, view)
         theory = self._draw_theory(view, levels)
         for other in view.overlays:
@@ -76,12 +84,17 @@ class SuccessPanel(Panel):
         if view.theory is None:
             return []
         suffix = "" if view.theory.exact else " estimate"
+        if ends := view.theory.interval:
+            low, high = (each.success(levels) for each in ends)
+            self.plot.band(levels, low, high, self.look.uncertain, name="interval for S(δ)")
+            high, low = (each.complementary(levels) for each in ends)
+            self.plot.band(levels, low, high, self.look.empty, name="interval for C(δ)")
         curves = [
             (f"S(δ){suffix}", view.theory.success(levels), self.look.uncertain),
             (f"C(δ){suffix}", view.theory.complementary(levels), self.look.empty),
         ]
         for name, values, colour in curves:
-            strength = 0.4 if view.experiment.broken_assumption else 1
+            strength = 0.4 if why_no_target(view.experiment) else 1
             self.plot.curve(levels, values, self.look.faded(colour, strength), Stroke.THEORY, name)
         return curves
 

@@ -3,14 +3,13 @@
 import numpy as np
 
 from tcmviz.gui import theme
+from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
-from tcmviz.teachers.laziness import StopsAfter
-from tcmviz.teachers.promises import promise
-from tcmviz.teachers.teacher import Teacher
+from tcmviz.promises import TEACHER_ASSUMPTION, calibration
 from tcmviz.workbench.view import View
 
 
@@ -50,7 +49,7 @@ class ConditionPanel(Panel):
         "Let n₁, n₂, … be the trials at which a label is revealed. If the sum of ((nₖ − nₖ₋₁) / nₖ)² is "
         "finite, Theorem 1 of the teachers paper promises a long-run error rate of δ. A curve that levels "
         "off suggests a finite sum, but only the teacher's formula can prove it. The teacher must also "
-        "never stop."
+        f"never stop. An infinite sum proves nothing, either way. {TEACHER_ASSUMPTION}"
     )
 
     def build(self) -> None:
@@ -60,13 +59,10 @@ class ConditionPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, timetable = self.plot, view.trace.timetable
-        promised = promise(teacher := view.experiment.teacher)
-        if promised.calibrated:
-            self.reading.say("The whole sum is finite, so the long-run error rate is δ.", "good")
-        elif isinstance(teacher, Teacher) and isinstance(teacher.laziness, StopsAfter):
-            self.reading.say("No promise: the sum is finite only because the labels stop.", "error")
-        else:
-            self.reading.say(f"{promised.calibration}.", "error")
+        promise = calibration(view.experiment)
+        finite = ", as the whole sum is finite." if promise.holds else "."
+        text, tone = promise_line(promise)
+        self.reading.say(text + finite, tone)
         # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
         reach = max(time_axis(view).high, 10)
         trials = np.unique(np.geomspace(1, max(view.trial, 1), 240).round().astype(np.int64))

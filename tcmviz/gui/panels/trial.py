@@ -12,7 +12,7 @@ from tcmviz.gui.plotting.axes import Axis, number
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level, p_value_text, percent
+from tcmviz.wording import level, p_value_text, percent_short_of_ends
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -58,11 +58,11 @@ class TrialPanel(Panel):
             words, tone = _verdict(region, truth)
             letters = max(self.width() // self.look.px(9) - len(words) - 6, 12)
             self.verdict.say(f"Γ = {region.written(names, letters)}  {words}", tone)
-            figures = f"confidence {percent(region.confidence)} · credibility {percent(region.credibility)}"
-            self.figures.say(figures)
+            confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))
+            self.figures.say(f"confidence {confidence} · credibility {credibility}")
             self.remark.say(_remark(region, names))
             if not region.members:
-                self.figures.say(f"No label fits: credibility {percent(region.credibility)} is not above δ.")
+                self.figures.say(f"No label fits: credibility {credibility} is not above δ.")
         if p_values is None:
             self.plot.begin()
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
@@ -93,8 +93,7 @@ def _remark(region: Region, names: tuple[str, ...]) -> str:
     best = region.likeliest
     tie = f" or {len(best) - 1} more" if len(best) > 2 else ""
     likeliest = " or ".join(short_names(names, 16)[y] for y in best[: 1 if tie else 2]) + tie
-    terms = region.terms[1:] or region.terms or ["not certain (at 5%)"]
-    return " · ".join([f"likeliest {likeliest}", *terms])
+    return f"likeliest {likeliest} · {region.term}"
 
 
 def _room_for_a_line(plot: Plot) -> float:

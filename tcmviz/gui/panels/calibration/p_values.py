@@ -23,7 +23,8 @@ from tcmviz.workbench.audit import Audit
 
 _ABOUT_FEEDBACK = (
     "A feedback p-value is that of an example's true label, at the moment the teacher reveals it. On i.i.d. "
-    "data these are independent and uniform under any teacher, which the p-values of all trials are not. "
+    "data these are independent and uniform, which the p-values of all trials are not, under any teacher "
+    "who does not look at the data. "
     "They are always smoothed, even for the deterministic TCM."
 )
 _ABOUT_EVIDENCE = (

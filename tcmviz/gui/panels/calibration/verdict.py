@@ -9,16 +9,17 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
-from tcmviz.workbench.audit import current_audit
+from tcmviz.promises import TEACHER_ASSUMPTION
+from tcmviz.workbench.audit import current_audit, file_order_of
 from tcmviz.workbench.view import View
 
 _FALSE_FLAGS = "False flags: under 5% of i.i.d. runs."
 _EXPLANATION = (
     f"Each of the four checks is a fair bet against the guarantee, with an alarm at {ALARM} times its stake. "
     "At any one δ, together they flag fewer than 5% of i.i.d. runs, even if you watch every trial. The error "
-    "count allows for the teacher; the other three use only feedback p-values, which hold under any teacher. "
-    "Passing does not prove that data are i.i.d.\nUneven error rates by label or by part of the space are "
-    "not checked, because the ordinary TCM does not promise even ones."
+    "count allows for the teacher; the other three test the feedback p-values for uniformity, independence "
+    f"and drift. {TEACHER_ASSUMPTION} Passing does not prove that data are i.i.d.\nThe ordinary TCM does not "
+    "promise δ for each label, so a label that is missed far more often is named but is no failure."
 )
 
 
@@ -42,9 +43,12 @@ class VerdictBanner(Banner):
             self.finding.say(CHECKING, "muted")
             self.detail.say("")
             return
-        verdict = verdict_of(audit.ledger, view.significance, audit.view.scored)
+        file_order = file_order_of(self.bench, audit.view)
+        verdict = verdict_of(audit.ledger, view.significance, audit.view.scored, file_order)
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
         self.finding.say(sign + verdict.finding, tone)
-        self.detail.say(" ".join([*verdict.notes, verdict.checked, _FALSE_FLAGS]))
+        self.detail.say(
+            " ".join(verdict.notes or [verdict.checked, _FALSE_FLAGS]), "ink" if verdict.notes else "muted"
+        )

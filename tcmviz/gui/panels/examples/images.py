@@ -71,7 +71,8 @@ def draw_images(plot: Plot, scene: Scene) -> None:
 def _heading(scene: Scene, shown: int) -> str:
     if not shown:
         return "no neighbours yet"
-    key = "" if scene.view.hurrying else " (label: distance)"  # At speed the digits would be a blur.
+    distance = "standardised distance" if scene.view.experiment.standardised else "distance"
+    key = "" if scene.view.hurrying else f" (label: {distance})"  # At speed the digits would be a blur.
     if scene.view.experiment.predictor.kind == "ratio":
         return f"nearest of each label{key}"
     return f"its {shown} nearest of {len(scene.neighbours):,} voters{key}"

@@ -44,13 +44,11 @@ class AreaPanel(Panel):
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
         title = (
-            "predictability β"
-            if view.trace.stream.distribution
-            else "β: a classifier's share of right answers"
+            "predictability β" if view.trace.stream.distribution else "β: the reference classifier's accuracy"
         )
         plot.begin(Axis(0, 1, title), Axis(0, 1, "share of objects", share))
         if view.theory is None:
-            plot.message("Estimating F from a cross-validated classifier…")
+            plot.message("Estimating F from a reference classifier…")
             return
         best, (beta, below) = BestPredictor.at(view.theory, view.significance), _outline(view.theory)
         about, suffix = ("=", "") if view.theory.exact else ("≈", " estimate")

@@ -60,7 +60,7 @@ class PredictabilityPanel(Panel):
     explanation = (
         "The predictability f(x) is the probability of the likeliest label at x. The best predictor names "
         "that label, except where f is lowest: there its region is uncertain or, past δ₀, empty. The "
-        "universal TCM estimates f from its neighbours' vote; play the run to watch the estimate close "
+        "voting TCM estimates f from its neighbours; play the run to watch the estimate close "
         "in.\nIn a drawing, drag the handles, or Tab to the plot and use Space and the arrows."
     )
 
@@ -102,7 +102,7 @@ class PredictabilityPanel(Panel):
         if distribution is None or view.theory is None:
             self.legend.list_out([])
             self.reading.say(
-                "For real data nobody knows P(y | x), so the curves below are estimates.", "muted"
+                "Nobody knows P(y | x) for real data: the curves below are a reference classifier's.", "muted"
             )
             return
         best = BestPredictor.at(view.theory, view.significance)
@@ -161,7 +161,7 @@ class PredictabilityPanel(Panel):
         elif view.experiment.predictor.kind == "universal":
             self.learned.message("The TCM's estimate of f appears here as the run plays.")
         else:
-            self.learned.message("Choose the universal predictor to see its estimate of f here.")
+            self.learned.message("Choose the vote to see its estimate of f here.")
 
 
 def _in_words(best: BestPredictor, significance: float) -> str:

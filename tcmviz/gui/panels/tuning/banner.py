@@ -49,7 +49,7 @@ class TuningBanner(Banner):
             "Open in Live ▾", "Apply any setting, and see its run.", self.runs, "link"
         )
         self.vote_button = flat_button(
-            "Sweep the universal vote",
+            "Sweep the vote",
             "Change to the predictor whose Kₙ the paper tunes.",
             self._use_vote,
             "link",
@@ -92,7 +92,9 @@ class TuningBanner(Banner):
         self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
         self.export_button.setEnabled(reading is not None)
         self.open_button.setEnabled(tuning.plan is not None)
-        self.vote_button.setVisible(tuning.family == "ratio" and not tuning.of_teachers)
+        self.vote_button.setVisible(
+            self.bench.wanted.predictor.kind != "universal" and not tuning.of_teachers
+        )
         self.headline.say(headline(tuning))
         self._remark(remarks(tuning, self.bench))
         self._offer(None if tuning.of_teachers else reading)

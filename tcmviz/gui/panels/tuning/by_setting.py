@@ -9,12 +9,13 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
 from tcmviz.gui.plotting.axes import Axis, Tick, number, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.promises import why_no_target
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import Reading
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.wording import level, percent
+from tcmviz.wording import level, percent, shortened
 
 _CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
 _FEW_SEEDS = 3
@@ -85,9 +86,10 @@ class CriterionPanel(_BySetting):
     key = "sweep"
     title = "Which K is best"
     explanation = (
-        "Each point is the mean of whole runs over the seeds, with its 95% confidence interval. Too few "
-        "neighbours make the vote noisy, and too many blur it. No predictor beats the dashed line in the "
-        f"long run; for real data that line is an estimate, which a TCM may beat.\n{CLICK_HINT}"
+        "Each point is the mean of whole runs over the seeds, with its 95% interval. Too few "
+        "neighbours make the vote noisy, and too many blur it. In the long run no calibrated predictor is "
+        "less uncertain than S(δ), and one that reaches it is at most C(δ) empty. For real data the dashed "
+        f"line is a reference classifier's, which a TCM may beat.\n{CLICK_HINT}"
     )
 
     def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
@@ -97,8 +99,12 @@ class CriterionPanel(_BySetting):
         plot, look, best = self.plot, self.look, reading.ranking.best
         criterion, estimate = self.shown(reading)
         colour, has_best = colour_of(criterion), not reading.ranking.identical.all()
-        self.retitle(f"{capitalised(criterion.title)}, by {reading.plan.subject}")
-        self.begin(reading, criterion.title, max(reading.bound if criterion.bound_name else 0, 0.001))
+        other = {UNCERTAIN: EMPTY, EMPTY: UNCERTAIN}.get(criterion)
+        beside = reading.estimate(other).mean if other else np.zeros(1)
+        title = "uncertain and empty" if other else criterion.title
+        self.retitle(f"{capitalised(title)}, by {reading.plan.subject}")
+        highest = max(reading.bound if criterion.bound_name else 0, beside.max(), 0.001)
+        self.begin(reading, "share of trials" if other else title, highest)
         last_apart = reading.plan.subject == "K" and not _varies_the_exponent(reading.plan)
         joined = estimate.mean[: -1 if last_apart else None]
         plot.curve(np.arange(len(joined)), joined, colour, Stroke.THIN)
@@ -108,6 +114,10 @@ class CriterionPanel(_BySetting):
             self.legend.list_out([("○", look.good, "best"), ("○", look.faint, "not told apart")])
             text = f"{reading.best.name}: {criterion.written(estimate.mean[best])}"
             plot.label(text, best, estimate.mean[best] + 0.03 * plot.y_axis.high, look.good, bold=True)
+        if other:
+            plot.points(np.arange(len(beside)), beside, colour_of(other), 8, "diamond", name=other.title)
+            keys = [("●", colour, criterion.key), ("◆", colour_of(other), other.key)]
+            self.legend.list_out([*keys, *self.legend.entries])
         if criterion.bound_name:
             self._draw_bound(reading, colour)
         for place, setting in enumerate(reading.plan.settings):
@@ -117,11 +127,11 @@ class CriterionPanel(_BySetting):
 
     def _draw_bound(self, reading: Reading, colour: str) -> None:
         plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
-        text = f"{name} = {percent(bound)}, the long-run best"
+        text = f"{name} = {percent(bound)}, the long-run limit"
         if not reading.study.theory.exact:
-            name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, an estimate"
-        if reading.plan.experiment.broken_assumption:
-            text, colour = f"{name} no longer applies", self.look.faded(colour, 0.6)
+            name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, a reference classifier"
+        if why_no_target(reading.plan.experiment):
+            text, colour = f"{name} is no target here", self.look.faded(colour, 0.6)
         plot.curve([plot.x_axis.low, plot.x_axis.high], bound, colour, Stroke.THEORY, name)
         plot.label(text, np.linspace(plot.x_axis.low, plot.x_axis.high, 4), bound, colour)
 
@@ -132,7 +142,8 @@ class ErrorRatePanel(_BySetting):
     explanation = (
         "Calibration does not depend on K: a bad K costs uncertain regions, not errors. The 95% intervals "
         "come from the spread between seeds, so they allow for a lazy teacher. About one in twenty misses δ, "
-        f"and as the values share their seeds they tend to miss together.\n{CLICK_HINT}"
+        "and as the values share their seeds they tend to miss together. Triangles show the label that "
+        f"each value misses most, which K does change.\n{CLICK_HINT}"
     )
 
     def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
@@ -143,11 +154,19 @@ class ErrorRatePanel(_BySetting):
         relation = "at or below" if experiment.predictor.deterministic else "at"
         title = f"Errors stay {relation} δ whatever {reading.plan.subject} is"
         self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
-        self.begin(reading, ERROR.title, 1.8 * reading.significance)
+        names, worst = zip(*reading.worst_labels, strict=True)
+        self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.15 * max(worst)))
+        plot.points(np.arange(len(worst)), worst, red, 9, "hollow-down", name="worst label's error rate")
+        which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
+        plot.label(f"▽ worst label{which}", np.arange(len(worst)), worst, red)
         ends = [plot.x_axis.low, plot.x_axis.high]
         plot.curve(ends, reading.significance, red, Stroke.THEORY, "δ")
         self.draw_estimate(reading, red, ERROR.title)
         plot.label(f"δ = {level(reading.significance)}", ends[::-1], reading.significance, red)
+
+    def words(self, reading: Reading, index: int) -> str:
+        name, rate = reading.worst_labels[index]
+        return f"{super().words(reading, index)}; worst label “{shortened(name, 40)}” {percent(rate)}"
 
 
 class DifferencesPanel(_BySetting):
@@ -156,8 +175,8 @@ class DifferencesPanel(_BySetting):
     explanation = (
         "Every value meets the same examples and random numbers, so a difference taken seed by seed "
         "cancels most of the luck. One whose interval reaches 0 cannot be told from the best. The "
-        "intervals are widened to hold all at once with 95% confidence, as the best was picked from the "
-        f"same runs.\n{CLICK_HINT}"
+        "intervals are widened to hold all at once in 95% of studies, as the best was picked from the same "
+        f"runs. By empty regions, a value that is clearly more uncertain shows by how much.\n{CLICK_HINT}"
     )
 
     def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
@@ -174,6 +193,7 @@ class DifferencesPanel(_BySetting):
     def words(self, reading: Reading, index: int) -> str:
         if index == reading.ranking.best:
             return "the best"
-        verdict = "cannot be told from" if index in reading.ranking.rivals else "is worse than"
+        worse = "is worse than" if reading.ranking.contenders[index] else "is more uncertain than"
+        verdict = "cannot be told from" if index in reading.ranking.rivals else worse
         difference = reading.criterion.written(reading.ranking.shortfall.mean[index])
         return f"{verdict} {reading.best.name}; they differ by {difference}"

@@ -20,7 +20,7 @@ _CRITERIA: list[Entry] = [
     (
         "Uncertain or empty",
         AUTOMATIC,
-        "The share uncertain up to the critical level δ₀, then the share empty.",
+        "The share uncertain. Where that has all but gone, the share empty among the least uncertain values.",
     ),
     *((capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()),
 ]

@@ -9,6 +9,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, share
 from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.promises import why_no_target
 from tcmviz.sweep.results import Reading
 from tcmviz.sweep.statistics import ROUNDING_ERROR
 from tcmviz.wording import percent
@@ -46,17 +47,17 @@ class GapPanel(StudyPanel):
     key = "gap"
     title = "The gap to S(δ)"
     explanation = (
-        "The share uncertain over the first n trials less S(δ), or past δ₀ the amount by which the share "
-        "empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. The "
-        "band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an estimated "
-        f"curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
+        "The share uncertain over the first n trials less S(δ), or once it is gone the amount by which the "
+        "share empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. "
+        "The band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an "
+        f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )
 
     def draw_reading(self, reading: Reading) -> None:
         plot, gaps, criterion = self.plot, reading.gaps, reading.bounded_criterion
         name = criterion.bound_name + ("" if reading.study.theory.exact else " estimate")
-        applies = not reading.plan.experiment.broken_assumption
-        self.retitle(f"The gap to {name}" + ("" if applies else ", which need not apply"))
+        applies = not why_no_target(reading.plan.experiment)
+        self.retitle(f"The gap to {name}" + ("" if applies else ", no target here"))
         title = f"{name} − share empty" if criterion.more_is_better else f"share uncertain − {name}"
         y_axis, heights = _gap_axis(gaps.mean, title)
         trials = np.log10(reading.plan.checkpoints)

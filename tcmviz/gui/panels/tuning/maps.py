@@ -69,7 +69,7 @@ class SignificanceMapPanel(_MapPanel):
     title = "K against δ"
     explanation = (
         "Each column scores whole runs at one δ. Unless you choose a criterion that depends on δ, it is the "
-        f"share uncertain up to the critical level δ₀, and the share empty past it. {_COLOURS}"
+        f"share uncertain until that has all but gone, and then the share empty. {_COLOURS}"
     )
 
     def map_of(self, reading: Reading) -> Map:
@@ -86,5 +86,6 @@ class SignificanceMapPanel(_MapPanel):
         if first is not last:
             border = sum(column.criterion is first for column in found.columns) - 0.5
             self.plot.vertical(border, self.look.paper, Stroke.OBSERVED)
-            name = "δ₀" if reading.study.theory.exact else "≈ δ₀"
-            self.plot.label(name, border, [self.plot.y_axis.high, self.plot.y_axis.low, 2], self.look.ink)
+            self.plot.label(
+                "by empty →", border, [self.plot.y_axis.high, self.plot.y_axis.low, 2], self.look.ink
+            )

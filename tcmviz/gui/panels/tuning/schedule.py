@@ -93,7 +93,7 @@ class ConditionsPanel(Panel):
     key = "schedule-conditions"
     title = "What the paper promises"
     explanation = (
-        "Whether the schedule Kₙ in use meets the paper's conditions. Calibration needs neither of them."
+        "Whether this experiment meets the sufficient conditions of Vovk (2004). Calibration needs neither."
     )
 
     def build(self) -> None:
@@ -105,11 +105,10 @@ class ConditionsPanel(Panel):
         self.body.addStretch(1)
 
     def draw(self, view: View) -> None:
-        schedule = _named(view)[0]
         is_vote = view.experiment.predictor.kind == "universal"
         self.retitle(self.title if is_vote else "For the vote, which is not in use")
         for (headline, reason), judge in zip(self._statements, (on_universality, on_speed), strict=True):
-            statement = judge(schedule)
+            statement = judge(view.experiment)
             symbol, tone = ("✓", "good") if statement.holds else ("–", "muted")
             headline.say(f"{symbol} {statement.headline}", tone)
             reason.say(statement.reason)

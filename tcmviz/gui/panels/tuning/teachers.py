@@ -83,8 +83,9 @@ class TeacherErrorsPanel(_TeacherMap):
     key = "lag-by-laziness-errors"
     title = "Error rate, by teacher"
     explanation = (
-        "The mean error rate is δ under every one of these teachers. With fewer labels, trials err "
-        f"together, so single runs stray further and the 95% intervals over seeds widen.\n{CLICK_HINT}"
+        "The mean error rate is δ (at most δ if deterministic) under every one of these teachers. With fewer "
+        "labels, trials err together, so single runs stray further and the 95% intervals over seeds "
+        f"widen.\n{CLICK_HINT}"
     )
 
     def criterion_of(self, reading: Reading) -> Criterion:

@@ -34,11 +34,13 @@ class ScoreStep(Step):
                 explanation, working.shares, [counted(count, "vote") for count in votes.tolist()]
             )
             vote = f"{best} wins the vote of its {counted(voters, 'neighbour')}."
+            if (votes == votes[winner]).sum() > 1:
+                vote = f"The vote of its {voters:,} neighbours is tied, and goes to the first label, {best}."
             return f"{vote} Label {name} {outcome}, so α = {sign}{votes[winner]:,}/{voters:,} = {score}."
         self._show_shares(explanation, working.shares, [f"{share:.3f}" for share in working.shares])
         if explanation.trace.experiment.predictor.kind == "bayes":
             return f"By the true P(y | x), {best} is likeliest here. Label {name} {outcome}, so α = {score}."
-        tie = f"Too few labels are known for a vote, so all tie and {best} wins."
+        tie = f"Too few labels are known for a vote, so all tie and the first, {best}, is taken."
         return f"{tie} Label {name} {outcome}: α = {score}."
 
     def _show_shares(self, explanation: Explanation, shares: Floats, texts: list[str]) -> None:
@@ -64,7 +66,8 @@ class ScoreStep(Step):
             longest,
         )
         k = trace.experiment.predictor.neighbours
-        nearest = "Distance to the nearest" if k == 1 else f"Mean distance to the {k} nearest"
+        distance = "standardised distance" if trace.experiment.standardised else "distance"
+        nearest = f"The {distance} to the nearest" if k == 1 else f"The mean {distance} to the {k} nearest"
         return (
             f"{nearest} labelled {name}, over that to another label: "
             f"α = {score_text(same)} / {score_text(other)} = {score_text(working.score)}."
