@@ -5,15 +5,14 @@ from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, Source, distribution_of
 from tcmviz.experiment import Experiment
 from tcmviz.progress import Progress
-from tcmviz.stream import scaling_of
 from tcmviz.theory.success import SuccessCurves
 
-_found: Cache[tuple[Source, str], SuccessCurves] = Cache(24 * 2**20, lambda curves: 3 * curves.mass.nbytes)
+_found: Cache[Source, SuccessCurves] = Cache(24 * 2**20, lambda curves: 5 * curves.mass.nbytes)
 
 
-def optimum_key(experiment: Experiment) -> tuple[Source, str]:
+def optimum_key(experiment: Experiment) -> Source:
     """Equal for experiments that have the same curves."""
-    return experiment.source, "none" if isinstance(experiment.source, Known) else experiment.scale
+    return experiment.source
 
 
 def success_curves(experiment: Experiment, progress: Progress) -> SuccessCurves:
@@ -26,6 +25,7 @@ def _compute(experiment: Experiment, progress: Progress) -> SuccessCurves:
     from tcmviz.theory.estimate import estimate_success
 
     dataset = load(experiment.source, progress)
-    scaling = scaling_of(dataset) if experiment.scale == "standard" else None
-    objects = scaling.apply(dataset.objects) if scaling else dataset.objects
-    return estimate_success(objects, dataset.labels, len(dataset.label_names), progress)
+    images = dataset.image_side is not None
+    return estimate_success(
+        dataset.objects, dataset.labels, len(dataset.label_names), progress, images=images
+    )

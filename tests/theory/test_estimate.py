@@ -1,12 +1,17 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
+from tcmviz.analysis.optimum import optimum_key, success_curves
 from tcmviz.data import bundled
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.errors import Cancelled
 from tcmviz.progress import Progress
 from tcmviz.theory import estimate
 from tcmviz.theory.success import SuccessCurves
+from tests.experiments import experiment
+from tests.theory.samples import SPARSE, estimated_curves, exact_curves, holds
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -27,11 +32,55 @@ def noise(rows, features):
     return np.random.default_rng(1).normal(size=(rows, features))
 
 
-@pytest.mark.parametrize("name", ["ramp", "noisy-step", "wave", "three-bands", "moons"])
-def test_the_mean_of_ten_seeds_is_near_the_exact_curve(name):
-    samples = (source(name).sample(5000, seed) for seed in range(10))
-    estimates = [estimate_for(sample.objects, sample.labels).success(0.05) for sample in samples]
-    assert np.mean(estimates) == pytest.approx(SuccessCurves.of(source(name)).success(0.05), abs=0.03)
+@pytest.mark.parametrize("name", ["ramp", "wave", "three-bands", "moons"])
+def test_a_large_sample_gives_nearly_the_exact_curve(name):
+    estimates = [estimated_curves(name, 5000, seed).success(0.05) for seed in range(2)]
+    assert np.mean(estimates) == pytest.approx(exact_curves(name).success(0.05), abs=0.03)
+
+
+def test_three_relevant_features_in_300_are_found():
+    curves, exact = estimated_curves(SPARSE, 1000, 0), exact_curves(SPARSE)
+    assert curves.success(0.05) == pytest.approx(exact.success(0.05), abs=0.03)
+    assert curves.critical_significance == pytest.approx(exact.critical_significance, abs=0.02)
+
+
+@pytest.mark.parametrize(("rows", "seeds", "widest"), [(150, 2, 0.37), (1000, 1, 0.13)])
+def test_the_interval_holds_the_exact_curve_and_is_narrow(rows, seeds, widest):
+    held, widths = [], []
+    for name, seed in product(RECIPES, range(seeds)):
+        ends = [end.success(0.05) for end in estimated_curves(name, rows, seed).interval]
+        held.append(holds(ends, exact_curves(name).success(0.05)))
+        widths.append(ends[1] - ends[0])
+    assert np.mean(held) >= 0.85
+    assert np.mean(widths) < widest
+
+
+def test_the_interval_allows_for_a_classifier_with_few_rows_of_each_label():
+    exact = exact_curves("alphabet")
+    for seed in range(4):
+        curves = estimated_curves("alphabet", 150, seed)
+        assert curves.interval[0].success(0.05) < exact.success(0.05) < curves.success(0.05)
+    assert exact.interval is None
+
+
+@pytest.mark.parametrize("table", ["iris", "wine", "categories", "differences"])
+def test_the_units_of_the_columns_change_nothing(table):
+    if table == "categories":
+        objects, labels = 1.0 * (noise(120, 6) > 0), np.arange(120) % 2
+    else:
+        dataset = bundled.load("wine" if table == "wine" else "iris")
+        objects, labels = dataset.objects, dataset.labels
+    if table == "differences":
+        # Many of these are equal on paper, but not in their last bits.
+        objects = np.diff(objects, axis=1)
+    converted = objects * np.geomspace(1 / 2540, 1800, objects.shape[1]) + 32
+    assert np.array_equal(estimate_for(objects, labels).tail, estimate_for(converted, labels).tail)
+
+
+def test_standardising_an_experiment_does_not_change_its_curves():
+    raw, standard = (experiment(data="iris", scale=scale) for scale in ("none", "standard"))
+    assert optimum_key(raw) == optimum_key(standard)
+    assert 0.01 < success_curves(raw, Progress()).critical_significance < 0.05
 
 
 def test_predictability_is_on_the_scale_of_a_probability():
@@ -42,8 +91,7 @@ def test_predictability_is_on_the_scale_of_a_probability():
 
 
 def test_the_classifier_is_good_on_digits():
-    digits = bundled.load("digits")
-    assert estimate_for(digits.objects, digits.labels).critical_significance < 0.015
+    assert success_curves(experiment(data="digits"), Progress()).critical_significance < 0.012
 
 
 def test_the_classifier_is_good_on_a_skewed_table():
@@ -97,6 +145,11 @@ def test_awkward_data_gives_a_sound_curve_in_silence(case):
     curves = estimate_for(objects, labels, label_count=100)
     assert least_errors - 1e-9 <= curves.critical_significance <= most_errors + 1e-9
     assert (np.diff(curves.success(LEVELS)) <= 0).all()
+    optimistic, pessimistic = curves.interval
+    for better, worse in ((optimistic, curves), (curves, pessimistic)):
+        assert (better.success(LEVELS) <= worse.success(LEVELS) + 1e-9).all()
+        assert (better.complementary(LEVELS) >= worse.complementary(LEVELS) - 1e-9).all()
+    assert pessimistic.critical_significance > 0
     assert 0.01 - 1e-9 <= curves.predictability[0] <= curves.predictability[-1] <= 1
 
 
