@@ -81,7 +81,8 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
             errors,
             band,
             uncertain,
-            percent(row["success"]) + (f" ({span(*ends)})" if (ends := row["success_interval"]) else ""),
+            percent(row["success"])
+            + (f" ({span(*ends)})" if (ends := row["success_interval"]) and any(ends) else ""),
             empty,
             percent(row["complementary"]),
         )

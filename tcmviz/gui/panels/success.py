@@ -29,8 +29,8 @@ class SuccessPanel(Panel):
         "long run. Past the critical level δ₀ none need be uncertain, and a predictor that is never "
         "uncertain can leave at most a share C(δ) empty. Solid curves are this run's shares so far, at "
         "every δ at once.\nFor real data nobody knows S and C. The dashed curves are then those of a "
-        "cross-validated reference classifier, which a TCM may beat, and the shading is an approximate "
-        "interval for the true ones.\nDrag anywhere to move δ."
+        "cross-validated reference classifier, which a TCM may beat, and the shading allows roughly "
+        "for its noise and bias.\nDrag anywhere to move δ."
     )
 
     def build(self) -> None:
