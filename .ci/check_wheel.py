@@ -39,7 +39,9 @@ def contents(folder: Path) -> dict[Path, bytes]:
 
 
 def check_assets(site: Path) -> None:
-    found = Path(output_of(sys.executable, "-c", "import tcmviz.resources as r; print(r.asset())").strip())
+    found = Path(
+        output_of(sys.executable, "-c", "import tcmviz.support.resources as r; print(r.asset())").strip()
+    )
     require(found.is_relative_to(site), f"it looks for its assets in {found}")
     shipped = contents(found)
     lost = [str(name) for name, data in contents(ROOT / "assets").items() if shipped.get(name) != data]

@@ -1,17 +1,19 @@
-"""A visualizer for the Transductive Confidence Machine. docs/python.md describes these names.
+"""A visualizer for the Transductive Confidence Machine. Begin with `help(tcmviz.run)`.
 
-Each is imported on first use: the launcher imports this package before anything else is installed.
+Each name is imported on first use: the launcher imports this package before anything else is installed.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "Experiment": "experiment",
     "RatioTCM": "predictors.pairs.open_ended",
     "Refusal": "errors",
-    "Schedule": "schedules",
-    "Trace": "trace",
+    "Schedule": "predictors.schedules",
+    "Trace": "engine.trace",
     "UniversalTCM": "predictors.line.open_ended",
     "load": "api",
     "make_experiment": "api",
@@ -29,13 +31,13 @@ if TYPE_CHECKING:
     from tcmviz.api import save as save
     from tcmviz.api import show as show
     from tcmviz.api import summary as summary
+    from tcmviz.engine.trace import Trace as Trace
     from tcmviz.errors import Refusal as Refusal
     from tcmviz.experiment import Experiment as Experiment
     from tcmviz.predictors.line.open_ended import UniversalTCM as UniversalTCM
     from tcmviz.predictors.pairs.open_ended import RatioTCM as RatioTCM
-    from tcmviz.schedules import Schedule as Schedule
+    from tcmviz.predictors.schedules import Schedule as Schedule
     from tcmviz.sweep.study import sweep
-    from tcmviz.trace import Trace as Trace
 
     sweep_k = sweep
 else:

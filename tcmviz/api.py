@@ -1,30 +1,31 @@
-"""The functions that `import tcmviz` offers. docs/python.md has examples."""
+"""The functions that `import tcmviz` offers."""
 
+import inspect
 import os
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real
 from pathlib import Path
 from reprlib import repr as brief
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from tcmviz import replay
 from tcmviz.analysis.summary import summary_of
 from tcmviz.data.sources import BUILT_IN, Arrays
+from tcmviz.engine import replay
+from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
-from tcmviz.limits import require_significance
+from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
+from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, expanded, print_report, teacher_of
-from tcmviz.options.keywords import options_from_keywords
-from tcmviz.options.names import Options
-from tcmviz.progress import Progress
-from tcmviz.saved.files import is_experiment_file, load_session, save_session
-from tcmviz.session import Session
+from tcmviz.options.keywords import checked_options
+from tcmviz.options.table import Given, Options, keyword_help
+from tcmviz.support.limits import require_significance
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
-from tcmviz.trace import Trace
 
 FileName = str | os.PathLike[str]
 Data = FileName | Experiment | Trace | ArrayLike
@@ -36,15 +37,29 @@ def run(
     y: ArrayLike | None = None,
     *,
     teacher: LearningFunction | None = None,
-    **options: object,
+    **options: Unpack[Options],
 ) -> Trace:
-    """Run an experiment to its last trial. The arguments are those of `make_experiment`.
+    """Run an experiment to its last trial, and return every p-value. One run serves every δ.
 
     >>> trace = run("wave", n=500, k=5, lag=10)
-    >>> trace.p_values.shape
-    (500, 2)
+    >>> trace.p_values.shape, trace.region(500, delta=0.2)
+    ((500, 2), ('0',))
+
+    Parameters
+    ----------
+    data
+        A built-in source's name, a table's path, or objects X. It can also be an experiment, a trace or a
+        saved experiment's path, which the options then change.
+    y
+        The labels of the objects X.
+    teacher
+        `teacher(n)` is the example, from 1, whose label is revealed at the end of trial n, or None. A list of
+        those values does as well. It must not look at the data.
     """
     return replay.run(make_experiment(data, y, teacher=teacher, **options))
+
+
+run.__doc__ = f"{inspect.getdoc(run)}\n{keyword_help()}"
 
 
 def make_experiment(
@@ -52,32 +67,39 @@ def make_experiment(
     y: ArrayLike | None = None,
     *,
     teacher: LearningFunction | None = None,
-    **options: object,
+    **options: Unpack[Options],
 ) -> Experiment:
-    """Check an experiment, without running it.
+    """Check an experiment, without running it. The parameters are those of `run`.
 
-    `data` is a built-in source's name, a table's path, or objects X whose labels are `y`. It can also be an
-    experiment, a trace or a saved experiment's path, which the options then change.
-
-    `options` are the command line's, as in `k_growth=(1, 0.4)` or `by_label=True`.
-
-    `teacher(n)` is the example, from 1, whose label is revealed at the end of trial n, or None. A list of
-    those values does as well.
+    >>> make_experiment("iris", by_label=True).length
+    150
     """
-    given = options_from_keywords(options)
+    given = checked_options(options)
     if y is not None:
         experiment = build_experiment(given, source=_arrays(data, y, given))
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
         # A Path is always a file, even one that is named like a built-in source.
         name = data if isinstance(data, str) else str(_path(data).absolute())
-        experiment = build_experiment(replace(given, data=name), report=print_report)
+        experiment = build_experiment({**given, "data": name}, report=print_report)
     else:
         experiment = build_experiment(given, _earlier(data), report=print_report)
     return experiment if teacher is None else experiment.but(teacher=_own(teacher, experiment.length, given))
 
 
 def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE) -> dict[str, Any]:
-    """What `tcmviz run --json` prints: the counts and the theory at one δ, or at each of a list."""
+    """The counts, the theory and the verdict of a run: what `tcmviz run --json` prints.
+
+    >>> figures = summary(run("ramp", n=500), delta=[0.01, 0.05])
+    >>> [round(level["success"], 2) for level in figures["levels"]]
+    [0.8, 0.55]
+
+    Parameters
+    ----------
+    trace
+        What `run` returned.
+    delta
+        A significance level, or a list of them.
+    """
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
     levels = [
@@ -88,19 +110,43 @@ def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE)
 
 
 def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE) -> None:
-    """Write an experiment file, which `load` and `tcmviz FILE` open."""
+    """Write an experiment file, which `load` and `tcmviz FILE` open.
+
+    >>> save(make_experiment("wave", n=500), "wave.json", delta=0.1)
+
+    Parameters
+    ----------
+    what
+        A trace or an experiment. No results are saved, since running it again gives the same.
+    path
+        Where to write it. Arrays go in an npz file beside it.
+    delta
+        The significance level at which the window opens it.
+    """
     save_session(path=_path(path), session=_session(what, delta))
 
 
 def load(path: FileName) -> Experiment:
-    """The experiment in a saved file. Running it gives the p-values that it gave before."""
+    """The experiment in the saved file at `path`. Running it gives the p-values that it gave before.
+
+    >>> save(make_experiment("wave", n=500), "wave.json")
+    >>> load("wave.json").length
+    500
+    """
     return load_session(_path(path)).experiment
 
 
 def show(what: Trace | Experiment | FileName | None = None, *, delta: float | None = None) -> None:
-    """Open the window at the last trial, or as a saved file left it.
+    """Open the window. This returns when it is closed or, if a Qt event loop is running already, at once.
 
-    It returns when the window is closed or, if a Qt event loop is running already, at once.
+    >>> show(run("moons"), delta=0.1)  # doctest: +SKIP
+
+    Parameters
+    ----------
+    what
+        A trace or an experiment, shown at its last trial; or a saved file, shown as it was left.
+    delta
+        The significance level, if not the usual or the saved one.
     """
     session = _session(what, delta)
     from tcmviz.gui.startup import create_application
@@ -131,19 +177,19 @@ def _earlier(data: Data | None) -> Experiment | None:
     raise Refusal("The objects have no labels: give them as y, as in run(X, y).")
 
 
-def _arrays(objects: Data | None, labels: ArrayLike, given: Options) -> Arrays:
+def _arrays(objects: Data | None, labels: ArrayLike, given: Given) -> Arrays:
     from tcmviz.data.tables.arrays import dataset_from_arrays
 
     if objects is None or isinstance(objects, str | os.PathLike | Experiment | Trace):
         raise Refusal(
             "y goes only with an array of objects: give run(X, y), or name each option, as in n=500."
         )
-    if given.noise is not None or given.drawing is not None:
+    if "noise" in given or "drawing" in given:
         raise Refusal("noise and drawing apply only to a built-in source: leave them out.")
     return Arrays(dataset_from_arrays(objects, labels))
 
 
-def _own(teacher: LearningFunction, length: int, given: Options) -> OwnTeacher:
+def _own(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:
     if teacher_of(given, IDEAL) is not IDEAL:
         raise Refusal("teacher= decides when every label comes: leave out lag, every and their like.")
     if callable(teacher):

@@ -2,25 +2,22 @@
 
 from typing import Literal, Self, get_args
 
-from msgspec import Struct
-from msgspec.structs import asdict
-
-from tcmviz import limits
 from tcmviz.data.sources import Known, Source, Synthetic
 from tcmviz.errors import Refusal
-from tcmviz.limits import require_whole
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.registry import moved_to
+from tcmviz.predictors.vote import Vote
+from tcmviz.support import limits
+from tcmviz.support.limits import require_whole
+from tcmviz.support.value import Value
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
 Order = Literal["shuffled", "file", "sorted"]
 Scale = Literal["standard", "none"]
-PredictorKind = Literal["universal", "ratio", "bayes"]
 ShiftKind = Literal["objects", "labels"]
 
 DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
-_FEW_LABELS = 3
-_MANY_REPEATS = 0.5
 
 
 def _require_choice(name: str, value: str, choices: object) -> None:
@@ -28,32 +25,7 @@ def _require_choice(name: str, value: str, choices: object) -> None:
         raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
 
 
-class _Value(Struct, frozen=True, forbid_unknown_fields=True):
-    def but(self, **changes: object) -> Self:
-        """A copy with some fields changed, checked like a new one."""
-        return type(self)(**{**asdict(self), **changes})
-
-
-class Predictor(_Value, frozen=True):
-    kind: PredictorKind = "universal"
-    schedule: Schedule = Schedule()
-    """K_n, for the universal predictor."""
-    neighbours: int = 1
-    """k, for the ratio predictor."""
-    interleaved: bool = False
-    """For the universal predictor with several features: §3.3's embedding, not Euclidean neighbours."""
-    by_label: bool = False
-    deterministic: bool = False
-
-    def __post_init__(self) -> None:
-        _require_choice("The predictor", self.kind, PredictorKind)
-        require_whole("The ratio predictor's k", self.neighbours, 1, limits.MAX_RATIO_NEIGHBOURS)
-
-    def compares_all_pairs(self, features: int) -> bool:
-        return self.kind == "ratio" or (self.kind == "universal" and features > 1 and not self.interleaved)
-
-
-class Shift(_Value, frozen=True):
+class Shift(Value, frozen=True):
     """From `trial` on, each feature rises by one standard deviation, or each label becomes the next."""
 
     kind: ShiftKind
@@ -64,13 +36,13 @@ class Shift(_Value, frozen=True):
         require_whole("The trial of a shift", self.trial, 2, limits.MAX_ROWS)
 
 
-class Experiment(_Value, frozen=True):
+class Experiment(Value, frozen=True):
     source: Source = Synthetic("three-bands")
     length: int = DEFAULT_LENGTH
     seed: int = 0
     order: Order = "shuffled"
     scale: Scale = "none"
-    predictor: Predictor = Predictor()
+    predictor: Predictor = Vote()
     teacher: Teacher | OwnTeacher = IDEAL
     shift: Shift | None = None
 
@@ -85,13 +57,7 @@ class Experiment(_Value, frozen=True):
                 f"{self.length:,} examples are too many for a predictor that compares all pairs: "
                 f"take a sample with --n {limits.MAX_ROWS_ALL_PAIRS}."
             )
-        if self.predictor.kind == "bayes" and not isinstance(self.source, Known):
-            raise Refusal("The Bayes predictor needs a known distribution: choose a synthetic source.")
-        if self.predictor.interleaved and not 1 < facts.features <= limits.MAX_INTERLEAVED_FEATURES:
-            raise Refusal(
-                f"Interleaving takes 2 to {limits.MAX_INTERLEAVED_FEATURES} features, and this source has "
-                f"{facts.features:,}: leave --interleave out."
-            )
+        self.predictor.check(facts)
         if self.shift and self.shift.trial > self.length:
             raise Refusal(
                 f"A shift at trial {self.shift.trial:,} is past the run: give at most {self.length:,}."
@@ -135,9 +101,9 @@ class Experiment(_Value, frozen=True):
     def with_source(self, source: Source) -> Self:
         """The same teacher on other data. Between distributions, the length and predictor stay too."""
         alike = isinstance(source, Known) and isinstance(self.source, Known)
-        predictor = self.predictor if alike else self.predictor.but(kind=default_predictor(source))
-        if not alike or source.facts.features == 1:
-            predictor = predictor.but(interleaved=False)
+        predictor = self.predictor if alike else moved_to(self.predictor, source.facts)
+        if source.facts.features == 1:
+            predictor = predictor.for_other_data()
         moved = self.but(
             source=source,
             length=1,
@@ -161,21 +127,3 @@ def default_length(source: Source) -> int:
 
 def default_scale(source: Source) -> Scale:
     return "none" if isinstance(source, Known) or source.facts.images else "standard"
-
-
-def default_predictor(source: Source) -> PredictorKind:
-    return default_predictor_and_reason(source)[0]
-
-
-def default_predictor_and_reason(source: Source) -> tuple[PredictorKind, str]:
-    """From the data's shape alone: a choice that looked at who has which label would void the guarantee."""
-    facts = source.facts
-    if facts.features == 1:
-        return "universal", "it has one feature, where the paper's vote is at home"
-    if facts.images:
-        return "ratio", "its objects are images, which lie close to others of their label"
-    if facts.rows and facts.repeats >= _MANY_REPEATS * facts.rows:
-        return "universal", "most of its objects repeat, which would tie the ratio at 0/0"
-    if facts.labels and facts.labels <= _FEW_LABELS:
-        return "universal", f"it has only {facts.labels} labels, and a vote copes better with their overlap"
-    return "ratio", "it has many labels, and a vote would keep either one of them or all"

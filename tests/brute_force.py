@@ -88,19 +88,19 @@ def p_value(scores, known, new, tau, by_label):
     return (stranger + (1 - tau) * tied) / len(rivals)
 
 
-def replay(scores, course):
-    """Every p-value and every feedback p-value of a course."""
-    data = course.examples
+def replay(scores, inputs):
+    """Every p-value and every feedback p-value of an input."""
+    data = inputs.examples
     examples = list(zip(data.objects.tolist(), data.sigma.tolist(), data.labels.tolist(), strict=True))
     known, p_values, feedback = [], [], []
-    for (x, sigma, _), tau, taught in zip(examples, course.tau, course.taught, strict=True):
-        tau = tau if course.smoothed else 0.0
+    for (x, sigma, _), tau, taught in zip(examples, inputs.tau, inputs.taught, strict=True):
+        tau = tau if inputs.smoothed else 0.0
         p_values.append(
-            [p_value(scores, known, (x, sigma, y), tau, course.by_label) for y in range(data.label_count)]
+            [p_value(scores, known, (x, sigma, y), tau, inputs.by_label) for y in range(data.label_count)]
         )
         if taught < 0:
             feedback.append(math.nan)
         else:
-            feedback.append(p_value(scores, known, examples[taught], course.tau[taught], course.by_label))
+            feedback.append(p_value(scores, known, examples[taught], inputs.tau[taught], inputs.by_label))
             known.append(examples[taught])
     return np.array(p_values), np.array(feedback)

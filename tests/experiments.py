@@ -1,12 +1,11 @@
 """Experiments from option names, for tests."""
 
+from tcmviz.engine.replay import run
 from tcmviz.options.building import build_experiment
-from tcmviz.options.names import Options
-from tcmviz.replay import run
 
 
 def experiment(**options):
-    return build_experiment(Options(**options))
+    return build_experiment(options)
 
 
 def trace_of(**options):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tcmviz.explain import bag_at, explain
-from tcmviz.progress import Progress
+from tcmviz.engine.explain import bag_at, explain
+from tcmviz.support.progress import Progress
 from tests.experiments import trace_of
 
 MEASURES = [
@@ -31,7 +31,7 @@ def test_the_arithmetic_reproduces_the_trace(measure, teacher):
         for label in range(len(trace.label_names)):
             found = explain(trace, trial, bag, Progress(), candidate=label)
             assert found.p_value == pytest.approx(trace.p_values[trial - 1, label], abs=1e-12)
-            assert len(found.changed) == (found.working.before != found.working.after).sum()
+            assert len(found.changed) == (found.breakdown.before != found.breakdown.after).sum()
         if len(trace.stream.feature_names) <= 2:
             probed = explain(trace, trial, bag, Progress(), probe=tuple(trace.stream.objects[trial - 1]))
             np.testing.assert_allclose(probed.p_values, trace.p_values[trial - 1], atol=1e-12)
@@ -41,5 +41,6 @@ def test_the_arithmetic_reproduces_the_trace(measure, teacher):
 def test_the_score_is_the_share_of_the_votes():
     trace = trace_of(n=300, k=9)
     found = explain(trace, 300, bag_at(trace, 300, Progress()), Progress())
-    assert found.votes.sum() == 9
-    assert abs(found.working.score) == found.votes.max() / 9
+    votes = np.bincount(found.trace.stream.labels[found.breakdown.neighbours])
+    assert votes.sum() == 9
+    assert abs(found.breakdown.score) == votes.max() / 9

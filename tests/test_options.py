@@ -1,11 +1,10 @@
 import pytest
 
-from tcmviz.captions import caption, contrasting_names
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Refusal
 from tcmviz.options.building import build_experiment
-from tcmviz.options.names import Options
 from tcmviz.options.recovering import options_of
+from tcmviz.text.captions import caption, contrasting_names
 from tests.experiments import experiment
 
 
@@ -49,8 +48,8 @@ def test_the_predictor_is_kept_between_synthetic_sources():
 
 def test_options_are_laid_over_a_base():
     base = experiment(data="wine", n=100, lag=4, k=3)
-    assert build_experiment(Options(every=2), base) == experiment(data="wine", n=100, lag=4, k=3, every=2)
-    assert build_experiment(Options(data="ramp"), base).length == 5000
+    assert build_experiment({"every": 2}, base) == experiment(data="wine", n=100, lag=4, k=3, every=2)
+    assert build_experiment({"data": "ramp"}, base).length == 5000
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tcmviz.captions import caption
-from tcmviz.promises import calibration, uncertainty, universality, why_no_target
-from tcmviz.wording import percent_short_of_ends
+from tcmviz.text.captions import caption
+from tcmviz.text.wording import percent_short_of_ends
+from tcmviz.theory.promises import calibration, uncertainty, universality, why_no_target
 from tests.experiments import experiment
 
 

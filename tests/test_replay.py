@@ -8,10 +8,10 @@ import pytest
 from scipy import stats
 
 from tcmviz.data.sources import BUILT_IN
+from tcmviz.engine.replay import replay_input, run, run_in_steps
+from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Cancelled
-from tcmviz.progress import Progress
-from tcmviz.replay import course_of, run, run_in_steps
-from tcmviz.stream import build_stream
+from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.experiments import experiment, trace_of
 
@@ -44,7 +44,7 @@ def test_an_experiment_reaches_the_measure_it_names(options):
         "ratio": lambda: brute_force.ratio(predictor.neighbours),
         "bayes": lambda: brute_force.bayes(stream.posterior),
     }[predictor.kind]()
-    p_values, feedback = brute_force.replay(scores, course_of(trace.experiment, stream, trace.timetable))
+    p_values, feedback = brute_force.replay(scores, replay_input(trace.experiment, stream, trace.timetable))
     np.testing.assert_allclose(trace.p_values, p_values, atol=1e-12)
     np.testing.assert_allclose(trace.feedback, feedback, atol=1e-12)
 

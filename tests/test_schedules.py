@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tcmviz.errors import Refusal
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
 
 
 @given(

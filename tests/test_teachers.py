@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.promises import calibration, uncertainty
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 from tcmviz.teachers.timetable import NEVER
+from tcmviz.theory.promises import calibration, uncertainty
 
 lags = st.one_of(
     st.builds(FixedLag, st.integers(0, 300)),

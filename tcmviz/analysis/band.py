@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable
 
 _TAIL = 0.025

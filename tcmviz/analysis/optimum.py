@@ -1,10 +1,10 @@
 """The success curves of an experiment's data: exact for a distribution, else an estimate."""
 
-from tcmviz.cache import Cache
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, Source, distribution_of
 from tcmviz.experiment import Experiment
-from tcmviz.progress import Progress
+from tcmviz.support.cache import Cache
+from tcmviz.support.progress import Progress
 from tcmviz.theory.success import SuccessCurves
 
 _found: Cache[Source, SuccessCurves] = Cache(24 * 2**20, lambda curves: 5 * curves.mass.nbytes)

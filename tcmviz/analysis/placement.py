@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.stream import Stream
+from tcmviz.engine.stream import Stream
+from tcmviz.support.arrays import Floats, Ints
 
 _SAMPLE = 400
 _COMPANY = 30
@@ -62,13 +61,9 @@ def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
     return found
 
 
-_placements: WeakKeyDictionary[Stream, Placement] = WeakKeyDictionary()
-
-
 def placement_of(stream: Stream) -> Placement:
-    if stream not in _placements:
-        _placements[stream] = _as_they_are(stream) if len(stream.feature_names) <= 2 else _projected(stream)
-    return _placements[stream]
+    place = _as_they_are if len(stream.feature_names) <= 2 else _projected
+    return stream.examples.derive(Placement, lambda: place(stream))
 
 
 def _as_they_are(stream: Stream) -> Placement:

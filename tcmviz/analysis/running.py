@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tcmviz.arrays import Bools, Ints
+from tcmviz.support.arrays import Bools, Ints
 
 _MOST_BLOCKS = 256
 _LOW_BITS = np.array([2**bits - 1 for bits in range(64)], dtype=np.uint64)

@@ -7,36 +7,36 @@ import numpy as np
 
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.optimum import success_curves
-from tcmviz.analysis.tally import Tally
-from tcmviz.progress import Progress
+from tcmviz.engine.trace import Trace
+from tcmviz.support.progress import Progress
 from tcmviz.theory.success import SuccessCurves
-from tcmviz.trace import Trace
 
 
 def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dict[str, Any]:
     curves, tested = success_curves(trace.experiment, progress), file_order_run(trace.experiment)
     file_order = check_file_order(tested, progress) if tested else None
-    ledger = Ledger(Tally(trace))
+    stats = CalibrationStats(RunCounts(trace))
     return {
         "n": len(trace),
         "labels": list(trace.label_names),
         "theory": "exact" if curves.exact else "estimate",
         "critical_delta": curves.critical_significance,
         "broken_assumption": trace.experiment.broken_assumption or None,
-        "log10_martingale_max": float(ledger.feedback.peaks[-1]),
+        "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,
         "levels": [
-            _level(trace, curves, significance) | _verdict(ledger, significance, file_order)
+            _level(trace, curves, significance) | _verdict(stats, significance, file_order)
             for significance in levels
         ],
     }
 
 
-def _verdict(ledger: Ledger, significance: float, file_order: FileOrder | None) -> dict[str, Any]:
-    verdict = verdict_of(ledger, significance, len(ledger.trace), file_order)
+def _verdict(stats: CalibrationStats, significance: float, file_order: FileOrder | None) -> dict[str, Any]:
+    verdict = verdict_of(stats, significance, len(stats.trace), file_order)
     return {"verdict": verdict.finding, "notes": list(verdict.notes)}
 
 

@@ -1,1 +1,1 @@
-"""The command line."""
+"""The commands `run`, `sweep` and `figure`, and the one that opens the window."""

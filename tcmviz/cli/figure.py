@@ -7,14 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tcmviz.cli.arguments import number, session_from, significance, whole
+from tcmviz.cli.arguments import session_from, significance
 from tcmviz.cli.terminal import with_progress
 from tcmviz.errors import Refusal
-from tcmviz.export.destination import require_folder, spare_tables
-from tcmviz.export.stretch import USUAL_SECONDS, Stretch
+from tcmviz.formats.export.destination import require_folder, spare_tables
+from tcmviz.formats.export.frames import USUAL_SECONDS, FrameRange
+from tcmviz.formats.session import Session
 from tcmviz.gui.startup import create_application
-from tcmviz.limits import require_whole
-from tcmviz.session import Session
+from tcmviz.options.words import number, whole
+from tcmviz.support.limits import require_whole
 
 _SUFFIXES = (".png", ".pdf", ".gif", ".csv")
 _SIDES = range(200, 8_001)
@@ -68,10 +69,10 @@ def _looked_at(session: Session, arguments: argparse.Namespace) -> Session:
     )
 
 
-def _stretch(session: Session, arguments: argparse.Namespace) -> Stretch | None:
+def _stretch(session: Session, arguments: argparse.Namespace) -> FrameRange | None:
     first, seconds = arguments.first, arguments.seconds
     if arguments.output.suffix.lower() == ".gif":
-        return Stretch(
+        return FrameRange(
             1 if first is None else first, session.trial, USUAL_SECONDS if seconds is None else seconds
         )
     if first is not None or seconds is not None:
@@ -79,21 +80,21 @@ def _stretch(session: Session, arguments: argparse.Namespace) -> Stretch | None:
     return None
 
 
-def _draw(session: Session, stretch: Stretch | None, arguments: argparse.Namespace) -> None:
+def _draw(session: Session, stretch: FrameRange | None, arguments: argparse.Namespace) -> None:
     """Imports are late because they load Qt, which must first be known to start."""
     from tcmviz.gui.export.curves import save_curves
+    from tcmviz.gui.export.offscreen import drawn_offscreen, drive, picture_size
     from tcmviz.gui.export.pictures import save_picture
     from tcmviz.gui.export.recording import record
-    from tcmviz.gui.export.studio import drive, picture_size, staged
     from tcmviz.gui.export.views import find_view
 
     path, address = arguments.output, find_view(arguments.view, session)
     size = picture_size(address, arguments.size, density=1 if stretch else 2)
-    with staged(session, address, size, dark=arguments.dark) as sheet:
+    with drawn_offscreen(session, address, size, dark=arguments.dark) as export_page:
         if stretch:
-            with closing(record(sheet, stretch, path, size)) as steps:
-                drive(sheet.bridge, steps)
+            with closing(record(export_page, stretch, path, size)) as steps:
+                drive(export_page.bridge, steps)
         elif path.suffix.lower() == ".csv":
-            save_curves(sheet, path)
+            save_curves(export_page, path)
         else:
-            save_picture(sheet, path, size)
+            save_picture(export_page, path, size)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from tcmviz import __version__
 from tcmviz.cli.arguments import Parser, add_experiment_arguments
 from tcmviz.cli.terminal import spell_out_symbols, stop_printing
 from tcmviz.errors import Refusal
@@ -38,6 +39,7 @@ def _execute(words: list[str]) -> None:
     name = words.pop(0) if words and words[0] in _COMMANDS else ""
     command = import_module(f"tcmviz.cli.{name or 'window'}")
     parser = _parser(name)
+    parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")
     command.add_arguments(parser)
     add_experiment_arguments(parser)
     try:

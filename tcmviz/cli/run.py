@@ -10,20 +10,21 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.calibration.evidence import ALARM, capital_text
 from tcmviz.analysis.summary import summary_of
-from tcmviz.captions import caption
-from tcmviz.cli.arguments import listed, session_from, significance
+from tcmviz.cli.arguments import session_from, significance
 from tcmviz.cli.terminal import as_printed, with_progress
 from tcmviz.data.tables.choices import WORKBOOK_SUFFIXES
+from tcmviz.engine.replay import run
+from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.export.destination import require_folder, spare_tables
-from tcmviz.export.tables import write_trials
-from tcmviz.progress import Progress
-from tcmviz.promises import calibration, uncertainty, why_no_target
-from tcmviz.replay import run
-from tcmviz.saved.files import is_experiment_file, save_session
-from tcmviz.trace import Trace
-from tcmviz.wording import level, percent, span
+from tcmviz.formats.export.destination import require_folder, spare_tables
+from tcmviz.formats.export.tables import write_trials
+from tcmviz.formats.saved.files import is_experiment_file, save_session
+from tcmviz.options.words import listed
+from tcmviz.support.progress import Progress
+from tcmviz.text.captions import caption
+from tcmviz.text.wording import level, percent, span
+from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,20 +4,21 @@ import argparse
 import json
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from tcmviz.captions import caption
-from tcmviz.cli.arguments import listed, number, options_from, session_from, significance, whole
+from tcmviz.cli.arguments import options_from, session_from, significance
 from tcmviz.cli.terminal import with_progress
-from tcmviz.export.destination import require_folder, spare_tables
-from tcmviz.export.tables import write_csv
-from tcmviz.progress import Progress
+from tcmviz.formats.export.destination import require_folder, spare_tables
+from tcmviz.formats.export.tables import write_csv
+from tcmviz.options.words import listed, number, whole
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.predictors.vote import Vote
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA, EMPTY, ERROR, UNCERTAIN
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, sweep
 from tcmviz.sweep.tables import sheet_of, summary_of
 from tcmviz.sweep.verdict import caveats, recommendation, with_interval
-from tcmviz.wording import counted, level, percent, shortened
+from tcmviz.text.captions import caption
+from tcmviz.text.wording import counted, level, percent, shortened
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,24 +51,24 @@ def execute(arguments: argparse.Namespace) -> None:
         write_csv(arguments.csv, *sheet_of(reading))
 
 
-def _sweep(arguments: argparse.Namespace, progress: Progress) -> Reading:
+def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
     """A K given with --k or --k-growth is one more to compare."""
     options = options_from(arguments)
-    if arguments.k_powers and not options.predictor:
-        options = replace(options, predictor="universal")
-    listed = bool(arguments.k_values or arguments.k_powers)  # If not, it is among the usual ones anyway.
+    if arguments.k_powers:
+        options = {"predictor": Vote().kind, **options}
     session = session_from(arguments, progress, options)
     if arguments.csv:
         require_folder(arguments.csv)
         spare_tables(arguments.csv, session.experiment)
     delta = arguments.delta or session.significance
+    k_values = [k for group in arguments.k_values for k in group]
+    # With no list, the value in use is among the usual ones anyway.
+    extra = options if k_values or arguments.k_powers else {}
     study = sweep(
         session.experiment,
-        k_values=[
-            k for group in (*arguments.k_values, [options.k] if options.k and listed else []) for k in group
-        ],
+        k_values=[*k_values, extra["k"]] if "k" in extra else k_values,
         k_powers=[power for group in arguments.k_powers for power in group],
-        schedules=[session.experiment.predictor.schedule] if options.k_growth and listed else [],
+        schedules=[Schedule.of(extra["k_growth"])] if "k_growth" in extra else [],
         seeds=arguments.seeds,
         significances=[delta],
         progress=progress,
@@ -75,7 +76,7 @@ def _sweep(arguments: argparse.Namespace, progress: Progress) -> Reading:
     return study.at(delta, arguments.criterion)
 
 
-def _print_table(reading: Reading) -> None:
+def _print_table(reading: SweepResult) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 

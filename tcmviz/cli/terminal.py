@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 Result = TypeVar("Result")
 

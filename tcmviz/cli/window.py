@@ -13,18 +13,18 @@ from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment, longest_run
+from tcmviz.formats.lessons.reading import LESSON_SUFFIX, read_lesson_file
+from tcmviz.formats.saved.files import load_session
+from tcmviz.formats.saved.tables import tables_in
+from tcmviz.formats.session import Session
 from tcmviz.gui.startup import create_application
-from tcmviz.lessons.reading import LESSON_SUFFIX, read_lesson_file
-from tcmviz.limits import MAX_ROWS
 from tcmviz.options.building import build_experiment, existing_file, import_choices
-from tcmviz.options.names import TABLE_OPTIONS, Options
-from tcmviz.progress import Progress
-from tcmviz.saved.files import load_session
-from tcmviz.saved.tables import tables_in
-from tcmviz.session import Session
+from tcmviz.options.table import Given, without
+from tcmviz.support.limits import MAX_ROWS
+from tcmviz.support.progress import Progress
 
 if TYPE_CHECKING:
-    from tcmviz.gui.files.desk import Desk
+    from tcmviz.gui.files.controller import FileController
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> None:
         _open_lesson(lesson, options_from(arguments))
         return
     options = options_from(arguments)
-    table = None if options.data is None or options.data in BUILT_IN else existing_file(options.data)
+    table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
         _check_before_reading(options)
     blank = Session(significance=arguments.delta or DEFAULT_SIGNIFICANCE)
@@ -45,22 +45,24 @@ def execute(arguments: argparse.Namespace) -> None:
     elif table:
         choices = import_choices(options, ImportChoices())
         _show(
-            blank, lambda desk: desk.open_table(table, choices, partial(_experiment_on, options)), waits=True
+            blank,
+            lambda files: files.open_table(table, choices, partial(_experiment_on, options)),
+            waits=True,
         )
-    elif options != Options():
-        _show(replace(blank, experiment=build_experiment(options)), lambda desk: desk.play())
+    elif options:
+        _show(replace(blank, experiment=build_experiment(options)), lambda files: files.play())
     else:
         _resume(arguments.delta)
 
 
-def _open_lesson(path: Path, options: Options) -> None:
-    if replace(options, data=None) != Options():
+def _open_lesson(path: Path, options: Given) -> None:
+    if without(options, "data"):
         raise Refusal("A lesson sets its own experiments: leave the other options out.")
     read_lesson_file(path)
-    _show(Session(), lambda desk: desk.open_path(path), waits=True)
+    _show(Session(), lambda files: files.open_path(path), waits=True)
 
 
-def _open_saved(arguments: argparse.Namespace, options: Options, names_table: bool) -> None:
+def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:
     def session_of(progress: Progress) -> Session:
         session = session_from(arguments, progress)
         return replace(session, significance=arguments.delta or session.significance)
@@ -68,55 +70,51 @@ def _open_saved(arguments: argparse.Namespace, options: Options, names_table: bo
     path = Path(arguments.file)
     saved = load_session(path)
     if not names_table and not tables_in(saved):
-        _show(session_of(Progress()), lambda desk: desk.attach(path))
+        _show(session_of(Progress()), lambda files: files.attach(path))
         return
     if not names_table:
         import_choices(options, ImportChoices())
         is_table = isinstance(saved.experiment.source, Table)
-        build_experiment(
-            replace(options, **dict.fromkeys(TABLE_OPTIONS)) if is_table else options, saved.experiment
-        )
-    _show(Session(), lambda desk: desk.open_session(session_of, path), waits=True)
+        build_experiment(without(options, "table") if is_table else options, saved.experiment)
+    _show(Session(), lambda files: files.open_session(session_of, path), waits=True)
 
 
-def _check_before_reading(options: Options) -> None:
+def _check_before_reading(options: Given) -> None:
     """Refuse whatever would be refused on any table, by trying the most accommodating one."""
     choices = import_choices(options, ImportChoices())
-    _experiment_on(options, Table("", "", choices, MAX_ROWS, 2 if options.interleave else 1))
+    _experiment_on(options, Table("", "", choices, MAX_ROWS, 2 if options.get("interleave") else 1))
 
 
-def _experiment_on(options: Options, table: Table) -> Experiment:
+def _experiment_on(options: Given, table: Table) -> Experiment:
     """Without --n, a table that is too long for its predictor is sampled, which the preview says."""
     base = Experiment().with_source(table)
-    options = replace(options, data=None, **dict.fromkeys(TABLE_OPTIONS))
-    if options.n is None:
-        shortest = build_experiment(replace(options, n=1, shift_objects=None, shift_labels=None), base)
-        options = replace(options, n=longest_run(table, shortest.predictor))
-    return build_experiment(options, base)
+    options = without(options, "data", "table")
+    shortest = build_experiment(without(options, "shift") | {"n": 1}, base)
+    return build_experiment({"n": longest_run(table, shortest.predictor), **options}, base)
 
 
-def _show(session: Session, then: Callable[["Desk"], object], *, waits: bool = False) -> None:
+def _show(session: Session, then: Callable[["FileController"], object], *, waits: bool = False) -> None:
     """With `waits`, the session only fills the window until `then` has brought the real one."""
     create_application()
     from tcmviz.gui.app import create_window, run_window
-    from tcmviz.gui.files.desk import Desk
-    from tcmviz.gui.files.memory import Memory
+    from tcmviz.gui.files.autosave import Autosave
+    from tcmviz.gui.files.controller import FileController
 
     window = create_window(session)
-    Memory(window, stand_in=waits)
-    then(Desk.of(window))
+    Autosave(window, stand_in=waits)
+    then(FileController.of(window))
     run_window(window)
 
 
 def _resume(delta: float | None) -> None:
     create_application()
     from tcmviz.gui.app import create_window, run_window
-    from tcmviz.gui.files.memory import Memory, ready_session
+    from tcmviz.gui.files.autosave import Autosave, ready_session
 
     ready = ready_session()
     session = ready or Session()
     window = create_window(replace(session, significance=delta or session.significance))
-    memory = Memory(window, stand_in=ready is None)
+    autosave = Autosave(window, stand_in=ready is None)
     if ready is None:
-        memory.resume(delta)
+        autosave.resume(delta)
     run_window(window)

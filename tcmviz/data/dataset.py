@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.data.dataset import Dataset
-from tcmviz.randomness import Purpose, uniforms
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.randomness import Purpose, uniforms
 
 _LINE_CELLS = 20_000
 _PLANE_CELLS_A_SIDE = 240

@@ -1,13 +1,13 @@
-"""The embedding of several features in the line, by interleaving their binary digits (§3.3)."""
+"""The embedding of several features in the line, by interleaving their binary digits (Vovk, §3.3)."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_INTERLEAVED_FEATURES, require_whole
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_INTERLEAVED_FEATURES, require_whole
 
 # Keys of this many digits, and the differences between them, are exact in float64.
 _KEY_DIGITS = 52

@@ -3,15 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tcmviz.cache import Cache
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.sources import Arrays, Finite, PublicData, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.cache import Cache
+from tcmviz.support.progress import Progress
 
 if TYPE_CHECKING:
-    from tcmviz.data.tables.reader import Reading
+    from tcmviz.data.tables.reader import TableReading
+
+    pass
 
 _loaded: Cache[Finite, Dataset] = Cache(300 * 2**20, lambda dataset: dataset.objects.nbytes)
 
@@ -31,7 +33,7 @@ class TableMoved(Refusal):
         return type(self), (self.table, self.changed)
 
 
-def open_table(path: Path, choices: ImportChoices, progress: Progress) -> tuple[Table, "Reading"]:
+def open_table(path: Path, choices: ImportChoices, progress: Progress) -> tuple[Table, "TableReading"]:
     """Read a file, and make the source that stands for exactly what was read."""
     from tcmviz.data.tables.reader import read_table
 

@@ -12,7 +12,7 @@ from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixtu
 from tcmviz.data.synthetic import RECIPES, letters
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_FEATURES, MAX_ROWS, require_between, require_whole
+from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS, require_between, require_whole
 
 MAX_DRAWN_LABELS = 5
 MAX_DRAWN_KNOTS = 33
@@ -54,16 +54,21 @@ class Synthetic(_Source, frozen=True, tag="synthetic"):
     def __post_init__(self) -> None:
         if self.name not in RECIPES:
             raise Refusal(f"No synthetic source is named {self.name!r}: choose from {', '.join(RECIPES)}.")
-        knob = RECIPES[self.name].knob
+        noise_parameter = RECIPES[self.name].noise_parameter
         if self.noise is not None:
-            if knob is None:
+            if noise_parameter is None:
                 raise Refusal(f"{self.name} has no noise to adjust: leave --noise out.")
-            require_between(f"The {knob.name.lower()} of {self.name}", self.noise, knob.low, knob.high)
+            require_between(
+                f"The {noise_parameter.name.lower()} of {self.name}",
+                self.noise,
+                noise_parameter.low,
+                noise_parameter.high,
+            )
 
     @property
     def noise_in_force(self) -> float:
-        knob = RECIPES[self.name].knob
-        return self.noise if self.noise is not None else knob.default if knob else 0.0
+        noise_parameter = RECIPES[self.name].noise_parameter
+        return self.noise if self.noise is not None else noise_parameter.default if noise_parameter else 0.0
 
     def distribution(self) -> Distribution:
         return RECIPES[self.name].build(self.noise_in_force)

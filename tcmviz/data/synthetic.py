@@ -6,12 +6,12 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixture
+from tcmviz.support.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Knob:
+class NoiseParameter:
     """The one adjustable number of a source."""
 
     name: str
@@ -25,7 +25,7 @@ class Recipe:
     title: str
     description: str
     build: Callable[[float], Distribution]
-    knob: Knob | None = None
+    noise_parameter: NoiseParameter | None = None
 
 
 def letters(count: int) -> tuple[str, ...]:
@@ -64,20 +64,20 @@ RECIPES = {
         "Three bands",
         "Three labels along a line, overlapping at their borders.",
         lambda width: _bands(np.array([0.17, 0.5, 0.83]), width),
-        Knob("Overlap", 0.13, 0.03, 0.4),
+        NoiseParameter("Overlap", 0.13, 0.03, 0.4),
     ),
     "ramp": Recipe("Ramp", "Label 1 has probability x.", lambda _: _two_labels(lambda x: x)),
     "noisy-step": Recipe(
         "Noisy step",
         "The label switches at ½, and a share of the labels is flipped.",
         lambda noise: _two_labels(lambda x: np.where(x < 0.5, noise, 1 - noise)),
-        Knob("Noise", 0.1, 0.0, 0.5),
+        NoiseParameter("Noise", 0.1, 0.0, 0.5),
     ),
     "wave": Recipe(
         "Wave",
         "The likelier label changes five times, so a large K blurs it.",
         lambda noise: _two_labels(lambda x: 0.5 + (0.5 - noise) * np.sin(6 * np.pi * x)),
-        Knob("Noise", 0.02, 0.0, 0.5),
+        NoiseParameter("Noise", 0.02, 0.0, 0.5),
     ),
     "separable": Recipe(
         "Separable",
@@ -93,36 +93,36 @@ RECIPES = {
         "Imbalanced",
         "A rare label at one end of the line.",
         lambda width: _two_labels(lambda x: 1 / (1 + np.exp((0.9 - x) / width)), ("common", "rare")),
-        Knob("Overlap", 0.08, 0.01, 0.2),
+        NoiseParameter("Overlap", 0.08, 0.01, 0.2),
     ),
     "discrete": Recipe(
         "Six objects (ties)",
         "Only six objects exist, so σ has to break ties in distance.",
         lambda noise: _two_labels(lambda x: noise + (1 - 2 * noise) * np.clip(1.2 * x - 0.1, 0, 1), atoms=6),
-        Knob("Noise", 0.02, 0.0, 0.5),
+        NoiseParameter("Noise", 0.02, 0.0, 0.5),
     ),
     "alphabet": Recipe(
         "Alphabet",
         "Twenty-six labels along a line.",
         lambda width: _bands((np.arange(26) + 0.5) / 26, width),
-        Knob("Overlap", 0.015, 0.005, 0.1),
+        NoiseParameter("Overlap", 0.015, 0.005, 0.1),
     ),
     "blobs": Recipe(
         "Blobs",
         "Three Gaussian classes in the plane.",
         lambda spread: _classes(spread, *_arc(0.5, 0.45, 0.22, 1 / 12, 13 / 12, 3)[:, None]),
-        Knob("Overlap", 0.13, 0.03, 0.4),
+        NoiseParameter("Overlap", 0.13, 0.03, 0.4),
     ),
     "moons": Recipe(
         "Moons",
         "Two interlocking arcs in the plane.",
         lambda spread: _classes(spread, _arc(0.35, 0.42, 0.3, 0, 0.5, 16), _arc(0.65, 0.58, 0.3, 0.5, 1, 16)),
-        Knob("Overlap", 0.1, 0.03, 0.3),
+        NoiseParameter("Overlap", 0.1, 0.03, 0.3),
     ),
     "rings": Recipe(
         "Rings",
         "One ring inside another.",
         lambda spread: _classes(spread, _arc(0.5, 0.5, 0.16, 0, 1, 24), _arc(0.5, 0.5, 0.38, 0, 1, 24)),
-        Knob("Overlap", 0.08, 0.04, 0.3),
+        NoiseParameter("Overlap", 0.08, 0.04, 0.3),
     ),
 }

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.data.dataset import Dataset
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Floats
+from tcmviz.support.progress import Progress
 
 ADDRESS = "https://hastie.su.domains/ElemStatLearn/datasets/"
 TIMEOUT_SECONDS = 20.0

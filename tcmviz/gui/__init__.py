@@ -1,6 +1,1 @@
-"""The window. No other package imports Qt."""
-
-import os
-
-# pyqtgraph would otherwise prefer PyQt6 where both are installed.
-os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
+"""The window. No other package imports Qt. PySide6 is imported first, which makes pyqtgraph use it."""

@@ -12,14 +12,14 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEventLoop, QProcess, QSize
 from PySide6.QtWidgets import QApplication
 
+from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands
 from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
-from tcmviz.gui.lessons.guide import Guide
+from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.window import Window
-from tcmviz.session import Session
 from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
@@ -37,7 +37,7 @@ def create_window(session: Session | None = None) -> Window:
     theme.apply(store.settings.dark, scale_for(size, presenting=False))
     window = Window(Workbench(session), store)
     add_commands(window)
-    Guide(window)
+    LessonController(window)
     add_files(window)
     add_export(window)
     Appearance(window)

@@ -30,7 +30,7 @@ def add_commands(window: Window) -> None:
         command("View", f"{name.capitalize()} tab", partial(bench.go_to, name), str(number))
     command("View", "Next page of this tab", partial(window.header.turn_page, 1), "N")
     command("View", "Why this region?", bench.ask_why, "W")
-    command("View", "Enlarge the next panel", window.stage.enlarge_next, "E")
+    command("View", "Enlarge the next panel", window.panel_area.enlarge_next, "E")
     window.menus["View"].addSeparator()
 
     command("Play", "Play or pause", bench.play_or_pause, "Space")

@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
-from tcmviz.captions import caption, preparation, why_this_predictor
+from tcmviz.formats.session import TabName
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text, describe
-from tcmviz.session import TabName
+from tcmviz.text.captions import caption, preparation, why_this_predictor
 from tcmviz.workbench.playback import Phase
 
 _MOST_PAGES = 7

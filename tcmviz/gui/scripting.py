@@ -9,9 +9,9 @@ import sys
 from PySide6.QtCore import QEvent, Qt, QThread, QTimer
 from PySide6.QtWidgets import QApplication
 
+from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window, run_window
 from tcmviz.gui.window import Window
-from tcmviz.session import Session
 
 _left_open: set[Window] = set()
 """Nothing else holds a window that `show_window` does not wait for."""

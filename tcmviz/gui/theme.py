@@ -8,7 +8,7 @@ from string import Template
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
-from tcmviz.resources import asset
+from tcmviz.support.resources import asset
 
 FAMILY = "DejaVu Sans"
 SMALL, NORMAL, TITLE, LARGE = 12, 13, 14, 18
@@ -19,7 +19,7 @@ SMALL, NORMAL, TITLE, LARGE = 12, 13, 14, 18
 class Theme:
     dark: bool
     paper: str
-    shelf: str
+    surface: str
     wash: str
     rule: str
     faint: str
@@ -59,7 +59,7 @@ class Theme:
 LIGHT = Theme(
     dark=False,
     paper="#ffffff",
-    shelf="#f2f4f8",
+    surface="#f2f4f8",
     wash="#e3ecfa",
     rule="#c9d0da",
     faint="#98a2b0",
@@ -78,7 +78,7 @@ LIGHT = Theme(
 DARK = Theme(
     dark=True,
     paper="#161b22",
-    shelf="#1f2630",
+    surface="#1f2630",
     wash="#24344d",
     rule="#3a4452",
     faint="#6b7686",
@@ -144,11 +144,11 @@ def apply(dark: bool = False, scale: float = 1.0, presenting: bool = False) -> N
 
 
 def _palette(theme: Theme) -> QPalette:
-    palette, role = QPalette(QColor(theme.shelf), QColor(theme.paper)), QPalette.ColorRole
+    palette, role = QPalette(QColor(theme.surface), QColor(theme.paper)), QPalette.ColorRole
     for colour, roles in (
         (theme.paper, (role.Window, role.Base, role.HighlightedText, role.ToolTipBase)),
         (theme.ink, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
-        (theme.shelf, (role.Button, role.AlternateBase)),
+        (theme.surface, (role.Button, role.AlternateBase)),
         (theme.accent, (role.Highlight, role.Link)),
         (theme.faint, (role.PlaceholderText,)),
     ):

@@ -20,13 +20,13 @@ from tcmviz.errors import Refusal
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.controls.rail import Rail
+from tcmviz.gui.controls.sidebar import Sidebar
 from tcmviz.gui.controls.transport import Transport
 from tcmviz.gui.header import Header
 from tcmviz.gui.notice_bar import NoticeBar
+from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.stage import Stage
-from tcmviz.resources import asset
+from tcmviz.support.resources import asset
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
 
@@ -57,8 +57,8 @@ class Window(QWidget):
         self.setMinimumSize(*SMALLEST)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.bench, self.bridge, self.store = bench, Bridge(bench, self), store
-        self.rail, self.header = Rail(self.bridge), Header(self.bridge)
-        self.notice_bar, self.stage = NoticeBar(self.bridge), Stage(self.bridge)
+        self.sidebar, self.header = Sidebar(self.bridge), Header(self.bridge)
+        self.notice_bar, self.panel_area = NoticeBar(self.bridge), PanelArea(self.bridge)
         self.transport = Transport(self.bridge)
         self.menu_bar = QMenuBar(nativeMenuBar=False)
         self.menus = {
@@ -71,7 +71,7 @@ class Window(QWidget):
             self.menus[name] = QMenu(self)
             self.header.top.addWidget(flat_button(f"{name} ▾", purpose, self.menus[name]))
         self._lay_out()
-        self.stage.menu_wanted.connect(self._open_panel_menu)
+        self.panel_area.menu_wanted.connect(self._open_panel_menu)
         self.side_width = _SIDE_WIDTH
         self.bridge.settings_changed.connect(
             lambda: self.side.setFixedWidth(theme.current().px(self.side_width))
@@ -87,9 +87,9 @@ class Window(QWidget):
             layout.setSpacing(0)
         self.side_column.setContentsMargins(0, 4, 0, 0)
         self.side_column.addWidget(self.menu_bar)
-        self.side_column.addWidget(self.rail, 1)
-        for part in (self.header, self.notice_bar, self.stage, self.transport):
-            self.main_column.addWidget(part, int(part is self.stage))
+        self.side_column.addWidget(self.sidebar, 1)
+        for part in (self.header, self.notice_bar, self.panel_area, self.transport):
+            self.main_column.addWidget(part, int(part is self.panel_area))
         row.addWidget(self.side)
         row.addLayout(self.main_column, 1)
 

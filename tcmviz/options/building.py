@@ -1,7 +1,6 @@
 """From options to an experiment."""
 
 import os
-import re
 import sys
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -10,34 +9,21 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from tcmviz.captions import preparation
 from tcmviz.data.loading import digest_of, open_table, require_unchanged
 from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import (
     Experiment,
-    Predictor,
-    Shift,
     default_length,
-    default_predictor,
     default_scale,
 )
-from tcmviz.options.names import TABLE_OPTIONS, Options, flag
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
-from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
-from tcmviz.teachers.laziness import (
-    ByChance,
-    Every,
-    Geometric,
-    Laziness,
-    Power,
-    Root,
-    RootOverLog,
-    StopsAfter,
-)
+from tcmviz.options.table import OPTIONS, Given, Part, flag, of_part
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.registry import PREDICTORS, moved_to
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
+from tcmviz.text.captions import preparation
 
 Reporter = Callable[[list[str]], None]
 
@@ -47,7 +33,7 @@ def print_report(lines: list[str]) -> None:
 
 
 def build_experiment(
-    options: Options,
+    options: Given,
     base: Experiment | None = None,
     *,
     source: Source | None = None,
@@ -59,34 +45,27 @@ def build_experiment(
     teacher = teacher_of(options, start.teacher)  # First, so that a slip is refused before a long read.
     notes: list[str] = []
     source = source or _source(options, start.source, progress or Progress(), notes.extend)
-    if not isinstance(source, Table) and (misplaced := _given(options, *TABLE_OPTIONS)):
+    if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
         raise Refusal(f"{flag(next(iter(misplaced)))} applies only to a table: leave it out, or name a file.")
+    predictor, settings = start.predictor, dict[str, Any]()
     if base is None or not _same_data(source, base.source):
-        predictor = start.predictor.but(kind=default_predictor(source), interleaved=False)
+        predictor = moved_to(predictor, source.facts)
         settings = {"length": default_length(source), "scale": default_scale(source), "shift": None}
-    else:
-        predictor, settings = base.predictor, {}
-    shift = _one_of(
-        options, shift_objects=lambda at: Shift("objects", at), shift_labels=lambda at: Shift("labels", at)
-    )
-    given = {"length": options.n, "seed": options.seed, "order": options.order, "scale": options.scale}
-    settings |= {name: value for name, value in {**given, "shift": shift}.items() if value is not None}
+    settings |= {OPTIONS[name].field or name: value for name, value in of_part(options, "experiment").items()}
+    if shift := _one_of(options, "shift"):
+        settings["shift"] = shift
     built = start.but(source=source, predictor=_predictor(options, predictor), teacher=teacher, **settings)
     if notes:
         report([*notes, *preparation(built)])
     return built
 
 
-def _given(options: Options, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(options, name)) is not None}
-
-
-def _one_of(options: Options, **makers: Callable[[Any], Any]) -> Any:
-    """What the one option given among these makes, or None."""
-    given = _given(options, *makers)
+def _one_of(options: Given, part: Part) -> Any:
+    """What the one option given for this part makes, or None."""
+    given = of_part(options, part)
     if len(given) > 1:
         raise Refusal(f"{' and '.join(map(flag, given))} exclude each other: keep one.")
-    return next((makers[name](value) for name, value in given.items()), None)
+    return next((OPTIONS[name].make(value) for name, value in given.items()), None)
 
 
 def _same_data(source: Source, other: Source) -> bool:
@@ -95,10 +74,10 @@ def _same_data(source: Source, other: Source) -> bool:
     return type(source) is type(other) and source.facts == other.facts
 
 
-def _source(options: Options, current: Source, progress: Progress, report: Reporter) -> Source:
-    name = options.data
+def _source(options: Given, current: Source, progress: Progress, report: Reporter) -> Source:
+    name = options.get("data")
     source = current if name is None else BUILT_IN.get(name)
-    if source is None or (isinstance(source, Table) and _given(options, *TABLE_OPTIONS)):
+    if source is None or (isinstance(source, Table) and of_part(options, "table")):
         if isinstance(source, Table):
             require_unchanged(source)
         path = existing_file(source.path if isinstance(source, Table) else str(name))
@@ -106,11 +85,11 @@ def _source(options: Options, current: Source, progress: Progress, report: Repor
             path, import_choices(options, _choices_on_record(path, current)), progress
         )
         report(reading.preview.lines())
-    if options.noise is not None:
+    if "noise" in options:
         if not isinstance(source, Synthetic):
             raise Refusal("--noise applies only to a built-in synthetic source: leave it out.")
-        source = Synthetic(source.name, options.noise)
-    return source if options.drawing is None else _drawn(source, options.drawing)
+        source = Synthetic(source.name, options["noise"])
+    return _drawn(source, options["drawing"]) if "drawing" in options else source
 
 
 def expanded(name: str | os.PathLike[str]) -> Path:
@@ -143,17 +122,15 @@ def _choices_on_record(path: Path, current: Source) -> ImportChoices:
     return ImportChoices()
 
 
-def import_choices(options: Options, earlier: ImportChoices) -> ImportChoices:
-    given = _given(options, *TABLE_OPTIONS)
-    if "label" in given:
-        given = {"features": None, **given, "label": str(options.label)}
-    if options.features is not None:
-        given["features"] = tuple(map(str, options.features))
-    if "sheet" in given:
-        given["sheet"] = str(options.sheet)
-    if "keep_case" in given:
-        given["merge_case"] = not given.pop("keep_case")
-    return ImportChoices(**{**asdict(earlier), **given})
+def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
+    given = {name: _as_names(value) for name, value in of_part(options, "table").items()}
+    forgotten: dict[str, Any] = {"features": None} if "label" in given else {}
+    return ImportChoices(**asdict(earlier) | forgotten | given)
+
+
+def _as_names(value: Any) -> Any:
+    """A column or sheet that is given by its number is recorded as text."""
+    return tuple(map(str, value)) if isinstance(value, tuple) else str(value) if type(value) is int else value
 
 
 def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
@@ -167,48 +144,33 @@ def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
     )
 
 
-def _predictor(options: Options, current: Predictor) -> Predictor:
-    implied = "universal" if options.k_growth is not None or options.interleave else current.kind
-    kind = options.predictor or implied
-    schedule = _one_of(options, k=Schedule.constant, k_growth=_growing)
-    if kind != "universal" and (options.k_growth is not None or options.interleave):
-        raise Refusal(
-            "--k-growth and --interleave apply only to --predictor universal: choose it, or drop them."
+def _predictor(options: Given, current: Predictor) -> Predictor:
+    """An option that the present kind lacks implies the first kind that has it."""
+    own = of_part(options, "parameter")
+    needed = [name for name, value in own.items() if value is not False]
+    if (named := options.get("predictor")) and named not in PREDICTORS:
+        raise Refusal(f"The predictor cannot be {named!r}: choose from {', '.join(PREDICTORS)}.")
+    fitting = [
+        name for name in (current.kind, *PREDICTORS) if {*needed} <= {*PREDICTORS[name].option_names()}
+    ]
+    if not fitting or (named and named not in fitting):
+        mend = (
+            f"choose --predictor {' or '.join(dict.fromkeys(fitting))}"
+            if fitting
+            else "keep those of one predictor"
         )
-    if kind == "bayes" and schedule:
-        raise Refusal("The Bayes predictor has no neighbours: leave --k out.")
-    changes = _given(options, "by_label", "deterministic")
-    if options.interleave is not None:
-        changes["interleaved"] = options.interleave
-    if schedule:
-        changes |= {"neighbours": options.k} if kind == "ratio" else {"schedule": schedule}
-    return current.but(kind=kind, **changes)
+        raise Refusal(
+            f"The {named or current.kind} predictor does not take {' with '.join(map(flag, needed))}: {mend}."
+        )
+    kind = PREDICTORS[named or fitting[0]]
+    predictor = current if type(current) is kind else kind().replacing(current)
+    taken = {name: value for name, value in own.items() if name in kind.option_names()}
+    return predictor.with_options(taken).but(**of_part(options, "switch"))
 
 
-def _growing(numbers: tuple[float, ...]) -> Schedule:
-    if len(numbers) not in (2, 3):
-        raise Refusal("--k-growth takes C,A or C,A,B for K = C·n^A·(ln n)^B, such as 1,0.4.")
-    return Schedule(*map(float, numbers))
-
-
-def teacher_of(options: Options, current: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
-    lag = _one_of(options, lag=FixedLag, lag_growth=GrowingLag, lag_random=RandomLag)
-    laziness = _one_of(options, every=Every, probability=ByChance, sparse=_sparse, stop_after=StopsAfter)
+def teacher_of(options: Given, current: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
+    lag, laziness = _one_of(options, "lag"), _one_of(options, "laziness")
     if lag is None and laziness is None:
         return current
     earlier = current if isinstance(current, Teacher) else IDEAL
     return Teacher(lag or earlier.lag, laziness or earlier.laziness)
-
-
-def _sparse(formula: str) -> Laziness:
-    text = re.sub(r"[\s()]", "", formula).replace("**", "^").replace("√", "sqrt").replace("log", "ln").lower()
-    number = r"(\d+\.?\d*)"
-    if power := re.fullmatch(rf"k\^{number}", text):
-        return Power(float(power[1]))
-    if geometric := re.fullmatch(rf"{number}\^k", text):
-        return Geometric(float(geometric[1]))
-    if text in ("expsqrtk", "expsqrtk/lnk"):
-        return Root() if text == "expsqrtk" else RootOverLog()
-    raise Refusal(
-        f"--sparse cannot be {formula!r}: give k^A, C^k, exp(sqrt(k)) or exp(sqrt(k)/ln(k)), such as k^2."
-    )

@@ -1,126 +1,121 @@
-"""What every strangeness measure offers. Indices count from 0. Importing this loads no compiler."""
+"""What a kind of predictor says about itself. Callers ask it, and never test which kind it is."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
+from msgspec.structs import asdict
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.progress import Progress
-
-
-@dataclass(frozen=True, eq=False)
-class Examples:
-    """Extended examples (x, σ, y) in the order of the trials. The arrays are read-only and C-contiguous.
-
-    One instance serves every run on the same data, so a measure may keep work that does not depend on the
-    teacher (a sort order, neighbour candidates) in a `WeakKeyDictionary` under it.
-    """
-
-    objects: Floats
-    labels: Ints
-    sigma: Floats
-    label_count: int
-
-    def __len__(self) -> int:
-        return len(self.labels)
+from tcmviz.data.sources import Facts
+from tcmviz.errors import Refusal
+from tcmviz.predictors.measure import Measure, MeasureData
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.value import Value
 
 
-@dataclass(frozen=True, eq=False)
-class Course:
-    """Everything that a replay needs besides its measure."""
+@dataclass(frozen=True)
+class Parameter:
+    """A whole number of a predictor, which is also an option of that name and a control in the window."""
 
-    examples: Examples
-    tau: Floats
-    taught: Ints
-    """The example whose label is revealed at the end of each trial, or −1."""
+    field: str
+    title: str
+    explanation: str
+    most: int
+
+
+class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
+    """A subclass has a tag, its own fields, a `name`, a `measure` and a menu entry. The rest is optional."""
+
     by_label: bool = False
-    smoothed: bool = True
-    """If not, predictions use τ = 0. Feedback p-values are always smoothed: tests need them uniform."""
+    deterministic: bool = False
 
+    menu_title: ClassVar[str]
+    explanation: ClassVar[str]
+    parameters: ClassVar[tuple[Parameter, ...]] = ()
+    k_symbol: ClassVar[str] = ""
+    """What its number of neighbours is called, if it has one. By default that is its field `k`."""
+    neighbours_name: ClassVar[str] = ""
+    """What the examples behind a score are, if not simply the nearest."""
+    estimates_predictability: ClassVar[bool] = False
 
-@dataclass(frozen=True, eq=False)
-class Output:
-    """The arrays that a replay fills."""
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
-    p_values: Floats
-    """Shape (trials, labels)."""
-    feedback: Floats
-    """By trial: the p-value, with its own τ, of the example learned then against the bag then; else NaN."""
+    @property
+    def name(self) -> str:
+        """What tells it from other predictors, such as "1-NN ratio TCM"."""
+        raise NotImplementedError
+
+    def title(self, universal: bool) -> str:
+        """Its name in a caption. `universal` is whether that is proved for the whole experiment."""
+        return self.name
+
+    def space(self, features: int) -> str:
+        """Where neighbours are sought, if there is a choice."""
+        return ""
+
+    def measure(self, data: MeasureData) -> Measure:
+        """Import it here if it loads the compiler, which the window does not wait for."""
+        raise NotImplementedError
+
+    def check(self, facts: Facts) -> None:
+        """Refuse data that it cannot run on."""
 
     @classmethod
-    def for_course(cls, course: Course) -> Self:
-        count = len(course.examples)
-        return cls(np.empty((count, course.examples.label_count)), np.full(count, np.nan))
+    def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
+        """Its entries in the window's list: a title, an explanation, and the fields that choosing it sets."""
+        return [(cls.menu_title, cls.explanation, {})]
 
+    def replacing(self, other: "Predictor") -> Self:
+        """With the switches that all kinds share set as they are in `other`."""
+        return self.but(**{field: getattr(other, field) for field in Predictor.__struct_fields__})
 
-@dataclass(frozen=True, eq=False)
-class Working:
-    """The scores behind one p-value: one new object with one candidate label, against one bag."""
+    def for_other_data(self) -> Self:
+        """Without the settings that suit only the present data."""
+        return self
 
-    before: Floats
-    """Each member's score without the new example (for a vote, with the K of the enlarged bag)."""
-    after: Floats
-    """Each member's score with it. Comparing these with `score` gives the p-value's counts exactly."""
-    score: float
-    neighbours: Ints
-    """The examples that the new score rests on, nearest first; none for the Bayes measure."""
-    distances: Floats
-    """From the new object to each of `neighbours`."""
-    shares: Floats | None = None
-    """For a vote, (8) for each label; for the Bayes measure, P(y | x)."""
-    ratio: tuple[float, float] | None = None
-    """For the ratio measure, its numerator and denominator."""
+    def why_not_universal(self, features: int) -> tuple[str, str]:
+        """Why it is not universal, and why that is not proved. Both are empty if it is."""
+        return "the paper's construction is the vote", ""
 
+    @property
+    def interleaves(self) -> bool:
+        """Whether it folds several features on a line (Vovk, §3.3)."""
+        return False
 
-class Bag(ABC):
-    """A fixed set of known examples, ready to meet any new object. Probing leaves it unchanged."""
+    def compares_all_pairs(self, features: int) -> bool:
+        return False
 
-    members: Ints
+    def seconds_a_trial(self, features: int, known: int) -> float:
+        """Within a factor of a few, and apart from the search among all pairs."""
+        return 6e-7
 
-    @abstractmethod
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        """Shape (objects, labels): each object is tried alone, with the same σ and τ."""
+    @classmethod
+    def option_names(cls) -> tuple[str, ...]:
+        return tuple(parameter.field for parameter in cls.parameters)
 
-    @abstractmethod
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working: ...
+    def with_options(self, options: dict[str, Any]) -> Self:
+        """`options` has only some of `option_names`."""
+        return self.but(**options)
 
-    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats | None:
-        """The empirical predictability (9) at each object, for a measure that has one."""
+    def options(self) -> dict[str, Any]:
+        """The fewest that make it from a new one of its kind."""
+        usual = asdict(type(self)())
+        return {name: value for name in self.option_names() if (value := getattr(self, name)) != usual[name]}
+
+    @property
+    def k_schedule(self) -> Schedule | None:
+        """How its K grows, if it can."""
         return None
 
+    def k_at(self, bag_size: int) -> int | None:
+        return asdict(self).get("k")
 
-class Measure(ABC):
-    """An individual strangeness measure (§3.2). It holds no state between calls."""
+    def with_k(self, k: int | Schedule) -> Self:
+        if isinstance(k, Schedule):
+            raise Refusal(f"The k of the {self.name} cannot grow: give constants, or choose the vote.")
+        return self.but(k=k)
 
-    @abstractmethod
-    def replay(
-        self, course: Course, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        """Fill `output`, yielding the number of finished trials every `chunk` trials and at the end.
-
-        By default a chunk is some tens of milliseconds of work. Raises `Cancelled` promptly.
-        """
-
-    @classmethod
-    def replay_each(cls, measures: Sequence[Self], course: Course, progress: Progress) -> Iterator[Output]:
-        """One finished output for each measure, in order. A subclass may share work between them."""
-        for measure in measures:
-            output = Output.for_course(course)
-            for _ in measure.replay(course, output, progress):
-                pass
-            yield output
-
-    @abstractmethod
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        """Rebuild the bag that holds these examples. Meant for a background thread."""
-
-    @abstractmethod
-    def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
-        """The neighbours of a trial's object among the examples with `learned_at < trial`, nearest first.
-
-        `bag_size` counts those and the new object. A vote gives its voters; the ratio measure its k nearest
-        of each label. Quick enough for every frame once this measure has been replayed on these examples.
-        """
+    def largest_usual_k(self, features: int) -> int:
+        """The most that a sweep tries unasked."""
+        return 20

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.predictors.base import Bag, Examples, Working
-from tcmviz.predictors.voting import even_p_value, even_strangeness
-from tcmviz.progress import Progress
+from tcmviz.predictors.measure import Bag, Examples, ScoreBreakdown
+from tcmviz.predictors.vote import VoteBreakdown
+from tcmviz.predictors.vote_arithmetic import even_p_value, even_strangeness
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
 
 
 class EvenBag(Bag):
@@ -23,8 +24,8 @@ class EvenBag(Bag):
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         return np.full(len(objects), 1 / len(self._label_sizes))
 
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         count = len(self._label_sizes)
         scores = even_strangeness(np.append(self._labels, label), count)
         nobody, shares = np.empty(0, dtype=np.int64), np.full(count, 1 / count)
-        return Working(scores[:-1], scores[:-1], float(scores[-1]), nobody, np.empty(0), shares)
+        return VoteBreakdown(scores[:-1], scores[:-1], float(scores[-1]), nobody, np.empty(0), shares)

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_LABELS, require_whole
+from tcmviz.support.limits import MAX_LABELS, require_whole
 
 
 class LabelIndex:

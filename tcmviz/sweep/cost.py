@@ -5,9 +5,6 @@ from tcmviz.sweep.plan import Plan
 from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher
 
-_SECONDS_A_TRIAL = 6e-7
-_SECONDS_A_NEIGHBOUR_ON_THE_LINE = 1.5e-8
-_SECONDS_A_NEIGHBOUR_AMONG_PAIRS = {"universal": 1e-6, "ratio": 3e-6}
 _SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
 _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 
@@ -15,9 +12,9 @@ _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 def seconds_a_seed(plan: Plan) -> float:
     """On one core, within a factor of a few."""
     experiments = [setting.experiment for setting in plan.settings]
-    seconds = sum(_scoring_seconds(each, plan.compares_all_pairs) for each in experiments)
+    seconds = sum(map(_scoring_seconds, experiments))
     if plan.compares_all_pairs:
-        seconds += sum(map(_search_seconds, experiments[:1] if plan.subject == "K" else experiments))
+        seconds += sum(map(_search_seconds, experiments[:1] if plan.shares_neighbours else experiments))
     return seconds
 
 
@@ -38,17 +35,13 @@ def _labels_known(experiment: Experiment) -> int:
 
 
 def _final_k(experiment: Experiment) -> int:
-    predictor, known = experiment.predictor, _labels_known(experiment)
-    if predictor.kind == "universal":
-        return min(predictor.schedule.at(known), known)
-    return predictor.neighbours if predictor.kind == "ratio" else 0
+    known = _labels_known(experiment)
+    return min(experiment.predictor.k_at(known) or 1, known)
 
 
-def _scoring_seconds(experiment: Experiment, among_pairs: bool) -> float:
-    a_neighbour = _SECONDS_A_NEIGHBOUR_ON_THE_LINE
-    if among_pairs:
-        a_neighbour = _SECONDS_A_NEIGHBOUR_AMONG_PAIRS[experiment.predictor.kind]
-    return experiment.length * (_SECONDS_A_TRIAL + _final_k(experiment) * a_neighbour)
+def _scoring_seconds(experiment: Experiment) -> float:
+    features, known = experiment.source.facts.features, _labels_known(experiment)
+    return experiment.length * experiment.predictor.seconds_a_trial(features, known)
 
 
 def _search_seconds(experiment: Experiment) -> float:

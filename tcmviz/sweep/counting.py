@@ -2,25 +2,25 @@
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel, pasted_step
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import inline_kernel, kernel
 from tcmviz.sweep.criteria import EMPTY, ERROR, EXCESS, FUZZINESS, MEASURED, SECOND_P, SIZE, UNCERTAIN
 
 _TRUE, _FALSE, _LARGEST, _SECOND = range(4)
-_GUIDE_STEPS = 2048  # A power of two, so that scaling a p-value by it is exact.
+_LOOKUP_STEPS = 2048  # A power of two, so that scaling a p-value by it is exact.
 
 
-@pasted_step
-def _levels_below(p_value: float, levels: Floats, guide: Ints) -> int:
-    """At how many of the levels the label is in the region, by rule (6)."""
-    count: int = guide[int(p_value * _GUIDE_STEPS)]
+@inline_kernel
+def _levels_below(p_value: float, levels: Floats, lookup: Ints) -> int:
+    """At how many of the levels the label is in the region, by Vovk's rule (6)."""
+    count: int = lookup[int(p_value * _LOOKUP_STEPS)]
     while count < len(levels) and levels[count] < p_value:
         count += 1
     return count
 
 
 @kernel
-def _tally(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, guide: Ints, counts: Ints) -> Floats:
+def _count(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, lookup: Ints, counts: Ints) -> Floats:
     """Fill `counts[kind, checkpoint, levels below]` by stretch of trials. Returns the sums of p-values."""
     sums = np.zeros((4, len(ends)))
     stretch = 0
@@ -29,11 +29,11 @@ def _tally(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, guide: In
         largest = second = 0.0
         for label in range(p_values.shape[1]):
             p_value, kind = p_values[trial, label], _TRUE if label == labels[trial] else _FALSE
-            counts[kind, stretch, _levels_below(p_value, levels, guide)] += 1
+            counts[kind, stretch, _levels_below(p_value, levels, lookup)] += 1
             sums[kind, stretch] += p_value
             largest, second = max(largest, p_value), max(second, min(largest, p_value))
-        counts[_LARGEST, stretch, _levels_below(largest, levels, guide)] += 1
-        counts[_SECOND, stretch, _levels_below(second, levels, guide)] += 1
+        counts[_LARGEST, stretch, _levels_below(largest, levels, lookup)] += 1
+        counts[_SECOND, stretch, _levels_below(second, levels, lookup)] += 1
         sums[_SECOND, stretch] += second
     return sums
 
@@ -41,7 +41,7 @@ def _tally(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, guide: In
 class Scorer:
     def __init__(self, checkpoints: tuple[int, ...], levels: Floats) -> None:
         self._ends, self._levels = np.array(checkpoints, dtype=np.int64), np.array(levels)
-        self._guide = np.searchsorted(levels, np.arange(_GUIDE_STEPS + 1) / _GUIDE_STEPS).astype(np.int64)
+        self._lookup = np.searchsorted(levels, np.arange(_LOOKUP_STEPS + 1) / _LOOKUP_STEPS).astype(np.int64)
 
     def misses(self, p_values: Floats, labels: Ints) -> Ints:
         """Shape (labels, levels): how often each true label is left out."""
@@ -53,7 +53,7 @@ class Scorer:
     def score(self, p_values: Floats, labels: Ints) -> Floats:
         """Shape (criteria, checkpoints, levels): the means over the trials up to each checkpoint."""
         counts = np.zeros((4, len(self._ends), len(self._levels) + 1), dtype=np.int64)
-        sums = _tally(p_values, labels, self._ends, self._levels, self._guide, counts).cumsum(axis=1)
+        sums = _count(p_values, labels, self._ends, self._levels, self._lookup, counts).cumsum(axis=1)
         at_most = counts.cumsum(axis=2).cumsum(axis=1)
         above, trials = at_most[..., -1:] - at_most[..., :-1], self._ends[:, None]
         totals = {

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Bools, Floats
 from tcmviz.errors import Refusal
+from tcmviz.support.arrays import Bools, Floats
+from tcmviz.text.wording import percent
 from tcmviz.theory.success import SuccessCurves
-from tcmviz.wording import percent
 
 AUTOMATIC = "auto"
 NEGLIGIBLE_UNCERTAINTY = 0.01

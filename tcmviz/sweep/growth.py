@@ -5,13 +5,18 @@ from functools import lru_cache
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.experiment import Experiment
-from tcmviz.promises import universality
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.theory.promises import universality
 
 _EXACT_EPOCHS = 120
 _LATER_SAMPLES = 120
+
+
+def schedule_of(experiment: Experiment) -> Schedule:
+    """The default one, for a predictor that has none."""
+    return experiment.predictor.k_schedule or Schedule()
 
 
 def universality_limit(bag_sizes: Floats) -> Floats:
@@ -48,7 +53,7 @@ class Statement:
 
 def on_universality(experiment: Experiment) -> Statement:
     """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
-    schedule, promise = experiment.predictor.schedule, universality(experiment)
+    schedule, promise = schedule_of(experiment), universality(experiment)
     if schedule.meets_condition_7:
         headline, reason = "Meets", "K grows without bound, and in the end more slowly than √(n / ln n)."
     elif schedule.grows:
@@ -61,7 +66,7 @@ def on_universality(experiment: Experiment) -> Statement:
 
 def on_speed(experiment: Experiment) -> Statement:
     """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
-    schedule = experiment.predictor.schedule
+    schedule = schedule_of(experiment)
     if experiment.predictor.compares_all_pairs(experiment.source.facts.features):
         return Statement(False, "Outside Proposition 3", "It is about objects on a line.")
     if schedule.is_logarithmic_time:

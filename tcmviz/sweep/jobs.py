@@ -8,12 +8,12 @@ from itertools import groupby, islice
 
 import numpy as np
 
-from tcmviz.arrays import Floats
+from tcmviz.engine.replay import replay_input
+from tcmviz.engine.stream import Stream, build_stream
 from tcmviz.experiment import Experiment
-from tcmviz.predictors.base import Output
-from tcmviz.progress import Progress
-from tcmviz.replay import course_of, measure_of
-from tcmviz.stream import Stream, build_stream
+from tcmviz.predictors.measure import Output
+from tcmviz.support.arrays import Floats
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import LabelMisses, SeedResult
 
@@ -44,9 +44,9 @@ def run_job(job: Job, progress: Progress) -> SeedResult:
 def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Output]:
     """Settings with the same teacher are replayed together, which lets them share neighbours."""
     for teacher, group in groupby(experiments, lambda each: each.teacher):
-        measures = [measure_of(each, stream) for each in group]
-        course = course_of(experiments[0], stream, teacher.timetable(len(stream), experiments[0].seed))
-        yield from type(measures[0]).replay_each(measures, course, progress)
+        measures = [each.predictor.measure(stream) for each in group]
+        inputs = replay_input(experiments[0], stream, teacher.timetable(len(stream), experiments[0].seed))
+        yield from type(measures[0]).replay_each(measures, inputs, progress)
 
 
 def results_in_order(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
 
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.limits import MAX_SEED, require_between
-from tcmviz.schedules import Schedule
+from tcmviz.options.recovering import predictor_options
+from tcmviz.options.words import as_words
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.limits import MAX_SEED, require_between
 from tcmviz.teachers.lags import FixedLag
 from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher
@@ -32,18 +33,15 @@ class Setting:
     @property
     def options(self) -> list[str]:
         """The words that make `tcmviz run` use this value."""
-        predictor, schedule = self.experiment.predictor, self.experiment.predictor.schedule
-        value = ["--k", self.value]
-        if predictor.kind == "universal" and not schedule.is_constant:
-            terms = (schedule.scale, schedule.power, schedule.log_power)[: 3 if schedule.log_power else 2]
-            value = ["--k-growth", ",".join(f"{term:.12g}" for term in terms)]
-        return ["--predictor", predictor.kind, *value]
+        predictor = self.experiment.predictor
+        constant = {"k": self.value} if predictor.k_schedule is None else {}
+        return as_words(predictor_options(predictor) | constant)
 
 
 @dataclass(frozen=True)
 class Plan:
-    subject: Literal["K", "k", "teacher"]
-    """The vote's K, the ratio's k, or the teacher."""
+    subject: str
+    """The predictor's `k_symbol`, or "teacher"."""
     settings: tuple[Setting, ...]
     checkpoints: tuple[int, ...]
     """The trials after which runs are scored, ending with the last."""
@@ -57,6 +55,17 @@ class Plan:
     def compares_all_pairs(self) -> bool:
         return self.experiment.predictor.compares_all_pairs(self.experiment.source.facts.features)
 
+    @property
+    def schedules(self) -> list[Schedule]:
+        """Each setting's, where K is swept and can grow."""
+        found = (setting.experiment.predictor.k_schedule for setting in self.settings)
+        return [each for each in found if each and self.subject != "teacher"]
+
+    @property
+    def shares_neighbours(self) -> bool:
+        """Whether one search serves all the settings."""
+        return bool(self.schedules)
+
     def seed(self, index: int) -> int:
         return (self.experiment.seed + index) % (MAX_SEED + 1)
 
@@ -69,28 +78,19 @@ def plan_for_k(
 ) -> Plan:
     """The K or k of the experiment's own predictor. With no values: the usual constants, and its own."""
     predictor, constants = experiment.predictor, tuple(k_values)
-    if predictor.kind == "bayes":
-        raise Refusal("The Bayes predictor has no K to sweep: choose the vote or the ratio.")
-    others = (*map(_power_schedule, k_powers), *schedules)
-    if not constants and not others:
-        constants = usual_k_values(experiment)
-        if predictor.kind == "ratio":
-            constants = tuple(sorted({*constants, predictor.neighbours}))
-        else:
-            others = (predictor.schedule,)
-    if (count := len({*constants, *others})) > MAX_SETTINGS:
+    if not predictor.k_symbol:
+        raise Refusal(f"The {predictor.name} has no K to sweep: choose the vote or the ratio.")
+    values: list[int | Schedule] = [*constants, *map(_power_schedule, k_powers), *schedules]
+    if not values:
+        values = [*usual_k_values(experiment), predictor.k_schedule or predictor.k_at(1) or 1]
+    if (count := len(set(values))) > MAX_SETTINGS:
         raise Refusal(f"A sweep cannot compare {count:,} values: give at most {MAX_SETTINGS}.")
-    is_ratio = experiment.predictor.kind == "ratio"
-    if is_ratio and others:
-        raise Refusal(
-            "The ratio predictor's k cannot grow: give constants, or choose the vote as the predictor."
-        )
-    if is_ratio:
-        settings = [_ratio_setting(experiment, k) for k in constants]
-    else:
-        settings = [_vote_setting(experiment, each) for each in (*map(Schedule.constant, constants), *others)]
+    settings = (
+        Setting(experiment.but(predictor=predictor.with_k(k)), str(k), f"{predictor.k_symbol} = {k}")
+        for k in values
+    )
     earlier = [trial for trial in _CHECKPOINTS if 1.3 * trial < experiment.length]
-    return Plan("k" if is_ratio else "K", tuple(dict.fromkeys(settings)), (*earlier, experiment.length))
+    return Plan(predictor.k_symbol, tuple(dict.fromkeys(settings)), (*earlier, experiment.length))
 
 
 def _power_schedule(power: float) -> Schedule:
@@ -98,20 +98,8 @@ def _power_schedule(power: float) -> Schedule:
     return Schedule(1.0, float(power))
 
 
-def _ratio_setting(experiment: Experiment, k: int) -> Setting:
-    return Setting(experiment.but(predictor=experiment.predictor.but(neighbours=k)), str(k), f"k = {k}")
-
-
-def _vote_setting(experiment: Experiment, schedule: Schedule) -> Setting:
-    predictor = experiment.predictor.but(schedule=schedule)
-    return Setting(experiment.but(predictor=predictor), str(schedule), f"K = {schedule}")
-
-
 def _largest_usual_k(experiment: Experiment) -> int:
-    """Neighbours cost far more where all pairs are compared."""
-    if experiment.predictor.kind == "ratio":
-        return 20
-    return 1000 if experiment.source.facts.features == 1 or experiment.predictor.interleaved else 100
+    return experiment.predictor.largest_usual_k(experiment.source.facts.features)
 
 
 def usual_k_values(experiment: Experiment) -> tuple[int, ...]:

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for
 from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.statistics import Estimate, Ranking, mean_over_seeds, rank, student_interval
@@ -87,15 +87,16 @@ class Study:
             raise Refusal(f"δ = {significance:g} was not counted: list it in the sweep's `significances`.")
         return int(np.searchsorted(self.levels, significance))
 
-    def at(self, significance: float = DEFAULT_SIGNIFICANCE, criterion: str = AUTOMATIC) -> "Reading":
-        column = self.column(significance)
+    def at(self, delta: float = DEFAULT_SIGNIFICANCE, criterion: str = AUTOMATIC) -> "SweepResult":
+        """The settings ranked at one of the levels that were counted."""
+        column = self.column(delta)
         scores = np.array([final[..., column] for final in self.finals])
         uncertain = self.mean[:, UNCERTAIN.position, -1, column]
-        return Reading(self, significance, criterion_for(criterion, uncertain), scores)
+        return SweepResult(self, delta, criterion_for(criterion, uncertain), scores)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reading:
+class SweepResult:
     """Arrays have one entry for each setting, in the plan's order."""
 
     study: Study

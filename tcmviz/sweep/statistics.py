@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Bools, Floats
+from tcmviz.support.arrays import Bools, Floats
 
 RISK = 0.05
 ROUNDING_ERROR = 1e-12

@@ -14,9 +14,9 @@ from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
-from tcmviz.limits import require_significance, require_whole
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import bytes_a_seed
 from tcmviz.sweep.jobs import Job, results_in_order
 from tcmviz.sweep.plan import Plan, plan_for_k
@@ -41,10 +41,24 @@ def sweep(
     jobs_in_flight: int = JOBS_IN_FLIGHT,
     progress: Progress | None = None,
 ) -> Study:
-    """Compare constants K, schedules K = n^a and any others, on the same seeds from the experiment's own.
+    """Compare values of K, or of the ratio's k, on the same seeds. Read the result with `.at(delta)`.
 
-    For the ratio predictor, `k_values` are its k. Read the result with `.at(δ)`, for any of `significances`.
-    A job is one seed. By default jobs run on a thread for each core; an `executor` is left open.
+    >>> study = sweep(Experiment(length=500), k_values=[1, 20], seeds=5)
+    >>> study.at(delta=0.05).best.name
+    'K = 20'
+
+    Parameters
+    ----------
+    experiment
+        Its predictor is the one that is swept, and its seed is the first.
+    k_values, k_powers, schedules
+        Constants, exponents a of K = n^a, and any other schedules. With none: the usual ones, and its own.
+    seeds
+        How many.
+    significances
+        The levels δ that `.at` can read.
+    executor, jobs_in_flight
+        Where seeds run, and how many are out at once. By default, on a thread for each core.
     """
     plan = plan_for_k(experiment, k_values, k_powers, schedules)
     return run_plan(plan, seeds, significances, executor, jobs_in_flight, progress)
@@ -87,7 +101,7 @@ def grow(
     jobs = [Job(plan, plan.seed(index), study.levels) for index in range(study.seeds, seeds)]
     with ExitStack() as stack:
         if plan.compares_all_pairs and len(jobs) > 1:
-            from tcmviz.one_thread import one_blas_thread
+            from tcmviz.support.blas import one_blas_thread
 
             # The jobs fill the cores already, and idle BLAS threads spin.
             stack.enter_context(one_blas_thread())

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tcmviz.sweep.criteria import MEASURED
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.sweep.verdict import caveats, recommendation
 
@@ -20,11 +20,11 @@ def _figures(estimate: Estimate, place: int | tuple[int, int]) -> list[Cell]:
     return [None if math.isnan(value) else value for value in values]
 
 
-def _key_column(reading: Reading) -> str:
+def _key_column(reading: SweepResult) -> str:
     return reading.plan.subject.lower()
 
 
-def summary_of(reading: Reading) -> dict[str, Any]:
+def summary_of(reading: SweepResult) -> dict[str, Any]:
     """What `tcmviz sweep --json` prints."""
     plan, theory = reading.plan, reading.study.theory
     results: list[dict[str, Any]] = [{_key_column(reading): setting.value} for setting in plan.settings]
@@ -54,7 +54,7 @@ def summary_of(reading: Reading) -> dict[str, Any]:
     }
 
 
-def sheet_of(reading: Reading) -> Sheet:
+def sheet_of(reading: SweepResult) -> Sheet:
     """A row for each setting, with its standing by the reading's criterion."""
     ranking, estimates = reading.ranking, [reading.estimate(criterion) for criterion in MEASURED]
     standings = {ranking.best: "best", **dict.fromkeys(ranking.rivals, "indistinguishable")}
@@ -73,7 +73,7 @@ def sheet_of(reading: Reading) -> Sheet:
     ]
 
 
-def sheet_by_trial(readings: list[Reading]) -> Sheet:
+def sheet_by_trial(readings: list[SweepResult]) -> Sheet:
     """A row for each reading's δ, each setting and each checkpoint n."""
     rows: list[list[Cell]] = []
     for reading in readings:

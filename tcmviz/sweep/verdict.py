@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.promises import calibration, cure_for_uneven_labels, universality, why_no_target
 from tcmviz.sweep.criteria import EMPTY, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan, Setting
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.wording import percent, shortened
+from tcmviz.text.wording import percent, shortened
+from tcmviz.theory.promises import calibration, cure_for_uneven_labels, universality, why_no_target
 
 
 def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
@@ -19,7 +19,7 @@ def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[i
     return criterion.written(mean) + interval
 
 
-def recommendation(reading: Reading) -> str:
+def recommendation(reading: SweepResult) -> str:
     if reading.plan.subject == "teacher":
         return _cost_of_teachers(reading)
     criterion, ranking, settings = reading.criterion, reading.ranking, reading.plan.settings
@@ -46,13 +46,13 @@ def _rivalry(plan: Plan, rivals: Sequence[Setting]) -> str:
     return f"Paired differences cannot tell {plan.subject} = {listed} from it."
 
 
-def _cost_of_teachers(reading: Reading) -> str:
+def _cost_of_teachers(reading: SweepResult) -> str:
     criterion, slowest = reading.criterion, reading.plan.settings[-1]
     first, last = (with_interval(criterion, reading.estimate(criterion), place) for place in (0, -1))
     return f"The {criterion.title} is {first} with the ideal teacher, and {last} with {slowest.name}."
 
 
-def caveats(reading: Reading) -> list[str]:
+def caveats(reading: SweepResult) -> list[str]:
     """The most serious first."""
     experiment = reading.plan.experiment
     sentences = [
@@ -70,7 +70,7 @@ def _on_guarantee(experiment: Experiment) -> str:
     return "" if promise.holds else f"{promise.text}."
 
 
-def _on_worst_label(reading: Reading) -> str:
+def _on_worst_label(reading: SweepResult) -> str:
     name, rate = reading.worst_labels[reading.ranking.best]
     if reading.plan.subject == "teacher" or rate < 2 * reading.significance:
         return ""
@@ -86,7 +86,7 @@ def _on_seeds(experiment: Experiment) -> str:
     return "Seeds are reshuffles of the same rows, so intervals say nothing of fresh data."
 
 
-def _on_theory(reading: Reading) -> str:
+def _on_theory(reading: SweepResult) -> str:
     ranked = "Empty regions rank only the least uncertain values." * (reading.criterion is EMPTY)
     if reason := why_no_target(reading.plan.experiment):
         return f"{ranked} S and C are no target: {reason}.".strip()
@@ -94,17 +94,14 @@ def _on_theory(reading: Reading) -> str:
     return f"{ranked} {estimated}".strip()
 
 
-def _on_best(reading: Reading) -> str:
+def _on_best(reading: SweepResult) -> str:
     plan, best = reading.plan, reading.best.experiment.predictor
     if plan.subject == "teacher" or reading.ranking.identical.all():
         return ""
     length = plan.experiment.length
-    sizes = [
-        each.neighbours if plan.subject == "k" else each.schedule.at(length)
-        for each in (setting.experiment.predictor for setting in plan.settings)
-    ]
+    sizes = [setting.experiment.predictor.k_at(length) or 1 for setting in plan.settings]
     if sizes[reading.ranking.best] == max(sizes) and not reading.rivals:
         return f"The best is the largest {plan.subject} tried: try larger."
-    if plan.subject == "K" and not best.schedule.meets_condition_7:
+    if best.k_schedule and not best.k_schedule.meets_condition_7:
         return f"{reading.best.name} suits n = {length:,}. {universality(reading.best.experiment).text}."
     return ""

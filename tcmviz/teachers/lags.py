@@ -3,10 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
-from tcmviz.arrays import Ints
-from tcmviz.limits import MAX_ROWS, require_between, require_whole
-from tcmviz.randomness import Purpose, uniforms
-from tcmviz.wording import counted, level
+from tcmviz.support.arrays import Ints
+from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
+from tcmviz.support.randomness import Purpose, uniforms
+from tcmviz.text.wording import counted, level
 
 MAX_LAG = 5 * MAX_ROWS
 MAX_LAG_GROWTH = 10.0

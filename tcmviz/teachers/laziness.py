@@ -1,14 +1,16 @@
 """Which labels are ever revealed. `chosen` gives their examples, counted from 1 and rising."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
 from msgspec import Struct
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.limits import MAX_ROWS, require_between, require_whole
-from tcmviz.randomness import Purpose, uniforms
-from tcmviz.wording import counted, level, ordinal
+from tcmviz.errors import Refusal
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
+from tcmviz.support.randomness import Purpose, uniforms
+from tcmviz.text.wording import counted, level, ordinal
 
 
 def _sparse(formula: Callable[[Floats], Floats], count: int) -> Ints:
@@ -64,8 +66,14 @@ class Power(_Laziness, frozen=True, tag="power"):
     def __str__(self) -> str:
         return f"labels at k^{self.exponent:g}"
 
+    @property
+    def formula(self) -> str:
+        return f"k^{self.exponent}"
+
 
 class RootOverLog(_Laziness, frozen=True, tag="exp-root-over-log"):
+    formula = "exp(sqrt(k)/ln(k))"
+
     def chosen(self, count: int, seed: int) -> Ints:
         # The formula has no value at k = 1, so the first label comes at once.
         return _sparse(lambda k: np.where(k > 1, np.exp(np.sqrt(k) / np.log(np.maximum(k, 2))), 1), count)
@@ -75,6 +83,8 @@ class RootOverLog(_Laziness, frozen=True, tag="exp-root-over-log"):
 
 
 class Root(_Laziness, frozen=True, tag="exp-root"):
+    formula = "exp(sqrt(k))"
+
     def chosen(self, count: int, seed: int) -> Ints:
         return _sparse(lambda k: np.exp(np.sqrt(k)), count)
 
@@ -94,6 +104,10 @@ class Geometric(_Laziness, frozen=True, tag="geometric"):
     def __str__(self) -> str:
         return f"labels at {self.base:g}^k"
 
+    @property
+    def formula(self) -> str:
+        return f"{self.base}^k"
+
 
 class StopsAfter(_Laziness, frozen=True, tag="stops"):
     labels: int = 50
@@ -109,3 +123,17 @@ class StopsAfter(_Laziness, frozen=True, tag="stops"):
 
 
 Laziness = Every | ByChance | Power | RootOverLog | Root | Geometric | StopsAfter
+
+
+def sparse_laziness(formula: str) -> Laziness:
+    text = re.sub(r"[\s()]", "", formula).replace("**", "^").replace("√", "sqrt").replace("log", "ln").lower()
+    number = r"(\d+\.?\d*)"
+    if power := re.fullmatch(rf"k\^{number}", text):
+        return Power(float(power[1]))
+    if geometric := re.fullmatch(rf"{number}\^k", text):
+        return Geometric(float(geometric[1]))
+    if text in ("expsqrtk", "expsqrtk/lnk"):
+        return Root() if text == "expsqrtk" else RootOverLog()
+    raise Refusal(
+        f"--sparse cannot be {formula!r}: give k^A, C^k, exp(sqrt(k)) or exp(sqrt(k)/ln(k)), such as k^2."
+    )

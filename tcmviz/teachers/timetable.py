@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints, read_only
+from tcmviz.support.arrays import Floats, Ints, read_only
 
 NEVER = 2**62
 

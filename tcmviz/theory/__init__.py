@@ -1,1 +1,1 @@
-"""What the best possible predictor achieves: F, S, C and δ₀."""
+"""What the papers prove: the success curves of Vovk (2004), §4, and the promises for an experiment."""

@@ -1,11 +1,11 @@
-"""What the best possible predictor does at one δ (§4, Figure 4)."""
+"""What the best possible predictor does at one δ (Vovk, §4, Figure 4)."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from tcmviz.arrays import Floats
+from tcmviz.support.arrays import Floats
 from tcmviz.theory.success import SuccessCurves
 
 _SAME_PREDICTABILITY = 1e-9

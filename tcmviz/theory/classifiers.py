@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 
 _CELLS_AT_ONCE = 2_000_000
 _FOLDS = 10

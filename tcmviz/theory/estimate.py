@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.limits import MAX_LABELS
-from tcmviz.one_thread import one_blas_thread
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.blas import one_blas_thread
+from tcmviz.support.limits import MAX_LABELS
+from tcmviz.support.progress import Progress
 from tcmviz.theory.classifiers import held_out_scores, ranks_of
 from tcmviz.theory.success import SuccessCurves
 

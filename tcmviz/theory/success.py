@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Floats
 from tcmviz.data.distributions import Distribution
+from tcmviz.support.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

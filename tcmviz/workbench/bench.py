@@ -1,27 +1,30 @@
 """All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, TypeVar
 
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.limits import require_significance
-from tcmviz.progress import Progress
-from tcmviz.session import MAX_PINS, Session, TabName
+from tcmviz.formats.session import MAX_PINS, Session, TabName
+from tcmviz.support.limits import require_significance
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL
 from tcmviz.workbench.history import History
-from tcmviz.workbench.lane import Lane
 from tcmviz.workbench.notices import Notice, Remedy
 from tcmviz.workbench.pins import line_up
 from tcmviz.workbench.playback import Phase, Playback
 from tcmviz.workbench.runner import Runner
 from tcmviz.workbench.view import Comparison, Focus, View
+from tcmviz.workbench.worker import LatestJobWorker
 
 _READABLE_TRIALS_A_SECOND = 5
+_Part = TypeVar("_Part")
 
 
 class Workbench:
-    """Used from one thread only. Background work comes back through lanes, in `tick`."""
+    """Used from one thread only. Background work comes back through workers, in `tick`."""
 
     def __init__(self, session: Session | None = None) -> None:
         self.playback = Playback()
@@ -30,11 +33,13 @@ class Workbench:
         self.notice: Notice | None = None
         self.news = 0
         """Rises whenever background work delivers something."""
-        self._lanes: dict[str, Lane[Any, Any]] = {
+        self._workers: dict[str, LatestJobWorker[Any, Any]] = {
             "run": self.runner.runs,
             "estimate": self.runner.estimates,
             "pins": self.runner.companions,
         }
+        self._parts: dict[object, Any] = {}
+        self.line_up = lru_cache(maxsize=4)(line_up)
         self._adopt(session or Session())
 
     def _adopt(self, session: Session) -> None:
@@ -96,7 +101,7 @@ class Workbench:
 
     @property
     def can_pin(self) -> bool:
-        return len(self.pins) < MAX_PINS and self.wanted not in line_up(self.pins, self.wanted)[0]
+        return len(self.pins) < MAX_PINS and self.wanted not in self.line_up(self.pins, self.wanted)[0]
 
     def pin(self) -> None:
         if self.can_pin:
@@ -130,11 +135,18 @@ class Workbench:
         self.playback.playing = not self.playback.playing
         self.seek(0 if at_end and self.playback.playing else self.playback.trial)
 
-    def lane(self, name: str) -> Lane[Any, Any]:
+    def worker(self, name: str) -> LatestJobWorker[Any, Any]:
         """A background thread for a panel or dialog. It is polled, and closed, with the workbench."""
-        if name not in self._lanes:
-            self._lanes[name] = Lane(name, self.fail)
-        return self._lanes[name]
+        if name not in self._workers:
+            self._workers[name] = LatestJobWorker(name, self.fail)
+        return self._workers[name]
+
+    def part(self, kind: Callable[["Workbench"], _Part]) -> _Part:
+        """This workbench's one instance of some state that panels share, such as `Tuning`."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        part: _Part = self._parts[kind]
+        return part
 
     def tell(self, text: str, remedy: Remedy | None = None) -> None:
         self.notice = Notice(text, remedy=remedy)
@@ -166,11 +178,11 @@ class Workbench:
         return self.runner.runs.progress
 
     def tick(self, seconds: float = 0.0) -> None:
-        self.news += sum([lane.collect() for lane in list(self._lanes.values())])
+        self.news += sum([worker.collect() for worker in list(self._workers.values())])
         self.runner.follow(self.wanted, self.playback.trial)
         if shown := self.runner.shown:
             experiment = shown.trace.experiment
-            self.runner.accompany((*line_up(self.pins, experiment)[0], *self._ideal_twin(experiment)))
+            self.runner.accompany((*self.line_up(self.pins, experiment)[0], *self._ideal_twin(experiment)))
             self.playback.advance(seconds, len(shown.trace), max(experiment.length, self.wanted.length))
 
     def _ideal_twin(self, experiment: Experiment) -> tuple[Experiment, ...]:
@@ -179,17 +191,17 @@ class Workbench:
 
     @property
     def view(self) -> View | None:
-        tally = self.runner.shown
-        if tally is None:
+        run_counts = self.runner.shown
+        if run_counts is None:
             return None
-        experiment, playback = tally.trace.experiment, self.playback
-        pinned, names = line_up(self.pins, experiment)
+        experiment, playback = run_counts.trace.experiment, self.playback
+        pinned, names = self.line_up(self.pins, experiment)
         others: list[tuple[Experiment, str, int | None]] = [
             *((twin, "ideal teacher", None) for twin in self._ideal_twin(experiment)),
             *((run, names[index], index) for index, run in enumerate(pinned)),
         ]
         return View(
-            tally,
+            run_counts,
             self.significance,
             self.trial,
             playback.phase if self.trial else Phase.TEACHER,
@@ -207,7 +219,9 @@ class Workbench:
 
     @property
     def idle(self) -> bool:
-        return self.runner.runs.wants(self.wanted) and not any(lane.busy for lane in self._lanes.values())
+        return self.runner.runs.wants(self.wanted) and not any(
+            worker.busy for worker in self._workers.values()
+        )
 
     def wait_until_idle(self, seconds: float = 600) -> None:
         deadline = monotonic() + seconds
@@ -219,7 +233,7 @@ class Workbench:
             self.tick()
 
     def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.cancel()
-        for lane in self._lanes.values():
-            lane.close()
+        for worker in self._workers.values():
+            worker.cancel()
+        for worker in self._workers.values():
+            worker.close()

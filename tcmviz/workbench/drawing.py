@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.data.distributions import PlaneMixture
 from tcmviz.data.sources import (
     DRAWN_SPREADS,
@@ -17,6 +16,7 @@ from tcmviz.data.sources import (
     Source,
     distribution_of,
 )
+from tcmviz.support.arrays import Floats
 
 Drawing = DrawnLine | DrawnPlane
 

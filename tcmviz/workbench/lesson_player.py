@@ -1,9 +1,9 @@
 """Stepping through a lesson. The user may wander off at any slide, and come back."""
 
-from tcmviz.lessons.reading import Lesson, Slide
+from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import USUAL_SPEED
-from tcmviz.workbench.tuning import tuning_of
+from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import Focus
 
 
@@ -30,8 +30,8 @@ class LessonPlayer:
         bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
         bench.playback.concealed = slide.conceal
         if slide.session.tab == "tuning":
-            tuning_of(bench).reset()
-        self._study = tuning_of(bench).form
+            bench.part(Tuning).reset()
+        self._study = bench.part(Tuning).form
 
     def turn(self, slides: int) -> None:
         if 0 <= self.index + slides < len(self.lesson.slides):
@@ -53,7 +53,7 @@ class LessonPlayer:
         bench, set_up = self._bench, self.slide.session
         moved = not self.slide.play and bench.playback.trial != set_up.trial
         now = (bench.wanted, bench.pins, bench.significance, bench.tab, bench.page)
-        retuned = set_up.tab == "tuning" and tuning_of(bench).form != self._study
+        retuned = set_up.tab == "tuning" and bench.part(Tuning).form != self._study
         return (
             moved
             or retuned

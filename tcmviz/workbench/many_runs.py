@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from tcmviz.analysis.calibration.fan import ErrorGrid, error_grid
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import build_stream
 from tcmviz.experiment import Experiment
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.stream import build_stream
+from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 
 DEFAULT_RUNS = 50
@@ -42,14 +42,14 @@ class ManyRuns:
 
     def __init__(self, bench: Workbench) -> None:
         self.count = DEFAULT_RUNS
-        self._lane = bench.lane("many runs")
+        self._worker = bench.worker("many runs")
         self._experiment: Experiment | None = None
         self._cancelled = False
 
     def follow(self, experiment: Experiment) -> None:
         """Give up the runs of any other experiment."""
         if experiment.but(seed=0) != self._experiment:
-            self._lane.cancel()
+            self._worker.cancel()
             self._experiment, self._cancelled = experiment.but(seed=0), False
 
     def start_if_cheap(self) -> None:
@@ -58,36 +58,36 @@ class ManyRuns:
 
     def start(self) -> None:
         """Carries on after a cancel or a failure."""
-        self._lane.cancel()
+        self._worker.cancel()
         self._cancelled = False
         self._request()
 
     def _request(self) -> None:
         experiment = self._experiment
         if experiment and not self.finished:
-            self._lane.request(
+            self._worker.request(
                 (experiment, self.count), partial(error_grids, experiment, self.count, done=self.grids)
             )
 
     def cancel(self) -> None:
         """The runs that are finished stay."""
-        self._lane.cancel()
+        self._worker.cancel()
         self._cancelled = True
 
     def set_count(self, count: int) -> None:
         was_running, self.count = self.running, count
-        self._lane.cancel()
+        self._worker.cancel()
         if was_running:
             self.start()
 
     @property
     def grids(self) -> tuple[ErrorGrid, ...]:
-        outcome = self._lane.outcome
+        outcome = self._worker.outcome
         return outcome.value[: self.count] if outcome and outcome.key[0] == self._experiment else ()
 
     @property
     def running(self) -> bool:
-        return self._lane.progress is not None
+        return self._worker.progress is not None
 
     @property
     def finished(self) -> bool:

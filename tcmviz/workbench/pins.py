@@ -1,9 +1,7 @@
 """Pinned runs, which share the random numbers of the run on screen."""
 
-from functools import lru_cache
-
-from tcmviz.captions import contrasting_names
 from tcmviz.experiment import Experiment
+from tcmviz.text.captions import contrasting_names
 
 
 def tag(index: int) -> str:
@@ -16,7 +14,6 @@ def alongside(pin: Experiment, present: Experiment) -> Experiment:
     return paired.with_length(present.length) if pin.source.facts == present.source.facts else paired
 
 
-@lru_cache(maxsize=4)
 def line_up(pins: tuple[Experiment, ...], present: Experiment) -> tuple[tuple[Experiment, ...], list[str]]:
     """The runs that the pins stand for now, and their names, followed by the present run's name."""
     runs = tuple(alongside(pin, present) for pin in pins)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.optimum import optimum_key, success_curves
-from tcmviz.analysis.tally import Tally
-from tcmviz.cache import Cache
 from tcmviz.data.sources import Known
+from tcmviz.engine.replay import run, run_in_steps
+from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.progress import Progress
-from tcmviz.replay import run, run_in_steps
+from tcmviz.support.cache import Cache
+from tcmviz.support.progress import Progress
 from tcmviz.theory.success import SuccessCurves
-from tcmviz.trace import Trace
-from tcmviz.workbench.lane import Lane
+from tcmviz.workbench.worker import LatestJobWorker
 
 _CACHE_BYTES = 96 * 2**20
 _SECONDS_BETWEEN_PARTS = 0.1
@@ -24,7 +24,7 @@ _PATIENCE_SECONDS = 0.4
 
 @dataclass(frozen=True)
 class _Result:
-    tally: Tally
+    run_counts: RunCounts
     exact_theory: SuccessCurves | None
 
 
@@ -32,36 +32,40 @@ class Runner:
     def __init__(
         self, on_run_failure: Callable[[Exception], None], on_failure: Callable[[Exception], None]
     ) -> None:
-        self.runs: Lane[Experiment, _Result] = Lane("run", on_run_failure)
-        self.estimates: Lane[object, SuccessCurves] = Lane("estimate", on_failure)
-        self.companions: Lane[tuple[Experiment, ...], dict[Experiment, Tally]] = Lane("pins", on_failure)
+        self.runs: LatestJobWorker[Experiment, _Result] = LatestJobWorker("run", on_run_failure)
+        self.estimates: LatestJobWorker[object, SuccessCurves] = LatestJobWorker("estimate", on_failure)
+        self.companions: LatestJobWorker[tuple[Experiment, ...], dict[Experiment, RunCounts]] = (
+            LatestJobWorker("pins", on_failure)
+        )
         self._shown: _Result | None = None
-        self._finished: Cache[Experiment, Tally] = Cache(_CACHE_BYTES, lambda tally: tally.trace.nbytes)
+        self._finished: Cache[Experiment, RunCounts] = Cache(
+            _CACHE_BYTES, lambda run_counts: run_counts.trace.nbytes
+        )
 
     @property
-    def shown(self) -> Tally | None:
-        return self._shown.tally if self._shown else None
+    def shown(self) -> RunCounts | None:
+        return self._shown.run_counts if self._shown else None
 
     @property
     def theory(self) -> SuccessCurves | None:
         if self._shown is None:
             return None
         return self._shown.exact_theory or self.estimates.value_for(
-            optimum_key(self._shown.tally.trace.experiment)
+            optimum_key(self._shown.run_counts.trace.experiment)
         )
 
-    def companion(self, experiment: Experiment) -> Tally | None:
+    def companion(self, experiment: Experiment) -> RunCounts | None:
         return self.companions.outcome.value.get(experiment) if self.companions.outcome else None
 
     def follow(self, wanted: Experiment, playhead: int) -> None:
         """Show the newest run once it reaches the playhead, and start the wanted one."""
-        if (newest := self.runs.outcome) and self._is_ready(newest.value.tally.trace, playhead):
+        if (newest := self.runs.outcome) and self._is_ready(newest.value.run_counts.trace, playhead):
             self._shown = newest.value
         on_screen = self.shown is not None and self.runs.wants(self.shown.trace.experiment)
         if on_screen or not self.runs.progress or self.runs.seconds_since_request > _PATIENCE_SECONDS:
             self.runs.request(wanted, partial(self._run, wanted))
         if self._shown and self._shown.exact_theory is None:
-            experiment = self._shown.tally.trace.experiment
+            experiment = self._shown.run_counts.trace.experiment
             self.estimates.request(
                 optimum_key(experiment), lambda progress: [success_curves(experiment, progress)]
             )
@@ -79,7 +83,7 @@ class Runner:
         """Run these too: the pins, and the ideal teacher's twin."""
         if self.companions.wants(experiments):
             return
-        at_hand = {each: tally for each in experiments if (tally := self.companion(each))}
+        at_hand = {each: run_counts for each in experiments if (run_counts := self.companion(each))}
         if self.shown and self.shown.trace.finished and self.shown.trace.experiment in experiments:
             at_hand[self.shown.trace.experiment] = self.shown
         self.companions.request(experiments, partial(self._run_each, experiments, at_hand))
@@ -92,24 +96,24 @@ class Runner:
         band, next_part = None, 0.0
         for trace in run_in_steps(experiment, progress):
             if trace.finished or monotonic() >= next_part:
-                started, tally = monotonic(), Tally(trace, band)
-                tally.prepare()
+                started, run_counts = monotonic(), RunCounts(trace, band)
+                run_counts.prepare()
                 if trace.finished:
-                    self._finished.put(experiment, tally)
-                yield _Result(tally, theory)
+                    self._finished.put(experiment, run_counts)
+                yield _Result(run_counts, theory)
                 # Showing parts must stay a small share of the work.
                 band, next_part = (
-                    tally.band,
+                    run_counts.band,
                     monotonic() + max(_SECONDS_BETWEEN_PARTS, 5 * (monotonic() - started)),
                 )
 
     def _run_each(
-        self, experiments: tuple[Experiment, ...], ready: dict[Experiment, Tally], progress: Progress
-    ) -> Iterator[dict[Experiment, Tally]]:
+        self, experiments: tuple[Experiment, ...], ready: dict[Experiment, RunCounts], progress: Progress
+    ) -> Iterator[dict[Experiment, RunCounts]]:
         yield ready
         for experiment in experiments:
             if experiment not in ready:
-                tally = self._finished.get(experiment) or Tally(run(experiment, progress))
-                tally.prepare()
-                ready = {**ready, experiment: tally}
+                run_counts = self._finished.get(experiment) or RunCounts(run(experiment, progress))
+                run_counts.prepare()
+                ready = {**ready, experiment: run_counts}
                 yield ready

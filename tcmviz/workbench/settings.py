@@ -12,8 +12,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict, fields, replace
 
-from tcmviz.atomic import replacing
 from tcmviz.errors import Refusal
+from tcmviz.support.atomic import replacing
 
 MOST_RECENT_FILES = 10
 AUTOSAVED = "last-experiment.json"

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from tcmviz.analysis.placement import Grid
-from tcmviz.arrays import Floats, Ints
-from tcmviz.explain import bag_at
-from tcmviz.progress import Progress
-from tcmviz.replay import summarise
-from tcmviz.trace import Trace
+from tcmviz.engine.explain import bag_at
+from tcmviz.engine.replay import summarise
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.following import follow
 from tcmviz.workbench.view import View
@@ -29,13 +29,13 @@ class Shading:
 
 
 def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
-    job = partial(_shade, view.trace, view.trial, grid, view.hurrying)
-    return follow(bench, "shading", view, job, (grid, view.hurrying))
+    job = partial(_shade, view.trace, view.trial, grid, view.playing_fast)
+    return follow(bench, "shading", view, job, (grid, view.playing_fast))
 
 
 def predictability_over(bench: Workbench, view: View, grid: Grid) -> Floats | None:
     """The vote's empirical predictability (9) in each cell."""
-    if view.experiment.predictor.kind != "universal":
+    if not view.experiment.predictor.estimates_predictability:
         return None
     found = follow(
         bench,
@@ -50,7 +50,7 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> Floats | No
 def predictability_sample(bench: Workbench, view: View) -> Floats | None:
     """The same at fresh objects from the true distribution, which estimates F."""
     distribution = view.trace.stream.distribution
-    if view.experiment.predictor.kind != "universal" or distribution is None:
+    if not view.experiment.predictor.estimates_predictability or distribution is None:
         return None
 
     def job(progress: Progress) -> Floats | None:

@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache, partial
 from typing import Literal
-from weakref import WeakKeyDictionary, proxy
 
 from tcmviz.analysis.optimum import optimum_key
-from tcmviz.cache import Cache
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.limits import require_whole
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.cache import Cache
+from tcmviz.support.limits import require_whole
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import Plan, Setting, plan_for_k, plan_for_teachers, usual_k_powers, usual_k_values
-from tcmviz.sweep.results import Reading, Study
+from tcmviz.sweep.results import Study, SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
 from tcmviz.workbench.bench import Workbench
 
-Family = Literal["constant", "power", "ratio"]
+Family = Literal["constant", "power", "fixed"]
+"""Constants beside the default schedule, exponents, or constants for a predictor whose k cannot grow."""
 
 MOST_SEEDS = 200
 MOST_VALUES = 16
@@ -55,12 +55,13 @@ class Tuning:
     """Only the study on show runs. One that is left is paused, and goes on from its last whole seed."""
 
     def __init__(self, bench: Workbench) -> None:
-        self._bench: Workbench = proxy(bench)
-        self._lane = bench.lane("tuning")
+        self._bench = bench
+        self._plan, self._teachers_plan = lru_cache(maxsize=2)(_plan), lru_cache(maxsize=1)(plan_for_teachers)
+        self._worker = bench.worker("tuning")
         self.reset()
         self.refusal = ""
         """Why the present experiment cannot be studied, if it cannot."""
-        self.reading: Reading | None = None
+        self.reading: SweepResult | None = None
         """Of the present experiment, at δ or else the nearest level counted."""
         self._attempt: _Attempt | None = None
         self._read_as: object = None
@@ -85,8 +86,8 @@ class Tuning:
 
     @property
     def family(self) -> Family:
-        if self._bench.wanted.predictor.kind == "ratio":
-            return "ratio"
+        if self._bench.wanted.predictor.k_schedule is None:
+            return "fixed"
         return "power" if self.growing else "constant"
 
     @property
@@ -122,23 +123,23 @@ class Tuning:
     @property
     def fraction(self) -> float:
         done = self.reading.study.seeds / self.seeds if self.reading else 0.0
-        running = self._lane.progress if self._lane.wants(self._attempt) else None
+        running = self._worker.progress if self._worker.wants(self._attempt) else None
         return max(done, running.fraction or 0.0) if running else done
 
     def follow(self) -> None:
         """Catch up with the workbench, starting or pausing work. For every frame that shows the tab."""
         self._collect()
         self._attempt = attempt = self._present_attempt()
-        if attempt and attempt.state is State.RUNNING and (self._lane.wants(attempt) or self._has_theory):
+        if attempt and attempt.state is State.RUNNING and (self._worker.wants(attempt) or self._has_theory):
             job = partial(_continue, attempt.plan, attempt.study, attempt.seeds, self._bench.significance)
-            self._lane.request(attempt, job)
+            self._worker.request(attempt, job)
         else:
-            self._lane.cancel()
+            self._worker.cancel()
         self._read(attempt.study if attempt else None)
 
     def pause(self) -> None:
         self._collect()
-        self._lane.cancel()
+        self._worker.cancel()
 
     def start(self) -> None:
         """Begin or go on. A study that did not count the δ in force is begun afresh, so that it does."""
@@ -170,17 +171,21 @@ class Tuning:
 
     def _collect(self) -> None:
         attempt = self._attempt
-        if attempt is None or not self._lane.wants(attempt):
+        if attempt is None or not self._worker.wants(attempt):
             return
-        attempt.study = self._lane.value_for(attempt) or attempt.study
-        if self._lane.progress is None:  # It has ended, or failed with a notice.
+        attempt.study = self._worker.value_for(attempt) or attempt.study
+        if self._worker.progress is None:  # It has ended, or failed with a notice.
             finished = attempt.study is not None and attempt.study.seeds == attempt.seeds
             attempt.state = State.FINISHED if finished else State.STOPPED
 
     def _present_attempt(self) -> _Attempt | None:
         wanted = self._bench.wanted
         try:
-            plan = _teachers_plan(wanted) if self.of_teachers else _plan(wanted, self.family, self.values)
+            plan = (
+                self._teachers_plan(wanted)
+                if self.of_teachers
+                else self._plan(wanted, self.family, self.values)
+            )
         except Refusal as refusal:
             self.refusal = str(refusal)
             return None
@@ -206,16 +211,12 @@ def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
     return _Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
 
 
-@lru_cache(maxsize=2)
 def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> Plan:
     if family == "power":
         return plan_for_k(experiment, k_powers=values)
     # Constants stand beside the default schedule, which a recommendation would replace.
-    growing = () if family == "ratio" else (Schedule(),)
+    growing = () if family == "fixed" else (Schedule(),)
     return plan_for_k(experiment, map(int, values), schedules=growing)
-
-
-_teachers_plan = lru_cache(maxsize=1)(plan_for_teachers)
 
 
 def _continue(
@@ -226,12 +227,3 @@ def _continue(
     for grown in grow(study or begin_study(plan, LEVELS | {significance}, progress), seeds, progress):
         if grown.seeds in (1, seeds) or grown.seeds % at_once == 0:
             yield grown
-
-
-_tunings: WeakKeyDictionary[Workbench, Tuning] = WeakKeyDictionary()
-
-
-def tuning_of(bench: Workbench) -> Tuning:
-    if bench not in _tunings:
-        _tunings[bench] = Tuning(bench)
-    return _tunings[bench]

@@ -1,7 +1,7 @@
 """What the Tuning tab's banner says."""
 
 from tcmviz.sweep.verdict import caveats, recommendation
-from tcmviz.wording import counted, level
+from tcmviz.text.wording import counted, level
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.tuning import State, Tuning
 

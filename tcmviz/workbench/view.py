@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from tcmviz.analysis.tally import Counts, Tally
+from tcmviz.analysis.counts import Counts, RunCounts
+from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.session import Display
+from tcmviz.formats.session import Display
 from tcmviz.theory.success import SuccessCurves
-from tcmviz.trace import Trace
 from tcmviz.workbench.pins import tag
 from tcmviz.workbench.playback import Phase
 
@@ -16,7 +16,7 @@ class Comparison:
     """A pinned run, or the ideal teacher's on the same data."""
 
     name: str
-    tally: Tally
+    run_counts: RunCounts
     pin: int | None
     """Its place among the pins, from 0; None for the ideal teacher."""
 
@@ -37,7 +37,7 @@ class Focus:
 
 @dataclass(frozen=True)
 class View:
-    tally: Tally
+    run_counts: RunCounts
     significance: float
     trial: int
     """The playhead: from 0, before the first trial, to the number of trials computed."""
@@ -50,16 +50,16 @@ class View:
     name: str
     """How this run differs from the pinned ones."""
     focus: Focus
-    hurrying: bool
+    playing_fast: bool
     """Whether trials go by too quickly to be read one by one."""
 
     @property
     def trace(self) -> Trace:
-        return self.tally.trace
+        return self.run_counts.trace
 
     @property
     def experiment(self) -> Experiment:
-        return self.tally.trace.experiment
+        return self.run_counts.trace.experiment
 
     @property
     def scored(self) -> int:
@@ -69,8 +69,8 @@ class View:
     @property
     def overlays(self) -> list[Comparison]:
         """The comparisons to draw: a pin of this very run would only lie under it."""
-        return [other for other in self.comparisons if other.tally.trace.experiment != self.experiment]
+        return [other for other in self.comparisons if other.run_counts.trace.experiment != self.experiment]
 
     @property
     def counts(self) -> Counts:
-        return self.tally.counts(self.significance)
+        return self.run_counts.counts(self.significance)

@@ -20,17 +20,17 @@ from tcmviz.analysis.calibration.fan import KEPT_LEVELS, error_grid, fan_of
 from tcmviz.analysis.calibration.feedback import BINS, GAPS
 from tcmviz.analysis.calibration.intervals import rate_interval
 from tcmviz.analysis.calibration.jumper import log10_martingale
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.window import window_inflation, window_rates
+from tcmviz.analysis.counts import LEVELS, RunCounts
 from tcmviz.analysis.summary import summary_of
-from tcmviz.analysis.tally import LEVELS, Tally
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tests.experiments import trace_of
 
 
 @pytest.fixture(scope="module")
-def ledger():
-    return Ledger(Tally(trace_of(n=600, lag_random=30, every=2)))
+def stats():
+    return CalibrationStats(RunCounts(trace_of(n=600, lag_random=30, every=2)))
 
 
 def literal_jumper(p_values):
@@ -56,8 +56,8 @@ def test_the_martingale_outgrows_floating_point():
     assert log10_martingale(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(1.5), rel=1e-3)
 
 
-def test_the_martingale_is_fed_only_feedback(ledger):
-    trace, feedback = ledger.trace, ledger.feedback
+def test_the_martingale_is_fed_only_feedback(stats):
+    trace, feedback = stats.trace, stats.feedback
     for trial in (0, 1, 77, 600):
         learned = [p for p in trace.feedback[:trial] if not math.isnan(p)]
         path = np.log10(literal_jumper(learned))
@@ -70,7 +70,7 @@ def test_the_alarm_is_at_the_first_trial_that_reaches_100():
     trace = trace_of(n=600, shift_labels=300, lag=7)
     taught = np.flatnonzero(~np.isnan(trace.feedback))
     first = np.argmax(literal_jumper(trace.feedback[taught])[1:] >= 100)
-    assert Ledger(Tally(trace)).feedback.first_reached() == taught[first] + 1 > 300
+    assert CalibrationStats(RunCounts(trace)).feedback.first_reached() == taught[first] + 1 > 300
 
 
 @pytest.mark.parametrize("significance", [1e-4, 0.05, 0.9999])
@@ -109,18 +109,16 @@ def test_capital_in_words_never_rounds_up_to_the_alarm(capital, text):
 
 
 @pytest.mark.parametrize("learned", [0, 1, 5, 250])
-def test_histogram_and_repeats_count_the_feedback_so_far(ledger, learned):
-    p_values = ledger.feedback.p_values[:learned]
-    assert (
-        ledger.feedback.histogram.upto(learned).tolist() == np.histogram(p_values, BINS, (0, 1))[0].tolist()
-    )
+def test_histogram_and_repeats_count_the_feedback_so_far(stats, learned):
+    p_values = stats.feedback.p_values[:learned]
+    assert stats.feedback.histogram.upto(learned).tolist() == np.histogram(p_values, BINS, (0, 1))[0].tolist()
     for gap in GAPS.tolist():
         later = [p_values[i + gap] <= 0.3 for i in range(learned - gap) if p_values[i] <= 0.3]
-        assert ledger.repeats(0.3).upto(learned, gap) == (sum(later), len(later))
+        assert stats.repeats(0.3).upto(learned, gap) == (sum(later), len(later))
 
 
-def test_the_windows_variance_sums_over_its_own_pairs(ledger):
-    timetable, start, stop = ledger.trace.timetable, 200, 290
+def test_the_windows_variance_sums_over_its_own_pairs(stats):
+    timetable, start, stop = stats.trace.timetable, 200, 290
     weight = 0.05 * timetable.known / (1 + 0.05 * timetable.known)
     pairs = itertools.combinations(range(start, stop), 2)
     shared = sum(weight[i] / (timetable.known[j] + 2) for i, j in pairs if timetable.learned_at[i] >= j)
@@ -131,10 +129,10 @@ def test_the_windows_variance_sums_over_its_own_pairs(ledger):
     )
 
 
-def test_window_rates(ledger):
-    ends, errors = np.array([1, 49, 50, 51, 600]), ledger.trace.errors(0.2)
+def test_window_rates(stats):
+    ends, errors = np.array([1, 49, 50, 51, 600]), stats.trace.errors(0.2)
     expected = [errors[:end][-50:].mean() for end in ends]
-    assert window_rates(ledger.tally.counts(0.2).errors, ends, 50) == pytest.approx(expected)
+    assert window_rates(stats.run_counts.counts(0.2).errors, ends, 50) == pytest.approx(expected)
 
 
 def test_an_interval_is_wilsons_on_fewer_trials():
@@ -149,7 +147,7 @@ def test_an_interval_is_wilsons_on_fewer_trials():
 @pytest.mark.parametrize("significance", [0.02, 0.2, 0.7])
 def test_the_table_sorts_each_region(data, significance):
     trace = trace_of(data=data, n=400)
-    table, names = Ledger(Tally(trace)).outcomes(significance, 350), trace.label_names
+    table, names = CalibrationStats(RunCounts(trace)).outcomes(significance, 350), trace.label_names
     expected = np.zeros_like(table.counts)
     for trial, label in enumerate(trace.labels[:350], start=1):
         region = trace.region(trial, significance)
@@ -166,15 +164,15 @@ def test_the_table_sorts_each_region(data, significance):
 
 
 @pytest.mark.parametrize("position", [20, 90, 250, 390])
-def test_forced_choice_follows_the_remark(ledger, position):
-    trace, significance, wrong = ledger.trace, float(LEVELS[position]), []
-    for trial, (label, guess) in enumerate(zip(trace.labels, ledger.forced.guesses, strict=True), start=1):
+def test_forced_choice_follows_the_remark(stats, position):
+    trace, significance, wrong = stats.trace, float(LEVELS[position]), []
+    for trial, (label, guess) in enumerate(zip(trace.labels, stats.forced.guesses, strict=True), start=1):
         region = trace.region(trial, significance) or (trace.label_names[guess],)
         answer = trace.label_names if len(region) > 1 else region
         wrong.append(trace.label_names[label] not in answer)
-    assert ledger.forced.errors(significance).tolist() == wrong
-    assert ledger.forced.error_shares(500)[position] == pytest.approx(np.mean(wrong[:500]))
-    assert all(160 < count < 240 for count in Counter(ledger.forced.guesses.tolist()).values())
+    assert stats.forced.errors(significance).tolist() == wrong
+    assert stats.forced.error_shares(500)[position] == pytest.approx(np.mean(wrong[:500]))
+    assert all(160 < count < 240 for count in Counter(stats.forced.guesses.tolist()).values())
 
 
 @pytest.mark.parametrize(
@@ -183,9 +181,9 @@ def test_forced_choice_follows_the_remark(ledger, position):
 )
 def test_each_trial_counts_in_the_part_that_holds_its_object(data, feature, shape):
     trace = trace_of(data=data, n=300)
-    ledger = Ledger(Tally(trace))
-    parts = ledger.parts(feature)
-    errors, trials = ledger.errors_by_part(parts, 0.2, 250)
+    stats = CalibrationStats(RunCounts(trace))
+    parts = stats.parts(feature)
+    errors, trials = stats.errors_by_part(parts, 0.2, 250)
     objects = trace.stream.objects[:250, slice(None) if feature is None else [feature]]
     edges = [[-np.inf, *each[1:-1], np.inf] for each in parts.edges]
     assert parts.shape == shape
@@ -196,8 +194,8 @@ def test_each_trial_counts_in_the_part_that_holds_its_object(data, feature, shap
 @pytest.mark.parametrize(
     ("asked", "kept"), [(0.05, 0.05), (0.0001, 0.0001), (0.9999, 0.9999), (0.0512, 0.051)]
 )
-def test_a_fan_holds_exact_counts_at_the_nearest_kept_level(ledger, asked, kept):
-    fan = fan_of((error_grid(ledger.trace),), 600, asked)
+def test_a_fan_holds_exact_counts_at_the_nearest_kept_level(stats, asked, kept):
+    fan = fan_of((error_grid(stats.trace),), 600, asked)
     assert fan.significance == kept in KEPT_LEVELS
     assert fan.trials[-1] == 600
-    assert fan.errors[0].tolist() == np.cumsum(ledger.trace.errors(kept))[fan.trials - 1].tolist()
+    assert fan.errors[0].tolist() == np.cumsum(stats.trace.errors(kept))[fan.trials - 1].tolist()

@@ -4,10 +4,10 @@ import pytest
 
 from tcmviz.analysis.calibration.checks import Check
 from tcmviz.analysis.calibration.file_order import check_file_order, file_order_run
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
-from tcmviz.analysis.tally import Tally
-from tcmviz.progress import Progress
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.support.progress import Progress
 from tests.benchmarks import calibration_study as study
 from tests.experiments import trace_of
 from tests.shared_files import CASES
@@ -15,7 +15,9 @@ from tests.shared_files import CASES
 
 def verdict(trial=None, significance=0.05, **options):
     trace = trace_of(**options)
-    return verdict_of(Ledger(Tally(trace)), significance, len(trace) if trial is None else trial)
+    return verdict_of(
+        CalibrationStats(RunCounts(trace)), significance, len(trace) if trial is None else trial
+    )
 
 
 @pytest.mark.parametrize("teacher", ["ideal", "lag 100, every 5th", "k²"])
@@ -58,10 +60,10 @@ def test_the_verdict_knows_nothing_past_the_playhead():
 
 def test_a_neglected_label_is_named_but_is_no_failure():
     trace = trace_of(data="imbalanced")
-    ledger = Ledger(Tally(trace))
-    table = ledger.outcomes(0.05, len(trace))
+    stats = CalibrationStats(RunCounts(trace))
+    table = stats.outcomes(0.05, len(trace))
     assert (table.errors / table.trials).max() > 0.2
-    found = verdict_of(ledger, 0.05, len(trace))
+    found = verdict_of(stats, 0.05, len(trace))
     assert not found.flagged and not found.reassuring
     assert found.notes == (
         "“rare” is missed on 23.6% of its trials: calibrating by label would even that out.",
@@ -86,7 +88,7 @@ def test_errors_above_the_band_do_not_reassure():
 def verdict_on_table(**options):
     trace = trace_of(**options)
     file_order = check_file_order(file_order_run(trace.experiment), Progress())
-    return verdict_of(Ledger(Tally(trace)), 0.05, len(trace), file_order), file_order
+    return verdict_of(CalibrationStats(RunCounts(trace)), 0.05, len(trace), file_order), file_order
 
 
 @pytest.mark.parametrize("options", [{}, {"every": 10, "predictor": "ratio"}, {"n": 400}])
@@ -143,9 +145,9 @@ def test_the_spread_shrinks_for_squares_and_not_for_powers_of_two():
 
 @pytest.mark.usefixtures("usps_at_hand")
 def test_usps_in_file_order_fails_every_check():
-    ledger = Ledger(Tally(trace_of(data="usps", order="file")))
-    assert ledger.feedback.peaks[-1] > 15
-    assert set(verdict_of(ledger, 0.05, 9298).failed) == set(Check)
+    stats = CalibrationStats(RunCounts(trace_of(data="usps", order="file")))
+    assert stats.feedback.peaks[-1] > 15
+    assert set(verdict_of(stats, 0.05, 9298).failed) == set(Check)
 
 
 @pytest.mark.usefixtures("usps_at_hand")

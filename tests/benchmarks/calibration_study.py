@@ -12,13 +12,13 @@ from tcmviz.analysis.calibration.checks import evidence_at
 from tcmviz.analysis.calibration.evidence import LOG10_ALARM
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.analysis.calibration.intervals import binomial_band
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.calibration.window import window_rates
-from tcmviz.analysis.tally import Tally
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.stream import build_stream
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import build_stream
+from tcmviz.support.progress import Progress
 from tests.experiments import experiment
 from tests.shared_files import use_shared_usps
 
@@ -63,13 +63,13 @@ def traces(runs, **options):
         yield run(seeded, stream=build_stream(seeded, Progress()))
 
 
-def ledgers(runs, **options):
+def all_stats(runs, **options):
     """Runs with the same timetable share their band, which is most of the work."""
     last = None
     for trace in traces(runs, **options):
         alike = last and np.array_equal(last.trace.timetable.learned_at, trace.timetable.learned_at)
-        last = Tally(trace, last.band if alike else None)
-        yield Ledger(last)
+        last = RunCounts(trace, last.band if alike else None)
+        yield CalibrationStats(last)
 
 
 def within(value, limits):
@@ -79,17 +79,17 @@ def within(value, limits):
 def coverage(runs, **options):
     """The shares of runs that end in the band, in the binomial one and in the window's, and that alarm."""
     rows, window_limits = [], None
-    for ledger in ledgers(runs, **options):
-        trace, end = ledger.trace, np.array([len(ledger.trace)])
+    for stats in all_stats(runs, **options):
+        trace, end = stats.trace, np.array([len(stats.trace)])
         if window_limits is None:
-            width, window_limits = ledger.window_band.width, ledger.window_band.limits(DELTA, end)
-        errors = ledger.tally.counts(DELTA).errors
+            width, window_limits = stats.window_band.width, stats.window_band.limits(DELTA, end)
+        errors = stats.run_counts.counts(DELTA).errors
         rows.append(
             [
                 within(errors.at(len(trace)), error_band(trace.timetable, DELTA, len(trace))),
                 within(errors.at(len(trace)), binomial_band(DELTA, len(trace))),
                 within(window_rates(errors, end, width), window_limits)[0],
-                ledger.feedback.first_reached() is not None,
+                stats.feedback.first_reached() is not None,
             ]
         )
     return np.mean(rows, axis=0)
@@ -98,12 +98,12 @@ def coverage(runs, **options):
 def label_coverage(runs, **options):
     """How often a label's interval, and a part's, holds that group's error rate over all runs."""
     groups = {"labels": [], "parts": []}
-    for ledger in ledgers(runs, **options):
-        end = len(ledger.trace)
-        table = ledger.outcomes(DELTA, end)
-        parts = ledger.errors_by_part(ledger.parts(), DELTA, end)
+    for stats in all_stats(runs, **options):
+        end = len(stats.trace)
+        table = stats.outcomes(DELTA, end)
+        parts = stats.errors_by_part(stats.parts(), DELTA, end)
         for name, (errors, trials) in (("labels", (table.errors, table.trials)), ("parts", parts)):
-            groups[name].append((errors, trials, *ledger.interval(errors, trials, DELTA)))
+            groups[name].append((errors, trials, *stats.interval(errors, trials, DELTA)))
     by_kind = (np.array(rows).transpose(1, 0, 2) for rows in groups.values())
     return [within(errors.sum(0) / trials.sum(0), limits).mean() for errors, trials, *limits in by_kind]
 
@@ -111,15 +111,15 @@ def label_coverage(runs, **options):
 def flags(runs, levels=LEVELS, playheads=100, **options):
     """Whether the verdict flags, by run, level and playhead."""
     rows = []
-    for ledger in ledgers(runs, **options):
-        trials = np.geomspace(1, len(ledger.trace), playheads).round().astype(int)
-        evidence = [list(evidence_at(ledger, level, trials).values()) for level in levels]
+    for stats in all_stats(runs, **options):
+        trials = np.geomspace(1, len(stats.trace), playheads).round().astype(int)
+        evidence = [list(evidence_at(stats, level, trials).values()) for level in levels]
         rows.append(np.max(evidence, axis=1) >= LOG10_ALARM)
     return np.array(rows)
 
 
 def caught(runs, **options):
-    return np.mean([verdict_of(each, DELTA, len(each.trace)).flagged for each in ledgers(runs, **options)])
+    return np.mean([verdict_of(each, DELTA, len(each.trace)).flagged for each in all_stats(runs, **options)])
 
 
 def late_uncertainty(runs, **options):
@@ -191,7 +191,7 @@ def theorem():
 def usps():
     (in_file_order,) = traces(1, data="usps", n=9298, order="file")
     print(f"File order: log10 of the martingale's peak {Feedback(in_file_order).peaks[-1]:.1f}")
-    print(verdict_of(Ledger(Tally(in_file_order)), DELTA, 9298).finding)
+    print(verdict_of(CalibrationStats(RunCounts(in_file_order)), DELTA, 9298).finding)
     print("3 shuffles flagged at the end")
     for name, broken in BREAKS.items():
         row(name, [caught(3, data="usps", n=9298, **broken)], ".0%")

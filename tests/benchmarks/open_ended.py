@@ -9,7 +9,7 @@ from time import perf_counter
 import numpy as np
 
 from tcmviz.predictors.line.open_ended import UniversalTCM
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
 from tests.benchmarks.timing import report
 from tests.benchmarks.universal import three_bands
 
@@ -21,9 +21,9 @@ BLUE, ORANGE = "#0072b2", "#d55e00"
 
 def trial_seconds(count):
     """The time of each trial's `predict_one` and `learn_one` together."""
-    course, tcm = three_bands(count), UniversalTCM(range(3), SCHEDULE)
-    data, seconds = course.examples, np.empty(count)
-    columns = (data.objects[:, 0], data.sigma, course.tau, data.labels)
+    inputs, tcm = three_bands(count), UniversalTCM(range(3), SCHEDULE)
+    data, seconds = inputs.examples, np.empty(count)
+    columns = (data.objects[:, 0], data.sigma, inputs.tau, data.labels)
     for trial in range(count):
         x, sigma, tau, label = (column.item(trial) for column in columns)
         start = perf_counter()

@@ -10,12 +10,12 @@ import numpy as np
 
 from tcmviz.data import usps
 from tcmviz.predictors.pairs.euclidean import EuclideanVote
-from tcmviz.predictors.pairs.ratio import Ratio
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.pairs.ratio import RatioMeasure
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import learned_at, make_course, random_course, replayed, slow_and_lazy
-from tests.predictors.pairs_courses import afresh
+from tests.predictors.contract import learned_at, make_input, random_input, replayed, slow_and_lazy
+from tests.predictors.pairs_inputs import afresh
 from tests.predictors.peer import online_cp_p_values
 from tests.shared_files import use_shared_usps
 
@@ -27,11 +27,11 @@ def shuffled_digits(dataset, count):
     rng = np.random.default_rng(0)
     order = rng.permutation(len(dataset.labels))[:count]
     sigma, tau = rng.random((2, count))
-    return make_course(dataset.objects[order], dataset.labels[order], sigma, tau, range(count), 10)
+    return make_input(dataset.objects[order], dataset.labels[order], sigma, tau, range(count), 10)
 
 
-def cold(measure, course):
-    return replayed(measure, afresh(course))
+def cold(measure, inputs):
+    return replayed(measure, afresh(inputs))
 
 
 def show(name, work, repeats=5):
@@ -52,7 +52,7 @@ def sweep_and_frames(digits):
     )
     report("vote, ten values of K on USPS", sweep, "K = 200 alone", largest, "≤ 4")
     last, learned = len(digits.examples) - 1, learned_at(digits)
-    for name, measure in ("ratio", Ratio()), ("vote", VOTE):
+    for name, measure in ("ratio", RatioMeasure()), ("vote", VOTE):
         show(
             f"{name}, neighbours on USPS",
             partial(measure.neighbours, digits.examples, learned, last, last + 1),
@@ -66,12 +66,12 @@ def against_one_product(digits):
     def product():
         return objects @ objects.T
 
-    seconds, baseline = best_seconds(partial(cold, Ratio(), digits), product)
+    seconds, baseline = best_seconds(partial(cold, RatioMeasure(), digits), product)
     report("ratio, all of USPS", seconds, "X @ X.T", baseline, "≤ 1.5")
-    replayed(Ratio(), digits)
+    replayed(RatioMeasure(), digits)
     for lag, every in (0, 1), (100, 1), (0, 2), (100, 5):
         changed = replace(digits, taught=slow_and_lazy(count, lag, every))
-        seconds, baseline = best_seconds(partial(replayed, Ratio(), changed), product, repeats=3)
+        seconds, baseline = best_seconds(partial(replayed, RatioMeasure(), changed), product, repeats=3)
         report(f"the same, then with lag {lag}, every {every}", seconds, "X @ X.T", baseline, "≤ 0.3")
 
 
@@ -79,28 +79,28 @@ def against_online_cp(digits):
     start = perf_counter()
     expected = online_cp_p_values(digits, 1)
     baseline = perf_counter() - start
-    (seconds,) = best_seconds(partial(cold, Ratio(), digits), repeats=10)
+    (seconds,) = best_seconds(partial(cold, RatioMeasure(), digits), repeats=10)
     report("online-cp, 1,000 USPS digits", baseline, "ratio", seconds, "≥ 3,000")
-    gaps = np.abs(replayed(Ratio(), digits).p_values - expected).max(axis=1)
+    gaps = np.abs(replayed(RatioMeasure(), digits).p_values - expected).max(axis=1)
     print(f"trials whose p-values differ: {(np.flatnonzero(gaps > 1e-12) + 1).tolist()}", flush=True)
 
 
 def in_the_plane():
-    course = random_course(0, 5_000, 2)
+    inputs = random_input(0, 5_000, 2)
     grid = np.stack(np.meshgrid(*[np.linspace(-3, 3, 64)] * 2), axis=-1).reshape(-1, 2)
 
     def shade(measure):
-        measure.bag(course.examples, np.arange(5_000), False, Progress()).p_values(grid, 0.5, 0.5, Progress())
+        measure.bag(inputs.examples, np.arange(5_000), False, Progress()).p_values(grid, 0.5, 0.5, Progress())
 
-    for name, measure in ("ratio", Ratio()), ("vote", VOTE):
-        show(f"{name}, 5,000 points in the plane", partial(cold, measure, course))
+    for name, measure in ("ratio", RatioMeasure()), ("vote", VOTE):
+        show(f"{name}, 5,000 points in the plane", partial(cold, measure, inputs))
         show(f"{name}, their bag and a 64 × 64 grid", partial(shade, measure))
 
 
 def at_the_row_limit():
-    for name, measure, features in ("vote", VOTE, 2), ("vote", VOTE, 20), ("ratio", Ratio(), 20):
-        course = random_course(0, 100_000, features)
-        show(f"{name}, 100,000 rows of {features} features", partial(cold, measure, course), 1)
+    for name, measure, features in ("vote", VOTE, 2), ("vote", VOTE, 20), ("ratio", RatioMeasure(), 20):
+        inputs = random_input(0, 100_000, features)
+        show(f"{name}, 100,000 rows of {features} features", partial(cold, measure, inputs), 1)
     show_peak_memory("100,000 rows", "< 1,500")
 
 

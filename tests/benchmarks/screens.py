@@ -14,11 +14,11 @@ from tests.shared_files import use_shared_usps
 
 def scenes(window):
     """Sets the window up in turn, yielding a name each time."""
-    from tcmviz.gui.lessons.guide import Guide
+    from tcmviz.formats.lessons.reading import built_in_lessons
+    from tcmviz.formats.session import Session
+    from tcmviz.gui.lessons.controller import LessonController
     from tcmviz.gui.settling import settle
     from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
-    from tcmviz.lessons.reading import built_in_lessons
-    from tcmviz.session import Session
     from tests.experiments import experiment
 
     for data, tab in product(("three-bands", "moons", "digits"), PURPOSES):
@@ -26,12 +26,12 @@ def scenes(window):
         for page, trial in product(tab_named(tab).pages, (0, wanted.length)):
             window.bench.open(Session(wanted, trial=trial, tab=tab, page=page.key))
             yield f"{data}-{tab}-{page.key}-{trial}"
-    guide = Guide.of(window)
+    lessons = LessonController.of(window)
     for path in built_in_lessons():
-        guide.open(path)
+        lessons.open(path)
         settle(window.bridge)
-        for index in range(len(guide.player.lesson.slides)):
-            guide.turn(min(index, 1))
+        for index in range(len(lessons.player.lesson.slides)):
+            lessons.turn(min(index, 1))
             window.bench.playback.playing = False
             yield f"lesson-{path.stem}-{index + 1}"
 
@@ -60,7 +60,7 @@ def main(folder, width, height, present=""):
                 problems = layout_problems(window) + (
                     [window.bench.notice.text] if window.bench.notice else []
                 )
-                if name.startswith("lesson") and window.rail.scroller.verticalScrollBar().maximum():
+                if name.startswith("lesson") and window.sidebar.scroller.verticalScrollBar().maximum():
                     problems.append("the lesson needs scrolling")
                 window.grab().save(f"{folder}/{shade}-{name}.png")
                 seen, faulty = seen + 1, faulty + bool(problems)

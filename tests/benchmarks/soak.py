@@ -68,13 +68,13 @@ def main(kind, *numbers):
         with interactive(window):
             window.show()
             try:
-                for stage in {"walk": take_walk, "play": keep_playing}[kind](
+                for panel_area in {"walk": take_walk, "play": keep_playing}[kind](
                     window, Path(folder), *map(int, numbers)
                 ):
                     state = f"{resident_megabytes()} MB, {len(worker_threads())} threads"
                     print(
-                        f"{stage}, {monotonic() - start:.0f} s: {state}, {len(QApplication.allWidgets())} "
-                        "widgets",
+                        f"{panel_area}, {monotonic() - start:.0f} s: {state}, "
+                        f"{len(QApplication.allWidgets())} widgets",
                         flush=True,
                     )
             finally:

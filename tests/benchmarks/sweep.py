@@ -3,9 +3,9 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.stream import build_stream
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import build_stream
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep
 from tcmviz.workbench.tuning import LEVELS
 from tests.benchmarks.timing import best_seconds, report

@@ -8,7 +8,7 @@ import numpy as np
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.reader import forget_latest_table, read_table
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
 
 NUMBERS = ", ".join(f"round(100 * random(), 4) AS x{column}" for column in range(5))

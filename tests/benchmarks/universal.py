@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from tcmviz.predictors.line.measure import LineVote
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import learned_at, make_course, replayed
+from tests.predictors.contract import learned_at, make_input, replayed
 
 REPLAYS = [
     (Schedule.constant(20), 10**4, "≤ 5"),
@@ -23,15 +23,15 @@ def three_bands(count):
     x, draw, sigma, tau = np.random.default_rng(0).random((4, count))
     cumulative = np.exp(-((x[:, None] - [0.17, 0.5, 0.83]) ** 2) / (2 * 0.13**2)).cumsum(axis=1)
     labels = (cumulative < draw[:, None] * cumulative[:, -1:]).sum(axis=1)
-    return make_course(x[:, None], labels, sigma, tau, np.arange(count), 3)
+    return make_input(x[:, None], labels, sigma, tau, np.arange(count), 3)
 
 
 def time_replay(schedule, count, target):
-    course = three_bands(count)
-    data = course.examples
+    inputs = three_bands(count)
+    data = inputs.examples
     seconds, sorting = best_seconds(
         # A new `Examples` has no sort order kept for it.
-        lambda: replayed(LineVote(schedule), replace(course, examples=replace(data))),
+        lambda: replayed(LineVote(schedule), replace(inputs, examples=replace(data))),
         lambda: np.lexsort((data.sigma, data.objects[:, 0])),
         repeats=max(3, 300_000 // count),
     )
@@ -39,8 +39,8 @@ def time_replay(schedule, count, target):
 
 
 def time_playback(count):
-    course, measure = three_bands(count), LineVote(Schedule())
-    data, learned, grid = course.examples, learned_at(course), np.linspace(0, 1, 600)[:, None]
+    inputs, measure = three_bands(count), LineVote(Schedule())
+    data, learned, grid = inputs.examples, learned_at(inputs), np.linspace(0, 1, 600)[:, None]
     bag = measure.bag(data, np.arange(count), False, Progress())
     trials = np.geomspace(5, count - 1, 30).astype(int).tolist()
     building, probing, *finding = best_seconds(

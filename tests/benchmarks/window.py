@@ -70,9 +70,9 @@ def bare_frame():
 
 
 def live_frames(**options):
+    from tcmviz.formats.session import Session
     from tcmviz.gui.app import create_window
     from tcmviz.gui.settling import settle
-    from tcmviz.session import Session
     from tests.experiments import experiment
 
     wanted, step = experiment(**options), count()

@@ -11,13 +11,13 @@ from PIL import Image
 
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
+from tcmviz.formats.saved.files import save_session
+from tcmviz.formats.session import Session
 from tcmviz.gui import theme
-from tcmviz.gui.export.views import Address, find_view
+from tcmviz.gui.export.views import ViewAddress, find_view
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.plotting.marks import Curve
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
-from tcmviz.saved.files import save_session
-from tcmviz.session import Session
 from tcmviz.workbench import runner
 from tests.experiments import experiment, trace_of
 from tests.gui.user import every_panel
@@ -120,10 +120,10 @@ def test_a_gif_has_a_settled_frame_for_each_trial():
 
 def test_every_name_leads_to_its_own_view():
     for tab, page, panel in every_panel():
-        assert find_view(f"{tab}/{page.key}", Session()) == Address(tab, page.key)
-        assert find_view(panel.key, Session(tab=tab, page=page.key)) == Address(tab, page.key, panel.key)
+        assert find_view(f"{tab}/{page.key}", Session()) == ViewAddress(tab, page.key)
+        assert find_view(panel.key, Session(tab=tab, page=page.key)) == ViewAddress(tab, page.key, panel.key)
         assert find_view(panel.key, Session()).panel == panel.key
-    assert [find_view(tab, Session()) for tab in PURPOSES] == [Address(tab) for tab in PURPOSES]
+    assert [find_view(tab, Session()) for tab in PURPOSES] == [ViewAddress(tab) for tab in PURPOSES]
 
 
 def test_a_banner_is_told_to_complete_its_studies(monkeypatch):

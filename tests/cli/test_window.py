@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QApplication
 
 from tcmviz.cli.main import main
 from tcmviz.experiment import Experiment
+from tcmviz.formats.saved.files import load_session
 from tcmviz.gui import app, theme
-from tcmviz.gui.files.desk import Desk
-from tcmviz.gui.files.memory import Memory
+from tcmviz.gui.files.autosave import Autosave
+from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.settling import settle
-from tcmviz.saved.files import load_session
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
 from tests.gui.user import click, press
 from tests.saved.grove import FIXTURES, grove_in, saved_grove_in
@@ -44,7 +44,7 @@ def launch(qapp, monkeypatch):
 
 
 def autosave(window):
-    window.findChild(Memory).timer.timeout.emit()
+    window.findChild(Autosave).timer.timeout.emit()
     settle(window.bridge)
 
 
@@ -79,7 +79,7 @@ def test_after_a_kill_the_last_experiment_is_offered(launch):
     third = launch()
     assert third.bench.wanted == Experiment() and "not closed properly" in third.bench.notice.text
     click(third, third.notice_bar.remedy)
-    assert third.bench.wanted == wanted and Desk.of(third).path is None
+    assert third.bench.wanted == wanted and FileController.of(third).path is None
 
 
 def test_a_second_window_is_no_sign_of_a_kill(launch):
@@ -119,14 +119,14 @@ def test_an_unwritable_folder_does_not_stop_the_launch(launch, tmp_path, monkeyp
 def test_a_table_is_read_after_the_window_opens_and_takes_the_options(launch, tmp_path):
     window = launch(grove_in(tmp_path), "--label", "kind", "--k", 3, "--lag", 1, "--delta", "10%")
     assert window.source_at_first == Experiment().source
-    click(window, Desk.of(window).preview.open_button)
+    click(window, FileController.of(window).preview.open_button)
     shown = window.bench.view.experiment
     assert (shown.length, shown.predictor.schedule.at(30), str(shown.teacher)) == (30, 3, "lag 1")
     assert window.bench.significance == 0.1
 
 
 def test_options_that_turn_out_not_to_fit_the_table_are_no_dead_end(launch, tmp_path):
-    preview = Desk.of(launch(grove_in(tmp_path), "--label", "kind", "--n", 31)).preview
+    preview = FileController.of(launch(grove_in(tmp_path), "--label", "kind", "--n", 31)).preview
     assert "cannot be 31" in preview.status.text() and preview.experiment.length == 30
 
 
@@ -134,7 +134,7 @@ def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
     saved, table = saved_grove_in(tmp_path)
     window = launch(saved, "--data", table.rename(tmp_path / "moved.csv"), "--seed", 8)
     assert (window.bench.wanted.source.facts.title, window.bench.wanted.seed) == ("moved.csv", 8)
-    assert (window.bench.significance, Desk.of(window).path) == (0.2, saved)
+    assert (window.bench.significance, FileController.of(window).path) == (0.2, saved)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.reader import read_table
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 HEIGHTS = [1.5, 0.25, -3.5, 4.75, 2.125, 6.5, 7.1, 8.2, 9.3, 10.4, 11.6, 12.7]
 MASSES = [310, 1200, 45, 87, 960, 12, 530, 77, 201, 404, 650, 38]

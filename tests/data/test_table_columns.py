@@ -8,7 +8,7 @@ from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.preview import NeedsChoice
 from tcmviz.data.tables.reader import read_table
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tests.data.table_files import HEIGHTS, LABELS, MASSES, read, read_columns, report, sample_text
 
 
@@ -48,7 +48,7 @@ def test_merging_is_reported_and_can_be_undone(tmp_path):
         ("no", ("no", "no ")),
         ("Yes", ("Yes", "yes")),
     )
-    assert with_labels(tmp_path, typed, merge_case=False).dataset.label_names == ("no", "no␣", "Yes", "yes")
+    assert with_labels(tmp_path, typed, keep_case=True).dataset.label_names == ("no", "no␣", "Yes", "yes")
 
 
 def test_labels_that_differ_by_a_full_stop_are_pointed_out(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 from tcmviz.data.tables import files, reader
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Cancelled, Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tests.data.table_files import ROWS, read, sample_text
 
 DEBRIS = [

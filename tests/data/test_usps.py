@@ -8,7 +8,7 @@ import pytest
 
 from tcmviz.data import usps
 from tcmviz.errors import Cancelled, Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 TRAIN, TEST = "zip.train.gz", "zip.test.gz"
 

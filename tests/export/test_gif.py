@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from tcmviz.errors import Refusal
-from tcmviz.export.gif import writing_gif
-from tcmviz.export.stretch import REST_MILLISECONDS, Stretch
+from tcmviz.formats.export.frames import REST_MILLISECONDS, FrameRange
+from tcmviz.formats.export.gif import writing_gif
 
 WHITE, RED, TEAL = 0xFFFFFF, 0xD32F2F, 0x10A0B0
 
@@ -55,7 +55,7 @@ def test_a_frame_costs_only_what_changed(tmp_path):
     ("first", "last", "seconds", "count"), [(1, 5000, 6, 60), (0, 6, 2.5, 7), (9, 10, 60, 2)]
 )
 def test_a_stretch_runs_from_end_to_end_in_the_time_asked(first, last, seconds, count):
-    trials, milliseconds = zip(*Stretch(first, last, seconds).frames(), strict=True)
+    trials, milliseconds = zip(*FrameRange(first, last, seconds).frames(), strict=True)
     assert (trials[0], trials[-1], len(set(trials))) == (first, last, count)
     assert sum(milliseconds) == 1000 * seconds + REST_MILLISECONDS
 
@@ -63,4 +63,4 @@ def test_a_stretch_runs_from_end_to_end_in_the_time_asked(first, last, seconds, 
 @pytest.mark.parametrize("values", [(5, 5, 6), (-1, 5, 6), (1, 5, 0), (1, 5, 61), (1, 5, float("nan"))])
 def test_a_senseless_stretch_is_refused(values):
     with pytest.raises(Refusal):
-        Stretch(*values)
+        FrameRange(*values)

@@ -11,9 +11,9 @@ import tcmviz
 from tcmviz.analysis import summary
 from tcmviz.cli.main import main
 from tcmviz.data.sources import BUILT_IN, DrawnLine
-from tcmviz.export import recipes
-from tcmviz.export.recipes import as_command, as_python
-from tcmviz.progress import Progress
+from tcmviz.formats.export import recipes
+from tcmviz.formats.export.recipes import as_command, as_python
+from tcmviz.support.progress import Progress
 
 DELTA = 0.0125
 RUNS = [

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from tcmviz.errors import Cancelled, Refusal
-from tcmviz.export.tables import write_csv, write_trials
-from tcmviz.progress import Progress
+from tcmviz.formats.export.tables import write_csv, write_trials
+from tcmviz.support.progress import Progress
 from tests.experiments import trace_of
 
 

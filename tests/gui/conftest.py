@@ -4,10 +4,10 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication
 
+from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.gui.app import create_window
 from tcmviz.gui.settling import settle
-from tcmviz.session import Session
 from tests.experiments import experiment
 
 

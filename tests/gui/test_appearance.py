@@ -13,21 +13,23 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     press(window, "F5")
     assert window.isFullScreen()
     assert theme.current().presenting
-    assert window.rail.control("delta").isVisible()
-    assert not window.rail.control("seed").isVisible()
+    assert window.sidebar.control("delta").isVisible()
+    assert not window.sidebar.control("seed").isVisible()
     press(window, "E")
-    assert [panel.key for panel in window.stage.panels] == ["examples"]
+    assert [panel.key for panel in window.panel_area.panels] == ["examples"]
     press(window, "Esc")
-    assert len(window.stage.panels) == 5
+    assert len(window.panel_area.panels) == 5
     press(window, "Esc")
     assert not window.isFullScreen()
-    assert window.rail.control("seed").isVisible()
+    assert window.sidebar.control("seed").isVisible()
 
 
 def test_the_dark_theme_is_drawn_and_remembered(open_window):
     window = open_window()
     press(window, "D")
-    assert window.stage.panel("success").plot.grab().toImage().pixelColor(2, 2).name() == theme.DARK.paper
+    assert (
+        window.panel_area.panel("success").plot.grab().toImage().pixelColor(2, 2).name() == theme.DARK.paper
+    )
     assert SettingsStore().settings.dark
 
 
@@ -35,7 +37,7 @@ def test_the_dark_theme_is_drawn_and_remembered(open_window):
 def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(open_window, tab):
     window = open_window(tab=tab, n=200)
     for section in ("Data", "Predictor"):
-        click(window, window.rail.sections[section].more)
+        click(window, window.sidebar.sections[section].more)
     controls = [
         each
         for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider)
@@ -51,7 +53,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(open_windo
 
 def test_a_focused_control_keeps_its_own_keys(open_window):
     window = open_window()
-    window.rail.control("lag").slider.setFocus()
+    window.sidebar.control("lag").slider.setFocus()
     press(window, "Right")
     assert (window.bench.wanted.teacher.lag.trials, window.bench.trial) == (1, 300)
     window.header.tabs["theory"].setFocus()

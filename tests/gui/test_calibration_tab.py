@@ -3,9 +3,9 @@ import time
 import pytest
 from PySide6.QtTest import QTest
 
+from tcmviz.formats.session import Display, Session
 from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.calibration import TAB
-from tcmviz.session import Display, Session
 from tcmviz.workbench import many_runs
 from tests.experiments import experiment, trace_of
 from tests.gui.user import LEFT, click, drag_in, layout_problems, mark, pick, press, words_in
@@ -48,34 +48,36 @@ def test_every_page_is_readable(open_page, options):
 
 def test_the_error_plots_follow_delta_and_the_playhead(open_page):
     window = open_page("errors", every=3)
-    drag_in(window, window.stage.panel("calibration-curve").plot, (0.5, 0.5), (0.2, 0.5))
+    drag_in(window, window.panel_area.panel("calibration-curve").plot, (0.5, 0.5), (0.2, 0.5))
     window.bench.seek(450)
     settle(window.bridge)
     significance = window.bench.significance
     errors = window.bench.view.trace.errors(significance)[:450]
     assert significance == pytest.approx(0.2, abs=0.01)
-    excess = mark(window.stage.panel("excess-errors").plot, "excess errors")
+    excess = mark(window.panel_area.panel("excess-errors").plot, "excess errors")
     assert (excess.x[-1], excess.y[-1]) == pytest.approx((450, errors.sum() - 450 * significance))
-    recent = mark(window.stage.panel("moving-window").plot, "recent error rate")
+    recent = mark(window.panel_area.panel("moving-window").plot, "recent error rate")
     assert recent.y[-1] == pytest.approx(errors[-50:].mean())
-    assert f"{errors.sum()} errors" in words_in(window.stage.banner)
-    assert "150 feedback p-values" in words_in(window.stage.banner)
+    assert f"{errors.sum()} errors" in words_in(window.panel_area.banner)
+    assert "150 feedback p-values" in words_in(window.panel_area.banner)
 
 
 def test_a_shift_raises_the_alarm_only_once_it_is_reached(open_page):
     window = open_page("p-values", data="ramp", n=600, shift_labels=350)
-    assert "✓ No check fails" in words_in(window.stage.banner)
-    assert "No alarm" in words_in(window.stage.panel("martingale"))
+    assert "✓ No check fails" in words_in(window.panel_area.banner)
+    assert "No alarm" in words_in(window.panel_area.panel("martingale"))
     window.bench.seek(600)
     settle(window.bridge)
-    assert "✗ Evidence against i.i.d." in words_in(window.stage.banner)
-    assert all(words in words_in(window.stage.panel("martingale")) for words in ("Alarm at", "at most 1%"))
-    assert mark(window.stage.panel("p-value-histogram").plot, "p-values").top.sum() == 600
+    assert "✗ Evidence against i.i.d." in words_in(window.panel_area.banner)
+    assert all(
+        words in words_in(window.panel_area.panel("martingale")) for words in ("Alarm at", "at most 1%")
+    )
+    assert mark(window.panel_area.panel("p-value-histogram").plot, "p-values").top.sum() == 600
 
 
 def test_one_switch_shows_the_cure_and_its_price(open_page):
     window = open_page("labels", data="imbalanced", n=3000, trial=3000)
-    errors, price = (window.stage.panel(key) for key in ("errors-by-label", "uncertain-by-label"))
+    errors, price = (window.panel_area.panel(key) for key in ("errors-by-label", "uncertain-by-label"))
     before, promised = mark(errors.plot, "error rate").top, mark(errors.plot, "error rate, by label").y
     shares = [trace_of(data="imbalanced", n=3000, by_label=on).uncertain().mean() for on in (False, True)]
     click(window, price.switch.box)
@@ -88,7 +90,7 @@ def test_one_switch_shows_the_cure_and_its_price(open_page):
 
 def test_a_table_can_be_cut_along_one_feature(open_page):
     window = open_page("labels", data="iris")
-    panel = window.stage.panel("errors-by-part")
+    panel = window.panel_area.panel("errors-by-part")
     assert panel.plot.x_axis.title.startswith("principal component")
     pick(window, panel.cut, "by petal length")
     assert panel.plot.x_axis.title.startswith("petal length")
@@ -98,12 +100,12 @@ def test_a_table_can_be_cut_along_one_feature(open_page):
 def test_the_regions_page_agrees_with_the_trace(open_page):
     window = open_page("regions", delta=0.3)
     trace = window.bench.view.trace
-    assert f"{trace.empty(0.3)[:300].mean():.1%} empty" in words_in(window.stage.panel("region-shares"))
+    assert f"{trace.empty(0.3)[:300].mean():.1%} empty" in words_in(window.panel_area.panel("region-shares"))
     assert f"Abstains on {trace.uncertain(0.3)[:300].mean():.1%}" in words_in(
-        window.stage.panel("forced-choice")
+        window.panel_area.panel("forced-choice")
     )
     empty_a = (trace.empty(0.3) & (trace.labels == 0))[:300].sum()
-    assert f"A\nRegion: empty\n{empty_a} trials" in window.stage.panel("region-table").plot.tooltip_at(
+    assert f"A\nRegion: empty\n{empty_a} trials" in window.panel_area.panel("region-table").plot.tooltip_at(
         5.5, 2.5
     )
 
@@ -122,14 +124,14 @@ def test_pins_and_the_ideal_teacher_are_overlaid(open_window):
         ("regions", "forced-choice", "abstentions", titles),
     ]:
         turn_to(window, page)
-        names = {getattr(each, "name", "") for each in window.stage.panel(key).plot.marks}
+        names = {getattr(each, "name", "") for each in window.panel_area.panel(key).plot.marks}
         assert [title for title in titles if f"{name}, {title}" in names] == shown
     assert len(titles) == 3
 
 
 def test_cheap_runs_start_by_themselves_and_are_never_repeated(open_page, monkeypatch):
     window = open_page("many-runs", every=5)
-    panel, seeds, real = window.stage.panel("many-runs"), [], many_runs.run
+    panel, seeds, real = window.panel_area.panel("many-runs"), [], many_runs.run
     monkeypatch.setattr(many_runs, "run", lambda each, *rest: seeds.append(each.seed) or real(each, *rest))
     window.bench.set_significance(0.2)
     window.bench.change(window.bench.wanted.but(seed=99))
@@ -144,7 +146,7 @@ def test_cheap_runs_start_by_themselves_and_are_never_repeated(open_page, monkey
 def test_costly_runs_wait_to_be_asked_for_and_can_be_cancelled(open_page, monkeypatch, qtbot):
     monkeypatch.setattr(many_runs, "is_cheap", lambda _: False)
     window = open_page("many-runs", data="iris")
-    panel, real = window.stage.panel("many-runs"), many_runs.run
+    panel, real = window.panel_area.panel("many-runs"), many_runs.run
 
     def stall_at_seed_3(each, progress, stream):
         while each.seed == 3:
@@ -174,5 +176,5 @@ def test_only_quick_experiments_count_as_cheap():
 def test_going_back_to_the_start_leaves_no_figure_of_the_run(open_window):
     window = open_window(tab="calibration")
     press(window, "Home")
-    panel = window.stage.panel("moving-window")
+    panel = window.panel_area.panel("moving-window")
     assert panel.heading.text() == panel.title

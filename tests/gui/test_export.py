@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
 from tcmviz.gui.dialogs.animation import AnimationDialog
 from tcmviz.gui.export import menu
+from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
-from tcmviz.gui.export.sheet import Sheet
-from tcmviz.gui.export.waiting import Waiting
+from tcmviz.gui.export.progress_dialog import ProgressDialog
 from tcmviz.gui.settling import settle
 from tests.gui.user import LEFT, choose, click, pick, press
 
@@ -34,7 +34,7 @@ def name_the_file(window, name):
 
 
 def finish(window):
-    while shown(window, Waiting):
+    while shown(window, ProgressDialog):
         window.bridge.frame()
         QTest.qWait(1)
 
@@ -54,16 +54,16 @@ def test_a_key_saves_the_page_as_it_was_when_asked_for(open_window):
     assert not window.bench.playback.playing
     name_the_file(window, "figure 1.5")
     with Image.open("figure 1.5.png") as image:
-        assert image.width >= 2 * window.stage.width() - 10
+        assert image.width >= 2 * window.panel_area.width() - 10
         assert f"δ = 5% · trial {window.bench.trial} of 600" in image.info["Description"]
     assert "figure 1.5.png" in window.bench.notice.text
 
 
 def test_a_panel_menu_copies_the_panel_without_its_buttons(open_window):
     window = open_window()
-    panel = window.stage.panel("cumulative")
+    panel = window.panel_area.panel("cumulative")
     click(window, panel.menu_button)
-    expected = image_of(Sheet(window.bridge, window.stage, panel))
+    expected = image_of(ExportPage(window.bridge, window.panel_area, panel))
     scale, margin = expected.width() // (panel.width() + 24), QPoint(12, 12)
     buttons = [QRect((b.pos() + margin) * scale, b.size() * scale) for b in (panel.units, panel.menu_button)]
     choose(window, "Copy the panel as a picture")
@@ -78,7 +78,9 @@ def test_the_export_menu_lists_the_panels_on_show(open_window):
     panels = window.menus["Export"].findChild(QMenu)
     for _ in range(2):
         panels.aboutToShow.emit()
-    assert [action.text() for action in panels.actions()] == [panel.title for panel in window.stage.panels]
+    assert [action.text() for action in panels.actions()] == [
+        panel.title for panel in window.panel_area.panels
+    ]
     next(action for action in panels.actions()[0].menu().actions() if "CSV" in action.text()).trigger()
     name_the_file(window, "curves")
     with Path("curves.csv").open(encoding="utf-8") as file:
@@ -120,7 +122,8 @@ def test_the_whole_run_is_saved_and_the_recipes_repeat_it(open_window, tmp_path)
     press(window, "Ctrl+Shift+C")
     assert (
         QApplication.clipboard().text()
-        == "tcmviz run --data three-bands --n 600 --seed 0 --predictor universal --lag 4 --delta 0.125"
+        == "tcmviz run --data three-bands --n 600 --seed 0 --predictor universal "
+        "--k-growth 1,0.4 --lag 4 --delta 0.125"
     )
     choose(window, "Copy as Python")
     exec(QApplication.clipboard().text(), script)
@@ -146,7 +149,7 @@ def test_the_trials_are_written_in_the_background_and_can_be_cancelled(open_wind
     name_the_file(window, "trials")
     window.bridge.frame()
     assert started.wait(10)
-    QTest.mouseClick(shown(window, Waiting).cancel, LEFT)
+    QTest.mouseClick(shown(window, ProgressDialog).cancel, LEFT)
     cancelled.set()
     settle(window.bridge)
     assert not list(tmp_path.iterdir()) and window.bench.notice is None
@@ -159,7 +162,7 @@ def test_an_animation_of_one_panel_returns_the_playhead(open_window):
     assert "from 0 to 600" in dialog.complaint.text() and not dialog.complaint.clipped
     dialog.last.setText("13")
     pick(window, dialog.subject, "Cumulative")
-    width = window.stage.panel("cumulative").width()
+    width = window.panel_area.panel("cumulative").width()
     QTest.keyClick(dialog.last, Qt.Key.Key_Return)
     name_the_file(window, "film")
     finish(window)
@@ -173,7 +176,7 @@ def test_an_animation_that_is_cut_short_leaves_no_file(open_window, tmp_path, cl
     window = open_window()
     QTest.mouseClick(plan_animation(window, "1", "200").save, LEFT)
     name_the_file(window, "film")
-    waiting = shown(window, Waiting)
+    waiting = shown(window, ProgressDialog)
     while waiting.bar.value() <= 0:
         QTest.qWait(1)
     window.close() if closing else QTest.keyClick(waiting, Qt.Key.Key_Escape)

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMess
 
 from tcmviz.data import loading
 from tcmviz.data.tables import reader
-from tcmviz.gui.files.desk import Desk
+from tcmviz.formats.saved.files import load_session, save_session
+from tcmviz.formats.session import Session
+from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.settling import settle
-from tcmviz.saved.files import load_session, save_session
-from tcmviz.session import Session
 from tests.experiments import experiment
 from tests.gui.user import LEFT, choose, click, open_path, pick, press
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
@@ -54,7 +54,7 @@ def test_save_new_and_reopen_from_the_menu(window, tmp_path):
 
     choose(window, "New")
     assert window.bench.wanted == Session().experiment and not window.bench.notice
-    assert Desk.of(window).path is None
+    assert FileController.of(window).path is None
     press(window, "Ctrl+O")
     answer_with_file(window, path)
     assert window.bench.session == saved
@@ -79,15 +79,15 @@ def test_bad_files_are_named_and_leave_the_screen_alone(window, tmp_path):
     for name in (*contents, "absent.csv", "absent.json", "folder", "long" * 100):
         opened(window, tmp_path / name)
         assert name in window.notice_bar.text.text() and not window.bench.notice.details
-        assert window.bench.session == before and Desk.of(window).preview is None
-    Desk.of(window).save_to(tmp_path / "absent" / "saved.json")
-    assert "could not be written" in window.bench.notice.text and Desk.of(window).path is None
+        assert window.bench.session == before and FileController.of(window).preview is None
+    FileController.of(window).save_to(tmp_path / "absent" / "saved.json")
+    assert "could not be written" in window.bench.notice.text and FileController.of(window).path is None
 
 
 # Older Qts have no other way to make the event.
 @pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
 def test_a_file_can_be_dropped_on_a_text_box_or_a_plot(window, tmp_path):
-    for seed, target in enumerate((on_show(window, QLineEdit), window.stage.panels[0]), start=1):
+    for seed, target in enumerate((on_show(window, QLineEdit), window.panel_area.panels[0]), start=1):
         save_session(Session(experiment(n=30, seed=seed)), tmp_path / "dropped.json")
         dragged = QMimeData()
         dragged.setUrls([QUrl.fromLocalFile(tmp_path / "dropped.json")])
@@ -113,7 +113,7 @@ def test_a_long_read_leaves_the_window_alive_and_can_be_cancelled(window, tmp_pa
     qtbot.waitUntil(window.notice_bar.isVisible)
     assert window.notice_bar.text.text() == "Reading grove.csv…"
     click(window, window.notice_bar.remedy)
-    assert window.bench.notice is None and Desk.of(window).preview is None
+    assert window.bench.notice is None and FileController.of(window).preview is None
 
 
 def test_a_moved_table_is_located(window, tmp_path):
@@ -124,7 +124,7 @@ def test_a_moved_table_is_located(window, tmp_path):
     click(window, window.notice_bar.remedy)
     answer_with_file(window, moved)
     assert window.bench.view.experiment.source.path == str(moved.resolve())
-    assert (window.bench.trial, Desk.of(window).path) == (30, saved)
+    assert (window.bench.trial, FileController.of(window).path) == (30, saved)
 
 
 def test_a_changed_table_can_be_accepted(window, tmp_path):
@@ -165,7 +165,7 @@ def test_a_table_that_goes_while_the_window_is_open_is_located(window, tmp_path,
 
 def test_the_data_list_asks_for_a_table_and_keeps_its_choice(open_window):
     window = open_window()
-    data = window.rail.control("data").combo
+    data = window.sidebar.control("data").combo
     pick(window, data, "Open your own table")
     assert window.findChild(QFileDialog).isVisible()
     assert data.currentText().startswith("Three bands")

@@ -4,11 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tcmviz import limits
 from tcmviz.gui.dialogs.import_table_cells import FIRST_DATA_ROW, TYPE_ROW, USE_ROW
-from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.settling import settle
 from tcmviz.gui.text import Text
+from tcmviz.support import limits
 from tests.data.table_files import ROWS, sample_text
 from tests.gui.user import LEFT, choose, click, open_path, pick
 from tests.saved.grove import grove_in
@@ -24,7 +24,7 @@ def preview_of(window, path, text=None):
         path.write_text(text, "utf-8")
     open_path(window, path)
     settle(window.bridge)
-    return Desk.of(window).preview
+    return FileController.of(window).preview
 
 
 def tick(window, dialog, column):
@@ -68,11 +68,11 @@ def test_it_asks_for_the_label_reports_and_opens(window, tmp_path):
     assert (shown.scale, shown.order, str(shown.teacher)) == ("none", "file", "lag 2")
     assert window.bench.view.trace.stream.feature_names == ("height", "girth")
 
-    window.bench.change(shown.but(seed=5, length=20, predictor=shown.predictor.but(neighbours=3)))
+    window.bench.change(shown.but(seed=5, length=20, predictor=shown.predictor.with_k(3)))
     before = window.bench.wanted
     settle(window.bridge)
     choose(window, "Import choices…")
-    dialog = Desk.of(window).preview
+    dialog = FileController.of(window).preview
     pick(window, dialog.form.label, "soil")
     click(window, dialog.open_button)
     assert window.bench.view.trace.label_names == ("clay", "sand")
@@ -95,7 +95,7 @@ def test_bad_choices_can_be_taken_back_and_cancelling_changes_nothing(window, tm
     click(window, dialog.form.header)
     assert row_of(dialog, FIRST_DATA_ROW) == ROWS[0]
     click(window, dialog.cancel_button)
-    assert window.bench.session == before and Desk.of(window).preview is None
+    assert window.bench.session == before and FileController.of(window).preview is None
 
 
 def test_it_asks_about_a_doubtful_decimal_mark(window, tmp_path):

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
-from tcmviz.explain import bag_at, explain
+from tcmviz.engine.explain import bag_at, explain
+from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.plotting.marks import Picture
 from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.gui.settling import settle
-from tcmviz.progress import Progress
-from tcmviz.session import Session
+from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (
     choose,
@@ -27,7 +27,7 @@ from tests.gui.user import (
 
 def test_the_curves_end_at_the_counts_of_a_fresh_run(open_window):
     window = open_window(lag=8, every=3)
-    trace, panel = trace_of(n=600, lag=8, every=3), window.stage.panel("cumulative")
+    trace, panel = trace_of(n=600, lag=8, every=3), window.panel_area.panel("cumulative")
     for kind in ("errors", "uncertain", "empty"):
         curve = mark(panel.plot, kind)
         assert (curve.x[-1], curve.y[-1]) == (300, getattr(trace, kind)()[:300].sum())
@@ -38,15 +38,15 @@ def test_the_curves_end_at_the_counts_of_a_fresh_run(open_window):
 
 def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
     window = open_window()
-    trace, dial = window.bridge.view.trace, window.rail.control("delta")
-    slide(window, dial.slider, 0.4, 0.8)
+    trace, control = window.bridge.view.trace, window.sidebar.control("delta")
+    slide(window, control.slider, 0.4, 0.8)
     assert window.bench.significance > 0.1
-    type_into(window, dial.box, "2,5 %")
+    type_into(window, control.box, "2,5 %")
     assert window.bench.significance == 0.025
-    drag_in(window, window.stage.panel("success").plot, (0.05, 0.5), (0.3, 0.5))
-    assert float(dial.box.text()) == pytest.approx(30, abs=0.2)
+    drag_in(window, window.panel_area.panel("success").plot, (0.05, 0.5), (0.3, 0.5))
+    assert float(control.box.text()) == pytest.approx(30, abs=0.2)
     assert (
-        mark(window.stage.panel("cumulative").plot, "empty").y[-1]
+        mark(window.panel_area.panel("cumulative").plot, "empty").y[-1]
         == trace.empty(window.bench.significance)[:300].sum()
     )
     assert window.bridge.view.trace is trace
@@ -54,13 +54,13 @@ def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
 
 def test_dragging_the_teacher_keeps_the_playhead_and_undoes_in_one_step(open_window):
     window = open_window()
-    slide(window, window.rail.control("lag").slider, 0.1, 0.2, 0.3, 0.4)
+    slide(window, window.sidebar.control("lag").slider, 0.1, 0.2, 0.3, 0.4)
     lag = window.bench.wanted.teacher.lag.trials
     assert lag > 5
     assert (window.bridge.view.experiment, window.bridge.view.trial) == (experiment(n=600, lag=lag), 300)
     assert f"lag {lag}" in window.header.caption.text()
     press(window, "Ctrl+Z")
-    assert window.rail.control("lag").box.text() == "0"
+    assert window.sidebar.control("lag").box.text() == "0"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_dragging_the_teacher_keeps_the_playhead_and_undoes_in_one_step(open_win
 )
 def test_a_bad_typed_value_is_explained_and_changes_nothing(open_window, control, typed, mend):
     window = open_window()
-    box, before = window.rail.control(control).box, window.bench.session
+    box, before = window.sidebar.control(control).box, window.bench.session
     shown = box.text()
     type_into(window, box, typed)
     assert mend in window.notice_bar.text.text()
@@ -86,35 +86,35 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
     choose(window, "Random lag, so out of order")
     choose(window, "Labels at c^k")
     assert window.bridge.view.experiment == experiment(n=600, lag_random=20, sparse="2^k")
-    assert "No promise on the error rate" in words_in(window.rail)
-    assert mark(window.stage.panel("labels-known").plot, "known, s(n)").y[-1] == 8
-    click(window, window.rail.control("ideal").box)
+    assert "No promise on the error rate" in words_in(window.sidebar)
+    assert mark(window.panel_area.panel("labels-known").plot, "known, s(n)").y[-1] == 8
+    click(window, window.sidebar.control("ideal").box)
     assert (
-        mark(window.stage.panel("cumulative").plot, "errors, ideal teacher").y[-1]
+        mark(window.panel_area.panel("cumulative").plot, "errors, ideal teacher").y[-1]
         == trace_of(n=600).errors()[:300].sum()
     )
 
 
 def test_data_predictor_and_schedule_controls(open_window):
     window = open_window()
-    pick(window, window.rail.control("data").combo, "Moons")
-    pick(window, window.rail.control("predictor").combo, "Vote, folded")
+    pick(window, window.sidebar.control("data").combo, "Moons")
+    pick(window, window.sidebar.control("predictor").combo, "Vote, folded")
     choose(window, "A constant K")
-    type_into(window, window.rail.control("k").box, "7")
-    click(window, window.rail.control("by-label").box)
+    type_into(window, window.sidebar.control("k").box, "7")
+    click(window, window.sidebar.control("by-label").box)
     assert window.bridge.view.experiment == experiment(
         data="moons", n=600, interleave=True, k=7, by_label=True
     )
-    assert "Not universal: K does not grow" in words_in(window.rail)
-    assert "folded through the plane" in words_in(window.stage.panel("examples"))
+    assert "Not universal: K does not grow" in words_in(window.sidebar)
+    assert "folded through the plane" in words_in(window.panel_area.panel("examples"))
 
 
 def test_a_shift_is_marked_and_the_success_curve_disowned(open_window):
     window = open_window(trial=600)
-    click(window, window.rail.sections["Data"].more)
+    click(window, window.sidebar.sections["Data"].more)
     choose(window, "Labels shift")
-    assert "labels shift" in words_in(window.stage.panel("cumulative"))
-    assert "no target here" in words_in(window.stage.panel("success"))
+    assert "labels shift" in words_in(window.panel_area.panel("cumulative"))
+    assert "no target here" in words_in(window.panel_area.panel("success"))
 
 
 def test_transport_keys_scrubber_and_ribbon(open_window):
@@ -124,7 +124,7 @@ def test_transport_keys_scrubber_and_ribbon(open_window):
         assert window.transport.position.text() == f"Trial {trial} of 600"
     slide(window, window.transport.scrubber, 0.5)
     assert window.bench.trial == pytest.approx(300, abs=3)
-    ribbon, before = window.stage.panel("ribbon").plot, window.bench.trial
+    ribbon, before = window.panel_area.panel("ribbon").plot, window.bench.trial
     drag_in(window, ribbon, (ribbon.x_axis.high - 5.5, -1))
     assert window.bench.trial == before - 5
     click(window, window.transport.buttons["play"])
@@ -134,7 +134,7 @@ def test_transport_keys_scrubber_and_ribbon(open_window):
 def test_an_empty_region_is_explained_with_its_likeliest_label(open_window):
     trace = trace_of(n=600)
     trial = int(np.flatnonzero(trace.empty(0.4))[-1])
-    words = words_in(open_window(trial=trial + 1, delta=0.4).stage.panel("trial"))
+    words = words_in(open_window(trial=trial + 1, delta=0.4).panel_area.panel("trial"))
     assert "∅" in words
     assert "No label fits" in words
     assert f"likeliest {trace.label_names[trace.p_values[trial].argmax()]}" in words
@@ -142,7 +142,7 @@ def test_an_empty_region_is_explained_with_its_likeliest_label(open_window):
 
 def test_the_shading_is_the_region_that_a_probe_gets(open_window):
     window = open_window()
-    panel, trace = window.stage.panel("examples"), window.bridge.view.trace
+    panel, trace = window.panel_area.panel("examples"), window.bridge.view.trace
     strip = next(each for each in panel.plot.marks if isinstance(each, Picture)).pixels[0]
     bag, expected = bag_at(trace, 300, Progress()), []
     for cell in range(0, len(strip), 20):
@@ -167,25 +167,25 @@ def test_a_run_that_plays_from_the_launch_is_shaded(qtbot):
 
 def test_pins_overlay_and_fill_the_table(open_window):
     window = open_window(page="pins", k=1)
-    click(window, window.rail.control("pins").button)
-    type_into(window, window.rail.control("k").box, "30")
-    rows = window.stage.panel("pinned").rows
+    click(window, window.sidebar.control("pins").button)
+    type_into(window, window.sidebar.control("k").box, "30")
+    rows = window.panel_area.panel("pinned").rows
     assert [row[0] for row in rows] == ["now: K = 30", "① K = 1"]
     assert rows[1][3] == f"{trace_of(n=600, k=1).uncertain()[:300].mean():.1%}"
-    assert mark(window.stage.panel("cumulative").plot, "uncertain, ① K = 1")
+    assert mark(window.panel_area.panel("cumulative").plot, "uncertain, ① K = 1")
     assert not layout_problems(window)
 
 
 def test_several_levels_draw_the_papers_three_figures(open_window):
     window = open_window()
-    click(window, window.rail.control("levels").box)
-    errors, _, empty = window.stage.panel("cumulative").plots
+    click(window, window.sidebar.control("levels").box)
+    errors, _, empty = window.panel_area.panel("cumulative").plots
     assert mark(errors, "errors at 2%").y[-1] == trace_of(n=600).errors(0.02)[:300].sum()
     assert mark(empty, "empty at 5%")
 
 
 def test_real_data_labels_its_curves_as_estimates(open_window):
-    assert "S(δ) estimate" in words_in(open_window(data="iris").stage.panel("success"))
+    assert "S(δ) estimate" in words_in(open_window(data="iris").panel_area.panel("success"))
 
 
 def test_a_faulty_panel_is_reported_with_details_and_spares_the_rest(open_window, monkeypatch):
@@ -195,12 +195,12 @@ def test_a_faulty_panel_is_reported_with_details_and_spares_the_rest(open_window
         press(window, "Right")
         click(window, window.notice_bar.copy)
         assert "ZeroDivisionError" in QApplication.clipboard().text()
-        assert "Trial 301" in words_in(window.stage.panel("trial"))
+        assert "Trial 301" in words_in(window.panel_area.panel("trial"))
     press(window, "Esc")
     window.bridge.redraw()
     settle(window.bridge)
     assert not window.notice_bar.isVisible()
-    assert mark(window.stage.panel("success").plot, "uncertain")
+    assert mark(window.panel_area.panel("success").plot, "uncertain")
 
 
 def test_a_page_button_does_what_it_says_even_as_the_tab_changes(open_window):
@@ -212,6 +212,6 @@ def test_a_page_button_does_what_it_says_even_as_the_tab_changes(open_window):
 
 def test_marks_painted_alone_look_as_they_do_in_the_whole_plot(open_window):
     window = open_window(data="blobs", n=200)
-    for panel in window.stage.panels:
+    for panel in window.panel_area.panels:
         viewport, box = panel.plot.viewport(), panel.plot.canvas_box & panel.plot.viewport().rect()
         assert viewport.grab().copy(box).toImage() == viewport.grab(box).toImage(), panel.key

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from tcmviz import make_experiment
+from tcmviz.formats.session import Session
 from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
-from tcmviz.session import Session
 from tests.experiments import experiment
 from tests.gui.user import layout_problems
 from tests.gui.walk import Walk, worker_threads

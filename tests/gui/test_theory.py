@@ -8,17 +8,17 @@ from tests.gui.user import click, drag_in, mark, pick, press, words_in
 
 def test_dragging_delta_past_delta_0_turns_s_into_c(open_window):
     window = open_window(tab="theory", data="ramp", n=600)
-    assert "S(δ) = 55.3% uncertain" in words_in(window.stage.panel("area"))
-    drag_in(window, window.stage.panel("area").plot, (0.5, 0.8))
+    assert "S(δ) = 55.3% uncertain" in words_in(window.panel_area.panel("area"))
+    drag_in(window, window.panel_area.panel("area").plot, (0.5, 0.8))
     assert window.bench.significance == pytest.approx(0.01, abs=0.001)
-    drag_in(window, window.stage.panel("success").plot, (0.1, 0.5), (0.5, 0.5))
-    assert "C(δ) = 41." in words_in(window.stage.panel("area"))
-    assert "least predictable objects empty" in words_in(window.stage.panel("predictability"))
+    drag_in(window, window.panel_area.panel("success").plot, (0.1, 0.5), (0.5, 0.5))
+    assert "C(δ) = 41." in words_in(window.panel_area.panel("area"))
+    assert "least predictable objects empty" in words_in(window.panel_area.panel("predictability"))
 
 
 def test_the_empirical_predictability_closes_in_on_the_true_one(open_window):
     window = open_window(tab="theory", n=100_000, trial=100)
-    plot, gaps = window.stage.panel("predictability").plot, []
+    plot, gaps = window.panel_area.panel("predictability").plot, []
     for _ in range(2):
         gaps.append(
             np.abs(mark(plot, "empirical predictability").y[::3] - mark(plot, "predictability f").y).mean()
@@ -29,7 +29,7 @@ def test_the_empirical_predictability_closes_in_on_the_true_one(open_window):
 
 def test_drawing_on_a_line(open_window):
     window = open_window(tab="theory", data="pure-noise", n=600)
-    panel = window.stage.panel("predictability")
+    panel = window.panel_area.panel("predictability")
     click(window, panel.start)
     drag_in(window, panel.plot, (0.5, 0.5), (0.5, 0.7), (0.5, 1.1))
     source = window.bridge.view.experiment.source
@@ -48,7 +48,10 @@ def test_drawing_on_a_line(open_window):
 
 def test_drawing_in_the_plane(open_window):
     window = open_window(tab="theory", data="drawn-plane", n=400)
-    plot, before = window.stage.panel("predictability").plot, window.bridge.view.theory.critical_significance
+    plot, before = (
+        window.panel_area.panel("predictability").plot,
+        window.bridge.view.theory.critical_significance,
+    )
     first = handles(window.bench.wanted.source)[0]
     drag_in(window, plot, (first.x, first.y), (0.05, 0.05))
     assert window.bridge.view.theory.critical_significance < before
@@ -58,7 +61,7 @@ def test_drawing_in_the_plane(open_window):
 
 
 def test_real_data_says_that_p_is_unknown(open_window):
-    words = words_in(open_window(tab="theory", data="wine").stage)
+    words = words_in(open_window(tab="theory", data="wine").panel_area)
     assert "Nobody knows P(y | x)" in words
     assert "F(β) estimate" in words
 
@@ -67,15 +70,15 @@ def test_real_data_says_that_p_is_unknown(open_window):
 def test_a_drawing_traces_the_source_or_says_that_it_cannot(open_window, data, traced):
     window = open_window(tab="theory", data=data, n=100)
     before = window.bridge.view.theory.critical_significance
-    click(window, window.stage.panel("predictability").start)
+    click(window, window.panel_area.panel("predictability").start)
     assert window.notice_bar.isVisible() != traced
     assert (window.bridge.view.theory.critical_significance == pytest.approx(before, abs=0.0005)) == traced
 
 
 def test_a_drawing_outlasts_a_look_at_other_data(open_window):
     window = open_window(tab="theory", data="blobs", n=100)
-    click(window, window.stage.panel("predictability").start)
-    drawing, data = window.bench.wanted.source, window.rail.control("data").combo
+    click(window, window.panel_area.panel("predictability").start)
+    drawing, data = window.bench.wanted.source, window.sidebar.control("data").combo
     pick(window, data, "Ramp")
     pick(window, data, "Drawn in the plane")
     assert window.bench.wanted.source == drawing

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QFileDialog
 
 from tcmviz.gui.controls.significance import STOPS
 from tcmviz.gui.settling import settle
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep import jobs
 from tcmviz.sweep.criteria import UNCERTAIN
 from tcmviz.workbench import tuning as state
-from tcmviz.workbench.tuning import LEVELS, State, tuning_of
+from tcmviz.workbench.tuning import LEVELS, State, Tuning
 from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
 
 PAGES = ("sweep", "maps", "teachers", "schedule")
@@ -22,7 +22,7 @@ def open_tuning(open_window, monkeypatch):
 
     def open_tuning(**options):
         window = open_window(tab="tuning", **options)
-        return window, window.stage.banner, tuning_of(window.bench)
+        return window, window.panel_area.banner, window.bench.part(Tuning)
 
     return open_tuning
 
@@ -45,7 +45,7 @@ def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_re
     assert window.bench.wanted.predictor.schedule == Schedule.constant(int(best.value))
     window.bench.set_significance(0.4)
     settle(window.bridge)
-    assert mark(window.stage.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
+    assert mark(window.panel_area.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
     pick(window, banner.controls[3].combo, "Observed fuzziness")
     assert "Observed fuzziness, by K" in words_in(window)
     assert tuning.reading.study is study
@@ -65,7 +65,7 @@ def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
     window, _, tuning = open_tuning()
     first = tuning.reading.study
     change(window, seed=50)
-    assert tuning.reading is None and not window.stage.panel("sweep").plot.marks
+    assert tuning.reading is None and not window.panel_area.panel("sweep").plot.marks
     settle(window.bridge)
     assert tuning.reading.plan.experiment.seed == 50
     window.bench.undo()
@@ -76,7 +76,7 @@ def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
 def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_tuning, monkeypatch):
     monkeypatch.setattr(state, "_CHEAP_SECONDS", 0)
     window, banner, tuning = open_tuning()
-    assert tuning.state is State.WAITING and "Press Start" in words_in(window.stage.panel("sweep"))
+    assert tuning.state is State.WAITING and "Press Start" in words_in(window.panel_area.panel("sweep"))
     banner.start_button.click()
     assert tuning.state is State.RUNNING
     banner.start_button.click()
@@ -115,24 +115,24 @@ def test_results_arrive_seed_by_seed_and_leaving_the_tab_pauses_them(open_tuning
 def test_a_click_opens_the_very_run_in_live(open_tuning):
     window, banner, tuning = open_tuning(seed=4)
     bench, reading = window.bench, tuning.reading
-    drag_in(window, window.stage.panel("sweep").plot, (2, 0.5))
+    drag_in(window, window.panel_area.panel("sweep").plot, (2, 0.5))
     assert (bench.tab, bench.trial, bench.wanted) == ("live", 600, reading.plan.settings[2].experiment)
     assert bench.view.trace.uncertain().mean() == reading.by_seed(UNCERTAIN)[0, 2]
 
     go_to(window, "tuning", "maps")
-    drag_in(window, window.stage.panel("k-by-n").plot, (3, 1))
+    drag_in(window, window.panel_area.panel("k-by-n").plot, (3, 1))
     assert (bench.tab, bench.trial, bench.wanted.predictor.schedule.at(1)) == ("live", 100, 2)
     go_to(window, "tuning", "maps")
-    plot = window.stage.panel("gap").plot
+    plot = window.panel_area.panel("gap").plot
     curve = mark(plot, "K = 1, log₁₀ of n and of the gap")
     drag_in(window, plot, (curve.x[-1], curve.y[-1]))
     assert (bench.trial, bench.wanted.predictor.schedule.at(1)) == (600, 1)
     go_to(window, "tuning", "maps")
-    drag_in(window, window.stage.panel("k-by-delta").plot, (1, 0))
+    drag_in(window, window.panel_area.panel("k-by-delta").plot, (1, 0))
     assert bench.significance == 0.01
 
     go_to(window, "tuning", "teachers")
-    drag_in(window, window.stage.panel("lag-by-laziness").plot, (2, 1))
+    drag_in(window, window.panel_area.panel("lag-by-laziness").plot, (2, 1))
     assert str(bench.wanted.teacher) == "lag 10, every 5th label"
     go_to(window, "tuning", "teachers")
     banner.runs.aboutToShow.emit()
@@ -182,7 +182,7 @@ def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
 )
 def test_the_schedule_page_states_both_conditions(open_tuning, growth, statements):
     window, _, _ = open_tuning(page="schedule", n=100, k_growth=growth)
-    assert all(each in words_in(window.stage.panel("schedule-conditions")) for each in statements)
+    assert all(each in words_in(window.panel_area.panel("schedule-conditions")) for each in statements)
 
 
 @pytest.mark.parametrize(
@@ -202,8 +202,8 @@ def test_every_page_reads_in_the_smallest_window(open_tuning, options):
 
 def test_one_seed_has_no_intervals_to_make_room_for(open_window):
     window = open_window(tab="tuning")
-    tuning_of(window.bench).set_seeds(1)
+    window.bench.part(Tuning).set_seeds(1)
     window.bridge.redraw()
     settle(window.bridge)
-    assert tuning_of(window.bench).reading.study.seeds == 1
-    assert [window.stage.panel(key).plot.y_axis.low for key in ("sweep", "sweep-errors")] == [0, 0]
+    assert window.bench.part(Tuning).reading.study.seeds == 1
+    assert [window.panel_area.panel(key).plot.y_axis.low for key in ("sweep", "sweep-errors")] == [0, 0]

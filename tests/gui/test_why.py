@@ -7,7 +7,7 @@ from tests.gui.user import click, drag_in, pick, press, words_in
 
 def worked_p_value(window):
     """Does the sum on screen, with the numbers on screen."""
-    formula = window.stage.panel("why-division").formula.text().replace(",", "")
+    formula = window.panel_area.panel("why-division").formula.text().replace(",", "")
     stranger, tau, tied, size, shown = map(
         float, re.search(r"= \((\S+) \+ \(1 − (\S+)\) · (\S+)\) / (\S+) = (\S+)$", formula).groups()
     )
@@ -26,12 +26,12 @@ def worked_p_value(window):
 )
 def test_the_formula_on_screen_gives_the_traces_p_value(open_window, options):
     window = open_window(**options)
-    click(window, window.stage.panel("trial").why)
+    click(window, window.panel_area.panel("trial").why)
     trace = window.bridge.view.trace
     assert worked_p_value(window) == pytest.approx(trace.true_p[299], abs=6e-4)
-    pick(window, window.stage.panel("why-p-values").candidate.combo, f"Explain {trace.label_names[1]}")
+    pick(window, window.panel_area.panel("why-p-values").candidate.combo, f"Explain {trace.label_names[1]}")
     assert worked_p_value(window) == pytest.approx(trace.p_values[299, 1], abs=6e-4)
-    assert ("is in the region" in words_in(window.stage)) == (trace.p_values[299, 1] > 0.05)
+    assert ("is in the region" in words_in(window.panel_area)) == (trace.p_values[299, 1] > 0.05)
 
 
 @pytest.mark.parametrize(
@@ -39,12 +39,14 @@ def test_the_formula_on_screen_gives_the_traces_p_value(open_window, options):
 )
 def test_a_click_probes_an_imagined_object(open_window, data, point, likeliest):
     window = open_window(data=data, n=600, predictor="universal")
-    drag_in(window, window.stage.panel("examples").plot, point)
+    drag_in(window, window.panel_area.panel("examples").plot, point)
     assert window.bench.focus.probe[0] == pytest.approx(point[0], abs=0.01)
-    assert f"p-value of “{likeliest}” for an imagined object" in words_in(window.stage.panel("why-division"))
+    assert f"p-value of “{likeliest}” for an imagined object" in words_in(
+        window.panel_area.panel("why-division")
+    )
     assert worked_p_value(window) > 0.2
-    click(window, window.stage.panel("why-p-values").back)
-    assert "this trial's object" in words_in(window.stage.panel("why-division"))
+    click(window, window.panel_area.panel("why-p-values").back)
+    assert "this trial's object" in words_in(window.panel_area.panel("why-division"))
 
 
 def test_a_slow_step_shows_each_thing_in_its_turn(open_window):
@@ -52,7 +54,7 @@ def test_a_slow_step_shows_each_thing_in_its_turn(open_window):
     seen = []
     for _ in range(5):
         press(window, "S")
-        words = words_in(window.stage.panel("trial"))
+        words = words_in(window.panel_area.panel("trial"))
         seen.append(("p-value\n" in words, "Γ = ?" not in words, "true label" in words))
     assert seen == [
         (False, False, False),

@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QKeySequence, QPainter, QPicture
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 
-from tcmviz.gui.files.desk import Desk
+from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.writing import Writing
+from tcmviz.gui.plotting.text import TextMark
 from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text
@@ -74,7 +74,7 @@ def drag_in(window, plot, *values, wait=True):
 
 def open_path(window, path):
     """Open a file as the menu does, without waiting for it."""
-    Desk.of(window).open_path(path)
+    FileController.of(window).open_path(path)
 
 
 def every_panel():
@@ -95,7 +95,7 @@ def words_in(widget):
     """Everything that can be read in a widget, a line each."""
     lines = [text.text() for text in widget.findChildren(Text) if text.isVisible()]
     for plot in filter(Plot.isVisible, widget.findChildren(Plot)):
-        lines += [each.text for each in plot.marks if isinstance(each, Writing)]
+        lines += [each.text for each in plot.marks if isinstance(each, TextMark)]
         lines += [label.text for label in plot.canvas.labels] + [plot.canvas.message]
     return "\n".join(lines)
 
@@ -110,7 +110,7 @@ def layout_problems(window):
         box = QRect(button.mapTo(window, QPoint()), button.size())
         if button.text() and (button.width() < button.sizeHint().width() - 6 or box.right() > window.width()):
             problems.append(f"clipped: button {button.text()}")
-    for panel in window.stage.panels:
+    for panel in window.panel_area.panels:
         for plot in filter(Plot.isVisible, panel.findChildren(Plot)):
             problems += [f"{panel.key}: {problem}" for problem in _plot_problems(plot)]
             if not panel.rect().contains(QRect(plot.mapTo(panel, QPoint()), plot.size())):
@@ -137,7 +137,7 @@ def _plot_problems(plot):
             if QRectF(plot.rect()).adjusted(-2, -3, 2, 3).contains(axis.mapRectToScene(box))
         ]
         yield from (f"lost tick: {text}" for text in ticks if text not in on_screen)
-    boxes = [(each.text, each.box(frame)) for each in plot.marks if isinstance(each, Writing)]
+    boxes = [(each.text, each.box(frame)) for each in plot.marks if isinstance(each, TextMark)]
     boxes += [(label.text, box) for label, box in canvas.placed]
     boxes = [(text, box.adjusted(1.5, 2.5, -1.5, -2.5)) for text, box in boxes if text.strip()]
     yield from (f"cut off: {text}" for text, box in boxes if not canvas.geometry().contains(box))

@@ -18,17 +18,17 @@ from PySide6.QtWidgets import (
 )
 
 from tcmviz.data import usps
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import build_stream
+from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.files.desk import Desk
-from tcmviz.gui.lessons.guide import Guide
+from tcmviz.gui.files.controller import FileController
+from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.settling import settle
-from tcmviz.gui.stage import Stage
-from tcmviz.lessons.reading import built_in_lessons
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.stream import build_stream
+from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tests.gui.user import LEFT, drag, words_in
 
@@ -163,7 +163,7 @@ class Walk:
     def answer(self):
         """Take a previewed table half of the time, and cancel anything else."""
         dialog = self._visible(QDialog)[-1]
-        if dialog is Desk.of(self.window).preview and self.random.random() < 0.5:
+        if dialog is FileController.of(self.window).preview and self.random.random() < 0.5:
             QTest.keyClick(dialog, Qt.Key.Key_Return)
         else:
             dialog.reject()
@@ -171,15 +171,15 @@ class Walk:
 
     def open_file(self):
         name = self._any([*FILES, "saved.json", "missing.csv"])
-        Desk.of(self.window).open_path(self.folder / name)
+        FileController.of(self.window).open_path(self.folder / name)
         return name
 
     def open_lesson(self):
-        self.window.findChild(Guide).open(path := self._any(built_in_lessons()))
+        self.window.findChild(LessonController).open(path := self._any(built_in_lessons()))
         return path.name
 
     def save(self):
-        Desk.of(self.window).save_to(self.folder / "saved.json")
+        FileController.of(self.window).save_to(self.folder / "saved.json")
 
     def resize(self):
         self.window.resize(*(size := self._any([(1000, 600), (1280, 720), (1600, 900)])))
@@ -208,28 +208,28 @@ class Walk:
         window, wanted, view = self.window, self.bench.wanted, self.window.bridge.view
         context = f"{self.bench.session}\n{self.log}"
         assert view.experiment == wanted, context
-        boxes = [window.rail.control(name).box.text() for name in ("length", "seed")]
+        boxes = [window.sidebar.control(name).box.text() for name in ("length", "seed")]
         assert boxes == [f"{wanted.length:,}", f"{wanted.seed:,}"], context
         fresh = run(wanted, stream=build_stream(wanted, Progress()))
         assert np.array_equal(view.trace.p_values, fresh.p_values), context
-        shown, expected = _lines(window.stage), self._lines_of_a_fresh_stage()
+        shown, expected = _lines(window.panel_area), self._lines_of_a_fresh_panel_area()
         assert shown == expected, f"{set(shown) ^ set(expected)}\n{context}"
 
-    def _lines_of_a_fresh_stage(self):
+    def _lines_of_a_fresh_panel_area(self):
         bench = Workbench(self.bench.session)
         bench.enlarged, bench.focus = self.bench.enlarged, self.bench.focus
         bridge = Bridge(bench)
-        stage = Stage(bridge)
-        stage.setFixedSize(self.window.stage.size())
-        stage.show()
+        panel_area = PanelArea(bridge)
+        panel_area.setFixedSize(self.window.panel_area.size())
+        panel_area.show()
         settle(bridge)
-        lines = _lines(stage)
+        lines = _lines(panel_area)
         bench.close()
-        stage.close()
-        for each in (stage, bridge):
+        panel_area.close()
+        for each in (panel_area, bridge):
             each.deleteLater()
         return lines
 
 
-def _lines(stage):
-    return sorted(words_in(stage).splitlines())
+def _lines(panel_area):
+    return sorted(words_in(panel_area).splitlines())

@@ -1,7 +1,7 @@
 """For each slide of each lesson: the numbers that it states, in order, and the outcome that it describes."""
 
 from tcmviz.analysis.calibration.evidence import ALARM
-from tcmviz.wording import level, percent
+from tcmviz.text.wording import level, percent
 
 
 def slide(numbers=lambda f: [], outcome=lambda f: True):
@@ -12,11 +12,12 @@ CLAIMS = {
     "01-regions": [
         slide(lambda f: [f.known], outcome=lambda f: f.trace.label_names == ("A", "B", "C")),
         slide(lambda f: [f.trial, level(f.delta)], outcome=lambda f: f.region == f.truth == "C"),
-        slide(outcome=lambda f: f.explanation.votes[1:].min() > 0),
+        slide(outcome=lambda f: f.explanation.breakdown.shares[1:].min() > 0),
         slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "ABC" and f.truth == "B"),
         slide(outcome=lambda f: (f.region, f.truth) == ("A", "B")),
         slide(
-            lambda f: [f.k, int(f.explanation.votes[1]), f"{f.p('B'):.3f}"], outcome=lambda f: f.truth == "B"
+            lambda f: [f.k, round(f.k * f.explanation.breakdown.shares[1]), f"{f.p('B'):.3f}"],
+            outcome=lambda f: f.truth == "B",
         ),
         slide(
             outcome=lambda f: (

@@ -7,17 +7,16 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.jumper import log10_martingale
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.optimum import success_curves
-from tcmviz.analysis.tally import Tally
-from tcmviz.explain import bag_at, explain
+from tcmviz.engine.explain import bag_at, explain
+from tcmviz.engine.replay import run
 from tcmviz.options.building import build_experiment
-from tcmviz.options.names import Options
-from tcmviz.progress import Progress
-from tcmviz.promises import calibration, uncertainty
-from tcmviz.replay import run
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep
+from tcmviz.theory.promises import calibration, uncertainty
 
 _trace = cache(run)
 
@@ -30,7 +29,7 @@ class Facts:
         self.same_uncertainty = uncertainty(self.experiment).holds
 
     def but(self, delta=None, trial=None, **options):
-        changed = build_experiment(Options(**options), self.experiment)
+        changed = build_experiment(options, self.experiment)
         trial = trial or (changed.length if self.trial == self.n else self.trial)
         return Facts(replace(self.session, experiment=changed, significance=delta or self.delta, trial=trial))
 
@@ -100,7 +99,7 @@ class Facts:
 
     @property
     def flagged(self):
-        return verdict_of(Ledger(Tally(self.trace)), self.delta, self.trial).flagged
+        return verdict_of(CalibrationStats(RunCounts(self.trace)), self.delta, self.trial).flagged
 
     @property
     def first_alarm(self):

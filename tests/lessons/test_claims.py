@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from tcmviz.lessons.reading import built_in_lessons, load_lesson
-from tcmviz.progress import Progress
-from tcmviz.resources import asset
+from tcmviz.formats.lessons.reading import built_in_lessons, load_lesson
+from tcmviz.support.progress import Progress
+from tcmviz.support.resources import asset
 from tests.lessons.claims import CLAIMS
 from tests.lessons.facts import Facts
 

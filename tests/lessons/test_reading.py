@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 
 from tcmviz.errors import Refusal
-from tcmviz.lessons.reading import load_lesson
-from tcmviz.progress import Progress
+from tcmviz.formats.lessons.reading import load_lesson
+from tcmviz.predictors.ratio import Ratio
+from tcmviz.support.progress import Progress
 from tests.experiments import experiment
+from tests.shared_files import FIXTURES
 
 HEAD = 'format = 1\ntitle = "Mine"\n'
 
@@ -42,7 +44,7 @@ def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
     [
         ("", "format"),
         ("title = ", "line 1|end of document"),
-        ('format = 2\ntitle = "x"', "newer tcmviz"),
+        ('format = 3\ntitle = "x"', "newer tcmviz"),
         (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "delat"),
         (HEAD + '[[steps]]\ntext = "a"\ncontrols = ["volume"]', "volume"),
         (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2.*5% is 0.05"),
@@ -55,3 +57,8 @@ def test_a_faulty_lesson_is_refused_by_name_and_cause(tmp_path, text, cause):
     with pytest.raises(Refusal, match=cause) as refusal:
         lesson_of(tmp_path, text)
     assert "mine.toml" in str(refusal.value)
+
+
+def test_a_format_1_lesson_keeps_the_predictor_that_it_was_written_for():
+    lesson = load_lesson(FIXTURES / "version-1-lesson.toml", Progress(), usps_wanted=False)
+    assert lesson.slides[-1].session.experiment.predictor == Ratio(3)

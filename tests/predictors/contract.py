@@ -1,4 +1,4 @@
-"""Courses to try a measure on, and the checks that every measure must pass."""
+"""Inputs to try a measure on, and the checks that every measure must pass."""
 
 import json
 from dataclasses import replace
@@ -8,12 +8,13 @@ import pytest
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tcmviz.arrays import read_only
 from tcmviz.errors import Cancelled
-from tcmviz.predictors.base import Course, Examples, Output
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.measure import Examples, Output, ReplayInput
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.arrays import read_only
+from tcmviz.support.progress import Progress
 from tests import brute_force
+from tests.shared_files import FIXTURES
 
 OBJECT_KINDS = {
     "continuous": lambda rng, shape: rng.normal(size=shape),
@@ -24,12 +25,12 @@ OBJECT_KINDS = {
 }
 
 
-def make_course(objects, labels, sigma, tau, taught, label_count, by_label=False, smoothed=True):
+def make_input(objects, labels, sigma, tau, taught, label_count, by_label=False, smoothed=True):
     def frozen(values, dtype):
         return read_only(np.ascontiguousarray(values, dtype=dtype))
 
     examples = Examples(frozen(objects, float), frozen(labels, np.int64), frozen(sigma, float), label_count)
-    return Course(examples, frozen(tau, float), frozen(taught, np.int64), by_label, smoothed)
+    return ReplayInput(examples, frozen(tau, float), frozen(taught, np.int64), by_label, smoothed)
 
 
 def slow_and_lazy(count, lag=0, every=1):
@@ -46,20 +47,20 @@ def out_of_order(count, rng):
     return taught
 
 
-def random_course(seed, count, features=1, label_count=3, kind="continuous", teacher=(0, 1), **options):
+def random_input(seed, count, features=1, label_count=3, kind="continuous", teacher=(0, 1), **options):
     """`teacher` is (lag, every) or "out of order". Labels follow the first feature, with noise."""
     rng = np.random.default_rng(seed)
     objects = OBJECT_KINDS[kind](rng, (count, features))
     bands = np.floor(2 * objects[:, 0]).astype(int) % label_count
     labels = np.where(rng.random(count) < rng.random(), bands, rng.integers(label_count, size=count))
     taught = out_of_order(count, rng) if teacher == "out of order" else slow_and_lazy(count, *teacher)
-    return make_course(objects, labels, rng.random(count), rng.random(count), taught, label_count, **options)
+    return make_input(objects, labels, rng.random(count), rng.random(count), taught, label_count, **options)
 
 
-def courses(features=1, max_count=24, max_labels=4):
-    """A strategy for courses. `features` is a number or a strategy for one."""
+def replay_inputs(features=1, max_count=24, max_labels=4):
+    """A strategy for inputs. `features` is a number or a strategy for one."""
     return st.builds(
-        random_course,
+        random_input,
         seed=st.integers(0, 2**32),
         count=st.integers(1, max_count) | st.integers(max_count // 2 + 1, max_count),
         features=st.just(features) if isinstance(features, int) else features,
@@ -78,115 +79,115 @@ def schedules():
     return constant | st.sampled_from([Schedule(*terms) for terms in growing])
 
 
-def reference_cases(shared, predictor):
-    """(name, course, schedule or None, p-values) for each reference case of "universal" or "ratio"."""
-    cases = json.loads((shared / "reference" / "p-values.json").read_text(encoding="utf-8"))
+def reference_cases(predictor):
+    """(name, input, schedule or None, p-values) for each reference case of "universal" or "ratio"."""
+    cases = json.loads((FIXTURES / "reference-p-values.json").read_text(encoding="utf-8"))
     return [_reference_case(case) for case in cases if case["predictor"] == predictor]
 
 
 def _reference_case(case):
     taught = slow_and_lazy(len(case["labels"]), case["lag"], case["every"])
     columns = (case[name] for name in ("objects", "labels", "sigma", "tau"))
-    course = make_course(*columns, taught, case["label_count"], case["by_label"])
+    inputs = make_input(*columns, taught, case["label_count"], case["by_label"])
     k = case["k"]
     schedule = k and (Schedule(1.0, 0.5) if k == "ceil(sqrt(n))" else Schedule.constant(int(k)))
-    return case["name"], course, schedule, np.array(case["p_values"])
+    return case["name"], inputs, schedule, np.array(case["p_values"])
 
 
-def replayed(measure, course, chunk=None):
-    output = Output.for_course(course)
-    finished = list(measure.replay(course, output, Progress(), chunk))
+def replayed(measure, inputs, chunk=None):
+    output = Output.for_input(inputs)
+    finished = list(measure.replay(inputs, output, Progress(), chunk))
     assert finished == sorted(finished)
-    assert finished[-1] == len(course.examples)
+    assert finished[-1] == len(inputs.examples)
     return output
 
 
-def members_at(course, trial):
-    taught = course.taught[:trial]
+def members_at(inputs, trial):
+    taught = inputs.taught[:trial]
     return taught[taught >= 0]
 
 
-def learned_at(course):
+def learned_at(inputs):
     """The trial at whose end each example is learned, or the number of trials if it never is."""
-    trials = np.flatnonzero(course.taught >= 0)
-    result = np.full(len(course.taught), len(course.taught))
-    result[course.taught[trials]] = trials
+    trials = np.flatnonzero(inputs.taught >= 0)
+    result = np.full(len(inputs.taught), len(inputs.taught))
+    result[inputs.taught[trials]] = trials
     return result
 
 
-def check_brute_force(measure, scores, course):
-    output = replayed(measure, course)
-    p_values, feedback = brute_force.replay(scores, course)
+def check_brute_force(measure, scores, inputs):
+    output = replayed(measure, inputs)
+    p_values, feedback = brute_force.replay(scores, inputs)
     assert_allclose(output.p_values, p_values, rtol=0, atol=1e-12)
     assert_allclose(output.feedback, feedback, rtol=0, atol=1e-12)
 
 
-def check_chunks(measure, course, chunk):
+def check_chunks(measure, inputs, chunk):
     """Each yield comes on time, and what it calls finished is final."""
-    whole, output, count = replayed(measure, course), Output.for_course(course), len(course.examples)
+    whole, output, count = replayed(measure, inputs), Output.for_input(inputs), len(inputs.examples)
     yields = []
-    for finished in measure.replay(course, output, Progress(), chunk):
+    for finished in measure.replay(inputs, output, Progress(), chunk):
         yields.append(finished)
         assert_array_equal(output.p_values[:finished], whole.p_values[:finished])
         assert_array_equal(output.feedback[:finished], whole.feedback[:finished])
     assert yields == [*range(chunk, count, chunk), count]
 
 
-def check_order_invariance(measure, course, seed=0):
+def check_order_invariance(measure, inputs, seed=0):
     """The last trial's p-values ignore the order in which the others came."""
-    data, count = course.examples, len(course.examples)
+    data, count = inputs.examples, len(inputs.examples)
 
     def last_p_values(order):
-        columns = (column[order] for column in (data.objects, data.labels, data.sigma, course.tau))
-        reordered = make_course(*columns, range(count), data.label_count, course.by_label, course.smoothed)
+        columns = (column[order] for column in (data.objects, data.labels, data.sigma, inputs.tau))
+        reordered = make_input(*columns, range(count), data.label_count, inputs.by_label, inputs.smoothed)
         return replayed(measure, reordered).p_values[-1]
 
     shuffled = np.append(np.random.default_rng(seed).permutation(count - 1), count - 1)
     assert_array_equal(last_p_values(shuffled), last_p_values(np.arange(count)))
 
 
-def check_nested_regions(measure, course):
+def check_nested_regions(measure, inputs):
     """Regions shrink from every label to none as δ grows, and lie inside the deterministic ones."""
-    smoothed = replayed(measure, replace(course, smoothed=True))
-    deterministic = replayed(measure, replace(course, smoothed=False))
+    smoothed = replayed(measure, replace(inputs, smoothed=True))
+    deterministic = replayed(measure, replace(inputs, smoothed=False))
     assert np.all(smoothed.p_values > 0)
     assert np.all(smoothed.p_values <= deterministic.p_values)
     assert np.all(deterministic.p_values <= 1)
     assert_array_equal(smoothed.feedback, deterministic.feedback)
 
 
-def check_bag(measure, course, trials=None):
+def check_bag(measure, inputs, trials=None):
     """A rebuilt bag gives the replay's p-values, both directly and from the scores in its working."""
-    data, expected = course.examples, replayed(measure, course).p_values
+    data, expected = inputs.examples, replayed(measure, inputs).p_values
     for trial in {0, len(data) // 2, len(data) - 1} if trials is None else trials:
-        bag = measure.bag(data, members_at(course, trial), course.by_label, Progress())
-        sigma, tau = data.sigma[trial], course.tau[trial] * course.smoothed
+        bag = measure.bag(data, members_at(inputs, trial), inputs.by_label, Progress())
+        sigma, tau = data.sigma[trial], inputs.tau[trial] * inputs.smoothed
         probed = bag.p_values(data.objects[[0, trial, trial]], sigma, tau, Progress())
         assert_allclose(probed[1:], expected[[trial, trial]], rtol=0, atol=1e-12)
         for label in range(data.label_count):
-            working = bag.working(data.objects[trial], sigma, label)
-            assert len(working.before) == len(working.after) == len(bag.members)
-            assert len(working.neighbours) == len(working.distances)
-            rivals = working.after[(data.labels[bag.members] == label) | (not course.by_label)]
-            stranger, tied = np.sum(rivals > working.score), np.sum(rivals == working.score) + 1
+            breakdown = bag.breakdown(data.objects[trial], sigma, label)
+            assert len(breakdown.before) == len(breakdown.after) == len(bag.members)
+            assert len(breakdown.neighbours) == len(breakdown.distances)
+            rivals = breakdown.after[(data.labels[bag.members] == label) | (not inputs.by_label)]
+            stranger, tied = np.sum(rivals > breakdown.score), np.sum(rivals == breakdown.score) + 1
             by_hand = (stranger + (1 - tau) * tied) / (len(rivals) + 1)
             assert by_hand == pytest.approx(expected[trial, label], abs=1e-12)
 
 
-def check_neighbours(measure, course, trials=None):
+def check_neighbours(measure, inputs, trials=None):
     """The quick look-up names the examples that the working rests on."""
-    data, learned = course.examples, learned_at(course)
+    data, learned = inputs.examples, learned_at(inputs)
     for trial in {0, len(data) // 2, len(data) - 1} if trials is None else trials:
-        members = members_at(course, trial)
-        bag = measure.bag(data, members, course.by_label, Progress())
-        working = bag.working(data.objects[trial], data.sigma[trial], 0)
-        assert_array_equal(measure.neighbours(data, learned, trial, len(members) + 1), working.neighbours)
+        members = members_at(inputs, trial)
+        bag = measure.bag(data, members, inputs.by_label, Progress())
+        breakdown = bag.breakdown(data.objects[trial], data.sigma[trial], 0)
+        assert_array_equal(measure.neighbours(data, learned, trial, len(members) + 1), breakdown.neighbours)
 
 
-def check_cancellation(measure, course):
-    """A replay cancelled after its first trial finishes no other. The course needs two trials."""
+def check_cancellation(measure, inputs):
+    """A replay cancelled after its first trial finishes no other. The input needs two trials."""
     progress = Progress()
-    replay = measure.replay(course, Output.for_course(course), progress, 1)
+    replay = measure.replay(inputs, Output.for_input(inputs), progress, 1)
     assert next(replay) == 1
     progress.cancel()
     with pytest.raises(Cancelled):

@@ -6,12 +6,12 @@ import numpy as np
 from online_cp import ConformalNearestNeighboursClassifier
 
 
-def online_cp_p_values(course, k):
-    """For a course with the ideal teacher."""
-    data = course.examples
+def online_cp_p_values(inputs, k):
+    """For an input with the ideal teacher."""
+    data = inputs.examples
     peer = ConformalNearestNeighboursClassifier(k=k, label_space=np.arange(data.label_count))
     p_values = []
-    for x, label, tau in zip(data.objects, data.labels, course.tau, strict=True):
+    for x, label, tau in zip(data.objects, data.labels, inputs.tau, strict=True):
         # It draws its own τ, which is our 1 − τ.
         peer.rnd_gen = SimpleNamespace(uniform=lambda *_, tau=tau: 1 - tau)
         with np.errstate(divide="ignore", invalid="ignore"):

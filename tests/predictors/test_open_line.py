@@ -10,55 +10,55 @@ from tcmviz.errors import Refusal
 from tcmviz.predictors.line import epoch, open_ended
 from tcmviz.predictors.line.measure import LineVote
 from tcmviz.predictors.line.open_ended import UniversalTCM
-from tcmviz.schedules import Schedule
-from tests.predictors.contract import courses, random_course, replayed, schedules
+from tcmviz.predictors.schedules import Schedule
+from tests.predictors.contract import random_input, replay_inputs, replayed, schedules
 
 PROPOSITION_3 = Schedule(1.0, 0.0, 0.5)
 
 
-def streamed(schedule, course):
-    data = course.examples
-    tcm = UniversalTCM(range(data.label_count), schedule, by_label=course.by_label)
-    for x, sigma, tau, taught in zip(data.objects[:, 0], data.sigma, course.tau, course.taught, strict=True):
-        yield list(tcm.predict_one(x, sigma, tau * course.smoothed).values())
+def streamed(schedule, inputs):
+    data = inputs.examples
+    tcm = UniversalTCM(range(data.label_count), schedule, by_label=inputs.by_label)
+    for x, sigma, tau, taught in zip(data.objects[:, 0], data.sigma, inputs.tau, inputs.taught, strict=True):
+        yield list(tcm.predict_one(x, sigma, tau * inputs.smoothed).values())
         if taught >= 0:
             tcm.learn_one(data.objects[taught, 0], data.sigma[taught], data.labels[taught])
 
 
-def check_against_replay(schedule, course, first=0):
-    expected = replayed(LineVote(schedule), course).p_values
-    assert_array_equal(list(streamed(schedule, course))[first:], expected[first:])
+def check_against_replay(schedule, inputs, first=0):
+    expected = replayed(LineVote(schedule), inputs).p_values
+    assert_array_equal(list(streamed(schedule, inputs))[first:], expected[first:])
 
 
 @settings(max_examples=100)
-@given(courses(max_count=120), schedules())
-def test_it_gives_the_replays_p_values_exactly(course, schedule):
-    check_against_replay(schedule, course)
+@given(replay_inputs(max_count=120), schedules())
+def test_it_gives_the_replays_p_values_exactly(inputs, schedule):
+    check_against_replay(schedule, inputs)
 
 
 @pytest.mark.parametrize("kind", ["continuous", "decimal", "ascending"])
 def test_a_long_stream_gives_the_replays_p_values(kind):
-    check_against_replay(Schedule(1.0, 0.25), random_course(0, 2_600, kind=kind))
+    check_against_replay(Schedule(1.0, 0.25), random_input(0, 2_600, kind=kind))
 
 
 def test_it_follows_the_replay_once_objects_crowd():
-    course = random_course(0, 200, kind="decimal")
-    objects = course.examples.objects.copy()
+    inputs = random_input(0, 200, kind="decimal")
+    objects = inputs.examples.objects.copy()
     objects[20:22, 0] = 0.3, 0.1 + 0.2
-    crowded = replace(course, examples=replace(course.examples, objects=objects))
+    crowded = replace(inputs, examples=replace(inputs.examples, objects=objects))
     check_against_replay(Schedule(1.0, 0.7), crowded, first=22)
 
 
 def test_it_follows_the_replay_when_the_first_objects_are_too_far_apart_to_subtract():
-    course = random_course(0, 30)
-    objects = course.examples.objects.copy()
+    inputs = random_input(0, 30)
+    objects = inputs.examples.objects.copy()
     objects[:2, 0] = -1e308, 1e308
-    vast = replace(course, examples=replace(course.examples, objects=objects))
+    vast = replace(inputs, examples=replace(inputs.examples, objects=objects))
     check_against_replay(Schedule.constant(1), vast)
 
 
 def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
-    data, tcm = random_course(0, 90, kind="decimal").examples, UniversalTCM(range(3), Schedule.constant(5))
+    data, tcm = random_input(0, 90, kind="decimal").examples, UniversalTCM(range(3), Schedule.constant(5))
     for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
         tcm.learn_one(*example)
     for x in np.unique(data.objects):
@@ -70,12 +70,12 @@ def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
 def test_no_trial_pays_for_a_rebuild(kind, monkeypatch):
     swept, sweep = [], epoch.sweep
 
-    def counting_sweep(desk, line, k, scores, cancelled):
+    def counting_sweep(workspace, line, k, scores, cancelled):
         swept.append((k, len(scores)))
-        sweep(desk, line, k, scores, cancelled)
+        sweep(workspace, line, k, scores, cancelled)
 
     monkeypatch.setattr(epoch, "sweep", counting_sweep)
-    data, tcm = random_course(0, 8_200, kind=kind).examples, UniversalTCM(range(3), PROPOSITION_3)
+    data, tcm = random_input(0, 8_200, kind=kind).examples, UniversalTCM(range(3), PROPOSITION_3)
     for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
         tcm.learn_one(*example)
     assert tcm.k == 4

@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from tcmviz.errors import Refusal
 from tcmviz.predictors.pairs import open_ended
 from tcmviz.predictors.pairs.open_ended import RatioTCM
-from tcmviz.predictors.pairs.ratio import Ratio
+from tcmviz.predictors.pairs.ratio import RatioMeasure
 from tests.predictors.contract import replayed
-from tests.predictors.pairs_courses import awkward_courses, small_courses
+from tests.predictors.pairs_inputs import awkward_inputs_strategy, small_inputs
 
 
-@given(small_courses() | awkward_courses(st.just(80)), st.sampled_from([1, 3]))
-def test_gives_the_replays_p_values_exactly(course, k):
-    data = course.examples
+@given(small_inputs() | awkward_inputs_strategy(st.just(80)), st.sampled_from([1, 3]))
+def test_gives_the_replays_p_values_exactly(inputs, k):
+    data = inputs.examples
     names = [f"label {y}" for y in range(data.label_count)]
-    tcm = RatioTCM(names, k, by_label=course.by_label)
-    for trial, expected in enumerate(replayed(Ratio(k), course).p_values):
-        p_values = tcm.predict_one(data.objects[trial], course.tau[trial] * course.smoothed)
+    tcm = RatioTCM(names, k, by_label=inputs.by_label)
+    for trial, expected in enumerate(replayed(RatioMeasure(k), inputs).p_values):
+        p_values = tcm.predict_one(data.objects[trial], inputs.tau[trial] * inputs.smoothed)
         assert p_values == dict(zip(names, expected, strict=True))
-        if (taught := course.taught[trial]) >= 0:
+        if (taught := inputs.taught[trial]) >= 0:
             tcm.learn_one(data.objects[taught], names[data.labels[taught]])
 
 

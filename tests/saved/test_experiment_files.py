@@ -10,21 +10,22 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from tcmviz.atomic import replacing
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.loading import digest_of
 from tcmviz.data.sources import BUILT_IN, Arrays
+from tcmviz.engine.replay import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.replay import run
-from tcmviz.saved import files
-from tcmviz.saved.files import is_experiment_file, load_session, save_session
-from tcmviz.session import Display, Session
+from tcmviz.formats.saved import files
+from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
+from tcmviz.formats.session import Display, Session
+from tcmviz.support.atomic import replacing
 from tcmviz.teachers.teacher import OwnTeacher
 from tests.experiments import experiment
 from tests.saved.grove import FIXTURES, grove_in
 
 PINNED = json.loads((FIXTURES / "version-1-p-values.json").read_text())
+RELEASED = json.loads((FIXTURES / "released" / "expected.json").read_text())
 
 
 def reopened(session, folder):
@@ -43,6 +44,15 @@ def test_a_version_1_file_keeps_its_p_values(name):
     session = load_session(FIXTURES / name)
     for each, pinned in zip((session.experiment, *session.pins), PINNED[name], strict=True):
         np.testing.assert_allclose(run(each).p_values, pinned, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_what_the_first_release_saved_keeps_its_p_values_and_can_be_saved_again(name, tmp_path):
+    session, expected = load_session(FIXTURES / "released" / name), RELEASED[name]
+    for each in (session, reopened(session, tmp_path)):
+        p_values = run(each.experiment).p_values
+        assert (len(p_values), p_values.sum()) == (expected["trials"], pytest.approx(expected["sum"]))
+        np.testing.assert_allclose(p_values[-1], expected["last"], rtol=1e-12)
 
 
 def test_every_source_and_setting_comes_back(tmp_path):
@@ -109,7 +119,7 @@ def test_a_file_saved_again_by_notepad_opens(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version": 1', '"version": 2', "newer tcmviz"),
+        ('"version": 1', '"version": 3', "newer tcmviz"),
         ('"version": 1', '"version": true', "no version"),
         ("tcmviz-experiment", "notebook", "not a tcmviz experiment"),
         ('"seed": 7', '"seed": -7', "seed cannot be -7"),

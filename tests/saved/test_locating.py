@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tcmviz.cli.main import main
-from tcmviz.saved.files import load_session, save_session
-from tcmviz.session import Session
+from tcmviz.formats.saved.files import load_session, save_session
+from tcmviz.formats.session import Session
 from tests.experiments import experiment
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
 

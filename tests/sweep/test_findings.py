@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tcmviz.schedules import PRESETS, Schedule
+from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN
 from tcmviz.sweep.growth import on_speed, on_universality, staircase
 from tcmviz.sweep.maps import map_by_significance, map_by_trial

@@ -10,11 +10,11 @@ import pytest
 
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Arrays, PublicData
+from tcmviz.engine.replay import run
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.limits import MAX_SEED
-from tcmviz.progress import Progress
-from tcmviz.replay import run
+from tcmviz.support.limits import MAX_SEED
+from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import MEASURED
 from tcmviz.sweep.plan import plan_for_k, plan_for_teachers
 from tcmviz.sweep.study import begin_study, grow, run_plan, sweep

@@ -5,7 +5,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from tcmviz.data.sources import Synthetic, distribution_of
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tcmviz.theory.estimate import estimate_success
 from tcmviz.theory.success import SuccessCurves
 

@@ -7,7 +7,7 @@ from tcmviz.analysis.optimum import optimum_key, success_curves
 from tcmviz.data import bundled
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.errors import Cancelled
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 from tcmviz.theory import estimate
 from tcmviz.theory.success import SuccessCurves
 from tests.experiments import experiment
@@ -25,7 +25,7 @@ def estimate_for(objects, labels, label_count=None):
 
 def source(name):
     recipe = RECIPES[name]
-    return recipe.build(recipe.knob.default if recipe.knob else 0)
+    return recipe.build(recipe.noise_parameter.default if recipe.noise_parameter else 0)
 
 
 def noise(rows, features):

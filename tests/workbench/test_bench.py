@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from tcmviz.errors import Refusal
-from tcmviz.session import Display, Session
+from tcmviz.formats.session import Display, Session
 from tcmviz.workbench import runner
 from tcmviz.workbench.bench import Workbench
-from tcmviz.workbench.lane import Lane
 from tcmviz.workbench.playback import SECONDS_A_PHASE, Phase
+from tcmviz.workbench.worker import LatestJobWorker
 from tests.experiments import experiment, trace_of
 
 
@@ -21,28 +21,28 @@ def bench():
     bench.close()
 
 
-def drain(lane):
-    while lane.busy:
-        lane.collect()
+def drain(worker):
+    while worker.busy:
+        worker.collect()
 
 
 def test_the_latest_request_wins_and_a_stale_failure_is_dropped():
     failures, started, release = [], Event(), Event()
-    lane = Lane("test", failures.append)
+    worker = LatestJobWorker("test", failures.append)
 
     def slow(progress):
         started.set()
         release.wait()
         raise ValueError("stale")
 
-    lane.request("slow", slow)
+    worker.request("slow", slow)
     started.wait()
-    lane.request("skipped", lambda progress: pytest.fail("a superseded job ran"))
-    lane.request("last", lambda progress: [1, 2, 3])
+    worker.request("skipped", lambda progress: pytest.fail("a superseded job ran"))
+    worker.request("last", lambda progress: [1, 2, 3])
     release.set()
-    drain(lane)
-    lane.close()
-    assert (lane.value_for("last"), lane.value_for("slow"), failures) == (3, None, [])
+    drain(worker)
+    worker.close()
+    assert (worker.value_for("last"), worker.value_for("slow"), failures) == (3, None, [])
 
 
 def test_delta_and_the_playhead_run_no_predictor(bench):
@@ -130,7 +130,7 @@ def test_pins_and_the_ideal_teacher_share_the_random_numbers(bench):
     view = bench.view
     assert [other.title for other in view.comparisons[:2]] == ["ideal teacher", "① K = 1, ideal teacher"]
     assert len(view.comparisons) == 7
-    assert all(np.array_equal(other.tally.trace.tau, view.trace.tau) for other in view.comparisons)
+    assert all(np.array_equal(other.run_counts.trace.tau, view.trace.tau) for other in view.comparisons)
 
 
 def test_playback_keeps_its_speed_stops_at_the_end_and_starts_again(bench):

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 
 ALARM = 100
 LOG10_ALARM = math.log10(ALARM)

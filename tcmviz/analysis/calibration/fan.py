@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.trace import Trace
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Floats, Ints
 
 MOST_RUNS = 200
 

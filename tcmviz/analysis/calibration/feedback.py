@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from tcmviz.analysis.calibration.evidence import LOG10_ALARM
 from tcmviz.analysis.running import RunningCount, RunningHistogram
-from tcmviz.arrays import Floats, Ints
-from tcmviz.trace import Trace
+from tcmviz.engine.regions import in_region
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Floats, Ints
 
 BINS = 20
 GAPS = np.arange(1, 11)
@@ -54,7 +55,7 @@ class Repeats:
     """How often one feedback error is followed by another. If they are independent, at rate δ."""
 
     def __init__(self, feedback: Feedback, significance: float) -> None:
-        self._missed = feedback.p_values <= significance
+        self._missed = ~in_region(feedback.p_values, significance)
         self._errors = RunningCount(self._missed)
         self._pairs: dict[int, RunningCount] = {}
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.data.sources import Known
-from tcmviz.experiment import Experiment, Predictor, default_predictor
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.stream import build_stream
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import build_stream
+from tcmviz.experiment import Experiment
+from tcmviz.predictors.registry import default_predictor
+from tcmviz.support.progress import Progress
+from tcmviz.teachers.teacher import IDEAL
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,11 @@ def file_order_run(experiment: Experiment) -> Experiment | None:
     source = experiment.source
     if isinstance(source, Known):
         return None
-    plain = Experiment(source, 1, experiment.seed, "file" if experiment.order == "file" else "shuffled")
-    return plain.but(scale=experiment.scale, predictor=Predictor(default_predictor(source))).with_length(
-        experiment.length
+    order = "file" if experiment.order == "file" else "shuffled"
+    plain = experiment.but(
+        length=1, order=order, predictor=default_predictor(source.facts)[0], teacher=IDEAL, shift=None
     )
+    return plain.with_length(experiment.length)
 
 
 def check_file_order(tested: Experiment, progress: Progress) -> FileOrder:

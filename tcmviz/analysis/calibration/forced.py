@@ -5,11 +5,11 @@ An uncertain region becomes an abstention, which is never an error. An empty one
 
 import numpy as np
 
+from tcmviz.analysis.counts import LEVELS
 from tcmviz.analysis.running import RunningHistogram
-from tcmviz.analysis.tally import LEVELS
-from tcmviz.arrays import Bools, Floats
-from tcmviz.randomness import Purpose, uniforms
-from tcmviz.trace import Trace
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Bools, Floats
+from tcmviz.support.randomness import Purpose, uniforms
 
 
 class ForcedChoice:

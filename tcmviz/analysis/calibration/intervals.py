@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.band import BandTable
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.teacher import IDEAL
 
 NORMAL_QUANTILE = 1.96

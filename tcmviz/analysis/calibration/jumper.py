@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tcmviz.arrays import Floats
-from tcmviz.compiled import kernel
+from tcmviz.support.arrays import Floats
+from tcmviz.support.compiled import kernel
 
 _JUMP_RATES = np.array([1e-4, 1e-3, 1e-2, 1e-1, 1.0])
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tcmviz.analysis.running import RunningHistogram
-from tcmviz.arrays import Bools, Ints
-from tcmviz.trace import Trace
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Bools, Ints
 
 MOST_NAMED_SINGLES = 10
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.analysis.placement import placement_of
-from tcmviz.arrays import Floats
-from tcmviz.stream import Stream
+from tcmviz.engine.stream import Stream
+from tcmviz.support.arrays import Floats
 
 _SLICES = 12
 _GRID = (6, 6)

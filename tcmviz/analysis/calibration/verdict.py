@@ -8,11 +8,11 @@ from tcmviz.analysis.calibration.checks import Check, flagged_at
 from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.analysis.calibration.file_order import FileOrder
 from tcmviz.analysis.calibration.intervals import joint_intervals
-from tcmviz.analysis.calibration.ledger import Ledger
+from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.promises import calibration, cure_for_uneven_labels
-from tcmviz.wording import counted, level, percent, shortened
+from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.theory.promises import calibration, cure_for_uneven_labels
 
 _LABELS_TO_TELL = 30
 # In a long run any difference is significant, so a label must also be this much of δ above δ to be named.
@@ -34,23 +34,23 @@ class Verdict:
 
 
 def verdict_of(
-    ledger: Ledger, significance: float, trial: int, file_order: FileOrder | None = None
+    stats: CalibrationStats, significance: float, trial: int, file_order: FileOrder | None = None
 ) -> Verdict:
     """`file_order` is None for a distribution, and for a table while its own order is being tested."""
-    experiment, learned = _so_far(ledger.trace.experiment, trial), int(ledger.feedback.learned(trial))
-    flags = flagged_at(ledger, significance, np.array([trial]))
+    experiment, learned = _so_far(stats.trace.experiment, trial), int(stats.feedback.learned(trial))
+    flags = flagged_at(stats, significance, np.array([trial]))
     failed = tuple(check for check in Check if flags[check])
     shuffled = experiment.order == "shuffled" and not isinstance(experiment.source, Known)
-    errors, in_band = _errors_in_words(ledger, significance, trial) if trial else ("", False)
+    errors, in_band = _errors_in_words(stats, significance, trial) if trial else ("", False)
     if failed:
-        faults = ", ".join(_fault(ledger, check, significance, trial) for check in failed)
+        faults = ", ".join(_fault(stats, check, significance, trial) for check in failed)
         finding = f"Evidence against i.i.d.: {faults}."
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
         finding = f"{opening}{' on shuffled rows' * shuffled}: {errors}."
     else:
         finding = "No trials yet, so nothing to check."
-    promise, neglected = calibration(experiment), _neglected_label(ledger, significance, trial)
+    promise, neglected = calibration(experiment), _neglected_label(stats, significance, trial)
     notes = [
         "" if promise.holds else f"{promise.text}.",
         f"Shuffling makes passing automatic; {file_order or 'the order of the file is being tested'}."
@@ -78,12 +78,12 @@ def _checked(trial: int, learned: int) -> str:
     return f"Checked the error count, and the uniformity, independence and martingale of {p_values}."
 
 
-def _errors_in_words(ledger: Ledger, significance: float, trial: int) -> tuple[str, bool]:
+def _errors_in_words(stats: CalibrationStats, significance: float, trial: int) -> tuple[str, bool]:
     """And whether their number is as promised."""
-    errors = ledger.tally.counts(significance).errors.at(trial)
-    low, high = ledger.tally.band.limits(significance, trial)
-    band = "the 95% band" if ledger.tally.band.exact else "this teacher's ≈95% band"
-    as_promised = errors <= high and (errors >= low or ledger.trace.experiment.predictor.deterministic)
+    errors = stats.run_counts.counts(significance).errors.at(trial)
+    low, high = stats.run_counts.band.limits(significance, trial)
+    band = "the 95% band" if stats.run_counts.band.exact else "this teacher's ≈95% band"
+    as_promised = errors <= high and (errors >= low or stats.trace.experiment.predictor.deterministic)
     if as_promised:
         place = f"inside {band}" if errors >= low else "fewer than δ·n, as expected"
     else:
@@ -92,13 +92,13 @@ def _errors_in_words(ledger: Ledger, significance: float, trial: int) -> tuple[s
     return words, bool(as_promised)
 
 
-def _neglected_label(ledger: Ledger, significance: float, trial: int) -> str:
+def _neglected_label(stats: CalibrationStats, significance: float, trial: int) -> str:
     """A sentence on the label that is missed most, if that is clearly more often than δ."""
     if not trial:
         return ""
-    table, trace = ledger.outcomes(significance, trial), ledger.trace
+    table, trace = stats.outcomes(significance, trial), stats.trace
     low, _ = joint_intervals(
-        table.errors, table.trials, float(ledger.tally.band.inflation(significance, trial))
+        table.errors, table.trials, float(stats.run_counts.band.inflation(significance, trial))
     )
     rates = table.errors / np.maximum(table.trials, 1)
     excess = _WORTH_NAMING * min(significance, 1 - significance)
@@ -110,16 +110,16 @@ def _neglected_label(ledger: Ledger, significance: float, trial: int) -> str:
     return f"“{name}” is missed on {percent(rates[worst])} of its trials{cure}."
 
 
-def _fault(ledger: Ledger, check: Check, significance: float, trial: int) -> str:
-    learned = ledger.feedback.learned(trial)
+def _fault(stats: CalibrationStats, check: Check, significance: float, trial: int) -> str:
+    learned = stats.feedback.learned(trial)
     match check:
         case Check.ERROR_COUNT:
-            rate = ledger.tally.counts(significance).errors.at(trial) / trial
+            rate = stats.run_counts.counts(significance).errors.at(trial) / trial
             return f"too {'many' if rate > significance else 'few'} errors ({percent(rate)})"
         case Check.MARTINGALE:
-            return f"martingale peak {capital_text(float(ledger.feedback.peaks[learned]))}"
+            return f"martingale peak {capital_text(float(stats.feedback.peaks[learned]))}"
         case Check.UNIFORMITY:
             return "uneven p-values"
         case Check.INDEPENDENCE:
-            repeats, chances = ledger.repeats(significance).upto(learned)
+            repeats, chances = stats.repeats(significance).upto(learned)
             return f"errors repeat too {'often' if repeats > significance * chances else 'seldom'}"

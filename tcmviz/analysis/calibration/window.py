@@ -5,7 +5,7 @@ import numpy as np
 from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.calibration.intervals import NORMAL_QUANTILE
 from tcmviz.analysis.running import RunningCount
-from tcmviz.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable
 
 _WIDTHS = [step * 10**power for power in range(1, 6) for step in (1, 2, 5)]

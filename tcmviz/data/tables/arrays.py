@@ -24,9 +24,9 @@ from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.names import unique_names
 from tcmviz.data.tables.preview import Preview, listed, quoted
 from tcmviz.data.tables.spelling import LARGEST_NUMBER, guess_decimal
-from tcmviz.data.tables.table import PREVIEW_ROWS, Table
+from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 
 def dataset_from_arrays(X: ArrayLike, y: ArrayLike) -> Dataset:
@@ -37,7 +37,7 @@ def dataset_from_arrays(X: ArrayLike, y: ArrayLike) -> Dataset:
     _require_same_order(X, y)
     table = _array_table(X, y, Progress())
     table = _without_copy_of_label(table, getattr(y, "name", None))
-    choices = ImportChoices(label=table.preview.label, merge_case=False, images=table.stacked_images or None)
+    choices = ImportChoices(label=table.preview.label, keep_case=True, images=table.stacked_images or None)
     try:
         dataset, preview = assemble(table, choices, Progress())
     except Refusal as refusal:
@@ -58,7 +58,7 @@ def _require_same_order(X: Any, y: Any) -> None:
         )
 
 
-def _without_copy_of_label(table: Table, name: object) -> Table:
+def _without_copy_of_label(table: ParsedTable, name: object) -> ParsedTable:
     """A whole data frame is easily given as X beside one of its columns as y."""
     *features, label = table.columns
 
@@ -71,7 +71,7 @@ def _without_copy_of_label(table: Table, name: object) -> Table:
     return replace(table, columns=[*features, label])
 
 
-def npz_table(data: bytes, progress: Progress) -> Table:
+def npz_table(data: bytes, progress: Progress) -> ParsedTable:
     try:
         with np.load(io.BytesIO(data), allow_pickle=False) as archive:
             names = {name.lower(): name for name in archive.files}
@@ -88,7 +88,7 @@ def npz_table(data: bytes, progress: Progress) -> Table:
     return _array_table(arrays[0], arrays[1], progress)
 
 
-def _array_table(X: ArrayLike, y: ArrayLike, progress: Progress) -> Table:
+def _array_table(X: ArrayLike, y: ArrayLike, progress: Progress) -> ParsedTable:
     objects, labels = _as_array("X", X), _as_array("y", y)
     if labels.ndim == 2 and labels.shape[1] == 1:
         labels = labels[:, 0]
@@ -109,7 +109,7 @@ def _array_table(X: ArrayLike, y: ArrayLike, progress: Progress) -> Table:
     columns = [_column(name, values, progress) for name, values in zip(names, cells, strict=True)]
     first_rows = tuple(zip(*(_as_strings(values[:PREVIEW_ROWS]).tolist() for values in cells), strict=True))
     preview = Preview(len(labels), (), first_rows, label=names[-1])
-    return Table(columns, preview, _place, stacked_images=stacked_images)
+    return ParsedTable(columns, preview, _place, stacked_images=stacked_images)
 
 
 def _as_array(name: str, values: ArrayLike) -> NDArray[Any]:

@@ -12,13 +12,13 @@ from tcmviz.data.tables.features import choose_features, encode
 from tcmviz.data.tables.label_column import label_candidates, label_column, require_classes
 from tcmviz.data.tables.labelling import Categories, read_labels
 from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, quoted
-from tcmviz.data.tables.table import Table
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
-from tcmviz.wording import counted
+from tcmviz.support.progress import Progress
+from tcmviz.text.wording import counted
 
 
-def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[Dataset, Preview]:
+def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> tuple[Dataset, Preview]:
     """Raises `NeedsChoice`, with all that was understood, if the choices make no dataset."""
     preview = table.preview
     candidates = label_candidates(table.columns, preview.row_count)
@@ -29,13 +29,13 @@ def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[
         preview = replace(preview, label=label.name)
         if table.doubt:
             raise Refusal(table.doubt)
-        labels = read_labels(label, preview.row_count, preview.decimal, choices.merge_case, progress)
+        labels = read_labels(label, preview.row_count, preview.decimal, choices.keep_case, progress)
         if choices.label is None:
             require_classes(label)
         preview = _with_labels(preview, table, label, labels, progress)
         features, image_side = choose_features(table, label, choices)
         rows = np.flatnonzero(labels.codes >= 0)
-        encoded = encode(features, rows, preview.decimal, choices.merge_case, progress)
+        encoded = encode(features, rows, preview.decimal, choices.keep_case, progress)
     except Refusal as refusal:
         features = [column for column in table.columns if not column.flaw]
         with suppress(Refusal):
@@ -53,7 +53,7 @@ def assemble(table: Table, choices: ImportChoices, progress: Progress) -> tuple[
 
 
 def _with_labels(
-    preview: Preview, table: Table, label: Column, labels: Categories, progress: Progress
+    preview: Preview, table: ParsedTable, label: Column, labels: Categories, progress: Progress
 ) -> Preview:
     unlabelled = np.flatnonzero(labels.codes < 0)
     counts = np.bincount(labels.codes + 1)[1:].tolist()
@@ -79,7 +79,7 @@ def _with_labels(
     )
 
 
-def _roles(table: Table, label: Column | None, features: list[Column]) -> tuple[ColumnPreview, ...]:
+def _roles(table: ParsedTable, label: Column | None, features: list[Column]) -> tuple[ColumnPreview, ...]:
     chosen = set(features)
 
     def described(column: Column) -> ColumnPreview:

@@ -22,7 +22,7 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     """One character. A space stands for any run of white space."""
     decimal: str | None = None
     sheet: str | None = None
-    merge_case: bool = True
+    keep_case: bool = False
     """Whether words that differ only in case are one label."""
     images: bool | None = None
     """Whether each row is a square picture."""

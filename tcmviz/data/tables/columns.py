@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.data.tables.preview import Kind, listed, quoted
 from tcmviz.data.tables.spelling import (
     MISSING_NUMBER,
@@ -19,9 +18,10 @@ from tcmviz.data.tables.spelling import (
     read_number,
     tidy,
 )
-from tcmviz.limits import MAX_LABELS
-from tcmviz.progress import Progress
-from tcmviz.wording import counted
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_LABELS
+from tcmviz.support.progress import Progress
+from tcmviz.text.wording import counted
 
 MANY = MAX_LABELS + 1
 FEW = 10

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from tcmviz.arrays import Bools, Floats, Ints
 from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
 from tcmviz.data.tables.columns import (
     MANY,
@@ -19,7 +18,7 @@ from tcmviz.data.tables.columns import (
     text_kind,
 )
 from tcmviz.data.tables.files import require_cells
-from tcmviz.data.tables.grid import Grid
+from tcmviz.data.tables.grid import CellGrid
 from tcmviz.data.tables.layout import find_layout, guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.names import unique_names
@@ -35,15 +34,16 @@ from tcmviz.data.tables.spelling import (
     looks_numeric,
     tidy,
 )
-from tcmviz.data.tables.table import PREVIEW_ROWS, Table
-from tcmviz.progress import Progress
+from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable
+from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.progress import Progress
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
 _SAMPLE_CELLS = 30_000
 _SAMPLE_ROWS = 300
 
 
-def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> Table:
+def text_table(text: bytes, choices: ImportChoices, progress: Progress) -> ParsedTable:
     lines = Lines(text)
     remarks = lines.remarks()
     separator = choices.separator
@@ -65,12 +65,12 @@ def delimited_table(
     unit: str,
     remarks: dict[int, str],
     progress: Progress,
-) -> Table:
+) -> ParsedTable:
     """`unit` is what the lines are called in messages, and `remarks` those already emptied."""
     layout = find_layout(lines, separator, choices.header, remarks)
     require_cells(int((lines.filled >= layout.first_line).sum()), layout.longest)
     progress.report("Reading the cells", 0.2)
-    grid = Grid(lines, layout, separator, progress)
+    grid = CellGrid(lines, layout, separator, progress)
     keep, notes = data_rows(grid, layout, separator, unit, progress)
     for reason, skipped in (("comments", layout.comments), ("titles or units", layout.skipped)):
         if skipped:
@@ -94,10 +94,10 @@ def delimited_table(
     columns = with_numbering_flawed(columns, layout.header)
     first_rows = tuple(tuple(map(tidy, row)) for row in grid.rows(kept[:PREVIEW_ROWS]))
     preview = Preview(len(kept), (), first_rows, layout.header is not None, decimal=decimal)
-    return Table(columns, replace(preview, notes=tuple(notes)), place, doubt)
+    return ParsedTable(columns, replace(preview, notes=tuple(notes)), place, doubt)
 
 
-def _sample(grid: Grid, kept: Ints, among: Ints, width: int) -> dict[int, list[str]]:
+def _sample(grid: CellGrid, kept: Ints, among: Ints, width: int) -> dict[int, list[str]]:
     """Some of these data rows, by number. Seeded, not evenly spaced: rows often repeat a pattern."""
     size = min(max(_SAMPLE_CELLS // width, 10), _SAMPLE_ROWS, len(among))
     chosen = np.sort(np.random.default_rng(0).choice(among, size, replace=False))
@@ -129,7 +129,7 @@ def _decimal_mark(marked: dict[str, int], separator: str, place: Place) -> tuple
 
 
 def _typed_columns(
-    grid: Grid,
+    grid: CellGrid,
     keep: Bools,
     names: list[str],
     sample: list[list[str]],

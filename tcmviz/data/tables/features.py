@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import CONSTANT, Column
 from tcmviz.data.tables.files import require_cells
@@ -14,10 +13,11 @@ from tcmviz.data.tables.labelling import Categories, categories
 from tcmviz.data.tables.pictures import look_like_pictures, square_side
 from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import MISSING_TEXT, is_missing
-from tcmviz.data.tables.table import Table
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_FEATURES
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_FEATURES
+from tcmviz.support.progress import Progress
 
 # Columns are written into a few rows at a time, so that those rows stay in the cache.
 _BLOCK_ROWS = 4096
@@ -31,7 +31,7 @@ class Encoded:
 
 
 def choose_features(
-    table: Table, label: Column | None, choices: ImportChoices
+    table: ParsedTable, label: Column | None, choices: ImportChoices
 ) -> tuple[list[Column], int | None]:
     """The feature columns in the table's order, and their side if they are pictures."""
     if choices.features is None:
@@ -53,13 +53,13 @@ def choose_features(
     return features, None
 
 
-def encode(features: list[Column], rows: Ints, decimal: str, merge_case: bool, progress: Progress) -> Encoded:
+def encode(features: list[Column], rows: Ints, decimal: str, keep_case: bool, progress: Progress) -> Encoded:
     """Numbers as they are and text one-hot. Missing cells are filled from their own column alone."""
     if not features:
         raise Refusal("No column is left to be a feature: choose some (--features), or check the separator.")
     if empty := [column for column in features if column.kind == "empty"]:
         raise Refusal(f"{quoted(empty[0].name)} is empty: take it out of the features (--features).")
-    texts = {c: _categories(c, decimal, merge_case, progress) for c in features if c.numbers is None}
+    texts = {c: _categories(c, decimal, keep_case, progress) for c in features if c.numbers is None}
     names = [_feature_names(column, texts.get(column)) for column in features]
     count = sum(map(len, names))
     if count > MAX_FEATURES:
@@ -98,11 +98,11 @@ def _matrix(parts: list[tuple[NDArray[Any], int]], progress: Progress) -> Floats
     return objects
 
 
-def _categories(column: Column, decimal: str, merge_case: bool, progress: Progress) -> Categories:
+def _categories(column: Column, decimal: str, keep_case: bool, progress: Progress) -> Categories:
     texts = column.texts(progress)
     if len(texts.spellings) > 2 * MAX_FEATURES:
         raise _too_many_features(f"{quoted(column.name)} has {len(texts.spellings):,} different values")
-    return categories(texts, lambda cell: is_missing(cell, MISSING_TEXT), decimal, merge_case)
+    return categories(texts, lambda cell: is_missing(cell, MISSING_TEXT), decimal, keep_case)
 
 
 def _too_many_features(cause: str) -> Refusal:

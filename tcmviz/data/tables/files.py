@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_FEATURES, MAX_ROWS
+from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 100_000_000

@@ -13,13 +13,13 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from tcmviz.arrays import Bools, Floats, Ints
 from tcmviz.data.tables.columns import Texts
-from tcmviz.data.tables.layout import Layout
+from tcmviz.data.tables.layout import TextLayout
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.progress import Progress
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
@@ -38,10 +38,10 @@ _BATCH_COLUMNS = 400
 _BATCH_CELLS = 1_000_000
 
 
-class Grid:
+class CellGrid:
     """Rows are indexed from 0 at the layout's first line, and include blank rows and footnotes."""
 
-    def __init__(self, lines: Lines, layout: Layout, separator: str, progress: Progress) -> None:
+    def __init__(self, lines: Lines, layout: TextLayout, separator: str, progress: Progress) -> None:
         self._database = duckdb.connect(config=_SETTINGS)
         self._text, self._separator, self._width = lines, separator, layout.width
         self._has_underscores = lines.holds(b"_", layout.first_line)

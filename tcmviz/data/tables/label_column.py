@@ -7,9 +7,9 @@ from tcmviz.data.tables.columns import FEW, Column
 from tcmviz.data.tables.names import LIKELY_LABEL_NAME, SURE_LABEL_NAME
 from tcmviz.data.tables.pictures import look_like_pictures
 from tcmviz.data.tables.preview import listed, quoted
-from tcmviz.data.tables.table import Table
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_LABELS
+from tcmviz.support.limits import MAX_LABELS
 
 
 def label_candidates(columns: list[Column], rows: int) -> list[Column]:
@@ -84,7 +84,7 @@ def _ask_for_label(candidates: list[Column]) -> Refusal:
     return Refusal(f"No column stands out as the label: choose one (--label), such as {names}.")
 
 
-def label_column(table: Table, choices: ImportChoices, candidates: list[Column]) -> Column:
+def label_column(table: ParsedTable, choices: ImportChoices, candidates: list[Column]) -> Column:
     if choices.label is not None:
         return table.column(choices.label)
     if len(table.columns) == 1:

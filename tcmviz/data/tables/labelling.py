@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Ints
 from tcmviz.data.labels import ordered_labels
 from tcmviz.data.tables.columns import FEW, MANY, Column, Texts, word_key
 from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import SPREADSHEET_ERRORS, read_number, tidy
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_LABELS
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Ints
+from tcmviz.support.limits import MAX_LABELS
+from tcmviz.support.progress import Progress
 
 # How programs write a missing value. Words that a person might mean, such as None or null, are not here.
 _NO_LABEL = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N"})
@@ -45,7 +45,7 @@ class Categories:
         return notes
 
 
-def read_labels(column: Column, rows: int, decimal: str, merge_case: bool, progress: Progress) -> Categories:
+def read_labels(column: Column, rows: int, decimal: str, keep_case: bool, progress: Progress) -> Categories:
     name = quoted(column.name)
     if _is_continuous(column, rows):
         raise Refusal(
@@ -67,7 +67,7 @@ def read_labels(column: Column, rows: int, decimal: str, merge_case: bool, progr
     elif words - absent and all(re.fullmatch("[A-Z]{2}", word) for word in words - absent):
         # Among other two-letter codes, NA is Namibia or North America.
         absent -= {"NA"}
-    labels = categories(texts, lambda cell: tidy(cell) in absent, decimal, merge_case)
+    labels = categories(texts, lambda cell: tidy(cell) in absent, decimal, keep_case)
     if len(labels.names) > MAX_LABELS:
         raise too_many
     if len(labels.names) < 2:
@@ -88,7 +88,7 @@ def _is_continuous(column: Column, rows: int) -> bool:
     return column.distinct > (0.8 * rows if is_scattered and rows < 3 * FEW else max(2 * FEW, rows // 2))
 
 
-def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, merge_case: bool) -> Categories:
+def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, keep_case: bool) -> Categories:
     """Groups the spellings of each word or number, under the commonest."""
     groups: dict[Hashable, list[int]] = {}
     for code in np.argsort(-texts.counts, kind="stable").tolist():
@@ -104,7 +104,7 @@ def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, mer
             shortest = min(map(tidy, spellings), key=len)
             printed = f"{key + 0.0!r}".removesuffix(".0")
             members.setdefault(printed if _PRINTED_FLOAT.fullmatch(shortest) else shortest, []).extend(group)
-        elif merge_case or len(group) == 1:
+        elif not keep_case or len(group) == 1:
             members.setdefault(tidy(spellings[0]), []).extend(group)
         else:
             for code, cell in zip(group, spellings, strict=True):

@@ -36,7 +36,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     header: list[str] | None
     first_line: int
     """Where the data start."""
@@ -189,7 +189,7 @@ def _is_value(cell: str) -> bool:
     return looks_numeric(cell) or is_date(cell)
 
 
-def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict[int, str]) -> Layout:
+def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict[int, str]) -> TextLayout:
     records = _split_head(lines, separator)
     if not records:
         raise Refusal("The file is empty, or starts with no readable row: choose one that holds a table.")
@@ -212,7 +212,7 @@ def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict
     cells, width = _names_and_width(names, data)
     longest = max(width, *(len(record.cells) for record in data))
     comments = [line for line in remarks if names is None or line != names.line]
-    return Layout(cells, data[0].line, width, longest, skipped, comments)
+    return TextLayout(cells, data[0].line, width, longest, skipped, comments)
 
 
 def _rows_above_data(records: list[Record], evidence: _Evidence) -> list[Record]:

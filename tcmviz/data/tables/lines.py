@@ -2,7 +2,8 @@
 
 import csv
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -10,11 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Ints
 from tcmviz.data.tables.choices import WHITE_SPACE
 from tcmviz.data.tables.files import require_shape
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_ROWS
+from tcmviz.support.arrays import Ints
+from tcmviz.support.limits import MAX_ROWS
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -33,8 +34,14 @@ _LINE_FEED, _SPACE, _QUOTE = b'\n "'
 _REMARK = re.compile(rb"#(?:[ #].*)?|```\w*|[+|: ]*[-=]{3}[-=+|: ]*|(?i:@(?:relation|attribute|data))\b.*")
 
 
-# The csv module's own limit on a cell is shorter than a line may be. duckdb's is two lines' worth.
-csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_LINE_BYTES))
+@contextmanager
+def long_cells_allowed() -> Iterator[None]:
+    """The csv module's own limit on a cell is shorter than a line may be. duckdb's is two lines' worth."""
+    earlier = csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_LINE_BYTES))
+    try:
+        yield
+    finally:
+        csv.field_size_limit(earlier)
 
 
 def _line_starts(codes: NDArray[np.uint8]) -> Ints:

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.data.tables.columns import DATES, FEW, MANY, Column
 from tcmviz.data.tables.names import DATE_NAME, IDENTIFIER_NAME
+from tcmviz.support.arrays import Floats
 
 # Spreadsheets store a date as the number of days since 1900.
 _SERIAL_OF_1955 = 20_090

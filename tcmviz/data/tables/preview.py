@@ -5,7 +5,7 @@ from typing import Literal
 
 from tcmviz.data.tables.choices import SEPARATOR_NAMES
 from tcmviz.errors import Refusal
-from tcmviz.wording import counted, shortened
+from tcmviz.text.wording import counted, shortened
 
 Kind = Literal["number", "text", "date", "empty"]
 Role = Literal["label", "feature", "left out"]

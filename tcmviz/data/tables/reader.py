@@ -11,19 +11,20 @@ from tcmviz.data.tables.arrays import npz_table
 from tcmviz.data.tables.assembly import assemble
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.files import archive_members, file_bytes, gunzipped, utf8_text
+from tcmviz.data.tables.lines import long_cells_allowed
 from tcmviz.data.tables.preview import Preview
-from tcmviz.data.tables.table import Table
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 _XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
-_latest: dict[tuple[object, ...], Table] = {}
+_latest: dict[tuple[object, ...], ParsedTable] = {}
 """The last table read, so that choosing another label or other features does not parse it again."""
 
 
 @dataclass(frozen=True)
-class Reading:
+class TableReading:
     dataset: Dataset
     sha256: str
     """Of the file as it is on disk."""
@@ -32,7 +33,7 @@ class Reading:
     preview: Preview
 
 
-def read_table(path: Path, choices: ImportChoices, progress: Progress) -> Reading:
+def read_table(path: Path, choices: ImportChoices, progress: Progress) -> TableReading:
     """Raises `NeedsChoice` if other choices could help, and a plain `Refusal` if the file is unreadable."""
     progress.report("Reading the file", 0)
     try:
@@ -41,7 +42,8 @@ def read_table(path: Path, choices: ImportChoices, progress: Progress) -> Readin
         table = _latest.get(_cache_key(sha256, choices))
         if table is None:
             forget_latest_table()
-            table = _parse(data, choices, progress)
+            with long_cells_allowed():
+                table = _parse(data, choices, progress)
             for equivalent in (choices, _with_layout(choices, table)):
                 _latest[_cache_key(sha256, equivalent)] = table
         progress.report("Building the examples", 0.8)
@@ -58,7 +60,7 @@ def read_table(path: Path, choices: ImportChoices, progress: Progress) -> Readin
         features=tuple(column.name for column in preview.columns if column.role == "feature"),
         images=dataset.image_side is not None,
     )
-    return Reading(dataset, sha256, explicit, preview)
+    return TableReading(dataset, sha256, explicit, preview)
 
 
 def forget_latest_table() -> None:
@@ -70,7 +72,7 @@ def _cache_key(sha256: str, choices: ImportChoices) -> tuple[object, ...]:
     return sha256, choices.sheet, choices.separator, choices.header, choices.decimal
 
 
-def _with_layout(choices: ImportChoices, table: Table) -> ImportChoices:
+def _with_layout(choices: ImportChoices, table: ParsedTable) -> ImportChoices:
     found = table.preview
     decimal = None if table.doubt else found.decimal
     return msgspec.structs.replace(
@@ -78,7 +80,7 @@ def _with_layout(choices: ImportChoices, table: Table) -> ImportChoices:
     )
 
 
-def _parse(data: bytes, choices: ImportChoices, progress: Progress) -> Table:
+def _parse(data: bytes, choices: ImportChoices, progress: Progress) -> ParsedTable:
     """Goes by the content, as names such as zip.train or export.xls say little about it."""
     # These import duckdb, which arrays do not need.
     from tcmviz.data.tables.delimited import text_table

@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
-from tcmviz.arrays import Bools
 from tcmviz.data.tables.choices import WHITE_SPACE
 from tcmviz.data.tables.files import require_shape
-from tcmviz.data.tables.grid import Grid, too_many_cells
-from tcmviz.data.tables.layout import Layout
+from tcmviz.data.tables.grid import CellGrid, too_many_cells
+from tcmviz.data.tables.layout import TextLayout
 from tcmviz.data.tables.preview import listed
 from tcmviz.data.tables.spelling import looks_numeric, tidy
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Bools
+from tcmviz.support.progress import Progress
 
 _TOTAL = re.compile(
     r"(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt(ergebnis|summe)?)\b.{0,12}", re.IGNORECASE
@@ -29,7 +29,7 @@ def lines_note(lines: list[int], unit: str, count: int | None = None) -> str:
 
 
 def data_rows(
-    grid: Grid, layout: Layout, separator: str, unit: str, progress: Progress
+    grid: CellGrid, layout: TextLayout, separator: str, unit: str, progress: Progress
 ) -> tuple[Bools, list[str]]:
     """The rows to keep, and notes on the others. `unit` is what the file's lines are called."""
 
@@ -64,7 +64,7 @@ def data_rows(
     return keep, notes
 
 
-def _closing_rows(grid: Grid, keep: Bools, ragged: Bools, separator: str, progress: Progress) -> Bools:
+def _closing_rows(grid: CellGrid, keep: Bools, ragged: Bools, separator: str, progress: Progress) -> Bools:
     closing = np.zeros_like(keep)
     tail = np.flatnonzero(keep)[1:][-_TAIL_ROWS:]
     rows = [[tidy(cell) for cell in row] for row in grid.rows(tail)]

@@ -10,7 +10,7 @@ PREVIEW_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     columns: list[Column]
     preview: Preview
     """All that is known so far: the layout, the first rows and notes on what was skipped."""

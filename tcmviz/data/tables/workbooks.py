@@ -14,9 +14,9 @@ from tcmviz.data.tables.delimited import delimited_table
 from tcmviz.data.tables.files import require_cells
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.preview import NeedsChoice, Preview, listed, quoted
-from tcmviz.data.tables.table import Table
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.progress import Progress
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def _refusing_damage() -> Iterator[None]:
         ) from error
 
 
-def workbook_table(data: bytes, choices: ImportChoices, progress: Progress) -> Table:
+def workbook_table(data: bytes, choices: ImportChoices, progress: Progress) -> ParsedTable:
     with _refusing_damage():
         workbook = calamine.load_workbook(io.BytesIO(data))
     sheets = tuple(

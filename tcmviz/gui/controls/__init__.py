@@ -1,1 +1,1 @@
-"""The control rail and the transport bar."""
+"""The sidebar of controls and the transport bar."""

@@ -12,7 +12,7 @@ from tcmviz.errors import Refusal
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.text import Text, describe, plain_tooltip
-from tcmviz.promises import Promise
+from tcmviz.theory.promises import Promise
 
 Entry = tuple[str, object, str]
 """A choice's text, value and tooltip. With no text it is a dividing line."""

@@ -1,4 +1,4 @@
-"""The rail's controls for the examples: source, length, seed, order and shift."""
+"""The sidebar's controls for the examples: source, length, seed, order and shift."""
 
 from tcmviz.data.sources import BUILT_IN, PUBLIC_DATA, DrawnLine, DrawnPlane, Known, Source, Synthetic
 from tcmviz.data.synthetic import RECIPES
@@ -6,10 +6,10 @@ from tcmviz.experiment import Shift, longest_run
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch, promise_line
-from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
-from tcmviz.limits import MAX_SEED
+from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
 from tcmviz.options.recovering import built_in_name
-from tcmviz.promises import calibration
+from tcmviz.support.limits import MAX_SEED
+from tcmviz.theory.promises import calibration
 
 _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
 
@@ -48,13 +48,13 @@ def source_choice(bridge: Bridge) -> Control:
     return Choice(bridge, "Data", "Where the examples come from.", read, write)
 
 
-def length_dial(bridge: Bridge) -> Control:
+def length_control(bridge: Bridge) -> Control:
     bench = bridge.bench
 
-    def read() -> tuple[Scale, float]:
+    def read() -> tuple[NumberScale, float]:
         most = longest_run(bench.wanted.source, bench.wanted.predictor)
         explanation = f"How many trials the run has, up to {most:,}. A longer run extends a shorter one."
-        return Scale(
+        return NumberScale(
             "Examples, n", explanation, round_stops(min(10, most), most), whole=True
         ), bench.wanted.length
 
@@ -62,24 +62,28 @@ def length_dial(bridge: Bridge) -> Control:
         bench.wanted.but(length=length, shift=None)  # Refuses what is out of range, rather than cutting it.
         bench.change(bench.wanted.with_length(int(length)), gesture)
 
-    return Dial(bridge, read, write)
+    return NumberControl(bridge, read, write)
 
 
-def noise_dial(bridge: Bridge) -> Control:
+def noise_control(bridge: Bridge) -> Control:
     bench = bridge.bench
 
-    def read() -> tuple[Scale, float] | None:
+    def read() -> tuple[NumberScale, float] | None:
         source = bench.wanted.source
-        if not isinstance(source, Synthetic) or not (knob := RECIPES[source.name].knob):
+        if not isinstance(source, Synthetic) or not (noise_parameter := RECIPES[source.name].noise_parameter):
             return None
-        stops = even_stops(knob.low, knob.high, 0.01 if knob.high > 0.1 else 0.0025)
-        return Scale(knob.name, "How hard the labels are to tell apart.", stops), source.noise_in_force
+        stops = even_stops(
+            noise_parameter.low, noise_parameter.high, 0.01 if noise_parameter.high > 0.1 else 0.0025
+        )
+        return NumberScale(
+            noise_parameter.name, "How hard the labels are to tell apart.", stops
+        ), source.noise_in_force
 
     def write(noise: float, gesture: object) -> None:
         if isinstance(source := bench.wanted.source, Synthetic):
             bench.change(bench.wanted.but(source=Synthetic(source.name, noise)), gesture)
 
-    return Dial(bridge, read, write)
+    return NumberControl(bridge, read, write)
 
 
 def reshuffle(bridge: Bridge) -> None:
@@ -87,16 +91,18 @@ def reshuffle(bridge: Bridge) -> None:
     bridge.bench.change(wanted.but(seed=(wanted.seed + 1) % (MAX_SEED + 1)))
 
 
-def seed_dial(bridge: Bridge) -> Control:
+def seed_control(bridge: Bridge) -> Control:
     bench = bridge.bench
-    scale = Scale("Seed", "Decides every random number. The same seed gives the same run.", (0,), whole=True)
-    dial = Dial(
+    scale = NumberScale(
+        "Seed", "Decides every random number. The same seed gives the same run.", (0,), whole=True
+    )
+    control = NumberControl(
         bridge, lambda: (scale, bench.wanted.seed), lambda seed, _: bench.change(bench.wanted.but(seed=seed))
     )
-    dial.top.insertWidget(
+    control.top.insertWidget(
         2, flat_button("Reshuffle", "Go to the next seed (R)", lambda: reshuffle(bridge), "link")
     )
-    return dial
+    return control
 
 
 def order_choice(bridge: Bridge) -> Control:
@@ -133,19 +139,19 @@ def scale_switch(bridge: Bridge) -> Control:
     )
 
 
-def shift_dial(bridge: Bridge) -> Control:
+def shift_control(bridge: Bridge) -> Control:
     bench = bridge.bench
     explanation = (
         "Break the assumption on purpose: from the chosen trial on, objects move by one standard deviation "
         "in every feature, or each label turns into the next."
     )
 
-    def read() -> tuple[Scale, float]:
+    def read() -> tuple[NumberScale, float]:
         shift, length = bench.wanted.shift, bench.wanted.length
         if shift is None:
-            return Scale("No shift", explanation, ()), 0
+            return NumberScale("No shift", explanation, ()), 0
         stops = sorted({max(round(length * step / 50), 2) for step in range(1, 51)})
-        return Scale(f"{shift.kind.capitalize()} shift at", explanation, stops, whole=True), shift.trial
+        return NumberScale(f"{shift.kind.capitalize()} shift at", explanation, stops, whole=True), shift.trial
 
     def change(shift: Shift | None, gesture: object = None) -> None:
         bench.change(bench.wanted.but(shift=shift), gesture)
@@ -158,7 +164,7 @@ def shift_dial(bridge: Bridge) -> Control:
         "Objects shift": lambda: change(Shift("objects", trial())),
         "Labels shift": lambda: change(Shift("labels", trial())),
     }
-    return Dial(
+    return NumberControl(
         bridge,
         read,
         lambda at, gesture: change(bench.wanted.shift and bench.wanted.shift.but(trial=at), gesture),

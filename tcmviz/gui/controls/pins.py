@@ -1,16 +1,16 @@
-"""The rail's list of pinned runs."""
+"""The sidebar's list of pinned runs."""
 
 from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from tcmviz.formats.session import MAX_PINS
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Control
 from tcmviz.gui.text import Text
-from tcmviz.session import MAX_PINS
-from tcmviz.workbench.pins import line_up, tag
+from tcmviz.workbench.pins import tag
 
 
 class Pins(Control):
@@ -38,7 +38,7 @@ class Pins(Control):
 
     def sync(self) -> bool:
         pins = self.bench.pins
-        names = line_up(pins, self.bench.wanted)[1]
+        names = self.bench.line_up(pins, self.bench.wanted)[1]
         for index, (row, name) in enumerate(self._rows):
             row.setVisible(index < len(pins))
             name.say(f"{tag(index)} {names[index]}" if index < len(pins) else "")

@@ -1,36 +1,33 @@
-"""The rail's controls for the predictor and its K_n."""
+"""The sidebar's controls for the predictor and its K_n."""
 
+from contextlib import suppress
 from functools import partial
 
-from msgspec.structs import asdict
-
-from tcmviz.data.sources import Known
+from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Choice, Control, Entry, Note, Switch, promise_line
-from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
-from tcmviz.limits import MAX_INTERLEAVED_FEATURES, MAX_RATIO_NEIGHBOURS
-from tcmviz.promises import universality
-from tcmviz.schedules import PRESETS, Schedule
-from tcmviz.wording import counted
+from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.registry import PREDICTORS
+from tcmviz.predictors.schedules import PRESETS, Schedule
+from tcmviz.sweep.growth import schedule_of
+from tcmviz.text.wording import counted
+from tcmviz.theory.promises import universality
 from tcmviz.workbench.bench import Workbench
 
 _FORMULA = (
     "The vote uses Kₙ = ⌈c · n^a · (ln n)^b⌉ neighbours, where n is the number of labels known, plus one."
 )
-_CONSTANT = Scale("Constant K", "How many neighbours vote.", round_stops(1, 2000), whole=True)
-_POWER = Scale("Growth of Kₙ: n^", _FORMULA, even_stops(0, 1, 0.02))
-_SCALE = Scale("Scale of Kₙ: ×", _FORMULA, (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10))
-_LOG_POWER = Scale("Log factor: (ln n)^", _FORMULA, even_stops(-2, 2, 0.1))
-_RATIO = Scale(
-    "Neighbours, k",
-    "The ratio compares the mean distances to the k nearest of the same label and of other labels.",
-    round_stops(1, MAX_RATIO_NEIGHBOURS),
-    whole=True,
+_CONSTANT = NumberScale("Constant K", "How many neighbours vote.", round_stops(1, 2000), whole=True)
+_POWER = NumberScale("Growth of Kₙ: n^", _FORMULA, even_stops(0, 1, 0.02))
+_SCALE = NumberScale(
+    "Scale of Kₙ: ×", _FORMULA, (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10)
 )
+_LOG_POWER = NumberScale("Log factor: (ln n)^", _FORMULA, even_stops(-2, 2, 0.1))
 
 
-def _change(bench: Workbench, gesture: object = None, **changes: object) -> None:
-    changed = bench.wanted.with_predictor(bench.wanted.predictor.but(**changes))
+def _put(bench: Workbench, predictor: Predictor, gesture: object = None) -> None:
+    changed = bench.wanted.with_predictor(predictor)
     if changed.length < bench.wanted.length:
         bench.tell(
             f"This predictor compares all pairs, so the run now has {changed.length:,} of the examples."
@@ -38,115 +35,100 @@ def _change(bench: Workbench, gesture: object = None, **changes: object) -> None
     bench.change(changed, gesture)
 
 
+def _change(bench: Workbench, gesture: object = None, **changes: object) -> None:
+    _put(bench, bench.wanted.predictor.but(**changes), gesture)
+
+
 def predictor_choice(bridge: Bridge) -> Control:
     bench = bridge.bench
 
     def read() -> tuple[list[Entry], object]:
-        source, predictor = bench.wanted.source, bench.wanted.predictor
-        entries: list[Entry] = [
-            (
-                "Vote of the K nearest",
-                ("universal", False),
-                "The paper's TCM (§3.3): the K nearest vote.",
-            ),
-            (
-                "Ratio of nearest distances",
-                ("ratio", False),
-                "Nearest of the same label over nearest of another (§3.2).",
-            ),
-        ]
-        if 1 < source.facts.features <= MAX_INTERLEAVED_FEATURES:
-            tooltip = (
-                "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
-            )
-            entries.insert(1, ("Vote, folded on a line", ("universal", True), tooltip))
-        if isinstance(source, Known):
-            entries.append(
-                ("Bayes: knows P", ("bayes", False), "Uses the true P(y | x): the floor for learning.")
-            )
-        return entries, (predictor.kind, predictor.interleaved and predictor.kind == "universal")
+        present, entries = bench.wanted.predictor, list[Entry]()
+        for kind in PREDICTORS.values():
+            for title, explanation, fields in kind.menu():
+                with suppress(Refusal):  # It does not suit this data.
+                    offer = (present if type(present) is kind else kind().replacing(present)).but(**fields)
+                    offer.check(bench.wanted.source.facts)
+                    entries.append((title, offer, explanation))
+        return entries, present
 
-    def write(choice: tuple[str, bool]) -> None:
-        _change(bench, kind=choice[0], interleaved=choice[1])
-
-    return Choice(bridge, "Predictor", "How the strangeness of an example is measured.", read, write)
+    return Choice(
+        bridge, "Predictor", "How the strangeness of an example is measured.", read, partial(_put, bench)
+    )
 
 
-def neighbours_dial(bridge: Bridge) -> Control:
+def neighbours_control(bridge: Bridge) -> Control:
     """A constant K, or the exponent of a growing one."""
     bench = bridge.bench
 
-    def read() -> tuple[Scale, float] | None:
-        predictor = bench.wanted.predictor
-        if predictor.kind != "universal":
+    def read() -> tuple[NumberScale, float] | None:
+        if (schedule := bench.wanted.predictor.k_schedule) is None:
             return None
         # An exponent dragged down to 0 is still an exponent until the mouse lets go.
-        constant = predictor.schedule.is_constant and not (
-            dial.slider.isSliderDown() and dial.scale is _POWER
-        )
-        return (_CONSTANT, predictor.schedule.at(1)) if constant else (_POWER, predictor.schedule.power)
+        constant = schedule.is_constant and not (control.slider.isSliderDown() and control.scale is _POWER)
+        return (_CONSTANT, schedule.at(1)) if constant else (_POWER, schedule.power)
+
+    def put(k: int | Schedule, gesture: object = None) -> None:
+        _put(bench, bench.wanted.predictor.with_k(k), gesture)
 
     def write(value: float, gesture: object) -> None:
-        schedule = bench.wanted.predictor.schedule
-        growing = dial.scale is _POWER
-        _change(
-            bench,
-            gesture,
-            schedule=Schedule(schedule.scale, value, schedule.log_power)
-            if growing
-            else Schedule.constant(int(value)),
-        )
+        put(schedule_of(bench.wanted).but(power=value) if control.scale is _POWER else int(value), gesture)
 
     presets = {
         "A constant K": Schedule.constant(20),
         **{f"Kₙ = {name}": each for name, each in PRESETS.items()},
     }
-    dial = Dial(
-        bridge, read, write, {name: partial(_change, bench, schedule=each) for name, each in presets.items()}
-    )
-    return dial
+    control = NumberControl(bridge, read, write, {name: partial(put, each) for name, each in presets.items()})
+    return control
 
 
-def ratio_dial(bridge: Bridge) -> Control:
+def parameter_control(index: int, bridge: Bridge) -> Control:
+    """For one of the parameters that the predictor in use declares."""
     bench = bridge.bench
 
-    def read() -> tuple[Scale, float] | None:
-        return (_RATIO, bench.wanted.predictor.neighbours) if bench.wanted.predictor.kind == "ratio" else None
-
-    return Dial(bridge, read, lambda k, gesture: _change(bench, gesture, neighbours=k))
-
-
-def _factor_dial(scale: Scale, field: str, bridge: Bridge) -> Control:
-    bench = bridge.bench
-
-    def read() -> tuple[Scale, float] | None:
-        predictor = bench.wanted.predictor
-        growing = predictor.kind == "universal" and not predictor.schedule.is_constant
-        return (scale, getattr(predictor.schedule, field)) if growing or dial.slider.isSliderDown() else None
+    def read() -> tuple[NumberScale, float] | None:
+        for each in bench.wanted.predictor.parameters[index : index + 1]:
+            scale = NumberScale(each.title, each.explanation, round_stops(1, each.most), whole=True)
+            return scale, getattr(bench.wanted.predictor, each.field)
+        return None
 
     def write(value: float, gesture: object) -> None:
-        _change(
+        _change(bench, gesture, **{bench.wanted.predictor.parameters[index].field: value})
+
+    return NumberControl(bridge, read, write)
+
+
+def _factor_control(scale: NumberScale, field: str, bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[NumberScale, float] | None:
+        schedule = bench.wanted.predictor.k_schedule
+        shown = schedule and (not schedule.is_constant or control.slider.isSliderDown())
+        return (scale, getattr(schedule, field)) if shown else None
+
+    def write(value: float, gesture: object) -> None:
+        _put(
             bench,
+            bench.wanted.predictor.with_k(schedule_of(bench.wanted).but(**{field: float(value)})),
             gesture,
-            schedule=Schedule(**{**asdict(bench.wanted.predictor.schedule), field: float(value)}),
         )
 
-    dial = Dial(bridge, read, write)
-    return dial
+    control = NumberControl(bridge, read, write)
+    return control
 
 
-scale_dial = partial(_factor_dial, _SCALE, "scale")
-log_power_dial = partial(_factor_dial, _LOG_POWER, "log_power")
+scale_control = partial(_factor_control, _SCALE, "scale")
+log_power_control = partial(_factor_control, _LOG_POWER, "log_power")
 
 
 def schedule_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
-        predictor, view = bridge.bench.wanted.predictor, bridge.view
-        if predictor.kind != "universal":
+        wanted, view = bridge.bench.wanted, bridge.view
+        if (schedule := wanted.predictor.k_schedule) is None:
             return []
-        schedule, verdict = predictor.schedule, promise_line(universality(bridge.bench.wanted))
         known = int(view.trace.timetable.known[max(view.trial - 1, 0)]) if view else 0
-        return [verdict, (f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known", "muted")]
+        now = f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known"
+        return [promise_line(universality(wanted)), (now, "muted")]
 
     explanation = (
         "Universal means that the share of uncertain regions tends to the best possible, S(δ), for every "

@@ -1,12 +1,12 @@
-"""The rail's controls for δ."""
+"""The sidebar's controls for δ."""
 
 from functools import partial
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control, display_switch
-from tcmviz.gui.controls.dial import Dial, Scale, even_stops
-from tcmviz.wording import level
+from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops
+from tcmviz.text.wording import level
 
 STOPS = [
     *even_stops(0.001, 0.009, 0.001),
@@ -19,10 +19,10 @@ _EXPLANATION = (
     "The significance level: the share of trials on which the region may miss the true label. "
     "A smaller δ gives fewer errors and larger regions. Changing it needs no new run."
 )
-_SCALE = Scale("δ", _EXPLANATION, STOPS, "%")
+_SCALE = NumberScale("δ", _EXPLANATION, STOPS, "%")
 
 
-def significance_dial(bridge: Bridge) -> Control:
+def significance_control(bridge: Bridge) -> Control:
     bench = bridge.bench
 
     def write(significance: float, gesture: object) -> None:
@@ -32,14 +32,14 @@ def significance_dial(bridge: Bridge) -> Control:
             )
         bench.set_significance(significance)
 
-    dial = Dial(
+    control = NumberControl(
         bridge,
         lambda: (_SCALE, bench.significance),
         write,
         wording=lambda value: f"δ ({level(1 - value)} coverage)",
     )
-    bridge.significance_changed.connect(dial.sync)
-    return dial
+    bridge.significance_changed.connect(control.sync)
+    return control
 
 
 def nudge_significance(bridge: Bridge, steps: int) -> None:

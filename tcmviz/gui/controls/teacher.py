@@ -1,4 +1,4 @@
-"""The rail's controls for the teacher, and what Theorem 1 promises for it."""
+"""The sidebar's controls for the teacher, and what is promised for it."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -8,23 +8,23 @@ from msgspec.structs import astuple, replace
 
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control, Note, display_switch, promise_line
-from tcmviz.gui.controls.dial import Dial, Scale, even_stops, round_stops
-from tcmviz.promises import TEACHER_ASSUMPTION, calibration, uncertainty
+from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
 from tcmviz.teachers.teacher import IDEAL, Teacher
+from tcmviz.theory.promises import TEACHER_ASSUMPTION, calibration, uncertainty
 
 _SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
-_LAGS: dict[type, tuple[str, Scale]] = {
+_LAGS: dict[type, tuple[str, NumberScale]] = {
     FixedLag: (
         "Fixed lag",
-        Scale(
+        NumberScale(
             "Lag", "How many trials each label takes to arrive.", round_stops(0, 5000), "trials", whole=True
         ),
     ),
     GrowingLag: (
         "Lag growing with n",
-        Scale(
+        NumberScale(
             "Lag, share of n",
             "The label of example n is late by this share of n.",
             even_stops(0, 2, 0.05),
@@ -33,7 +33,7 @@ _LAGS: dict[type, tuple[str, Scale]] = {
     ),
     RandomLag: (
         "Random lag, so out of order",
-        Scale(
+        NumberScale(
             "Random lag up to",
             "Each label falls due after a random number of trials, so labels overtake each other. "
             "Only one arrives a trial, so it may then queue for a while.",
@@ -42,10 +42,10 @@ _LAGS: dict[type, tuple[str, Scale]] = {
         ),
     ),
 }
-_LAZINESS: dict[type, tuple[str, Scale]] = {
+_LAZINESS: dict[type, tuple[str, NumberScale]] = {
     Every: (
         "Every k-th label",
-        Scale(
+        NumberScale(
             "Laziness: 1 label in",
             "The teacher reveals only every k-th label.",
             round_stops(1, 500),
@@ -54,26 +54,28 @@ _LAZINESS: dict[type, tuple[str, Scale]] = {
     ),
     ByChance: (
         "Each label with a probability",
-        Scale(
+        NumberScale(
             "Laziness: chance",
             "The chance that a label is ever revealed. A smaller one reveals a subset of the same labels.",
             even_stops(0, 1, 0.01)[::-1],
             "%",
         ),
     ),
-    Power: ("Labels at k^a", Scale("Labels at k^a, a =", _SPARSE, even_stops(1, 4, 0.05))),
+    Power: ("Labels at k^a", NumberScale("Labels at k^a, a =", _SPARSE, even_stops(1, 4, 0.05))),
     RootOverLog: (
         "Labels at exp(√k / ln k)",
-        Scale("Labels at exp(√k / ln k)", f"{_SPARSE} These thin out only after thousands of trials.", ()),
+        NumberScale(
+            "Labels at exp(√k / ln k)", f"{_SPARSE} These thin out only after thousands of trials.", ()
+        ),
     ),
-    Root: ("Labels at exp(√k)", Scale("Labels at exp(√k)", _SPARSE, ())),
+    Root: ("Labels at exp(√k)", NumberScale("Labels at exp(√k)", _SPARSE, ())),
     Geometric: (
         "Labels at c^k",
-        Scale("Labels at c^k, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
+        NumberScale("Labels at c^k, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
     ),
     StopsAfter: (
         "Stops after m labels",
-        Scale(
+        NumberScale(
             "Stops after",
             "The teacher reveals the first labels, then no more.",
             round_stops(0, 5000),
@@ -84,7 +86,7 @@ _LAZINESS: dict[type, tuple[str, Scale]] = {
 }
 
 
-def _dial(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, Scale]]) -> Control:
+def _control(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, NumberScale]]) -> Control:
     """Each kind of lag or laziness has at most one number."""
     bench = bridge.bench
 
@@ -94,9 +96,9 @@ def _dial(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, Scale]]) ->
     def change(value: Any, gesture: object = None) -> None:
         bench.change(bench.wanted.but(teacher=replace(teacher(), **{part: value})), gesture)
 
-    def read() -> tuple[Scale, float]:
+    def read() -> tuple[NumberScale, float]:
         if not isinstance(bench.wanted.teacher, Teacher):
-            return Scale(
+            return NumberScale(
                 f"{part.capitalize()}: your own", "Set by a learning function given from Python.", ()
             ), 0
         present = getattr(teacher(), part)
@@ -105,15 +107,17 @@ def _dial(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, Scale]]) ->
     def write(number: float, gesture: object) -> None:
         change(type(getattr(teacher(), part))(number), gesture)
 
-    return Dial(bridge, read, write, {title: partial(change, kind()) for kind, (title, _) in kinds.items()})
+    return NumberControl(
+        bridge, read, write, {title: partial(change, kind()) for kind, (title, _) in kinds.items()}
+    )
 
 
-def lag_dial(bridge: Bridge) -> Control:
-    return _dial(bridge, "lag", _LAGS)
+def lag_control(bridge: Bridge) -> Control:
+    return _control(bridge, "lag", _LAGS)
 
 
-def laziness_dial(bridge: Bridge) -> Control:
-    return _dial(bridge, "laziness", _LAZINESS)
+def laziness_control(bridge: Bridge) -> Control:
+    return _control(bridge, "laziness", _LAZINESS)
 
 
 def promise_note(bridge: Bridge) -> Control:

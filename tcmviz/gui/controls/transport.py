@@ -8,9 +8,9 @@ from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import push_button
 from tcmviz.gui.controls.bound import Choice, Entry
-from tcmviz.gui.controls.dial import Slider
+from tcmviz.gui.controls.number import Slider
 from tcmviz.gui.text import Text, describe
-from tcmviz.wording import counted
+from tcmviz.text.wording import counted
 from tcmviz.workbench.playback import SPEEDS
 
 # The font has no pause or skip signs. Each shape is a triangle (base x, tip x) or a bar (left x, width).

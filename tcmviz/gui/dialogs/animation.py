@@ -7,27 +7,29 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from tcmviz.errors import Refusal
-from tcmviz.export.stretch import LONGEST_SECONDS, USUAL_SECONDS, Stretch
+from tcmviz.formats.export.frames import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
 from tcmviz.gui.controls.bound import Combo, Entry
-from tcmviz.gui.controls.dial import Scale
-from tcmviz.gui.export.sheet import Sheet, view_on_show
+from tcmviz.gui.controls.number import NumberScale
+from tcmviz.gui.export.page import ExportPage, view_on_show
 from tcmviz.gui.text import Text, describe
-from tcmviz.limits import require_whole
+from tcmviz.support.limits import require_whole
 
 
 class AnimationDialog(QDialog):
-    def __init__(self, parent: QWidget, sheet: Sheet, proceed: Callable[[Sheet, Stretch], None]) -> None:
+    def __init__(
+        self, parent: QWidget, export_page: ExportPage, proceed: Callable[[ExportPage, FrameRange], None]
+    ) -> None:
         super().__init__(parent)
-        view = view_on_show(sheet.bridge)
+        view = view_on_show(export_page.bridge)
         self._length, self._proceed = view.experiment.length, proceed
         self.setWindowTitle("Animated GIF")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(theme.current().px(460))
         self._form = QFormLayout(self)
         self.subject = Combo("Show", "The page, or one of its panels, at the size that it has on screen")
-        self.subject.offer(_subjects(sheet), sheet)
+        self.subject.offer(_subjects(export_page), export_page)
         self._form.addRow(Text("Show", hug=True), self.subject)
         self.first = self._field("From trial", "The trial of the first frame", 1)
         last = view.trial if view.trial > 1 else self._length
@@ -55,21 +57,23 @@ class AnimationDialog(QDialog):
         except Refusal as refusal:
             self.complaint.say(str(refusal))
             return
-        sheet = self.subject.value
-        assert isinstance(sheet, Sheet)
+        export_page = self.subject.value
+        assert isinstance(export_page, ExportPage)
         self.accept()
-        self._proceed(sheet, stretch)
+        self._proceed(export_page, stretch)
 
-    def _stretch(self) -> Stretch:
+    def _stretch(self) -> FrameRange:
         first, last = self._trial("The first trial", self.first), self._trial("The last trial", self.last)
-        return Stretch(first, last, Scale("The number of seconds", "", ()).parse(self.seconds.text()))
+        return FrameRange(
+            first, last, NumberScale("The number of seconds", "", ()).parse(self.seconds.text())
+        )
 
     def _trial(self, name: str, field: QLineEdit) -> int:
-        trial = int(Scale(name, "", (), whole=True).parse(field.text()))
+        trial = int(NumberScale(name, "", (), whole=True).parse(field.text()))
         require_whole(name, trial, 0, self._length)
         return trial
 
 
-def _subjects(sheet: Sheet) -> list[Entry]:
-    panels = [(panel.title, replace(sheet, panel=panel), "") for panel in sheet.stage.panels]
-    return [("The whole page", replace(sheet, panel=None), ""), *panels]
+def _subjects(export_page: ExportPage) -> list[Entry]:
+    panels = [(panel.title, replace(export_page, panel=panel), "") for panel in export_page.panel_area.panels]
+    return [("The whole page", replace(export_page, panel=None), ""), *panels]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QTextBrowser, QVBoxLayout, QWidget
 
 from tcmviz.gui import theme
-from tcmviz.resources import asset
+from tcmviz.support.resources import asset
 
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:

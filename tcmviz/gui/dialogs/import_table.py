@@ -9,7 +9,6 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout
 
-from tcmviz.captions import preparation
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.preview import Preview
 from tcmviz.data.tables.reader import forget_latest_table
@@ -22,11 +21,12 @@ from tcmviz.gui.dialogs.import_table_cells import CellsView
 from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised
 from tcmviz.gui.dialogs.import_table_form import ChoicesForm
 from tcmviz.gui.dialogs.import_table_summary import Summary
-from tcmviz.gui.files.errand import Errand
+from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
-from tcmviz.resources import asset
-from tcmviz.wording import counted
+from tcmviz.support.resources import asset
+from tcmviz.text.captions import preparation
+from tcmviz.text.wording import counted
 
 _SIZE = (1120, 640)
 _SAMPLES = (5_000, 10_000, 20_000, 50_000)
@@ -35,8 +35,9 @@ QTableView { border: 1px solid $rule; gridline-color: $wash; background: $paper;
 QTableView::corner { border: none; }
 QTableView::indicator { width: 12px; height: 12px; border: 1px solid $faint; border-radius: 3px; }
 QTableView::indicator:checked { background: $accent; border-color: $accent; image: url("$tick"); }
-QHeaderView, QTableCornerButton::section { background: $shelf; border: none; }
-QHeaderView::section { background: $shelf; color: $muted; border: none; padding: 3px 4px; font-size: $small; }
+QHeaderView, QTableCornerButton::section { background: $surface; border: none; }
+QHeaderView::section { background: $surface; color: $muted; border: none; padding: 3px 4px;
+    font-size: $small; }
 QHeaderView::section:horizontal { color: $ink; font-weight: bold; }
 QScrollBar:horizontal { height: 10px; background: transparent; }
 QScrollBar::handle:horizontal { background: $faint; border-radius: 4px; min-width: 30px; }
@@ -58,7 +59,7 @@ class ImportDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle("Open a table")
         self._bench, self._experiment_on = window.bench, experiment_on
-        self._errand = Errand(window.bridge, "files-preview", self)
+        self._task = BackgroundTask(window.bridge, "files-preview", self)
         self.draft, self._choices = draft, draft.choices
         self._preview = draft.preview or Preview(0, ())
         self._settings: dict[str, Any] = {}
@@ -135,7 +136,7 @@ class ImportDialog(QDialog):
         self._choices = revised(self._choices, name, value)
         self._is_reading = True
         self.open_button.setEnabled(False)
-        self._errand.start(partial(read_draft, self.draft.path, self._choices), self._show)
+        self._task.start(partial(read_draft, self.draft.path, self._choices), self._show)
 
     def _choose_ticked_features(self) -> None:
         ticked, label = self.cells.cells.features, self._choices.label or self._preview.label
@@ -149,7 +150,7 @@ class ImportDialog(QDialog):
             self._choices = revised(self._choices, "label", label)
             self._choose("features", names)
         else:
-            self._errand.cancel()
+            self._task.cancel()
             self._is_reading = False
             problem = "No column is ticked: tick at least one in the Use row."
             self.draft = replace(self.draft, table=None, problem=problem, pictures=None)
@@ -217,13 +218,13 @@ class ImportDialog(QDialog):
         return text if most < table.rows else " ".join([text, *preparation(experiment)])
 
     def _show_progress(self) -> None:
-        self.progress.setVisible(self._errand.lasting)
+        self.progress.setVisible(self._task.lasting)
 
     def done(self, result: int) -> None:
         is_accepted = result == QDialog.DialogCode.Accepted
         if is_accepted and not self.open_button.isEnabled():
             return
-        self._errand.cancel()
+        self._task.cancel()
         forget_latest_table()
         super().done(result)
         if is_accepted:

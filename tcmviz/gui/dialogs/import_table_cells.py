@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from tcmviz.data.tables.preview import ColumnPreview, Preview
 from tcmviz.gui import theme
 from tcmviz.gui.text import describe, plain_tooltip
-from tcmviz.wording import shortened
+from tcmviz.text.wording import shortened
 
 USE_ROW, TYPE_ROW, FIRST_DATA_ROW = range(3)
 _Index = QModelIndex | QPersistentModelIndex
@@ -57,7 +57,7 @@ class Cells(QAbstractTableModel):
             case _Role.FontRole:
                 return look.font(theme.SMALL, bold=is_label and row == USE_ROW)
             case _Role.BackgroundRole if is_label or row < FIRST_DATA_ROW:
-                return QColor(look.wash if is_label else look.shelf)
+                return QColor(look.wash if is_label else look.surface)
             case _Role.ForegroundRole if row == TYPE_ROW or not (is_label or is_feature):
                 return QColor(look.muted if row < FIRST_DATA_ROW else look.faint)
             case _Role.ForegroundRole if is_label and row == USE_ROW:

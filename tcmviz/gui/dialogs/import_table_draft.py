@@ -7,13 +7,13 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from tcmviz.arrays import Floats
 from tcmviz.data.loading import open_table
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.preview import NeedsChoice, Preview
 from tcmviz.errors import Refusal
-from tcmviz.progress import Progress
+from tcmviz.support.arrays import Floats
+from tcmviz.support.progress import Progress
 
 _PICTURES_SHOWN = 6
 _FLAGS = re.compile(r" \(--(no-)?(label|features|header|separator|decimal|sheet|images)\b[^)]*\)")

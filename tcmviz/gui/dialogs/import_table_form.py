@@ -10,7 +10,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import DIVIDER, Combo, Entry
 from tcmviz.gui.dialogs.import_table_draft import Draft
 from tcmviz.gui.text import Text, describe
-from tcmviz.wording import shortened
+from tcmviz.text.wording import shortened
 
 _DECIMALS: list[Entry] = [("Decimal point: 3.14", ".", ""), ("Decimal comma: 3,14", ",", "")]
 
@@ -33,8 +33,7 @@ class ChoicesForm(QFrame):
         self._heading("Label: what to predict")
         self.label = self._combo("label", "Label column", "The column that holds each example's class.")
         self.label.setPlaceholderText("Choose a column…")
-        self.merge_case = self._switch(
-            "merge_case",
+        self.merge_case = self._box(
             "Count Yes and yes as one",
             "Merge words that differ only in case or surrounding space.",
         )
@@ -55,6 +54,7 @@ class ChoicesForm(QFrame):
             "Give each feature mean 0 and standard deviation 1, so that none outweighs the rest by its "
             "units.",
         )
+        self.merge_case.clicked.connect(lambda on: self.choice_made.emit("keep_case", not on))
         self.scale.clicked.connect(lambda on: self.setting_made.emit("scale", "standard" if on else "none"))
         self.shuffle = self._box(
             "Shuffle the rows", "The guarantee needs an order that carries no information."
@@ -70,7 +70,7 @@ class ChoicesForm(QFrame):
         """The preview is an earlier one if the draft's choices make the file unreadable."""
         choices, is_in_doubt = draft.choices, "choose the decimal mark" in draft.problem
         self.label.offer(_label_entries(preview), preview.label)
-        self.merge_case.setChecked(choices.merge_case)
+        self.merge_case.setChecked(not choices.keep_case)
         self.sheet.offer([(f"Sheet: {name}", name, "") for name in preview.sheets], _sheet(preview, choices))
         separator = choices.separator or preview.separator
         names = SEPARATOR_NAMES | {

@@ -1,1 +1,1 @@
-"""Pictures, animations and numbers out of the window, or out of a stage that is never shown."""
+"""Pictures, animations and numbers out of the window, or out of a panel area that is never shown."""

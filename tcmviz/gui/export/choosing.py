@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from tcmviz.errors import Refusal
-from tcmviz.export.destination import spare_tables
+from tcmviz.formats.export.destination import spare_tables
 from tcmviz.gui.window import Window
 
 _KINDS = {".png": "PNG image", ".pdf": "PDF document", ".csv": "CSV table", ".gif": "Animated GIF"}

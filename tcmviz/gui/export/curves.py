@@ -1,4 +1,4 @@
-"""The named marks of a sheet's plots as one tidy table: a row for each point."""
+"""The named marks of an export page's plots as one tidy table: a row for each point."""
 
 import math
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.errors import Refusal
-from tcmviz.export.tables import write_csv
-from tcmviz.gui.export.sheet import Sheet
+from tcmviz.formats.export.tables import write_csv
+from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.plotting.axes import Axis, power_of_ten
 from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Picture, Points
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.support.arrays import Floats
 
 _HEADER = (
     "panel",
@@ -32,10 +32,10 @@ _HEADER = (
 _DataMark = Curve | Points | Band | Boxes
 
 
-def curve_rows(sheet: Sheet) -> list[tuple[object, ...]]:
+def curve_rows(export_page: ExportPage) -> list[tuple[object, ...]]:
     rows = [
         (panel.key, number, *row)
-        for panel in sheet.panels
+        for panel in export_page.panels
         for number, plot in enumerate(filter(Plot.isVisible, panel.findChildren(Plot)), start=1)
         for row in _plot_rows(plot)
     ]
@@ -44,8 +44,8 @@ def curve_rows(sheet: Sheet) -> list[tuple[object, ...]]:
     return rows
 
 
-def save_curves(sheet: Sheet, path: Path) -> None:
-    write_csv(path, _HEADER, curve_rows(sheet))
+def save_curves(export_page: ExportPage, path: Path) -> None:
+    write_csv(path, _HEADER, curve_rows(export_page))
 
 
 def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:

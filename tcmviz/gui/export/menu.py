@@ -6,23 +6,23 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu
 
+from tcmviz.engine.replay import run
+from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.export.recipes import as_command, as_python
-from tcmviz.export.stretch import Stretch
-from tcmviz.export.tables import write_trials
+from tcmviz.formats.export.frames import FrameRange
+from tcmviz.formats.export.recipes import as_command, as_python
+from tcmviz.formats.export.tables import write_trials
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.dialogs.animation import AnimationDialog
 from tcmviz.gui.export.choosing import Chooser
 from tcmviz.gui.export.curves import curve_rows, save_curves
+from tcmviz.gui.export.page import ExportPage, view_on_show
 from tcmviz.gui.export.pictures import PICTURE_SUFFIXES, image_of, save_picture
+from tcmviz.gui.export.progress_dialog import ProgressDialog
 from tcmviz.gui.export.recording import record
-from tcmviz.gui.export.sheet import Sheet, view_on_show
-from tcmviz.gui.export.waiting import Waiting
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.window import Window
-from tcmviz.progress import Progress
-from tcmviz.replay import run
-from tcmviz.trace import Trace
+from tcmviz.support.progress import Progress
 
 
 def add_export(window: Window) -> None:
@@ -42,7 +42,10 @@ class _Exports:
         self._window, self._bench, self._chooser = window, window.bench, Chooser(window)
 
     def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
-        sheet, what = Sheet(self._window.bridge, self._window.stage, panel), "panel" if panel else "page"
+        export_page, what = (
+            ExportPage(self._window.bridge, self._window.panel_area, panel),
+            "panel" if panel else "page",
+        )
         menu.addSeparator()
         for text, act, keys in (
             (f"Copy the {what} as a picture", self._copy_picture, ["Ctrl+C"]),
@@ -51,13 +54,13 @@ class _Exports:
             (f"Save the {what} as an animated GIF…", self._plan_animation, ["Ctrl+G"]),
             (f"Save the {what}’s curves as CSV…", self._save_curves, []),
         ):
-            self._window.command(menu, text, partial(act, sheet), *([] if panel else keys))
+            self._window.command(menu, text, partial(act, export_page), *([] if panel else keys))
 
     def list_panels(self, menu: QMenu) -> None:
         for stale in menu.findChildren(QMenu):
             stale.deleteLater()
         menu.clear()
-        for panel in self._window.stage.panels:
+        for panel in self._window.panel_area.panels:
             self.add_entries(menu.addMenu(literal(panel.title)), panel)
 
     def copy_recipe(self, recipe: Callable[[Experiment, float], str], kind: str) -> None:
@@ -74,40 +77,44 @@ class _Exports:
             write_trials(trace if trace.finished else run(trace.experiment, progress), path, progress)
             yield path
 
-        lane, key = self._bench.lane("export"), object()
-        lane.request(key, job)
+        worker, key = self._bench.worker("export"), object()
+        worker.request(key, job)
         try:
-            while progress := lane.progress:
+            while progress := worker.progress:
                 yield progress.fraction or 0
         finally:
-            lane.cancel()
-        if lane.value_for(key):
+            worker.cancel()
+        if worker.value_for(key):
             self._tell_saved(path)
 
-    def _copy_picture(self, sheet: Sheet) -> None:
-        QApplication.clipboard().setImage(image_of(sheet))
+    def _copy_picture(self, export_page: ExportPage) -> None:
+        QApplication.clipboard().setImage(image_of(export_page))
         self._bench.tell("Copied the picture.")
 
-    def _save_picture(self, suffix: str, sheet: Sheet) -> None:
+    def _save_picture(self, suffix: str, export_page: ExportPage) -> None:
         self._hold_still()
-        self._chooser.ask(sheet.name + suffix, partial(self._save, save_picture, sheet), PICTURE_SUFFIXES)
+        self._chooser.ask(
+            export_page.name + suffix, partial(self._save, save_picture, export_page), PICTURE_SUFFIXES
+        )
 
-    def _save_curves(self, sheet: Sheet) -> None:
+    def _save_curves(self, export_page: ExportPage) -> None:
         self._hold_still()
-        curve_rows(sheet)  # If there are none, say so before asking for a name.
-        self._chooser.ask(f"{sheet.name}.csv", partial(self._save, save_curves, sheet))
+        curve_rows(export_page)  # If there are none, say so before asking for a name.
+        self._chooser.ask(f"{export_page.name}.csv", partial(self._save, save_curves, export_page))
 
-    def _plan_animation(self, sheet: Sheet) -> None:
-        def ask_where(chosen: Sheet, stretch: Stretch) -> None:
+    def _plan_animation(self, export_page: ExportPage) -> None:
+        def ask_where(chosen: ExportPage, stretch: FrameRange) -> None:
             self._chooser.ask(
                 f"{chosen.name}.gif", lambda path: self._wait(path, self._record(chosen, stretch, path))
             )
 
         self._hold_still()
-        AnimationDialog(self._window, sheet, ask_where).open()
+        AnimationDialog(self._window, export_page, ask_where).open()
 
-    def _record(self, sheet: Sheet, stretch: Stretch, path: Path) -> Generator[float, None, None]:
-        yield from record(sheet, stretch, path)
+    def _record(
+        self, export_page: ExportPage, stretch: FrameRange, path: Path
+    ) -> Generator[float, None, None]:
+        yield from record(export_page, stretch, path)
         self._tell_saved(path)
 
     def _hold_still(self) -> None:
@@ -115,12 +122,12 @@ class _Exports:
         self._bench.playback.playing = False
         self._bench.seek(view_on_show(self._window.bridge).trial)
 
-    def _save(self, write: Callable[[Sheet, Path], None], sheet: Sheet, path: Path) -> None:
-        write(sheet, path)
+    def _save(self, write: Callable[[ExportPage, Path], None], export_page: ExportPage, path: Path) -> None:
+        write(export_page, path)
         self._tell_saved(path)
 
     def _wait(self, path: Path, work: Generator[float, None, None]) -> None:
-        Waiting(self._window, f"Writing {path.name}…", work).open()
+        ProgressDialog(self._window, f"Writing {path.name}…", work).open()
 
     def _tell_saved(self, path: Path) -> None:
         self._bench.tell(f"Saved {path}")

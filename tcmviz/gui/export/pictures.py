@@ -1,22 +1,22 @@
-"""A sheet as an image, a PNG file or a PDF file."""
+"""An export page as an image, a PNG file or a PDF file."""
 
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
 
-from tcmviz.atomic import replacing
 from tcmviz.gui import theme
-from tcmviz.gui.export.sheet import Sheet
+from tcmviz.gui.export.page import ExportPage
+from tcmviz.support.atomic import replacing
 
 PICTURE_SUFFIXES = (".png", ".pdf")
 _SLIDE_WIDTH = 1920
 _POINTS_AN_INCH = 72
 
 
-def image_of(sheet: Sheet, size: QSize | None = None) -> QImage:
-    """With no size, a whole multiple of the sheet's own: at least double, and enough to fill a slide."""
-    natural = sheet.size
+def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
+    """With no size, a whole multiple of the page's own: at least double, and enough to fill a slide."""
+    natural = export_page.size
     if size is None:
         size = natural * max(2, -(-_SLIDE_WIDTH // max(natural.width(), natural.height())))
     # With an alpha channel Qt smooths text in grey, not in the colour fringes meant for one screen.
@@ -24,36 +24,36 @@ def image_of(sheet: Sheet, size: QSize | None = None) -> QImage:
     image.setDevicePixelRatio(min(size.width() / natural.width(), size.height() / natural.height()))
     image.fill(QColor(theme.current().paper))
     with QPainter(image) as painter:
-        sheet.paint(painter)
+        export_page.paint(painter)
     image.setDevicePixelRatio(1)
     return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
-def save_picture(sheet: Sheet, path: Path, size: QSize | None = None) -> None:
+def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None) -> None:
     """A PDF or a PNG, by the suffix. `size` is a PNG's, in pixels."""
     # Qt does not say when a disk is full, so it writes to memory.
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".pdf":
-        _write_pdf(sheet, buffer)
+        _write_pdf(export_page, buffer)
     else:
-        image = image_of(sheet, size)
-        image.setText("Description", sheet.caption)
+        image = image_of(export_page, size)
+        image.setText("Description", export_page.caption)
         image.save(buffer, "PNG")  # type: ignore[call-overload]
     with replacing(path) as draft:
         draft.write_bytes(buffer.data().data())
 
 
-def _write_pdf(sheet: Sheet, buffer: QBuffer) -> None:
-    writer, size, resolution = QPdfWriter(buffer), sheet.size, sheet.stage.logicalDpiX()
+def _write_pdf(export_page: ExportPage, buffer: QBuffer) -> None:
+    writer, size, resolution = QPdfWriter(buffer), export_page.size, export_page.panel_area.logicalDpiX()
     # At any other resolution, the axes' text would be scaled twice.
     writer.setResolution(resolution)
     points = QSizeF(size) * (_POINTS_AN_INCH / resolution)
     writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
     writer.setPageMargins(QMarginsF())
-    writer.setTitle(sheet.caption.replace("\n", " · "))
+    writer.setTitle(export_page.caption.replace("\n", " · "))
     writer.setCreator("tcmviz")
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.fillRect(-1, -1, size.width() + 2, size.height() + 2, QColor(theme.current().paper))
-        sheet.paint(painter)
+        export_page.paint(painter)

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QSize
 
-from tcmviz.export.stretch import Stretch
+from tcmviz.formats.export.frames import FrameRange
 from tcmviz.gui import theme
+from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
-from tcmviz.gui.export.sheet import Sheet
 from tcmviz.gui.plotting.plot import packed
 from tcmviz.workbench.bench import Workbench
 
@@ -18,16 +18,16 @@ _QUIET_FRAMES = 2
 
 
 def record(
-    sheet: Sheet, stretch: Stretch, path: Path, size: QSize | None = None
+    export_page: ExportPage, stretch: FrameRange, path: Path, size: QSize | None = None
 ) -> Generator[float, None, None]:
     """Never blocks: it yields the share done whenever the bridge must draw a frame before it can go on.
 
     Closing it early leaves no file. Either way the playhead returns to where it was.
     """
-    from tcmviz.export.gif import writing_gif
+    from tcmviz.formats.export.gif import writing_gif
 
-    bench, frames = sheet.bridge.bench, stretch.frames()
-    size, playhead = sheet.size if size is None else size, bench.playback.trial
+    bench, frames = export_page.bridge.bench, stretch.frames()
+    size, playhead = export_page.size if size is None else size, bench.playback.trial
     bench.playback.playing = False
     try:
         with writing_gif(path, (size.width(), size.height()), _theme_colours()) as gif:
@@ -35,7 +35,7 @@ def record(
                 bench.seek(trial)
                 for _ in until_settled(bench):
                     yield index / len(frames)
-                image = image_of(sheet, size)
+                image = image_of(export_page, size)
                 pixels = np.frombuffer(image.constBits(), np.uint32).reshape(size.height(), size.width())
                 gif.add(pixels, milliseconds)
     finally:

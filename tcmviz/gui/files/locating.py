@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QMessageBox
 
 from tcmviz.data.loading import TableMoved
 from tcmviz.errors import Refusal
-from tcmviz.gui.files.errand import Errand
+from tcmviz.formats.saved.tables import is_copy, reads, relocated, with_changes_accepted
+from tcmviz.formats.session import Session
+from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
-from tcmviz.progress import Progress
-from tcmviz.saved.tables import is_copy, reads, relocated, with_changes_accepted
-from tcmviz.session import Session
+from tcmviz.support.progress import Progress
 from tcmviz.workbench.notices import Remedy
 
 Opener = Callable[[Callable[[Progress], Session], Path | None, str], object]
@@ -28,7 +28,7 @@ class Locator(QObject):
     def __init__(self, window: Window, open_session: Opener, present_path: Callable[[], Path | None]) -> None:
         super().__init__(window)
         self.window, self.open_session, self._present_path = window, open_session, present_path
-        self.errand = Errand(window.bridge, "files-compare", self)
+        self.task = BackgroundTask(window.bridge, "files-compare", self)
         self._before = window.bench.session
         window.bridge.settings_changed.connect(self._watch)
 
@@ -100,7 +100,7 @@ class _Search:
             else:
                 self.ask(found)
 
-        self._locator.errand.start(lambda _: is_copy(found, self._table), take, f"Checking {found.name}…")
+        self._locator.task.start(lambda _: is_copy(found, self._table), take, f"Checking {found.name}…")
 
     def _accept(self, different: Path) -> None:
         news = f"{different.name} is used as it is now, so the results are not the saved ones."

@@ -1,4 +1,4 @@
-"""A lesson's words and choices, at the top of the rail, and its buttons, at the foot."""
+"""A lesson's words and choices, at the top of the sidebar, and its buttons, at the foot."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ def _prose(name: str) -> QLabel:
     return label
 
 
-class Card(QFrame):
+class LessonCard(QFrame):
     def __init__(
         self, guess: Callable[[int], object], close: Callable[[], object], download: Callable[[], object]
     ) -> None:
@@ -78,7 +78,7 @@ def _outcome(player: LessonPlayer) -> str:
     return f"{opening}: {slide.choices[slide.answer]}"
 
 
-class Steering(QFrame):
+class LessonNavigation(QFrame):
     def __init__(
         self, turn: Callable[[int], object], come_back: Callable[[], object], refresh: Callable[[], object]
     ) -> None:

@@ -8,18 +8,18 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.band import BandTable
-from tcmviz.analysis.tally import Tally
-from tcmviz.arrays import Floats, Ints
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, round_up, share, whole
+from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.promises import why_no_target
-from tcmviz.wording import counted, level, percent
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import counted, level, percent, round_up
+from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
 
 PAPER_LEVELS = (0.01, 0.02, 0.03, 0.04, 0.05)
@@ -37,9 +37,9 @@ class _Series:
         return spots_along(self.trials, self.values)
 
 
-def _series(view: View, tally: Tally, kind: str, significance: float, most: int = 160) -> _Series:
-    trials = trials_upto(min(view.scored, len(tally.trace)), most, first=int(view.display.rates))
-    counts = getattr(tally.counts(significance), kind).upto(trials)
+def _series(view: View, run_counts: RunCounts, kind: str, significance: float, most: int = 160) -> _Series:
+    trials = trials_upto(min(view.scored, len(run_counts.trace)), most, first=int(view.display.rates))
+    counts = getattr(run_counts.counts(significance), kind).upto(trials)
     return _Series(
         trials, counts / (trials if view.display.rates else 1), int(counts[-1]) if len(counts) else 0
     )
@@ -53,7 +53,6 @@ def _count_from_zero(value: float) -> str:
     return whole(value) if value >= 0 else ""
 
 
-@lru_cache(maxsize=1)
 def _band(table: BandTable, significance: float, reach: float) -> tuple[Ints, Ints]:
     """Points crowd towards the start, where the band bends."""
     trials = np.unique(np.ceil(reach * np.linspace(1e-9, 1, 28) ** 2).astype(np.int64))
@@ -75,7 +74,7 @@ class CumulativePanel(Panel):
 
     def build(self) -> None:
         self.plots = [self.new_plot() for _ in _KINDS]
-        self.plot = self.plots[0]
+        self.plot, self._band = self.plots[0], lru_cache(maxsize=1)(_band)
         self._row = QHBoxLayout()
         for plot in self.plots:
             self._row.addWidget(plot)
@@ -127,9 +126,9 @@ class CumulativePanel(Panel):
 
     def _draw_together(self, view: View) -> None:
         plot, significance = self.plot, view.significance
-        own = {kind: _series(view, view.tally, kind, significance) for kind in _KINDS}
+        own = {kind: _series(view, view.run_counts, kind, significance) for kind in _KINDS}
         others = [
-            (other, kind, _series(view, other.tally, kind, significance, 120))
+            (other, kind, _series(view, other.run_counts, kind, significance, 120))
             for other in view.overlays
             for kind in _KINDS
         ]
@@ -175,11 +174,11 @@ class CumulativePanel(Panel):
         """Returns its name."""
         name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
         if len(view.trace):
-            trials, counts = _band(view.tally.band, view.significance, plot.x_axis.high)
+            trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis.high)
             low, high = counts / (trials if view.display.rates else 1)
             plot.band(trials, 0 if deterministic else low, high, self.look.error, name="95% band")
         self._straight(plot, view, view.significance, self.look.error, name)
-        band = "95% band" if view.tally.band.exact else "≈95% band"
+        band = "95% band" if view.run_counts.band.exact else "≈95% band"
         if view.experiment.broken_assumption:
             return f"{name}, {band} if exchangeable"
         return f"at most {name}" if deterministic else f"{name}, {band}"
@@ -187,7 +186,7 @@ class CumulativePanel(Panel):
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
         """One of the paper's Figures 1–3."""
         levels = sorted({*PAPER_LEVELS, view.significance}, key=lambda each: each != view.significance)
-        series = [_series(view, view.tally, kind, each, 100) for each in levels]
+        series = [_series(view, view.run_counts, kind, each, 100) for each in levels]
         self._begin(plot, view, series, max(levels) if kind == "errors" else 0.01, kind)
         for significance, each in zip(levels, series, strict=True):
             chosen, colour = significance == view.significance, self.colour(kind)

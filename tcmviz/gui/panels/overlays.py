@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.writing import Writing
-from tcmviz.wording import shortened
+from tcmviz.gui.plotting.text import TextMark
+from tcmviz.text.wording import shortened
 from tcmviz.workbench.pins import tag
 from tcmviz.workbench.view import Comparison
 
@@ -21,9 +21,9 @@ def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: 
         plot.label(f"─ {other.title}", x, y, colour, points_at=True)
         return
     look, frame = theme.current(), plot.frame
-    taken = [mark.box(frame) for mark in plot.marks if isinstance(mark, Writing)]
+    taken = [mark.box(frame) for mark in plot.marks if isinstance(mark, TextMark)]
     for across, up in zip(np.ravel(x).tolist(), np.ravel(y).tolist(), strict=True):
-        badge = Writing(tag(other.pin), across, up, look.readable(colour), (0.5, 0.5), _BADGE, False)
+        badge = TextMark(tag(other.pin), across, up, look.readable(colour), (0.5, 0.5), _BADGE, False)
         box = badge.box(frame)
         if frame.area.adjusted(-3, -3, 3, 3).contains(box) and not any(
             box.intersects(each) for each in taken

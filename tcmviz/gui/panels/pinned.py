@@ -1,10 +1,10 @@
 """A table of the pinned runs' figures beside the present run's."""
 
-from tcmviz.analysis.tally import Tally
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import level, percent, shortened
+from tcmviz.text.wording import level, percent, shortened
 from tcmviz.workbench.view import View
 
 _HEADINGS = ("trials", "errors", "uncertain", "empty", "K", "labels known")
@@ -23,8 +23,8 @@ class PinnedPanel(Panel):
         plot, look = self.plot, self.look
         self.retitle(f"Pinned runs, at δ = {level(view.significance)}")
         runs = [
-            (f"now: {view.name}", view.tally),
-            *((other.title, other.tally) for other in view.comparisons),
+            (f"now: {view.name}", view.run_counts),
+            *((other.title, other.run_counts) for other in view.comparisons),
         ]
         rows = max(plot.height() / (1.7 * plot.text_size("0")[1]), len(runs) + 1)
         plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))
@@ -35,17 +35,17 @@ class PinnedPanel(Panel):
         for heading, right, colour in zip(_HEADINGS, rights, colours, strict=True):
             plot.text(heading, right, 0, colour, (1, 0.5), bold=True)
         letters = int(plot.width() * _NAME_SHARE / plot.text_size("n", theme.NORMAL, bold=True)[0])
-        self.rows = [(name, *_figures(view, tally)) for name, tally in runs]
+        self.rows = [(name, *_figures(view, run_counts)) for name, run_counts in runs]
         for row, (name, *figures) in enumerate(self.rows, start=1):
             if row % 2:
-                plot.boxes((0, 1), (-row - 0.5, -row + 0.5), look.shelf)
+                plot.boxes((0, 1), (-row - 0.5, -row + 0.5), look.surface)
             plot.text(shortened(name, letters), 0.01, -row, look.ink, (0, 0.5), theme.NORMAL, bold=row == 1)
             for text, right in zip(figures, rights, strict=True):
                 plot.text(text, right, -row, look.ink, (1, 0.5), theme.NORMAL)
 
 
-def _figures(view: View, tally: Tally) -> list[str]:
-    trace, counts = tally.trace, tally.counts(view.significance)
+def _figures(view: View, run_counts: RunCounts) -> list[str]:
+    trace, counts = run_counts.trace, run_counts.counts(view.significance)
     trials = min(view.scored, len(trace))
     if not trials:
         return ["0", "–", "–", "–", "–", "0"]

@@ -3,13 +3,14 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from tcmviz.abbreviation import short_names
-from tcmviz.analysis.regions import region_of
-from tcmviz.arrays import Bools, Ints
+from tcmviz.engine.regions import in_region, region_of
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.plotting.axes import Axis, Tick, number
+from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke, Symbol
+from tcmviz.support.arrays import Bools, Ints
 from tcmviz.teachers.timetable import NEVER
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import number
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -87,7 +88,7 @@ class RibbonPanel(Panel):
             plot.message(BEFORE_FIRST_TRIAL)
             return
         trials = np.arange(self._first - 1, view.trial)
-        inside = view.trace.p_values[trials] > view.significance
+        inside = in_region(view.trace.p_values[trials], view.significance)
         decided = trials < view.trial - (view.phase < Phase.REGION)
         inside[~decided] = False
         if as_grid:
@@ -105,7 +106,7 @@ class RibbonPanel(Panel):
         look, size = self.look, inside.sum(axis=1)
         x, row = np.nonzero(~inside)
         empty = ((size == 0) & decided)[x]
-        self._cells(x[~empty], row[~empty], look.shelf)
+        self._cells(x[~empty], row[~empty], look.surface)
         self._cells(x[empty], row[empty], look.faded(look.empty, 0.45))
         x, row = np.nonzero(inside & (size > 1)[:, None])
         self._cells(x, row, look.uncertain)

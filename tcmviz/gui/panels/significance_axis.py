@@ -3,15 +3,15 @@
 import numpy as np
 from PySide6.QtCore import Qt
 
-from tcmviz.analysis.tally import LEVELS
-from tcmviz.arrays import Floats, Ints
+from tcmviz.analysis.counts import LEVELS
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.canvas import DRAG_HINT
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import level, percent
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import level, percent
 from tcmviz.workbench.view import View
 
 _REACHES = (0.1, 0.2, 0.4, 0.6, 1.0)

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from tcmviz.analysis.tally import Tally
-from tcmviz.arrays import Floats, Ints
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.panels.overlays import identify
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.significance_axis import (
@@ -17,7 +16,8 @@ from tcmviz.gui.panels.significance_axis import (
 )
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.promises import why_no_target
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
 
 
@@ -40,9 +40,9 @@ class SuccessPanel(Panel):
     def draw(self, view: View) -> None:
         plot = self.plot
         # A few more trials cannot visibly move a share, so quick playback keeps the curves for a while.
-        trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.hurrying else view.scored
-        curves = (view.tally, view.theory, view.overlays, view.hurrying, trials)
-        if self.is_drawn_for(curves, view.significance, plot.dragging) and view.hurrying:
+        trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.playing_fast else view.scored
+        curves = (view.run_counts, view.theory, view.overlays, view.playing_fast, trials)
+        if self.is_drawn_for(curves, view.significance, plot.dragging) and view.playing_fast:
             return
         plot.begin(significance_axis(plot, view), Axis(0, 1, "share of trials", share))
         self.retitle(self._title_for(view))
@@ -64,12 +64,12 @@ class SuccessPanel(Panel):
         mark_critical(plot, view)
         theory = self._draw_theory(view, levels)
         for other in view.overlays:
-            for kind, values in _shares(other.tally, view.scored, positions).items():
+            for kind, values in _shares(other.run_counts, view.scored, positions).items():
                 colour = getattr(look, kind)
                 plot.curve(levels, values, look.faded(colour, 0.6), Stroke.PLAIN, f"{kind}, {other.title}")
                 if kind == "uncertain":
                     identify(plot, other, *_spots(levels, values), colour)
-        for kind, values in _shares(view.tally, view.scored, positions).items():
+        for kind, values in _shares(view.run_counts, view.scored, positions).items():
             plot.curve(levels, values, getattr(look, kind), name=kind)
             plot.label(
                 f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True, points_at=True
@@ -99,10 +99,10 @@ class SuccessPanel(Panel):
         return curves
 
 
-def _shares(tally: Tally, trial: int, positions: Ints) -> dict[str, Floats]:
-    if not (trial := min(trial, len(tally.trace))):
+def _shares(run_counts: RunCounts, trial: int, positions: Ints) -> dict[str, Floats]:
+    if not (trial := min(trial, len(run_counts.trace))):
         return {}
-    shares = tally.shares(trial)
+    shares = run_counts.shares(trial)
     return {"uncertain": shares.uncertain[positions], "empty": shares.empty[positions]}
 
 

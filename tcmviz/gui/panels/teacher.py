@@ -6,10 +6,11 @@ from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
-from tcmviz.promises import TEACHER_ASSUMPTION, calibration
+from tcmviz.text.wording import round_up
+from tcmviz.theory.promises import TEACHER_ASSUMPTION, calibration
 from tcmviz.workbench.view import View
 
 
@@ -47,7 +48,7 @@ class ConditionPanel(Panel):
     title = "Is feedback frequent enough? Condition (1)"
     explanation = (
         "Let n₁, n₂, … be the trials at which a label is revealed. If the sum of ((nₖ − nₖ₋₁) / nₖ)² is "
-        "finite, Theorem 1 of the teachers paper promises a long-run error rate of δ. A curve that levels "
+        "finite, Ryabko, Vovk and Gammerman (2003) prove a long-run error rate of δ. A curve that levels "
         "off suggests a finite sum, but only the teacher's formula can prove it. The teacher must also "
         f"never stop. An infinite sum proves nothing, either way. {TEACHER_ASSUMPTION}"
     )

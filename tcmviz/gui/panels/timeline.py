@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from tcmviz.arrays import Ints
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.axes import Axis, round_up, whole
+from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.support.arrays import Ints
+from tcmviz.text.wording import round_up
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100

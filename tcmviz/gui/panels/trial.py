@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tcmviz.abbreviation import short_names
-from tcmviz.analysis.regions import Region, region_of
-from tcmviz.arrays import Floats
+from tcmviz.engine.regions import Region, in_region, region_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.plotting.axes import Axis, number
+from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level, p_value_text, percent_short_of_ends
+from tcmviz.support.arrays import Floats
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import level, number, p_value_text, percent_short_of_ends
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -67,7 +67,7 @@ class TrialPanel(Panel):
             self.plot.begin()
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
             return
-        members = p_values > view.significance if view.phase >= Phase.REGION else np.zeros(len(names), bool)
+        members = in_region(p_values, view.significance) & (view.phase >= Phase.REGION)
         colours = [self.look.label(y) if inside else self.look.rule for y, inside in enumerate(members)]
         line = self.plot.text_size("0")[1]
         rows = max(int(self.plot.height() / line - 2.2), 2)
@@ -147,7 +147,7 @@ def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], 
         plot.boxes((y - 0.36, y + 0.36), (0, p_values[y]), colour, name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=True)
     for y in dict.fromkeys([*([] if truth is None else [truth]), *np.argsort(-p_values)[:2].tolist()]):
-        if y == truth or p_values[y] > view.significance:
+        if y == truth or in_region(p_values, view.significance)[y]:
             text = p_value_text(p_values[y], view.significance) + (", true label" if y == truth else "")
             height = max(p_values[y], min(view.significance, 0.2))
             plot.label(f"p({names[y]}) = {text}", [y, y - 0.4, y + 0.4], height, look.ink, points_at=True)

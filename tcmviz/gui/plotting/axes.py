@@ -4,14 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tcmviz.text.wording import number, round_up
+
 Tick = tuple[float, str]
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-
-
-def number(value: float) -> str:
-    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e10 and value % 1 == 0 else f"{value:.6g}"
-    return text.replace("-", "−")
 
 
 def whole(value: float) -> str:
@@ -32,14 +29,6 @@ def power_of_ten(exponent: float) -> str:
     return (
         number(10.0**exponent) if -3 <= exponent <= 4 else "10" + f"{exponent:.0f}".translate(_SUPERSCRIPTS)
     )
-
-
-def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10)) -> float:
-    """The next round number. A range that grows in such steps seldom has to redraw its axis."""
-    if not 0 < value < math.inf:
-        return 1.0
-    unit = 10.0 ** math.floor(math.log10(value))
-    return next((step * unit for step in steps if step * unit >= value * (1 - 1e-9)), 10 * unit)
 
 
 @dataclass(frozen=True)

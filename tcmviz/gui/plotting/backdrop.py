@@ -30,14 +30,9 @@ class Backdrop:
         self._key, self._reuses, self._picture = key, 0, None
         return False
 
-    @property
-    def is_kept(self) -> bool:
-        """Whether it is painted as one opaque picture."""
-        return self.in_use and self._reuses >= _REUSES_BEFORE_KEEPING
-
     def paint(self, painter: QPainter, frame: Frame, area: QRectF) -> int:
         """Returns how many of the frame's marks it has stood in for."""
-        if not self.is_kept:
+        if not self.in_use or self._reuses < _REUSES_BEFORE_KEEPING:
             return 0
         density = painter.device().devicePixelRatioF()
         if self._picture is None or self._picture.devicePixelRatio() != density:

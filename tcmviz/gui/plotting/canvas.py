@@ -75,7 +75,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
             painter.drawLine(line)
         for label, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
-            label.set_text.paint(painter, box.left(), box.top(), look.readable(label.colour))
+            label.laid_out_text.paint(painter, box.left(), box.top(), look.readable(label.colour))
         if self.message:
             room = frame.area.adjusted(12, 0, -12, 0)
             flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value

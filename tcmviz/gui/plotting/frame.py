@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF
 
-from tcmviz.arrays import Floats
 from tcmviz.gui.plotting.axes import Axis
+from tcmviz.support.arrays import Floats
 
 
 class Frame:

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.marks import Curve, Mark, Points, Reserved
-from tcmviz.gui.plotting.writing import SetText, Writing, set_text
+from tcmviz.gui.plotting.text import LaidOutText, TextMark, laid_out_text
+from tcmviz.support.arrays import Floats, Ints
 
 Number = TypeVar("Number", float, Floats)
 
@@ -46,8 +46,8 @@ class Label:
     points_at: bool
 
     @property
-    def set_text(self) -> SetText:
-        return set_text(self.text, theme.SMALL, self.bold)
+    def laid_out_text(self) -> LaidOutText:
+        return laid_out_text(self.text, theme.SMALL, self.bold)
 
 
 Placed = list[tuple[Label, QRectF]]
@@ -72,7 +72,7 @@ class Placer:
         """A label with no free place is left out rather than drawn over another."""
         if not labels:
             return []
-        fixed = [mark.box(frame) for mark in marks if isinstance(mark, Writing | Reserved)]
+        fixed = [mark.box(frame) for mark in marks if isinstance(mark, TextMark | Reserved)]
         line_up = [(label.colour, len(label.x)) for label in labels]
         if line_up != self._chosen_for:
             self._choices, self._chosen_for = [None] * len(labels), line_up
@@ -109,14 +109,14 @@ class Placer:
         return [(label, _box(label, frame, choice)) for label, choice in chosen if choice is not None]
 
 
-def _offset(text: SetText, across: Number, down: Number, further: Number) -> tuple[Number, Number]:
+def _offset(text: LaidOutText, across: Number, down: Number, further: Number) -> tuple[Number, Number]:
     """From a point to the top left of a text that stands in one of `_PLACES`."""
     left = (1 - 2 * across) * _GAP - across * text.width
     return left, (1 - 2 * down) * (_GAP / 2 + further * text.height) - down * text.height
 
 
 def _box(label: Label, frame: Frame, choice: int) -> QRectF:
-    (point, place), text, area = divmod(choice, len(_PLACES)), label.set_text, frame.area
+    (point, place), text, area = divmod(choice, len(_PLACES)), label.laid_out_text, frame.area
     (across, down), (left, top) = frame.pixel(label.x[point], label.y[point]), _offset(text, *_PLACES[place])
     left = max(min(across + left, area.right() - text.width), area.left() + 2)
     return QRectF(
@@ -127,7 +127,7 @@ def _box(label: Label, frame: Frame, choice: int) -> QRectF:
 def _best_choice(
     label: Label, frame: Frame, ink: Floats, taken: list[QRectF], earlier: int | None
 ) -> int | None:
-    text, area = label.set_text, frame.area
+    text, area = label.laid_out_text, frame.area
     across, down, further = np.array(_PLACES).T
     offsets = _offset(text, across, down, further)
     wanted_left = (frame.across(label.x)[:, None] + offsets[0]).ravel()
@@ -166,7 +166,7 @@ def _evenly(values: Floats) -> Floats:
     return np.asarray(np.interp(_ALONG_A_CURVE * (len(values) - 1), np.arange(len(values)), values))
 
 
-def _ink_under(table: Floats, left: Floats, top: Floats, text: SetText) -> Floats:
+def _ink_under(table: Floats, left: Floats, top: Floats, text: LaidOutText) -> Floats:
     def cell(pixels: Floats, axis: int) -> Ints:
         return np.asarray(np.minimum(pixels / _CELL, table.shape[axis] - 1), dtype=np.int64)
 

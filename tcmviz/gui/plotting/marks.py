@@ -13,10 +13,10 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.writing import Writing
+from tcmviz.gui.plotting.text import TextMark
+from tcmviz.support.arrays import Floats
 
 Symbol = Literal["dot", "ring", "cross", "down", "hollow-down", "diamond"]
 
@@ -35,7 +35,7 @@ class Stroke(Enum):
     THIN = (1.0, ())
     THEORY = (1.4, (4.0, 2.5))
     BOLD_THEORY = (2.2, (3.0, 1.6))
-    GUIDE = (1.2, (1.2, 2.4))
+    LESSONS = (1.2, (1.2, 2.4))
 
 
 def _filled(batch: PrimitiveArray, first: Floats, *others: Floats | float) -> tuple[object, ...]:
@@ -269,4 +269,4 @@ class Reserved:
         pass
 
 
-Mark = Curve | Band | Boxes | Points | Picture | Writing | Reserved
+Mark = Curve | Band | Boxes | Points | Picture | TextMark | Reserved

@@ -6,13 +6,13 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.labels import Label
 from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Reserved, Stroke, Symbol
 from tcmviz.gui.plotting.surface import Surface
-from tcmviz.gui.plotting.writing import Writing
+from tcmviz.gui.plotting.text import TextMark
+from tcmviz.support.arrays import Floats
 
 
 def _columns(*values: ArrayLike) -> list[Floats]:
@@ -73,10 +73,10 @@ class Plot(Surface):
         if len(xs):
             self.marks.append(Curve(xs, ys, colour, stroke, name))
 
-    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.GUIDE) -> None:
+    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.LESSONS) -> None:
         self.curve(x, [self.y_axis.low, self.y_axis.high], colour, stroke)
 
-    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.GUIDE) -> None:
+    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.LESSONS) -> None:
         self.curve([self.x_axis.low, self.x_axis.high], y, colour, stroke)
 
     def band(
@@ -141,7 +141,7 @@ class Plot(Surface):
         bold: bool = False,
     ) -> None:
         """Text that stays put. `anchor` is the point of it at (x, y): (0, 0) is its top left."""
-        self.marks.append(Writing(text, x, y, colour, anchor, size, bold))
+        self.marks.append(TextMark(text, x, y, colour, anchor, size, bold))
 
     def label(
         self,

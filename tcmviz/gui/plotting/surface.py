@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QToolTip
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.canvas import OVERHANG, Canvas
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.writing import set_text
+from tcmviz.gui.plotting.text import laid_out_text
 from tcmviz.gui.text import plain_tooltip
 
 _HIDDEN = Axis(0, 1, ticks=None)
@@ -68,7 +68,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
 
     def text_size(self, text: str, size: float = theme.SMALL, bold: bool = False) -> tuple[float, float]:
         """Width and height in pixels."""
-        laid_out = set_text(text, size, bold)
+        laid_out = laid_out_text(text, size, bold)
         return laid_out.width, laid_out.height
 
     def set_axes(self, x: Axis = _HIDDEN, y: Axis = _HIDDEN) -> None:
@@ -115,17 +115,6 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         item.setGeometry(place)
         item.setRange(axis.low, axis.high)
         item.setTicks([ticks])
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        """On most frames only the marks change, and painting them without the scene is quicker."""
-        if not self.canvas_box.contains(event.rect()):
-            super().paintEvent(event)
-            return
-        with QPainter(self.viewport()) as painter:
-            if not self.canvas.backdrop.is_kept:
-                painter.fillRect(self.canvas_box, self.backgroundBrush())
-            painter.translate(self.canvas.pos())
-            self.canvas.paint(painter, None, self)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

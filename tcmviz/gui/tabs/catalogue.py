@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
+from tcmviz.formats.session import TabName
 from tcmviz.gui.tabs.layout import Tab
-from tcmviz.session import TabName
 
 PURPOSES: dict[TabName, str] = {
     "live": "The TCM at work, trial by trial",

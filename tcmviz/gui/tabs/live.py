@@ -7,9 +7,9 @@ from tcmviz.gui.panels.ribbon import RibbonPanel
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
 from tcmviz.gui.panels.trial import TrialPanel
-from tcmviz.gui.panels.why.changes import ChangesStep
-from tcmviz.gui.panels.why.rank import DivisionPanel, RankStep
-from tcmviz.gui.panels.why.score import ScoreStep
+from tcmviz.gui.panels.why.changes import ChangesPanel
+from tcmviz.gui.panels.why.rank import DivisionPanel, RankPanel
+from tcmviz.gui.panels.why.score import ScorePanel
 from tcmviz.gui.panels.why.subject import CandidatesPanel, SubjectPanel
 from tcmviz.gui.tabs.layout import Page, Place, Tab
 from tcmviz.workbench.view import View
@@ -42,17 +42,17 @@ _DIVISION = Place(DivisionPanel, down=(_STEPS[1], 1))
 _WHY = (
     Place(SubjectPanel, (0, 0.63), (0, _STEPS[0])),
     Place(CandidatesPanel, (0.63, 1), (0, _STEPS[0])),
-    Place(ScoreStep, (0, 0.31), _STEPS),
-    Place(ChangesStep, (0.31, 0.63), _STEPS),
-    Place(RankStep, (0.63, 1), _STEPS),
+    Place(ScorePanel, (0, 0.31), _STEPS),
+    Place(ChangesPanel, (0.31, 0.63), _STEPS),
+    Place(RankPanel, (0.63, 1), _STEPS),
     _DIVISION,
 )
 _WHY_IN_THE_PLANE = (
     Place(SubjectPanel, (0, 0.34), (0, _STEPS[1])),
     Place(CandidatesPanel, (0.34, 0.69), (0, _STEPS[0])),
-    Place(ScoreStep, (0.69, 1), (0, _STEPS[0])),
-    Place(ChangesStep, (0.34, 0.65), _STEPS),
-    Place(RankStep, (0.65, 1), _STEPS),
+    Place(ScorePanel, (0.69, 1), (0, _STEPS[0])),
+    Place(ChangesPanel, (0.34, 0.65), _STEPS),
+    Place(RankPanel, (0.65, 1), _STEPS),
     _DIVISION,
 )
 

@@ -5,22 +5,23 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import lean_kernel, step
-from tcmviz.predictors.base import Bag, Working
-from tcmviz.predictors.line.layout import Embedding, Layout, keys_of
 from tcmviz.predictors.line.order import NO_LABEL, Line, copy_slot, nearest_first
 from tcmviz.predictors.line.scoring import (
-    Desk,
+    ScoringWorkspace,
     fill_p_values,
     fill_scores,
     meet,
-    new_desk,
     new_index,
+    new_workspace,
     sweep,
 )
-from tcmviz.predictors.voting import ONE_VOTE, even_strangeness, votes_of
-from tcmviz.progress import Progress
+from tcmviz.predictors.line.sorting import Embedding, SortedExamples, keys_of
+from tcmviz.predictors.measure import Bag, ScoreBreakdown
+from tcmviz.predictors.vote import VoteBreakdown
+from tcmviz.predictors.vote_arithmetic import ONE_VOTE, even_strangeness, votes_of
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import lean_kernel, step
+from tcmviz.support.progress import Progress
 
 
 @step
@@ -37,7 +38,7 @@ def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
 
 @lean_kernel
 def _probe(
-    desk: Desk,
+    workspace: ScoringWorkspace,
     line: Line,
     k: int,
     label_sizes: Ints,
@@ -47,7 +48,7 @@ def _probe(
 ) -> int:
     """Fill in each key's p-values and predictability. Returns how many members precede the last key."""
     (keys, sigma, tau), (p_values, predictability) = probes, results
-    vicinity, known, slot = desk.vicinity, len(line.keys) - 2 * (k + 1), k + 1
+    vicinity, known, slot = workspace.vicinity, len(line.keys) - 2 * (k + 1), k + 1
     for index in range(len(keys)):
         if cancelled[0]:
             break
@@ -56,9 +57,9 @@ def _probe(
             copy_slot(line, slot - k - 1 + offset, vicinity, offset)
             copy_slot(line, slot + offset, vicinity, k + 2 + offset)
         vicinity.keys[k + 1], vicinity.sigma[k + 1], vicinity.labels[k + 1] = keys[index], sigma, NO_LABEL
-        meet(desk, k)
-        fill_p_values(desk, k, tau, label_sizes, known, p_values[index])
-        predictability[index] = votes_of(desk.votes.leaders[new_index(desk, k)]) / k
+        meet(workspace, k)
+        fill_p_values(workspace, k, tau, label_sizes, known, p_values[index])
+        predictability[index] = votes_of(workspace.votes.leaders[new_index(workspace, k)]) / k
     return slot - (k + 1)
 
 
@@ -67,7 +68,7 @@ class LineBag(Bag):
 
     def __init__(
         self,
-        layout: Layout,
+        ordered: SortedExamples,
         embed: Embedding | None,
         members: Ints,
         k: int,
@@ -75,46 +76,46 @@ class LineBag(Bag):
         by_label: bool,
         progress: Progress,
     ) -> None:
-        self.members, self._layout, self._embed, self._k = members, layout, embed, k
-        present = np.zeros(len(layout.slot_of), dtype=np.bool_)
-        present[layout.slot_of[members]] = True
+        self.members, self._ordered, self._embed, self._k = members, ordered, embed, k
+        present = np.zeros(len(ordered.slot_of), dtype=np.bool_)
+        present[ordered.slot_of[members]] = True
         self._slots = np.flatnonzero(present)
-        line = layout.line.take(self._slots)
+        line = ordered.line.take(self._slots)
         self._label_sizes = np.bincount(line.labels, minlength=label_count)
         self._line = line.padded(k + 1)
         self._unpadded = self._line.take(slice(k + 1, -k - 1))
-        self._desk = new_desk(k, label_count, by_label, line.crowded)
-        self._desk_in_use = Lock()
+        self._workspace = new_workspace(k, label_count, by_label, line.crowded)
+        self._workspace_in_use = Lock()
         self._scores = np.empty(len(members), dtype=np.int32)
-        sweep(self._desk, self._line, k, self._scores, progress.flag)
+        sweep(self._workspace, self._line, k, self._scores, progress.flag)
         progress.check()
 
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        with self._desk_in_use:
+        with self._workspace_in_use:
             return self._probe(objects, sigma, tau, progress)[0]
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
-        with self._desk_in_use:
+        with self._workspace_in_use:
             return self._probe(objects, sigma, 0.0, progress)[1]
 
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
-        k, desk = self._k, self._desk
-        with self._desk_in_use:
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        k, workspace = self._k, self._workspace
+        with self._workspace_in_use:
             preceding = self._probe(new_object.reshape(1, -1), sigma, 0.0, Progress())[2]
-            first, count = desk.affected
+            first, count = workspace.affected
             own = k + 1 - first
             changed = np.empty(count, dtype=np.int32)
-            fill_scores(desk, k, int(label), changed)
-            shares = desk.votes.standings[:, own] // ONE_VOTE / k
-            nearest = nearest_first(desk.vicinity, k + 1, k)
+            fill_scores(workspace, k, int(label), changed)
+            shares = workspace.votes.standings[:, own] // ONE_VOTE / k
+            nearest = nearest_first(workspace.vicinity, k + 1, k)
             with np.errstate(over="ignore"):
-                distances = np.abs(desk.vicinity.keys[nearest] - desk.vicinity.keys[k + 1])
+                distances = np.abs(workspace.vicinity.keys[nearest] - workspace.vicinity.keys[k + 1])
         after = self._scores.copy()
         after[preceding - own : preceding - own + count - 1] = np.delete(changed, own)
-        voters = self._layout.example_at[self._slots[preceding + nearest - (k + 1) - (nearest > k + 1)]]
+        voters = self._ordered.example_at[self._slots[preceding + nearest - (k + 1) - (nearest > k + 1)]]
         places = self._places_of_members()
         before = self._strangeness_before()[places]
-        return Working(before, after[places] / k, float(changed[own] / k), voters, distances, shares)
+        return VoteBreakdown(before, after[places] / k, float(changed[own] / k), voters, distances, shares)
 
     def _strangeness_before(self) -> Floats:
         k = self._k
@@ -124,15 +125,17 @@ class LineBag(Bag):
 
     def _places_of_members(self) -> Ints:
         """Where each of `members` comes in the bag's sorted order."""
-        place_at_slot = np.empty_like(self._layout.slot_of)
+        place_at_slot = np.empty_like(self._ordered.slot_of)
         place_at_slot[self._slots] = np.arange(len(self._slots))
-        return place_at_slot[self._layout.slot_of[self.members]]
+        return place_at_slot[self._ordered.slot_of[self.members]]
 
     def _probe(
         self, objects: Floats, sigma: float, tau: float, progress: Progress
     ) -> tuple[Floats, Floats, int]:
         probes = self._unpadded.snapped(keys_of(objects, self._embed)), float(sigma), float(tau)
         results = np.empty((len(objects), len(self._label_sizes))), np.empty(len(objects))
-        preceding = _probe(self._desk, self._line, self._k, self._label_sizes, probes, results, progress.flag)
+        preceding = _probe(
+            self._workspace, self._line, self._k, self._label_sizes, probes, results, progress.flag
+        )
         progress.check()
         return *results, preceding

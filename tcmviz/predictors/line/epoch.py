@@ -8,10 +8,10 @@ from itertools import islice
 import numpy as np
 from sortedcontainers import SortedList
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.predictors.line.order import NO_LABEL, Line, empty_line, is_crowded
-from tcmviz.predictors.line.scoring import Desk, fill_p_values, learn, meet, new_desk, sweep
-from tcmviz.progress import Progress
+from tcmviz.predictors.line.scoring import ScoringWorkspace, fill_p_values, learn, meet, new_workspace, sweep
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
 
 Entry = tuple[float, float, int, int]
 """An example as (x, σ, how many were learned before it, label). Plain tuples compare fastest."""
@@ -77,9 +77,9 @@ class Epoch:
         self._vicinity: list[Entry] = []
 
     @cached_property
-    def _desk(self) -> Desk:
+    def _workspace(self) -> ScoringWorkspace:
         """Not made until there are K members, as K may be far beyond any bag."""
-        return new_desk(self.k, len(self._tree.label_sizes), self._by_label, self.crowded)
+        return new_workspace(self.k, len(self._tree.label_sizes), self._by_label, self.crowded)
 
     def prepare(self, leaving: int = 0) -> None:
         """Move the frontier on until at most `leaving` members lie beyond it."""
@@ -89,7 +89,7 @@ class Epoch:
             return
         entries = tree.up_to(self._frontier, k + 1) + tree.after(self._frontier, due + k + 1)
         line = _write(entries, empty_line(len(entries), self.crowded))
-        sweep(self._desk, line, k, np.empty(due, dtype=np.int32), _NEVER_CANCELLED)
+        sweep(self._workspace, line, k, np.empty(due, dtype=np.int32), _NEVER_CANCELLED)
         self._frontier = entries[k + due]
         self._covered += due
 
@@ -98,20 +98,20 @@ class Epoch:
         tree = self._tree
         p_values = np.empty(len(tree.label_sizes))
         self._meet(new)
-        fill_p_values(self._desk, self.k, tau, tree.label_sizes, tree.size, p_values)
+        fill_p_values(self._workspace, self.k, tau, tree.label_sizes, tree.size, p_values)
         return p_values
 
     def learn(self, new: Entry, label: int) -> None:
         """Update the covered scores for an unlabelled entry that is about to join the tree."""
         if self._covered:
             self._meet(new)
-            learn(self._desk, self.k, label, bisect_right(self._vicinity, self._frontier))
+            learn(self._workspace, self.k, label, bisect_right(self._vicinity, self._frontier))
             self._covered += new < self._frontier
 
     def _meet(self, new: Entry) -> None:
         reach = self.k + 1
-        # An entry holds the size of the tree, so an equal one has the votes that are still on the desk.
+        # An entry holds the size of the tree, so an equal one has the votes that are still on the workspace.
         if not self._vicinity or self._vicinity[reach] != new:
             self._vicinity = [*self._tree.up_to(new, reach), new, *self._tree.after(new, reach)]
-            _write(self._vicinity, self._desk.vicinity)
-            meet(self._desk, self.k)
+            _write(self._vicinity, self._workspace.vicinity)
+            meet(self._workspace, self.k)

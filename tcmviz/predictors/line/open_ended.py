@@ -6,12 +6,12 @@ from numbers import Real
 from typing import NamedTuple
 
 from tcmviz.errors import Refusal
-from tcmviz.limits import require_between
 from tcmviz.predictors.labels import LabelIndex
 from tcmviz.predictors.line.epoch import Entry, Epoch, Tree
 from tcmviz.predictors.line.order import NO_LABEL
-from tcmviz.predictors.voting import even_p_value
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.predictors.vote_arithmetic import even_p_value
+from tcmviz.support.limits import require_between
 
 _DEFAULT_SCHEDULE = Schedule()
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import kernel, step
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import kernel, step
 
 NO_LABEL = -1
 

@@ -6,9 +6,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from tcmviz.arrays import Bools, Ints
-from tcmviz.compiled import int64, step
 from tcmviz.predictors.line.order import Line, at, copy_slot
+from tcmviz.support.arrays import Bools, Ints
+from tcmviz.support.compiled import int64, step
 
 _BITS = 6
 _LAST = (1 << _BITS) - 1

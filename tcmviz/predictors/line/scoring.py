@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import int64, lean_kernel, step
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
 from tcmviz.predictors.line.windows import Votes, count_votes, room_for_votes, whole_lanes
-from tcmviz.predictors.voting import (
+from tcmviz.predictors.vote_arithmetic import (
     ONE_VOTE,
     Int32s,
     empty_histogram,
@@ -23,11 +21,13 @@ from tcmviz.predictors.voting import (
     stranger_and_tied,
     tally,
 )
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import int64, lean_kernel, step
 
 _SHORTEST_SWEEP = 512
 
 
-class Desk(NamedTuple):
+class ScoringWorkspace(NamedTuple):
     """The scores of a bag, and room to try one new object against it."""
 
     histogram: Int32s
@@ -46,29 +46,33 @@ class Desk(NamedTuple):
     """The first slot, and the length, of the run of those members and the new object."""
 
 
-def new_desk(largest_k: int, label_count: int, by_label: bool, crowded: bool) -> Desk:
+def new_workspace(largest_k: int, label_count: int, by_label: bool, crowded: bool) -> ScoringWorkspace:
     width = 2 * largest_k + 3
     votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
     histogram = empty_histogram(largest_k, label_count, by_label)
     displaced, before, after, changed = np.zeros((4, len(votes.leaders)), dtype=np.int32)
     vicinity, affected = empty_line(width, crowded), np.zeros(2, dtype=np.int64)
-    return Desk(histogram, bool(by_label), vicinity, votes, displaced, before, after, changed, affected)
+    return ScoringWorkspace(
+        histogram, bool(by_label), vicinity, votes, displaced, before, after, changed, affected
+    )
 
 
 @lean_kernel
-def sweep(desk: Desk, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.uint8]) -> None:
+def sweep(
+    workspace: ScoringWorkspace, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.uint8]
+) -> None:
     """Score the members that follow the first K + 1 slots of a line, and add them to the histogram.
 
     As many are scored as `scores` holds. At least K + 1 more slots must follow them.
     """
-    votes, done = desk.votes, 0
+    votes, done = workspace.votes, 0
     while done < len(scores) and not cancelled[0]:
         count = min(max(2 * k, _SHORTEST_SWEEP), len(scores) - done)
         count_votes(line, k + 1 + done, count, k, len(line.keys), votes)
         for index in range(count):
             score = score_under(votes.leaders[index], votes.labels[index])
             scores[at(done + index)] = score
-            tally(desk.histogram, group_of(votes.labels[index], desk.by_label), score, int64(1))
+            tally(workspace.histogram, group_of(votes.labels[index], workspace.by_label), score, int64(1))
         done += count
 
 
@@ -95,9 +99,9 @@ def _score_with(votes: Votes, index: int, voter: int) -> int:
 
 
 @step
-def _find_displaced(desk: Desk, first: int, count: int, k: int) -> None:
+def _find_displaced(workspace: ScoringWorkspace, first: int, count: int, k: int) -> None:
     """The neighbour that the new object displaces is the nearer of the two just outside a window."""
-    vicinity, starts, displaced = desk.vicinity, desk.votes.starts, desk.displaced
+    vicinity, starts, displaced = workspace.vicinity, workspace.votes.starts, workspace.displaced
     # As one loop, this would be compiled to a branch that is mispredicted half of the time.
     for index in range(count):
         displaced[index] = right_is_nearer(vicinity, starts[index] - 1, first + index, starts[index] + k + 1)
@@ -106,99 +110,110 @@ def _find_displaced(desk: Desk, first: int, count: int, k: int) -> None:
 
 
 @step
-def _score_without(desk: Desk, count: int) -> None:
+def _score_without(workspace: ScoringWorkspace, count: int) -> None:
     """Give each displaced neighbour its vote back."""
-    votes, before = desk.votes, desk.before
+    votes, before = workspace.votes, workspace.before
     for index in range(whole_lanes(count)):
         before[index] = 0
     for label in range(len(votes.standings)):
         for index in range(whole_lanes(count)):
-            returned = ONE_VOTE * (desk.displaced[index] == np.int32(label))
+            returned = ONE_VOTE * (workspace.displaced[index] == np.int32(label))
             before[index] = max(before[index], np.int32(votes.standings[label, index] + returned))
     for index in range(whole_lanes(count)):
         before[index] = score_under(before[index], votes.labels[index])
 
 
 @lean_kernel
-def meet(desk: Desk, k: int) -> None:
-    """Count the votes around the new object in the desk's vicinity, whatever its label may be."""
-    vicinity, votes = desk.vicinity, desk.votes
+def meet(workspace: ScoringWorkspace, k: int) -> None:
+    """Count the votes around the new object in the workspace's vicinity, whatever its label may be."""
+    vicinity, votes = workspace.vicinity, workspace.votes
     first = k + 1 - _affected_on_side(vicinity, k, int64(-1))
     count = k + 2 + _affected_on_side(vicinity, k, int64(1)) - first
-    desk.affected[0], desk.affected[1] = first, count
+    workspace.affected[0], workspace.affected[1] = first, count
     count_votes(vicinity, first, count, k, k + 1, votes)
-    _find_displaced(desk, first, count, k)
-    _score_without(desk, count)
+    _find_displaced(workspace, first, count, k)
+    _score_without(workspace, count)
 
 
 @step
-def new_index(desk: Desk, k: int) -> int:
-    """Where the new object lies in the desk's votes."""
-    return int(k + 1 - desk.affected[0])
+def new_index(workspace: ScoringWorkspace, k: int) -> int:
+    """Where the new object lies in the workspace's votes."""
+    return int(k + 1 - workspace.affected[0])
 
 
 @step
-def _new_score(desk: Desk, k: int, label: int) -> int:
-    return score_under(desk.votes.leaders[at(new_index(desk, k))], label)
+def _new_score(workspace: ScoringWorkspace, k: int, label: int) -> int:
+    return score_under(workspace.votes.leaders[at(new_index(workspace, k))], label)
 
 
 @step
-def _crossings(desk: Desk, label: int, score: int) -> tuple[int, int]:
+def _crossings(workspace: ScoringWorkspace, label: int, score: int) -> tuple[int, int]:
     """How the new example, with this label and score, changes the numbers stranger than it and tied."""
-    votes, threshold = desk.votes, np.int32(score)
+    votes, threshold = workspace.votes, np.int32(score)
     stranger, tied = np.int32(0), np.int32(0)
-    lowest, highest = (label, label) if desk.by_label else (0, len(votes.standings))
-    for index in range(whole_lanes(desk.affected[1])):
+    lowest, highest = (label, label) if workspace.by_label else (0, len(votes.standings))
+    for index in range(whole_lanes(workspace.affected[1])):
         rival = (votes.labels[index] >= np.int32(lowest)) & (votes.labels[index] <= np.int32(highest))
-        before, after = desk.before[index], _score_with(votes, index, label)
+        before, after = workspace.before[index], _score_with(votes, index, label)
         stranger = np.int32(stranger + (rival & (after > threshold)) - (rival & (before > threshold)))
         tied = np.int32(tied + (rival & (after == threshold)) - (rival & (before == threshold)))
     return int(stranger), int(tied)
 
 
 @step
-def _label_p_value(desk: Desk, k: int, label: int, tau: float, label_sizes: Ints, known: int) -> float:
-    """Rule (6) for the object last met, with this label."""
-    score = _new_score(desk, k, label)
-    stranger, tied = stranger_and_tied(desk.histogram, group_of(label, desk.by_label), score, k)
-    more_stranger, more_tied = _crossings(desk, label, score)
-    rivals = label_sizes[label] if desk.by_label else known
+def _label_p_value(
+    workspace: ScoringWorkspace, k: int, label: int, tau: float, label_sizes: Ints, known: int
+) -> float:
+    """Vovk's rule (6) for the object last met, with this label."""
+    score = _new_score(workspace, k, label)
+    stranger, tied = stranger_and_tied(workspace.histogram, group_of(label, workspace.by_label), score, k)
+    more_stranger, more_tied = _crossings(workspace, label, score)
+    rivals = label_sizes[label] if workspace.by_label else known
     return p_value(stranger + more_stranger, tied + more_tied + 1, tau, rivals + 1)
 
 
 @lean_kernel
-def fill_p_values(desk: Desk, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats) -> None:
+def fill_p_values(
+    workspace: ScoringWorkspace, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats
+) -> None:
     for label in range(len(p_values)):
-        p_values[label] = _label_p_value(desk, k, label, tau, label_sizes, known)
+        p_values[label] = _label_p_value(workspace, k, label, tau, label_sizes, known)
 
 
 @step
-def _list_changes(desk: Desk, label: int, count: int) -> int:
+def _list_changes(workspace: ScoringWorkspace, label: int, count: int) -> int:
     """How many of the run's first `count` members change score. Listing them first avoids a branch each."""
     for index in range(whole_lanes(count)):
-        desk.after[index] = _score_with(desk.votes, index, label)
+        workspace.after[index] = _score_with(workspace.votes, index, label)
     changes = 0
     for index in range(count):
-        desk.changed[at(changes)] = index
-        changes += (desk.after[index] != desk.before[index]) & (desk.votes.labels[index] != NO_LABEL)
+        workspace.changed[at(changes)] = index
+        changes += (workspace.after[index] != workspace.before[index]) & (
+            workspace.votes.labels[index] != NO_LABEL
+        )
     return changes
 
 
 @lean_kernel
-def learn(desk: Desk, k: int, label: int, end: int) -> None:
+def learn(workspace: ScoringWorkspace, k: int, label: int, end: int) -> None:
     """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
-    count = min(desk.affected[1], end - desk.affected[0])
-    for index in desk.changed[: _list_changes(desk, label, count)]:
-        group = group_of(desk.votes.labels[at(index)], desk.by_label)
-        tally(desk.histogram, group, desk.before[at(index)], int64(-1))
-        tally(desk.histogram, group, desk.after[at(index)], int64(1))
-    if new_index(desk, k) < count:
-        tally(desk.histogram, group_of(label, desk.by_label), _new_score(desk, k, label), int64(1))
+    count = min(workspace.affected[1], end - workspace.affected[0])
+    for index in workspace.changed[: _list_changes(workspace, label, count)]:
+        group = group_of(workspace.votes.labels[at(index)], workspace.by_label)
+        tally(workspace.histogram, group, workspace.before[at(index)], int64(-1))
+        tally(workspace.histogram, group, workspace.after[at(index)], int64(1))
+    if new_index(workspace, k) < count:
+        tally(
+            workspace.histogram,
+            group_of(label, workspace.by_label),
+            _new_score(workspace, k, label),
+            int64(1),
+        )
 
 
 @lean_kernel
-def fill_scores(desk: Desk, k: int, label: int, scores: Int32s) -> None:
+def fill_scores(workspace: ScoringWorkspace, k: int, label: int, scores: Int32s) -> None:
     """The scores of the affected run, the new object's included, if it has this label."""
     for index in range(len(scores)):
-        scores[index] = _score_with(desk.votes, index, label)
-    scores[new_index(desk, k)] = _new_score(desk, k, label)
+        scores[index] = _score_with(workspace.votes, index, label)
+    scores[new_index(workspace, k)] = _new_score(workspace, k, label)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tcmviz.arrays import Ints
-from tcmviz.compiled import lean_kernel, step
 from tcmviz.predictors.line.order import NO_LABEL, Line, at, right_is_nearer
-from tcmviz.predictors.voting import Int32s, standing
+from tcmviz.predictors.vote_arithmetic import Int32s, standing
+from tcmviz.support.arrays import Ints
+from tcmviz.support.compiled import lean_kernel, step
 
 LANES = 8
 """Loops over a run go on to a multiple of this, so that none ends in slow single steps."""

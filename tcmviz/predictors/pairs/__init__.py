@@ -1,7 +1,6 @@
-"""The measures that compare every pair of objects: the distance ratio and the Euclidean vote.
+"""The measures that compare every pair of objects: the ratio (Vovk 2004, §3.2) and the Euclidean vote.
 
-Each new object meets the bag in three stages. `screen` bounds all its distances from below, in single
-precision, and `archive` may keep those bounds for the next run. `search` shortlists the members that they
-cannot rule out. A measure's kernel then works with exact distances alone, so the bounds affect the time taken
-and never a p-value.
+A *query* is one object compared with the bag, whose members each have a *slot*. `bounds` bounds its distances
+from below, in single precision, and `bounds_cache` may keep those for the next run. `search` shortlists the
+members that they cannot rule out. A kernel then uses exact distances alone, so no bound affects a p-value.
 """

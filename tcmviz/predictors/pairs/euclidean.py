@@ -6,23 +6,24 @@ from typing import Self
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.errors import Refusal
-from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Working
 from tcmviz.predictors.even_bag import EvenBag
+from tcmviz.predictors.measure import Bag, Examples, Measure, Output, ReplayInput, ScoreBreakdown
 from tcmviz.predictors.pairs import euclidean_kernel
-from tcmviz.predictors.pairs.driver import Driver, members_of
-from tcmviz.predictors.pairs.euclidean_members import Members, Polls, score_all
-from tcmviz.predictors.pairs.euclidean_visitor import Visitor
+from tcmviz.predictors.pairs.bounds import distance_bounds_for
+from tcmviz.predictors.pairs.euclidean_members import VoteMembers, VotesBySchedule, score_all
+from tcmviz.predictors.pairs.euclidean_search import VoteWorkspace
 from tcmviz.predictors.pairs.nearest import candidates_near
 from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists
-from tcmviz.predictors.pairs.screen import screen_for
+from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
+from tcmviz.predictors.pairs.query_runner import QueryRunner, members_of
 from tcmviz.predictors.pairs.search import Shortlist, squared_distances
-from tcmviz.predictors.pairs.seats import reserve_seats
-from tcmviz.predictors.pairs.visits import Findings, Learner, Ranks, Visits
-from tcmviz.predictors.voting import empty_histogram, even_strangeness
-from tcmviz.progress import Progress
-from tcmviz.schedules import Schedule
+from tcmviz.predictors.pairs.slots import reserve_slots
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.predictors.vote import VoteBreakdown
+from tcmviz.predictors.vote_arithmetic import empty_histogram, even_strangeness
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
 
 MAX_LISTED_NEIGHBOURS = 50_000_000
 """K × known examples. Each takes 12 bytes."""
@@ -41,7 +42,7 @@ def _list_depth(k_table: Ints, known: int) -> int:
     return depth
 
 
-class _VoteLearner(Learner):
+class _GrowingVoteBag(GrowingBag):
     def __init__(
         self,
         schedules: Sequence[Schedule],
@@ -53,16 +54,16 @@ class _VoteLearner(Learner):
         count, label_count = len(members), examples.label_count
         k_table = np.array([schedule.table(count + 1) for schedule in schedules])
         self._depth = _list_depth(k_table, count)
-        scale = screen_for(examples, progress).scale
-        self.seats = reserve_seats(examples.objects, members, np.zeros_like(members), 1, scale)
-        self.members = Members(
+        scale = distance_bounds_for(examples, progress).scale
+        self.slots = reserve_slots(examples.objects, members, np.zeros_like(members), 1, scale)
+        self.members = VoteMembers(
             NeighbourLists.empty(count, self._depth),
             examples.labels[members],
             examples.sigma[members],
             np.zeros(label_count, dtype=np.int64),
             bool(by_label),
         )
-        self.polls = Polls(
+        self.by_schedule = VotesBySchedule(
             k_table,
             np.minimum(k_table[:, 1], self._depth),
             np.empty((len(schedules), count, label_count), dtype=np.int32),
@@ -70,14 +71,16 @@ class _VoteLearner(Learner):
             np.array([empty_histogram(self._depth, label_count, by_label) for _ in schedules]),
         )
 
-    def receive(self, visits: Visits, progress: Progress) -> Findings:
+    def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         label_count = len(self.members.label_sizes)
-        visitor = Visitor.empty(len(self.seats.example), self._depth, label_count)
-        room = Shortlist.for_seats(self.seats), visitor, Ranks.empty(label_count)
-        findings = Findings.empty(len(self.polls.depth), len(visits.example), label_count)
-        euclidean_kernel.receive(self.members, self.polls, self.seats, *room, visits, findings, progress.flag)
+        workspace = VoteWorkspace.empty(len(self.slots.example), self._depth, label_count)
+        room = Shortlist.for_slots(self.slots), workspace, Ranks.empty(label_count)
+        results = QueryResults.empty(len(self.by_schedule.depth), len(queries.example), label_count)
+        euclidean_kernel.receive(
+            self.members, self.by_schedule, self.slots, *room, queries, results, progress.flag
+        )
         progress.check()
-        return findings
+        return results
 
 
 class _VoteBag(Bag):
@@ -85,26 +88,30 @@ class _VoteBag(Bag):
 
     def __init__(self, k: int, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> None:
         self.members, self._examples, self._k = members, examples, k
-        self._learner = _VoteLearner([Schedule.constant(k)], examples, members, by_label, progress)
-        self._driver = Driver(examples, self._learner, progress)
-        self._driver.fill(members, progress)
+        self._bag = _GrowingVoteBag([Schedule.constant(k)], examples, members, by_label, progress)
+        self._runner = QueryRunner(examples, self._bag, progress)
+        self._runner.fill(members, progress)
 
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        return self._driver.probe(objects, sigma, tau, progress)[0]
+        return self._runner.probe(objects, sigma, tau, progress)[0]
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
-        return np.abs(self._driver.probe(objects, sigma, 0.0, progress)[1][:, 0])
+        return np.abs(self._runner.probe(objects, sigma, 0.0, progress)[1][:, 0])
 
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
-        known, polls, k = self._learner.members, self._learner.polls, self._k
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        known, by_schedule, k = self._bag.members, self._bag.by_schedule, self._k
         label_count = self._examples.label_count
-        before = polls.scores[0] / k if k < len(self.members) else even_strangeness(known.labels, label_count)
-        squares = squared_distances(self._examples.objects, self._learner.seats.example, new_object)
+        before = (
+            by_schedule.scores[0] / k
+            if k < len(self.members)
+            else even_strangeness(known.labels, label_count)
+        )
+        squares = squared_distances(self._examples.objects, self._bag.slots.example, new_object)
         voters = _nearest_first(squares, known.sigma - sigma, k)
         votes = np.bincount(known.labels[voters], minlength=label_count).astype(np.int32)
         after = np.empty(len(squares))
-        score = score_all(known, polls, squares, float(sigma), int(label), votes.copy(), after)
-        return Working(before, after, score, self.members[voters], np.sqrt(squares[voters]), votes / k)
+        score = score_all(known, by_schedule, squares, float(sigma), int(label), votes.copy(), after)
+        return VoteBreakdown(before, after, score, self.members[voters], np.sqrt(squares[voters]), votes / k)
 
 
 @dataclass(frozen=True)
@@ -114,18 +121,20 @@ class EuclideanVote(Measure):
     schedule: Schedule
 
     def replay(
-        self, course: Course, output: Output, progress: Progress, chunk: int | None = None
+        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
     ) -> Iterator[int]:
-        yield from _replay_together([self.schedule], course, [output], progress, chunk)
+        yield from _replay_together([self.schedule], inputs, [output], progress, chunk)
 
     @classmethod
-    def replay_each(cls, measures: Sequence[Self], course: Course, progress: Progress) -> Iterator[Output]:
+    def replay_each(
+        cls, measures: Sequence[Self], inputs: ReplayInput, progress: Progress
+    ) -> Iterator[Output]:
         """Neighbours are found once, for the largest K, among as many measures as memory allows."""
-        at_once = max(_P_VALUES_AT_ONCE // (len(course.examples) * course.examples.label_count), 1)
+        at_once = max(_P_VALUES_AT_ONCE // (len(inputs.examples) * inputs.examples.label_count), 1)
         for start in range(0, len(measures), at_once):
             schedules = [measure.schedule for measure in measures[start : start + at_once]]
-            outputs = [Output.for_course(course) for _ in schedules]
-            for _ in _replay_together(schedules, course, outputs, progress, None):
+            outputs = [Output.for_input(inputs) for _ in schedules]
+            for _ in _replay_together(schedules, inputs, outputs, progress, None):
                 pass
             yield from outputs
 
@@ -145,13 +154,13 @@ class EuclideanVote(Measure):
 
 def _replay_together(
     schedules: Sequence[Schedule],
-    course: Course,
+    inputs: ReplayInput,
     outputs: Sequence[Output],
     progress: Progress,
     chunk: int | None,
 ) -> Iterator[int]:
-    learner = _VoteLearner(schedules, course.examples, members_of(course), course.by_label, progress)
-    return Driver(course.examples, learner, progress).replay(course, outputs, progress, chunk)
+    bag = _GrowingVoteBag(schedules, inputs.examples, members_of(inputs), inputs.by_label, progress)
+    return QueryRunner(inputs.examples, bag, progress).replay(inputs, outputs, progress, chunk)
 
 
 def _nearest_first(squares: Floats, sigma_gaps: Floats, k: int) -> Ints:

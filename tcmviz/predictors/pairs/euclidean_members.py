@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import int64, lean_kernel, step
 from tcmviz.predictors.pairs.neighbour_lists import NOBODY, NeighbourLists, comes_before
-from tcmviz.predictors.voting import (
+from tcmviz.predictors.vote_arithmetic import (
     Int32s,
     group_of,
     leading_standing,
@@ -14,10 +12,12 @@ from tcmviz.predictors.voting import (
     tally,
     vote_score,
 )
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import int64, lean_kernel, step
 
 
-class Members(NamedTuple):
-    """By seat, but for `label_sizes`. Seats are taken in the order of joining."""
+class VoteMembers(NamedTuple):
+    """By slot, but for `label_sizes`. Slots are taken in the order of joining."""
 
     neighbours: NeighbourLists
     labels: Ints
@@ -26,7 +26,7 @@ class Members(NamedTuple):
     by_label: bool
 
 
-class Polls(NamedTuple):
+class VotesBySchedule(NamedTuple):
     """The votes under each schedule, which is the first index of every array."""
 
     k_table: Ints
@@ -34,14 +34,14 @@ class Polls(NamedTuple):
     depth: Ints
     """How many of each member's neighbours are counted in `votes` at present."""
     votes: Int32s
-    """By seat and label."""
+    """By slot and label."""
     scores: Int32s
-    """By seat."""
+    """By slot."""
     histogram: Int32s
 
 
-class Poll(NamedTuple):
-    """One schedule's part of `Polls`."""
+class ScheduleVotes(NamedTuple):
+    """One schedule's part of `VotesBySchedule`."""
 
     depth: int
     votes: Int32s
@@ -50,59 +50,64 @@ class Poll(NamedTuple):
 
 
 @step
-def poll_at(polls: Polls, index: int) -> Poll:
-    return Poll(polls.depth[index], polls.votes[index], polls.scores[index], polls.histogram[index])
+def votes_under(by_schedule: VotesBySchedule, index: int) -> ScheduleVotes:
+    return ScheduleVotes(
+        by_schedule.depth[index],
+        by_schedule.votes[index],
+        by_schedule.scores[index],
+        by_schedule.histogram[index],
+    )
 
 
 @step
-def count_votes(members: Members, voters: Int32s, votes: Int32s) -> None:
+def count_votes(members: VoteMembers, voters: Int32s, votes: Int32s) -> None:
     for voter in voters:
         if voter != NOBODY:
             votes[members.labels[voter]] += 1
 
 
 @step
-def rescore(members: Members, poll: Poll, seat: int) -> None:
-    label = members.labels[seat]
+def rescore(members: VoteMembers, voting: ScheduleVotes, slot: int) -> None:
+    label = members.labels[slot]
     group = group_of(label, members.by_label)
-    tally(poll.histogram, group, poll.scores[seat], int64(-1))
-    poll.scores[seat] = vote_score(poll.votes[seat], label)
-    tally(poll.histogram, group, poll.scores[seat], int64(1))
+    tally(voting.histogram, group, voting.scores[slot], int64(-1))
+    voting.scores[slot] = vote_score(voting.votes[slot], label)
+    tally(voting.histogram, group, voting.scores[slot], int64(1))
 
 
 @step
-def start_epoch(members: Members, polls: Polls, index: int, known: int) -> None:
+def start_epoch(members: VoteMembers, by_schedule: VotesBySchedule, index: int, known: int) -> None:
     """Count as many neighbours as vote in a bag of the known examples and one more."""
-    counted = polls.depth[index]
-    polls.depth[index] = min(polls.k_table[index, known + 1], members.neighbours.seats.shape[1])
-    poll = poll_at(polls, index)
-    if poll.depth > counted:
-        for seat in range(known):
-            count_votes(members, members.neighbours.seats[seat, counted : poll.depth], poll.votes[seat])
-            rescore(members, poll, seat)
+    counted = by_schedule.depth[index]
+    by_schedule.depth[index] = min(by_schedule.k_table[index, known + 1], members.neighbours.slots.shape[1])
+    voting = votes_under(by_schedule, index)
+    if voting.depth > counted:
+        for slot in range(known):
+            count_votes(members, members.neighbours.slots[slot, counted : voting.depth], voting.votes[slot])
+            rescore(members, voting, slot)
 
 
 @step
-def would_vote(members: Members, seat: int, depth: int, square: float, sigma: float) -> bool:
-    """Whether a visitor at this squared distance is among a member's nearest."""
+def would_vote(members: VoteMembers, slot: int, depth: int, square: float, sigma: float) -> bool:
+    """Whether a new object at this squared distance is among a member's nearest."""
     return comes_before(
-        members.neighbours, seat, depth - 1, square, sigma, members.sigma[seat], members.sigma
+        members.neighbours, slot, depth - 1, square, sigma, members.sigma[slot], members.sigma
     )
 
 
 @step
-def drop_last_voter(members: Members, poll: Poll, seat: int, votes: Int32s) -> None:
-    voter = members.neighbours.seats[seat, poll.depth - 1]
+def drop_last_voter(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> None:
+    voter = members.neighbours.slots[slot, voting.depth - 1]
     if voter != NOBODY:
         votes[members.labels[voter]] -= 1
 
 
 @step
-def leader_making_room(members: Members, poll: Poll, seat: int, votes: Int32s) -> int:
-    """Copy a member's votes but for the one that a visitor would displace, and give the winner's standing."""
+def leader_making_room(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> int:
+    """Copy a member's votes but for the one that would be displaced, and give the winner's standing."""
     for label in range(len(votes)):
-        votes[label] = poll.votes[seat, label]
-    drop_last_voter(members, poll, seat, votes)
+        votes[label] = voting.votes[slot, label]
+    drop_last_voter(members, voting, slot, votes)
     return leading_standing(votes)
 
 
@@ -113,15 +118,21 @@ def score_with_vote(leader: int, votes: Int32s, candidate: int, own: int) -> int
 
 @lean_kernel
 def score_all(
-    members: Members, polls: Polls, squares: Floats, sigma: float, label: int, votes: Int32s, after: Floats
+    members: VoteMembers,
+    by_schedule: VotesBySchedule,
+    squares: Floats,
+    sigma: float,
+    label: int,
+    votes: Int32s,
+    after: Floats,
 ) -> float:
-    """Give a visitor's α under the first schedule, and fill in each member's. Overwrites its `votes`."""
-    poll = poll_at(polls, int64(0))
-    visitor_score = vote_score(votes, label)
-    for seat in range(len(squares)):
-        score = poll.scores[seat]
-        if would_vote(members, seat, poll.depth, squares[seat], sigma):
-            leader = leader_making_room(members, poll, seat, votes)
-            score = score_with_vote(leader, votes, label, members.labels[seat])
-        after[seat] = score / poll.depth
-    return visitor_score / poll.depth
+    """Give a new object's α under the first schedule, and fill in each member's. Overwrites its `votes`."""
+    voting = votes_under(by_schedule, int64(0))
+    workspace_score = vote_score(votes, label)
+    for slot in range(len(squares)):
+        score = voting.scores[slot]
+        if would_vote(members, slot, voting.depth, squares[slot], sigma):
+            leader = leader_making_room(members, voting, slot, votes)
+            score = score_with_vote(leader, votes, label, members.labels[slot])
+        after[slot] = score / voting.depth
+    return workspace_score / voting.depth

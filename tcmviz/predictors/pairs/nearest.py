@@ -2,30 +2,32 @@
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.predictors.base import Examples
-from tcmviz.predictors.pairs.archive import archive_at_hand
-from tcmviz.predictors.pairs.screen import screen_for
-from tcmviz.predictors.pairs.search import Shortlist, draw_up, squared_distances
-from tcmviz.predictors.pairs.seats import groups_of, reserve_seats
-from tcmviz.progress import Progress
+from tcmviz.predictors.measure import Examples
+from tcmviz.predictors.pairs.bounds import distance_bounds_for
+from tcmviz.predictors.pairs.bounds_cache import BoundsCache
+from tcmviz.predictors.pairs.search import Shortlist, make_shortlist, squared_distances
+from tcmviz.predictors.pairs.slots import groups_of, reserve_slots
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
 
 
 def candidates_near(
     examples: Examples, known: Ints, group_count: int, trial: int, k: int
 ) -> tuple[Ints, Floats]:
     """A few of the known, earlier examples, with the k nearest of each group, and their squared distances."""
-    screen, own = screen_for(examples, Progress()), slice(trial, trial + 1)
+    bounder, own = distance_bounds_for(examples, Progress()), slice(trial, trial + 1)
     groups = groups_of(examples, known, group_count)
-    seats = reserve_seats(examples.objects, known, groups, group_count, screen.scale)
-    seats.taken[:] = np.diff(seats.starts)
-    archive = archive_at_hand(examples)
-    bounds = archive.bounds_from(trial, seats.example) if archive else None
+    slots = reserve_slots(examples.objects, known, groups, group_count, bounder.scale)
+    slots.taken[:] = np.diff(slots.starts)
+    bounds_cache = examples.derived.get(BoundsCache)
+    bounds = bounds_cache.bounds_from(trial, slots.example) if bounds_cache else None
     if bounds is None:  # Not by BLAS, whose threads would take longer to rein in than this takes.
-        bounds = np.einsum("ij,j->i", screen.vectors[:trial], screen.queries_at(own)[0])[seats.example]
-    shortlist = Shortlist.for_seats(seats)
-    draw_up(shortlist, seats, bounds, screen.slack_at(own)[0], k)
-    candidates = seats.example[shortlist.seats[: shortlist.starts[-1]]]
+        bounds = np.einsum("ij,j->i", bounder.vectors[:trial], bounder.query_vectors_at(own)[0])[
+            slots.example
+        ]
+    shortlist = Shortlist.for_slots(slots)
+    make_shortlist(shortlist, slots, bounds, bounder.slack_at(own)[0], k)
+    candidates = slots.example[shortlist.slots[: shortlist.starts[-1]]]
     return candidates, squared_distances(examples.objects, candidates, examples.objects[trial])
 
 

@@ -1,12 +1,12 @@
-"""Each member's nearest neighbours in order: by Euclidean distance, then by |σ − σ′|, then by seat."""
+"""Each member's nearest neighbours in order: by Euclidean distance, then by |σ − σ′|, then by slot."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats
-from tcmviz.compiled import int64, step
+from tcmviz.support.arrays import Floats
+from tcmviz.support.compiled import int64, step
 
 NOBODY = -1
 
@@ -15,7 +15,7 @@ class NeighbourLists(NamedTuple):
     """A row for each list. Places not yet filled hold `NOBODY` at a distance of ∞."""
 
     squares: Floats
-    seats: NDArray[np.int32]
+    slots: NDArray[np.int32]
 
     @classmethod
     def empty(cls, rows: int, depth: int) -> Self:
@@ -25,7 +25,7 @@ class NeighbourLists(NamedTuple):
 @step
 def clear(lists: NeighbourLists, row: int) -> None:
     lists.squares[row].fill(np.inf)
-    lists.seats[row].fill(NOBODY)
+    lists.slots[row].fill(NOBODY)
 
 
 @step
@@ -42,20 +42,20 @@ def comes_before(
     listed: float = lists.squares[row, place]
     if square != listed:
         return square < listed
-    return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.seats[row, place]] - owner_sigma))
+    return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.slots[row, place]] - owner_sigma))
 
 
 @step
 def insert(
-    lists: NeighbourLists, row: int, last: int, seat: int, square: float, owner_sigma: float, sigmas: Floats
+    lists: NeighbourLists, row: int, last: int, slot: int, square: float, owner_sigma: float, sigmas: Floats
 ) -> None:
-    """List a seat at or before the place `last`, whose present holder is dropped."""
-    squares, seats = lists.squares[row], lists.seats[row]
+    """List a slot at or before the place `last`, whose present holder is dropped."""
+    squares, slots = lists.squares[row], lists.slots[row]
     place, one = np.uint64(last), np.uint64(1)  # Unsigned, so that no index is tested for wrapping round.
     while place and squares[place - one] >= square:
         tied = squares[place - one] == square
-        if tied and not comes_before(lists, row, int64(place) - 1, square, sigmas[seat], owner_sigma, sigmas):
+        if tied and not comes_before(lists, row, int64(place) - 1, square, sigmas[slot], owner_sigma, sigmas):
             break
-        squares[place], seats[place] = squares[place - one], seats[place - one]
+        squares[place], slots[place] = squares[place - one], slots[place - one]
         place -= one
-    squares[place], seats[place] = square, seat
+    squares[place], slots[place] = square, slot

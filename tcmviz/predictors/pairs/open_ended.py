@@ -5,16 +5,16 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.arrays import Floats, read_only
 from tcmviz.errors import Refusal
-from tcmviz.limits import MAX_FEATURES, require_between, require_whole
 from tcmviz.predictors.labels import LabelIndex
-from tcmviz.predictors.pairs.ratio import Ratio, RatioLearner
-from tcmviz.predictors.pairs.screen import OVERFLOW, UNDERFLOW, require_measurable
+from tcmviz.predictors.pairs.bounds import OVERFLOW, UNDERFLOW, require_measurable
+from tcmviz.predictors.pairs.queries import Queries
+from tcmviz.predictors.pairs.ratio import GrowingRatioBag, RatioMeasure
 from tcmviz.predictors.pairs.search import squared_distances
-from tcmviz.predictors.pairs.seats import reserve_seats
-from tcmviz.predictors.pairs.visits import Visits
-from tcmviz.progress import Progress
+from tcmviz.predictors.pairs.slots import reserve_slots
+from tcmviz.support.arrays import Floats, read_only
+from tcmviz.support.limits import MAX_FEATURES, require_between, require_whole
+from tcmviz.support.progress import Progress
 
 _ROUND_DOWN = 1 - 2.0**-20
 
@@ -37,22 +37,22 @@ class RatioTCM:
         self.labels = self._index.labels
         self._objects, self._count = np.empty((0, 0)), 0
         nobody = np.empty(0, dtype=np.int64)
-        seats = reserve_seats(read_only(self._objects), nobody, nobody, len(self.labels), 1.0)
-        self._learner = RatioLearner(seats, Ratio(k).k, by_label)
+        slots = reserve_slots(read_only(self._objects), nobody, nobody, len(self.labels), 1.0)
+        self._bag = GrowingRatioBag(slots, RatioMeasure(k).k, by_label)
 
     def predict_one(self, x: ArrayLike, tau: float) -> dict[Hashable, float]:
         """Each label's p-value. Draw `tau` uniformly from [0, 1], or give 0 for the deterministic TCM."""
         require_between("τ", tau, 0, 1)
-        findings = self._learner.receive(self._visit(self._checked(x), tau), Progress())
-        return dict(zip(self.labels, findings.p_values[0, 0].tolist(), strict=True))
+        results = self._bag.receive(self._query(self._checked(x), tau), Progress())
+        return dict(zip(self.labels, results.p_values[0, 0].tolist(), strict=True))
 
     def learn_one(self, x: ArrayLike, label: Hashable) -> None:
         index, new_object = self._index.of(label), self._checked(x)
         self._store(new_object)
-        self._learner.reserve_next_seat(index, self._count)
-        visit = self._visit(new_object, 0.0)
-        visit.predicts[0], visit.joins_as[0] = False, index
-        self._learner.receive(visit, Progress())
+        self._bag.reserve_next_slot(index, self._count)
+        query = self._query(new_object, 0.0)
+        query.predicts[0], query.joins_as[0] = False, index
+        self._bag.receive(query, Progress())
         self._count += 1
 
     def _checked(self, x: ArrayLike) -> Floats:
@@ -74,15 +74,15 @@ class RatioTCM:
     def _store(self, new_object: Floats) -> None:
         if self._count == len(self._objects):
             self._objects = np.resize(self._objects, (2 * self._count + 1, len(new_object)))
-            self._learner.seats = self._learner.seats._replace(objects=read_only(self._objects))
+            self._bag.slots = self._bag.slots._replace(objects=read_only(self._objects))
         self._objects[self._count] = new_object
 
-    def _visit(self, new_object: Floats, tau: float) -> Visits:
+    def _query(self, new_object: Floats, tau: float) -> Queries:
         """With no centre or scale known in advance, the bounds are exact squares rounded down."""
-        seats = self._learner.seats
-        filled = np.flatnonzero(seats.example >= 0)
-        squares = squared_distances(seats.objects, seats.example[filled], new_object)
-        bounds = np.empty((1, len(seats.example)), dtype=np.float32)
+        slots = self._bag.slots
+        filled = np.flatnonzero(slots.example >= 0)
+        squares = squared_distances(slots.objects, slots.example[filled], new_object)
+        bounds = np.empty((1, len(slots.example)), dtype=np.float32)
         bounds[0, filled] = np.minimum(squares, OVERFLOW) * _ROUND_DOWN - UNDERFLOW
         slack = np.inf if squares.max(initial=0) > OVERFLOW else 2 * UNDERFLOW
-        return Visits.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))
+        return Queries.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))

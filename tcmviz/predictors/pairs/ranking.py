@@ -1,10 +1,10 @@
-"""Scores kept in ascending order, so that the counts of rule (6) take O(log n)."""
+"""Scores kept in ascending order, so that the counts of Vovk's rule (6) take O(log n)."""
 
 import numpy as np
 
-from tcmviz.arrays import Floats
-from tcmviz.compiled import step
-from tcmviz.predictors.pairs.visits import Ranks
+from tcmviz.predictors.pairs.queries import Ranks
+from tcmviz.support.arrays import Floats
+from tcmviz.support.compiled import step
 
 
 @step
@@ -38,7 +38,7 @@ def move(ranked: Floats, place: int, score: float) -> None:
 
 @step
 def rank_among(ranks: Ranks, label: int, score: float, rivals: Floats) -> None:
-    """The counts of rule (6) if the visitor changed nobody's score."""
+    """The counts of Vovk's rule (6) if the new object changed nobody's score."""
     at_most = count_up_to(rivals, score)
     ranks.stranger[label] = len(rivals) - at_most
     ranks.tied[label] = at_most - count_below(rivals, score) + 1

@@ -6,82 +6,92 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.limits import MAX_RATIO_NEIGHBOURS, require_whole
-from tcmviz.predictors.base import Bag, Course, Examples, Measure, Output, Working
+from tcmviz.predictors.measure import Bag, Examples, Measure, Output, ReplayInput, ScoreBreakdown
 from tcmviz.predictors.pairs import ratio_kernel
-from tcmviz.predictors.pairs.driver import Driver, members_of
+from tcmviz.predictors.pairs.bounds import distance_bounds_for
 from tcmviz.predictors.pairs.nearest import candidates_near
-from tcmviz.predictors.pairs.ratio_members import OTHER, SAME, Members, mean_with, score_members, strangeness
-from tcmviz.predictors.pairs.ratio_visitor import Visitor
-from tcmviz.predictors.pairs.screen import screen_for
+from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
+from tcmviz.predictors.pairs.query_runner import QueryRunner, members_of
+from tcmviz.predictors.pairs.ratio_members import (
+    OTHER,
+    SAME,
+    RatioMembers,
+    mean_with,
+    score_members,
+    strangeness,
+)
+from tcmviz.predictors.pairs.ratio_search import RatioWorkspace
 from tcmviz.predictors.pairs.search import Shortlist, squared_distances
-from tcmviz.predictors.pairs.seats import Seats, reserve_seats
-from tcmviz.predictors.pairs.visits import Findings, Learner, Ranks, Visits
-from tcmviz.progress import Progress
+from tcmviz.predictors.pairs.slots import MemberSlots, reserve_slots
+from tcmviz.predictors.ratio import RatioBreakdown
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_RATIO_NEIGHBOURS, require_whole
+from tcmviz.support.progress import Progress
 
 
-class RatioLearner(Learner):
-    def __init__(self, seats: Seats, k: int, by_label: bool) -> None:
-        self.seats, self.k = seats, k
-        self.members = Members.empty(len(seats.example), k, bool(by_label))
+class GrowingRatioBag(GrowingBag):
+    def __init__(self, slots: MemberSlots, k: int, by_label: bool) -> None:
+        self.slots, self.k = slots, k
+        self.members = RatioMembers.empty(len(slots.example), k, bool(by_label))
 
-    def receive(self, visits: Visits, progress: Progress) -> Findings:
-        label_count = len(self.seats.taken)
-        visitor = Visitor.empty(len(self.seats.example), label_count, self.k)
-        room = Shortlist.for_seats(self.seats), visitor, Ranks.empty(label_count)
-        findings = Findings.empty(1, len(visits.example), label_count)
-        ratio_kernel.receive(self.members, self.seats, *room, visits, findings, progress.flag)
+    def receive(self, queries: Queries, progress: Progress) -> QueryResults:
+        label_count = len(self.slots.taken)
+        workspace = RatioWorkspace.empty(len(self.slots.example), label_count, self.k)
+        room = Shortlist.for_slots(self.slots), workspace, Ranks.empty(label_count)
+        results = QueryResults.empty(1, len(queries.example), label_count)
+        ratio_kernel.receive(self.members, self.slots, *room, queries, results, progress.flag)
         progress.check()
-        return findings
+        return results
 
-    def reserve_next_seat(self, label: int, example: int) -> None:
-        """For a bag of unknown size. A label's run of seats doubles when full; spare ones hold example −1."""
-        seats, members = self.seats, self.members
-        seat = seats.starts[label] + seats.taken[label]
-        if seat == seats.starts[label + 1]:
-            spare = np.full(seats.taken[label] + 1, seat)
+    def reserve_next_slot(self, label: int, example: int) -> None:
+        """For a bag of unknown size. A label's run of slots doubles when full; spare ones hold example −1."""
+        slots, members = self.slots, self.members
+        slot = slots.starts[label] + slots.taken[label]
+        if slot == slots.starts[label + 1]:
+            spare = np.full(slots.taken[label] + 1, slot)
             at_end = np.full_like(spare, len(members.ranked))
-            seats.starts[label + 1 :] += len(spare)
-            self.seats = seats._replace(
-                example=np.insert(seats.example, spare, -1), reach=np.insert(seats.reach, spare, 0)
+            slots.starts[label + 1 :] += len(spare)
+            self.slots = slots._replace(
+                example=np.insert(slots.example, spare, -1), reach=np.insert(slots.reach, spare, 0)
             )
             self.members = members._replace(
                 nearest=np.insert(members.nearest, spare, 0, axis=0),
                 means=np.insert(members.means, spare, 0, axis=0),
                 ranked=np.insert(members.ranked, spare if members.by_label else at_end, 0),
             )
-        self.seats.example[seat] = example
+        self.slots.example[slot] = example
 
 
 class _RatioBag(Bag):
-    def __init__(self, examples: Examples, members: Ints, learner: RatioLearner, progress: Progress) -> None:
-        self.members, self._examples, self._learner = members, examples, learner
-        self._driver = Driver(examples, learner, progress)
-        self._driver.fill(members, progress)
+    def __init__(self, examples: Examples, members: Ints, bag: GrowingRatioBag, progress: Progress) -> None:
+        self.members, self._examples, self._bag = members, examples, bag
+        self._runner = QueryRunner(examples, bag, progress)
+        self._runner.fill(members, progress)
 
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        return self._driver.probe(objects, sigma, tau, progress)[0]
+        return self._runner.probe(objects, sigma, tau, progress)[0]
 
-    def working(self, new_object: Floats, sigma: float, label: int) -> Working:
-        seated, labels = self._learner.seats.example, self._examples.labels
-        squares, k = squared_distances(self._examples.objects, seated, new_object), self._learner.k
-        sides = np.where(labels[seated] == label, SAME, OTHER)
-        by_seat, by_member = np.empty((2, 2, len(seated)))
-        score_members(self._learner.members, sides, squares, by_seat[0], by_seat[1])
-        by_member[:, np.argsort(labels[self.members], kind="stable")] = by_seat
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        in_slots, labels = self._bag.slots.example, self._examples.labels
+        squares, k = squared_distances(self._examples.objects, in_slots, new_object), self._bag.k
+        sides = np.where(labels[in_slots] == label, SAME, OTHER)
+        by_slot, by_member = np.empty((2, 2, len(in_slots)))
+        score_members(self._bag.members, sides, squares, by_slot[0], by_slot[1])
+        by_member[:, np.argsort(labels[self.members], kind="stable")] = by_slot
         nearest = _nearest_of_each(sides, squares, k)
         same, other = (
             mean_with(np.append(squares[nearest[sides[nearest] == side]], np.full(k, np.inf))[:k], np.inf)
             for side in (SAME, OTHER)
         )
         before, after = by_member
-        score, ratio = strangeness(same, other, k), (math.sqrt(same), math.sqrt(other))
-        return Working(before, after, score, seated[nearest], np.sqrt(squares[nearest]), ratio=ratio)
+        rival = next((y for y in labels[in_slots[nearest]].tolist() if y != label), label + 1)
+        scores = (before, after, strangeness(same, other, k))
+        means = (math.sqrt(same), math.sqrt(other))
+        return RatioBreakdown(*scores, in_slots[nearest], np.sqrt(squares[nearest]), *means, rival, k)
 
 
 @dataclass(frozen=True)
-class Ratio(Measure):
+class RatioMeasure(Measure):
     """The mean distance to the k nearest of the same label, over that to the k nearest of other labels.
 
     Where there are fewer than k, the mean is of those there are. A mean of none is ∞; 0/0 and ∞/∞ are 1.
@@ -92,21 +102,21 @@ class Ratio(Measure):
     def __post_init__(self) -> None:
         require_whole("The ratio measure's k", self.k, 1, MAX_RATIO_NEIGHBOURS)
 
-    def _learner(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> RatioLearner:
-        scale = screen_for(examples, progress).scale
-        seats = reserve_seats(
+    def _bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> GrowingRatioBag:
+        scale = distance_bounds_for(examples, progress).scale
+        slots = reserve_slots(
             examples.objects, members, examples.labels[members], examples.label_count, scale
         )
-        return RatioLearner(seats, self.k, by_label)
+        return GrowingRatioBag(slots, self.k, by_label)
 
     def replay(
-        self, course: Course, output: Output, progress: Progress, chunk: int | None = None
+        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
     ) -> Iterator[int]:
-        learner = self._learner(course.examples, members_of(course), course.by_label, progress)
-        yield from Driver(course.examples, learner, progress).replay(course, [output], progress, chunk)
+        bag = self._bag(inputs.examples, members_of(inputs), inputs.by_label, progress)
+        yield from QueryRunner(inputs.examples, bag, progress).replay(inputs, [output], progress, chunk)
 
     def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        return _RatioBag(examples, members, self._learner(examples, members, by_label, progress), progress)
+        return _RatioBag(examples, members, self._bag(examples, members, by_label, progress), progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         known = np.flatnonzero(learned_at < trial)

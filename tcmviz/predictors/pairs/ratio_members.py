@@ -1,33 +1,33 @@
-"""The ratio (§3.2) of each member of a bag, and how one more example changes it."""
+"""The ratio (Vovk, §3.2) of each member of a bag, and how one more example changes it."""
 
 import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
-from tcmviz.compiled import int64, lean_kernel, pasted_step, step
 from tcmviz.predictors.pairs.ranking import count_below, count_up_to, move
-from tcmviz.predictors.pairs.seats import Seats
+from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import inline_kernel, int64, lean_kernel, step
 
 SAME, OTHER = 0, 1
 _BITS_COMPARED = 40
 
 
-class Members(NamedTuple):
-    """By seat. A side is `SAME` or `OTHER`: the member's own label, or all the rest."""
+class RatioMembers(NamedTuple):
+    """By slot. A side is `SAME` or `OTHER`: the member's own label, or all the rest."""
 
     nearest: Floats
-    """Shape (seats, sides, k): squared distances in ascending order, padded with ∞."""
+    """Shape (slots, sides, k): squared distances in ascending order, padded with ∞."""
     means: Floats
-    """Shape (seats, sides): the square of the mean distance."""
+    """Shape (slots, sides): the square of the mean distance."""
     ranked: Floats
-    """All the scores in ascending order or, by label, each label's within its own run of seats."""
+    """All the scores in ascending order or, by label, each label's within its own run of slots."""
     by_label: bool
 
     @classmethod
-    def empty(cls, seat_count: int, k: int, by_label: bool) -> Self:
-        return cls(np.empty((seat_count, 2, k)), np.empty((seat_count, 2)), np.empty(seat_count), by_label)
+    def empty(cls, slot_count: int, k: int, by_label: bool) -> Self:
+        return cls(np.empty((slot_count, 2, k)), np.empty((slot_count, 2)), np.empty(slot_count), by_label)
 
 
 @lean_kernel
@@ -70,60 +70,62 @@ def offer(nearest: Floats, square: float) -> None:
 
 
 @step
-def score_of(members: Members, seat: int) -> float:
-    return strangeness(members.means[seat, SAME], members.means[seat, OTHER], members.nearest.shape[2])
+def score_of(members: RatioMembers, slot: int) -> float:
+    return strangeness(members.means[slot, SAME], members.means[slot, OTHER], members.nearest.shape[2])
 
 
 @step
-def score_with(members: Members, seat: int, side: int, square: float) -> float:
-    """A member's score once a visitor at this squared distance is offered to one side."""
-    mean, k = mean_with(members.nearest[seat, side], square), members.nearest.shape[2]
+def score_with(members: RatioMembers, slot: int, side: int, square: float) -> float:
+    """A member's score once a new object at this squared distance is offered to one side."""
+    mean, k = mean_with(members.nearest[slot, side], square), members.nearest.shape[2]
     if side == SAME:
-        return strangeness(mean, members.means[seat, OTHER], k)
-    return strangeness(members.means[seat, SAME], mean, k)
+        return strangeness(mean, members.means[slot, OTHER], k)
+    return strangeness(members.means[slot, SAME], mean, k)
 
 
 @step
-def may_overtake(members: Members, seat: int, least_square: float, mildest: float) -> bool:
-    """Whether a visitor of another label could change a member's score, and bring it as high as `mildest`."""
-    last = members.nearest[seat, OTHER, -1]
+def may_overtake(members: RatioMembers, slot: int, least_square: float, mildest: float) -> bool:
+    """Whether one of another label could change a member's score, and bring it as high as `mildest`."""
+    last = members.nearest[slot, OTHER, -1]
     if last == np.inf:
         return True  # A list with room left takes any distance, and its mean may go either way.
-    return least_square < last and score_with(members, seat, int64(OTHER), least_square) >= mildest
+    return least_square < last and score_with(members, slot, int64(OTHER), least_square) >= mildest
 
 
-@pasted_step
-def rivals_of(members: Members, seats: Seats, label: int, bag_size: int) -> Floats:
+@inline_kernel
+def rivals_of(members: RatioMembers, slots: MemberSlots, label: int, bag_size: int) -> Floats:
     """The ranked scores with which one of this label is compared."""
-    first = seats.starts[label] if members.by_label else 0
-    return members.ranked[first : first + (seats.taken[label] if members.by_label else bag_size)]
+    first = slots.starts[label] if members.by_label else 0
+    return members.ranked[first : first + (slots.taken[label] if members.by_label else bag_size)]
 
 
 @step
-def settle(members: Members, seats: Seats, seat: int) -> float:
+def refresh_member(members: RatioMembers, slots: MemberSlots, slot: int) -> float:
     """Bring a member's means and reach up to date with its neighbours, and give its score."""
     for side in (SAME, OTHER):
-        members.means[seat, side] = mean_with(members.nearest[seat, side], np.inf)
-    farthest = max(members.nearest[seat, SAME, -1], members.nearest[seat, OTHER, -1])
-    seats.reach[seat] = farthest * seats.scale**2 if farthest > 0 else -np.inf
-    return score_of(members, seat)
+        members.means[slot, side] = mean_with(members.nearest[slot, side], np.inf)
+    farthest = max(members.nearest[slot, SAME, -1], members.nearest[slot, OTHER, -1])
+    slots.reach[slot] = farthest * slots.scale**2 if farthest > 0 else -np.inf
+    return score_of(members, slot)
 
 
 @step
-def introduce(members: Members, seats: Seats, seat: int, side: int, square: float, rivals: Floats) -> None:
-    """Offer a joining visitor to one member."""
-    if square < members.nearest[seat, side, -1]:
-        before = score_of(members, seat)
-        offer(members.nearest[seat, side], square)
-        after = settle(members, seats, seat)
+def add_neighbour(
+    members: RatioMembers, slots: MemberSlots, slot: int, side: int, square: float, rivals: Floats
+) -> None:
+    """Offer a joining example to one member."""
+    if square < members.nearest[slot, side, -1]:
+        before = score_of(members, slot)
+        offer(members.nearest[slot, side], square)
+        after = refresh_member(members, slots, slot)
         if after != before:
             place = count_up_to(rivals, before) - 1 if after > before else count_below(rivals, before)
             move(rivals, place, after)
 
 
 @lean_kernel
-def score_members(members: Members, sides: Ints, squares: Floats, before: Floats, after: Floats) -> None:
-    """Every member's score without and with a visitor, which is on the given side of each."""
-    for seat in range(len(sides)):
-        before[seat] = score_of(members, seat)
-        after[seat] = score_with(members, seat, sides[seat], squares[seat])
+def score_members(members: RatioMembers, sides: Ints, squares: Floats, before: Floats, after: Floats) -> None:
+    """Every member's score without and with a new object, which is on the given side of each."""
+    for slot in range(len(sides)):
+        before[slot] = score_of(members, slot)
+        after[slot] = score_with(members, slot, sides[slot], squares[slot])

@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tcmviz.arrays import Floats, Ints, read_only
-from tcmviz.compiled import int64, lean_kernel, step
-from tcmviz.predictors.pairs.screen import Singles
-from tcmviz.predictors.pairs.seats import Seats
+from tcmviz.predictors.pairs.bounds import Singles
+from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.support.arrays import Floats, Ints, read_only
+from tcmviz.support.compiled import int64, lean_kernel, step
 
-# Covers the share of itself by which a bound can fall short: 0.5% in the product and 0.8% in the archive.
+# Covers the share of itself by which a bound can fall short: 0.5% in the product and 0.8% in the cache.
 _SHORTFALL = 1.02
 _LANES_PER_NEIGHBOUR = 4
 _LANE_BLOCK = 64
@@ -18,17 +18,17 @@ _MARKS = 32
 
 
 class Shortlist(NamedTuple):
-    """Room for one search at a time. Group g's entries are `seats[starts[g]:starts[g + 1]]`, ascending."""
+    """Room for one search at a time. Group g's entries are `slots[starts[g]:starts[g + 1]]`, ascending."""
 
-    seats: Ints
+    slots: Ints
     starts: Ints
     cutoffs: Singles
     """By group: a member whose bound exceeds this is not among the k nearest."""
     minima: Singles
 
     @classmethod
-    def for_seats(cls, seats: Seats) -> Self:
-        room, groups = len(seats.example) + 1, len(seats.taken)  # Listing writes one past its end.
+    def for_slots(cls, slots: MemberSlots) -> Self:
+        room, groups = len(slots.example), len(slots.taken)
         return cls(
             np.empty(room, dtype=np.int64),
             np.zeros(groups + 1, dtype=np.int64),
@@ -112,37 +112,34 @@ def _cutoff(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
 
 @step
 def _marks(bounds: Singles, reach: Singles, cutoff: np.float32, first: int, count: int) -> int:
-    """A bit for each of up to 32 seats, set if it must be listed. The compiler tests many at once."""
+    """A bit for each of up to 32 slots, set if it must be listed. The compiler tests many at once."""
     marks = np.uint32(0)
     for i in range(count):
-        seat = np.uint64(first + i)
-        marked = (bounds[seat] <= cutoff) | (bounds[seat] <= reach[seat])
+        slot = np.uint64(first + i)
+        marked = (bounds[slot] <= cutoff) | (bounds[slot] <= reach[slot])
         marks = np.uint32(marks | (np.uint32(1 << i) if marked else np.uint32(0)))
     return int64(marks)
 
 
 @step
 def _list_marked(marks: int, first: int, listed: Ints, length: int) -> int:
-    """Two at a time, marked or not: there are seldom more, so the processor can foresee the loop's end."""
-    while True:
-        for _ in range(2):
-            listed[np.uint64(length)] = first + trailing_zeros(marks)
-            length += marks != 0
-            marks &= marks - 1
-        if not marks:
-            return length
+    while marks:
+        listed[np.uint64(length)] = first + trailing_zeros(marks)
+        length += 1
+        marks &= marks - 1
+    return length
 
 
 @lean_kernel
-def draw_up(shortlist: Shortlist, seats: Seats, bounds: Singles, slack: float, k: int) -> None:
+def make_shortlist(shortlist: Shortlist, slots: MemberSlots, bounds: Singles, slack: float, k: int) -> None:
     """List all who may be among the k nearest of their group, or have the new object within their reach."""
-    for group in range(len(seats.taken)):
-        first, end = seats.starts[group], seats.starts[group] + seats.taken[group]
+    for group in range(len(slots.taken)):
+        first, end = slots.starts[group], slots.starts[group] + slots.taken[group]
         shortlist.cutoffs[group] = _cutoff(bounds[first:end], k, slack, shortlist.minima)
         cutoff, length = shortlist.cutoffs[group], shortlist.starts[group]
         while first + _MARKS <= end:
-            marks = _marks(bounds, seats.reach, cutoff, first, int64(_MARKS))
-            length = _list_marked(marks, first, shortlist.seats, length)
+            marks = _marks(bounds, slots.reach, cutoff, first, int64(_MARKS))
+            length = _list_marked(marks, first, shortlist.slots, length)
             first += _MARKS
-        marks = _marks(bounds, seats.reach, cutoff, first, end - first)
-        shortlist.starts[group + 1] = _list_marked(marks, first, shortlist.seats, length)
+        marks = _marks(bounds, slots.reach, cutoff, first, end - first)
+        shortlist.starts[group + 1] = _list_marked(marks, first, shortlist.slots, length)

@@ -7,17 +7,17 @@ from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QSizePolicy
 
 from tcmviz.analysis.calibration.evidence import ALARM, LOG10_ALARM, capital_text
-from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.overlays import identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.plotting.axes import Axis, round_up, share
+from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.labels import spots_along
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.wording import level
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import level, round_up
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
 
@@ -128,5 +128,5 @@ def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_
     low, high = np.asarray(limits)
     deterministic = view.experiment.predictor.deterministic
     plot.band(x, no_errors if deterministic else low, high, theme.current().error, name="95% band")
-    name = "95% band" if view.tally.band.exact else "≈95% band"
+    name = "95% band" if view.run_counts.band.exact else "≈95% band"
     return f"{name} if i.i.d." if view.experiment.broken_assumption else name

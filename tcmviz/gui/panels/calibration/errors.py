@@ -3,8 +3,7 @@
 import numpy as np
 
 from tcmviz.analysis.calibration.window import window_rates
-from tcmviz.analysis.tally import Tally
-from tcmviz.arrays import Floats, Ints
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.panels.calibration.base import (
     AuditPanel,
     draw_error_band,
@@ -19,9 +18,10 @@ from tcmviz.gui.panels.significance_axis import (
     visible_levels,
 )
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, number, round_up, share, whole
+from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import counted, percent
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import counted, number, percent, round_up
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -49,14 +49,14 @@ class CalibrationCurvePanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, shares = significance_axis(plot, view, self.reach(view)), view.tally.shares(view.scored)
+        x_axis, shares = significance_axis(plot, view, self.reach(view)), view.run_counts.shares(view.scored)
         plot.begin(x_axis)
         positions, levels = visible_levels(plot)
         rates = shares.errors[positions]
         top = min(round_up(max(1.15 * x_axis.high, rates[-1])), 1)
         plot.begin(x_axis, Axis(0, top, "error rate", share))
         band = draw_error_band(
-            plot, view, levels, np.array(view.tally.band.limits(levels, view.scored)) / view.scored
+            plot, view, levels, np.array(view.run_counts.band.limits(levels, view.scored)) / view.scored
         )
         if view.significance <= x_axis.high:
             mark_significance(plot, view)
@@ -65,7 +65,7 @@ class CalibrationCurvePanel(AuditPanel):
             beside = view.significance + np.array([0.03, -0.03]) * x_axis.high
             plot.label(f"{percent(rate)} errors", beside, rate, colour, bold=True)
         for other in audit.overlays:
-            others = other.ledger.tally.shares(other.scored).errors[positions]
+            others = other.stats.run_counts.shares(other.scored).errors[positions]
             self.overlay_curve(other, levels, others, colour, "error rate")
         plot.curve([0, x_axis.high], [0, x_axis.high], self.look.ink, Stroke.THEORY, "diagonal")
         plot.curve(levels, rates, colour, name="error rate")
@@ -80,9 +80,9 @@ class CalibrationZoomPanel(CalibrationCurvePanel):
         return 0.02 if view.significance <= 0.01 else 0.1
 
 
-def _excess(tally: Tally, significance: float, scored: int) -> tuple[Ints, Floats]:
+def _excess(run_counts: RunCounts, significance: float, scored: int) -> tuple[Ints, Floats]:
     trials = trials_upto(scored)
-    return trials, tally.counts(significance).errors.upto(trials) - significance * trials
+    return trials, run_counts.counts(significance).errors.upto(trials) - significance * trials
 
 
 class ExcessErrorsPanel(AuditPanel):
@@ -97,9 +97,9 @@ class ExcessErrorsPanel(AuditPanel):
         plot, colour, view = self.plot, self.look.error, audit.view
         x_axis, significance = time_axis(view), view.significance
         ahead = trials_upto(x_axis.high, 80, first=1)
-        limits = np.array(view.tally.band.limits(significance, ahead)) - significance * ahead
-        trials, excess = _excess(view.tally, significance, view.scored)
-        others = [_excess(other.ledger.tally, significance, other.scored) for other in audit.overlays]
+        limits = np.array(view.run_counts.band.limits(significance, ahead)) - significance * ahead
+        trials, excess = _excess(view.run_counts, significance, view.scored)
+        others = [_excess(other.stats.run_counts, significance, other.scored) for other in audit.overlays]
         drawn = np.concatenate([[-1, 1], *limits, excess, *(values for _, values in others)])
         plot.begin(
             x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "Errₙ − δ·n", whole)
@@ -125,7 +125,7 @@ class MovingWindowPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, significance, window = time_axis(view), view.significance, audit.ledger.window_band
+        x_axis, significance, window = time_axis(view), view.significance, audit.stats.window_band
         self.retitle(f"Error rate in the last {counted(window.width, 'trial')}")
         ahead, trials = trials_upto(x_axis.high, 80, first=1), trials_upto(view.scored, first=1)
         limits = np.array(window.limits(significance, ahead))
@@ -139,7 +139,7 @@ class MovingWindowPanel(AuditPanel):
         label_along(plot, f"ends at {percent(rates[-1])}", trials, rates, colour, bold=True)
         for other in audit.overlays:
             ends = trials_upto(other.scored, first=1)
-            others = window_rates(other.ledger.tally.counts(significance).errors, ends, window.width)
+            others = window_rates(other.stats.run_counts.counts(significance).errors, ends, window.width)
             self.overlay_curve(other, ends, others, colour, "recent error rate")
         mark_promised_rate(plot, significance)
         plot.curve(trials, rates, colour, name="recent error rate")

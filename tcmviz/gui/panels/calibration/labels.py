@@ -5,10 +5,8 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtGui import QHideEvent
 
-from tcmviz.abbreviation import short_names
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
-from tcmviz.arrays import Floats
 from tcmviz.gui.controls.predictor import by_label_switch
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
@@ -20,7 +18,9 @@ from tcmviz.gui.panels.calibration.base import (
 )
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Symbol
-from tcmviz.wording import counted, percent, shortened
+from tcmviz.support.arrays import Floats
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
@@ -72,11 +72,9 @@ class _ByLabelPanel(AuditPanel):
         view, others = audit.view, list[tuple[str, Symbol, Floats]]()
         if twin := self.twin_table(audit):
             others.append((_KINDS[not view.experiment.predictor.by_label], "ring", self.rates(twin)))
-        alike = [
-            other for other in audit.overlays if other.ledger.trace.label_names == view.trace.label_names
-        ]
+        alike = [other for other in audit.overlays if other.stats.trace.label_names == view.trace.label_names]
         for index, other in enumerate(alike):
-            rates = self.rates(other.ledger.outcomes(view.significance, other.scored))
+            rates = self.rates(other.stats.outcomes(view.significance, other.scored))
             others.append((other.title, _OVERLAY_SYMBOLS[index % len(_OVERLAY_SYMBOLS)], rates))
         return others
 
@@ -109,8 +107,8 @@ class ErrorsByLabelPanel(_ByLabelPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         view, significance = audit.view, audit.view.significance
-        table = audit.ledger.outcomes(significance, view.scored)
-        low, high = audit.ledger.interval(table.errors, table.trials, significance)
+        table = audit.stats.outcomes(significance, view.scored)
+        low, high = audit.stats.interval(table.errors, table.trials, significance)
         self.draw_bars(
             audit, table, self.look.error, highest_worth_showing(self.rates(table), high, significance)
         )
@@ -148,7 +146,7 @@ class UncertainByLabelPanel(_ByLabelPanel):
     def draw_audit(self, audit: Audit) -> None:
         view = audit.view
         table, by_label = (
-            audit.ledger.outcomes(view.significance, view.scored),
+            audit.stats.outcomes(view.significance, view.scored),
             view.experiment.predictor.by_label,
         )
         self.draw_bars(audit, table, self.look.uncertain)

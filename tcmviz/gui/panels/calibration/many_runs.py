@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 
 from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
 from tcmviz.analysis.calibration.intervals import binomial_band
-from tcmviz.arrays import Floats, Ints
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
@@ -19,10 +18,11 @@ from tcmviz.gui.panels.calibration.base import (
 )
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_shift, trials_upto
-from tcmviz.gui.plotting.axes import Axis, round_up, whole
+from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text, describe
-from tcmviz.wording import counted, level, percent
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.workbench.many_runs import ManyRuns
 from tcmviz.workbench.view import View
 
@@ -45,9 +45,9 @@ class ManyRunsPanel(Panel):
     title = "Many runs"
     explanation = (
         "The same experiment with the seeds 0, 1, 2, …: each thin curve is one run's error rate so far. "
-        "Under a teacher that Theorem 1 covers, the fan closes in on δ; under too lazy a one it stays open. "
-        "At any one trial about 95% of the curves should lie in the shaded band. On the right are their "
-        "rates at the marked trial, which follows the playhead.\nMoving δ needs no new runs."
+        "Under a teacher who meets condition (1), the fan closes in on δ; under too lazy a one it stays "
+        "open. At any one trial about 95% of the curves should lie in the shaded band. On the right are "
+        "their rates at the marked trial, which follows the playhead.\nMoving δ needs no new runs."
     )
 
     def build(self) -> None:
@@ -120,7 +120,7 @@ class ManyRunsPanel(Panel):
         self.body.activate()
         # Before the first trial the end of the run is of more use than nothing.
         column = int(np.searchsorted(fan.trials, view.scored, side="right")) - 1
-        limits = np.array(view.tally.band.limits(fan.significance, fan.trials))
+        limits = np.array(view.run_counts.band.limits(fan.significance, fan.trials))
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = fan.trials >= fan.trials[-1] / 8
         highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.significance)
@@ -141,7 +141,7 @@ class ManyRunsPanel(Panel):
             plot.curve(fan.trials, edge, look.error, Stroke.THEORY)
         if view.scored:
             trials = trials_upto(view.scored, first=1)
-            rates = view.tally.counts(fan.significance).errors.upto(trials) / trials
+            rates = view.run_counts.counts(fan.significance).errors.upto(trials) / trials
             plot.curve(trials, rates, look.ink, Stroke.PLAIN, "this run")
             label_along(plot, "this run", trials, rates, look.ink, bold=True)
         mark_promised_rate(plot, fan.significance)
@@ -170,11 +170,11 @@ def _reading(view: View, fan: Fan, column: int) -> str:
         else f" and δ = {level(fan.significance)} (the nearest kept)"
     )
     spread = f", standard deviation {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
-    held = inside(*view.tally.band.limits(fan.significance, trial))
+    held = inside(*view.run_counts.band.limits(fan.significance, trial))
     words = (
         f"At trial {trial:,}{nearest}: mean error rate {percent(rates.mean(), 2)}{spread}. "
         f"The band holds {held} of {counted(len(rates), 'run')}."
     )
-    if not view.tally.band.exact:
+    if not view.run_counts.band.exact:
         words += f" The ideal teacher's band would hold {inside(*binomial_band(fan.significance, trial))}."
     return words

@@ -13,12 +13,12 @@ from tcmviz.analysis.calibration.evidence import (
 )
 from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
 from tcmviz.analysis.calibration.intervals import binomial_band, shares_of
-from tcmviz.arrays import Floats, Ints
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
 from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, whole
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import counted, level
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import counted, level, round_up
 from tcmviz.workbench.audit import Audit
 
 _ABOUT_FEEDBACK = (
@@ -37,7 +37,7 @@ class _FeedbackPanel(AuditPanel):
     has_reading = True
 
     def draw_audit(self, audit: Audit) -> None:
-        if learned := int(audit.ledger.feedback.learned(audit.view.scored)):
+        if learned := int(audit.stats.feedback.learned(audit.view.scored)):
             self.draw_feedback(audit, learned)
         else:
             self.say_instead("No label has been revealed yet.")
@@ -56,7 +56,7 @@ class HistogramPanel(_FeedbackPanel):
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
         plot, look = self.plot, self.look
-        counts, edges = audit.ledger.feedback.histogram.upto(learned), np.linspace(0, 1, BINS + 1)
+        counts, edges = audit.stats.feedback.histogram.upto(learned), np.linspace(0, 1, BINS + 1)
         low, high = binomial_band(1 / BINS, learned)
         self.read_out_bet(float(histogram_evidence(counts)))
         plot.begin(
@@ -81,7 +81,7 @@ class IndependencePanel(_FeedbackPanel):
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
         plot, colour, significance = self.plot, self.look.error, audit.view.significance
-        counter = audit.ledger.repeats(significance)
+        counter = audit.stats.repeats(significance)
         repeats, chances = np.array([counter.upto(learned, gap) for gap in GAPS.tolist()]).T
         if not chances[0]:
             self.say_instead("No label has followed an error yet.")
@@ -123,9 +123,9 @@ class MartingalePanel(_FeedbackPanel):
     )
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
-        plot, look, view, feedback = self.plot, self.look, audit.view, audit.ledger.feedback
+        plot, look, view, feedback = self.plot, self.look, audit.view, audit.stats.feedback
         trials, logs = _martingale(feedback, view.scored)
-        others = [_martingale(other.ledger.feedback, other.scored) for other in audit.overlays]
+        others = [_martingale(other.stats.feedback, other.scored) for other in audit.overlays]
         top = math.ceil(round_up(1.15 * max([2.5, logs.max(), *(values.max() for _, values in others)])))
         plot.begin(time_axis(view), Axis(-max(1, top / 20), top, "capital", power_of_ten))
         mark_shift(plot, view)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.parts import Parts
 from tcmviz.analysis.placement import placement_of
-from tcmviz.arrays import Floats, Ints
+from tcmviz.engine.stream import Stream
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
     AuditPanel,
@@ -17,8 +17,8 @@ from tcmviz.gui.panels.calibration.base import (
     short_combo,
 )
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.stream import Stream
-from tcmviz.wording import counted, percent, shortened
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -64,15 +64,15 @@ class ErrorsByPartPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         view, chosen = audit.view, self.cut.currentIndex()
-        parts = audit.ledger.parts(chosen - 1 if chosen > 0 else None)
-        errors, trials = audit.ledger.errors_by_part(parts, view.significance, view.scored)
+        parts = audit.stats.parts(chosen - 1 if chosen > 0 else None)
+        errors, trials = audit.stats.errors_by_part(parts, view.significance, view.scored)
         draw = self._draw_slices if len(parts.edges) == 1 else self._draw_grid
         draw(audit, parts, errors, trials)
 
     def _draw_slices(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
         """Slices are drawn equally wide, so that a far outlier does not squeeze the rest."""
         plot, look, significance = self.plot, self.look, audit.view.significance
-        rates, (low, high) = shares_of(errors, trials), audit.ledger.interval(errors, trials, significance)
+        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, significance)
         ticks = tuple(enumerate(_edge_texts(parts.edges[0])))
         x_axis = Axis(
             0, ROOM_FOR_A_LABEL * len(trials), f"{shortened(parts.axis_names[0], 30)}, in slices", ticks
@@ -87,7 +87,7 @@ class ErrorsByPartPanel(AuditPanel):
 
     def _draw_grid(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
         plot, look, significance = self.plot, self.look, audit.view.significance
-        rates, (low, high) = shares_of(errors, trials), audit.ledger.interval(errors, trials, significance)
+        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, significance)
         across, up = parts.edges
         titles = (shortened(name, 22) for name in parts.axis_names)
         plot.begin(

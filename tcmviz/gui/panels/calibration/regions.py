@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tcmviz.arrays import Floats, Ints
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along
 from tcmviz.gui.panels.significance_axis import (
     make_draggable,
@@ -12,7 +11,8 @@ from tcmviz.gui.panels.significance_axis import (
 )
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import percent
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import percent
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -41,7 +41,7 @@ class RegionSharesPanel(_SharesPanel):
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
         positions, levels = self.begin(view)
-        shares = view.tally.shares(view.scored)
+        shares = view.run_counts.shares(view.scored)
         several, not_empty = shares.uncertain[positions], 1 - shares.empty[positions]
         mark_significance(plot, view)
         for name, low, high, colour in (
@@ -54,7 +54,7 @@ class RegionSharesPanel(_SharesPanel):
             if (high - low)[widest[0]] > 0.01:
                 plot.label(name, levels[widest], (low + high)[widest] / 2, colour, bold=True)
         for other in audit.overlays:
-            others = other.ledger.tally.shares(other.scored)
+            others = other.stats.run_counts.shares(other.scored)
             self.overlay_curve(other, levels, others.uncertain[positions], look.uncertain, "several labels")
             plot.curve(
                 levels, 1 - others.empty[positions], look.empty, Stroke.THIN, f"not empty, {other.title}"
@@ -83,22 +83,22 @@ class ForcedChoicePanel(_SharesPanel):
         positions, levels = self.begin(view)
         mark_significance(plot, view)
         plot.curve([0, plot.x_axis.high], [0, plot.x_axis.high], look.error, Stroke.THEORY, "δ")
-        abstains = view.tally.shares(view.scored).uncertain[positions]
-        errs = audit.ledger.forced.error_shares(view.scored)[positions]
+        abstains = view.run_counts.shares(view.scored).uncertain[positions]
+        errs = audit.stats.forced.error_shares(view.scored)[positions]
         early = np.argsort(np.abs(abstains - 0.4))[:20:4]
         plot.label("abstains", levels[early], abstains[early], look.uncertain, bold=True)
         label_along(plot, "names a wrong label", levels, errs, look.error, bold=True)
         label_along(plot, "δ", levels, levels, look.error)
         for other in audit.overlays:
-            others = other.ledger.tally.shares(other.scored).uncertain[positions]
+            others = other.stats.run_counts.shares(other.scored).uncertain[positions]
             self.overlay_curve(other, levels, others, look.uncertain, "abstentions")
-            others = other.ledger.forced.error_shares(other.scored)[positions]
+            others = other.stats.forced.error_shares(other.scored)[positions]
             plot.curve(levels, others, look.faded(look.error, 0.5), Stroke.PLAIN, f"errors, {other.title}")
         plot.curve(levels, abstains, look.uncertain, name="abstentions")
         plot.curve(levels, errs, look.error, name="errors")
         abstained, wrong = (
             percent(each.at(view.scored) / view.scored)
-            for each in (view.counts.uncertain, audit.ledger.forced_errors(view.significance))
+            for each in (view.counts.uncertain, audit.stats.forced_errors(view.significance))
         )
         guesses = view.counts.empty.at(view.scored)
         counting = ", guessing where Γ is empty" if guesses else ""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tcmviz.abbreviation import short_names
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.wording import counted, percent, shortened
+from tcmviz.support.arrays import Floats
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit
 
 _OTHER_REGIONS = ("several,\nright", "several,\nwrong", "empty")
@@ -34,7 +34,7 @@ class RegionTablePanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
-        table, names = audit.ledger.outcomes(view.significance, view.scored), view.trace.label_names
+        table, names = audit.stats.outcomes(view.significance, view.scored), view.trace.label_names
         rows, columns = table.counts.shape
         widths = np.append(np.ones(columns - 3), np.full(3, max(1, columns / 8)))
         edges = np.append(0, np.cumsum(widths))

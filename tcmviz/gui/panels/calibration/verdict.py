@@ -9,7 +9,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
-from tcmviz.promises import TEACHER_ASSUMPTION
+from tcmviz.theory.promises import TEACHER_ASSUMPTION
 from tcmviz.workbench.audit import current_audit, file_order_of
 from tcmviz.workbench.view import View
 
@@ -44,7 +44,7 @@ class VerdictBanner(Banner):
             self.detail.say("")
             return
         file_order = file_order_of(self.bench, audit.view)
-        verdict = verdict_of(audit.ledger, view.significance, audit.view.scored, file_order)
+        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order)
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from tcmviz.abbreviation import short_names
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.plot import Plot, shades
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.captions import distance_name
 
 _MOST_NEIGHBOURS = 20
 
@@ -25,7 +26,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     neighbours = scene.neighbours[:_MOST_NEIGHBOURS]
     shown = [index, *neighbours.tolist()]
     ink = (stream.objects[shown] - lightest) / (darkest - lightest or 1)
-    squares = shades(look.shelf, look.ink, ink).reshape(len(shown), stream.image_side or 1, -1)
+    squares = shades(look.surface, look.ink, ink).reshape(len(shown), stream.image_side or 1, -1)
     pixels = dict(zip(shown, squares, strict=True))
 
     def picture(example: int, left: float, top: float, side: float, caption: str, colour: str) -> None:
@@ -56,7 +57,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
         label = int(stream.labels[example])
         caption = short_names(stream.label_names, max(int(pitch / (0.6 * line)), 3))[label]
         with_distance = f"{caption}: {distance:.3g}"
-        if not view.hurrying and plot.text_size(with_distance)[0] < pitch - 4:
+        if not view.playing_fast and plot.text_size(with_distance)[0] < pitch - 4:
             caption = with_distance
         picture(
             example,
@@ -71,8 +72,8 @@ def draw_images(plot: Plot, scene: Scene) -> None:
 def _heading(scene: Scene, shown: int) -> str:
     if not shown:
         return "no neighbours yet"
-    distance = "standardised distance" if scene.view.experiment.standardised else "distance"
-    key = "" if scene.view.hurrying else f" (label: {distance})"  # At speed the digits would be a blur.
-    if scene.view.experiment.predictor.kind == "ratio":
-        return f"nearest of each label{key}"
+    experiment = scene.view.experiment
+    key = f" (label: {distance_name(experiment)})" * (not scene.view.playing_fast)  # Else a blur of digits.
+    if name := experiment.predictor.neighbours_name:
+        return name + key
     return f"its {shown} nearest of {len(scene.neighbours):,} voters{key}"

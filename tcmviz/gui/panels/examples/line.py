@@ -4,16 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from tcmviz.abbreviation import short_names
 from tcmviz.analysis.placement import Grid, placement_of
-from tcmviz.arrays import Floats, Ints
 from tcmviz.data.distributions import Distribution
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import shortened
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
 
 STRIP = (1.07, 1.19)
@@ -56,7 +56,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     if shading := scene.shading_over(Grid((low,), (high,))):
         plot.picture(shading_pixels(shading, view.significance), shading.grid.span(0), STRIP)
     else:
-        plot.boxes((low, high), STRIP, look.shelf)
+        plot.boxes((low, high), STRIP, look.surface)
         if view.phase < Phase.REGION:
             on_the_right = not view.trial or x[view.trial - 1] < (low + high) / 2  # Clear of the new object.
             plot.text(

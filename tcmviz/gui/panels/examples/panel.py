@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from tcmviz.analysis.placement import Grid
-from tcmviz.arrays import Ints
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legends
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.support.arrays import Ints
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
@@ -52,7 +52,7 @@ class ExamplesPanel(Panel):
     def draw(self, view: View) -> None:
         stream = view.trace.stream
         # With no shading δ has no part in the picture, and finding neighbours takes time.
-        if self.is_drawn_for(view.trace, view.trial, view.phase, view.hurrying) and not can_probe(view):
+        if self.is_drawn_for(view.trace, view.trial, view.phase, view.playing_fast) and not can_probe(view):
             return
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)

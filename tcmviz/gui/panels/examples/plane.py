@@ -3,16 +3,16 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from tcmviz.abbreviation import short_names
 from tcmviz.analysis.placement import Grid, Placement, placement_of
-from tcmviz.arrays import Floats, Ints
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.wording import shortened
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import shortened
 from tcmviz.workbench.shading import Shading
 
 _MOST_NAMED_LABELS = 10
@@ -69,8 +69,7 @@ def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading
     if shading:
         pixels = shading_pixels(shading, view.significance, 0.18)
         plot.picture(pixels, shading.grid.span(0), shading.grid.span(1))
-    predictor = view.experiment.predictor
-    if predictor.kind == "universal" and predictor.interleaved and not placement.projected:
+    if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
     _draw_dots(plot, placement, known, 7 if len(known) < 200 else 3.8, 0.75)
     if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.analysis.placement import Grid
-from tcmviz.arrays import Floats, Ints
+from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.gui.text import LegendEntry
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading
 from tcmviz.workbench.view import View
@@ -32,7 +33,7 @@ class Scene:
     def _known_count(self) -> int:
         count = int(self.view.trace.timetable.known[max(self.view.trial - 1, 0)])
         # Nobody can see one dot arrive among a thousand, so quick playback adds them in batches.
-        return count - count % _DOTS_A_BATCH if self.view.hurrying and count > MOST_DOTS else count
+        return count - count % _DOTS_A_BATCH if self.view.playing_fast and count > MOST_DOTS else count
 
     @property
     def known(self) -> Ints:
@@ -51,8 +52,8 @@ class Scene:
         name = "new object" if self.probe is None else "imagined object"
         if not len(self.neighbours):
             return name
-        if self.view.experiment.predictor.kind == "ratio":
-            return f"{name} and the\nnearest of each label"
+        if neighbours := self.view.experiment.predictor.neighbours_name:
+            return f"{name} and the\n{neighbours}"
         return f"{name} and\nits {len(self.neighbours):,} neighbour{'s' * (len(self.neighbours) > 1)}"
 
     @property
@@ -91,8 +92,8 @@ def shading_pixels(shading: Shading, significance: float, strength: float = 1.0)
         look.faded(look.uncertain, special),
         look.faded(look.empty, special),
     ]
-    single = np.where(shading.largest_p <= significance, -1, shading.likeliest % len(look.labels))
-    uncertain = np.atleast_2d(shading.second_p > significance)
+    single = np.where(in_region(shading.largest_p, significance), shading.likeliest % len(look.labels), -1)
+    uncertain = np.atleast_2d(in_region(shading.second_p, significance))
     stripes = -2 - np.arange(max(len(uncertain), 3))[:, None] % 2
     palette = np.array([packed(colour) for colour in colours], dtype=np.uint32)
     return np.asarray(palette[np.where(uncertain, stripes, single)][::-1])

@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.text.wording import level, percent
 from tcmviz.theory.best import BestPredictor, outline_of_distribution
-from tcmviz.wording import level, percent
 from tcmviz.workbench.shading import predictability_sample
 from tcmviz.workbench.view import View
 

@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.placement import Grid, typical_positions
-from tcmviz.arrays import Floats
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
@@ -20,8 +19,9 @@ from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.plotting.plot import Plot, shades
 from tcmviz.gui.text import Text
+from tcmviz.support.arrays import Floats
+from tcmviz.text.wording import level, percent
 from tcmviz.theory.best import BestPredictor
-from tcmviz.wording import level, percent
 from tcmviz.workbench.drawing import (
     fresh_drawing,
     label_count,
@@ -145,7 +145,7 @@ class PredictabilityPanel(Panel):
 
         def show(plot: Plot, on: Grid, f: Floats, aside: Floats | float, title: str) -> None:
             doubt = (1 - f) / (1 - 1 / len(distribution.label_names))
-            grey = shades(look.shelf, look.faded(look.ink, 0.6), doubt)
+            grey = shades(look.surface, look.faded(look.ink, 0.6), doubt)
             tinted = shades(look.faded(colour, 0.55), colour, doubt)
             plot.picture(np.where(aside > 0.5, tinted, grey)[::-1], on.span(0), on.span(1))
             plot.label(title, [plot.x_axis.low], plot.y_axis.high, look.ink, bold=True)
@@ -158,7 +158,7 @@ class PredictabilityPanel(Panel):
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
         if (learned := predictability_over(self.bench, view, other)) is not None:
             show(self.learned, other, learned, 0, "the TCM's estimate of f")
-        elif view.experiment.predictor.kind == "universal":
+        elif view.experiment.predictor.estimates_predictability:
             self.learned.message("The TCM's estimate of f appears here as the run plays.")
         else:
             self.learned.message("Choose the vote to see its estimate of f here.")

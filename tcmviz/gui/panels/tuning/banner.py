@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QVBoxLayout
 
 from tcmviz.errors import Refusal
-from tcmviz.export.tables import write_csv
+from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
@@ -16,10 +16,11 @@ from tcmviz.gui.panels.tuning.form import FORM
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
+from tcmviz.predictors.vote import Vote
 from tcmviz.sweep.maps import map_by_significance
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
-from tcmviz.workbench.tuning import State, tuning_of
+from tcmviz.workbench.tuning import State, Tuning
 from tcmviz.workbench.tuning_words import headline, remarks
 from tcmviz.workbench.view import View
 
@@ -29,7 +30,7 @@ _PROGRESS_STEPS = 1000
 class TuningBanner(Banner):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self.tuning = tuning_of(self.bench)
+        self.tuning = self.bench.part(Tuning)
         self.controls = [make(bridge) for make, _ in FORM]
         self.start_button = push_button(
             "Start", "Run the study on all cores, or stop it.", self._start_or_cancel
@@ -92,9 +93,7 @@ class TuningBanner(Banner):
         self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
         self.export_button.setEnabled(reading is not None)
         self.open_button.setEnabled(tuning.plan is not None)
-        self.vote_button.setVisible(
-            self.bench.wanted.predictor.kind != "universal" and not tuning.of_teachers
-        )
+        self.vote_button.setVisible(self.bench.wanted.predictor.k_schedule is None and not tuning.of_teachers)
         self.headline.say(headline(tuning))
         self._remark(remarks(tuning, self.bench))
         self._offer(None if tuning.of_teachers else reading)
@@ -114,7 +113,7 @@ class TuningBanner(Banner):
         room = self.width() - self.vote_button.sizeHint().width() * self.vote_button.isVisibleTo(self)
         self.remarks.set_lines(min(max(math.ceil(self.remarks.natural_width() / max(room, 1)), 2), 4))
 
-    def _offer(self, reading: Reading | None) -> None:
+    def _offer(self, reading: SweepResult | None) -> None:
         self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())
         if reading:
             in_use = reading.best.experiment == self.bench.wanted
@@ -138,7 +137,7 @@ class TuningBanner(Banner):
 
     def _use_vote(self) -> None:
         wanted = self.bench.wanted
-        self.bench.change(wanted.with_predictor(wanted.predictor.but(kind="universal")))
+        self.bench.change(wanted.with_predictor(Vote().replacing(wanted.predictor)))
 
     def _list_runs(self) -> None:
         self.runs.clear()
@@ -153,7 +152,7 @@ class TuningBanner(Banner):
             f"tuning-{self.bench.page or 'sweep'}.csv", partial(self._save, self._sheet(reading))
         )
 
-    def _sheet(self, reading: Reading) -> Sheet:
+    def _sheet(self, reading: SweepResult) -> Sheet:
         if self.bench.page != "maps":
             return sheet_of(reading)
         columns = map_by_significance(reading).columns

@@ -4,18 +4,18 @@ import re
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
-from tcmviz.gui.plotting.axes import Axis, Tick, number, round_up, share
+from tcmviz.gui.plotting.axes import Axis, Tick, share
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.promises import why_no_target
+from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.wording import level, percent, shortened
+from tcmviz.text.wording import level, number, percent, round_up, shortened
+from tcmviz.theory.promises import why_no_target
 
 _CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
 _FEW_SEEDS = 3
@@ -28,28 +28,25 @@ def colour_of(criterion: Criterion) -> str:
 
 def _varies_the_exponent(plan: Plan) -> bool:
     """Otherwise it holds constants, which the default schedule may follow."""
-    return plan.subject == "K" and not all(
-        setting.experiment.predictor.schedule.is_constant for setting in plan.settings[:-1]
-    )
+    return not all(schedule.is_constant for schedule in plan.schedules[:-1])
 
 
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
     """Settings stand at 0, 1, 2…, written as constants or as exponents."""
-    schedules = [setting.experiment.predictor.schedule for setting in plan.settings]
     if _varies_the_exponent(plan):
-        title, texts = "a in K = n^a", [number(each.power) for each in schedules]
+        title, texts = "a in K = n^a", [number(each.power) for each in plan.schedules]
     else:
-        title = "K" if plan.subject == "K" else "the ratio's k"
+        title = "K" if plan.schedules else f"the {plan.experiment.predictor.kind}'s {plan.subject}"
         texts = [re.sub(r"(?<=\d)000$", "k", setting.value) for setting in plan.settings]
     ticks: tuple[Tick, ...] = tuple(enumerate(texts))
     return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
 
 
 class _BySetting(StudyPanel):
-    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
         raise NotImplementedError
 
-    def begin(self, reading: Reading, title: str, at_least: float, low: float = 0) -> None:
+    def begin(self, reading: SweepResult, title: str, at_least: float, low: float = 0) -> None:
         criterion, estimate = self.shown(reading)
         # Two seeds give intervals so wide that fitting them would flatten the means.
         widest = 2 * estimate.mean.max() if reading.study.seeds <= _FEW_SEEDS else np.inf
@@ -59,7 +56,7 @@ class _BySetting(StudyPanel):
         y_axis = Axis(bottom, top, title, share if criterion.is_share else number)
         self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
 
-    def draw_estimate(self, reading: Reading, colour: str, name: str) -> None:
+    def draw_estimate(self, reading: SweepResult, colour: str, name: str) -> None:
         """A mark for each setting, so that an export of the curves names it."""
         estimate = self.shown(reading)[1]
         for place, setting in enumerate(reading.plan.settings):
@@ -68,16 +65,16 @@ class _BySetting(StudyPanel):
             self.plot.curve(place + _CAPS, [low, low, np.nan, high, high], colour, Stroke.PLAIN)
             self.plot.points(place, estimate.mean[place], colour, 6, name=series)
 
-    def mark_standings(self, reading: Reading, heights: Floats) -> None:
+    def mark_standings(self, reading: SweepResult, heights: Floats) -> None:
         look, ranking = self.look, reading.ranking
         self.plot.points(ranking.best, heights[ranking.best], look.good, 16, "ring")
         self.plot.points(ranking.rivals, heights[ranking.rivals], look.faint, 14, "ring")
 
-    def target_at(self, reading: Reading, x: float, y: float) -> Target:
+    def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
         index = int(np.clip(round(x), 0, len(reading.plan.settings) - 1))
         return Target(reading.plan.settings[index], self.words(reading, index))
 
-    def words(self, reading: Reading, index: int) -> str:
+    def words(self, reading: SweepResult, index: int) -> str:
         criterion, estimate = self.shown(reading)
         return f"{criterion.title} {with_interval(criterion, estimate, index)}"
 
@@ -92,10 +89,10 @@ class CriterionPanel(_BySetting):
         f"line is a reference classifier's, which a TCM may beat.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
         return reading.criterion, reading.estimate(reading.criterion)
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         plot, look, best = self.plot, self.look, reading.ranking.best
         criterion, estimate = self.shown(reading)
         colour, has_best = colour_of(criterion), not reading.ranking.identical.all()
@@ -105,7 +102,7 @@ class CriterionPanel(_BySetting):
         self.retitle(f"{capitalised(title)}, by {reading.plan.subject}")
         highest = max(reading.bound if criterion.bound_name else 0, beside.max(), 0.001)
         self.begin(reading, "share of trials" if other else title, highest)
-        last_apart = reading.plan.subject == "K" and not _varies_the_exponent(reading.plan)
+        last_apart = reading.plan.schedules and not _varies_the_exponent(reading.plan)
         joined = estimate.mean[: -1 if last_apart else None]
         plot.curve(np.arange(len(joined)), joined, colour, Stroke.THIN)
         self.draw_estimate(reading, colour, criterion.title)
@@ -125,7 +122,7 @@ class CriterionPanel(_BySetting):
                 plot.vertical(place, look.muted)
                 plot.label("in use", place, plot.y_axis.high * np.array([0.98, 0.04]), look.muted)
 
-    def _draw_bound(self, reading: Reading, colour: str) -> None:
+    def _draw_bound(self, reading: SweepResult, colour: str) -> None:
         plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
         text = f"{name} = {percent(bound)}, the long-run limit"
         if not reading.study.theory.exact:
@@ -146,10 +143,10 @@ class ErrorRatePanel(_BySetting):
         f"each value misses most, which K does change.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
         return ERROR, reading.estimate(ERROR)
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         plot, red, experiment = self.plot, self.look.error, reading.plan.experiment
         relation = "at or below" if experiment.predictor.deterministic else "at"
         title = f"Errors stay {relation} δ whatever {reading.plan.subject} is"
@@ -164,7 +161,7 @@ class ErrorRatePanel(_BySetting):
         self.draw_estimate(reading, red, ERROR.title)
         plot.label(f"δ = {level(reading.significance)}", ends[::-1], reading.significance, red)
 
-    def words(self, reading: Reading, index: int) -> str:
+    def words(self, reading: SweepResult, index: int) -> str:
         name, rate = reading.worst_labels[index]
         return f"{super().words(reading, index)}; worst label “{shortened(name, 40)}” {percent(rate)}"
 
@@ -179,10 +176,10 @@ class DifferencesPanel(_BySetting):
         f"runs. By empty regions, a value that is clearly more uncertain shows by how much.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: Reading) -> tuple[Criterion, Estimate]:
+    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
         return reading.criterion, reading.ranking.shortfall
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         criterion, shortfall = self.shown(reading)
         self.begin(reading, "difference", 0.001, low=-0.15)
         self.plot.horizontal(0, self.look.muted)
@@ -190,7 +187,7 @@ class DifferencesPanel(_BySetting):
         if not reading.ranking.identical.all():
             self.mark_standings(reading, shortfall.mean)
 
-    def words(self, reading: Reading, index: int) -> str:
+    def words(self, reading: SweepResult, index: int) -> str:
         if index == reading.ranking.best:
             return "the best"
         worse = "is worse than" if reading.ranking.contenders[index] else "is more uncertain than"

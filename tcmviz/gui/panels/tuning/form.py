@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QSizePolicy
 
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Choice, Control, Entry
-from tcmviz.gui.controls.dial import NumberBox, Scale
+from tcmviz.gui.controls.number import NumberBox, NumberScale
 from tcmviz.gui.panels.tuning.study_panel import capitalised
 from tcmviz.gui.text import describe
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
-from tcmviz.wording import counted
-from tcmviz.workbench.tuning import tuning_of
+from tcmviz.text.wording import counted
+from tcmviz.workbench.tuning import Tuning
 
 _SEED_COUNTS = (1, 3, 5, 10, 20, 50, 100, 200)
 _CRITERIA: list[Entry] = [
@@ -28,16 +28,17 @@ _FAMILIES: list[Entry] = [
     ("Constant K", False, "The same number of neighbours throughout a run."),
     ("Exponent a", True, "K = n^a grows with the bag size n."),
 ]
-_RATIO_ONLY: list[Entry] = [("The ratio's k", False, "The ratio predictor has a constant k.")]
 
 
 def family_choice(bridge: Bridge) -> Control:
-    tuning = tuning_of(bridge.bench)
+    tuning = bridge.bench.part(Tuning)
 
     def read() -> tuple[list[Entry], object] | None:
         if tuning.of_teachers:
             return None
-        return (_RATIO_ONLY, False) if tuning.family == "ratio" else (_FAMILIES, tuning.growing)
+        if tuning.family == "fixed":
+            return [(f"The {bridge.bench.wanted.predictor.kind}'s k", False, "It cannot grow.")], False
+        return _FAMILIES, tuning.growing
 
     def write(growing: bool) -> None:
         tuning.growing = growing
@@ -46,7 +47,7 @@ def family_choice(bridge: Bridge) -> Control:
 
 
 def seeds_choice(bridge: Bridge) -> Control:
-    tuning = tuning_of(bridge.bench)
+    tuning = bridge.bench.part(Tuning)
     entries: list[Entry] = [(counted(count, "seed"), count, "") for count in _SEED_COUNTS]
     explanation = (
         "Every value is run on the same seeds, from the experiment's own. More narrow the intervals."
@@ -55,7 +56,7 @@ def seeds_choice(bridge: Bridge) -> Control:
 
 
 def criterion_choice(bridge: Bridge) -> Control:
-    tuning = tuning_of(bridge.bench)
+    tuning = bridge.bench.part(Tuning)
 
     def write(key: str) -> None:
         tuning.criterion = key
@@ -67,7 +68,7 @@ def criterion_choice(bridge: Bridge) -> Control:
 class ValuesBox(Control):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self._tuning, self.box = tuning_of(bridge.bench), NumberBox()
+        self._tuning, self.box = bridge.bench.part(Tuning), NumberBox()
         self.box.setProperty("compact", False)
         self.box.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self.box.setMaxLength(400)
@@ -82,7 +83,7 @@ class ValuesBox(Control):
         if self.box.isModified():
             self.box.setModified(False)
             is_power = self._tuning.family == "power"
-            scale = Scale("The exponent a" if is_power else "K", "", (), whole=not is_power)
+            scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
             parts = re.findall(r"[^\s,;]+", self.box.text())
             self.attempt(lambda: self._tuning.set_values(tuple(map(scale.parse, parts))))
 

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, round_up, share
+from tcmviz.gui.plotting.axes import Axis, power_of_ten, share
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.promises import why_no_target
-from tcmviz.sweep.results import Reading
+from tcmviz.support.arrays import Floats
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
-from tcmviz.wording import percent
+from tcmviz.text.wording import percent, round_up
+from tcmviz.theory.promises import why_no_target
 
 _CELLAR = 0.12
 """The share of the axis that lies between its smallest power of ten and the row for gaps of 0 or less."""
@@ -53,7 +53,7 @@ class GapPanel(StudyPanel):
         f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         plot, gaps, criterion = self.plot, reading.gaps, reading.bounded_criterion
         name = criterion.bound_name + ("" if reading.study.theory.exact else " estimate")
         applies = not why_no_target(reading.plan.experiment)
@@ -76,7 +76,7 @@ class GapPanel(StudyPanel):
         self._write_names(reading, trials[-1], heights[:, -1])
         self.legend.list_out([("○", self.look.muted, "may be 0")] if (gaps.low <= 0).any() else [])
 
-    def _draw_setting(self, reading: Reading, index: int, trials: Floats, heights: Floats) -> None:
+    def _draw_setting(self, reading: SweepResult, index: int, trials: Floats, heights: Floats) -> None:
         plot, colour, name = self.plot, self.look.label(index), reading.plan.settings[index].name
         is_best, positive = index == reading.ranking.best, reading.gaps.mean[index] > ROUNDING_ERROR
         line, stroke = np.where(positive, heights, np.nan), Stroke.OBSERVED if is_best else Stroke.PLAIN
@@ -85,7 +85,7 @@ class GapPanel(StudyPanel):
         plot.points(trials[~unsure], heights[~unsure], colour, 5)
         plot.points(trials[unsure], heights[unsure], colour, 7, "ring")
 
-    def _write_names(self, reading: Reading, last_trial: float, ends: Floats) -> None:
+    def _write_names(self, reading: SweepResult, last_trial: float, ends: Floats) -> None:
         """In the margin, in the order of the curves' ends, each tied to its own."""
         plot, axis, area = self.plot, self.plot.y_axis, self.plot.frame.area
         size = min(theme.SMALL, area.height() / (1.25 * len(ends) * self.look.scale))
@@ -97,7 +97,7 @@ class GapPanel(StudyPanel):
             bold = index == reading.ranking.best
             plot.text(f" {name}", left, height, self.look.readable(colour), (0, 0.5), size, bold)
 
-    def target_at(self, reading: Reading, x: float, y: float) -> Target:
+    def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
         frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
         across = frame.across(np.log10(trials)) - frame.across(x)
         down = frame.down(_gap_axis(gaps, "")[1]) - frame.down(y)

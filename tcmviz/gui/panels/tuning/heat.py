@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.support.arrays import Floats
 
 # Viridis: its lightness rises steadily, and neither end is near either theme's paper.
 _ANCHORS = ("#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")

@@ -4,11 +4,11 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.by_setting import setting_axis
 from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
-from tcmviz.gui.plotting.axes import Axis, number, round_up, share, whole
+from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.sweep.maps import Column, Map, map_by_significance, map_by_trial
-from tcmviz.sweep.results import Reading
-from tcmviz.wording import counted, level
+from tcmviz.sweep.maps import Map, MapColumn, map_by_significance, map_by_trial
+from tcmviz.sweep.results import SweepResult
+from tcmviz.text.wording import counted, level, number, round_up
 
 _COLOURS = (
     "A dot marks the best of each column, by the mean over the seeds. Colour is how much worse a cell is "
@@ -20,15 +20,15 @@ def _columns_axis(title: str, texts: list[str]) -> Axis:
     return Axis(-0.5, len(texts) - 0.5, title, tuple(enumerate(texts)))
 
 
-def _where(column: Column) -> str:
+def _where(column: MapColumn) -> str:
     return f"n = {column.trial:,}, δ = {level(column.significance)}"
 
 
 class _MapPanel(StudyPanel):
-    def map_of(self, reading: Reading) -> Map:
+    def map_of(self, reading: SweepResult) -> Map:
         raise NotImplementedError
 
-    def draw_map(self, reading: Reading, found: Map, columns: Axis) -> None:
+    def draw_map(self, reading: SweepResult, found: Map, columns: Axis) -> None:
         written = share if found.columns[0].criterion.is_share else number
         top = round_up(max(found.shortfall.max(), 0.001), (1, 2, 4, 6, 8, 10))
         scale = ColourScale(0, top, lambda value: f"+{written(value)}" if value else "best", power=0.5)
@@ -39,7 +39,7 @@ class _MapPanel(StudyPanel):
                 self.plot.points(place, best, theme.LIGHT.paper, 6, name=name)
         self.legend.list_out([("●" if self.look.dark else "○", self.look.ink, "best of its column")])
 
-    def target_at(self, reading: Reading, x: float, y: float) -> Target | None:
+    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
         found = self.map_of(reading)
         if (cell := cell_at(x, y, found.scores.shape)) is None:
             return None
@@ -54,10 +54,10 @@ class TrialMapPanel(_MapPanel):
     title = "K against n"
     explanation = f"Each column scores the first n trials. The best K usually grows with n. {_COLOURS}"
 
-    def map_of(self, reading: Reading) -> Map:
+    def map_of(self, reading: SweepResult) -> Map:
         return map_by_trial(reading)
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         found = self.map_of(reading)
         self.retitle(f"{reading.plan.subject} against n: {reading.criterion.title}")
         trials = [whole(column.trial) for column in found.columns]
@@ -72,10 +72,10 @@ class SignificanceMapPanel(_MapPanel):
         f"share uncertain until that has all but gone, and then the share empty. {_COLOURS}"
     )
 
-    def map_of(self, reading: Reading) -> Map:
+    def map_of(self, reading: SweepResult) -> Map:
         return map_by_significance(reading, self.tuning.criterion)
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         found = self.map_of(reading)
         first, last = (found.columns[end].criterion for end in (0, -1))
         judged = first.title if first is last else "uncertain, then empty"

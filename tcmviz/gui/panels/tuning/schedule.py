@@ -7,11 +7,19 @@ from PySide6.QtCore import Qt
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.plotting.axes import Axis, number, power_of_ten
+from tcmviz.gui.plotting.axes import Axis, power_of_ten
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
-from tcmviz.schedules import Schedule
-from tcmviz.sweep.growth import on_speed, on_universality, ratio_to_limit, staircase, universality_limit
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.sweep.growth import (
+    on_speed,
+    on_universality,
+    ratio_to_limit,
+    schedule_of,
+    staircase,
+    universality_limit,
+)
+from tcmviz.text.wording import number
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
@@ -19,10 +27,8 @@ _FAR_DECADES = 12
 
 
 def _named(view: View) -> tuple[Schedule, str]:
-    """The vote's schedule, which is kept while another predictor is in use."""
-    predictor = view.experiment.predictor
-    unused = "" if predictor.kind == "universal" else " (the vote's; not in use)"
-    return predictor.schedule, f"Kₙ = {predictor.schedule}{unused}"
+    schedule, unused = schedule_of(view.experiment), view.experiment.predictor.k_schedule is None
+    return schedule, f"Kₙ = {schedule}" + " (the vote's; not in use)" * unused
 
 
 class SchedulePanel(Panel):
@@ -62,7 +68,7 @@ class SchedulePanel(Panel):
             plot.label(text, along[spots], np.log10(limit[spots]), look.muted)
 
     def _mark_playhead(self, view: View, schedule: Schedule) -> None:
-        if view.trial and view.experiment.predictor.kind == "universal":
+        if view.trial and view.experiment.predictor.k_schedule:
             size = int(view.trace.timetable.known[view.trial - 1]) + 1
             x, k = math.log10(size), schedule.at(size)
             self.plot.points(x, math.log10(k), self.look.ink, 13, "ring")
@@ -105,8 +111,9 @@ class ConditionsPanel(Panel):
         self.body.addStretch(1)
 
     def draw(self, view: View) -> None:
-        is_vote = view.experiment.predictor.kind == "universal"
-        self.retitle(self.title if is_vote else "For the vote, which is not in use")
+        self.retitle(
+            self.title if view.experiment.predictor.k_schedule else "For the vote, which is not in use"
+        )
         for (headline, reason), judge in zip(self._statements, (on_universality, on_speed), strict=True):
             statement = judge(view.experiment)
             symbol, tone = ("✓", "good") if statement.holds else ("–", "muted")

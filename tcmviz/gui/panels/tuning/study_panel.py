@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.sweep.plan import Setting
-from tcmviz.sweep.results import Reading
-from tcmviz.wording import counted, level
-from tcmviz.workbench.tuning import State, tuning_of
+from tcmviz.sweep.results import SweepResult
+from tcmviz.text.wording import counted, level
+from tcmviz.workbench.tuning import State, Tuning
 from tcmviz.workbench.view import View
 
 CLICK_HINT = "Click to open the first seed's run in Live."
@@ -30,7 +30,7 @@ class Target:
     significance: float | None = None
 
 
-def basis_of(reading: Reading) -> str:
+def basis_of(reading: SweepResult) -> str:
     """For an axis title, so that an exported panel says what it rests on."""
     return f"{counted(reading.study.seeds, 'seed')}, δ = {level(reading.significance)}"
 
@@ -44,8 +44,8 @@ class StudyPanel(Panel):
 
     def build(self) -> None:
         super().build()
-        self.tuning = tuning_of(self.bench)
-        self._drawn: Reading | None = None
+        self.tuning = self.bench.part(Tuning)
+        self._drawn: SweepResult | None = None
         self.plot.pressed.connect(self._open)
         self.plot.tooltip_at = self._tooltip
 
@@ -54,7 +54,7 @@ class StudyPanel(Panel):
         if not self.is_drawn_for(self.tuning.reading, self.tuning.state, self.bench.wanted):
             self._draw_afresh(self.tuning.reading)
 
-    def _draw_afresh(self, reading: Reading | None) -> None:
+    def _draw_afresh(self, reading: SweepResult | None) -> None:
         self._drawn = reading
         self.plot.setCursor(Qt.CursorShape.PointingHandCursor if reading else Qt.CursorShape.ArrowCursor)
         self.retitle(self.title)
@@ -65,10 +65,10 @@ class StudyPanel(Panel):
             self.plot.begin()
             self.plot.message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         raise NotImplementedError
 
-    def target_at(self, reading: Reading, x: float, y: float) -> Target | None:
+    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
         raise NotImplementedError
 
     def _open(self, x: float, y: float) -> None:

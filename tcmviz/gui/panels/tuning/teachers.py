@@ -4,24 +4,24 @@ from itertools import product
 
 import numpy as np
 
-from tcmviz.arrays import Floats
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
 from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import ERROR, Criterion
 from tcmviz.sweep.plan import teacher_grid
-from tcmviz.sweep.results import Reading
+from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
 
 _CELL_TYPE_SIZES = (theme.SMALL, 11, 10, 9)
 
 
 class _TeacherMap(StudyPanel):
-    def criterion_of(self, reading: Reading) -> Criterion:
+    def criterion_of(self, reading: SweepResult) -> Criterion:
         raise NotImplementedError
 
-    def draw_map(self, reading: Reading, low: float, high: float) -> None:
+    def draw_map(self, reading: SweepResult, low: float, high: float) -> None:
         criterion = self.criterion_of(reading)
         lags, lazinesses = teacher_grid(reading.plan.experiment.length)
         estimate, scale = reading.estimate(criterion), ColourScale(low, high, criterion.written)
@@ -52,7 +52,7 @@ class _TeacherMap(StudyPanel):
                     plot.text(text, column, row, scale.ink_on(means[row, column]), size=size)
                 return
 
-    def target_at(self, reading: Reading, x: float, y: float) -> Target | None:
+    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
         lags, lazinesses = teacher_grid(reading.plan.experiment.length)
         if (cell := cell_at(x, y, (len(lags), len(lazinesses)))) is None:
             return None
@@ -70,10 +70,10 @@ class TeacherCostPanel(_TeacherMap):
         f"run pays for the labels that it lacks.\n{CLICK_HINT}"
     )
 
-    def criterion_of(self, reading: Reading) -> Criterion:
+    def criterion_of(self, reading: SweepResult) -> Criterion:
         return reading.criterion
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         means = reading.estimate(reading.criterion).mean
         self.retitle(f"{capitalised(reading.criterion.title)}, by teacher")
         self.draw_map(reading, means.min(), max(means.max(), means.min() + 0.01))
@@ -88,10 +88,10 @@ class TeacherErrorsPanel(_TeacherMap):
         f"widen.\n{CLICK_HINT}"
     )
 
-    def criterion_of(self, reading: Reading) -> Criterion:
+    def criterion_of(self, reading: SweepResult) -> Criterion:
         return ERROR
 
-    def draw_reading(self, reading: Reading) -> None:
+    def draw_reading(self, reading: SweepResult) -> None:
         highest = max(2 * reading.significance, reading.estimate(ERROR).mean.max(), 0.002)
         if reading.plan.experiment.broken_assumption:
             self.retitle("Error rate: δ is not promised here")

@@ -1,15 +1,15 @@
 """Step 2: the scores that the new example changes."""
 
-from tcmviz.abbreviation import short_names
-from tcmviz.explain import Explanation
-from tcmviz.gui.panels.why.step import Step, score_text
+from tcmviz.engine.explain import Explanation
+from tcmviz.gui.panels.why.step import WhyPanel
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.wording import counted
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import counted, score_text
 
 _COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
 
 
-class ChangesStep(Step):
+class ChangesPanel(WhyPanel):
     key = "why-changes"
     title = "2  Whose scores change?"
     explanation = (
@@ -18,20 +18,22 @@ class ChangesStep(Step):
     )
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
-        plot, look, working = self.plot, self.look, explanation.working
+        plot, look, breakdown = self.plot, self.look, explanation.breakdown
         trace, changed = explanation.trace, explanation.changed
         room = max(int(plot.height() / (1.15 * plot.text_size("0")[1])), 2)
         plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - room, 0.5, ticks=None))
         if not len(changed):
             plot.message("No other score changes.")
-            if trace.experiment.predictor.kind == "bayes":
-                return "The Bayes measure looks at no neighbours, so each score stands alone."
-            return "The new example alters no other example's vote or nearest distances."
+            return breakdown.why_unchanged
         for heading, right in _COLUMNS:
             plot.text(heading, right, 0, look.muted, (1, 0.5))
         shown = changed[: room - 1]
         for row, place in enumerate(shown.tolist(), start=1):
-            example, before, after = explanation.members[place], working.before[place], working.after[place]
+            example, before, after = (
+                explanation.members[place],
+                breakdown.before[place],
+                breakdown.after[place],
+            )
             label = int(trace.stream.labels[example])
             cells = (
                 (f"{example + 1:,}", look.ink),
@@ -44,7 +46,7 @@ class ChangesStep(Step):
             )
             for (text, colour), (_, right) in zip(cells, _COLUMNS, strict=True):
                 plot.text(text, right, -row, colour, (1, 0.5))
-        rising = int((working.after[changed] > working.before[changed]).sum())
+        rising = int((breakdown.after[changed] > breakdown.before[changed]).sum())
         cut = f" The largest {len(shown)} are listed." if len(shown) < len(changed) else ""
         moves = ((rising, "stranger"), (len(changed) - rising, "less strange"))
         effect = " and ".join(f"{counted(count, 'example')} {how}" for count, how in moves if count)

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from tcmviz.explain import Explanation
+from tcmviz.engine.explain import Explanation
+from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.why.step import Step, score_text
-from tcmviz.gui.plotting.axes import Axis, round_up, share
+from tcmviz.gui.panels.why.step import WhyPanel
+from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.gui.text import Text
-from tcmviz.wording import counted, level, p_value_text
+from tcmviz.text.wording import counted, level, p_value_text, score_text
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import View
 
 _STEPS = 200
 
 
-class RankStep(Step):
+class RankPanel(WhyPanel):
     key = "why-rank"
     title = "3  Where does it rank?"
     explanation = (
@@ -27,13 +28,10 @@ class RankStep(Step):
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
         plot, look, ranked = self.plot, self.look, explanation.ranked
-        size, score = len(ranked), explanation.working.score
+        size, score = len(ranked), explanation.breakdown.score
         ends = np.array([explanation.stranger, explanation.stranger + explanation.tied])
         edges = np.unique(np.concatenate([np.linspace(0, size, _STEPS + 1).astype(int), ends]))
-        low, high = -1.1, 1.1
-        if explanation.working.ratio is not None:
-            usual = [each for each in (score, ranked[size // 50], 1) if np.isfinite(each)]
-            low, high = 0, round_up(1.15 * max(usual))
+        low, high = explanation.breakdown.score_range(ranked)
         plot.begin(Axis(0, 1, "", share), Axis(low, high, "score α"))
         plot.boxes((0, ends[0] / size), (low, high), look.muted, 0.16)
         plot.boxes((ends[0] / size, ends[1] / size), (low, high), look.label(explanation.candidate), 0.25)
@@ -56,8 +54,8 @@ class DivisionPanel(Panel):
     key = "why-division"
     title = "4  The p-value, against δ"
     explanation = (
-        "Rule (6). τ is this trial's random number between 0 and 1: counting a random share of the ties "
-        "makes the chance of an error exactly δ. The deterministic TCM has τ = 0."
+        "Vovk's rule (6). τ is this trial's random number between 0 and 1: counting a random share of the "
+        "ties makes the chance of an error exactly δ. The deterministic TCM has τ = 0."
     )
 
     def build(self) -> None:
@@ -82,7 +80,7 @@ class DivisionPanel(Panel):
             f"{rule} = ({explanation.stranger:,} + (1 − {explanation.tau:.4g}) · {explanation.tied:,}) / "
             f"{len(explanation.ranked):,} = {p_value}"
         )
-        inside = explanation.p_values[explanation.candidate] > view.significance
+        inside = in_region(explanation.p_values, view.significance)[explanation.candidate]
         sign, verb = (">", "is in") if inside else ("≤", "is left out of")
         self.comparison.say(
             f"{p_value} {sign} δ = {view.significance:g}, so “{name}” {verb} the region Γ", "accent"

@@ -1,21 +1,14 @@
 """What the steps of an explanation share."""
 
-import math
-
-from tcmviz.explain import Explanation
+from tcmviz.engine.explain import Explanation
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.plotting.axes import number
 from tcmviz.gui.text import Text
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import View
 
 
-def score_text(score: float) -> str:
-    return "∞" if math.isinf(score) else number(float(f"{score:.3g}"))
-
-
-class Step(Panel):
+class WhyPanel(Panel):
     """A picture above a sentence or two that reads it."""
 
     def build(self) -> None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tcmviz.abbreviation import short_names
-from tcmviz.arrays import Ints
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.examples.panel import ExamplesPanel
 from tcmviz.gui.panels.trial import TrialPanel
+from tcmviz.support.arrays import Ints
+from tcmviz.text.abbreviation import short_names
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.view import Focus, View
 
@@ -20,7 +20,7 @@ class SubjectPanel(ExamplesPanel):
         explanation = current_explanation(self.bench, view)
         if explanation and explanation.probe:
             fits = explanation.trace.stream is view.trace.stream
-            return explanation.working.neighbours if fits else np.zeros(0, np.int64), explanation.probe
+            return explanation.breakdown.neighbours if fits else np.zeros(0, np.int64), explanation.probe
         return super().marked(view)
 
 

@@ -1,0 +1,84 @@
+"""A trace made ready for every question about its calibration, at any δ and any trial."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+from tcmviz.analysis.calibration.feedback import Feedback, Repeats
+from tcmviz.analysis.calibration.forced import ForcedChoice
+from tcmviz.analysis.calibration.intervals import binomial_band, rate_interval
+from tcmviz.analysis.calibration.outcomes import Outcomes, OutcomeTable
+from tcmviz.analysis.calibration.parts import Parts, parts_of
+from tcmviz.analysis.calibration.window import WindowBand
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.running import RunningCount, RunningHistogram
+from tcmviz.support.arrays import Floats, Ints
+
+_Value = TypeVar("_Value")
+
+
+class CalibrationStats:
+    """As with a `RunCounts`, a new δ costs one pass over the run, and a new trial none."""
+
+    def __init__(self, run_counts: RunCounts) -> None:
+        self.run_counts, self.trace = run_counts, run_counts.trace
+        self.feedback = Feedback(self.trace)
+        self._latest: dict[str, tuple[object, Any]] = {}
+
+    def prepare(self) -> None:
+        """Do now, on a background thread, what the first frame would otherwise wait for."""
+        binomial_band(0.5, 1)
+        self.parts()
+        _ = self.feedback.peaks, self.feedback.histogram, self.forced, self.window_band, self._outcomes
+
+    def _kept(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
+        if name not in self._latest or self._latest[name][0] != key:
+            self._latest[name] = (key, make())
+        value: _Value = self._latest[name][1]
+        return value
+
+    @cached_property
+    def forced(self) -> ForcedChoice:
+        return ForcedChoice(self.trace)
+
+    @cached_property
+    def window_band(self) -> WindowBand:
+        return WindowBand(self.trace.timetable, self.run_counts.band)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.trace)
+
+    def repeats(self, significance: float) -> Repeats:
+        return self._kept("repeats", significance, lambda: Repeats(self.feedback, significance))
+
+    def forced_errors(self, significance: float) -> RunningCount:
+        return self._kept("forced", significance, lambda: RunningCount(self.forced.errors(significance)))
+
+    def outcomes(self, significance: float, trial: int) -> OutcomeTable:
+        cells = self._kept("outcomes", significance, lambda: self._outcomes.cells(significance))
+        return self._outcomes.table(cells, trial)
+
+    def parts(self, feature: int | None = None) -> Parts:
+        return self._kept("parts", feature, lambda: parts_of(self.trace.stream, feature))
+
+    def errors_by_part(self, parts: Parts, significance: float, trial: int) -> tuple[Ints, Ints]:
+        """The errors and the trials in each part, as arrays of its `shape`."""
+
+        def count() -> RunningHistogram:
+            cells = 2 * parts.members[: len(self.trace)] + self.trace.errors(significance)
+            return RunningHistogram(cells, 2 * math.prod(parts.shape))
+
+        counts = self._kept("by part", (parts, significance), count).upto(trial).reshape(*parts.shape, 2)
+        return counts[..., 1], counts.sum(axis=-1)
+
+    def interval(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
+        """About 95% for the error rate of each group, where the groups share out all trials so far.
+
+        A group has its share of the trials and of the bag alike, so the teacher inflates its variance by
+        about as much as that of the whole count.
+        """
+        return rate_interval(
+            errors, trials, float(self.run_counts.band.inflation(significance, trials.sum()))
+        )

@@ -1,0 +1,58 @@
+"""P-values read as regions, in the terms of Vovk (2004), §1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tcmviz.support.arrays import Bools, Floats
+from tcmviz.text.abbreviation import short_names
+
+
+def in_region(p_values: Floats, delta: float) -> Bools:
+    """Rule (6) of Vovk (2004): a label is in the region if its p-value is above δ."""
+    return p_values > delta
+
+
+@dataclass(frozen=True)
+class Region:
+    members: tuple[int, ...]
+    likeliest: tuple[int, ...]
+    """The labels that share the largest p-value."""
+    confidence: float
+    credibility: float
+
+    def written(self, label_names: tuple[str, ...], width: int = 24) -> str:
+        """The region as a set, cut short to about `width` characters."""
+        if not self.members:
+            return "∅"
+        if len(self.members) == len(label_names) > 4:
+            return f"all {len(label_names)} labels"
+        names = [short_names(label_names, width - 4)[y] for y in self.members]
+        shown = len(names)
+        while shown > 1 and len(", ".join(names[:shown])) > width:
+            shown -= 1
+        rest = f", +{len(names) - shown}" if shown < len(names) else ""
+        return "{" + ", ".join(names[:shown]) + rest + "}"
+
+    @property
+    def term(self) -> str:
+        """The paper's word, which looks at 1% and 5%; or how the region would differ there from this one."""
+        # Rounding undoes the error of 1 − (1 − p), which would move a p-value of exactly 1%.
+        second, size = round(1 - self.confidence, 12), len(self.members)
+        if self.credibility <= 0.05:
+            atypical = "highly atypical (at 1%)" if self.credibility <= 0.01 else "atypical (at 5%)"
+            return atypical if size == 0 else "would be empty at 5%"
+        if second > 0.05:
+            return "uncertain at 5% too" if size > 1 else "would be uncertain at 5%"
+        certain = "highly certain (at 1%)" if second <= 0.01 else "certain (at 5%)"
+        return certain if size == 1 else "would be one label at 5%"
+
+
+def region_of(p_values: Floats, significance: float) -> Region:
+    second, largest = np.sort(p_values)[-2:]
+    return Region(
+        tuple(np.flatnonzero(in_region(p_values, significance)).tolist()),
+        tuple(np.flatnonzero(p_values == largest).tolist()),
+        float(1 - second),
+        float(largest),
+    )

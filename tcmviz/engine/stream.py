@@ -1,0 +1,165 @@
+"""The examples of an experiment, in the order of its trials, with their random numbers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import asdict
+
+from tcmviz.data.dataset import Dataset
+from tcmviz.data.distributions import Distribution
+from tcmviz.data.embedding import Interleaving
+from tcmviz.data.loading import load
+from tcmviz.data.sources import Known, distribution_of
+from tcmviz.experiment import Experiment, Shift
+from tcmviz.predictors.measure import Examples
+from tcmviz.support.arrays import Floats, Ints, read_only
+from tcmviz.support.cache import Cache
+from tcmviz.support.progress import Progress
+from tcmviz.support.randomness import Purpose, uniforms
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Subtracts a centre and divides by a spread that depend on neither labels nor order."""
+
+    centre: Floats
+    spread: Floats
+
+    def apply(self, objects: Floats) -> Floats:
+        return (objects - self.centre) / self.spread
+
+    def undo(self, features: Floats) -> Floats:
+        return features * self.spread + self.centre
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    objects: Floats
+    """In the source's own units. The predictor sees `examples.objects`, which may be scaled."""
+    examples: Examples
+    tau: Floats
+    rows: Ints
+    label_names: tuple[str, ...]
+    feature_names: tuple[str, ...]
+    image_side: int | None
+    scaling: Scaling | None
+    distribution: Distribution | None
+
+    def __len__(self) -> int:
+        return len(self.tau)
+
+    @property
+    def labels(self) -> Ints:
+        return self.examples.labels
+
+    def features_of(self, objects: Floats) -> Floats:
+        """Any objects, as the predictor would see them."""
+        return self.scaling.apply(objects) if self.scaling else objects
+
+    @cached_property
+    def box(self) -> tuple[Floats, Floats]:
+        """The lowest and highest value of each feature. A distribution has its own, whatever the sample."""
+        if self.distribution:
+            return self.distribution.box()
+        return self.objects.min(axis=0), self.objects.max(axis=0)
+
+    @cached_property
+    def interleaving(self) -> Interleaving:
+        """§3.3's embedding of the predictor's features in the line."""
+        low, high = (tuple(self.features_of(corner).tolist()) for corner in self.box)
+        return Interleaving(low, high)
+
+    @cached_property
+    def posterior(self) -> Callable[[Floats], Floats]:
+        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution.
+
+        It must not refer to the stream: the Bayes measure keeps it for as long as the examples live.
+        """
+        distribution, scaling = self.distribution, self.scaling
+        assert distribution is not None
+        return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
+
+    @property
+    def nbytes(self) -> int:
+        derived: int = sum(getattr(each, "nbytes", 0) for each in list(self.examples.derived.values()))
+        return self.objects.nbytes * (3 if self.scaling else 2) + 64 * len(self) + derived
+
+
+_recent: Cache[tuple[object, ...], Stream] = Cache(64 * 2**20, lambda stream: stream.nbytes)
+
+
+def data_key(experiment: Experiment) -> tuple[object, ...]:
+    """Equal for experiments that differ only in predictor and teacher."""
+    return tuple(value for name, value in asdict(experiment).items() if name not in ("predictor", "teacher"))
+
+
+def stream_of(experiment: Experiment, progress: Progress) -> Stream:
+    """Shared between runs on the same data, which lets a measure reuse its work across teachers."""
+    return _recent.get_or_make(data_key(experiment), lambda: build_stream(experiment, progress))
+
+
+def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: bool = False) -> Stream:
+    """A stream that no cache holds on to. With `in_file_order`, a sample of rows is left unshuffled."""
+    source, seed, length = experiment.source, experiment.seed, experiment.length
+    if isinstance(source, Known):
+        distribution: Distribution | None = distribution_of(source)
+        dataset = distribution_of(source).sample(length, seed)
+    else:
+        distribution, dataset = None, load(source, progress)
+    progress.check()
+    chosen = _choose_rows(dataset, experiment)
+    if in_file_order:
+        chosen = np.sort(np.arange(len(dataset.rows))[chosen])
+    objects, labels = dataset.objects[chosen], dataset.labels[chosen]
+    if experiment.shift:
+        objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)
+    scaling = scaling_of(dataset, distribution) if experiment.scale == "standard" else None
+    examples = Examples(
+        read_only(np.ascontiguousarray(scaling.apply(objects) if scaling else objects)),
+        read_only(labels),
+        read_only(uniforms(seed, Purpose.SIGMA, length)),
+        len(dataset.label_names),
+    )
+    return Stream(
+        read_only(objects),
+        examples,
+        read_only(uniforms(seed, Purpose.TAU, length)),
+        read_only(dataset.rows[chosen]),
+        dataset.label_names,
+        dataset.feature_names,
+        dataset.image_side,
+        scaling,
+        distribution,
+    )
+
+
+def scaling_of(dataset: Dataset, distribution: Distribution | None = None) -> Scaling | None:
+    if dataset.objects.shape[1] == 1:
+        return None  # It would change no neighbour on a line, and its rounding would break exact ties.
+    points, weights = distribution.quadrature() if distribution else (dataset.objects, None)
+    # Dividing by a power of two is exact, and keeps huge or tiny features from overflowing when squared.
+    unit = np.ldexp(1.0, np.frexp(np.abs(points).max(axis=0))[1] - 1)
+    centre = np.average(points / unit, axis=0, weights=weights)
+    spread = np.sqrt(np.average((points / unit - centre) ** 2, axis=0, weights=weights))
+    return Scaling(centre * unit, np.where(np.ptp(points, axis=0) > 0, spread * unit, 1.0))
+
+
+def _choose_rows(dataset: Dataset, experiment: Experiment) -> Ints | slice:
+    length, count = experiment.length, len(dataset.labels)
+    chosen: Ints | slice = slice(length)
+    # A distribution's sample is in random order already, and left alone it extends a shorter one.
+    if experiment.order != "file" and not isinstance(experiment.source, Known):
+        chosen = np.argsort(uniforms(experiment.seed, Purpose.SHUFFLE, count), kind="stable")[:length]
+    if experiment.order == "sorted":
+        rows = np.arange(count)[chosen]
+        return rows[np.argsort(dataset.labels[rows], kind="stable")]
+    return chosen
+
+
+def _shifted(objects: Floats, labels: Ints, label_count: int, shift: Shift) -> tuple[Floats, Ints]:
+    after = np.arange(len(labels)) >= shift.trial - 1
+    if shift.kind == "labels":
+        return objects, (labels + after) % label_count
+    return objects + after[:, None] * objects.std(axis=0), labels

@@ -1,0 +1,87 @@
+"""The record of a run. Every number and picture is a function of it, δ and the playhead."""
+
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from tcmviz.engine.regions import in_region
+from tcmviz.engine.stream import Stream
+from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.predictors.measure import Measure
+from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.teachers.timetable import Timetable
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """Its arrays are read-only, with one entry for each finished trial."""
+
+    experiment: Experiment
+    stream: Stream
+    timetable: Timetable
+    measure: Measure | None
+    """None only before the first trial, while the kernels load."""
+    p_values: Floats
+    """Shape (trials, labels)."""
+    feedback: Floats
+    """The p-value of the example learned at the end of each trial, against the bag then; else NaN."""
+    true_p: Floats
+    largest_p: Floats
+    second_p: Floats
+
+    def __len__(self) -> int:
+        return len(self.p_values)
+
+    def __repr__(self) -> str:
+        return f"<Trace of {len(self):,} trials on {self.experiment.source.facts.title}>"
+
+    @property
+    def finished(self) -> bool:
+        return len(self) == self.experiment.length
+
+    @property
+    def label_names(self) -> tuple[str, ...]:
+        return self.stream.label_names
+
+    @property
+    def labels(self) -> Ints:
+        """The true labels, as positions in `label_names`."""
+        return self.stream.labels[: len(self)]
+
+    @property
+    def tau(self) -> Floats:
+        """The τ of each prediction: 0 for the deterministic TCM."""
+        tau = self.stream.tau[: len(self)]
+        return np.broadcast_to(0.0, tau.shape) if self.experiment.predictor.deterministic else tau
+
+    def errors(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+        """Whether each region, at the significance level `delta`, misses the true label."""
+        return ~_held(self.true_p, delta)
+
+    def uncertain(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+        """Whether each region holds more than one label."""
+        return _held(self.second_p, delta)
+
+    def empty(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+        """Whether each region holds no label."""
+        return ~_held(self.largest_p, delta)
+
+    def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
+        """The labels in the region of a trial, counted from 1."""
+        require_whole("The trial", trial, 1, len(self))
+        return tuple(compress(self.label_names, _held(self.p_values[trial - 1], delta)))
+
+    def k_at(self, trial: int) -> int | None:
+        """The vote's K, or the ratio's k if above 1, at a trial counted from 1."""
+        return self.experiment.predictor.k_at(int(self.timetable.known[trial - 1]) + 1)
+
+    @property
+    def nbytes(self) -> int:
+        return self.p_values.nbytes + 80 * len(self) + self.stream.nbytes
+
+
+def _held(p_values: Floats, delta: float) -> Bools:
+    require_significance(delta)
+    return in_region(p_values, delta)

@@ -1,0 +1,1 @@
+"""What is read and written: sessions, saved experiments, lessons and exports."""

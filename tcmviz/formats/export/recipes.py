@@ -1,0 +1,59 @@
+"""The command, and the Python, that repeat a run."""
+
+import shlex
+from pprint import pformat
+from typing import Any
+
+from tcmviz.data.dataset import Dataset
+from tcmviz.data.sources import Arrays
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.options.recovering import nameable_options, options_of
+from tcmviz.options.words import as_words
+from tcmviz.teachers.teacher import OwnTeacher
+
+MOST_SPELLED_NUMBERS = 200_000
+_LINE_LENGTH = 88
+
+
+def as_command(experiment: Experiment, significance: float) -> str:
+    """Quoted for a POSIX shell."""
+    words = as_words({**options_of(experiment), "delta": float(significance)})
+    return shlex.join(["tcmviz", "run", *words])
+
+
+def as_python(experiment: Experiment, significance: float) -> str:
+    """A script that leaves the run in `trace`. Arrays and a learning function are spelled out in it."""
+    options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
+    values: dict[str, list[Any]] = _spelled(source.dataset) if isinstance(source, Arrays) else {}
+    arguments = list(values) or [repr(options.pop("data"))]
+    arguments += [f"{name}={value!r}" for name, value in options.items()]
+    if isinstance(teacher, OwnTeacher):
+        _require_few(len(teacher.values))
+        values["revealed"] = [example or None for example in teacher.values]
+        arguments.append("teacher=revealed")
+    lines = [f"{name} = {pformat(value, width=_LINE_LENGTH, compact=True)}" for name, value in values.items()]
+    lines += [_call("trace = tcmviz.run", arguments), f"print(tcmviz.summary(trace, {float(significance)}))"]
+    return "\n".join(["import tcmviz", "", *lines, ""])
+
+
+def _spelled(dataset: Dataset) -> dict[str, list[Any]]:
+    _require_few(dataset.objects.size)
+    side = dataset.image_side
+    objects = dataset.objects.reshape(-1, side, side) if side else dataset.objects
+    return {"X": objects.tolist(), "y": [dataset.label_names[label] for label in dataset.labels]}
+
+
+def _require_few(numbers: int) -> None:
+    if numbers > MOST_SPELLED_NUMBERS:
+        raise Refusal(
+            f"The run was given {numbers:,} numbers from Python, and a script spells out at most "
+            f"{MOST_SPELLED_NUMBERS:,}: keep the code that made them."
+        )
+
+
+def _call(start: str, arguments: list[str]) -> str:
+    line = f"{start}({', '.join(arguments)})"
+    if len(line) <= _LINE_LENGTH:
+        return line
+    return "\n".join([f"{start}(", *(f"    {argument}," for argument in arguments), ")"])

@@ -1,0 +1,52 @@
+"""The lesson file, as docs/teaching.md describes it."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from tcmviz.formats.session import MAX_PINS, ControlName, Display, TabName
+
+FORMAT = 2
+MAX_STEPS = 200
+
+Words = Annotated[str, Meta(min_length=1, max_length=2_000)]
+Title = Annotated[str, Meta(min_length=1, max_length=120)]
+
+
+class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What is left out carries over from the step before, except the last four."""
+
+    text: Words
+    stand_in_text: Words | None = None
+    experiment: dict[str, Any] | None = None
+    pins: Annotated[tuple[dict[str, Any], ...], Meta(max_length=MAX_PINS)] | None = None
+    delta: float | None = None
+    trial: Annotated[int, Meta(ge=0)] | Literal["end"] | None = None
+    tab: TabName | None = None
+    page: str | None = None
+    display: Display | None = None
+    controls: tuple[ControlName, ...] | None = None
+    panels: tuple[str, ...] = ()
+    conceal: bool = False
+    probe: Annotated[tuple[float, ...], Meta(min_length=1, max_length=2)] | None = None
+    play: Literal[1, 3, 10, 30, 100, 300, 1_000] | None = None
+
+
+class Step(StepView, frozen=True, kw_only=True):
+    question: Words | None = None
+    choices: Annotated[tuple[Title, ...], Meta(max_length=6)] = ()
+    answer: int | None = None
+    reveal: StepView | None = None
+
+    def __post_init__(self) -> None:
+        if (self.question is None) != (self.reveal is None):
+            raise ValueError("a question and its `reveal` go together")
+        if self.choices and (self.question is None or self.answer not in range(1, len(self.choices) + 1)):
+            raise ValueError(f"`choices` needs a `question`, and an `answer` from 1 to {len(self.choices)}")
+
+
+class LessonFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: int
+    title: Title
+    stand_in: str | None = None
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=MAX_STEPS)]

@@ -1,0 +1,149 @@
+"""From a lesson file to slides, each with the whole session that it shows."""
+
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tcmviz.data.sources import BUILT_IN
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.formats.lessons.format import FORMAT, LessonFile, Step, StepView
+from tcmviz.formats.session import ControlName, Session
+from tcmviz.options.building import build_experiment
+from tcmviz.options.keywords import checked_options
+from tcmviz.options.table import of_part, without
+from tcmviz.predictors.ratio import Ratio
+from tcmviz.support.progress import Progress
+from tcmviz.support.resources import asset
+
+LESSON_SUFFIX = ".toml"
+_LARGEST_FILE = 2**20
+
+
+@dataclass(frozen=True)
+class Slide:
+    """A step, or the reveal that follows its question."""
+
+    text: str = ""
+    session: Session = Session()  # noqa: RUF009 (it is frozen)
+    controls: tuple[ControlName, ...] = ()
+    panels: tuple[str, ...] = ()
+    conceal: bool = False
+    probe: tuple[float, ...] | None = None
+    play: int | None = None
+    step: int = 0
+    question: str | None = None
+    choices: tuple[str, ...] = ()
+    answer: int | None = None
+    """The right choice, from 0. Only a reveal has it."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    path: Path
+    title: str
+    slides: tuple[Slide, ...]
+    uses_stand_in: bool
+
+
+def built_in_lessons() -> list[Path]:
+    return sorted(asset("lessons").glob(f"*{LESSON_SUFFIX}"))
+
+
+def read_lesson_file(path: Path) -> LessonFile:
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise Refusal("it is over 1 MB")
+        contents = tomllib.loads(path.read_text("utf-8-sig"))
+        if isinstance(version := contents.get("format"), int) and version > FORMAT:
+            raise Refusal(f"its format {version} needs a newer tcmviz")
+        return msgspec.convert(contents, LessonFile)
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as problem:
+        cause = "it is not UTF-8 text" if isinstance(problem, UnicodeError) else str(problem).rstrip(".")
+        raise Refusal(f"{path.name} cannot be opened as a lesson: {cause}.") from None
+
+
+def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
+    """Without `usps_wanted`, a lesson that names a stand-in uses it in place of USPS."""
+    file = read_lesson_file(path)
+    builder = _Builder(path, file.format, None if usps_wanted else file.stand_in, progress)
+    slides = [Slide()]
+    for number, step in enumerate(file.steps, start=1):
+        try:
+            slides += builder.slides_of(step, replace(slides[-1], step=number))
+        except Refusal as refusal:
+            raise Refusal(f"Step {number} of {path.name}: {refusal}") from None
+    return Lesson(path, file.title, tuple(slides[1:]), builder.stand_in is not None)
+
+
+@dataclass(frozen=True)
+class _Builder:
+    path: Path
+    format: int
+    stand_in: str | None
+    progress: Progress
+
+    def slides_of(self, step: Step, before: Slide) -> list[Slide]:
+        asked = replace(self._slide(step, before), question=step.question, choices=step.choices)
+        if step.reveal is None:
+            return [asked]
+        answer = step.answer - 1 if step.choices and step.answer else None
+        return [asked, replace(self._slide(step.reveal, asked), choices=step.choices, answer=answer)]
+
+    def _slide(self, setting: StepView, before: Slide) -> Slide:
+        earlier = before.session
+        experiment = self._experiment(setting.experiment or {}, earlier.experiment)
+        pins = (
+            earlier.pins
+            if setting.pins is None
+            else tuple(self._experiment(pin, experiment) for pin in setting.pins)
+        )
+        trial = (
+            experiment.length
+            if setting.trial == "end"
+            else earlier.trial
+            if setting.trial is None
+            else setting.trial
+        )
+        session = Session(
+            experiment,
+            earlier.significance if setting.delta is None else setting.delta,
+            min(trial, experiment.length),
+            setting.tab or earlier.tab,
+            setting.page or ("" if setting.tab else earlier.page),
+            setting.display or earlier.display,
+            pins,
+        )
+        text = (self.stand_in and setting.stand_in_text) or setting.text
+        controls = before.controls if setting.controls is None else setting.controls
+        return Slide(
+            _paragraphs(text),
+            session,
+            controls,
+            setting.panels,
+            setting.conceal,
+            setting.probe,
+            setting.play,
+            before.step,
+        )
+
+    def _experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
+        """Naming the data starts afresh; otherwise the options are laid over the experiment before."""
+        options = checked_options(keys)
+        if "data" in options:
+            data = self.stand_in if options["data"] == "usps" and self.stand_in else options["data"]
+            located = data if data in BUILT_IN else str(self.path.parent / data)
+            reading = of_part(options, "source", "table") | {"data": located, "n": 1}
+            source = build_experiment(reading, progress=self.progress).source
+            before, options = Experiment().with_source(source), without(options, "source", "table")
+            if self.format == 1 and source.facts.features > 1:  # Its words were written for this default.
+                before = before.with_predictor(Ratio())
+        return build_experiment(options, before, progress=self.progress)
+
+
+def _paragraphs(text: str) -> str:
+    """Lines in the file are wrapped to taste; a blank line starts a paragraph."""
+    return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))

@@ -1,0 +1,109 @@
+"""Saving a session as a JSON file, and opening it again. docs/saving.md describes the format."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tcmviz.data.tables.choices import TABLE_SUFFIXES
+from tcmviz.errors import Refusal
+from tcmviz.formats.saved.document import document_of, laid_out, session_of
+from tcmviz.formats.saved.migrations import VERSION, migrate
+from tcmviz.formats.saved.tables import tables_in
+from tcmviz.formats.session import Session
+from tcmviz.support.atomic import replacing
+from tcmviz.text.wording import shortened
+
+FORMAT = "tcmviz-experiment"
+# Room for a few learning functions written out over the longest run.
+MAX_BYTES = 64_000_000
+
+
+def is_experiment_file(path: Path) -> bool:
+    """By its suffix, or else by how it begins. Any other file is taken for a table."""
+    return path.suffix.lower() == ".json" or _begins_as_experiment(path)
+
+
+def save_session(session: Session, path: Path) -> None:
+    _protect_tables(session, path)
+    with replacing(path) as draft:
+        document = {"format": FORMAT, "version": VERSION, "session": document_of(session, _real(path))}
+        # A file name that is not Unicode becomes JSON's own escapes.
+        data = f"{laid_out(document)}\n".encode(errors="backslashreplace")
+        if len(data) > MAX_BYTES:
+            raise Refusal(
+                f"The experiment passes the limit of {MAX_BYTES // 10**6} MB: "
+                "unpin runs that have their own learning function."
+            )
+        draft.write_bytes(data)
+
+
+def load_session(path: Path) -> Session:
+    """Tables are not read or checked here, so that one that has moved can still be located."""
+    document = _parsed(path)
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise Refusal(f"{path} is not a tcmviz experiment: open one that tcmviz saved, or a table as CSV.")
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise _damaged(path, "it has no version number")
+    if version > VERSION:
+        raise Refusal(
+            f"{path} was saved by a newer tcmviz, as version {shortened(str(version), 9)} of the format: "
+            "upgrade tcmviz to open it."
+        )
+    try:
+        migrate(document.get("session"), version)
+        return session_of(document.get("session"), _real(path))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise _damaged(path, str(error).replace("`$", "`session")) from None
+    except Refusal as refusal:
+        raise Refusal(f"{path} cannot be opened. {shortened(str(refusal), 400)}") from None
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _parsed(path: Path) -> Any:
+    try:
+        if not path.is_file():
+            problem = "is not a file" if path.exists() else "does not exist"
+            raise Refusal(f"{path} {problem}: give the path of a saved experiment.")
+        if path.stat().st_size > MAX_BYTES:
+            raise Refusal(
+                f"{path} is larger than any saved experiment ({MAX_BYTES // 10**6} MB): choose another file."
+            )
+        data = path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"{path} cannot be read ({error.strerror}): check its permissions.") from None
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        raise _damaged(path, f"the JSON breaks off or goes wrong at line {error.lineno}") from None
+    except (ValueError, RecursionError):
+        raise _damaged(path, "it is not JSON in UTF-8") from None
+
+
+def _damaged(path: Path, how: str) -> Refusal:
+    return Refusal(f"{path} is damaged ({shortened(how, 240)}): correct it, or open another copy.")
+
+
+def _begins_as_experiment(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return f'"format": "{FORMAT}"'.encode() in file.read(100)
+    return False
+
+
+def _protect_tables(session: Session, path: Path) -> None:
+    target = _real(path)
+    is_in_use = target in {_real(Path(table.path)) for table in tables_in(session)}
+    if is_in_use or target.suffix.lower() in TABLE_SUFFIXES:
+        raise Refusal(f"{path} is the name of a table: save the experiment under a new name ending in .json.")
+    with suppress(OSError):
+        if target.is_file() and target.stat().st_size and not is_experiment_file(target):
+            raise Refusal(f"{path} holds something else: save the experiment under a name ending in .json.")

@@ -1,0 +1,91 @@
+"""The tables that a session refers to, and pointing it at one that has moved or changed."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tcmviz.data.loading import TableMoved, digest_of, open_table, require_unchanged
+from tcmviz.data.sources import Table
+from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
+from tcmviz.formats.session import Session
+from tcmviz.support.progress import Progress
+
+
+def tables_in(session: Session) -> list[Table]:
+    """One for each file, the experiment's own first."""
+    files: dict[tuple[str, str], Table] = {}
+    for run in (session.experiment, *session.pins):
+        if isinstance(run.source, Table):
+            files.setdefault((run.source.path, run.source.sha256), run.source)
+    return list(files.values())
+
+
+def moved_tables(session: Session) -> Iterator[TableMoved]:
+    for table in tables_in(session):
+        try:
+            require_unchanged(table)
+        except TableMoved as moved:
+            yield moved
+
+
+def reads(experiment: Experiment, table: Table) -> bool:
+    """Whether it uses the same contents, however it understands them."""
+    return isinstance(experiment.source, Table) and experiment.source.sha256 == table.sha256
+
+
+def is_copy(path: Path, table: Table) -> bool:
+    return digest_of(path) == table.sha256
+
+
+def relocated(session: Session, table: Table, path: Path) -> Session:
+    """`path` holds a copy of the table."""
+    return _with_each(session, table, lambda old: replace(old, path=str(path.resolve())))
+
+
+def with_changes_accepted(session: Session, table: Table, path: Path, progress: Progress) -> Session:
+    """`path` takes the table's place although it differs, and is read with the choices on record."""
+    return _with_each(session, table, cache(lambda old: open_table(path, old.choices, progress)[0]))
+
+
+def with_table_found(
+    session: Session, path: Path, progress: Progress, report: Callable[[list[str]], None]
+) -> Session | None:
+    """If `path` is a table gone astray, by its contents or else by its name, the session that uses it."""
+    moved = [moved.table for moved in moved_tables(session)]
+    for table in moved:
+        if is_copy(path, table):
+            return relocated(session, table, path)
+    for table in moved:
+        if Path(table.path).name == path.name:
+            report(
+                [f"{path} has changed since the experiment was saved: the results are not the saved ones."]
+            )
+            return with_changes_accepted(session, table, path, progress)
+    if isinstance(own := session.experiment.source, Table) and not is_copy(path, own):
+        report([f"{path} is not the table that the experiment was saved with: it is read afresh."])
+    return None
+
+
+def with_table(experiment: Experiment, table: Table) -> Experiment:
+    """The same settings, as far as they fit, on another reading of the table. A whole run stays whole."""
+    before, moved = experiment.source.facts, experiment.with_source(table)
+    if (before.features == 1) == (table.features == 1):
+        with suppress(Refusal):  # Too many features to interleave.
+            moved = moved.with_predictor(experiment.predictor)
+    moved = moved.with_length(table.rows if experiment.length == before.rows else experiment.length)
+    shift = experiment.shift if experiment.shift and experiment.shift.trial <= moved.length else None
+    scale = experiment.scale if before.images == table.images else moved.scale
+    return moved.but(order=experiment.order, scale=scale, shift=shift)
+
+
+def _with_each(session: Session, table: Table, successor: Callable[[Table], Table]) -> Session:
+    def renewed(run: Experiment) -> Experiment:
+        if isinstance(run.source, Table) and reads(run, table):
+            return with_table(run, successor(run.source))
+        return run
+
+    return replace(session, experiment=renewed(session.experiment), pins=tuple(map(renewed, session.pins)))

@@ -1,0 +1,44 @@
+"""An experiment and the way it is being looked at: what is saved, and what a lesson sets."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.support.limits import MAX_ROWS, require_significance, require_whole
+
+MAX_PINS = 6
+
+TabName = Literal["live", "calibration", "tuning", "theory"]
+ControlName = Literal[
+    "data", "length", "noise", "seed", "order", "scale", "shift", "assumption",
+    "delta", "levels",
+    "lag", "laziness", "promise", "ideal",
+    "predictor", "k", "k-factors", "by-label", "deterministic",
+    "pins",
+]  # fmt: skip
+
+
+class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    rates: bool = False
+    """Cumulative curves as shares of the trials, not counts."""
+    several_levels: bool = False
+    """Curves for 1% to 5% at once, as in the paper's Figures 1–3."""
+    ideal_behind: bool = False
+    """The ideal teacher's curves, on the same data, behind the present ones."""
+
+
+class Session(Struct, frozen=True, forbid_unknown_fields=True):
+    experiment: Experiment = Experiment()
+    significance: float = DEFAULT_SIGNIFICANCE
+    trial: int = 0
+    tab: TabName = "live"
+    page: str = ""
+    """A page of the tab; empty for its first."""
+    display: Display = Display()
+    pins: tuple[Experiment, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_significance(self.significance)
+        require_whole("The trial", self.trial, 0, MAX_ROWS)
+        require_whole("The number of pinned runs", len(self.pins), 0, MAX_PINS)

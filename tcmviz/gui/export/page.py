@@ -1,0 +1,125 @@
+"""What an exported picture shows: a page or one panel, without its controls, above a caption."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QRegion
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QAbstractSpinBox,
+    QComboBox,
+    QLineEdit,
+    QProgressBar,
+    QWidget,
+)
+
+from tcmviz.errors import Refusal
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.controls.bound import Control
+from tcmviz.gui.export.faults import faults_raised
+from tcmviz.gui.panel_area import PanelArea
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.text.captions import caption
+from tcmviz.text.wording import level
+from tcmviz.workbench.view import View
+
+_MARGIN, _GAP = 12, 6
+_CAPTION_SIZE = 11
+_WRAPPED = Qt.AlignmentFlag.AlignLeft.value | Qt.TextFlag.TextWordWrap.value
+_CONTROLS = (QAbstractButton, QAbstractSlider, QAbstractSpinBox, QComboBox, QLineEdit, QProgressBar, Control)
+
+
+def view_on_show(bridge: Bridge) -> View:
+    if bridge.view is None:
+        raise Refusal("There is nothing to export yet: wait for the run to start.")
+    return bridge.view
+
+
+@dataclass(frozen=True)
+class ExportPage:
+    """It holds no picture of its own: it is always what the panel area shows at the moment."""
+
+    bridge: Bridge
+    panel_area: PanelArea
+    panel: Panel | None = None
+    """None for the whole page."""
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [self.panel] if self.panel else self.panel_area.panels
+
+    @property
+    def name(self) -> str:
+        """A name for its file."""
+        bench = self.bridge.bench
+        page = f"{bench.tab}-{tab_named(bench.tab).page(bench.page).key}"
+        return self.panel.key if self.panel else "-".join(bench.enlarged) or page
+
+    @property
+    def caption(self) -> str:
+        view = view_on_show(self.bridge)
+        experiment = view.experiment
+        lines = [
+            caption(experiment),
+            f"δ = {level(view.significance)} · trial {view.trial:,} of {experiment.length:,}",
+        ]
+        if view.comparisons:
+            lines.append("Compared with " + " · ".join(other.title for other in view.comparisons))
+        return "\n".join(lines)
+
+    @property
+    def size(self) -> QSize:
+        corner, margin = self._caption_box().bottomRight(), theme.current().px(_MARGIN)
+        return QSize(corner.x() + 1 + margin, corner.y() + 1 + margin)
+
+    def paint(self, painter: QPainter) -> None:
+        """Fills `size`, from the painter's origin."""
+        look, box = theme.current(), self._caption_box()
+        origin = QPoint(look.px(_MARGIN), look.px(_MARGIN)) - self._area().topLeft()
+        with faults_raised():
+            for part in self._parts():
+                _paint_widget(painter, part, origin + part.mapTo(self.panel_area, QPoint()))
+        painter.fillRect(box.left(), box.top() - look.px(_GAP), box.width(), 1, QColor(look.rule))
+        painter.setFont(look.font(_CAPTION_SIZE))
+        painter.setPen(QColor(look.muted))
+        painter.drawText(box, _WRAPPED | Qt.TextFlag.TextDontClip.value, self.caption)
+
+    def _parts(self) -> list[QWidget]:
+        """What the tab's banner says belongs to the page, but not to one panel of it."""
+        banner = None if self.panel or self.bridge.bench.enlarged else self.panel_area.banner
+        return [*(_content_of(banner) if banner else []), *self.panels]
+
+    def _area(self) -> QRect:
+        boxes = (QRect(part.mapTo(self.panel_area, QPoint()), part.size()) for part in self._parts())
+        return reduce(QRect.united, boxes, QRect())
+
+    def _caption_box(self) -> QRect:
+        look, area = theme.current(), self._area()
+        box = QRect(look.px(_MARGIN), look.px(_MARGIN + 2 * _GAP) + area.height(), area.width(), 0)
+        metrics = QFontMetrics(look.font(_CAPTION_SIZE))
+        box.setHeight(metrics.boundingRect(box, _WRAPPED, self.caption).height())
+        return box
+
+
+def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
+    """Drawn afresh, not copied from the screen, so that it is sharp at any scale and text stays text."""
+    painter.save()
+    painter.translate(corner)
+    painter.setClipRect(widget.rect(), Qt.ClipOperation.IntersectClip)
+    if isinstance(widget, Plot):
+        widget.render(painter, QRectF(widget.rect()), widget.rect())
+    else:
+        widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
+        for child in _content_of(widget):
+            _paint_widget(painter, child, child.pos())
+    painter.restore()
+
+
+def _content_of(widget: QWidget) -> list[QWidget]:
+    shown = (child for child in widget.children() if isinstance(child, QWidget) and child.isVisible())
+    return [child for child in shown if not child.isWindow() and not isinstance(child, _CONTROLS)]

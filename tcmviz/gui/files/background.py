@@ -1,0 +1,70 @@
+"""Reading in the background, with the answer brought back to the window's thread."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject
+
+from tcmviz.errors import Cancelled
+from tcmviz.gui.bridge import Bridge
+from tcmviz.support.progress import Progress
+from tcmviz.workbench.notices import Notice, Remedy
+
+_Result = TypeVar("_Result")
+
+_UNNOTICED_SECONDS = 0.25
+
+
+class BackgroundTask(QObject):
+    """One job at a time: starting another cancels the last, whose answer is never heard."""
+
+    def __init__(self, bridge: Bridge, worker_name: str, parent: QObject) -> None:
+        super().__init__(parent)
+        self._bench, self._worker = bridge.bench, bridge.bench.worker(worker_name)
+        self._on_answer: Callable[[Any], object] | None = None
+        self._waiting: Notice | None = None
+        self._hidden: Notice | None = None
+        self._is_announced = False
+        bridge.ticked.connect(self._poll)
+
+    def start(
+        self,
+        job: Callable[[Progress], _Result],
+        on_answer: Callable[[_Result | Exception], object],
+        activity: str = "",
+    ) -> None:
+        """If the job lasts, `activity` is shown as a notice with a button that cancels it."""
+
+        def attempt(progress: Progress) -> list[_Result | Exception]:
+            try:
+                return [job(progress)]
+            except Cancelled:
+                raise
+            except Exception as failure:
+                return [failure]
+
+        self.cancel()
+        self._on_answer, self._is_announced = on_answer, False
+        self._waiting = Notice(activity, remedy=Remedy("Cancel", self.cancel)) if activity else None
+        self._worker.request(object(), attempt)
+
+    def cancel(self) -> None:
+        self._worker.cancel()
+        self._worker.outcome = None
+        if self._waiting and self._bench.notice is self._waiting:
+            self._bench.notice = self._hidden
+        self._on_answer = self._waiting = self._hidden = None
+
+    @property
+    def lasting(self) -> bool:
+        """Under way for long enough to be worth showing."""
+        return self._on_answer is not None and self._worker.seconds_since_request > _UNNOTICED_SECONDS
+
+    def _poll(self) -> None:
+        if self._on_answer and self._worker.outcome:
+            on_answer, answer = self._on_answer, self._worker.outcome.value
+            self.cancel()
+            on_answer(answer)
+        elif self._waiting and self.lasting and not self._is_announced:
+            self._is_announced = True
+            self._hidden, self._bench.notice = self._bench.notice, self._waiting

@@ -1,0 +1,93 @@
+"""The part of the window that shows the chosen page's panels."""
+
+from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.gui.tabs.layout import Banner, Place
+from tcmviz.gui.text import Text
+
+
+class PanelArea(QWidget):
+    """Panels are made when first shown and then kept. Only the visible ones are drawn."""
+
+    menu_wanted = Signal(Panel)
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._bridge = bridge
+        self._panels: dict[type[Panel], Panel] = {}
+        self._banners: dict[type[Banner], Banner] = {}
+        self.panels: list[Panel] = []
+        """Those on show."""
+        self.banner: Banner | None = None
+        self._floor = QWidget()
+        self._floor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(14, 4, 8, 4)
+        self._column.addWidget(self._floor, 1)
+        self._veil = Text("Running…", size=theme.LARGE, tone="muted", align=Qt.AlignmentFlag.AlignCenter)
+        self._veil.setParent(self)
+        self._veil.setAutoFillBackground(True)
+        self._veil.hide()
+        bridge.view_changed.connect(self.draw)
+
+    def panel(self, key: str) -> Panel:
+        return next(panel for panel in self.panels if panel.key == key)
+
+    def veil(self, veiled: bool) -> None:
+        self._veil.setVisible(veiled)
+        if veiled:
+            self._veil.setGeometry(self.rect())
+            self._veil.raise_()
+
+    def enlarge_next(self) -> None:
+        """Each panel of the page fills it in turn, and then all are shown again."""
+        bench = self._bridge.bench
+        turns = [(), *((place.panel.key,) for place in tab_named(bench.tab).page(bench.page).places), ()]
+        bench.enlarged = turns[turns.index(bench.enlarged) + 1] if bench.enlarged in turns else ()
+
+    def draw(self) -> None:
+        view, bench = self._bridge.view, self._bridge.bench
+        if view is None:
+            return
+        tab = tab_named(bench.tab)
+        page = tab.page(bench.page)
+        self._show_banner(tab.banner)
+        if self.banner:
+            self.banner.draw(view)
+        self._column.activate()
+        self._arrange(page.arranged(view, bench.enlarged))
+        for panel in self.panels:
+            panel.show_view(view)
+
+    def _show_banner(self, kind: type[Banner] | None) -> None:
+        if kind and kind not in self._banners:
+            self._banners[kind] = kind(self._bridge)
+            self._column.insertWidget(0, self._banners[kind])
+        self.banner = self._banners[kind] if kind else None
+        for banner in self._banners.values():
+            banner.setVisible(banner is self.banner)
+
+    def _arrange(self, places: list[Place]) -> None:
+        self.panels = [self._panels.get(place.panel) or self._make(place.panel) for place in places]
+        gap_across, gap_down = theme.current().px(16), theme.current().px(8)
+        width, height = self._floor.width() + gap_across, self._floor.height() + gap_down
+        for place, panel in zip(places, self.panels, strict=True):
+            left, right = (round(share * width) for share in place.across)
+            top, bottom = (round(share * height) for share in place.down)
+            panel.setGeometry(QRect(left, top, right - left - gap_across, bottom - top - gap_down))
+        for panel in self._panels.values():
+            panel.setVisible(panel in self.panels)
+
+    def _make(self, kind: type[Panel]) -> Panel:
+        panel = self._panels[kind] = kind(self._bridge, self._floor)
+        panel.menu_wanted.connect(lambda: self.menu_wanted.emit(panel))
+        return panel
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._bridge.redraw()

@@ -1,0 +1,115 @@
+"""Every option, once. The flags, Python keywords, lesson keys and "Copy as command" all come from here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from types import UnionType
+from typing import Annotated, Any, Literal, TypedDict, Union, get_args, get_origin, get_type_hints
+
+from tcmviz.data.sources import BUILT_IN
+from tcmviz.experiment import Order, Scale, Shift
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
+from tcmviz.teachers.laziness import ByChance, Every, StopsAfter, sparse_laziness
+
+Part = Literal["source", "experiment", "shift", "table", "kind", "parameter", "switch", "lag", "laziness"]
+"""What an option sets. Every predictor has each switch. One shift, lag or laziness excludes the rest."""
+
+
+@dataclass(frozen=True)
+class Option:
+    part: Part
+    help: str
+    metavar: str | None = None
+    field: str = ""
+    """Of the experiment or a table's choices, if it has another name than the option."""
+    make: Any = None
+    """From the option's value to its shift, lag or laziness."""
+
+
+class Options(TypedDict, total=False):
+    """One that is left out leaves its setting as it is."""
+
+    noise: Annotated[float, Option("source", "a synthetic source's overlap or noise", "X")]
+    drawing: Annotated[Sequence[Sequence[float]], Option("source", "a drawn source, as a,b,c;d,e,f", "ROWS")]
+    n: Annotated[int, Option("experiment", "how many examples (5,000, or all of a table)", field="length")]
+    seed: Annotated[int, Option("experiment", "decides every random number (0)")]
+    order: Annotated[Order, Option("experiment", "sorted means by label (shuffled)")]
+    scale: Annotated[Scale, Option("experiment", "standard for tables, none for images and synthetic data")]
+    shift_objects: Annotated[
+        int, Option("shift", "move the objects from trial T on", "T", make=partial(Shift, "objects"))
+    ]
+    shift_labels: Annotated[
+        int, Option("shift", "turn each label into the next from T on", "T", make=partial(Shift, "labels"))
+    ]
+
+    label: Annotated[str | int, Option("table", "the label column, by name or by number from 1", "COLUMN")]
+    features: Annotated[Sequence[str | int], Option("table", "the feature columns, likewise", "A,B")]
+    header: Annotated[bool, Option("table", "whether the first row names the columns")]
+    separator: Annotated[str, Option("table", "one character, 'tab' or 'space'", "S")]
+    decimal: Annotated[str, Option("table", "'.' or ','", "MARK")]
+    sheet: Annotated[str | int, Option("table", "a workbook's sheet", "NAME")]
+    keep_case: Annotated[bool, Option("table", "keep labels such as Yes and yes apart")]
+    images: Annotated[bool, Option("table", "whether rows are square pictures")]
+
+    predictor: Annotated[str, Option("kind", "the strangeness measure (by the data's shape)", "KIND")]
+    k: Annotated[int, Option("parameter", "a constant K, or the ratio predictor's k")]
+    k_growth: Annotated[
+        Sequence[float] | Schedule, Option("parameter", "K = C·n^A·(ln n)^B (1,0.4)", "C,A[,B]")
+    ]
+    interleave: Annotated[bool, Option("parameter", "fold 2 to 8 features on a line, as the paper does")]
+    by_label: Annotated[bool, Option("switch", "the label-conditional TCM")]
+    deterministic: Annotated[bool, Option("switch", "no smoothing")]
+
+    lag: Annotated[int, Option("lag", "each label comes L trials late", "L", make=FixedLag)]
+    lag_growth: Annotated[float, Option("lag", "label n comes R·n trials late", "R", make=GrowingLag)]
+    lag_random: Annotated[int, Option("lag", "each label comes 0 to L trials late", "L", make=RandomLag)]
+    every: Annotated[int, Option("laziness", "only every K-th label comes", "K", make=Every)]
+    probability: Annotated[float, Option("laziness", "each comes with probability P", "P", make=ByChance)]
+    sparse: Annotated[
+        str,
+        Option(
+            "laziness",
+            "labels only at k^A, C^k, exp(sqrt(k)) or exp(sqrt(k)/ln(k))",
+            "FORMULA",
+            make=sparse_laziness,
+        ),
+    ]
+    stop_after: Annotated[int, Option("laziness", "only the first M labels come", "M", make=StopsAfter)]
+
+
+class _WithData(TypedDict, total=False):
+    """In Python the data comes first, and unnamed."""
+
+    data: Annotated[str, Option("source", f"a table, or one of: {', '.join(BUILT_IN)}", "NAME|PATH")]
+
+
+Given = Mapping[str, Any]
+"""Checked values for some of the options, with tuples for lists."""
+
+_HINTS = get_type_hints(_WithData, include_extras=True) | get_type_hints(Options, include_extras=True)
+OPTIONS: dict[str, Option] = {name: get_args(hint)[1] for name, hint in _HINTS.items()}
+TYPES: dict[str, Any] = {name: get_args(hint)[0] for name, hint in _HINTS.items()}
+
+
+def alternatives(kind: Any) -> tuple[Any, ...]:
+    """The types of a union, the usual one first."""
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+
+
+def of_part(options: Given, *parts: Part) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if OPTIONS[name].part in parts}
+
+
+def without(options: Given, *names_or_parts: str) -> dict[str, Any]:
+    return {
+        name: value for name, value in options.items() if not {name, OPTIONS[name].part} & {*names_or_parts}
+    }
+
+
+def keyword_help() -> str:
+    return "\n".join(f"{name}\n    {each.help}" for name, each in without(OPTIONS, "data").items())
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

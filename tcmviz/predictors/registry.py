@@ -1,0 +1,35 @@
+"""Every kind of predictor by its tag, and the choice of a default among them."""
+
+from tcmviz.data.sources import Facts
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.bayes import Bayes
+from tcmviz.predictors.ratio import Ratio
+from tcmviz.predictors.vote import Vote
+
+PREDICTORS: dict[str, type[Predictor]] = {each().kind: each for each in (Vote, Ratio, Bayes)}
+
+_FEW_LABELS = 3
+_MANY_REPEATS = 0.5
+
+
+def default_predictor(facts: Facts) -> tuple[Predictor, str]:
+    """With the reason. From the shape alone: a look at who has which label would void the guarantee."""
+    vote, ratio = "The vote is the default for this data: ", "The ratio is the default for this data: "
+    if facts.features == 1:
+        return Vote(), vote + "it has one feature, as in the paper's construction."
+    if facts.images:
+        return Ratio(), ratio + "its objects are images, which lie close to others of their label."
+    if facts.rows and facts.repeats >= _MANY_REPEATS * facts.rows:
+        return Vote(), vote + "most of its objects repeat, which would tie the ratio at 0/0."
+    if facts.labels and facts.labels <= _FEW_LABELS:
+        return (
+            Vote(),
+            vote + f"it has only {facts.labels} labels, and a vote copes better with their overlap.",
+        )
+    return Ratio(), ratio + "it has many labels, and a vote would keep either one of them or all."
+
+
+def moved_to(predictor: Predictor, facts: Facts) -> Predictor:
+    """The default for other data, with those of this predictor's settings that carry over."""
+    default = default_predictor(facts)[0]
+    return predictor.for_other_data() if default.kind == predictor.kind else default.replacing(predictor)

@@ -1,0 +1,129 @@
+"""How the number of neighbours K_n grows with the bag size n."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from tcmviz.errors import Refusal
+from tcmviz.support.arrays import Ints
+from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
+from tcmviz.support.value import Value
+
+# Keeps rounding from lifting an exact power: 32^0.4 is 4.
+_ROUNDING_SLACK = 1 - 1e-12
+_LARGEST_K = 2**40
+
+
+class Schedule(Value, frozen=True):
+    """K_n = ⌈scale · n^power · (ln n)^log_power⌉, at least 1 and never decreasing."""
+
+    scale: float = 1.0
+    power: float = 0.4
+    log_power: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_between("The scale c of K", self.scale, 0.001, MAX_ROWS)
+        require_between("The exponent a of K", self.power, 0, 1)
+        require_between("The exponent b of K", self.log_power, -3, 3)
+
+    @classmethod
+    def constant(cls, k: int) -> Self:
+        require_whole("K", k, 1, MAX_ROWS)
+        return cls(float(k), 0.0, 0.0)
+
+    @classmethod
+    def of(cls, terms: Self | Sequence[float]) -> Self:
+        if isinstance(terms, Schedule):
+            return terms
+        if len(terms) not in (2, 3):
+            raise Refusal("--k-growth takes C,A or C,A,B for K = C·n^A·(ln n)^B, such as 1,0.4.")
+        return cls(*map(float, terms))
+
+    @property
+    def terms(self) -> tuple[float, ...]:
+        return (self.scale, self.power, self.log_power)[: 3 if self.log_power else 2]
+
+    @property
+    def is_constant(self) -> bool:
+        return self.power == 0 and self.log_power == 0
+
+    def _formula(self, bag_size: int) -> int:
+        if bag_size < 2 and not self.is_constant and self.log_power != 0:
+            return 1  # ln 1 is 0.
+        size = max(bag_size, 1)
+        value = self.scale * size**self.power * math.log(size) ** self.log_power
+        return min(max(math.ceil(value * _ROUNDING_SLACK), 1), _LARGEST_K)
+
+    def at(self, bag_size: int) -> int:
+        """K for a bag of this size, new object included. O(1)."""
+        # With b < 0 the formula falls before it rises, so its running maximum lies at one end.
+        return max(self._formula(bag_size), self._formula(min(bag_size, 2)))
+
+    def next_epoch(self, bag_size: int, horizon: int = 2**62) -> int:
+        """The first bag size above this one with a larger K, or `horizon` + 1 if none is within it."""
+        k = self.at(bag_size)
+        if self.at(horizon) <= k:
+            return horizon + 1
+        same, larger = bag_size, bag_size + 1
+        while self.at(larger) == k:
+            same, larger = larger, larger + 2 * (larger - same)
+        while larger - same > 1:
+            middle = (same + larger) // 2
+            same, larger = (middle, larger) if self.at(middle) == k else (same, middle)
+        return larger
+
+    def epochs(self, largest_bag: int) -> tuple[Ints, Ints]:
+        """The bag size at which each epoch starts, and its K."""
+        starts, ks = _epochs(self, largest_bag)
+        return starts.copy(), ks.copy()
+
+    def table(self, largest_bag: int) -> Ints:
+        """K indexed by bag size, from 0 (as for 1) to `largest_bag`."""
+        starts, ks = self.epochs(largest_bag)
+        starts[0] = 0
+        return np.repeat(ks, np.diff(starts, append=largest_bag + 1))
+
+    @property
+    def grows(self) -> bool:
+        return self.power > 0 or self.log_power > 0
+
+    @property
+    def meets_condition_7(self) -> bool:
+        """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
+        return self.grows and (self.power < 0.5 or (self.power == 0.5 and self.log_power < -0.5))
+
+    @property
+    def is_logarithmic_time(self) -> bool:
+        """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
+        return self.power == 0 and 0 < self.log_power <= 0.5
+
+    def __str__(self) -> str:
+        if self.is_constant:
+            return str(self.at(1))
+        factors = [
+            f"{self.scale:g}" if self.scale != 1 else "",
+            f"n^{self.power:g}" if self.power else "",
+            f"(ln n)^{self.log_power:g}" if self.log_power else "",
+        ]
+        return "·".join(filter(None, factors))
+
+
+@lru_cache(maxsize=64)
+def _epochs(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints]:
+    """Remembered because the search holds the GIL, and every seed of a sweep repeats it."""
+    starts = [1]
+    while (start := schedule.next_epoch(starts[-1], largest_bag)) <= largest_bag:
+        starts.append(start)
+    return np.array(starts, dtype=np.int64), np.array([schedule.at(n) for n in starts], dtype=np.int64)
+
+
+PRESETS = {
+    "n^0.4, the default": Schedule(),
+    "n^0.25, slower": Schedule(1.0, 0.25),
+    "√n / ln n, near the limit": Schedule(1.0, 0.5, -1.0),
+    "√ln n, Proposition 3": Schedule(1.0, 0.0, 0.5),
+    "n^0.7, too fast": Schedule(1.0, 0.7),
+}

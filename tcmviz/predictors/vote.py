@@ -1,0 +1,140 @@
+"""The Nearest Neighbours TCM of Vovk (2004), §3.3: the K nearest vote."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from tcmviz.data.sources import Facts
+from tcmviz.errors import Refusal
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.measure import Bar, Measure, MeasureData, ScoreBreakdown
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.arrays import Floats
+from tcmviz.support.limits import MAX_INTERLEAVED_FEATURES
+from tcmviz.text.wording import counted, score_text
+
+
+class Vote(Predictor, frozen=True, tag="universal"):
+    schedule: Schedule = Schedule()
+    interleaved: bool = False
+    """With several features: the embedding in a line, not Euclidean neighbours."""
+
+    k_symbol: ClassVar = "K"
+    estimates_predictability: ClassVar = True
+
+    @property
+    def name(self) -> str:
+        return f"K = {self.schedule}"
+
+    def title(self, universal: bool) -> str:
+        return f"{'universal' if universal else 'voting'} TCM, {self.name}"
+
+    def space(self, features: int) -> str:
+        return "" if features == 1 else "interleaved" if self.interleaved else "Euclidean"
+
+    def measure(self, data: MeasureData) -> Measure:
+        if self.compares_all_pairs(data.examples.objects.shape[1]):
+            from tcmviz.predictors.pairs.euclidean import EuclideanVote
+
+            return EuclideanVote(self.schedule)
+        from tcmviz.predictors.line.measure import LineVote
+
+        return LineVote(self.schedule, data.interleaving if self.interleaved else None)
+
+    def check(self, facts: Facts) -> None:
+        if self.interleaved and not 1 < facts.features <= MAX_INTERLEAVED_FEATURES:
+            raise Refusal(
+                f"Interleaving takes 2 to {MAX_INTERLEAVED_FEATURES} features, and this source has "
+                f"{facts.features:,}: leave --interleave out."
+            )
+
+    @classmethod
+    def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
+        fold = "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
+        return [
+            ("Vote of the K nearest", "Vovk's TCM (§3.3): the K nearest vote.", {"interleaved": False}),
+            ("Vote, folded on a line", fold, {"interleaved": True}),
+        ]
+
+    def for_other_data(self) -> Self:
+        return self.but(interleaved=False)
+
+    def why_not_universal(self, features: int) -> tuple[str, str]:
+        disproofs = {
+            "K does not grow": not self.schedule.grows,
+            "calibrating each label costs more": self.by_label,
+            "the fold keeps only 52 digits": self.interleaved,
+        }
+        doubts = {
+            "when K grows this fast": not self.schedule.meets_condition_7,
+            "with Euclidean neighbours": features > 1,
+            "without smoothing": self.deterministic,
+        }
+        return next(filter(disproofs.get, disproofs), ""), next(filter(doubts.get, doubts), "")
+
+    @property
+    def interleaves(self) -> bool:
+        return self.interleaved
+
+    def compares_all_pairs(self, features: int) -> bool:
+        return features > 1 and not self.interleaved
+
+    def seconds_a_trial(self, features: int, known: int) -> float:
+        a_neighbour = 1e-6 if self.compares_all_pairs(features) else 1.5e-8
+        return 6e-7 + a_neighbour * min(self.k_at(known), known)
+
+    @classmethod
+    def option_names(cls) -> tuple[str, ...]:
+        return "k", "k_growth", "interleave"
+
+    def with_options(self, options: dict[str, Any]) -> Self:
+        if "k" in options and "k_growth" in options:
+            raise Refusal("--k and --k-growth exclude each other: keep one.")
+        k = Schedule.of(options["k_growth"]) if "k_growth" in options else options.get("k", self.schedule)
+        return self.with_k(k).but(interleaved=options.get("interleave", self.interleaved))
+
+    def options(self) -> dict[str, Any]:
+        k = {"k": self.k_at(1)} if self.schedule.is_constant else {"k_growth": self.schedule.terms}
+        return {"interleave": True} | k if self.interleaved else k
+
+    @property
+    def k_schedule(self) -> Schedule:
+        return self.schedule
+
+    def k_at(self, bag_size: int) -> int:
+        return self.schedule.at(bag_size)
+
+    def with_k(self, k: int | Schedule) -> Self:
+        return self.but(schedule=k if isinstance(k, Schedule) else Schedule.constant(k))
+
+    def largest_usual_k(self, features: int) -> int:
+        return 100 if self.compares_all_pairs(features) else 1000
+
+
+@dataclass(frozen=True, eq=False)
+class VoteBreakdown(ScoreBreakdown):
+    shares: Floats
+    """Equation (8), for each label."""
+
+    def bars(self, label: int) -> list[Bar]:
+        voters = len(self.neighbours)
+        return [
+            Bar(y, share, counted(round(share * voters), "vote") if voters else f"{share:.3f}")
+            for y, share in enumerate(self.shares.tolist())
+        ]
+
+    def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
+        winner, voters, score = int(np.argmax(self.shares)), len(self.neighbours), score_text(self.score)
+        sign, outcome = ("−", "agrees") if winner == label else ("+", "disagrees")
+        best, verdict = names[winner], f"Label {names[label]} {outcome}"
+        if not voters:
+            tie = f"Too few labels are known for a vote, so all tie and the first, {best}, is taken."
+            return f"{tie} {verdict}: α = {score}."
+        vote = f"{best} wins the vote of its {counted(voters, 'neighbour')}."
+        if (self.shares == self.shares[winner]).sum() > 1:
+            vote = f"The vote of its {voters:,} neighbours is tied, and goes to the first label, {best}."
+        return f"{vote} {verdict}, so α = {sign}{round(self.shares[winner] * voters):,}/{voters:,} = {score}."
+
+    def score_range(self, ranked: Floats) -> tuple[float, float]:
+        return -1.1, 1.1

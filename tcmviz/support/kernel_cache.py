@@ -1,0 +1,45 @@
+"""Compiled kernels on disk. Numba's own cache misses changes to a kernel's steps, and trusts its files."""
+
+import hashlib
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+from tcmviz.errors import Refusal
+from tcmviz.support.atomic import replacing
+from tcmviz.support.resources import kernel_folder
+
+_CHECKSUM_BYTES = 32
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    """A file for each signature. One that is damaged, or cannot be written, is simply compiled again."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def _path(self, signature: object, codegen: Any) -> Path:
+        source = Path(self._function.__code__.co_filename).read_bytes()
+        digest = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode() + source).hexdigest()
+        return kernel_folder() / f"{self._function.__name__}-{digest[:20]}"
+
+    def load_overload(self, signature: object, context: Any) -> Any:
+        context.refresh()
+        with suppress(OSError):
+            data = self._path(signature, context.codegen()).read_bytes()
+            if data[:_CHECKSUM_BYTES] == hashlib.sha256(data[_CHECKSUM_BYTES:]).digest():
+                return CompileResult._rebuild(context, *pickle.loads(data[_CHECKSUM_BYTES:]))
+        return None
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        data = dumps(compiled._reduce())
+        with suppress(OSError, Refusal):
+            kernel_folder().mkdir(parents=True, exist_ok=True)
+            with replacing(self._path(signature, compiled.codegen)) as draft:
+                draft.write_bytes(hashlib.sha256(data).digest() + data)

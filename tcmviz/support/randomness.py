@@ -1,0 +1,27 @@
+"""One random stream for each purpose, indexed by example, so that a slider changes one thing."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from tcmviz.support.arrays import Floats
+
+
+class Purpose(IntEnum):
+    """The numbers are part of the saved format: they decide what a seed means."""
+
+    OBJECTS = 0
+    LABELS = 1
+    SIGMA = 2
+    TAU = 3
+    SHUFFLE = 4
+    LAG = 5
+    LAZINESS = 6
+    FORCED_CHOICE = 7
+
+
+def uniforms(seed: int, purpose: Purpose, count: int) -> Floats:
+    """The first `count` numbers of a stream, in [0, 1). A longer request extends a shorter one."""
+    # numpy promises stable raw bits across its releases, but not stable `Generator` methods.
+    bits = np.random.PCG64(np.random.SeedSequence([seed, int(purpose)])).random_raw(count)
+    return (bits >> np.uint64(11)) * 2.0**-53

@@ -1,0 +1,28 @@
+"""Where the files that ship with the program are, and where it keeps what it compiles."""
+
+import hashlib
+import os
+import sys
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def asset(*parts: str) -> Path:
+    """A file under `assets/`, which a wheel carries inside the package."""
+    installed = _PACKAGE / "_assets"
+    return (installed if installed.is_dir() else _PACKAGE.parent / "assets").joinpath(*parts)
+
+
+@cache
+def kernel_folder() -> Path:
+    """In the user's cache, and named after everything that a kernel is made from."""
+    digest = hashlib.sha256(f"{sys.version} {version('numba')} {version('numpy')}".encode())
+    for source in [*sorted((_PACKAGE / "predictors").rglob("*.py")), _PACKAGE / "support" / "compiled.py"]:
+        digest.update(source.read_bytes())
+    root = os.environ.get("TCMVIZ_CACHE_DIR") or user_cache_path("tcmviz", appauthor=False)
+    return Path(root) / "kernels" / digest.hexdigest()[:16]

@@ -1,0 +1,1 @@
+"""Numbers, label names and experiments as they are written for the user."""

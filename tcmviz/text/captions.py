@@ -1,0 +1,80 @@
+"""Experiments in words."""
+
+from collections.abc import Sequence
+
+from tcmviz.data.sources import DrawnLine, DrawnPlane, Known, Synthetic
+from tcmviz.data.synthetic import RECIPES
+from tcmviz.experiment import Experiment, default_scale
+from tcmviz.predictors.registry import default_predictor
+from tcmviz.text.wording import shortened
+from tcmviz.theory.promises import universality
+
+
+def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, bool]]:
+    """Each setting in words, and whether it is worth saying when nothing is being compared."""
+    source, predictor, shift = experiment.source, experiment.predictor, experiment.shift
+    noise_parameter = RECIPES[source.name].noise_parameter if isinstance(source, Synthetic) else None
+    noise = source.noise_in_force if isinstance(source, Synthetic) else 0
+    order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
+    scale = "standardised" if experiment.standardised else "unscaled"
+    return [
+        (shortened(source.facts.title, 40), True),
+        (f"{noise_parameter.name.lower()} {noise:g}", noise != noise_parameter.default)
+        if noise_parameter
+        else ("", False),
+        (f"n = {experiment.length:,}", True),
+        (f"seed {experiment.seed}", True),
+        (order, experiment.order != "shuffled" or not isinstance(source, Known)),
+        (scale, experiment.standardised or experiment.scale != default_scale(source)),
+        (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
+        (predictor_name, True),
+        (predictor.space(source.facts.features), predictor.interleaves),
+        ("by label", True) if predictor.by_label else ("not by label", False),
+        ("deterministic", True) if predictor.deterministic else ("smoothed", False),
+        (str(experiment.teacher), True),
+    ]
+
+
+def caption(experiment: Experiment) -> str:
+    title = experiment.predictor.title(universality(experiment).holds)
+    return " · ".join(words for words, notable in _aspects(experiment, title) if notable and words)
+
+
+def why_this_predictor(experiment: Experiment) -> str:
+    default, reason = default_predictor(experiment.source.facts)
+    return reason + " You are using another." * (default.kind != experiment.predictor.kind)
+
+
+def distance_name(experiment: Experiment) -> str:
+    return "standardised distance" if experiment.standardised else "distance"
+
+
+def preparation(experiment: Experiment) -> list[str]:
+    """What is done to the rows of a table before they meet the predictor."""
+    notes = []
+    if experiment.order == "shuffled" and not isinstance(experiment.source, Known):
+        notes.append("The rows are shuffled.")
+    if experiment.standardised:
+        notes.append("Each feature is standardised to mean 0 and standard deviation 1.")
+    return notes
+
+
+def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:
+    """A name for each experiment that says only how they differ, beginning with what varies most."""
+    described = [_aspects(each, each.predictor.name) for each in experiments]
+    # A setting that only some of them have is no difference while it is at its default.
+    variety = [
+        len({words for words, _ in column if words or any(notable for _, notable in column)})
+        for column in zip(*described, strict=True)
+    ]
+    differing = sorted((index for index, count in enumerate(variety) if count > 1), key=lambda i: -variety[i])
+    drawings = list(
+        dict.fromkeys(e.source for e in experiments if isinstance(e.source, DrawnLine | DrawnPlane))
+    )
+    names = []
+    for experiment, aspects in zip(experiments, described, strict=True):
+        parts = [aspects[index][0] for index in differing]
+        if len(drawings) > 1 and experiment.source in drawings:
+            parts.append(f"drawing {drawings.index(experiment.source) + 1}")
+        names.append(", ".join(filter(None, parts)) or experiment.predictor.name)
+    return names

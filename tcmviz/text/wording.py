@@ -1,0 +1,65 @@
+"""Numbers as they read in a sentence."""
+
+import math
+
+
+def number(value: float) -> str:
+    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e10 and value % 1 == 0 else f"{value:.6g}"
+    return text.replace("-", "−")
+
+
+def score_text(score: float) -> str:
+    return "∞" if math.isinf(score) else number(float(f"{score:.3g}"))
+
+
+def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10)) -> float:
+    """The next round number. A range that grows in such steps seldom has to redraw its axis."""
+    if not 0 < value < math.inf:
+        return 1.0
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next((step * unit for step in steps if step * unit >= value * (1 - 1e-9)), 10 * unit)
+
+
+def percent(share: float, digits: int = 1) -> str:
+    """An observed share, such as 35.9%."""
+    return f"{100 * share:.{digits}f}%"
+
+
+def percent_short_of_ends(share: float) -> str:
+    """With enough digits that it never looks like 0% or 100% unless it is."""
+    digits = next((each for each in range(1, 8) if 0 < round(100 * share, each) < 100), 1)
+    return percent(share, digits)
+
+
+def span(low: float, high: float) -> str:
+    """Two shares, such as 11–60%."""
+    return f"{100 * low:.0f}–{100 * high:.0f}%"
+
+
+def level(significance: float) -> str:
+    """A chosen share with no trailing zeros, such as 5% or 0.25%."""
+    return f"{100 * significance:.6g}%"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def ordinal(number: int) -> str:
+    suffix = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{suffix}"
+
+
+def shortened(text: str, length: int) -> str:
+    """Users' text on one line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def p_value_text(p_value: float, significance: float) -> str:
+    """With enough digits that it never looks equal to δ, or to 0, unless it is."""
+    for digits in range(3, 9):
+        text = f"{p_value:.{digits}f}"
+        if float(text) not in (0, significance) or p_value in (0, significance):
+            break
+    return text

@@ -1,0 +1,69 @@
+"""What the two papers promise for a whole experiment. Every tick and caveat is worded here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tcmviz.experiment import Experiment
+from tcmviz.teachers.conditions import same_uncertainty, stops_teaching, too_lazy
+
+TEACHER_ASSUMPTION = "The teacher must choose which labels to reveal, and when, without looking at the data."
+
+
+@dataclass(frozen=True)
+class Promise:
+    standing: Literal["proved", "open", "void"]
+    """It is "open" where the papers do not say, and "void" where a guarantee that users count on is lost."""
+    text: str
+
+    @property
+    def holds(self) -> bool:
+        return self.standing == "proved"
+
+
+def promised_rate(experiment: Experiment) -> str:
+    return "at most δ" if experiment.predictor.deterministic else "δ"
+
+
+def calibration(experiment: Experiment) -> Promise:
+    """Theorem 1 of Ryabko, Vovk and Gammerman (2003), first part."""
+    if experiment.broken_assumption and not experiment.cured_by_label:
+        return Promise("void", f"No guarantee: {experiment.broken_assumption}")
+    if reason := too_lazy(experiment.teacher):
+        return Promise("void", f"No promise on the error rate: {reason}")
+    if experiment.cured_by_label:
+        return Promise("open", f"Sorted, but each label is missed at a rate of {promised_rate(experiment)}")
+    return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}")
+
+
+def uncertainty(experiment: Experiment) -> Promise:
+    """The second part of that theorem."""
+    if not calibration(experiment).holds:
+        return Promise("open", "No promise on uncertainty")
+    if not same_uncertainty(experiment.teacher):
+        return Promise("open", "No promise on uncertainty: labels are unevenly spaced")
+    return Promise("proved", "Long-run uncertainty as if ideal")
+
+
+def universality(experiment: Experiment) -> Promise:
+    """Theorem 1 of Vovk (2004). It is proved for the ordinary smoothed vote on a line, and no other."""
+    disproof, doubt = experiment.predictor.why_not_universal(experiment.source.facts.features)
+    if disproof or stops_teaching(experiment.teacher):
+        return Promise("open", f"Not universal: {disproof or 'the labels stop'}")
+    if experiment.broken_assumption:
+        return Promise("open", "Not proved universal unless exchangeable")
+    if doubt or not uncertainty(experiment).holds:
+        return Promise("open", f"Not proved universal {doubt or 'under this teacher'}")
+    return Promise("proved", "Universal: K grows, slowly enough")
+
+
+def cure_for_uneven_labels(experiment: Experiment) -> str:
+    """The end of a sentence on a label that is missed too often."""
+    would_help = calibration(experiment).holds and not experiment.predictor.by_label
+    return ": calibrating by label would even that out" * would_help
+
+
+def why_no_target(experiment: Experiment) -> str:
+    """Why the success curves are nothing to aim at, or nothing if they are."""
+    if experiment.predictor.by_label and not experiment.broken_assumption:
+        return "each label is calibrated, which S(δ) does not ask"
+    return experiment.broken_assumption
