@@ -23,6 +23,8 @@ class Dataset:
     """Each example's data row in the source, counted from 1."""
     image_side: int | None = None
     """Set when each row is a square picture, stored line by line."""
+    model_outputs: bool = False
+    """Set when the objects are a trained model's probabilities, a column for each label."""
 
     @cached_property
     def repeats(self) -> int:

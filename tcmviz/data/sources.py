@@ -31,6 +31,8 @@ class Facts:
     """How many there are. A table saved in format 1 does not say."""
     repeats: int = field(default=0, compare=False)
     """How many rows have the object of an earlier row."""
+    model_outputs: bool = False
+    """Whether the objects are a trained model's probabilities."""
 
 
 PUBLIC_DATA = {
@@ -170,7 +172,8 @@ class Arrays(_Source, frozen=True, tag="arrays"):
     def facts(self) -> Facts:
         data, (rows, features) = self.dataset, self.dataset.objects.shape
         images, labels = data.image_side is not None, len(data.label_names)
-        return Facts("Arrays", features, rows, images, "Given from Python.", labels, data.repeats)
+        title, repeats = ("Model outputs", 0) if data.model_outputs else ("Arrays", data.repeats)
+        return Facts(title, features, rows, images, "Given from Python.", labels, repeats, data.model_outputs)
 
 
 Known = Synthetic | DrawnLine | DrawnPlane

@@ -22,7 +22,9 @@ def asset(*parts: str) -> Path:
 def kernel_folder() -> Path:
     """In the user's cache, and named after everything that a kernel is made from."""
     digest = hashlib.sha256(f"{sys.version} {version('numba')} {version('numpy')}".encode())
-    for source in [*sorted((_PACKAGE / "predictors").rglob("*.py")), _PACKAGE / "support" / "compiled.py"]:
-        digest.update(source.read_bytes())
+    digest.update((_PACKAGE / "support" / "compiled.py").read_bytes())
+    for path in sorted((_PACKAGE / "predictors").rglob("*.py")):
+        if b"support.compiled" in (source := path.read_bytes()):
+            digest.update(source)
     root = os.environ.get("TCMVIZ_CACHE_DIR") or user_cache_path("tcmviz", appauthor=False)
     return Path(root) / "kernels" / digest.hexdigest()[:16]
