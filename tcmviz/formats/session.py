@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.formats.display import Display
 from tcmviz.support.limits import MAX_ROWS, require_significance, require_whole
 
 MAX_PINS = 6
@@ -17,15 +18,6 @@ ControlName = Literal[
     "predictor", "k", "k-factors", "by-label", "deterministic",
     "pins",
 ]  # fmt: skip
-
-
-class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    rates: bool = False
-    """Cumulative curves as shares of the trials, not counts."""
-    several_levels: bool = False
-    """Curves for 1% to 5% at once, as in the paper's Figures 1–3."""
-    ideal_behind: bool = False
-    """The ideal teacher's curves, on the same data, behind the present ones."""
 
 
 class Session(Struct, frozen=True, forbid_unknown_fields=True):

@@ -68,7 +68,7 @@ class Header(QWidget):
         bridge.view_changed.connect(self._describe_view)
         bridge.ticked.connect(self._show_progress)
 
-    def _go(self, name: TabName, page: str = "") -> None:
+    def _go(self, name: TabName, page: str | None = None) -> None:
         self._bench.go_to(name, page)
         self._bridge.refresh()
 

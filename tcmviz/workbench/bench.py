@@ -46,6 +46,7 @@ class Workbench:
         self.wanted, self.pins = session.experiment, session.pins
         self.significance, self.display = session.significance, session.display
         self.tab, self.page = session.tab, session.page
+        self._pages_left: dict[TabName, str] = {}
         self.enlarged: tuple[str, ...] = ()
         """The panels that fill the page, if not all of them."""
         self.focus = Focus()
@@ -62,8 +63,10 @@ class Workbench:
         looking = (self.display, self.tab, self.page, self.enlarged)
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
 
-    def go_to(self, tab: TabName, page: str = "") -> None:
-        self.tab, self.page, self.enlarged = tab, page, ()
+    def go_to(self, tab: TabName, page: str | None = None) -> None:
+        """With no page, the one at which that tab was left."""
+        self._pages_left[self.tab] = self.page
+        self.tab, self.page, self.enlarged = tab, self._pages_left.get(tab, "") if page is None else page, ()
 
     def ask_why(self, probe: tuple[float, ...] | None = None) -> None:
         """Pause, and explain the region of this trial's object, or of an imagined one."""
@@ -88,7 +91,7 @@ class Workbench:
 
     def _want(self, experiment: Experiment, pins: tuple[Experiment, ...]) -> None:
         if experiment.source.facts != self.wanted.source.facts:
-            self.focus = Focus()
+            self.focus, self.display = Focus(), self.display.unzoomed()
         self.wanted, self.pins = experiment, pins
 
     def undo(self) -> None:

@@ -57,5 +57,6 @@ class LessonPlayer:
         return (
             moved
             or retuned
+            or bench.display != set_up.display
             or now != (set_up.experiment, set_up.pins, set_up.significance, set_up.tab, set_up.page)
         )

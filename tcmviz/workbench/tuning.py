@@ -167,7 +167,7 @@ class Tuning:
         bench.playback.playing = False
         bench.seek(trial or setting.experiment.length)
         bench.set_significance(significance or bench.significance)
-        bench.go_to("live")
+        bench.go_to("live", "")
 
     def _collect(self) -> None:
         attempt = self._attempt

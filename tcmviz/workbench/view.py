@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tcmviz.analysis.counts import Counts, RunCounts
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.formats.session import Display
+from tcmviz.formats.display import Display
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.workbench.pins import tag
 from tcmviz.workbench.playback import Phase

@@ -3,7 +3,8 @@ import time
 import pytest
 from PySide6.QtTest import QTest
 
-from tcmviz.formats.session import Display, Session
+from tcmviz.formats.display import Display
+from tcmviz.formats.session import Session
 from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.calibration import TAB
 from tcmviz.workbench import many_runs

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from tcmviz.formats.session import MAX_PINS, ControlName, Display, TabName
+from tcmviz.formats.display import Display
+from tcmviz.formats.session import MAX_PINS, ControlName, TabName
 
 FORMAT = 2
 MAX_STEPS = 200

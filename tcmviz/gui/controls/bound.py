@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
@@ -143,7 +142,7 @@ def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> C
     bench = bridge.bench
 
     def write(on: bool) -> None:
-        bench.display = replace(bench.display, **{field: on})
+        bench.display = bench.display.switched(field, on)
 
     return Switch(bridge, text, explanation, lambda: getattr(bench.display, field), write)
 

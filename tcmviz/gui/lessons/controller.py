@@ -18,7 +18,7 @@ from tcmviz.formats.lessons.reading import (
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
-from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.gui.tabs.catalogue import panel_keys, tab_named
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.lesson_player import LessonPlayer
@@ -156,3 +156,7 @@ def _require_known_places(lesson: Lesson) -> None:
         panels = [place.panel.key for place in tab.page(slide.session.page).places]
         if unknown := [key for key in slide.panels if key not in panels]:
             raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")
+        for key in (each.partition("/")[0] for each in slide.session.display.plots):
+            # A display carries over to other pages. Looking at a tab imports it, so this page comes first.
+            if key not in panels and key not in (known := panel_keys()):
+                raise Refusal(f"{where}: no panel is named {key!r}; choose from {', '.join(known)}.")

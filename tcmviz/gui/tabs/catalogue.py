@@ -16,3 +16,8 @@ PURPOSES: dict[TabName, str] = {
 def tab_named(name: TabName) -> Tab:
     tab: Tab = import_module(f"tcmviz.gui.tabs.{name}").TAB
     return tab
+
+
+def panel_keys() -> list[str]:
+    pages = (page for name in PURPOSES for page in tab_named(name).pages)
+    return sorted({place.panel.key for page in pages for place in page.places})

@@ -1,0 +1,82 @@
+"""What the plots show of a run, and over what ranges."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tcmviz.errors import Refusal
+
+Range = tuple[float, float]
+
+_FARTHEST, _NARROWEST, _NARROWEST_SHARE = 1e300, 1e-300, 1e-9
+
+
+def is_drawable(ends: Range) -> bool:
+    """Whether floating point can tell the pixels of such an axis apart."""
+    low, high = ends
+    size = max(abs(low), abs(high))
+    return size < _FARTHEST and high - low > max(_NARROWEST_SHARE * size, _NARROWEST)
+
+
+def _require_ranges(*ranges: Range | None) -> None:
+    for ends in ranges:
+        if ends and not is_drawable(ends):
+            raise Refusal(
+                f"A range cannot run from {ends[0]:g} to {ends[1]:g}: give two numbers, the lower first."
+            )
+
+
+class PlotView(Struct, frozen=True, forbid_unknown_fields=True):
+    """A range that is None is left to the plot."""
+
+    x: Range | None = None
+    y: Range | None = None
+    hidden: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require_ranges(self.x, self.y)
+
+    def hides(self, series: str) -> bool:
+        """A series such as `errors/theory` is hidden by that name, by `errors`, and by `theory`."""
+        return bool(self.hidden) and not {series, *series.split("/")}.isdisjoint(self.hidden)
+
+
+_UNTOUCHED = PlotView()
+
+
+class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    rates: bool = False
+    """Cumulative curves as shares of the trials, not counts."""
+    several_levels: bool = False
+    """Curves for 1% to 5% at once, as in the paper's Figures 1–3."""
+    ideal_behind: bool = False
+    """The ideal teacher's curves, on the same data, behind the present ones."""
+    log_n: bool = False
+    n_range: Range | None = None
+    """Shared by every plot against the trial number."""
+    plots: dict[str, PlotView] = {}
+    """By the panel's key. Its second plot is KEY/2, and so on."""
+
+    def __post_init__(self) -> None:
+        _require_ranges(self.n_range)
+
+    def plot(self, key: str) -> PlotView:
+        return self.plots.get(key, _UNTOUCHED)
+
+    def with_plot(self, key: str, **changes: Any) -> "Display":
+        plots = self.plots | {key: replace(self.plot(key), **changes)}
+        return replace(self, plots={key: view for key, view in plots.items() if view != _UNTOUCHED})
+
+    def switched(self, name: str, on: bool) -> "Display":
+        """A range of counts means nothing once the same axis holds rates, or another kind of count."""
+        display = replace(self, **{name: on})
+        if name in ("rates", "several_levels") and display != self:
+            for key in self.plots:
+                if key.partition("/")[0] == "cumulative":
+                    display = display.with_plot(key, y=None)
+        return display
+
+    def unzoomed(self) -> "Display":
+        plots = {key: PlotView(hidden=view.hidden) for key, view in self.plots.items() if view.hidden}
+        return replace(self, n_range=None, plots=plots)
