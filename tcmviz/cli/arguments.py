@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
-from tcmviz.formats.saved.files import is_experiment_file, load_session
+from tcmviz.formats.destination import FileKind, require_destination, tables_of
+from tcmviz.formats.saved.files import EXPERIMENT, is_experiment_file, load_session
 from tcmviz.formats.saved.tables import with_table_found
 from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
@@ -72,6 +73,12 @@ def options_from(arguments: argparse.Namespace) -> Given:
             raise Refusal("Both FILE and --data name the data: keep one.")
         given["data"] = arguments.file
     return given
+
+
+def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, session: Session) -> None:
+    """A saved experiment may be saved over itself, which is how it is brought up to date."""
+    named = [Path(arguments.file)] if arguments.file and kind is not EXPERIMENT else []
+    require_destination(path, kind, [*named, *tables_of(session.experiment, *session.pins)])
 
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:

@@ -7,17 +7,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tcmviz.cli.arguments import session_from, significance
+from tcmviz.cli.arguments import require_output, session_from, significance
 from tcmviz.cli.terminal import with_progress
 from tcmviz.errors import Refusal
-from tcmviz.formats.export.destination import require_folder, spare_tables
 from tcmviz.formats.export.frames import USUAL_SECONDS, FrameRange
+from tcmviz.formats.export.kinds import BY_SUFFIX
 from tcmviz.formats.session import Session
 from tcmviz.gui.startup import create_application
 from tcmviz.options.words import number, whole
 from tcmviz.support.limits import require_whole
 
-_SUFFIXES = (".png", ".pdf", ".gif", ".csv")
 _SIDES = range(200, 8_001)
 _MOST_OBLONG = 8
 
@@ -38,11 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     path: Path = arguments.output
-    if path.suffix.lower() not in _SUFFIXES:
-        raise Refusal(f"{path} names no known format: end it with {', '.join(_SUFFIXES)}.")
-    require_folder(path)
+    if path.suffix.lower() not in BY_SUFFIX:
+        raise Refusal(f"{path} names no known format: end it with {', '.join(BY_SUFFIX)}.")
     session = _looked_at(with_progress(lambda progress: session_from(arguments, progress)), arguments)
-    spare_tables(path, session.experiment, *session.pins)
+    require_output(path, BY_SUFFIX[path.suffix.lower()], arguments, session)
     stretch = _stretch(session, arguments)
     create_application(offscreen=True)
     _draw(session, stretch, arguments)

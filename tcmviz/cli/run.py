@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,15 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.calibration.evidence import ALARM, capital_text
 from tcmviz.analysis.summary import summary_of
-from tcmviz.cli.arguments import session_from, significance
+from tcmviz.cli.arguments import require_output, session_from, significance
 from tcmviz.cli.terminal import as_printed, with_progress
-from tcmviz.data.tables.choices import WORKBOOK_SUFFIXES
 from tcmviz.engine.replay import run
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.export.destination import require_folder, spare_tables
+from tcmviz.formats.export.kinds import TRIALS
 from tcmviz.formats.export.tables import write_trials
-from tcmviz.formats.saved.files import is_experiment_file, save_session
+from tcmviz.formats.saved.files import EXPERIMENT, save_session
 from tcmviz.options.words import listed
 from tcmviz.support.progress import Progress
 from tcmviz.text.captions import caption
@@ -39,8 +39,9 @@ def execute(arguments: argparse.Namespace) -> None:
     def work(progress: Progress) -> tuple[Trace, dict[str, Any]]:
         session = session_from(arguments, progress)
         levels = [each for group in arguments.delta or () for each in group] or [session.significance]
-        if arguments.trials:
-            spare_tables(arguments.trials, session.experiment, *session.pins)
+        for path, kind in ((arguments.trials, TRIALS), (arguments.save, EXPERIMENT)):
+            if path:
+                require_output(path, kind, arguments, session)
         trace = run(session.experiment, progress)
         if arguments.trials:
             write_trials(trace, arguments.trials, progress)
@@ -48,21 +49,17 @@ def execute(arguments: argparse.Namespace) -> None:
             save_session(replace(session, significance=levels[0]), arguments.save)
         return trace, summary_of(trace, levels, progress)
 
-    _check_outputs(arguments.trials, arguments.save)
+    if (
+        arguments.trials
+        and arguments.save
+        and os.path.realpath(arguments.trials) == os.path.realpath(arguments.save)
+    ):
+        raise Refusal(f"--trials and --save both name {arguments.save}: give each a file of its own.")
     trace, summary = with_progress(work)
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))
     else:
         _print_table(trace, summary)
-
-
-def _check_outputs(trials: Path | None, save: Path | None) -> None:
-    for path in filter(None, (trials, save)):
-        require_folder(path)
-    if trials and (
-        trials == save or is_experiment_file(trials) or trials.suffix.lower() in WORKBOOK_SUFFIXES
-    ):
-        raise Refusal(f"The trials are a CSV file, which {trials} is not: give them a name ending in .csv.")
 
 
 def _print_table(trace: Trace, summary: dict[str, Any]) -> None:

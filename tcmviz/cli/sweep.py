@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from tcmviz.cli.arguments import options_from, session_from, significance
+from tcmviz.cli.arguments import options_from, require_output, session_from, significance
 from tcmviz.cli.terminal import with_progress
-from tcmviz.formats.export.destination import require_folder, spare_tables
+from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.options.words import listed, number, whole
 from tcmviz.predictors.schedules import Schedule
@@ -48,7 +48,7 @@ def execute(arguments: argparse.Namespace) -> None:
     else:
         _print_table(reading)
     if arguments.csv:  # Last, so that a file that cannot be written does not lose a long sweep.
-        write_csv(arguments.csv, *sheet_of(reading))
+        write_csv(arguments.csv, SWEEP, *sheet_of(reading))
 
 
 def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
@@ -58,8 +58,7 @@ def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
         options = {"predictor": Vote().kind, **options}
     session = session_from(arguments, progress, options)
     if arguments.csv:
-        require_folder(arguments.csv)
-        spare_tables(arguments.csv, session.experiment)
+        require_output(arguments.csv, SWEEP, arguments, session)
     delta = arguments.delta or session.significance
     k_values = [k for group in arguments.k_values for k in group]
     # With no list, the value in use is among the usual ones anyway.

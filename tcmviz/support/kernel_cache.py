@@ -41,5 +41,5 @@ class KernelCache(NullCache):  # type: ignore[misc]
         data = dumps(compiled._reduce())
         with suppress(OSError, Refusal):
             kernel_folder().mkdir(parents=True, exist_ok=True)
-            with replacing(self._path(signature, compiled.codegen)) as draft:
-                draft.write_bytes(hashlib.sha256(data).digest() + data)
+            with replacing(self._path(signature, compiled.codegen)) as file:
+                file.write(hashlib.sha256(data).digest() + data)

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from threading import RLock
@@ -13,7 +14,7 @@ import msgspec
 from msgspec.structs import asdict, fields, replace
 
 from tcmviz.errors import Refusal
-from tcmviz.support.atomic import replacing
+from tcmviz.support.atomic import FileInUse, patiently, replacing
 
 MOST_RECENT_FILES = 10
 AUTOSAVED = "last-experiment.json"
@@ -50,6 +51,7 @@ class SettingsStore:
         """A sentence for the user, once an update has met a damaged file or an unwritable folder."""
         self._unwritten: dict[str, Any] = {}
         self._lock = RLock()
+        self.settings = Settings()
         self.settings, _ = self._read()
 
     @property
@@ -57,18 +59,23 @@ class SettingsStore:
         return self.folder / Path(self.settings.last_session).name
 
     def update(self, **changes: Any) -> None:
-        """Only these fields change, so what another window has written to the others is kept."""
+        """Only these fields change, so what another window has written to the others is kept.
+
+        What cannot be written now goes with the next update.
+        """
         with self._lock:
             self._unwritten |= changes
             on_disk, is_sound = self._read()
             self.settings = replace(on_disk, **self._unwritten)
             try:
                 self.folder.mkdir(parents=True, exist_ok=True)
-                with replacing(self.path) as draft:
-                    draft.write_text(json.dumps(asdict(self.settings), indent=2) + "\n", "utf-8")
+                with replacing(self.path) as file:
+                    file.write(f"{json.dumps(asdict(self.settings), indent=2)}\n".encode())
                     if not is_sound:
                         self._set_aside()
                 self._unwritten = {}
+            except FileInUse:
+                pass
             except (OSError, Refusal):
                 self.problem = (
                     f"Settings cannot be written in {self.folder}, so nothing will be remembered: "
@@ -84,12 +91,14 @@ class SettingsStore:
     def _read(self) -> tuple[Settings, bool]:
         """The settings on disk, and whether the file may be overwritten without losing anything."""
         try:
-            with self.path.open(encoding="utf-8-sig", errors="replace") as file:
+            with patiently(
+                partial(self.path.open, encoding="utf-8-sig", errors="replace"), self.path
+            ) as file:
                 text = file.read(_MOST_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             return Settings(), True
-        except OSError:
-            return Settings(), False
+        except (OSError, FileInUse):
+            return self.settings, False
         try:
             return msgspec.convert(json.loads(text), Settings), True
         except (ValueError, RecursionError, msgspec.ValidationError):
@@ -97,7 +106,8 @@ class SettingsStore:
 
     def _set_aside(self) -> None:
         names = (self.folder / f"settings-damaged-{number}.json" for number in count(1))
-        kept = self.path.replace(next(name for name in names if not name.exists()))
+        kept = next(name for name in names if not name.exists())
+        patiently(lambda: self.path.replace(kept), self.path)
         self.problem = (
             "The settings were damaged, or written by a newer tcmviz. "
             f"What could be read is kept, and the old file is now {kept}."

@@ -35,7 +35,7 @@ def figure(words):
 
 
 def rows_of(name):
-    with Path(name).open(encoding="utf-8", newline="") as file:
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -160,6 +160,17 @@ def test_the_table_being_read_is_spared(tmp_path):
     (tmp_path / "in.csv").write_text(table := "x,label\n1.5,a\n2.7,b\n3.1,a\n4.9,b\n")
     assert figure("in.csv -o in.csv") == 2
     assert (tmp_path / "in.csv").read_text() == table
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf", "gif", "csv"])
+def test_its_own_output_is_replaced_and_nobody_elses(suffix, capsys):
+    words = f"--n 2 --view cumulative --size 300x200 -o out.{suffix}"
+    assert figure(words) == figure(words) == 0
+    out = Path(f"out.{suffix}")
+    out.write_text("x,y\n1,2\n") if suffix == "csv" else Image.new("RGB", (9, 9)).save(out)
+    foreign = out.read_bytes()
+    assert figure(words) == 2 and out.read_bytes() == foreign
+    assert "is not replaced" in capsys.readouterr().err
 
 
 def test_a_refused_run_gives_no_picture_of_the_default_one(monkeypatch, capsys, tmp_path):

@@ -75,7 +75,7 @@ def test_the_csv_never_replaces_the_table_being_read(capsys, tmp_path):
     table, text = tmp_path / "table.csv", "x,kind\n" + "1.5,a\n2.5,b\n" * 10
     table.write_text(text)
     assert main(["sweep", str(table), "--label", "kind", "--csv", str(table)]) == 2
-    assert "the experiment reads" in capsys.readouterr().err and table.read_text() == text
+    assert "the experiment is read from" in capsys.readouterr().err and table.read_text() == text
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def run_command(command, capsys, folder):
     assert program == "tcmviz"
     assert main([*words, "--json", "--trials", str(folder / "trials.csv")]) == 0
     assert [level["delta"] for level in json.loads(capsys.readouterr().out)["levels"]] == [DELTA]
-    with (folder / "trials.csv").open(encoding="utf-8", newline="") as file:
+    with (folder / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
         return np.array([row[7:] for row in csv.reader(file)][1:], dtype=float)
 
 

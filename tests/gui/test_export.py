@@ -83,7 +83,7 @@ def test_the_export_menu_lists_the_panels_on_show(open_window):
     ]
     next(action for action in panels.actions()[0].menu().actions() if "CSV" in action.text()).trigger()
     name_the_file(window, "curves")
-    with Path("curves.csv").open(encoding="utf-8") as file:
+    with Path("curves.csv").open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     last_error = [row for row in rows if row["series"] == "errors"][-1]
     assert (float(last_error["x"]), float(last_error["y"])) == (
@@ -95,13 +95,13 @@ def test_the_export_menu_lists_the_panels_on_show(open_window):
 
 @pytest.mark.parametrize("answer", [QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No])
 def test_it_asks_before_an_added_suffix_overwrites(open_window, tmp_path, answer):
-    (tmp_path / "old.pdf").write_text("old")
+    (tmp_path / "old.pdf").write_text(old := "%PDF /Creator (tcmviz)")
     window = open_window()
     press(window, "Ctrl+Shift+E")
     name_the_file(window, "old")
-    assert (tmp_path / "old.pdf").read_text() == "old"
+    assert (tmp_path / "old.pdf").read_text() == old
     QTest.mouseClick(shown(window, QMessageBox).button(answer), LEFT)
-    assert (tmp_path / "old.pdf").read_bytes().startswith(b"%PDF") == (
+    assert (tmp_path / "old.pdf").read_bytes().startswith(b"%PDF-") == (
         answer == QMessageBox.StandardButton.Yes
     )
 
@@ -112,8 +112,18 @@ def test_the_table_on_screen_is_spared(open_window, tmp_path):
     choose(window, "Save the page’s curves as CSV…")
     name_the_file(window, "in")
     QTest.mouseClick(shown(window, QMessageBox).button(QMessageBox.StandardButton.Yes), LEFT)
-    assert "table that the experiment reads" in window.bench.notice.text
+    assert "the experiment is read from" in window.bench.notice.text
     assert (tmp_path / "in.csv").read_text() == table
+
+
+def test_someone_elses_table_is_spared_even_after_a_yes(open_window, tmp_path):
+    (tmp_path / "marks.csv").write_text(table := "name,mark\nA,1\n")
+    window = open_window()
+    press(window, "Ctrl+T")
+    name_the_file(window, "marks")
+    QTest.mouseClick(shown(window, QMessageBox).button(QMessageBox.StandardButton.Yes), LEFT)
+    finish(window)
+    assert "is not replaced" in window.bench.notice.text and (tmp_path / "marks.csv").read_text() == table
 
 
 def test_the_whole_run_is_saved_and_the_recipes_repeat_it(open_window, tmp_path):

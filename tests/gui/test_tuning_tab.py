@@ -167,7 +167,7 @@ def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
     dialog = window.findChild(QFileDialog)
     dialog.fileSelected.emit(str(tmp_path / "maps"))
     dialog.close()
-    rows = csv.DictReader((tmp_path / "maps.csv").read_text("utf-8").splitlines())
+    rows = csv.DictReader((tmp_path / "maps.csv").read_text("utf-8-sig").splitlines())
     found = {(row["k"], row["n"], row["delta"]): float(row["uncertain"]) for row in rows}
     assert found["1", "600", "0.05"] == pytest.approx(tuning.reading.estimate(UNCERTAIN).mean[0])
     assert ("3", "100", "0.3") in found

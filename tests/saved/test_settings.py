@@ -1,3 +1,4 @@
+import errno
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -50,6 +51,23 @@ def test_damaged_settings_lose_nothing(content):
     assert SettingsStore().settings == Settings(recent_files=("a",), dark=True, closed_cleanly=False)
     (aside,) = path.parent.glob("*damaged*")
     assert aside.read_bytes() == content and aside.name in store.problem
+
+
+@pytest.mark.parametrize("barred", [["replace"], ["replace", "open"]])
+def test_a_program_that_holds_the_settings_open_only_delays_them(monkeypatch, barred):
+    def in_use(*_, **__):
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    store = SettingsStore()
+    store.add_recent(Path("a"))
+    with monkeypatch.context() as patch:
+        patch.setattr("time.sleep", lambda _: None)
+        for name in barred:
+            patch.setattr(Path, name, in_use)
+        store.update(dark=True)
+    store.update(geometry="AA")
+    assert SettingsStore().settings == Settings(1, (str(Path("a").absolute()),), "AA", True)
+    assert not store.problem and list(store.folder.iterdir()) == [store.path]
 
 
 def test_an_unwritable_folder_leaves_the_settings_in_memory(tmp_path, monkeypatch):

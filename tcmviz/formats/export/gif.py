@@ -8,8 +8,9 @@ from typing import BinaryIO
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from tcmviz.formats.destination import writing
+from tcmviz.formats.export.kinds import GIF, SIGNATURE
 from tcmviz.formats.export.palette import NO_COLOUR, Indices, Palette, Pixels
-from tcmviz.support.atomic import replacing
 
 _KEEP_EARLIER_FRAME = 1
 _TRAILER = b";"
@@ -47,13 +48,13 @@ class Gif:
     def _write_header(self) -> None:
         screen = Image.new("P", self._size)
         screen.putpalette(self._palette.to_bytes())
-        self._file.writelines(GifImagePlugin.getheader(screen, info={"loop": 0})[0])
+        self._file.writelines(GifImagePlugin.getheader(screen, info={"loop": 0, "comment": SIGNATURE})[0])
 
 
 @contextmanager
 def writing_gif(path: Path, size: tuple[int, int], exact_colours: Iterable[int]) -> Iterator[Gif]:
     """The file appears only if the block succeeds."""
-    with replacing(path) as draft, draft.open("wb") as file:
+    with writing(path, GIF) as file:
         gif = Gif(file, size, Palette(exact_colours))
         yield gif
         gif.finish()

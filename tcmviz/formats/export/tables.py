@@ -1,17 +1,19 @@
-"""CSV files, in UTF-8, that a spreadsheet opens without running anything in them."""
+"""CSV files, in UTF-8, that a spreadsheet reads rightly and opens without running anything in them."""
 
 import csv
+import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 
 from tcmviz.engine.trace import Trace
-from tcmviz.formats.export.destination import spare_tables
+from tcmviz.formats.destination import FileKind, tables_of, writing
+from tcmviz.formats.export.kinds import TRIALS
 from tcmviz.support.arrays import Floats
-from tcmviz.support.atomic import replacing
 from tcmviz.support.progress import Progress
 
 Rows = Iterable[Sequence[object]]
@@ -21,23 +23,30 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _CELLS_AT_ONCE = 20_000
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
-    """Written whole or not at all. None and NaN are empty cells, and other numbers have full precision."""
-    _write(path, header, ([_cell(value) for value in row] for row in rows))
+def write_csv(path: Path, kind: FileKind, header: Sequence[str], rows: Rows) -> None:
+    """None and NaN are empty cells, and other numbers have full precision."""
+    cells = [[_cell(value) for value in row] for row in rows]
+    words = [value for row in (header, *cells) for value in row if isinstance(value, str)]
+    with writing(path, kind) as file:
+        _write(file, header, cells, words)
 
 
 def write_trials(trace: Trace, path: Path, progress: Progress) -> None:
     """A line for each trial, with enough to check the run by hand."""
-    spare_tables(path, trace.experiment)
     header = ["trial", "row", "label", "sigma", "tau", "k", "revealed_at"]
-    _write(path, [*header, *(f"p_{name}" for name in trace.label_names)], _trial_rows(trace, progress))
+    header += [f"p_{name}" for name in trace.label_names]
+    with writing(path, TRIALS, tables_of(trace.experiment)) as file:
+        _write(file, header, _trial_rows(trace, progress), trace.label_names)
 
 
-def _write(path: Path, header: Sequence[str], safe_rows: Rows) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(map(_cell, header))
-        writer.writerows(safe_rows)
+def _write(file: BinaryIO, header: Sequence[str], safe_rows: Rows, words: Iterable[str]) -> None:
+    """Excel needs a byte-order mark for `words` beyond ASCII. It trips scripts, so other files have none."""
+    encoding = "utf-8" if all(map(str.isascii, words)) else "utf-8-sig"
+    text = io.TextIOWrapper(file, encoding, errors="replace", newline="")
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, header))
+    writer.writerows(safe_rows)
+    text.detach()
 
 
 def _cell(value: object) -> object:

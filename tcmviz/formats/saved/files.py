@@ -8,13 +8,11 @@ from typing import Any
 
 import msgspec
 
-from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
+from tcmviz.formats.destination import FileKind, begins_with, tables_of, writing
 from tcmviz.formats.saved.document import document_of, laid_out, session_of
 from tcmviz.formats.saved.migrations import VERSION, migrate
-from tcmviz.formats.saved.tables import tables_in
 from tcmviz.formats.session import Session
-from tcmviz.support.atomic import replacing
 from tcmviz.text.wording import shortened
 
 FORMAT = "tcmviz-experiment"
@@ -22,14 +20,28 @@ FORMAT = "tcmviz-experiment"
 MAX_BYTES = 64_000_000
 
 
+_begins_as_experiment = begins_with(rb'[^{\["]{0,9}\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
+
+
+def _holds_experiment(path: Path) -> bool:
+    """One that was written by hand may name its format last, and one that is damaged does not parse."""
+    with suppress(Refusal):
+        return _begins_as_experiment(path) or _names_format(_parsed(path))
+    return False
+
+
+EXPERIMENT = FileKind("an experiment", (".json",), _holds_experiment)
+
+
 def is_experiment_file(path: Path) -> bool:
     """By its suffix, or else by how it begins. Any other file is taken for a table."""
-    return path.suffix.lower() == ".json" or _begins_as_experiment(path)
+    with suppress(OSError):
+        return path.suffix.lower() == ".json" or (path.is_file() and _begins_as_experiment(path))
+    return False
 
 
 def save_session(session: Session, path: Path) -> None:
-    _protect_tables(session, path)
-    with replacing(path) as draft:
+    with writing(path, EXPERIMENT, tables_of(session.experiment, *session.pins)) as file:
         document = {"format": FORMAT, "version": VERSION, "session": document_of(session, _real(path))}
         # A file name that is not Unicode becomes JSON's own escapes.
         data = f"{laid_out(document)}\n".encode(errors="backslashreplace")
@@ -38,13 +50,13 @@ def save_session(session: Session, path: Path) -> None:
                 f"The experiment passes the limit of {MAX_BYTES // 10**6} MB: "
                 "unpin runs that have their own learning function."
             )
-        draft.write_bytes(data)
+        file.write(data)
 
 
 def load_session(path: Path) -> Session:
     """Tables are not read or checked here, so that one that has moved can still be located."""
     document = _parsed(path)
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not _names_format(document):
         raise Refusal(f"{path} is not a tcmviz experiment: open one that tcmviz saved, or a table as CSV.")
     version = document.get("version")
     if type(version) is not int or version < 1:
@@ -91,19 +103,5 @@ def _damaged(path: Path, how: str) -> Refusal:
     return Refusal(f"{path} is damaged ({shortened(how, 240)}): correct it, or open another copy.")
 
 
-def _begins_as_experiment(path: Path) -> bool:
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return f'"format": "{FORMAT}"'.encode() in file.read(100)
-    return False
-
-
-def _protect_tables(session: Session, path: Path) -> None:
-    target = _real(path)
-    is_in_use = target in {_real(Path(table.path)) for table in tables_in(session)}
-    if is_in_use or target.suffix.lower() in TABLE_SUFFIXES:
-        raise Refusal(f"{path} is the name of a table: save the experiment under a new name ending in .json.")
-    with suppress(OSError):
-        if target.is_file() and target.stat().st_size and not is_experiment_file(target):
-            raise Refusal(f"{path} holds something else: save the experiment under a name ending in .json.")
+def _names_format(document: Any) -> bool:
+    return isinstance(document, dict) and document.get("format") == FORMAT

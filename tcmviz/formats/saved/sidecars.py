@@ -31,8 +31,8 @@ def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
     path = beside.with_name(f"{beside.stem}-{digest[:12]}.npz")
     if digest_of(path) != digest:
-        with replacing(path) as draft:
-            draft.write_bytes(buffer.getbuffer())
+        with replacing(path) as file:
+            file.write(buffer.getbuffer())
     return Sidecar(path.name, digest, dataset.label_names, dataset.feature_names, dataset.image_side)
 
 

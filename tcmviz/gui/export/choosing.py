@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.export.destination import spare_tables
+from tcmviz.formats.destination import spare_inputs, tables_of
 from tcmviz.gui.window import Window
 
 _KINDS = {".png": "PNG image", ".pdf": "PDF document", ".csv": "CSV table", ".gif": "Animated GIF"}
@@ -52,7 +52,7 @@ class Chooser:
         bench, view = self._window.bench, self._window.bridge.view
         self._folder = path.parent
         try:
-            spare_tables(path, bench.wanted, *bench.pins, *([view.experiment] if view else []))
+            spare_inputs(path, tables_of(bench.wanted, *bench.pins, *([view.experiment] if view else [])))
             save(path)
         except Refusal as refusal:
             bench.fail(refusal)

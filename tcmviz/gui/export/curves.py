@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tcmviz.errors import Refusal
+from tcmviz.formats.export.kinds import CURVES
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.plotting.axes import Axis, power_of_ten
@@ -45,7 +46,7 @@ def curve_rows(export_page: ExportPage) -> list[tuple[object, ...]]:
 
 
 def save_curves(export_page: ExportPage, path: Path) -> None:
-    write_csv(path, _HEADER, curve_rows(export_page))
+    write_csv(path, CURVES, _HEADER, curve_rows(export_page))
 
 
 def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:

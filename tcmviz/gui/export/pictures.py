@@ -5,9 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMarginsF, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPainter, QPdfWriter
 
+from tcmviz.formats.destination import writing
+from tcmviz.formats.export.kinds import BY_SUFFIX, SIGNATURE
 from tcmviz.gui import theme
 from tcmviz.gui.export.page import ExportPage
-from tcmviz.support.atomic import replacing
 
 PICTURE_SUFFIXES = (".png", ".pdf")
 _SLIDE_WIDTH = 1920
@@ -39,9 +40,10 @@ def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None)
     else:
         image = image_of(export_page, size)
         image.setText("Description", export_page.caption)
+        image.setText("Software", SIGNATURE)
         image.save(buffer, "PNG")  # type: ignore[call-overload]
-    with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
+    with writing(path, BY_SUFFIX[path.suffix.lower()]) as file:
+        file.write(buffer.data().data())
 
 
 def _write_pdf(export_page: ExportPage, buffer: QBuffer) -> None:
@@ -52,7 +54,7 @@ def _write_pdf(export_page: ExportPage, buffer: QBuffer) -> None:
     writer.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch))
     writer.setPageMargins(QMarginsF())
     writer.setTitle(export_page.caption.replace("\n", " · "))
-    writer.setCreator("tcmviz")
+    writer.setCreator(SIGNATURE)
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.fillRect(-1, -1, size.width() + 2, size.height() + 2, QColor(theme.current().paper))

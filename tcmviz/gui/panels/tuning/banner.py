@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QVBoxLayout
 
 from tcmviz.errors import Refusal
+from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -159,5 +160,5 @@ class TuningBanner(Banner):
         return sheet_by_trial([reading.study.at(column.significance) for column in columns])
 
     def _save(self, sheet: Sheet, path: Path) -> None:
-        write_csv(path, *sheet)
+        write_csv(path, SWEEP, *sheet)
         self.bench.tell(f"Saved {path}")

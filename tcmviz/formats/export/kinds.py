@@ -1,0 +1,28 @@
+"""The kinds of export, and how each is known for tcmviz's own when it is about to be replaced."""
+
+from tcmviz.formats.destination import FileKind, begins_with
+
+SIGNATURE = "tcmviz"
+"""What a picture names as its maker."""
+
+
+def _csv(name: str, first_columns: bytes) -> FileKind:
+    suffixes = (".csv", ".tsv", ".txt", ".dat", ".data")
+    return FileKind(name, suffixes, begins_with(rb"(\xef\xbb\xbf)?" + first_columns))
+
+
+TRIALS = _csv("a table of trials", b"trial,row,label,sigma,tau,k,revealed_at,")
+CURVES = _csv("a table of curves", b"panel,plot,series,mark,")
+SWEEP = _csv("a sweep's table", rb"\w+,n,delta,seeds,error,")
+
+# Version 0.1.0 signed no PNG, but its caption has a header that only Qt writes.
+PNG = FileKind(
+    "a PNG picture",
+    (".png",),
+    begins_with(rb"\x89PNG.*(tEXtSoftwaretcmviz|iTXtDescription\x01UTF-8Description)"),
+)
+PDF = FileKind("a PDF figure", (".pdf",), begins_with(rb"%PDF.*/Creator \((\xfe\xff)?tcmviz\)"))
+GIF = FileKind("an animation", (".gif",), begins_with(rb"GIF.*!\xfe\x06tcmviz"))
+
+BY_SUFFIX = {kind.suffixes[0]: kind for kind in (PNG, PDF, GIF, CURVES)}
+"""What a page or a panel can be saved as."""
