@@ -21,7 +21,7 @@ _HOMES = {
     "save": "api",
     "show": "api",
     "summary": "api",
-    "sweep_k": "sweep.study:sweep",
+    "sweep_k": "api",
 }
 
 if TYPE_CHECKING:
@@ -31,23 +31,20 @@ if TYPE_CHECKING:
     from tcmviz.api import save as save
     from tcmviz.api import show as show
     from tcmviz.api import summary as summary
+    from tcmviz.api import sweep_k as sweep_k
     from tcmviz.engine.trace import Trace as Trace
     from tcmviz.errors import Refusal as Refusal
     from tcmviz.experiment import Experiment as Experiment
     from tcmviz.predictors.line.open_ended import UniversalTCM as UniversalTCM
     from tcmviz.predictors.pairs.open_ended import RatioTCM as RatioTCM
     from tcmviz.predictors.schedules import Schedule as Schedule
-    from tcmviz.sweep.study import sweep
-
-    sweep_k = sweep
 else:
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'tcmviz' has no attribute {name!r}")
-        module, _, original = _HOMES[name].partition(":")
-        return getattr(import_module(f"tcmviz.{module}"), original or name)
+        return getattr(import_module(f"tcmviz.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -25,6 +25,8 @@ from tcmviz.options.keywords import checked_options
 from tcmviz.options.table import Given, Options, keyword_help
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
+from tcmviz.sweep.results import Study
+from tcmviz.sweep.study import sweep
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 FileName = str | os.PathLike[str]
@@ -107,6 +109,19 @@ def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE)
         for each in (delta if np.iterable(delta) and not isinstance(delta, str) else [delta])
     ]
     return summary_of(trace, levels, Progress())
+
+
+def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> Study:
+    """The data and the options are those of `run`.
+
+    >>> sweep_k("wave", n=500, k_values=[1, 20], seeds=5, significances=0.1).at().best.name
+    'K = 20'
+    """
+    own = {name: keywords.pop(name) for name in inspect.signature(sweep).parameters if name in keywords}
+    return sweep(make_experiment(experiment, y, **keywords), **own)
+
+
+sweep_k.__doc__ = f"{inspect.getdoc(sweep_k)}\n\n{inspect.getdoc(sweep)}"
 
 
 def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE) -> None:

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -168,3 +169,39 @@ def test_every_example_in_the_manual_runs(closer, tmp_path, monkeypatch):
         exec(block, names)
     assert len(closer) == 1
     assert all(f"tcmviz.{name}" in "".join(blocks) for name in set(tcmviz.__all__) - {"Trace", "Experiment"})
+
+
+def test_a_sweep_takes_what_run_takes_and_single_values():
+    class Client:
+        """As dask's is: no executor, but the owner of one."""
+
+        def get_executor(self, pure):
+            return pool
+
+    experiment = tcmviz.make_experiment("wave", n=80)
+    expected = tcmviz.sweep_k(experiment, k_values=[3], k_powers=[0.5], seeds=2, significances=[0.1])
+    with ThreadPoolExecutor(1) as pool:
+        for data, keywords in (("wave", {"n": 80}), (tcmviz.run(experiment), {"executor": Client()})):
+            study = tcmviz.sweep_k(
+                data, k_values=3, k_powers=0.5, seeds=2, significances=0.1, criterion="size", **keywords
+            )
+            reading, same = study.at(), expected.at(0.1, "size")
+            assert (reading.significance, reading.criterion) == (0.1, same.criterion)
+            assert np.array_equal(reading.estimate("size").mean, same.estimate(same.criterion).mean)
+    with pytest.raises(tcmviz.Refusal, match="choose from error"):
+        reading.history("errors")
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"significances": "5%"},
+        {"schedules": 0.4},
+        {"criterion": "error"},
+        {"executor": 4},
+        {"k_values": None},
+    ],
+)
+def test_a_sweep_refuses_a_wrong_keyword_by_name(keywords):
+    with pytest.raises(tcmviz.Refusal, match=f"{next(iter(keywords))} cannot be"):
+        tcmviz.sweep_k("wave", **keywords)

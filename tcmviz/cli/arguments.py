@@ -1,8 +1,9 @@
 """The arguments that describe an experiment, shared by every command."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
@@ -27,6 +28,20 @@ _GROUPS: dict[str, tuple[Part, ...]] = {
 }
 
 
+class _StoreOnce(argparse.Action):
+    """Left alone, argparse keeps an option's last value and drops the others unsaid."""
+
+    _is_given = False
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, value: Any, name: str | None = None
+    ) -> None:
+        if self._is_given and value != getattr(namespace, self.dest):
+            raise Refusal(f"{name} is given twice, with different values: keep one.")
+        self._is_given = True
+        setattr(namespace, self.dest, value)
+
+
 class Parser(argparse.ArgumentParser):
     def __init__(self, program: str, description: str) -> None:
         super().__init__(
@@ -36,6 +51,7 @@ class Parser(argparse.ArgumentParser):
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
         raise Refusal(f"{message}: see `{self.prog} --help`.")
@@ -52,13 +68,15 @@ def significance(text: str) -> float:
     return value
 
 
-def add_experiment_arguments(parser: argparse.ArgumentParser) -> None:
+def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequence[str] = ()) -> None:
+    """A `repeatable` option gives a list of its values."""
     about_file = "a table, a saved experiment (.json), or for the window a lesson (.toml)"
     parser.add_argument("file", nargs="?", metavar="FILE", help=about_file)
     for heading, parts in _GROUPS.items():
         group = parser.add_argument_group(heading)
         for name in of_part(OPTIONS, *parts):
-            group.add_argument(flag(name), **flag_settings(name))
+            listing: dict[str, Any] = {"action": "append"} if name in repeatable else {}
+            group.add_argument(flag(name), **flag_settings(name) | listing)
 
 
 def is_saved_experiment(file: str | None) -> bool:
@@ -83,8 +101,11 @@ def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, se
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:
     """The saved experiment, if any, with the options laid over it. A new session stands at its last trial."""
-    options = options or options_from(arguments)
     saved = load_session(Path(arguments.file)) if is_saved_experiment(arguments.file) else None
+    return laid_over(saved, options or options_from(arguments), progress)
+
+
+def laid_over(saved: Session | None, options: Given, progress: Progress) -> Session:
     if saved and "data" in options and options["data"] not in BUILT_IN:
         found = with_table_found(saved, existing_file(options["data"]), progress, print_report)
         if found:

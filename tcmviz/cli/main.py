@@ -6,8 +6,8 @@ from importlib import import_module
 
 from tcmviz import __version__
 from tcmviz.cli.arguments import Parser, add_experiment_arguments
-from tcmviz.cli.terminal import spell_out_symbols, stop_printing
-from tcmviz.errors import Refusal
+from tcmviz.cli.terminal import prepare_streams, stop_printing
+from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
@@ -19,14 +19,17 @@ _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    spell_out_symbols()
+    prepare_streams()
     try:
         _execute(list(sys.argv[1:] if words is None else words))
     except BrokenPipeError:
         stop_printing()
         return _PIPE_CLOSED
-    except (Refusal, OSError) as failure:
-        print(f"tcmviz: {' '.join(str(failure).splitlines())}", file=sys.stderr)
+    except Exception as failure:
+        if not (is_out_of_memory(failure) or isinstance(failure, Refusal | OSError)):
+            raise
+        cause = OUT_OF_MEMORY if is_out_of_memory(failure) else " ".join(str(failure).splitlines())
+        print(f"tcmviz: {cause}", file=sys.stderr)
         if isinstance(failure, OSError):
             stop_printing()
         return _REFUSED
@@ -41,7 +44,7 @@ def _execute(words: list[str]) -> None:
     parser = _parser(name)
     parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")
     command.add_arguments(parser)
-    add_experiment_arguments(parser)
+    add_experiment_arguments(parser, getattr(command, "REPEATABLE", ()))
     try:
         command.execute(parser.parse_args(words))
     finally:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tcmviz.analysis.calibration.evidence import ALARM, capital_text
 from tcmviz.analysis.summary import summary_of
 from tcmviz.cli.arguments import require_output, session_from, significance
-from tcmviz.cli.terminal import as_printed, with_progress
+from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
 from tcmviz.engine.replay import run
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
@@ -55,6 +55,7 @@ def execute(arguments: argparse.Namespace) -> None:
         and os.path.realpath(arguments.trials) == os.path.realpath(arguments.save)
     ):
         raise Refusal(f"--trials and --save both name {arguments.save}: give each a file of its own.")
+    require_standard_output()
     trace, summary = with_progress(work)
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))

@@ -5,20 +5,24 @@ import json
 from pathlib import Path
 
 from tcmviz.cli.arguments import options_from, require_output, session_from, significance
-from tcmviz.cli.terminal import with_progress
+from tcmviz.cli.terminal import require_standard_output, with_progress
 from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
+from tcmviz.options.table import without
 from tcmviz.options.words import listed, number, whole
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA, EMPTY, ERROR, UNCERTAIN
+from tcmviz.sweep.plan import usual_k_values
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, sweep
 from tcmviz.sweep.tables import sheet_of, summary_of
 from tcmviz.sweep.verdict import caveats, recommendation, with_interval
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, percent, shortened
+
+REPEATABLE = ("k", "k_growth")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> None:
+    require_standard_output()
     reading = with_progress(lambda progress: _sweep(arguments, progress))
     if arguments.json:
         print(json.dumps(summary_of(reading), allow_nan=False))
@@ -52,8 +57,11 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
-    """A K given with --k or --k-growth is one more to compare."""
-    options = options_from(arguments)
+    """Each K given with --k or --k-growth is one more to compare."""
+    constants, growths = arguments.k or [], arguments.k_growth or []
+    # One of them stands in the experiment, to imply its predictor as it would for `run`.
+    one = {"k_growth": growths[0]} if growths else {"k": constants[0]} if constants else {}
+    options = without(options_from(arguments), *REPEATABLE) | one
     if arguments.k_powers:
         options = {"predictor": Vote().kind, **options}
     session = session_from(arguments, progress, options)
@@ -61,13 +69,13 @@ def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
         require_output(arguments.csv, SWEEP, arguments, session)
     delta = arguments.delta or session.significance
     k_values = [k for group in arguments.k_values for k in group]
-    # With no list, the value in use is among the usual ones anyway.
-    extra = options if k_values or arguments.k_powers else {}
+    if one and not k_values and not arguments.k_powers:
+        k_values = list(usual_k_values(session.experiment))
     study = sweep(
         session.experiment,
-        k_values=[*k_values, extra["k"]] if "k" in extra else k_values,
+        k_values=[*k_values, *constants],
         k_powers=[power for group in arguments.k_powers for power in group],
-        schedules=[Schedule.of(extra["k_growth"])] if "k_growth" in extra else [],
+        schedules=map(Schedule.of, growths),
         seeds=arguments.seeds,
         significances=[delta],
         progress=progress,

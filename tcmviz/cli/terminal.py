@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
 
 Result = TypeVar("Result")
@@ -29,12 +30,19 @@ _SPELLED = str.maketrans(
 )
 
 
-def spell_out_symbols() -> None:
+def prepare_streams() -> None:
     """Not every terminal has δ, and nor has a file to which Windows redirects the output."""
+    if sys.stderr is None:  # It is closed, and `print` would take standard output in its place.
+        sys.stderr = io.StringIO()
     codecs.register_error("tcmviz", _spelled_out)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="tcmviz")
+
+
+def require_standard_output() -> None:
+    if sys.stdout is None:
+        raise Refusal(f"Standard output is closed: redirect it to a file, or to {os.devnull}.")
 
 
 def as_printed(text: str) -> str:
@@ -51,7 +59,8 @@ def _spelled_out(error: UnicodeError) -> tuple[str, int]:
 
 def stop_printing() -> None:
     """Python would otherwise try the unwritten output again at exit, and complain."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if sys.stdout is not None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def with_progress(work: Callable[[Progress], Result]) -> Result:

@@ -112,6 +112,8 @@ def existing_file(name: str) -> Path:
             f"did you mean {close[0]}?" if close else f"give a table's path or one of {', '.join(BUILT_IN)}."
         )
         raise Refusal(f"{name!r} is neither a file nor a built-in source: {mend}")
+    if path.suffix.lower() == ".toml":
+        raise Refusal(f"{name!r} is a lesson, not a table or an experiment: open it with `tcmviz {name}`.")
     return path
 
 

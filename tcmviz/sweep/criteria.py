@@ -87,10 +87,24 @@ CRITERIA = {each.key: each for each in (UNCERTAIN, EMPTY, SIZE, EXCESS, FUZZINES
 MEASURED = (ERROR, *CRITERIA.values())
 
 
+def measured(criterion: Criterion | str) -> Criterion:
+    """A criterion, which may be given by its name."""
+    for each in MEASURED:
+        if criterion in (each, each.key):
+            return each
+    raise Refusal(
+        f"There is no criterion {criterion!r}: choose from {', '.join(each.key for each in MEASURED)}."
+    )
+
+
+def require_rankable(key: str) -> None:
+    if key not in (AUTOMATIC, *CRITERIA):
+        raise Refusal(f"The criterion cannot be {key!r}: choose from {', '.join([AUTOMATIC, *CRITERIA])}.")
+
+
 def criterion_for(key: str, uncertain: Floats) -> Criterion:
     """`uncertain` has each setting's share. Once that is gone, empty regions decide by default."""
     if key == AUTOMATIC:
         return EMPTY if uncertain.min() <= NEGLIGIBLE_UNCERTAINTY else UNCERTAIN
-    if key not in CRITERIA:
-        raise Refusal(f"The criterion cannot be {key!r}: choose from {', '.join([AUTOMATIC, *CRITERIA])}.")
+    require_rankable(key)
     return CRITERIA[key]

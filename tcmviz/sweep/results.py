@@ -9,7 +9,7 @@ import numpy as np
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for
+from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for, measured
 from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.statistics import Estimate, Ranking, mean_over_seeds, rank, student_interval
 from tcmviz.theory.success import SuccessCurves
@@ -49,6 +49,8 @@ class Study:
     """The sum of the squared deviations from `mean`."""
     by_label: LabelMisses | None = None
     """Summed over the seeds, once there is one."""
+    criterion: str = AUTOMATIC
+    """What `at` ranks by, unless it is told otherwise."""
 
     @classmethod
     def unstarted(cls, plan: Plan, theory: SuccessCurves, levels: Floats) -> Self:
@@ -87,12 +89,14 @@ class Study:
             raise Refusal(f"δ = {significance:g} was not counted: list it in the sweep's `significances`.")
         return int(np.searchsorted(self.levels, significance))
 
-    def at(self, delta: float = DEFAULT_SIGNIFICANCE, criterion: str = AUTOMATIC) -> "SweepResult":
-        """The settings ranked at one of the levels that were counted."""
+    def at(self, delta: float | None = None, criterion: str | None = None) -> "SweepResult":
+        """The settings ranked at one of the levels that were counted: by default the only one, or else 5%."""
+        if delta is None:
+            delta = float(self.levels[0]) if len(self.levels) == 1 else DEFAULT_SIGNIFICANCE
         column = self.column(delta)
         scores = np.array([final[..., column] for final in self.finals])
         uncertain = self.mean[:, UNCERTAIN.position, -1, column]
-        return SweepResult(self, delta, criterion_for(criterion, uncertain), scores)
+        return SweepResult(self, delta, criterion_for(criterion or self.criterion, uncertain), scores)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,16 +113,16 @@ class SweepResult:
     def plan(self) -> Plan:
         return self.study.plan
 
-    def by_seed(self, criterion: Criterion) -> Floats:
+    def by_seed(self, criterion: Criterion | str) -> Floats:
         """Shape (seeds, settings)."""
-        return self.scores[..., criterion.position]
+        return self.scores[..., measured(criterion).position]
 
-    def estimate(self, criterion: Criterion) -> Estimate:
-        return mean_over_seeds(self.by_seed(criterion)).within(0, criterion.ceiling)
+    def estimate(self, criterion: Criterion | str) -> Estimate:
+        return mean_over_seeds(self.by_seed(criterion)).within(0, measured(criterion).ceiling)
 
-    def history(self, criterion: Criterion) -> Estimate:
+    def history(self, criterion: Criterion | str) -> Estimate:
         """Shape (settings, checkpoints): the score of the trials up to each checkpoint."""
-        study = self.study
+        study, criterion = self.study, measured(criterion)
         place = np.s_[:, criterion.position, :, study.column(self.significance)]
         return student_interval(study.mean[place], study.squares[place], study.seeds).within(
             0, criterion.ceiling

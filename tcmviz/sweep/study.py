@@ -5,7 +5,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from importlib import import_module
+from numbers import Real
+from reprlib import repr as brief
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +22,7 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import bytes_a_seed
+from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
 from tcmviz.sweep.jobs import Job, results_in_order
 from tcmviz.sweep.plan import Plan, plan_for_k
 from tcmviz.sweep.results import Study
@@ -28,16 +33,19 @@ JOBS_IN_FLIGHT = 64
 
 _BYTES_FOR_ALL_THREADS = 2 * 2**30
 
+_Value = TypeVar("_Value")
+
 
 def sweep(
     experiment: Experiment,
     *,
-    k_values: Iterable[int] = (),
-    k_powers: Iterable[float] = (),
-    schedules: Iterable[Schedule] = (),
+    k_values: int | Iterable[int] = (),
+    k_powers: float | Iterable[float] = (),
+    schedules: Schedule | Iterable[Schedule] = (),
     seeds: int = DEFAULT_SEEDS,
-    significances: Iterable[float] = (DEFAULT_SIGNIFICANCE,),
-    executor: Executor | None = None,
+    significances: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
+    criterion: str = AUTOMATIC,
+    executor: Any = None,
     jobs_in_flight: int = JOBS_IN_FLIGHT,
     progress: Progress | None = None,
 ) -> Study:
@@ -56,12 +64,40 @@ def sweep(
     seeds
         How many.
     significances
-        The levels δ that `.at` can read.
+        The level δ, or the levels, that `.at` can read.
+    criterion
+        What `.at` ranks by, such as "size". All the criteria are counted.
     executor, jobs_in_flight
-        Where seeds run, and how many are out at once. By default, on a thread for each core.
+        Where seeds run, and how many are out at once: a `concurrent.futures` executor or a dask client.
+        By default, a thread for each core.
     """
-    plan = plan_for_k(experiment, k_values, k_powers, schedules)
-    return run_plan(plan, seeds, significances, executor, jobs_in_flight, progress)
+    require_rankable(criterion)
+    plan = plan_for_k(
+        experiment,
+        _listed("k_values", k_values, Real),
+        _listed("k_powers", k_powers, Real),
+        _listed("schedules", schedules, Schedule),
+    )
+    levels = _listed("significances", significances, Real)
+    study = run_plan(plan, seeds, levels, _as_executor(executor), jobs_in_flight, progress)
+    return replace(study, criterion=criterion)
+
+
+def _listed(name: str, given: _Value | Iterable[_Value], kind: type) -> list[_Value]:
+    """A single value stands for a list of one."""
+    values: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(each, kind) for each in values):
+        one = "a number" if kind is Real else f"a {kind.__name__}"
+        raise Refusal(f"{name} cannot be {brief(given)}: give {one}, or a list of them.")
+    return values
+
+
+def _as_executor(given: Any) -> Executor | None:
+    """A dask client is no executor, but has one. A pure one would hash each job's data to name it."""
+    executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
+    if executor is None or isinstance(executor, Executor):
+        return executor
+    raise Refusal(f"executor cannot be {brief(given)}: give a concurrent.futures executor or a dask client.")
 
 
 def run_plan(

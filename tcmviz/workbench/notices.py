@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
-from tcmviz.errors import Refusal
+from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 
 
 @dataclass(frozen=True)
@@ -28,5 +28,7 @@ class Notice:
     def of(cls, cause: Exception, remedy: Remedy | None = None) -> Self:
         if isinstance(cause, Refusal):
             return cls(str(cause), "", cause, remedy)
+        if is_out_of_memory(cause):
+            return cls(OUT_OF_MEMORY, "", cause, remedy)
         text = f"Something went wrong in tcmviz ({type(cause).__name__}). You can carry on."
         return cls(text, "".join(traceback.format_exception(cause)), cause, remedy)

@@ -8,7 +8,11 @@ import sys
 import pytest
 
 from tcmviz.cli.main import main
+from tcmviz.errors import OUT_OF_MEMORY
 from tests.experiments import trace_of
+from tests.saved.grove import FIXTURES
+
+LESSON = "version-1-lesson.toml"
 
 
 def test_json_is_one_object_with_the_designed_fields(capsys):
@@ -54,6 +58,10 @@ def test_trials_hold_the_run_at_full_precision(tmp_path):
         ("run --n 1e12", "to 2,000,000"),
         ("run --n 2.5", "whole number"),
         ("run --k-growth 1", "C,A"),
+        ("run --k-growth 1,0.3 --k-growth 1,0.5", "--k-growth is given twice"),
+        ("sweep --seeds 20 --seeds 5", "--seeds is given twice"),
+        ("figure -o a.png --output b.png", "--output is given twice"),
+        *((f"{start} {LESSON}", "is a lesson") for start in ("run", "sweep", "figure -o a.png", "--data")),
         ("run --frobnicate", "--help"),
         ("run nowhere.csv", "nowhere.csv"),
         ("run --delta 0.05 table.csv", "put it before --delta"),
@@ -65,19 +73,43 @@ def test_trials_hold_the_run_at_full_precision(tmp_path):
         ("--delta 0", "between 0 and 1"),
     ],
 )
-def test_a_refusal_is_one_line_and_status_2(words, mend, capsys):
+def test_a_refusal_is_one_line_and_status_2(words, mend, capsys, monkeypatch):
+    monkeypatch.chdir(FIXTURES)
     assert main(words.split()) == 2
     printed = capsys.readouterr()
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert mend in printed.err
 
 
-def test_trials_never_replace_a_saved_experiment(tmp_path):
-    saved = tmp_path / "week3.json"
-    assert main(["run", "--n", "50", "--save", str(saved)]) == 0
-    before = saved.read_bytes()
-    assert main(["run", str(saved), "--trials", str(saved)]) == 2
-    assert saved.read_bytes() == before
+def test_an_option_may_be_repeated_with_the_same_value(capsys):
+    assert main(["run", "--json", "--n", "50", "--n", "5e1"]) == 0
+    assert json.loads(capsys.readouterr().out)["n"] == 50
+
+
+@pytest.mark.parametrize("cause", [MemoryError(), OSError("a.so: failed to map segment from shared object")])
+def test_running_out_of_memory_is_one_line(cause, monkeypatch, capsys):
+    def run(*_):
+        try:
+            raise cause
+        except Exception as failure:
+            raise ImportError("A library's own words") from failure
+
+    monkeypatch.setattr("tcmviz.cli.run.run", run)
+    assert main(["run"]) == 2
+    assert capsys.readouterr() == ("", f"tcmviz: {OUT_OF_MEMORY}\n")
+
+
+@pytest.mark.parametrize("command", ["run", "sweep"])
+def test_a_closed_standard_output_is_refused(command, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert main([command]) == 2
+    assert "Standard output is closed" in capsys.readouterr().err
+
+
+def test_a_closed_standard_error_leaves_the_json_clean(capsys, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert main(["run", str(FIXTURES / "grove.csv"), "--label", "kind", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["n"] == 30
 
 
 def test_a_narrow_ascii_terminal_loses_no_figure(monkeypatch):

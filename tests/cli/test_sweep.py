@@ -61,6 +61,12 @@ def test_k_and_k_growth_join_the_comparison(sweep_json):
         assert sweep_json(f"--n 50 --seeds 1 --k-values 1 {flag}")["results"][1]["k"] == value
 
 
+@pytest.mark.parametrize(("listed", "first"), [("--k-values 1", ["1"]), ("", ["1", "2", "3"])])
+def test_each_of_a_repeated_k_or_k_growth_is_compared(sweep_json, listed, first):
+    found = sweep_json(f"--n 9 --seeds 1 {listed} --k-growth 1,0.3 --k 7 --k-growth 1,0.5 --k 8")
+    assert [each["k"] for each in found["results"]] == [*first, "7", "8", "n^0.3", "n^0.5"]
+
+
 def test_the_table_and_the_csv(capsys, tmp_path):
     out = tmp_path / "out.csv"
     assert main(["sweep", "--n", "600", "--k-values", "1,", "20", "--seeds", "4", "--csv", str(out)]) == 0
