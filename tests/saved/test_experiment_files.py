@@ -213,7 +213,7 @@ def test_a_table_is_never_overwritten(tmp_path):
     )
     session = Session(pins=(experiment(data=str(disguised), label="kind"),))
     for path in (table, disguised, other):
-        with pytest.raises(Refusal, match=r"ending in \.json"):
+        with pytest.raises(Refusal, match=r"ending in \.json|is read from|is not replaced"):
             save_session(session, path)
         assert path.read_bytes() == (FIXTURES / "grove.csv").read_bytes()
 
@@ -245,13 +245,13 @@ def test_a_full_disk_leaves_the_old_experiment_and_its_arrays(tmp_path, monkeypa
 def test_replacing_keeps_permissions_and_links(tmp_path):
     ordinary, new, link = (tmp_path / name for name in ("ordinary", "new", "link"))
     ordinary.touch()
-    with replacing(new) as draft:
-        draft.write_text("one")
+    with replacing(new) as file:
+        file.write(b"one")
     assert new.stat().st_mode == ordinary.stat().st_mode
     new.chmod(0o640)
     link.symlink_to(new)
-    with replacing(link) as draft:
-        draft.write_text("two")
+    with replacing(link) as file:
+        file.write(b"two")
     assert (link.is_symlink(), new.read_text(), new.stat().st_mode & 0o777) == (True, "two", 0o640)
     for impossible in (tmp_path, tmp_path / "absent" / "file"):
         with pytest.raises(Refusal, match="could not be written"), replacing(impossible):

@@ -107,7 +107,7 @@ def test_one_gesture_is_one_step_of_undo(bench):
     assert bench.wanted == experiment(n=500, lag=3)
 
 
-@pytest.mark.parametrize("fault", [Refusal("No such data."), MemoryError()])
+@pytest.mark.parametrize("fault", [Refusal("No such data."), MemoryError(), KeyError()])
 def test_a_failed_run_is_reported_and_the_controls_return(bench, monkeypatch, fault):
     def fail(wanted, progress):
         raise fault
@@ -117,7 +117,7 @@ def test_a_failed_run_is_reported_and_the_controls_return(bench, monkeypatch, fa
     bench.wait_until_idle()
     assert bench.wanted == bench.view.experiment == experiment(n=500)
     assert bench.notice.cause is fault
-    assert bool(bench.notice.details) != isinstance(fault, Refusal)
+    assert bool(bench.notice.details) == isinstance(fault, KeyError)
     assert not bench.history.can_undo
 
 

@@ -16,11 +16,14 @@ from tcmviz.options.building import build_experiment
 from tcmviz.options.keywords import checked_options
 from tcmviz.options.table import of_part, without
 from tcmviz.predictors.ratio import Ratio
+from tcmviz.support.limits import require_between
 from tcmviz.support.progress import Progress
 from tcmviz.support.resources import asset
+from tcmviz.text.wording import counted
 
 LESSON_SUFFIX = ".toml"
 _LARGEST_FILE = 2**20
+_LARGEST_PROBE = 1e150
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,8 @@ class _Builder:
             setting.display or earlier.display,
             pins,
         )
+        if setting.probe:
+            _check_probe(setting.probe, experiment)
         text = (self.stand_in and setting.stand_in_text) or setting.text
         controls = before.controls if setting.controls is None else setting.controls
         return Slide(
@@ -142,6 +147,17 @@ class _Builder:
             if self.format == 1 and source.facts.features > 1:  # Its words were written for this default.
                 before = before.with_predictor(Ratio())
         return build_experiment(options, before, progress=self.progress)
+
+
+def _check_probe(probe: tuple[float, ...], experiment: Experiment) -> None:
+    if len(probe) != (features := experiment.source.facts.features):
+        mend = "give one for each" if features <= 2 else "leave it out, as it is only for a line or a plane"
+        raise Refusal(
+            f"`probe` has {counted(len(probe), 'number')} and the data {counted(features, 'feature')}: "
+            f"{mend}."
+        )
+    for value in probe:
+        require_between("A number in `probe`", value, -_LARGEST_PROBE, _LARGEST_PROBE)
 
 
 def _paragraphs(text: str) -> str:
