@@ -1,8 +1,11 @@
 """The functions that `import tcmviz` offers."""
 
+import dataclasses
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from reprlib import repr as brief
@@ -13,6 +16,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.summary import summary_of
+from tcmviz.data.probabilities import dataset_of_outputs
 from tcmviz.data.sources import BUILT_IN, Arrays
 from tcmviz.engine import replay
 from tcmviz.engine.trace import Trace
@@ -23,6 +27,7 @@ from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, expanded, print_report, teacher_of
 from tcmviz.options.keywords import checked_options
 from tcmviz.options.table import Given, Options, keyword_help
+from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.results import Study
@@ -39,6 +44,7 @@ def run(
     y: ArrayLike | None = None,
     *,
     teacher: LearningFunction | None = None,
+    measure: ScoreFunction | None = None,
     **options: Unpack[Options],
 ) -> Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
@@ -53,12 +59,15 @@ def run(
         A built-in source's name, a table's path, or objects X. It can also be an experiment, a trace or a
         saved experiment's path, which the options then change.
     y
-        The labels of the objects X.
+        The labels of the objects X, or of an array given as `model_outputs` in their place.
     teacher
         `teacher(n)` is the example, from 1, whose label is revealed at the end of trial n, or None. A list of
         those values does as well. It must not look at the data.
+    measure
+        `measure(objects, labels)` gives a strangeness score for each example of a bag, whatever their order.
+        The labels are positions in `label_names`. It runs transductively, on up to 2,000 examples.
     """
-    return replay.run(make_experiment(data, y, teacher=teacher, **options))
+    return replay.run(make_experiment(data, y, teacher=teacher, measure=measure, **options))
 
 
 run.__doc__ = f"{inspect.getdoc(run)}\n{keyword_help()}"
@@ -69,6 +78,7 @@ def make_experiment(
     y: ArrayLike | None = None,
     *,
     teacher: LearningFunction | None = None,
+    measure: ScoreFunction | None = None,
     **options: Unpack[Options],
 ) -> Experiment:
     """Check an experiment, without running it. The parameters are those of `run`.
@@ -76,15 +86,19 @@ def make_experiment(
     >>> make_experiment("iris", by_label=True).length
     150
     """
-    given = checked_options(options)
+    keywords = dict(options)
+    outputs = keywords.pop("model_outputs", None) if y is not None else None
+    given = checked_options(keywords)
+    own = None if measure is None else Transductive(function=measure)
+    build = partial(build_experiment, own_predictor=own, report=print_report)
     if y is not None:
-        experiment = build_experiment(given, source=_arrays(data, y, given))
+        source = _arrays(data, y, given) if outputs is None else _model_outputs(data, outputs, y)
+        experiment = build(given, source=source)
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
         # A Path is always a file, even one that is named like a built-in source.
-        name = data if isinstance(data, str) else str(_path(data).absolute())
-        experiment = build_experiment({**given, "data": name}, report=print_report)
+        experiment = build({**given, "data": data if isinstance(data, str) else str(_path(data).absolute())})
     else:
-        experiment = build_experiment(given, _earlier(data), report=print_report)
+        experiment = build(given, _earlier(data))
     return experiment if teacher is None else experiment.but(teacher=_own(teacher, experiment.length, given))
 
 
@@ -201,7 +215,36 @@ def _arrays(objects: Data | None, labels: ArrayLike, given: Given) -> Arrays:
         )
     if "noise" in given or "drawing" in given:
         raise Refusal("noise and drawing apply only to a built-in source: leave them out.")
-    return Arrays(dataset_from_arrays(objects, labels))
+    dataset = dataset_from_arrays(objects, labels)
+    frame: Any = objects
+    return Arrays(dataclasses.replace(dataset, frame=frame.copy()) if hasattr(frame, "iloc") else dataset)
+
+
+def _model_outputs(objects: Data | None, outputs: Any, labels: ArrayLike) -> Arrays:
+    from tcmviz.data.tables.arrays import dataset_from_arrays
+
+    if objects is not None:
+        warnings.warn("Given model_outputs, the objects X play no part.", stacklevel=3)
+    try:
+        values = np.array(outputs, dtype=float)
+        values = values[:, None] if values.ndim == 1 else values
+        count, columns = values.shape
+    except (TypeError, ValueError):
+        raise Refusal(
+            "model_outputs is not a matrix of numbers: give a probability for each label."
+        ) from None
+    if count != len(np.atleast_1d(labels)):
+        raise Refusal(f"model_outputs has {count:,} rows, and y has not: give one label for each row.")
+    # The labels are read as they are beside any X, which also checks the index of a data frame.
+    read = dataset_from_arrays(
+        outputs.iloc[:, :1] if hasattr(outputs, "columns") and hasattr(outputs, "iloc") else values[:, 0],
+        labels,
+    )
+    names = [str(name) for name in getattr(outputs, "columns", [f"column{n}" for n in range(1, columns + 1)])]
+    labelled = values if len(read.rows) == count else values[read.rows - 1]
+    dataset, notes = dataset_of_outputs(labelled, names, read.labels, read.label_names, read.rows)
+    print_report(notes)
+    return Arrays(dataset)
 
 
 def _own(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:

@@ -1,6 +1,6 @@
 """Everything that decides a run, as one frozen value. δ is not part of it."""
 
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from tcmviz.data.sources import Known, Source, Synthetic
 from tcmviz.errors import Refusal
@@ -8,7 +8,7 @@ from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import moved_to
 from tcmviz.predictors.vote import Vote
 from tcmviz.support import limits
-from tcmviz.support.limits import require_whole
+from tcmviz.support.limits import require_choice, require_whole
 from tcmviz.support.value import Value
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
@@ -20,11 +20,6 @@ DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
 
 
-def _require_choice(name: str, value: str, choices: object) -> None:
-    if value not in get_args(choices):
-        raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
-
-
 class Shift(Value, frozen=True):
     """From `trial` on, each feature rises by one standard deviation, or each label becomes the next."""
 
@@ -32,7 +27,7 @@ class Shift(Value, frozen=True):
     trial: int
 
     def __post_init__(self) -> None:
-        _require_choice("A shift", self.kind, ShiftKind)
+        require_choice("A shift", self.kind, ShiftKind)
         require_whole("The trial of a shift", self.trial, 2, limits.MAX_ROWS)
 
 
@@ -50,14 +45,17 @@ class Experiment(Value, frozen=True):
         facts = self.source.facts
         require_whole("The number of examples n", self.length, 1, facts.rows or limits.MAX_ROWS)
         require_whole("The seed", self.seed, 0, limits.MAX_SEED)
-        _require_choice("The order", self.order, Order)
-        _require_choice("The scaling", self.scale, Scale)
-        if self.length > longest_run(self.source, self.predictor):
+        require_choice("The order", self.order, Order)
+        require_choice("The scaling", self.scale, Scale)
+        most, reason = self.predictor.longest_run(facts.features)
+        if self.length > most:
             raise Refusal(
-                f"{self.length:,} examples are too many for a predictor that compares all pairs: "
-                f"take a sample with --n {limits.MAX_ROWS_ALL_PAIRS}."
+                f"{self.length:,} examples are too many for a predictor that {reason}: "
+                f"take a sample with --n {most}."
             )
         self.predictor.check(facts)
+        if self.shift and self.shift.kind == "objects" and facts.model_outputs:
+            raise Refusal("Only the model could say what it makes of shifted objects: shift the labels.")
         if self.shift and self.shift.trial > self.length:
             raise Refusal(
                 f"A shift at trial {self.shift.trial:,} is past the run: give at most {self.length:,}."
@@ -65,8 +63,9 @@ class Experiment(Value, frozen=True):
 
     @property
     def standardised(self) -> bool:
-        """A single feature never is."""
-        return self.scale == "standard" and self.source.facts.features > 1
+        """A single feature never is, and nor are probabilities."""
+        facts = self.source.facts
+        return self.scale == "standard" and facts.features > 1 and not facts.model_outputs
 
     @property
     def broken_assumption(self) -> str:
@@ -116,9 +115,8 @@ class Experiment(Value, frozen=True):
 
 
 def longest_run(source: Source, predictor: Predictor) -> int:
-    facts = source.facts
-    most = limits.MAX_ROWS_ALL_PAIRS if predictor.compares_all_pairs(facts.features) else limits.MAX_ROWS
-    return min(most, facts.rows or most)
+    most = predictor.longest_run(source.facts.features)[0]
+    return min(most, source.facts.rows or most)
 
 
 def default_length(source: Source) -> int:
@@ -126,4 +124,5 @@ def default_length(source: Source) -> int:
 
 
 def default_scale(source: Source) -> Scale:
-    return "none" if isinstance(source, Known) or source.facts.images else "standard"
+    is_in_one_unit = isinstance(source, Known) or source.facts.images or source.facts.model_outputs
+    return "none" if is_in_one_unit else "standard"

@@ -71,10 +71,17 @@ def ratio(k=1):
     return scores
 
 
-def bayes(posterior):
+def from_probabilities(model, score, smoothed=True):
     def scores(bag):
-        for x, _, label in bag:
-            yield signed_predictability(list(posterior(np.array([x]))[0]), label)
+        for x, sigma, label in bag:
+            shares = list(model(np.array([x]))[0])
+            own = shares[label]
+            yield {
+                "lac": 1 - own,
+                "aps": running_sum(each for each in shares if each > own) + (sigma if smoothed else 1) * own,
+                "margin": max(shares[:label] + shares[label + 1 :]) - own,
+                "paper": signed_predictability(shares, label),
+            }[score]
 
     return scores
 
@@ -88,19 +95,36 @@ def p_value(scores, known, new, tau, by_label):
     return (stranger + (1 - tau) * tied) / len(rivals)
 
 
-def replay(scores, inputs):
-    """Every p-value and every feedback p-value of an input."""
+def jumper(p_values):
+    """The composite jumper's capital."""
+    totals = []
+    for rate in (1e-4, 1e-3, 1e-2, 1e-1, 1):
+        parts = np.full(3, 1 / 3)
+        for p in p_values:
+            parts = ((1 - rate) * parts + rate * parts.sum() / 3) * (1 + np.array([-1, 0, 1]) * (p - 0.5))
+        totals.append(parts.sum())
+    return np.mean(totals)
+
+
+def replay(scores, inputs, fit=None, fit_sizes=(), restart=False):
+    """Every p-value and every feedback p-value of an input. `fit` makes new `scores` from examples."""
     data = inputs.examples
     examples = list(zip(data.objects.tolist(), data.sigma.tolist(), data.labels.tolist(), strict=True))
     known, p_values, feedback = [], [], []
+    unfitted, training, first = scores, [], 0
     for (x, sigma, _), tau, taught in zip(examples, inputs.tau, inputs.taught, strict=True):
         tau = tau if inputs.smoothed else 0.0
         p_values.append(
             [p_value(scores, known, (x, sigma, y), tau, inputs.by_label) for y in range(data.label_count)]
         )
-        if taught < 0:
+        if taught < first:
             feedback.append(math.nan)
         else:
             feedback.append(p_value(scores, known, examples[taught], inputs.tau[taught], inputs.by_label))
             known.append(examples[taught])
+            if restart and jumper([p for p in feedback[first:] if not math.isnan(p)]) >= 100:
+                scores, known, training, first = unfitted, [], [], len(feedback)
+            elif len(training + known) in fit_sizes:
+                training, known = training + known, []
+                scores = fit(training)
     return np.array(p_values), np.array(feedback)

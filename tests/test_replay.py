@@ -42,7 +42,7 @@ def test_an_experiment_reaches_the_measure_it_names(options):
     scores = {
         "universal": lambda: brute_force.vote(predictor.schedule.at, len(trace.label_names), distance),
         "ratio": lambda: brute_force.ratio(predictor.neighbours),
-        "bayes": lambda: brute_force.bayes(stream.posterior),
+        "bayes": lambda: brute_force.from_probabilities(stream.posterior, "paper"),
     }[predictor.kind]()
     p_values, feedback = brute_force.replay(scores, replay_input(trace.experiment, stream, trace.timetable))
     np.testing.assert_allclose(trace.p_values, p_values, atol=1e-12)

@@ -16,13 +16,13 @@ _LOG_RARITIES = np.linspace(np.log(1e-4), np.log(0.5), 16)
 def variance_inflation(timetable: Timetable, significance: float) -> Floats:
     """Var(Err_n) over its binomial value, for n = 1, 2, …: an approximation, checked by simulation.
 
-    A trial is independent of a later one whose bag holds its label. Any other pair shares a bag, and
-    covaries like quantiles of nested samples; the weight damps that for small bags.
+    A trial is independent of a later one whose bag holds its label, or has been emptied since. Any other
+    pair shares a bag, and covaries like quantiles of nested samples; the weight damps that for small bags.
     """
-    known = timetable.known[:-1]
+    known = timetable.bag_sizes[:-1]
     expected_rare = min(significance, 1 - significance) * known
     weight = expected_rare / (1 + expected_rare)
-    still_unknown = weight - np.where(timetable.taught >= 0, weight[timetable.taught], 0)
+    still_unknown = weight - np.bincount(timetable.shares_bag_until, weight, len(weight))
     covariance = np.append(0, np.cumsum(still_unknown[:-1])) / (known + 2)
     return np.asarray(1 + 2 * np.maximum(np.cumsum(covariance), 0) / np.arange(1, len(known) + 1))
 
@@ -41,18 +41,18 @@ class BandTable:
     """`error_band` for many trials or levels at once, interpolated so that a frame never scans the run."""
 
     def __init__(self, timetable: Timetable) -> None:
-        self._timetable = timetable
+        self.timetable = timetable
         self._checkpoints = np.unique(np.geomspace(1, len(timetable), 1500).round().astype(np.int64))
 
     @property
     def exact(self) -> bool:
         """Only the ideal teacher's errors are independent, which makes the band binomial."""
-        return self._timetable.is_ideal
+        return self.timetable.is_ideal
 
     @cached_property
     def _excess(self) -> Floats:
         rarities, places = np.exp(_LOG_RARITIES), self._checkpoints - 1
-        table = np.array([variance_inflation(self._timetable, rarity)[places] for rarity in rarities])
+        table = np.array([variance_inflation(self.timetable, rarity)[places] for rarity in rarities])
         return np.asarray(np.log(table - 1 + 1e-12))
 
     def inflation(self, significance: ArrayLike, trials: ArrayLike) -> Floats:

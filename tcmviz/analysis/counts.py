@@ -7,6 +7,7 @@ import numpy as np
 
 from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.running import RunningCount, RunningHistogram
+from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats
 
@@ -35,10 +36,11 @@ class Shares:
 
 class RunCounts:
     def __init__(self, trace: Trace, band: BandTable | None = None) -> None:
-        """Traces of one run can share a `band`."""
+        """Traces of one run can share a `band`, until a restart."""
         self.trace = trace
-        self.band = band or BandTable(trace.timetable)
+        self.band = band if band and band.timetable is trace.timetable else BandTable(trace.timetable)
         self._counts: dict[float, Counts] = {}
+        self._memberships: tuple[float, RunningCount] | None = None
 
     def counts(self, significance: float) -> Counts:
         """One pass over the run for a new δ, and none for a recent one."""
@@ -48,6 +50,14 @@ class RunCounts:
             counts = Counts(*(RunningCount(of(significance)) for of in flags))
         self._counts = {**dict(list(self._counts.items())[-_LEVELS_REMEMBERED:]), significance: counts}
         return counts
+
+    def mean_size(self, significance: float, trial: int) -> float:
+        """Of the first `trial` regions, of which there must be at least one."""
+        kept = self._memberships
+        if kept is None or kept[0] != significance:
+            flags = in_region(self.trace.p_values, significance).ravel()
+            kept = self._memberships = significance, RunningCount(flags)
+        return kept[1].at(trial * len(self.trace.label_names)) / trial
 
     @cached_property
     def _histograms(self) -> list[RunningHistogram]:

@@ -28,6 +28,7 @@ def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dic
         "broken_assumption": trace.experiment.broken_assumption or None,
         "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,
+        "restarts": list(trace.restarts),
         "levels": [
             _level(trace, curves, significance) | _verdict(stats, significance, file_order)
             for significance in levels
@@ -51,6 +52,7 @@ def _level(trace: Trace, curves: SuccessCurves, significance: float) -> dict[str
         "errors": int(errors.sum()),
         "uncertain": int(trace.uncertain(significance).sum()),
         "empty": int(trace.empty(significance).sum()),
+        "mean_size": float(trace.sizes(significance).mean()),
         # The deterministic TCM promises at most δ, so no count is too low for it.
         "error_band": [0 if trace.experiment.predictor.deterministic else low, high],
         "success": float(curves.success(significance)),

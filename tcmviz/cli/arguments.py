@@ -16,7 +16,7 @@ from tcmviz.formats.saved.tables import with_table_found
 from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
 from tcmviz.options.table import OPTIONS, Given, Part, flag, of_part, without
-from tcmviz.options.words import flag_settings, number
+from tcmviz.options.words import can_be_turned_off, flag_settings, number
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 
@@ -77,6 +77,8 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
         for name in of_part(OPTIONS, *parts):
             listing: dict[str, Any] = {"action": "append"} if name in repeatable else {}
             group.add_argument(flag(name), **flag_settings(name) | listing)
+            if can_be_turned_off(name):
+                group.add_argument(flag(f"no_{name}"), dest=name, action="store_false", default=None)
 
 
 def is_saved_experiment(file: str | None) -> bool:

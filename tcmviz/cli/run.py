@@ -23,7 +23,7 @@ from tcmviz.formats.saved.files import EXPERIMENT, save_session
 from tcmviz.options.words import listed
 from tcmviz.support.progress import Progress
 from tcmviz.text.captions import caption
-from tcmviz.text.wording import level, percent, span
+from tcmviz.text.wording import counted, level, percent, shortened, span
 from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 
 
@@ -68,7 +68,7 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
     from rich.table import Column, Table
 
     experiment, n = trace.experiment, summary["n"]
-    headings = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)")
+    headings = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)", "mean size")
     table = Table(*(Column(as_printed(heading), justify="right") for heading in headings), box=None)
     for row in summary["levels"]:
         errors, uncertain, empty = (
@@ -84,6 +84,7 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
             + (f" ({span(*ends)})" if (ends := row["success_interval"]) and any(ends) else ""),
             empty,
             percent(row["complementary"]),
+            f"{row['mean_size']:.2f}",
         )
     # In a narrow terminal, lines wrap rather than lose digits.
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
@@ -102,6 +103,9 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
         yield f"S and C are no target here: {reason}."
     peak = capital_text(summary["log10_martingale_max"])
     yield f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}."
+    if restarts := summary["restarts"]:
+        trials = shortened(", ".join(map(str, restarts)), 80)
+        yield f"{counted(len(restarts), 'restart')}, after trial{'s' * (len(restarts) > 1)} {trials}."
     yield from dict.fromkeys(row["verdict"] for row in summary["levels"])
     notes = [row["notes"] for row in summary["levels"]]
     yield from (note for note in notes[0] if all(note in others for others in notes))

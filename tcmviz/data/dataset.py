@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -25,6 +26,8 @@ class Dataset:
     """Set when each row is a square picture, stored line by line."""
     model_outputs: bool = False
     """Set when the objects are a trained model's probabilities, a column for each label."""
+    frame: Any = None
+    """The pandas data frame that it was read from, for a model that picks its columns by name."""
 
     @cached_property
     def repeats(self) -> int:

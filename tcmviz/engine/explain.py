@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
-from tcmviz.predictors.measure import Bag, ScoreBreakdown
+from tcmviz.predictors.measure import NO_EXAMPLES, Bag, ScoreBreakdown
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
+from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names
 
 
@@ -36,6 +38,17 @@ class Explanation:
         return (self.stranger + (1 - self.tau) * self.tied) / len(self.ranked)
 
     @property
+    def rivals(self) -> Floats:
+        """`ranked`, without the new score."""
+        return np.delete(self.ranked, self.stranger)
+
+    def threshold(self, significance: float) -> float:
+        """Where scores are fixed, a label is in the region if its own is below this, and out if above."""
+        # The p-value that a new score would have just below each of the others, or above them all.
+        p_values = (np.arange(len(self.ranked)) + (1 - self.tau)) / len(self.ranked)
+        return float(np.r_[np.inf, self.rivals, -np.inf][(~in_region(p_values, significance)).sum()])
+
+    @property
     def candidate_name(self) -> str:
         return short_names(self.trace.label_names, 16)[self.candidate]
 
@@ -45,6 +58,19 @@ def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
     assert trace.measure is not None
     members = trace.timetable.members(trial - 1)
     return trace.measure.bag(trace.stream.examples, members, trace.experiment.predictor.by_label, progress)
+
+
+def neighbours_at(trace: Trace, trial: int) -> Ints:
+    """The examples that the score of a trial's own object rests on. Quick enough for every frame."""
+    if not trial or trace.measure is None:
+        return NO_EXAMPLES
+    timetable, index = trace.timetable, trial - 1
+    learned_at, first = timetable.learned_at, timetable.last_restart(index)
+    if first:
+        learned_at = np.append(np.full(first, NEVER), learned_at[first:])
+    return trace.measure.neighbours(
+        trace.stream.examples, learned_at, index, int(timetable.remembered[index]) + 1
+    )
 
 
 def explain(
@@ -63,13 +89,16 @@ def explain(
     stream, index = trace.stream, trial - 1
     sigma, tau = float(stream.examples.sigma[index]), float(trace.tau[index])
     if probe is None:
-        features, p_values = stream.examples.objects[index], trace.p_values[index]
+        p_values = trace.p_values[index]
     else:
         features = stream.features_of(np.array(probe))
         p_values = bag.p_values(features[None, :], sigma, tau, progress)[0]
     if candidate is None:
         candidate = int(stream.labels[index] if probe is None else p_values.argmax())
-    breakdown = bag.breakdown(features, sigma, candidate)
+    if probe is None:
+        breakdown = bag.breakdown_of_example(stream.examples, index, candidate)
+    else:
+        breakdown = bag.breakdown(features, sigma, candidate)
     rivals = breakdown.after
     if trace.experiment.predictor.by_label:
         rivals = rivals[stream.labels[bag.members] == candidate]

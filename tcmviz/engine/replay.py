@@ -2,9 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
+from tcmviz.engine.restarts import replay_with_restarts
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
@@ -21,23 +24,30 @@ def run(experiment: Experiment, progress: Progress | None = None, stream: Stream
 def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | None = None) -> Iterator[Trace]:
     """Ever longer traces, from one with no trials to the finished one."""
     stream = stream or stream_of(experiment, progress)
+    predictor = experiment.predictor
     timetable = experiment.teacher.timetable(len(stream), experiment.seed)
+    timetable = replace(timetable, fit_sizes=tuple(predictor.fit_sizes(len(stream))))
     inputs = replay_input(experiment, stream, timetable)
     output = Output.for_input(inputs)
     summary = np.empty((3, len(stream)))
 
-    def trace_of(measure: Measure | None, trials: int) -> Trace:
+    def trace_of(measure: Measure | None, trials: int, timetable: Timetable) -> Trace:
         arrays = (output.p_values, output.feedback, *summary)
         return Trace(experiment, stream, timetable, measure, *(read_only(each[:trials]) for each in arrays))
 
-    yield trace_of(None, 0)
+    yield trace_of(None, 0, timetable)
     progress.report("Starting (slow only once)")
-    measure, done = experiment.predictor.measure(stream), 0
-    for finished in measure.replay(inputs, output, progress):
+    measure, done = predictor.measure(stream), 0
+    steps = (
+        replay_with_restarts(measure, inputs, timetable, output, progress)
+        if predictor.restart
+        else zip(measure.replay(inputs, output, progress), repeat(timetable))
+    )
+    for finished, timetable in steps:
         summary[:, done:finished] = summarise(output.p_values[done:finished], stream.labels[done:finished])
         done = finished
         progress.report("Running", done / len(stream))
-        yield trace_of(measure, done)
+        yield trace_of(measure, done, timetable)
 
 
 def replay_input(experiment: Experiment, stream: Stream, timetable: Timetable) -> ReplayInput:

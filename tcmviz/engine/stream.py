@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -37,7 +38,10 @@ class Scaling:
 @dataclass(frozen=True, eq=False)
 class Stream:
     objects: Floats
-    """In the source's own units. The predictor sees `examples.objects`, which may be scaled."""
+    """As they are shown, in the source's own units. The predictor sees `examples.objects`.
+
+    Those may be scaled. Of a model's probabilities for two labels, only the second is shown.
+    """
     examples: Examples
     tau: Floats
     rows: Ints
@@ -46,6 +50,9 @@ class Stream:
     image_side: int | None
     scaling: Scaling | None
     distribution: Distribution | None
+    seed: int
+    frame: Any
+    """The pandas data frame that the objects were read from, if any."""
 
     def __len__(self) -> int:
         return len(self.tau)
@@ -56,7 +63,17 @@ class Stream:
 
     def features_of(self, objects: Floats) -> Floats:
         """Any objects, as the predictor would see them."""
+        if objects.shape[-1] < self.examples.objects.shape[1]:
+            return np.concatenate([1 - objects, objects], axis=-1)
         return self.scaling.apply(objects) if self.scaling else objects
+
+    def frame_rows(self, chosen: Ints) -> Any:
+        return self.frame.iloc[self.rows[chosen] - 1]
+
+    def as_frame(self, features: Floats) -> Any:
+        """Imagined objects, in the form of `frame`."""
+        objects = self.scaling.undo(features) if self.scaling else features
+        return type(self.frame)(objects, columns=self.feature_names)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -68,15 +85,12 @@ class Stream:
     @cached_property
     def interleaving(self) -> Interleaving:
         """§3.3's embedding of the predictor's features in the line."""
-        low, high = (tuple(self.features_of(corner).tolist()) for corner in self.box)
-        return Interleaving(low, high)
+        low, high = np.sort(self.features_of(np.array(self.box)), axis=0).tolist()
+        return Interleaving(tuple(low), tuple(high))
 
     @cached_property
     def posterior(self) -> Callable[[Floats], Floats]:
-        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution.
-
-        It must not refer to the stream: the Bayes measure keeps it for as long as the examples live.
-        """
+        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution."""
         distribution, scaling = self.distribution, self.scaling
         assert distribution is not None
         return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
@@ -115,23 +129,26 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
     objects, labels = dataset.objects[chosen], dataset.labels[chosen]
     if experiment.shift:
         objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)
-    scaling = scaling_of(dataset, distribution) if experiment.scale == "standard" else None
+    scaling = scaling_of(dataset, distribution) if experiment.standardised else None
     examples = Examples(
         read_only(np.ascontiguousarray(scaling.apply(objects) if scaling else objects)),
         read_only(labels),
         read_only(uniforms(seed, Purpose.SIGMA, length)),
         len(dataset.label_names),
     )
+    shown = slice(int(dataset.model_outputs and examples.label_count == 2), None)
     return Stream(
-        read_only(objects),
+        read_only(objects[:, shown]),
         examples,
         read_only(uniforms(seed, Purpose.TAU, length)),
         read_only(dataset.rows[chosen]),
         dataset.label_names,
-        dataset.feature_names,
+        dataset.feature_names[shown],
         dataset.image_side,
         scaling,
         distribution,
+        seed,
+        dataset.frame,
     )
 
 

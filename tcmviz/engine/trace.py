@@ -56,6 +56,11 @@ class Trace:
         tau = self.stream.tau[: len(self)]
         return np.broadcast_to(0.0, tau.shape) if self.experiment.predictor.deterministic else tau
 
+    @property
+    def restarts(self) -> tuple[int, ...]:
+        """The trials, counted from 1, at whose end the alarm made the predictor start afresh."""
+        return self.timetable.restarts
+
     def errors(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
         """Whether each region, at the significance level `delta`, misses the true label."""
         return ~_held(self.true_p, delta)
@@ -68,6 +73,11 @@ class Trace:
         """Whether each region holds no label."""
         return ~_held(self.largest_p, delta)
 
+    def sizes(self, delta: float = DEFAULT_SIGNIFICANCE) -> Ints:
+        """The number of labels in each region."""
+        # Summed as bytes, which is quick and holds the most labels that there can be.
+        return np.asarray(np.einsum("ij->i", _held(self.p_values, delta).view(np.uint8)), dtype=np.int64)
+
     def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
         """The labels in the region of a trial, counted from 1."""
         require_whole("The trial", trial, 1, len(self))
@@ -75,7 +85,7 @@ class Trace:
 
     def k_at(self, trial: int) -> int | None:
         """The vote's K, or the ratio's k if above 1, at a trial counted from 1."""
-        return self.experiment.predictor.k_at(int(self.timetable.known[trial - 1]) + 1)
+        return self.experiment.predictor.k_at(int(self.timetable.remembered[trial - 1]) + 1)
 
     @property
     def nbytes(self) -> int:

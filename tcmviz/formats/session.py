@@ -15,7 +15,7 @@ ControlName = Literal[
     "data", "length", "noise", "seed", "order", "scale", "shift", "assumption",
     "delta", "levels",
     "lag", "laziness", "promise", "ideal",
-    "predictor", "k", "k-factors", "by-label", "deterministic",
+    "predictor", "k", "k-factors", "model", "by-label", "deterministic", "restart",
     "pins",
 ]  # fmt: skip
 

@@ -17,8 +17,9 @@ from tcmviz.experiment import (
     Experiment,
     default_length,
     default_scale,
+    longest_run,
 )
-from tcmviz.options.table import OPTIONS, Given, Part, flag, of_part
+from tcmviz.options.table import OPTIONS, TYPES, Given, Part, flag, of_part
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
@@ -37,6 +38,7 @@ def build_experiment(
     base: Experiment | None = None,
     *,
     source: Source | None = None,
+    own_predictor: Predictor | None = None,
     progress: Progress | None = None,
     report: Reporter = lambda lines: None,
 ) -> Experiment:
@@ -47,14 +49,22 @@ def build_experiment(
     source = source or _source(options, start.source, progress or Progress(), notes.extend)
     if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
         raise Refusal(f"{flag(next(iter(misplaced)))} applies only to a table: leave it out, or name a file.")
-    predictor, settings = start.predictor, dict[str, Any]()
-    if base is None or not _same_data(source, base.source):
-        predictor = moved_to(predictor, source.facts)
-        settings = {"length": default_length(source), "scale": default_scale(source), "shift": None}
+    is_new = base is None or not _same_data(source, base.source)
+    predictor = moved_to(start.predictor, source.facts) if is_new else start.predictor
+    if own_predictor and (others := of_part(options, "kind", "parameter")):
+        raise Refusal(f"Your own measure decides the scores: leave {next(iter(others))} out.")
+    predictor = _predictor(
+        options, own_predictor.replacing(predictor) if own_predictor else predictor, source
+    )
+    settings = dict[str, Any]()
+    if is_new:
+        # A table is never sampled unasked.
+        length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
+        settings = {"length": length, "scale": default_scale(source), "shift": None}
     settings |= {OPTIONS[name].field or name: value for name, value in of_part(options, "experiment").items()}
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
-    built = start.but(source=source, predictor=_predictor(options, predictor), teacher=teacher, **settings)
+    built = start.but(source=source, predictor=predictor, teacher=teacher, **settings)
     if notes:
         report([*notes, *preparation(built)])
     return built
@@ -146,27 +156,33 @@ def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
     )
 
 
-def _predictor(options: Given, current: Predictor) -> Predictor:
-    """An option that the present kind lacks implies the first kind that has it."""
+def _suits(predictor: Predictor, source: Source) -> bool:
+    try:
+        predictor.check(source.facts)
+    except Refusal:
+        return False
+    return True
+
+
+def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
+    """An option that the present kind lacks implies the first kind that has it, and suits the data."""
     own = of_part(options, "parameter")
-    needed = [name for name, value in own.items() if value is not False]
+    needed = [name for name, value in own.items() if value is not False or TYPES[name] is not bool]
     if (named := options.get("predictor")) and named not in PREDICTORS:
         raise Refusal(f"The predictor cannot be {named!r}: choose from {', '.join(PREDICTORS)}.")
-    fitting = [
-        name for name in (current.kind, *PREDICTORS) if {*needed} <= {*PREDICTORS[name].option_names()}
-    ]
+    offers = {current.kind: current} | {
+        name: kind().replacing(current)
+        for name, kind in PREDICTORS.items()
+        if name != current.kind and (name == named or _suits(kind(), source))
+    }
+    fitting = [name for name, offer in offers.items() if {*needed} <= {*offer.option_names()}]
     if not fitting or (named and named not in fitting):
-        mend = (
-            f"choose --predictor {' or '.join(dict.fromkeys(fitting))}"
-            if fitting
-            else "keep those of one predictor"
-        )
+        mend = f"choose --predictor {' or '.join(fitting)}" if fitting else "keep those of one predictor"
         raise Refusal(
             f"The {named or current.kind} predictor does not take {' with '.join(map(flag, needed))}: {mend}."
         )
-    kind = PREDICTORS[named or fitting[0]]
-    predictor = current if type(current) is kind else kind().replacing(current)
-    taken = {name: value for name, value in own.items() if name in kind.option_names()}
+    predictor = offers[named or fitting[0]]
+    taken = {name: value for name, value in own.items() if name in predictor.option_names()}
     return predictor.with_options(taken).but(**of_part(options, "switch"))
 
 

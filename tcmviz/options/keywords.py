@@ -15,7 +15,10 @@ _KINDS = {int: "a whole number", float: "a number", bool: "True or False", str: 
 
 
 def checked_options(keywords: Mapping[str, object]) -> Given:
-    return {name: _converted(name, value) for name, value in keywords.items() if value is not None}
+    given = {name: value for name, value in keywords.items() if value is not None}
+    for name in [each for each in TYPES if type(given.get(f"no_{each}")) is bool]:  # As in --no-refit.
+        given.setdefault(name, not given.pop(f"no_{name}"))
+    return {name: _converted(name, value) for name, value in given.items()}
 
 
 def _converted(name: str, value: object) -> Any:

@@ -17,7 +17,7 @@ from tcmviz.data.sources import (
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_scale
 from tcmviz.options.table import OPTIONS, Given, Part
-from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.base import Predictor, require_no_python_object
 from tcmviz.teachers.lags import Lag
 from tcmviz.teachers.laziness import Laziness
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
@@ -48,6 +48,7 @@ def nameable_options(experiment: Experiment) -> Given:
 
 def predictor_options(predictor: Predictor) -> dict[str, Any]:
     """The kind is always named, since the default depends on the data."""
+    require_no_python_object(predictor, "written as options")
     return {"predictor": predictor.kind, **predictor.options()}
 
 

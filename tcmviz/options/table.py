@@ -8,6 +8,8 @@ from typing import Annotated, Any, Literal, TypedDict, Union, get_args, get_orig
 
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.experiment import Order, Scale, Shift
+from tcmviz.predictors.fixed.scores import Score
+from tcmviz.predictors.inductive import ModelName
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, StopsAfter, sparse_laziness
@@ -58,6 +60,16 @@ class Options(TypedDict, total=False):
         Sequence[float] | Schedule, Option("parameter", "K = C·n^A·(ln n)^B (1,0.4)", "C,A[,B]")
     ]
     interleave: Annotated[bool, Option("parameter", "fold 2 to 8 features on a line, as the paper does")]
+    model: Annotated[
+        ModelName | Any, Option("parameter", "the inductive TCM on this model; in Python, on any estimator")
+    ]
+    train: Annotated[int, Option("parameter", "fit the model first when M labels are known (50)", "M")]
+    refit: Annotated[
+        float | bool,
+        Option("parameter", "again when they have grown G-fold (2); or never: split conformal", "G"),
+    ]
+    score: Annotated[Score, Option("parameter", "from probabilities to strangeness (lac; for bayes, paper)")]
+    restart: Annotated[bool, Option("switch", "forget every example when the martingale raises its alarm")]
     by_label: Annotated[bool, Option("switch", "the label-conditional TCM")]
     deterministic: Annotated[bool, Option("switch", "no smoothing")]
 

@@ -51,6 +51,11 @@ _READERS: dict[Any, Callable[[str], object]] = {
 }
 
 
+def can_be_turned_off(name: str) -> bool:
+    """Whether a number can be False too, under a flag of its own such as --no-refit."""
+    return bool in alternatives(TYPES[name])[1:]
+
+
 def flag_settings(name: str) -> dict[str, Any]:
     """For `add_argument`."""
     kind, option = alternatives(TYPES[name])[0], OPTIONS[name]

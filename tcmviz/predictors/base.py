@@ -9,17 +9,22 @@ from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.measure import Measure, MeasureData
 from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.limits import MAX_ROWS, MAX_ROWS_ALL_PAIRS
 from tcmviz.support.value import Value
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """A whole number of a predictor, which is also an option of that name and a control in the window."""
+    """A field of a predictor, which is also an option of that name and a control in the window."""
 
     field: str
     title: str
     explanation: str
-    most: int
+    most: int = 0
+    """For a whole number."""
+    least: int = 1
+    choices: tuple[tuple[str, object, str], ...] = ()
+    """Else the text, value and explanation of each that the window offers."""
 
 
 class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
@@ -27,6 +32,8 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
 
     by_label: bool = False
     deterministic: bool = False
+    restart: bool = False
+    """Whether it forgets every example when the martingale raises its alarm."""
 
     menu_title: ClassVar[str]
     explanation: ClassVar[str]
@@ -36,6 +43,10 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     neighbours_name: ClassVar[str] = ""
     """What the examples behind a score are, if not simply the nearest."""
     estimates_predictability: ClassVar[bool] = False
+    has_fixed_scores: ClassVar[bool] = False
+    """Whether no example's score depends on the rest of the bag."""
+    python_object: ClassVar[str] = ""
+    """The keyword under which Python gave it an object, if so. No file or command can hold that."""
 
     @property
     def kind(self) -> str:
@@ -86,6 +97,22 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     def compares_all_pairs(self, features: int) -> bool:
         return False
 
+    def longest_run(self, features: int) -> tuple[int, str]:
+        """With what the predictor does that sets this limit."""
+        return (
+            (MAX_ROWS_ALL_PAIRS, "compares all pairs")
+            if self.compares_all_pairs(features)
+            else (MAX_ROWS, "")
+        )
+
+    def fit_sizes(self, known: int) -> list[int]:
+        """The numbers of known labels, up to this one, at which it fits a model and empties its bag."""
+        return []
+
+    def variants(self) -> list["Predictor"]:
+        """Those like it that are worth comparing, itself among them."""
+        return [self]
+
     def seconds_a_trial(self, features: int, known: int) -> float:
         """Within a factor of a few, and apart from the search among all pairs."""
         return 6e-7
@@ -94,7 +121,7 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     def option_names(cls) -> tuple[str, ...]:
         return tuple(parameter.field for parameter in cls.parameters)
 
-    def with_options(self, options: dict[str, Any]) -> Self:
+    def with_options(self, options: dict[str, Any]) -> "Predictor":
         """`options` has only some of `option_names`."""
         return self.but(**options)
 
@@ -119,3 +146,11 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     def largest_usual_k(self, features: int) -> int:
         """The most that a sweep tries unasked."""
         return 20
+
+
+def require_no_python_object(predictor: Predictor, verb: str) -> None:
+    if keyword := predictor.python_object:
+        raise Refusal(
+            f"This experiment holds your own {keyword}, a Python object, so it cannot be {verb}: keep the "
+            "code that made it, or export its trials."
+        )

@@ -43,6 +43,19 @@ class MeasureData(Protocol):
     @property
     def examples(self) -> Examples: ...
     @property
+    def label_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def seed(self) -> int: ...
+
+    @property
+    def frame(self) -> Any: ...
+
+    def frame_rows(self, chosen: Ints) -> Any: ...
+
+    def as_frame(self, features: Floats) -> Any: ...
+
+    @property
     def interleaving(self) -> Callable[[Floats], Floats]: ...
     @property
     def posterior(self) -> Callable[[Floats], Floats]: ...
@@ -76,6 +89,12 @@ class Output:
         return cls(np.empty((count, inputs.examples.label_count)), np.full(count, np.nan))
 
 
+def p_values_among(ascending: Floats, scores: Floats, tau: float) -> Floats:
+    """Rule (6) of Vovk (2004), solved for δ: each of `scores` alone, joined to the `ascending` ones."""
+    below, up_to = np.searchsorted(ascending, scores, "left"), np.searchsorted(ascending, scores, "right")
+    return np.asarray((len(ascending) - up_to + (1 - tau) * (up_to - below + 1)) / (len(ascending) + 1))
+
+
 class Bar(NamedTuple):
     label: int
     length: float
@@ -102,7 +121,7 @@ class ScoreBreakdown:
     distances: Floats
     """From the new object to each of `neighbours`."""
 
-    why_unchanged: ClassVar[str] = "The new example alters no other example's vote or nearest distances."
+    why_unchanged: ClassVar[str] = "With the new example in the bag, every other score is as it was."
 
     def bars(self, label: int) -> list[Bar]:
         return []
@@ -130,13 +149,16 @@ class Bag(ABC):
     @abstractmethod
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown: ...
 
+    def breakdown_of_example(self, examples: Examples, example: int, label: int) -> ScoreBreakdown:
+        return self.breakdown(examples.objects[example], float(examples.sigma[example]), label)
+
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats | None:
         """The empirical predictability (9) at each object, for a measure that has one."""
         return None
 
 
 class Measure(ABC):
-    """An individual strangeness measure (Vovk, §3.2). It holds no state between calls."""
+    """An individual strangeness measure (Vovk, §3.2). No call changes the result of another."""
 
     @abstractmethod
     def replay(
@@ -160,7 +182,7 @@ class Measure(ABC):
 
     @abstractmethod
     def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        """Rebuild the bag that holds these examples. Meant for a background thread."""
+        """Rebuild the bag from the known examples, in the order learned. Meant for a background thread."""
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         """The neighbours of a trial's object among the examples with `learned_at < trial`, nearest first.

@@ -3,10 +3,14 @@
 from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.bayes import Bayes
+from tcmviz.predictors.inductive import Inductive
+from tcmviz.predictors.outputs import GivenOutputs
 from tcmviz.predictors.ratio import Ratio
 from tcmviz.predictors.vote import Vote
 
-PREDICTORS: dict[str, type[Predictor]] = {each().kind: each for each in (Vote, Ratio, Bayes)}
+PREDICTORS: dict[str, type[Predictor]] = {
+    each().kind: each for each in (Vote, Ratio, Bayes, GivenOutputs, Inductive)
+}
 
 _FEW_LABELS = 3
 _MANY_REPEATS = 0.5
@@ -15,6 +19,8 @@ _MANY_REPEATS = 0.5
 def default_predictor(facts: Facts) -> tuple[Predictor, str]:
     """With the reason. From the shape alone: a look at who has which label would void the guarantee."""
     vote, ratio = "The vote is the default for this data: ", "The ratio is the default for this data: "
+    if facts.model_outputs:
+        return GivenOutputs(), "The model's own probabilities give the scores."
     if facts.features == 1:
         return Vote(), vote + "it has one feature, as in the paper's construction."
     if facts.images:

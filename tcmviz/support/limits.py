@@ -2,6 +2,7 @@
 
 import math
 from numbers import Integral, Real
+from typing import get_args
 
 from tcmviz.errors import Refusal
 
@@ -9,6 +10,7 @@ MAX_LABELS = 100
 MAX_FEATURES = 10_000
 MAX_ROWS = 2_000_000
 MAX_ROWS_ALL_PAIRS = 100_000
+MAX_ROWS_OWN_MEASURE = 2_000
 MAX_INTERLEAVED_FEATURES = 8
 MAX_RATIO_NEIGHBOURS = 100
 MAX_SEED = 2**32 - 1
@@ -22,6 +24,12 @@ def require_whole(name: str, value: object, low: int, high: int) -> None:
 def require_between(name: str, value: object, low: float, high: float) -> None:
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise Refusal(f"{name} cannot be {value!r}: give a number from {low:g} to {high:g}.")
+
+
+def require_choice(name: str, value: str, choices: object) -> None:
+    """`choices` is a `Literal`."""
+    if value not in get_args(choices):
+        raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
 
 
 def require_significance(value: float) -> None:

@@ -8,10 +8,9 @@ from itertools import groupby, islice
 
 import numpy as np
 
-from tcmviz.engine.replay import replay_input
+from tcmviz.engine.replay import replay_input, run
 from tcmviz.engine.stream import Stream, build_stream
 from tcmviz.experiment import Experiment
-from tcmviz.predictors.measure import Output
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.plan import Plan
@@ -33,20 +32,29 @@ def run_job(job: Job, progress: Progress) -> SeedResult:
     experiments = [setting.experiment.but(seed=job.seed) for setting in job.plan.settings]
     stream, scorer = build_stream(experiments[0], progress), Scorer(job.plan.checkpoints, job.levels)
     scores, misses = [], []
-    for output in _outputs(experiments, stream, progress):
-        scores.append(scorer.score(output.p_values, stream.labels))
-        misses.append(scorer.misses(output.p_values, stream.labels))
+    for p_values in _p_values(experiments, stream, progress):
+        scores.append(scorer.score(p_values, stream.labels))
+        misses.append(scorer.misses(p_values, stream.labels))
         progress.report("Running", len(scores) / len(experiments))
     trials = np.bincount(stream.labels, minlength=len(stream.label_names))
     return SeedResult(np.array(scores), LabelMisses(stream.label_names, np.array(misses), trials))
 
 
-def _outputs(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Output]:
-    """Settings with the same teacher are replayed together, which lets them share neighbours."""
-    for teacher, group in groupby(experiments, lambda each: each.teacher):
-        measures = [each.predictor.measure(stream) for each in group]
-        inputs = replay_input(experiments[0], stream, teacher.timetable(len(stream), experiments[0].seed))
-        yield from type(measures[0]).replay_each(measures, inputs, progress)
+def _p_values(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
+    """Settings that differ only in K are replayed together, which lets them share neighbours."""
+    for first, group in groupby(experiments, _without_k):
+        predictors = [each.predictor for each in group]
+        if first.predictor.restart:
+            yield from (run(first.but(predictor=each), progress, stream).p_values for each in predictors)
+        else:
+            measures = [each.measure(stream) for each in predictors]
+            inputs = replay_input(first, stream, first.teacher.timetable(len(stream), first.seed))
+            yield from (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))
+
+
+def _without_k(experiment: Experiment) -> Experiment:
+    predictor = experiment.predictor
+    return experiment.but(predictor=predictor.with_k(1)) if predictor.k_symbol else experiment
 
 
 def results_in_order(

@@ -31,6 +31,7 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         (predictor.space(source.facts.features), predictor.interleaves),
         ("by label", True) if predictor.by_label else ("not by label", False),
         ("deterministic", True) if predictor.deterministic else ("smoothed", False),
+        ("restarts on an alarm", True) if predictor.restart else ("no restart", False),
         (str(experiment.teacher), True),
     ]
 

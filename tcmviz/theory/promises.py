@@ -5,6 +5,7 @@ from typing import Literal
 
 from tcmviz.experiment import Experiment
 from tcmviz.teachers.conditions import same_uncertainty, stops_teaching, too_lazy
+from tcmviz.teachers.teacher import IDEAL
 
 TEACHER_ASSUMPTION = "The teacher must choose which labels to reveal, and when, without looking at the data."
 
@@ -32,13 +33,24 @@ def calibration(experiment: Experiment) -> Promise:
         return Promise("void", f"No promise on the error rate: {reason}")
     if experiment.cured_by_label:
         return Promise("open", f"Sorted, but each label is missed at a rate of {promised_rate(experiment)}")
-    return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}")
+    if _refits(experiment) and experiment.teacher != IDEAL:
+        each = f"Each trial errs with probability {promised_rate(experiment)}"
+        return Promise("open", f"{each}; with refits, the long run is proved only for the ideal teacher")
+    given = " if the outputs are held out" * experiment.source.facts.model_outputs
+    return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}{given}")
+
+
+def _refits(experiment: Experiment) -> bool:
+    """A model that is fitted once makes a TCM. Vovk (2002) covers more fits, but knows no other teacher."""
+    return len(experiment.predictor.fit_sizes(2**53)) > 1
 
 
 def uncertainty(experiment: Experiment) -> Promise:
     """The second part of that theorem."""
     if not calibration(experiment).holds:
         return Promise("open", "No promise on uncertainty")
+    if experiment.predictor.fit_sizes(2**53) and experiment.teacher != IDEAL:
+        return Promise("open", "No promise on uncertainty: the teacher decides what is fitted")
     if not same_uncertainty(experiment.teacher):
         return Promise("open", "No promise on uncertainty: labels are unevenly spaced")
     return Promise("proved", "Long-run uncertainty as if ideal")
@@ -51,6 +63,7 @@ def universality(experiment: Experiment) -> Promise:
         return Promise("open", f"Not universal: {disproof or 'the labels stop'}")
     if experiment.broken_assumption:
         return Promise("open", "Not proved universal unless exchangeable")
+    doubt = doubt or "with restarts" * experiment.predictor.restart
     if doubt or not uncertainty(experiment).holds:
         return Promise("open", f"Not proved universal {doubt or 'under this teacher'}")
     return Promise("proved", "Universal: K grows, slowly enough")

@@ -16,7 +16,7 @@ class _LatestBag:
         self._kept: tuple[object, Bag] | None = None
 
     def at(self, trace: Trace, trial: int, progress: Progress) -> Bag:
-        key = (trace, int(trace.timetable.known[trial - 1]))
+        key = (trace, int(trace.timetable.known[trial - 1]), trace.timetable.last_restart(trial - 1))
         if self._kept is None or self._kept[0] != key:
             self._kept = (key, bag_at(trace, trial, progress))
         return self._kept[1]

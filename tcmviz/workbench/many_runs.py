@@ -13,6 +13,7 @@ from tcmviz.workbench.bench import Workbench
 DEFAULT_RUNS = 50
 
 _CHEAP_TRIALS = 20_000
+_CHEAP_SECONDS = 0.3
 _CHEAP_PAIR_FEATURES = 250_000_000
 
 
@@ -23,7 +24,8 @@ def is_cheap(experiment: Experiment) -> bool:
     pair_features = experiment.length**2 * max(facts.features, 10)
     if experiment.predictor.compares_all_pairs(facts.features) and pair_features > _CHEAP_PAIR_FEATURES:
         return False
-    return max(experiment.length, facts.rows or 0) <= _CHEAP_TRIALS
+    seconds = experiment.length * experiment.predictor.seconds_a_trial(facts.features, experiment.length)
+    return max(experiment.length, facts.rows or 0) <= _CHEAP_TRIALS and seconds <= _CHEAP_SECONDS
 
 
 def error_grids(

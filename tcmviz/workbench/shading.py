@@ -1,5 +1,6 @@
 """What the predictor would say anywhere on the line or in the plane, worked out in the background."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +18,7 @@ from tcmviz.workbench.view import View
 
 _FRESH_OBJECTS = 1_000
 _STEADY = 0.5
+_SECONDS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,19 @@ def _features(trace: Trace, objects: Floats) -> Floats:
 
 def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progress) -> Shading:
     centres = grid.centres()
+    shape, features = centres.shape[:-1], centres.shape[-1]
+    # A slow measure is asked about one cell of each block.
+    seconds = math.prod(shape) * trace.experiment.predictor.seconds_a_trial(features, trial)
+    block = min(math.ceil((seconds / _SECONDS) ** (1 / features)), min(shape))
+    asked = centres[(slice(block // 2, None, block),) * len(shape)]
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])
     if steady:  # Each trial's own σ and τ would make the borders flicker.
         sigma, tau = _STEADY, 0.0 if trace.experiment.predictor.deterministic else _STEADY
-    p_values = bag_at(trace, trial, progress).p_values(_features(trace, centres), sigma, tau, progress)
-    likeliest, shape = p_values.argmax(axis=1), centres.shape[:-1]
+    p_values = bag_at(trace, trial, progress).p_values(_features(trace, asked), sigma, tau, progress)
+    blocks = [np.minimum(np.arange(size) // block, asked.shape[axis] - 1) for axis, size in enumerate(shape)]
+    cells, likeliest = np.ravel_multi_index(np.ix_(*blocks), asked.shape[:-1]), p_values.argmax(axis=1)
     _, largest, second = summarise(p_values, likeliest)
-    return Shading(trial, grid, likeliest.reshape(shape), largest.reshape(shape), second.reshape(shape))
+    return Shading(trial, grid, likeliest[cells], largest[cells], second[cells])
 
 
 def _predictability(view: View, objects: Floats, progress: Progress) -> Floats | None:

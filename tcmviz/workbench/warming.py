@@ -11,7 +11,7 @@ def is_due() -> bool:
 
 def warm_up() -> None:
     from tcmviz.analysis.summary import summary_of
-    from tcmviz.engine.explain import bag_at, explain
+    from tcmviz.engine.explain import bag_at, explain, neighbours_at
     from tcmviz.engine.replay import run
     from tcmviz.options.building import build_experiment
     from tcmviz.support.progress import Progress
@@ -28,8 +28,7 @@ def warm_up() -> None:
         trace = run(build_experiment({"n": length, **options}))
         bag = bag_at(trace, length, progress)
         explain(trace, length, bag, progress, probe=tuple(trace.stream.objects[0]))
-        assert trace.measure is not None
-        trace.measure.neighbours(trace.stream.examples, trace.timetable.learned_at, length - 1, length)
+        neighbours_at(trace, length)
     summary_of(trace, [0.05], progress)
     sweep(trace.experiment, k_values=[1], seeds=1)
     run(build_experiment({"data": "digits"}))

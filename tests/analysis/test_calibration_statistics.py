@@ -19,11 +19,11 @@ from tcmviz.analysis.calibration.evidence import (
 from tcmviz.analysis.calibration.fan import KEPT_LEVELS, error_grid, fan_of
 from tcmviz.analysis.calibration.feedback import BINS, GAPS
 from tcmviz.analysis.calibration.intervals import rate_interval
-from tcmviz.analysis.calibration.jumper import log10_martingale
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.window import window_inflation, window_rates
 from tcmviz.analysis.counts import LEVELS, RunCounts
 from tcmviz.analysis.summary import summary_of
+from tcmviz.engine.jumper import Jumper
 from tcmviz.support.progress import Progress
 from tests.experiments import trace_of
 
@@ -49,11 +49,11 @@ def literal_jumper(p_values):
 @pytest.mark.parametrize("skew", [1, 0.3, 4])
 def test_the_martingale_is_the_composite_jumper(skew):
     p_values = np.random.default_rng(0).random(300) ** skew
-    np.testing.assert_allclose(10 ** log10_martingale(p_values), literal_jumper(p_values), rtol=1e-9)
+    np.testing.assert_allclose(10 ** Jumper().play(p_values), literal_jumper(p_values)[1:], rtol=1e-9)
 
 
 def test_the_martingale_outgrows_floating_point():
-    assert log10_martingale(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(1.5), rel=1e-3)
+    assert Jumper().play(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(1.5), rel=1e-3)
 
 
 def test_the_martingale_is_fed_only_feedback(stats):

@@ -6,12 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from tcmviz.analysis.band import error_band
-from tcmviz.analysis.calibration.jumper import log10_martingale
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.optimum import success_curves
 from tcmviz.engine.explain import bag_at, explain
+from tcmviz.engine.jumper import Jumper
 from tcmviz.engine.replay import run
 from tcmviz.options.building import build_experiment
 from tcmviz.support.progress import Progress
@@ -104,7 +104,7 @@ class Facts:
     @property
     def first_alarm(self):
         """Under the ideal teacher, the trial at which the martingale first reaches 100."""
-        capital = log10_martingale(self.trace.feedback)[-self.n :]
+        capital = Jumper().play(self.trace.feedback)[-self.n :]
         return int(np.argmax(capital >= 2)) + 1 if (capital >= 2).any() else None
 
     def rates_over_seeds(self, seeds):

@@ -10,10 +10,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tcmviz.engine.restarts import ALARM as ALARM
+from tcmviz.engine.restarts import LOG10_ALARM as LOG10_ALARM
 from tcmviz.support.arrays import Floats, Ints
-
-ALARM = 100
-LOG10_ALARM = math.log10(ALARM)
 
 LOG_ODDS_SHIFTS = 2.0 ** np.arange(-5, 4)
 """How far from δ the rates lie that are bet on: from barely off to always wrong."""

@@ -19,7 +19,7 @@ class Feedback:
     """Its methods take the number of labels learned, which `learned` gives for a playhead."""
 
     def __init__(self, trace: Trace) -> None:
-        self._known = trace.timetable.known
+        self._known, self._restarts = trace.timetable.known, list(trace.timetable.restarts)
         self.trials = trace.timetable.feedback_trials[: self._known[len(trace)]] + 1
         """The trial, counted from 1, at whose end each p-value arrives."""
         self.p_values = trace.feedback[self.trials - 1]
@@ -29,10 +29,11 @@ class Feedback:
 
     @cached_property
     def martingale(self) -> Floats:
-        """The composite jumper's log₁₀, after 0, 1, 2, … labels."""
-        from tcmviz.analysis.calibration.jumper import log10_martingale
+        """The composite jumper's log₁₀, after 0, 1, 2, … labels. It begins again at each restart."""
+        from tcmviz.engine.jumper import Jumper
 
-        return log10_martingale(self.p_values)
+        stretches = np.split(self.p_values, self._known[self._restarts])
+        return np.concatenate([[0], *(Jumper().play(each) for each in stretches)])
 
     @cached_property
     def peaks(self) -> Floats:

@@ -26,10 +26,9 @@ def window_rates(errors: RunningCount, ends: Ints, width: int) -> Floats:
 
 def window_inflation(timetable: Timetable, rarities: Floats, start: int, stop: int) -> Floats:
     """`band.variance_inflation` for the trials from `start` to `stop` alone, at each min(δ, 1 − δ)."""
-    known = timetable.known[start:stop]
-    # A trial shares its bag with the later ones up to the trial at whose end its own label is learned.
+    known = timetable.bag_sizes[start:stop]
     sharing = np.append(0, np.cumsum(1 / (known + 2)))
-    last = np.minimum(timetable.learned_at[start:stop], stop - 1) - start
+    last = np.minimum(timetable.shares_bag_until[start:stop], stop - 1) - start
     shared = sharing[last + 1] - sharing[1:]
     covariances = [(shared * known / (1 / rarity + known)).sum() for rarity in rarities]
     return np.asarray(1 + 2 * np.array(covariances) / (stop - start))

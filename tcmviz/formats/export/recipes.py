@@ -26,7 +26,9 @@ def as_python(experiment: Experiment, significance: float) -> str:
     """A script that leaves the run in `trace`. Arrays and a learning function are spelled out in it."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
     values: dict[str, list[Any]] = _spelled(source.dataset) if isinstance(source, Arrays) else {}
-    arguments = list(values) or [repr(options.pop("data"))]
+    arguments = [name if "X" in values else f"{name}={name}" for name in values] or [
+        repr(options.pop("data"))
+    ]
     arguments += [f"{name}={value!r}" for name, value in options.items()]
     if isinstance(teacher, OwnTeacher):
         _require_few(len(teacher.values))
@@ -41,7 +43,8 @@ def _spelled(dataset: Dataset) -> dict[str, list[Any]]:
     _require_few(dataset.objects.size)
     side = dataset.image_side
     objects = dataset.objects.reshape(-1, side, side) if side else dataset.objects
-    return {"X": objects.tolist(), "y": [dataset.label_names[label] for label in dataset.labels]}
+    labels = [dataset.label_names[label] for label in dataset.labels]
+    return {"model_outputs" if dataset.model_outputs else "X": objects.tolist(), "y": labels}
 
 
 def _require_few(numbers: int) -> None:

@@ -16,11 +16,14 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.saved.migrations import runs_in
 from tcmviz.formats.saved.sidecars import Sidecar, read_sidecar, write_sidecar
 from tcmviz.formats.session import Session
+from tcmviz.predictors.base import require_no_python_object
 from tcmviz.predictors.registry import PREDICTORS
 
 
 def document_of(session: Session, path: Path) -> Any:
     """`path` is where the document will be. Arrays are written beside it."""
+    for run in (session.experiment, *session.pins):
+        require_no_python_object(run.predictor, "saved")
     sidecar_of = cache(partial(write_sidecar, beside=path))
 
     def plain(value: Any) -> Any:

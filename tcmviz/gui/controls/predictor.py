@@ -7,7 +7,8 @@ from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Choice, Control, Entry, Note, Switch, promise_line
 from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
-from tcmviz.predictors.base import Predictor
+from tcmviz.gui.text import describe
+from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.growth import schedule_of
@@ -29,9 +30,8 @@ _LOG_POWER = NumberScale("Log factor: (ln n)^", _FORMULA, even_stops(-2, 2, 0.1)
 def _put(bench: Workbench, predictor: Predictor, gesture: object = None) -> None:
     changed = bench.wanted.with_predictor(predictor)
     if changed.length < bench.wanted.length:
-        bench.tell(
-            f"This predictor compares all pairs, so the run now has {changed.length:,} of the examples."
-        )
+        reason = predictor.longest_run(changed.source.facts.features)[1]
+        bench.tell(f"This predictor {reason}, so the run now has {changed.length:,} of the examples.")
     bench.change(changed, gesture)
 
 
@@ -44,6 +44,8 @@ def predictor_choice(bridge: Bridge) -> Control:
 
     def read() -> tuple[list[Entry], object]:
         present, entries = bench.wanted.predictor, list[Entry]()
+        if keyword := present.python_object:
+            entries.append((f"Your own {keyword}", present, f"From Python: {present.name}."))
         for kind in PREDICTORS.values():
             for title, explanation, fields in kind.menu():
                 with suppress(Refusal):  # It does not suit this data.
@@ -82,20 +84,45 @@ def neighbours_control(bridge: Bridge) -> Control:
     return control
 
 
-def parameter_control(index: int, bridge: Bridge) -> Control:
-    """For one of the parameters that the predictor in use declares."""
+def _parameters(bench: Workbench, *, chosen: bool) -> list[Parameter]:
+    return [each for each in bench.wanted.predictor.parameters if bool(each.choices) == chosen]
+
+
+def number_parameter(bridge: Bridge) -> Control:
+    """For the whole number that the predictor in use declares."""
     bench = bridge.bench
 
     def read() -> tuple[NumberScale, float] | None:
-        for each in bench.wanted.predictor.parameters[index : index + 1]:
-            scale = NumberScale(each.title, each.explanation, round_stops(1, each.most), whole=True)
+        for each in _parameters(bench, chosen=False):
+            scale = NumberScale(each.title, each.explanation, round_stops(each.least, each.most), whole=True)
             return scale, getattr(bench.wanted.predictor, each.field)
         return None
 
     def write(value: float, gesture: object) -> None:
-        _change(bench, gesture, **{bench.wanted.predictor.parameters[index].field: value})
+        _change(bench, gesture, **{_parameters(bench, chosen=False)[0].field: value})
 
     return NumberControl(bridge, read, write)
+
+
+def chosen_parameter(index: int, bridge: Bridge) -> Control:
+    """For one of those that it declares with choices."""
+    bench = bridge.bench
+
+    def read() -> tuple[list[Entry], object] | None:
+        for each in _parameters(bench, chosen=True)[index : index + 1]:
+            value, entries = getattr(bench.wanted.predictor, each.field), list(each.choices)
+            if all(value != offered for _, offered, _ in entries):
+                entries.append((f"{each.title}: {value}", value, each.explanation))
+            if control.combo.accessibleName() != each.title:
+                describe(control.combo, each.title, each.explanation)
+            return entries, value
+        return None
+
+    def write(value: object) -> None:
+        _change(bench, **{_parameters(bench, chosen=True)[index].field: value})
+
+    control = Choice(bridge, "Setting", "A setting of the predictor.", read, write)
+    return control
 
 
 def _factor_control(scale: NumberScale, field: str, bridge: Bridge) -> Control:
@@ -126,7 +153,7 @@ def schedule_note(bridge: Bridge) -> Control:
         wanted, view = bridge.bench.wanted, bridge.view
         if (schedule := wanted.predictor.k_schedule) is None:
             return []
-        known = int(view.trace.timetable.known[max(view.trial - 1, 0)]) if view else 0
+        known = int(view.trace.timetable.remembered[max(view.trial - 1, 0)]) if view else 0
         now = f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known"
         return [promise_line(universality(wanted)), (now, "muted")]
 
@@ -157,6 +184,13 @@ by_label_switch = partial(
     "Calibrate each label",
     "The label-conditional TCM compares an example only with others of its label. Then every label is "
     "missed at rate δ, usually at the price of more uncertain regions.",
+)
+restart_switch = partial(
+    _flag_switch,
+    "restart",
+    "Restart after an alarm",
+    "When the martingale reaches 100, forget every example so far, with any model and the labels on their "
+    "way. After a shift, that lets the regions become small again.",
 )
 deterministic_switch = partial(
     _flag_switch,

@@ -48,12 +48,15 @@ _SECTIONS = {
     "Predictor": (
         _Item("predictor", predictor.predictor_choice),
         _Item("k", predictor.neighbours_control),
-        _Item("k", partial(predictor.parameter_control, 0)),
+        _Item("k", predictor.number_parameter),
+        _Item("model", partial(predictor.chosen_parameter, 0)),
+        _Item("model", partial(predictor.chosen_parameter, 1)),
         _Item("k-factors", predictor.scale_control),
         _Item("k-factors", predictor.log_power_control, folded=True),
         _Item("k", predictor.schedule_note),
         _Item("by-label", predictor.by_label_switch),
         _Item("deterministic", predictor.deterministic_switch, folded=True),
+        _Item("restart", predictor.restart_switch, folded=True),
     ),
     "": (_Item("pins", Pins),),
 }
@@ -68,6 +71,7 @@ _ESSENTIAL: tuple[ControlName, ...] = (
     "promise",
     "predictor",
     "k",
+    "model",
 )
 
 

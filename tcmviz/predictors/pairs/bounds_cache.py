@@ -1,9 +1,10 @@
 """Bounds kept from one run to the next, since they depend on neither the teacher nor K.
 
-Two bytes a pair are kept, with the examples, and only within a fixed budget.
+Two bytes a pair are kept, with the examples, within a fixed budget and for one set of examples at a time.
 """
 
 from threading import Lock
+from weakref import WeakSet
 
 import numpy as np
 
@@ -19,6 +20,8 @@ FEWEST_FEATURES = 48
 """With fewer, a bound is worked out about as quickly as it is looked up."""
 
 _STRIP_ROWS = 256
+
+_holders: WeakSet[Examples] = WeakSet()
 
 
 class BoundsCache:
@@ -66,5 +69,8 @@ def bounds_cache_for(examples: Examples, bounder: DistanceBounds, group_count: i
         return None
     kept: BoundsCache | None = examples.derived.get(BoundsCache)
     if kept is None or kept.group_count != group_count:
+        for holder in _holders.copy():
+            holder.derived.pop(BoundsCache, None)
+        _holders.add(examples)
         kept = examples.derived[BoundsCache] = BoundsCache(examples, bounder, group_count)
     return kept

@@ -10,22 +10,26 @@ from tcmviz.support.compiled import kernel
 _JUMP_RATES = np.array([1e-4, 1e-3, 1e-2, 1e-1, 1.0])
 
 
-def log10_martingale(p_values: Floats) -> Floats:
-    """After 0, 1, 2, … p-values: the mean capital of five simple jumpers, each starting from 1."""
-    logs = np.zeros(len(p_values) + 1)
-    _play(np.array(p_values, dtype=float), _JUMP_RATES, logs)
-    return logs / math.log(10)
+class Jumper:
+    """The mean capital of five simple jumpers, each starting from 1."""
+
+    def __init__(self) -> None:
+        # Each jumper's capital is kept as a logarithm and three shares, since it can pass 10^308.
+        self._shares, self._capitals = np.full((len(_JUMP_RATES), 3), 1 / 3), np.zeros(len(_JUMP_RATES))
+
+    def play(self, p_values: Floats) -> Floats:
+        """Its log₁₀ after each of these further p-values."""
+        logs = np.empty(len(p_values))
+        _play(np.array(p_values, dtype=float), _JUMP_RATES, self._shares, self._capitals, logs)
+        return logs / math.log(10)
 
 
 @kernel
-def _play(p_values: Floats, jump_rates: Floats, logs: Floats) -> None:
-    # Each jumper's capital is kept as a logarithm and three shares, since it can pass 10^308.
-    shares = np.full((len(jump_rates), 3), 1 / 3)
-    capitals = np.zeros(len(jump_rates))
+def _play(p_values: Floats, jump_rates: Floats, shares: Floats, capitals: Floats, logs: Floats) -> None:
     for step in range(len(p_values)):
         for jumper in range(len(jump_rates)):
             capitals[jumper] += math.log(_bet(shares, jumper, jump_rates[jumper], p_values[step]))
-        logs[step + 1] = _log_of_mean(capitals)
+        logs[step] = _log_of_mean(capitals)
 
 
 @kernel

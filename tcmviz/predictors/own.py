@@ -1,0 +1,142 @@
+"""A user's own strangeness measure, run transductively as in equation (5) of Vovk (2004)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from reprlib import repr as brief
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tcmviz.errors import Refusal
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.measure import (
+    NO_EXAMPLES,
+    Bag,
+    Examples,
+    Measure,
+    MeasureData,
+    Output,
+    ReplayInput,
+    ScoreBreakdown,
+    p_values_among,
+)
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.limits import MAX_ROWS_OWN_MEASURE
+from tcmviz.support.progress import Progress
+from tcmviz.text.wording import counted, shortened
+
+ScoreFunction = Callable[[Floats, Ints], ArrayLike]
+
+_TRIALS_IN_A_CHUNK = 10
+_FIRST_CHECK = 50
+_ROUNDING = 1e-6
+
+
+class Transductive(Predictor, frozen=True, kw_only=True, tag="own-measure"):
+    function: ScoreFunction
+
+    python_object: ClassVar = "measure"
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise Refusal(f"measure cannot be {brief(self.function)}: give a function f(objects, labels).")
+
+    @property
+    def name(self) -> str:
+        name = getattr(self.function, "__name__", "")
+        return "your measure" + f" {shortened(name, 24)}" * name.isidentifier()
+
+    def measure(self, data: MeasureData) -> Measure:
+        return OwnMeasure(self.function)
+
+    def longest_run(self, features: int) -> tuple[int, str]:
+        return MAX_ROWS_OWN_MEASURE, "scores the whole bag again for each label of each trial"
+
+    def seconds_a_trial(self, features: int, known: int) -> float:
+        return 2e-4 + 2e-8 * known**2
+
+
+@dataclass(frozen=True)
+class OwnMeasure(Measure):
+    function: ScoreFunction
+
+    def scores(self, objects: Floats, labels: Ints) -> Floats:
+        if len(labels) < 2:
+            return np.zeros(len(labels))
+        bag = f"a bag of {len(labels):,} examples with {counted(len(set(labels.tolist())), 'label')}"
+        try:
+            scores = np.array(self.function(objects.copy(), labels.copy()), dtype=float)
+        except Exception as error:
+            said = shortened(f"{type(error).__name__}: {error}", 300)
+            raise Refusal(f"Your measure failed on {bag} ({said}): it must score any bag.") from error
+        if scores.shape != labels.shape:
+            raise Refusal(f"Your measure gave shape {scores.shape} for {bag}: return a score for each.")
+        if np.isnan(scores).any():
+            raise Refusal(f"Your measure gave NaN for {bag}: give a number for cases such as 0/0 and ∞/∞.")
+        return scores
+
+    def _require_any_order(self, examples: Examples, members: Ints) -> None:
+        objects, labels = examples.objects[members], examples.labels[members]
+        scores = self.scores(objects, labels)
+        noise = _ROUNDING * np.abs(scores[np.isfinite(scores)]).max(initial=0)
+        for order in (np.argsort(examples.sigma[members]), np.arange(len(members))[::-1]):
+            if not np.allclose(self.scores(objects[order], labels[order]), scores[order], 0, noise):
+                raise Refusal(
+                    f"Your measure's scores depend on the order of the bag (seen with {len(members):,} "
+                    "examples), which voids the guarantee: use no positions or random numbers, even for ties."
+                )
+
+    def replay(
+        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
+    ) -> Iterator[int]:
+        examples, count, known = inputs.examples, len(inputs.examples), NO_EXAMPLES
+        self._require_any_order(examples, np.arange(min(count, _FIRST_CHECK)))
+        for trial, taught in enumerate(inputs.taught.tolist()):
+            bag, tau = _OwnBag(self, examples, known, inputs.by_label), inputs.tau[trial] * inputs.smoothed
+            output.p_values[trial] = bag.p_values(
+                examples.objects[[trial]], examples.sigma[trial], tau, progress
+            )
+            if taught >= 0:
+                new = examples.objects[taught], examples.sigma[taught], examples.labels[taught]
+                output.feedback[trial] = bag.p_value(*new, inputs.tau[taught])
+                known = np.append(known, taught)
+                if len(known).bit_count() == 1 or trial + 1 == count:
+                    self._require_any_order(examples, known)
+            if trial + 1 == count or (trial + 1) % (chunk or _TRIALS_IN_A_CHUNK) == 0:
+                yield trial + 1
+
+    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
+        return _OwnBag(self, examples, members, by_label)
+
+
+class _OwnBag(Bag):
+    def __init__(self, measure: OwnMeasure, examples: Examples, members: Ints, by_label: bool) -> None:
+        self.members, self._scores, self._by_label = members, measure.scores, by_label
+        self._objects, self._labels = examples.objects[members], examples.labels[members]
+        self._sigma, self._label_count = examples.sigma[members], examples.label_count
+
+    def _with(self, new_object: Floats, sigma: float, label: int) -> Floats:
+        """The new score last. The bag goes in the order of σ, so not even rounding can tell who is new."""
+        order, scores = np.argsort(np.append(self._sigma, sigma)), np.empty(len(self.members) + 1)
+        objects, labels = np.vstack([self._objects, new_object]), np.append(self._labels, label)
+        scores[order] = self._scores(objects[order], labels[order])
+        return scores
+
+    def p_value(self, new_object: Floats, sigma: float, label: int, tau: float) -> float:
+        scores = self._with(new_object, sigma, label)
+        rivals = scores[:-1][(self._labels == label) | (not self._by_label)]
+        return float(p_values_among(np.sort(rivals), scores[-1:], tau)[0])
+
+    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
+        p_values = np.empty((len(objects), self._label_count))
+        for row, label in np.ndindex(p_values.shape):
+            progress.check()
+            p_values[row, label] = self.p_value(objects[row], sigma, label, tau)
+        return p_values
+
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        order, before = np.argsort(self._sigma), np.empty(len(self.members))
+        before[order] = self._scores(self._objects[order], self._labels[order])
+        scores = self._with(new_object, sigma, label)
+        return ScoreBreakdown(before, scores[:-1], float(scores[-1]), NO_EXAMPLES, np.empty(0))
