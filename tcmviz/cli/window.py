@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from tcmviz.cli.arguments import is_saved_experiment, options_from, session_from, significance
+from tcmviz.cli.arguments import is_saved_experiment, laid_over, options_from, significance
 from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
@@ -22,6 +22,7 @@ from tcmviz.options.building import build_experiment, existing_file, import_choi
 from tcmviz.options.table import Given, without
 from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.document import Document, Snapshot
 
 if TYPE_CHECKING:
     from tcmviz.gui.files.controller import FileController
@@ -63,20 +64,26 @@ def _open_lesson(path: Path, options: Given) -> None:
 
 
 def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:
-    def session_of(progress: Progress) -> Session:
-        session = session_from(arguments, progress)
-        return replace(session, significance=arguments.delta or session.significance)
+    def opened(progress: Progress) -> Snapshot:
+        session = laid_over(saved, options, progress)
+        session = replace(session, significance=arguments.delta or session.significance)
+        return Snapshot(session, Document(path.absolute(), saved))
+
+    def attach(files: "FileController") -> None:
+        files.window.bench.document = at_once.document
+        files.store.add_recent(path)
 
     path = Path(arguments.file)
     saved = load_session(path)
     if not names_table and not tables_in(saved):
-        _show(session_of(Progress()), lambda files: files.attach(path))
+        at_once = opened(Progress())
+        _show(at_once.session, attach)
         return
     if not names_table:
         import_choices(options, ImportChoices())
         is_table = isinstance(saved.experiment.source, Table)
         build_experiment(without(options, "table") if is_table else options, saved.experiment)
-    _show(Session(), lambda files: files.open_session(session_of, path), waits=True)
+    _show(Session(), lambda files: files.open_session(opened), waits=True)
 
 
 def _check_before_reading(options: Given) -> None:
@@ -101,7 +108,7 @@ def _show(session: Session, then: Callable[["FileController"], object], *, waits
     from tcmviz.gui.files.controller import FileController
 
     window = create_window(session)
-    Autosave(window, stand_in=waits)
+    Autosave(window, stand_in=waits).mention_last()
     then(FileController.of(window))
     run_window(window)
 
@@ -114,6 +121,7 @@ def _resume(delta: float | None) -> None:
     ready = ready_session()
     session = ready or Session()
     window = create_window(replace(session, significance=delta or session.significance))
+    window.bench.document.baseline = session
     autosave = Autosave(window, stand_in=ready is None)
     if ready is None:
         autosave.resume(delta)

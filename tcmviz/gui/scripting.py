@@ -20,10 +20,16 @@ _left_open: set[Window] = set()
 def show_window(session: Session) -> None:
     """Blocks until the window is closed, unless an event loop is there to serve it."""
     if _has_event_loop():
-        _leave_open(create_window(session))
+        _leave_open(_window_on(session))
     else:
-        _wait_for(create_window(session))
+        _wait_for(_window_on(session))
         gc.collect()
+
+
+def _window_on(session: Session) -> Window:
+    window = create_window(session)
+    window.bench.document.baseline = session  # The script can make it again.
+    return window
 
 
 def _wait_for(window: Window) -> None:

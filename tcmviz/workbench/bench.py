@@ -1,34 +1,33 @@
 """All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.session import MAX_PINS, Session, TabName
-from tcmviz.support.limits import require_significance
+from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL
-from tcmviz.workbench.history import History
+from tcmviz.workbench.document import Document, runs_of
+from tcmviz.workbench.editing import SessionEditor
 from tcmviz.workbench.notices import Notice, Remedy
-from tcmviz.workbench.pins import line_up
-from tcmviz.workbench.playback import Phase, Playback
+from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.runner import Runner
-from tcmviz.workbench.view import Comparison, Focus, View
+from tcmviz.workbench.view import Comparison, View
 from tcmviz.workbench.worker import LatestJobWorker
 
 _READABLE_TRIALS_A_SECOND = 5
 _Part = TypeVar("_Part")
 
 
-class Workbench:
+class Workbench(SessionEditor):
     """Used from one thread only. Background work comes back through workers, in `tick`."""
 
     def __init__(self, session: Session | None = None) -> None:
-        self.playback = Playback()
-        self.history: History[tuple[Experiment, tuple[Experiment, ...]]] = History()
+        super().__init__(session or Session())
+        self._last_shown = Document()
+        """The document that the run on screen belongs to."""
         self.runner = Runner(self._run_failed, self.fail)
         self.notice: Notice | None = None
         self.news = 0
@@ -39,83 +38,12 @@ class Workbench:
             "pins": self.runner.companions,
         }
         self._parts: dict[object, Any] = {}
-        self.line_up = lru_cache(maxsize=4)(line_up)
-        self._adopt(session or Session())
-
-    def _adopt(self, session: Session) -> None:
-        self.wanted, self.pins = session.experiment, session.pins
-        self.significance, self.display = session.significance, session.display
-        self.tab, self.page = session.tab, session.page
-        self._pages_left: dict[TabName, str] = {}
-        self.enlarged: tuple[str, ...] = ()
-        """The panels that fill the page, if not all of them."""
-        self.focus = Focus()
-        self.playback.seek(session.trial)
-
-    @property
-    def session(self) -> Session:
-        trial = min(self.playback.trial, self.wanted.length)
-        return Session(self.wanted, self.significance, trial, self.tab, self.page, self.display, self.pins)
 
     @property
     def settings(self) -> tuple[object, ...]:
         """Changes whenever something that a control shows does, except δ and the playhead."""
-        looking = (self.display, self.tab, self.page, self.enlarged)
+        looking = (self.document, self.display, self.tab, self.page, self.enlarged)
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
-
-    def go_to(self, tab: TabName, page: str | None = None) -> None:
-        """With no page, the one at which that tab was left."""
-        self._pages_left[self.tab] = self.page
-        self.tab, self.page, self.enlarged = tab, self._pages_left.get(tab, "") if page is None else page, ()
-
-    def ask_why(self, probe: tuple[float, ...] | None = None) -> None:
-        """Pause, and explain the region of this trial's object, or of an imagined one."""
-        self.playback.playing, self.focus = False, Focus(probe, self.focus.candidate if probe else None)
-        if (self.tab, self.page) != ("live", "why"):
-            self.go_to("live", "why")
-
-    def open(self, session: Session) -> None:
-        """Replace the experiment and the way it is looked at, paused. Undo brings the old experiment back."""
-        self._edit(session.experiment, session.pins)
-        self._adopt(session)
-        self.playback.playing = False
-
-    def change(self, experiment: Experiment, gesture: object = None) -> None:
-        """Changes in a row with the same `gesture` object are one step of undo."""
-        self._edit(experiment, self.pins, gesture)
-
-    def _edit(self, experiment: Experiment, pins: tuple[Experiment, ...], gesture: object = None) -> None:
-        if (experiment, pins) != (self.wanted, self.pins):
-            self.history.record((self.wanted, self.pins), gesture)
-            self._want(experiment, pins)
-
-    def _want(self, experiment: Experiment, pins: tuple[Experiment, ...]) -> None:
-        if experiment.source.facts != self.wanted.source.facts:
-            self.focus, self.display = Focus(), self.display.unzoomed()
-        self.wanted, self.pins = experiment, pins
-
-    def undo(self) -> None:
-        if self.history.can_undo:
-            self._want(*self.history.undo((self.wanted, self.pins)))
-
-    def redo(self) -> None:
-        if self.history.can_redo:
-            self._want(*self.history.redo((self.wanted, self.pins)))
-
-    @property
-    def can_pin(self) -> bool:
-        return len(self.pins) < MAX_PINS and self.wanted not in self.line_up(self.pins, self.wanted)[0]
-
-    def pin(self) -> None:
-        if self.can_pin:
-            self._edit(self.wanted, (*self.pins, self.wanted))
-
-    def unpin(self, index: int) -> None:
-        self._edit(self.wanted, self.pins[:index] + self.pins[index + 1 :])
-
-    def set_significance(self, significance: float) -> None:
-        require_significance(significance)
-        self.significance = significance
 
     @property
     def trial(self) -> int:
@@ -168,12 +96,17 @@ class Workbench:
             self.abandon_run()
 
     def abandon_run(self) -> None:
-        """Give up the wanted experiment and return the controls to the one on screen."""
+        """Give up the wanted experiment, and return the controls and the file to the one on screen."""
         fallback = self.runner.shown.trace.experiment if self.runner.shown else Experiment()
-        if fallback != self.wanted:
-            self.runner.runs.cancel()
-            self.history.forget_since((fallback, self.pins))
-            self._want(fallback, self.pins)
+        if fallback == self.wanted:
+            return
+        self.runner.runs.cancel()
+        document = self._last_shown
+        session = Session(fallback, pins=self.pins) if document is self.document else document.left_as
+        self.history.forget_since(
+            lambda step: step.document is document and runs_of(step.session) == runs_of(session)
+        )
+        self._return_to(session, document)
 
     @property
     def progress(self) -> Progress | None:
@@ -185,6 +118,8 @@ class Workbench:
         self.runner.follow(self.wanted, self.playback.trial)
         if shown := self.runner.shown:
             experiment = shown.trace.experiment
+            if experiment == self.wanted:
+                self._last_shown = self.document
             self.runner.accompany((*self.line_up(self.pins, experiment)[0], *self._ideal_twin(experiment)))
             self.playback.advance(seconds, len(shown.trace), max(experiment.length, self.wanted.length))
 

@@ -1,6 +1,7 @@
 """Undo and redo."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Generic, TypeVar
 
 State = TypeVar("State")
@@ -21,12 +22,16 @@ class History(Generic[State]):
         self._gesture = gesture
         self._future.clear()
 
-    def forget_since(self, state: State) -> None:
-        """Drop the steps that led away from `state`, as when what they led to could not be run."""
-        if state in self._past:
-            while self._past.pop() != state:
+    def forget_since(self, is_the_state: Callable[[State], bool]) -> None:
+        """Drop the steps that led away from a state, as when what they led to could not be run."""
+        if any(map(is_the_state, self._past)):
+            while not is_the_state(self._past.pop()):
                 pass
         self._gesture = None
+
+    @property
+    def states(self) -> list[State]:
+        return [*self._past, *self._future]
 
     @property
     def can_undo(self) -> bool:

@@ -2,14 +2,15 @@
 
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.document import Document
 from tcmviz.workbench.playback import USUAL_SPEED
 from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import Focus
 
 
 class LessonPlayer:
-    def __init__(self, bench: Workbench, lesson: Lesson) -> None:
-        self._bench, self.lesson = bench, lesson
+    def __init__(self, bench: Workbench, lesson: Lesson, own_work: Document) -> None:
+        self._bench, self.lesson, self._own_work = bench, lesson, own_work
         self.guesses: dict[int, int] = {}
         """By step, the choice that the class made."""
         self.go_to(0)
@@ -25,7 +26,7 @@ class LessonPlayer:
     def go_to(self, index: int) -> None:
         self.index = min(max(index, 0), len(self.lesson.slides) - 1)
         bench, slide = self._bench, self.slide
-        bench.open(slide.session)
+        bench.open(slide.session, Document(baseline=slide.session, before_lesson=self._own_work))
         bench.enlarged, bench.focus = slide.panels, Focus(slide.probe)
         bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
         bench.playback.concealed = slide.conceal

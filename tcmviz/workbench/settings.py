@@ -58,6 +58,12 @@ class SettingsStore:
     def last_session_path(self) -> Path:
         return self.folder / Path(self.settings.last_session).name
 
+    @property
+    def latest_folder(self) -> Path:
+        """Of the user's recent files."""
+        folders = (Path(name).parent for name in self.settings.recent_files)
+        return next((folder for folder in folders if folder != self.folder), Path())
+
     def update(self, **changes: Any) -> None:
         """Only these fields change, so what another window has written to the others is kept.
 

@@ -1,18 +1,24 @@
 import gc
+import shutil
 
 import pytest
 from PySide6.QtCore import QEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from tcmviz.cli.main import main
 from tcmviz.experiment import Experiment
-from tcmviz.formats.saved.files import load_session
+from tcmviz.formats.lessons.reading import built_in_lessons
+from tcmviz.formats.saved.files import load_session, save_session
+from tcmviz.formats.session import Session
 from tcmviz.gui import app, theme
-from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
+from tcmviz.gui.files.keeping import WorkKeeper
+from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.settling import settle
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
-from tests.gui.user import click, press
+from tests.experiments import experiment
+from tests.gui.unsaved import answer, kept_runs, runs
+from tests.gui.user import choose, click, open_path, press
 from tests.saved.grove import FIXTURES, grove_in, saved_grove_in
 
 
@@ -44,7 +50,7 @@ def launch(qapp, monkeypatch):
 
 
 def autosave(window):
-    window.findChild(Autosave).timer.timeout.emit()
+    WorkKeeper.of(window).timer.timeout.emit()
     settle(window.bridge)
 
 
@@ -79,7 +85,7 @@ def test_after_a_kill_the_last_experiment_is_offered(launch):
     third = launch()
     assert third.bench.wanted == Experiment() and "not closed properly" in third.bench.notice.text
     click(third, third.notice_bar.remedy)
-    assert third.bench.wanted == wanted and FileController.of(third).path is None
+    assert third.bench.wanted == wanted and third.bench.document.path is None
 
 
 def test_a_second_window_is_no_sign_of_a_kill(launch):
@@ -134,7 +140,7 @@ def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
     saved, table = saved_grove_in(tmp_path)
     window = launch(saved, "--data", table.rename(tmp_path / "moved.csv"), "--seed", 8)
     assert (window.bench.wanted.source.facts.title, window.bench.wanted.seed) == ("moved.csv", 8)
-    assert (window.bench.significance, FileController.of(window).path) == (0.2, saved)
+    assert (window.bench.significance, window.bench.document.path) == (0.2, saved)
 
 
 @pytest.mark.parametrize(
@@ -159,3 +165,62 @@ def test_bad_options_are_refused_before_any_window(launch, words, monkeypatch, c
     monkeypatch.setattr(app, "create_window", pytest.fail)
     assert launch(*words.split()) == 2
     assert capsys.readouterr().err.count("\n") == 1
+
+
+DRAWING = ("--data", "drawn-line", "--drawing", "1,0.5,0;0,0.5,1", "--n", 60)
+
+
+def unsaved_menu(window):
+    menu = next(menu for menu in window.findChildren(QMenu) if menu.title() == "Unsaved work")
+    menu.aboutToShow.emit()
+    return menu.actions()
+
+
+def test_work_outlives_a_launch_on_another_file_and_options_show_as_changes(launch, tmp_path):
+    first = launch(*DRAWING)
+    press(first, "P")
+    drawn = runs(first.bench.session)
+    first.close()
+    save_session(Session(experiment(n=30)), path := tmp_path / "a.json")
+    second = launch(path, "--seed", 2)
+    assert second.isWindowModified() and "was kept, under File" in second.bench.notice.text
+    changed = runs(second.bench.session)
+    press(second, "Ctrl+Q")
+    answer(second, "Don’t save")
+    assert not second.isVisible() and load_session(path).experiment.seed == 0
+
+    third = launch(path)
+    assert not third.isWindowModified() and kept_runs() == [changed, drawn]
+    assert "changes to a.json" in unsaved_menu(third)[0].text()
+    unsaved_menu(third)[1].trigger()
+    settle(third.bridge)
+    assert (runs(third.bench.session), third.windowTitle()) == (drawn, "tcmviz")
+
+
+def test_two_windows_new_and_a_lesson_each_leave_their_work(launch):
+    one, other = launch(*DRAWING), launch("--n", 40, "--lag", 7)
+    left = [runs(one.bench.session), runs(other.bench.session)]
+    choose(one, "New")
+    assert one.notice_bar.remedy.text() == "Go back to it"
+    open_path(other, built_in_lessons()[0])
+    settle(other.bridge)
+    click(other, LessonController.of(other).card.close_button)
+    choose(other, "Reshuffle")
+    assert "was kept" in other.bench.notice.text
+    left.append(runs(other.bench.session))
+    other.close()
+    one.close()
+    assert set(kept_runs()) == set(left)
+
+
+@pytest.mark.parametrize("words", [(), ("--n", 20)])
+def test_what_the_first_release_remembered_is_picked_up(launch, words):
+    old = FIXTURES / "version-1-settings"
+    shutil.copytree(old, SettingsStore().folder)
+    last, recovered = (load_session(old / f"{name}-experiment.json") for name in ("last", "recovered"))
+    window = launch(*words)
+    assert theme.current().dark and len(window.store.settings.recent_files) == 1
+    assert words or window.bench.session == last
+    choose(window, "New")
+    window.close()
+    assert set(kept_runs()) >= {runs(last), runs(recovered)}

@@ -2,9 +2,9 @@ from threading import Event
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
 from tcmviz.data import loading
 from tcmviz.data.tables import reader
@@ -13,6 +13,7 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.settling import settle
 from tests.experiments import experiment
+from tests.gui.unsaved import answer
 from tests.gui.user import LEFT, choose, click, open_path, pick, press
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
 
@@ -39,10 +40,6 @@ def answer_with_file(window, path):
     settle(window.bridge)
 
 
-def answer(window, text):
-    click(window, next(each for each in on_show(window, QMessageBox).buttons() if each.text() == text))
-
-
 def test_save_new_and_reopen_from_the_menu(window, tmp_path):
     path = tmp_path / "a&b.json"
     press(window, "Ctrl+S")
@@ -54,7 +51,7 @@ def test_save_new_and_reopen_from_the_menu(window, tmp_path):
 
     choose(window, "New")
     assert window.bench.wanted == Session().experiment and not window.bench.notice
-    assert FileController.of(window).path is None
+    assert window.bench.document.path is None
     press(window, "Ctrl+O")
     answer_with_file(window, path)
     assert window.bench.session == saved
@@ -80,8 +77,8 @@ def test_bad_files_are_named_and_leave_the_screen_alone(window, tmp_path):
         opened(window, tmp_path / name)
         assert name in window.notice_bar.text.text() and not window.bench.notice.details
         assert window.bench.session == before and FileController.of(window).preview is None
-    FileController.of(window).save_to(tmp_path / "absent" / "saved.json")
-    assert "could not be written" in window.bench.notice.text and FileController.of(window).path is None
+    FileController.of(window).saver.save_to(tmp_path / "absent" / "saved.json")
+    assert "could not be written" in window.bench.notice.text and window.bench.document.path is None
 
 
 # Older Qts have no other way to make the event.
@@ -124,7 +121,7 @@ def test_a_moved_table_is_located(window, tmp_path):
     click(window, window.notice_bar.remedy)
     answer_with_file(window, moved)
     assert window.bench.view.experiment.source.path == str(moved.resolve())
-    assert (window.bench.trial, FileController.of(window).path) == (30, saved)
+    assert (window.bench.trial, window.bench.document.path) == (30, saved)
 
 
 def test_a_changed_table_can_be_accepted(window, tmp_path):
@@ -169,3 +166,42 @@ def test_the_data_list_asks_for_a_table_and_keeps_its_choice(open_window):
     pick(window, data, "Open your own table")
     assert window.findChild(QFileDialog).isVisible()
     assert data.currentText().startswith("Three bands")
+
+
+def test_changes_to_a_named_file_are_asked_about(window, tmp_path, monkeypatch):
+    (tmp_path / "folder").mkdir()
+    FileController.of(window).saver.save_to(path := tmp_path / "folder" / "a.json")
+    press(window, "Up")
+    changed = window.bench.session
+    assert window.isWindowModified()
+    for leave in (
+        lambda: choose(window, "New"),
+        lambda: opened(window, grove_in(tmp_path)),
+        lambda: choose(window, "Quit"),
+    ):
+        leave()
+        answer(window, "Cancel")
+        assert window.isVisible() and window.bench.session == changed
+    path.parent.rename(tmp_path / "away")
+    choose(window, "Quit")
+    answer(window, "Save")
+    assert window.isVisible() and "could not be written" in window.bench.notice.text
+    path.parent.mkdir()
+    with monkeypatch.context() as patch:  # Only the window system can send the close button's event.
+        patch.setattr(QCloseEvent, "spontaneous", lambda _: True)
+        window.close()
+    answer(window, "Save")
+    assert not window.isVisible() and load_session(path) == changed
+
+
+def test_undo_brings_back_the_file_and_the_level_too(window, tmp_path):
+    a, b, mine = tmp_path / "a.json", tmp_path / "b.json", window.bench.session
+    save_session(other := Session(experiment(n=30), 0.1), b)
+    FileController.of(window).saver.save_to(a)
+    opened(window, b)
+    choose(window, "New")
+    for expected, path in ((other, b), (mine, a)):
+        press(window, "Ctrl+Z")
+        assert (window.bench.session, window.windowTitle()) == (expected, f"{path.name}[*] – tcmviz")
+    press(window, "Ctrl+S")
+    assert (load_session(a), load_session(b)) == (mine, other)

@@ -40,16 +40,16 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
 def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window, tmp_path):
     window, path = open_window(data="wave", n=80, lag=3), tmp_path / "mine.json"
     files, mine = FileController.of(window), window.bench.wanted
-    files.save_to(path)
+    files.saver.save_to(path)
     type_into(window, window.sidebar.control("lag").box, "4")
     assert window.isWindowModified()
     for lesson in built_in_lessons()[:2]:
         lessons = start(window, lesson)
-        assert files.path is None
+        assert window.bench.document.path is None
         click(window, lessons.card.close_button)
     click(window, window.notice_bar.remedy)
     assert (window.bench.wanted.source, window.bench.wanted.teacher.lag.trials) == (mine.source, 4)
-    assert (files.path, window.isWindowModified()) == (path, True)
+    assert (window.bench.document.path, window.isWindowModified()) == (path, True)
 
 
 def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):

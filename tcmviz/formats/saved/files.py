@@ -40,9 +40,11 @@ def is_experiment_file(path: Path) -> bool:
     return False
 
 
-def save_session(session: Session, path: Path) -> None:
+def save_session(session: Session, path: Path, *, arrays_beside: Path | None = None) -> None:
+    """Arrays are named after the file, or after `arrays_beside`, which is in the same folder."""
+    beside = _real(arrays_beside or path)
     with writing(path, EXPERIMENT, tables_of(session.experiment, *session.pins)) as file:
-        document = {"format": FORMAT, "version": VERSION, "session": document_of(session, _real(path))}
+        document = {"format": FORMAT, "version": VERSION, "session": document_of(session, beside)}
         # A file name that is not Unicode becomes JSON's own escapes.
         data = f"{laid_out(document)}\n".encode(errors="backslashreplace")
         if len(data) > MAX_BYTES:

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,9 +68,9 @@ def _is_sound(dataset: Dataset) -> bool:
     )
 
 
-def remove_sidecars(beside: Path, unless_named_in: Sequence[Path]) -> None:
-    """Only for the program's own autosave: a user may have copied an experiment that needs older arrays."""
+def remove_sidecars(beside: Path) -> None:
+    """Those that no experiment in the folder names. Only for autosaves: a user's may be needed elsewhere."""
     with suppress(OSError):
         for path in beside.parent.glob(f"{beside.stem}-*.npz"):
-            if not any(path.name.encode() in each.read_bytes() for each in unless_named_in if each.exists()):
+            if not any(path.name.encode() in each.read_bytes() for each in beside.parent.glob("*.json")):
                 path.unlink()

@@ -16,24 +16,25 @@ from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.document import Snapshot
 from tcmviz.workbench.notices import Remedy
 
-Opener = Callable[[Callable[[Progress], Session], Path | None, str], object]
-"""Takes a job that makes a session, the file that the session belongs to, and what to say once it is open."""
+Opener = Callable[[Callable[[Progress], Snapshot], str], object]
+"""Takes a job that makes what is to be opened, and what to say once it is open."""
 
 
 class Locator(QObject):
     """Also takes up the complaint of a run that finds its table gone while the window is open."""
 
-    def __init__(self, window: Window, open_session: Opener, present_path: Callable[[], Path | None]) -> None:
+    def __init__(self, window: Window, open_session: Opener) -> None:
         super().__init__(window)
-        self.window, self.open_session, self._present_path = window, open_session, present_path
+        self.window, self.open_session = window, open_session
         self.task = BackgroundTask(window.bridge, "files-compare", self)
-        self._before = window.bench.session
+        self._before = window.bench.snapshot
         window.bridge.settings_changed.connect(self._watch)
 
-    def offer(self, moved: TableMoved, session: Session, path: Path | None) -> None:
-        search = _Search(self, moved, session, path)
+    def offer(self, moved: TableMoved, wanted: Snapshot) -> None:
+        search = _Search(self, moved, wanted)
         text = f"The table {moved.table.path} {moved.what_happened}."
         if moved.changed:
             remedy = Remedy("Locate it or accept…", partial(search.ask, Path(moved.table.path)))
@@ -43,28 +44,24 @@ class Locator(QObject):
 
     def _watch(self) -> None:
         bench = self.window.bench
-        before, self._before = self._before, bench.session
+        before, self._before = self._before, bench.snapshot
         if bench.notice and isinstance(moved := bench.notice.cause, TableMoved):
             # A run that fails is given up, so the session that wanted the table may be the one before.
-            self.offer(
-                moved,
-                before if reads(before.experiment, moved.table) else bench.session,
-                self._present_path(),
-            )
+            self.offer(moved, before if reads(before.session.experiment, moved.table) else bench.snapshot)
 
 
 class _Search:
     """The questions and answers about one table of one session."""
 
-    def __init__(self, locator: Locator, moved: TableMoved, session: Session, path: Path | None) -> None:
-        self._locator, self._table, self._session, self._path = locator, moved.table, session, path
+    def __init__(self, locator: Locator, moved: TableMoved, wanted: Snapshot) -> None:
+        self._locator, self._table, (self._session, self._document) = locator, moved.table, wanted
         self._name = moved.table.facts.title
-        self._offer_again = partial(locator.offer, moved, session, path)
-        self.is_only_pinned = not reads(session.experiment, moved.table)
+        self._offer_again = partial(locator.offer, moved, wanted)
+        self.is_only_pinned = not reads(self._session.experiment, moved.table)
 
     def browse(self) -> None:
         self._offer_again()  # The offer stands if the question goes unanswered.
-        folder = self._path.parent if self._path else Path(self._table.path).parent
+        folder = (self._document.path or Path(self._table.path)).parent
         ask_to_open(self._locator.window, f"Locate {self._name}", folder, TABLE_FILTERS, self._compare)
 
     def ask(self, different: Path | None = None) -> None:
@@ -113,4 +110,4 @@ class _Search:
         )
 
     def _open(self, job: Callable[[Progress], Session], news: str) -> None:
-        self._locator.open_session(job, self._path, news)
+        self._locator.open_session(lambda progress: Snapshot(job(progress), self._document), news)

@@ -1,6 +1,7 @@
 """The File menu, and the other ways in which a file reaches the window."""
 
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
@@ -9,47 +10,40 @@ from tcmviz.data.sources import Table
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.dropping import DropZone
-from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open, ask_to_save
+from tcmviz.gui.files.keeping import WorkKeeper
+from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
-from tcmviz.text.wording import shortened
+from tcmviz.text.captions import caption
+from tcmviz.text.wording import counted, level, shortened
+from tcmviz.workbench.unsaved import PATTERNS, KeptWork
+
+_MOST_LISTED = 15
 
 
 def add_files(window: Window) -> None:
     files, menu, command = FileController(window), window.menus["File"], window.command
+    WorkKeeper(window)
     DropZone(window, files.open_path)
     command(menu, "New", files.new, "Ctrl+N")
     command(menu, "Open…", partial(_open, files), "Ctrl+O")
     window.bridge.table_wanted.connect(partial(_open, files))
-    recent = menu.addMenu("Recent files")
-    recent.aboutToShow.connect(partial(_list_recent, files, recent))
+    for title, fill in (("Recent files", _list_recent), ("Unsaved work", _list_unsaved)):
+        listing = menu.addMenu(title)
+        listing.aboutToShow.connect(partial(fill, files, listing))
     revise = command(menu, "Import choices…", files.revise_import)
     menu.addSeparator()
-    command(menu, "Save", lambda: files.save_to(files.path) if files.path else _save_as(files), "Ctrl+S")
-    command(menu, "Save as…", partial(_save_as, files), "Ctrl+Shift+S")
+    command(menu, "Save", files.saver.save, "Ctrl+S")
+    command(menu, "Save as…", files.saver.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
-    command(menu, "Quit", window.close, "Ctrl+Q")
+    command(menu, "Quit", partial(files.saver.ask_first, window.close), "Ctrl+Q")
     window.bridge.settings_changed.connect(
         lambda: revise.setEnabled(isinstance(window.bench.wanted.source, Table))
     )
 
 
-def _latest_folder(files: FileController) -> Path:
-    folders = (Path(name).parent for name in files.store.settings.recent_files)
-    return next((folder for folder in folders if folder != files.store.folder), Path())
-
-
 def _open(files: FileController) -> None:
     title = "Open a table or an experiment"
-    ask_to_open(files.window, title, _latest_folder(files), OPEN_FILTERS, files.open_path)
-
-
-def _save_as(files: FileController) -> None:
-    source = files.window.bench.wanted.source
-    if isinstance(source, Table):
-        suggestion = Path(source.path).with_suffix(".json")
-    else:
-        suggestion = _latest_folder(files) / "experiment.json"
-    ask_to_save(files.window, files.path or suggestion, files.save_to)
+    ask_to_open(files.window, title, files.store.latest_folder, OPEN_FILTERS, files.open_path)
 
 
 def _list_recent(files: FileController, menu: QMenu) -> None:
@@ -62,3 +56,29 @@ def _list_recent(files: FileController, menu: QMenu) -> None:
     menu.addSeparator()
     clear = files.window.command(menu, "Clear this list", lambda: files.store.update(recent_files=()))
     clear.setEnabled(bool(paths))
+
+
+def _list_unsaved(files: FileController, menu: QMenu) -> None:
+    menu.clear()
+    window, kept = files.window, WorkKeeper.of(files.window).unsaved.newest_first()
+    for work in islice(kept, _MOST_LISTED):
+        window.command(menu, literal(_described(work)), partial(files.open_path, work.path))
+    if menu.isEmpty():
+        menu.addAction("Whatever you leave unsaved will be listed here").setEnabled(False)
+    elif next(kept, None):
+        menu.addSeparator()
+        title, filters = "Open unsaved work", [f"Unsaved work ({' '.join(PATTERNS)})"]
+        window.command(
+            menu, "Older…", partial(ask_to_open, window, title, files.store.folder, filters, files.open_path)
+        )
+
+
+def _described(work: KeptWork) -> str:
+    session = work.session
+    parts = (
+        work.origin and f"changes to {work.origin}",
+        counted(len(session.pins), "pin") * bool(session.pins),
+        caption(session.experiment),
+        f"δ = {level(session.significance)}",
+    )
+    return f"{work.time:%d %b %H:%M}  –  {shortened(' · '.join(filter(None, parts)), 100)}"

@@ -21,14 +21,13 @@ from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
 from tcmviz.gui.tabs.catalogue import panel_keys, tab_named
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.document import Snapshot
 from tcmviz.workbench.lesson_player import LessonPlayer
 
 _EXTRA_WIDTH = 44
 
 
 class LessonController(QObject):
-    began = Signal()
-    """A lesson is about to take the window over, and not from another lesson."""
     ended = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -53,6 +52,16 @@ class LessonController(QObject):
         lessons = window.findChild(cls)
         assert lessons is not None
         return lessons
+
+    @property
+    def own_work(self) -> Snapshot:
+        """What a lesson displaced, until it is over and the user has changed or saved what it left."""
+        on_screen = self._bench.snapshot
+        before, is_taken_up = (
+            on_screen.document.before_lesson,
+            on_screen.is_unsaved or on_screen.document.path,
+        )
+        return Snapshot(before.left_as, before) if before and (self.player or not is_taken_up) else on_screen
 
     def _fill_menu(self) -> None:
         """When first opened, so that the launch does not read every lesson."""
@@ -91,9 +100,8 @@ class LessonController(QObject):
             self._awaited = None
             try:
                 _require_known_places(lesson)
-                if self.player is None:
-                    self.began.emit()
-                self.player, self._bench.notice = LessonPlayer(self._bench, lesson), None
+                self.player = LessonPlayer(self._bench, lesson, self.own_work.document)
+                self._bench.notice = None
                 self._turned()
             except Refusal as refusal:
                 self._bench.fail(refusal)

@@ -1,0 +1,55 @@
+"""A piece of work in the window: where it came from, and whether it could be had again if it were dropped."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+from tcmviz.data.sources import BUILT_IN, Source
+from tcmviz.formats.session import Session
+from tcmviz.workbench.drawing import Drawing
+
+
+def new_key() -> str:
+    return uuid4().hex[:12]
+
+
+@dataclass(eq=False)
+class Document:
+    """New, Open and each slide of a lesson begin one. Edits stay within it."""
+
+    path: Path | None = None
+    """Where Save writes."""
+    baseline: Session = field(default_factory=Session)
+    """What can be had again anyway: the file's contents, the slide, or the defaults."""
+    before_lesson: "Document | None" = None
+    """For a slide, the user's own work that its lesson displaced."""
+    left_as: Session = field(default_factory=Session)
+    """How it stood when another took its place."""
+    key: str = field(default_factory=new_key)
+    """Names the copy that is kept while it is unsaved."""
+
+
+class Snapshot(NamedTuple):
+    session: Session
+    document: Document
+
+    @property
+    def is_unsaved(self) -> bool:
+        """The playhead and the page never count, and δ only against a file."""
+        now, baseline = self.session, self.document.baseline
+        is_level_unsaved = self.document.path is not None and now.significance != baseline.significance
+        return is_level_unsaved or runs_of(now) != runs_of(baseline)
+
+
+def runs_of(session: Session) -> object:
+    return session.experiment, session.pins
+
+
+def is_own_drawing(source: Source) -> bool:
+    return isinstance(source, Drawing) and source not in BUILT_IN.values()
+
+
+def is_laborious(session: Session) -> bool:
+    """Whether it would take more than a few settings to make again."""
+    return bool(session.pins) or is_own_drawing(session.experiment.source)
