@@ -4,10 +4,12 @@ import contextlib
 import io
 import sys
 import time
+from itertools import product
 
 import numpy as np
 from crepes import ConformalClassifier
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import tcmviz
@@ -70,11 +72,11 @@ def speed():
 
 
 def validity(runs=300, n=2000, delta=0.05):
-    print("A fully grown tree on ramp: error rate, rate after an error, inside the band, ever flagged")
-    for teacher in TEACHERS:
+    print("On ramp: error rate, rate after an error, inside the band, ever flagged")
+    for model, teacher in product([DecisionTreeClassifier(), GaussianNB()], TEACHERS):
         rows = []
         for seed in range(runs):
-            trace = tcmviz.run("ramp", n=n, model=DecisionTreeClassifier(), seed=seed, **teacher)
+            trace = tcmviz.run("ramp", n=n, model=model, seed=seed, **teacher)
             stats, errors = CalibrationStats(RunCounts(trace)), trace.errors(delta)
             low, high = error_band(trace.timetable, delta, n)
             flagged = any(flagged_at(stats, delta, np.arange(50, n + 1, 50)).values())
@@ -82,7 +84,8 @@ def validity(runs=300, n=2000, delta=0.05):
             rows.append([errors.mean(), *repeats, low <= errors.sum() <= high, flagged])
         rate, repeats, chances, inside, flagged = np.mean(rows, axis=0)
         print(
-            f"{trace.experiment.teacher!s:40} {rate:.4f} {repeats / chances:.4f} {inside:.3f} {flagged:.3f}"
+            f"{model!s:25}{trace.experiment.teacher!s:30} {rate:.4f} {repeats / chances:.4f} {inside:.3f} "
+            f"{flagged:.3f}"
         )
 
 

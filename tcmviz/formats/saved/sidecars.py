@@ -21,6 +21,7 @@ class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     label_names: tuple[str, ...]
     feature_names: tuple[str, ...]
     image_side: int | None
+    model_outputs: bool = False
 
 
 def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
@@ -32,7 +33,14 @@ def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
     if digest_of(path) != digest:
         with replacing(path) as file:
             file.write(buffer.getbuffer())
-    return Sidecar(path.name, digest, dataset.label_names, dataset.feature_names, dataset.image_side)
+    return Sidecar(
+        path.name,
+        digest,
+        dataset.label_names,
+        dataset.feature_names,
+        dataset.image_side,
+        dataset.model_outputs,
+    )
 
 
 def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
@@ -47,7 +55,8 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
     except Exception:  # numpy, zipfile and zlib each have several of their own.
         raise misfit from None
-    dataset = Dataset(objects, labels, sidecar.label_names, sidecar.feature_names, rows, sidecar.image_side)
+    names = sidecar.label_names, sidecar.feature_names
+    dataset = Dataset(objects, labels, *names, rows, sidecar.image_side, sidecar.model_outputs)
     if not _is_sound(dataset):
         raise misfit
     return dataset
@@ -64,6 +73,7 @@ def _is_sound(dataset: Dataset) -> bool:
         and 2 <= len(dataset.label_names) <= MAX_LABELS
         and 0 <= dataset.labels.min() <= dataset.labels.max() < len(dataset.label_names)
         and (side is None or (side > 0 and side * side == features))
+        and (features == len(dataset.label_names) or not dataset.model_outputs)
         and np.isfinite(dataset.objects).all()
     )
 
