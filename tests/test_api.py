@@ -161,10 +161,10 @@ def test_it_does_not_wait_where_a_loop_is_running(closer, qtbot, monkeypatch, ho
     assert closer[0].experiment == experiment and not open_windows()
 
 
-@pytest.mark.parametrize("page", ["python.md", "models.md"])
-def test_every_example_in_the_manual_runs(page, closer, tmp_path, monkeypatch):
+def test_every_example_in_the_manual_runs(closer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    pages = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("python.md", "models.md"))
+    blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     names = {}
     for block in blocks:
         exec(block, names)
