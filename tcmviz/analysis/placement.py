@@ -11,6 +11,7 @@ from tcmviz.support.arrays import Floats, Ints
 _SAMPLE = 400
 _COMPANY = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
+_TAIL, _TAIL_SAMPLE, _BEYOND_THE_TAIL = 0.005, 4_000, 0.06
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class Grid:
         ]
         return np.stack(np.meshgrid(*axes), axis=-1)
 
+    def cell_of(self, x: float, y: float, cells_a_side: int) -> tuple[int, int]:
+        """The row and column in the plane that are nearest to a point."""
+        shares = (np.array([x, y]) - self.low) / np.subtract(self.high, self.low)
+        column, row = np.clip(shares * cells_a_side, 0, cells_a_side - 1).astype(int).tolist()
+        return row, column
+
     def span(self, axis: int) -> tuple[float, float]:
         return self.low[axis], self.high[axis]
 
@@ -42,6 +49,15 @@ class Placement:
     axis_names: tuple[str, ...]
     projected: bool
     labels: Ints
+
+    @cached_property
+    def bulk(self) -> tuple[Floats, Floats]:
+        """The corners of a box that leaves out only a few far objects."""
+        sample = np.sort(self.positions[:: -(-len(self.positions) // _TAIL_SAMPLE)], axis=0)
+        few = int(_TAIL * len(sample))
+        low, high = sample[few], sample[-1 - few]
+        margin = np.where(high > low, _BEYOND_THE_TAIL * (high - low), np.inf)
+        return np.maximum(low - margin, self.low), np.minimum(high + margin, self.high)
 
     @cached_property
     def homes(self) -> dict[int, Floats]:

@@ -19,6 +19,7 @@ from tcmviz.gui.commands import add_commands
 from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.plot_commands import add_plot_commands
 from tcmviz.gui.window import Window
 from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench
@@ -37,6 +38,7 @@ def create_window(session: Session | None = None) -> Window:
     theme.apply(store.settings.dark, scale_for(size, presenting=False))
     window = Window(Workbench(session), store)
     add_commands(window)
+    add_plot_commands(window)
     LessonController(window)
     add_files(window)
     add_export(window)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QMenu, QPushButton, QToolButton
 
 from tcmviz.gui.text import describe
 
-Role = Literal["plain", "caption", "link", "quiet", "page", "tab"]
+Role = Literal["plain", "caption", "link", "quiet", "chip", "page", "tab"]
 
 
 def literal(text: str) -> str:

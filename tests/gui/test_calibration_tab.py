@@ -95,7 +95,7 @@ def test_a_table_can_be_cut_along_one_feature(open_page):
     assert panel.plot.x_axis.title.startswith("principal component")
     pick(window, panel.cut, "by petal length")
     assert panel.plot.x_axis.title.startswith("petal length")
-    assert "trials" in panel.plot.tooltip_at(0.5, 0)
+    assert "trials" in panel.plot.describe_at(0.5, 0)
 
 
 def test_the_regions_page_agrees_with_the_trace(open_page):
@@ -106,7 +106,7 @@ def test_the_regions_page_agrees_with_the_trace(open_page):
         window.panel_area.panel("forced-choice")
     )
     empty_a = (trace.empty(0.3) & (trace.labels == 0))[:300].sum()
-    assert f"A\nRegion: empty\n{empty_a} trials" in window.panel_area.panel("region-table").plot.tooltip_at(
+    assert f"A\nRegion: empty\n{empty_a} trials" in window.panel_area.panel("region-table").plot.describe_at(
         5.5, 2.5
     )
 

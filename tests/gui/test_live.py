@@ -170,7 +170,7 @@ def test_pins_overlay_and_fill_the_table(open_window):
     click(window, window.sidebar.control("pins").button)
     type_into(window, window.sidebar.control("k").box, "30")
     rows = window.panel_area.panel("pinned").rows
-    assert [row[0] for row in rows] == ["now: K = 30", "① K = 1"]
+    assert [row[0] for row in rows] == ["now: K = 30", "■ ① K = 1"]
     assert rows[1][3] == f"{trace_of(n=600, k=1).uncertain()[:300].mean():.1%}"
     assert mark(window.panel_area.panel("cumulative").plot, "uncertain, ① K = 1")
     assert not layout_problems(window)

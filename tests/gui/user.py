@@ -3,10 +3,10 @@
 from itertools import combinations
 
 from pyqtgraph import AxisItem
-from PySide6.QtCore import QPoint, QRect, QRectF, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPicture
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPicture, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.plotting.plot import Plot
@@ -15,7 +15,8 @@ from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text
 
-LEFT = Qt.MouseButton.LeftButton
+LEFT, NO_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 
 
 def click(window, widget):
@@ -52,9 +53,9 @@ def type_into(window, box, text):
     settle(window.bridge)
 
 
-def drag(window, widget, *points, wait=True):
+def drag(window, widget, *points, wait=True, keys=NO_KEYS):
     """Press at the first point and let go at the last, with a frame after each move."""
-    QTest.mousePress(widget, LEFT, pos=points[0])
+    QTest.mousePress(widget, LEFT, keys, pos=points[0])
     for point in points[1:]:
         QTest.mouseMove(widget, point)
         window.bridge.frame()
@@ -67,9 +68,24 @@ def slide(window, slider, *shares, wait=True):
     drag(window, slider, *(QPoint(round(share * slider.width()), 8) for share in shares), wait=wait)
 
 
-def drag_in(window, plot, *values, wait=True):
+def drag_in(window, plot, *values, **how):
     """With one (x, y), a click."""
-    drag(window, plot.viewport(), *(plot.frame.point(x, y).toPoint() for x, y in values), wait=wait)
+    drag(window, plot.viewport(), *(plot.frame.point(x, y).toPoint() for x, y in values), **how)
+
+
+def turn_wheel(plot, point, notches, keys=NO_KEYS):
+    point, turn = QPointF(point), QPoint(0, round(120 * notches))
+    event = QWheelEvent(point, point, QPoint(), turn, NO_BUTTON, keys, Qt.ScrollPhase.NoScrollPhase, False)
+    QApplication.sendEvent(plot.viewport(), event)
+
+
+def hover(plot, point):
+    """Returns the lines that are read out."""
+    point = QPointF(point)
+    event = QMouseEvent(QEvent.Type.MouseMove, point, point, NO_BUTTON, NO_BUTTON, NO_KEYS)
+    QApplication.sendEvent(plot.viewport(), event)
+    readout = plot.canvas.pointer is not None and plot.readout_at(plot.canvas.pointer)
+    return [text for text, _ in readout.lines] if readout else []
 
 
 def open_path(window, path):

@@ -30,7 +30,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
-from tests.gui.user import LEFT, drag, words_in
+from tests.gui.user import CONTROL, LEFT, NO_KEYS, SHIFT, drag, hover, turn_wheel, words_in
 
 TYPED = [
     "0",
@@ -77,6 +77,8 @@ class Walk:
             self.command: 20,
             self.pick: 10,
             self.poke: 10,
+            self.turn_wheel: 8,
+            self.click_name: 3,
             self.type: 7,
             self.open_file: 2,
             self.open_lesson: 1,
@@ -127,9 +129,24 @@ class Walk:
 
     def poke(self):
         if plot := self._any(self._visible(Plot)):
-            drag(self.window, plot.viewport(), *self._points(plot), wait=False)
-            plot.tooltip_at and plot.tooltip_at(*plot.frame.value_at(self._points(plot)[0]))
+            keys = self._any([NO_KEYS, NO_KEYS, SHIFT, CONTROL])
+            drag(self.window, plot.viewport(), *self._points(plot), wait=False, keys=keys)
+            hover(plot, self._points(plot)[0])
         return plot and plot.accessibleName()
+
+    def turn_wheel(self):
+        if plot := self._any(self._visible(Plot)):
+            notches = self._any([0.1, 1, 3, 12, 60, -1, -5])
+            turn_wheel(plot, self._points(plot)[0], notches, self._any([NO_KEYS, NO_KEYS, NO_KEYS, SHIFT]))
+        return plot and plot.accessibleName()
+
+    def click_name(self):
+        names = [(plot, *each) for plot in self._visible(Plot) for each in plot.canvas.placed if each[0].series]
+        if name := self._any(names):
+            plot, label, box = name
+            drag(self.window, plot.viewport(), box.center().toPoint(), wait=False)
+            return label.text
+        return None
 
     def pick(self):
         combo = self._any(self._visible(QComboBox))

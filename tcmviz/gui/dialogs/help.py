@@ -10,6 +10,14 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QTextBrowse
 from tcmviz.gui import theme
 from tcmviz.support.resources import asset
 
+_GESTURES = [
+    ("Wheel", "Zoom a plot; over an axis, that axis alone"),
+    ("Drag", "Zoom to a box, or pan once zoomed, unless the plot moves δ or an object"),
+    ("Ctrl+drag", "Zoom to a box, on any plot"),
+    ("Shift+drag", "Pan, as does a drag on an axis or with the middle button"),
+    ("Click a name", "Hide that curve"),
+]
+
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:
     cells = "".join(
@@ -27,7 +35,7 @@ def _shortcuts(window: QWidget) -> list[tuple[str, str]]:
         (" or ".join(keys.toString(native) for keys in action.shortcuts()), action.text().replace("&", ""))
         for action in window.actions()
     ]
-    return [*rows, ("Tab", "Go to the next control; Space and the arrows then work that control")]
+    return [*rows, ("Tab", "Go to the next control; Space and the arrows then work that control"), *_GESTURES]
 
 
 class HelpDialog(QDialog):

@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.panels.overlays import identify, list_pins
+from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
@@ -37,25 +36,18 @@ class _Series:
         return spots_along(self.trials, self.values)
 
 
-def _series(view: View, run_counts: RunCounts, kind: str, significance: float, most: int = 160) -> _Series:
-    trials = trials_upto(min(view.scored, len(run_counts.trace)), most, first=int(view.display.rates))
+def _series(view: View, axis: Axis, run_counts: RunCounts, kind: str, significance: float) -> _Series:
+    trials = trials_on(axis, min(view.scored, len(run_counts.trace)), 160, first=int(view.display.rates))
     counts = getattr(run_counts.counts(significance), kind).upto(trials)
     return _Series(
         trials, counts / (trials if view.display.rates else 1), int(counts[-1]) if len(counts) else 0
     )
 
 
-def _share_from_zero(value: float) -> str:
-    return share(value) if value >= 0 else ""
-
-
-def _count_from_zero(value: float) -> str:
-    return whole(value) if value >= 0 else ""
-
-
-def _band(table: BandTable, significance: float, reach: float) -> tuple[Ints, Ints]:
+def _band(table: BandTable, significance: float, axis: Axis) -> tuple[Ints, Ints]:
     """Points crowd towards the start, where the band bends."""
-    trials = np.unique(np.ceil(reach * np.linspace(1e-9, 1, 28) ** 2).astype(np.int64))
+    along = np.linspace(0, 1, 28) ** (1 if axis.log or axis.low else 2)
+    trials = np.unique(np.maximum(axis.at(along).round(), 1).astype(np.int64))
     return trials, np.array(table.limits(significance, trials))
 
 
@@ -73,19 +65,18 @@ class CumulativePanel(Panel):
     )
 
     def build(self) -> None:
-        self.plots = [self.new_plot() for _ in _KINDS]
+        row = QHBoxLayout()
+        for _ in _KINDS:
+            row.addWidget(self.new_plot())
         self.plot, self._band = self.plots[0], lru_cache(maxsize=1)(_band)
-        self._row = QHBoxLayout()
-        for plot in self.plots:
-            self._row.addWidget(plot)
-        self.body.addLayout(self._row, 1)
+        self.body.addLayout(row, 1)
         self.units = flat_button(
             "Show rates", "Switch between counts and shares of the trials", self._switch, "link"
         )
         self.header.addWidget(self.units)
 
     def _switch(self) -> None:
-        self.bench.display = replace(self.bench.display, rates=not self.bench.display.rates)
+        self.bench.display = self.bench.display.switched("rates", not self.bench.display.rates)
 
     def colour(self, kind: str) -> str:
         return {"errors": self.look.error, "uncertain": self.look.uncertain, "empty": self.look.empty}[kind]
@@ -106,9 +97,9 @@ class CumulativePanel(Panel):
             self._draw_together(view)
 
     def _begin(
-        self, plot: Plot, view: View, series: list[_Series], least_rate: float, title: str = ""
+        self, plot: Plot, view: View, x_axis: Axis, series: list[_Series], least_rate: float, title: str = ""
     ) -> None:
-        x_axis, line = time_axis(view), plot.text_size("0")[1]
+        line = plot.text_size("0")[1]
         if view.display.rates:
             # The first few trials swing from 0 to 1, and would flatten the rest.
             highest = max(
@@ -119,65 +110,75 @@ class CumulativePanel(Panel):
             top = round_up(1.1 * max([least_rate * x_axis.high, 4, *(each.count for each in series)]))
         # A strip below zero is the one clear place for the label of a curve that lies on the floor.
         strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
-        plot.begin(
-            x_axis, Axis(-strip, top, title, _share_from_zero if view.display.rates else _count_from_zero)
-        )
+        plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
         mark_shift(plot, view)
 
     def _draw_together(self, view: View) -> None:
         plot, significance = self.plot, view.significance
-        own = {kind: _series(view, view.run_counts, kind, significance) for kind in _KINDS}
+        x_axis = time_axis(plot, view)
+        own = {kind: _series(view, x_axis, view.run_counts, kind, significance) for kind in _KINDS}
         others = [
-            (other, kind, _series(view, other.run_counts, kind, significance, 120))
+            (other, kind, _series(view, x_axis, other.run_counts, kind, significance))
             for other in view.overlays
             for kind in _KINDS
         ]
         limits = _limits(view)
         least_rate = max([1.3 * significance, *(rate for _, _, rate in limits)])
-        self._begin(plot, view, [*own.values(), *(series for _, _, series in others)], least_rate)
+        self._begin(plot, view, x_axis, [*own.values(), *(series for _, _, series in others)], least_rate)
         band_label = self._draw_band(plot, view)
         for kind, name, rate in limits:
-            self._straight(plot, view, rate, self.colour(kind), name)
+            self._straight(plot, view, rate, self.colour(kind), name, f"{kind}/theory")
         for other, kind, series in others:
-            colour = self.look.faded(self.colour(kind), 0.6)
-            plot.curve(series.trials, series.values, colour, Stroke.PLAIN, f"{kind}, {other.title}")
+            draw_overlay(plot, other, series.trials, series.values, self.colour(kind), kind, under=kind)
         for kind, series in reversed(own.items()):
             plot.curve(series.trials, series.values, self.colour(kind), name=kind)
         # The lowest curve has the least room, so its label is placed first.
         for kind, series in sorted(own.items(), key=lambda each: each[1].count) if view.scored else ():
             words = counted(series.count, "error") if kind == "errors" else f"{series.count:,} {kind}"
             x, y = series.tail
-            if kind == "empty" and y[0] < -plot.y_axis.low / 2:
+            if kind == "empty" and y[0] < -plot.y_axis.low / 2 and not plot.y_axis.before_zoom:
                 y = np.full(len(x), plot.y_axis.low)
             plot.label(
-                f"{words} ({percent(series.count / view.scored)})",
+                f"{words} ({percent(series.count / max(series.trials[-1], 1))})",
                 x,
                 y,
                 self.colour(kind),
                 bold=True,
                 points_at=True,
+                series=kind,
             )
         for kind, name, rate in [("errors", band_label, significance), *limits]:
-            x = plot.x_axis.high * FROM_THE_END
-            plot.label(name, x, rate * (1 if view.display.rates else x), self.colour(kind), points_at=True)
-        telling = "empty" if own["empty"].count > own["uncertain"].count else "uncertain"
+            x = x_axis.at(FROM_THE_END)
+            heights = rate * (1 if view.display.rates else x)
+            plot.label(name, x, heights, self.colour(kind), points_at=True, series=f"{kind}/theory")
+        telling = max(
+            ("uncertain", "empty", "errors"),
+            key=lambda kind: (plot.shows(kind), kind != "errors", own[kind].count),
+        )
         for other, kind, series in others:
             if kind == telling and len(series.trials):
-                identify(plot, other, *series.tail, self.colour(kind))
+                identify(plot, other, *series.tail, self.colour(kind), under=kind)
         list_pins(plot, view.overlays)
 
-    def _straight(self, plot: Plot, view: View, rate: float, colour: str, name: str) -> None:
-        ends = np.array([0, plot.x_axis.high])
-        plot.curve(ends, rate * (1 if view.display.rates else ends), colour, Stroke.THEORY, name)
+    def _straight(self, plot: Plot, view: View, rate: float, colour: str, name: str, series: str) -> None:
+        intercept, slope = (rate, 0.0) if view.display.rates else (0.0, rate)
+        plot.straight(intercept, slope, colour, name=name, series=series)
 
     def _draw_band(self, plot: Plot, view: View) -> str:
         """Returns its name."""
         name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
         if len(view.trace):
-            trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis.high)
+            trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
             low, high = counts / (trials if view.display.rates else 1)
-            plot.band(trials, 0 if deterministic else low, high, self.look.error, name="95% band")
-        self._straight(plot, view, view.significance, self.look.error, name)
+            plot.band(
+                trials,
+                0 if deterministic else low,
+                high,
+                self.look.error,
+                name="95% band",
+                series="errors/theory",
+            )
+        self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
         band = "95% band" if view.run_counts.band.exact else "≈95% band"
         if view.experiment.broken_assumption:
             return f"{name}, {band} if exchangeable"
@@ -186,23 +187,23 @@ class CumulativePanel(Panel):
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
         """One of the paper's Figures 1–3."""
         levels = sorted({*PAPER_LEVELS, view.significance}, key=lambda each: each != view.significance)
-        series = [_series(view, view.run_counts, kind, each, 100) for each in levels]
-        self._begin(plot, view, series, max(levels) if kind == "errors" else 0.01, kind)
+        x_axis = time_axis(plot, view)
+        series = [_series(view, x_axis, view.run_counts, kind, each) for each in levels]
+        self._begin(plot, view, x_axis, series, max(levels) if kind == "errors" else 0.01, kind)
         for significance, each in zip(levels, series, strict=True):
-            chosen, colour = significance == view.significance, self.colour(kind)
+            chosen, colour, name = significance == view.significance, self.colour(kind), level(significance)
             if kind == "errors":
-                self._straight(
-                    plot, view, significance, self.look.faded(colour, 0.4), f"δ·n at {level(significance)}"
-                )
+                pale = self.look.faded(colour, 0.4)
+                self._straight(plot, view, significance, pale, f"δ·n at {name}", f"{name}/theory")
             stroke = Stroke.OBSERVED if chosen else Stroke.PLAIN
-            plot.curve(each.trials, each.values, colour, stroke, f"{kind} at {level(significance)}")
+            plot.curve(each.trials, each.values, colour, stroke, f"{kind} at {name}", name)
             if each.count:
-                plot.label(level(significance), *each.tail, colour, bold=chosen, points_at=True)
+                plot.label(name, *each.tail, colour, bold=chosen, points_at=True, series=name)
         if none := [
             level(each) for each, found in sorted(zip(levels, series, strict=True)) if not found.count
         ]:
             span = none[0] if len(none) == 1 else f"{none[0]} to {none[-1]}"
-            plot.label(f"none at {span}", 0, plot.y_axis.high, self.look.muted)
+            plot.label(f"none at {span}", x_axis.low, plot.y_axis.high, self.look.muted)
 
 
 def _limits(view: View) -> list[tuple[str, str, float]]:

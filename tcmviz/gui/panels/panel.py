@@ -10,6 +10,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.zoom import Zoom
 from tcmviz.gui.text import Legend, Text, describe
 from tcmviz.workbench.view import View
 
@@ -30,6 +31,7 @@ class Panel(QWidget):
         super().__init__(parent)
         self.bridge, self.bench = bridge, bridge.bench
         self.heading, self.legend = Text(self.title, size=theme.TITLE, bold=True), Legend()
+        self.plots: list[Plot] = []
         self.header = QHBoxLayout()
         """Holds the heading and the legend. A panel's own small controls go at its end."""
         self.header.addWidget(self.heading, 1000)
@@ -43,7 +45,7 @@ class Panel(QWidget):
         self.body.addLayout(self.header)
         self.build()
         self.menu_button = flat_button(
-            "⋯", f"Enlarge or export “{self.title}”", self.menu_wanted.emit, "quiet"
+            "⋯", f"Enlarge, zoom or export “{self.title}”", self.menu_wanted.emit, "quiet"
         )
         self.header.addWidget(self.menu_button)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -57,7 +59,8 @@ class Panel(QWidget):
         self.body.addWidget(self.plot, 1)
 
     def new_plot(self) -> Plot:
-        plot = Plot()
+        plot = Plot(Zoom(self.bench, f"{self.key}/{len(self.plots) + 1}" if self.plots else self.key))
+        self.plots.append(plot)
         describe(plot, self.title, self.explanation)
         return plot
 
@@ -69,8 +72,11 @@ class Panel(QWidget):
         return theme.current()
 
     def is_drawn_for(self, *inputs: object) -> bool:
-        """Whether the last call had equal inputs, theme and size, so that the plot can stay as it is."""
-        earlier, self._drawn_for = self._drawn_for, (*inputs, self.look, self.plot.size())
+        """Whether the last call had equal inputs, theme, size and zoom, so that the plot can stay."""
+        earlier, self._drawn_for = (
+            self._drawn_for,
+            (*inputs, self.look, self.plot.size(), self.plot.zoom.state),
+        )
         return earlier == self._drawn_for
 
     def retitle(self, title: str) -> None:
@@ -81,12 +87,16 @@ class Panel(QWidget):
         try:
             self.body.activate()
             self.draw(view)
+            if sum(plot.refit() for plot in self.plots):
+                self.draw(view)
+            for plot in self.plots:
+                plot.buttons.arrange()
             room = self.heading.natural_width() if self.legend.entries else self.width()
             self.heading.setMaximumWidth(room)
             self._fault = ""
         except Exception as fault:
             self._drawn_for = None
-            for plot in self.findChildren(Plot):
+            for plot in self.plots:
                 plot.begin()
                 plot.message("This panel could not be drawn.")
             if self._fault != type(fault).__name__:

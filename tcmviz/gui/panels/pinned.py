@@ -2,8 +2,10 @@
 
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui import theme
+from tcmviz.gui.panels.overlays import symbol_of
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.text.wording import level, percent, shortened
 from tcmviz.workbench.view import View
 
@@ -24,7 +26,13 @@ class PinnedPanel(Panel):
         self.retitle(f"Pinned runs, at δ = {level(view.significance)}")
         runs = [
             (f"now: {view.name}", view.run_counts),
-            *((other.title, other.run_counts) for other in view.comparisons),
+            *(
+                (
+                    other.title if other.pin is None else f"{GLYPHS[symbol_of(other)]} {other.title}",
+                    other.run_counts,
+                )
+                for other in view.comparisons
+            ),
         ]
         rows = max(plot.height() / (1.7 * plot.text_size("0")[1]), len(runs) + 1)
         plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))

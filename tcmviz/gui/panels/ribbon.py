@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from tcmviz.engine.regions import in_region, region_of
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, Tick
-from tcmviz.gui.plotting.marks import Stroke, Symbol
+from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.symbols import Symbol
 from tcmviz.support.arrays import Bools, Ints
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names
@@ -25,6 +26,7 @@ class RibbonPanel(Panel):
     title = "Regions, trial by trial"
     explanation = (
         "Each column is a trial. Filled cells are the labels in its region: amber when there are several. "
+        "An outline with nothing in it is an empty region. "
         "An error is a trial whose true label is not in the region. The bottom row shows what the teacher "
         "has done with each trial's label. Click a trial to go to it."
     )
@@ -32,8 +34,7 @@ class RibbonPanel(Panel):
     def build(self) -> None:
         super().build()
         self.plot.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.plot.pressed.connect(self._go_to)
-        self.plot.tooltip_at = self._describe
+        self.plot.clicked.connect(self._go_to)
         self._first = 1
 
     def _trial_at(self, x: float) -> int | None:
@@ -74,6 +75,7 @@ class RibbonPanel(Panel):
         plot.begin(
             Axis(-0.5, columns - 0.5, ticks=None), Axis(-rows - 0.5 - line / max(cell, 1), 0.5, ticks=y_ticks)
         )
+        plot.describe_at = self._describe
         self.legend.list_out(
             [
                 ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
@@ -81,7 +83,7 @@ class RibbonPanel(Panel):
                 ("▼", look.ink, "revealed"),
                 ("▽", look.ink, "on its way"),
                 *([("■", look.uncertain, "uncertain")] if as_grid else []),
-                ("■", look.empty, "empty"),
+                ("□", look.empty, "empty"),
             ]
         )
         if not view.trial:
@@ -102,12 +104,18 @@ class RibbonPanel(Panel):
     def _cells(self, x: Ints, row: Ints | int, colour: str) -> None:
         self.plot.boxes((x - _HALF, x + _HALF), (-row - _HALF, -row + _HALF), colour)
 
+    def _outlines(self, x: Ints, first_row: int, last_row: int) -> None:
+        across = x[:, None] + np.array([-1, 1, 1, -1, -1, np.nan]) * (_HALF - 0.03)
+        top, bottom = _HALF - first_row, -_HALF - last_row
+        heights = np.tile([top, top, bottom, bottom, top, np.nan], len(x))
+        self.plot.curve(across.ravel(), heights, self.look.empty, Stroke.PLAIN)
+
     def _draw_grid(self, view: View, trials: Ints, inside: Bools, decided: Bools, cell: float) -> None:
         look, size = self.look, inside.sum(axis=1)
-        x, row = np.nonzero(~inside)
-        empty = ((size == 0) & decided)[x]
-        self._cells(x[~empty], row[~empty], look.surface)
-        self._cells(x[empty], row[empty], look.faded(look.empty, 0.45))
+        empty = (size == 0) & decided
+        x, row = np.nonzero(~inside & ~empty[:, None])
+        self._cells(x, row, look.surface)
+        self._outlines(np.flatnonzero(empty), 0, inside.shape[1] - 1)
         x, row = np.nonzero(inside & (size > 1)[:, None])
         self._cells(x, row, look.uncertain)
         x, row = np.nonzero(inside & (size == 1)[:, None])
@@ -127,17 +135,17 @@ class RibbonPanel(Panel):
         wrong = ~inside[np.arange(len(trials)), truth] & scored
         self._cells(np.flatnonzero(wrong), 0, look.error)
         self._cells(np.flatnonzero(size == 1), 1, look.wash)
-        self._cells(np.flatnonzero((size == 0) & decided), 1, look.empty)
+        self._outlines(np.flatnonzero((size == 0) & decided), 1, 1)
         x, row = np.nonzero((np.arange(rows - 1) < size[:, None]) & (size > 1)[:, None])
         self._cells(x, row + 1, look.uncertain)
         ranked = np.argsort(-trace.p_values[trials], axis=1, kind="stable")[:, : rows - 1].tolist()
         for column, count in enumerate(size.tolist()):
             if scored[column]:
                 self.plot.text(chips[truth[column]], column, 0, look.paper if wrong[column] else look.muted)
-            texts = [chips[y] for y in ranked[column][:count]] or ["∅"] * int(decided[column])
+            texts = [chips[y] for y in ranked[column][:count]]
             if count > len(texts):
                 texts[-1] = f"+{count - len(texts) + 1}"
-            ink = look.paper if not count else look.ink if count == 1 else "#1c2430"
+            ink = look.ink if count == 1 else "#1c2430"
             for place, text in enumerate(texts):
                 self.plot.text(
                     text, column, -1 - place, ink, size=10 if count > len(texts) == place + 1 else 12

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.gui.panels.overlays import identify
+from tcmviz.gui.panels.overlays import draw_overlay, identify
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.significance_axis import (
     make_draggable,
@@ -15,7 +15,7 @@ from tcmviz.gui.panels.significance_axis import (
     visible_levels,
 )
 from tcmviz.gui.plotting.axes import Axis, share
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
@@ -58,26 +58,33 @@ class SuccessPanel(Panel):
 
     def _draw_curves(self, view: View) -> None:
         plot, look = self.plot, self.look
-        positions, levels = visible_levels(plot)
+        positions, levels = visible_levels(plot.x_axis)
         if reason := why_no_target(view.experiment):
-            plot.label(f"…as {reason}", plot.x_axis.high, 0.9, look.error)
+            plot.label(f"…as {reason}", plot.x_axis.high, plot.y_axis.at(0.9), look.error)
         mark_critical(plot, view)
         theory = self._draw_theory(view, levels)
         for other in view.overlays:
             for kind, values in _shares(other.run_counts, view.scored, positions).items():
                 colour = getattr(look, kind)
-                plot.curve(levels, values, look.faded(colour, 0.6), Stroke.PLAIN, f"{kind}, {other.title}")
-                if kind == "uncertain":
-                    identify(plot, other, *_spots(levels, values), colour)
+                draw_overlay(plot, other, levels, values, colour, kind, under=kind)
+                if kind == ("uncertain" if plot.shows("uncertain") else "empty"):
+                    identify(plot, other, *_spots(levels, values), colour, under=kind)
         for kind, values in _shares(view.run_counts, view.scored, positions).items():
             plot.curve(levels, values, getattr(look, kind), name=kind)
             plot.label(
-                f"{kind} so far", *_spots(levels, values), getattr(look, kind), bold=True, points_at=True
+                f"{kind} so far",
+                *_spots(levels, values),
+                getattr(look, kind),
+                bold=True,
+                points_at=True,
+                series=kind,
             )
-        for name, values, colour in theory:
+        for name, values, kind in theory:
             # Beside other runs' curves of the same colour, the stroke says which one is meant.
             name = f"╌ {name}" if view.overlays else name
-            plot.label(name, *_spots(levels, values), colour, points_at=True)
+            plot.label(
+                name, *_spots(levels, values), getattr(look, kind), points_at=True, series=f"{kind}/theory"
+            )
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
         """Returns the labels to place once the observed curves have had their pick."""
@@ -86,16 +93,20 @@ class SuccessPanel(Panel):
         suffix = "" if view.theory.exact else " estimate"
         if ends := view.theory.interval:
             low, high = (each.success(levels) for each in ends)
-            self.plot.band(levels, low, high, self.look.uncertain, name="interval for S(δ)")
+            self.plot.band(
+                levels, low, high, self.look.uncertain, name="interval for S(δ)", series="uncertain/theory"
+            )
             high, low = (each.complementary(levels) for each in ends)
-            self.plot.band(levels, low, high, self.look.empty, name="interval for C(δ)")
+            self.plot.band(
+                levels, low, high, self.look.empty, name="interval for C(δ)", series="empty/theory"
+            )
         curves = [
-            (f"S(δ){suffix}", view.theory.success(levels), self.look.uncertain),
-            (f"C(δ){suffix}", view.theory.complementary(levels), self.look.empty),
+            (f"S(δ){suffix}", view.theory.success(levels), "uncertain"),
+            (f"C(δ){suffix}", view.theory.complementary(levels), "empty"),
         ]
-        for name, values, colour in curves:
-            strength = 0.4 if why_no_target(view.experiment) else 1
-            self.plot.curve(levels, values, self.look.faded(colour, strength), Stroke.THEORY, name)
+        for name, values, kind in curves:
+            colour = self.look.faded(getattr(self.look, kind), 0.4 if why_no_target(view.experiment) else 1)
+            self.plot.curve(levels, values, colour, Stroke.THEORY, name, f"{kind}/theory")
         return curves
 
 

@@ -5,9 +5,10 @@ import numpy as np
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.gui.plotting.labels import spots_along
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text
 from tcmviz.text.wording import round_up
 from tcmviz.theory.promises import TEACHER_ASSUMPTION, calibration
@@ -25,22 +26,23 @@ class LabelsKnownPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look, timetable = self.plot, self.look, view.trace.timetable
-        x_axis, trials = time_axis(view), trials_upto(view.trial)
-        whole_axis = trials_upto(x_axis.high) - 1
-        highest = max(timetable.known[whole_axis[-1]], timetable.waiting[whole_axis[1:]].max(), 4)
-        plot.begin(x_axis, Axis(0, round_up(1.15 * highest), "labels", whole))
+        x_axis = time_axis(plot, view)
+        trials, ahead = trials_on(x_axis, view.trial), trials_on(x_axis, len(timetable), first=1) - 1
+        highest = max(timetable.known[ahead[-1]], timetable.waiting[ahead].max(), 4)
+        top = round_up(1.15 * highest)
+        plot.begin(x_axis, Axis(0, top, "labels", whole))
         mark_shift(plot, view)
-        end = min(x_axis.high, plot.y_axis.high + 1)
-        plot.curve([1, end], [0, end - 1], look.faint, Stroke.THEORY, "ideal teacher")
+        ideal = trials_on(x_axis, int(min(len(timetable), top + 1)), first=1)
+        plot.curve(ideal, ideal - 1, look.faint, Stroke.THEORY, "ideal teacher", "ideal teacher/theory")
         before = np.maximum(trials - 1, 0)
         for name, counts, colour in (
             ("known, s(n)", timetable.known[before], look.accent),
             ("waiting", timetable.waiting[before], look.muted),
         ):
-            plot.curve(trials, counts, colour, name=name)
-            plot.label(f"{counts[-1]:,} {name}", trials[-1], counts[-1], colour, bold=True)
-        reach = end * np.array([0.95, 0.8, 0.6])
-        plot.label("ideal teacher", reach, reach, look.muted)
+            series = name.partition(",")[0]
+            plot.curve(trials, counts, colour, name=name, series=series)
+            plot.label(f"{counts[-1]:,} {name}", trials[-1], counts[-1], colour, bold=True, series=series)
+        plot.label("ideal teacher", *spots_along(ideal, ideal - 1), look.muted, series="ideal teacher/theory")
 
 
 class ConditionPanel(Panel):
@@ -65,14 +67,13 @@ class ConditionPanel(Panel):
         text, tone = promise_line(promise)
         self.reading.say(text + finite, tone)
         # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
-        reach = max(time_axis(view).high, 10)
-        trials = np.unique(np.geomspace(1, max(view.trial, 1), 240).round().astype(np.int64))
-        known = timetable.known[np.append(trials, min(int(reach), len(timetable)))]
+        x_axis = time_axis(plot, view, log=True)
+        trials = trials_on(x_axis, max(view.trial, 1), first=1)
+        known = timetable.known[np.append(trials, min(int(x_axis.high), len(timetable)))]
         sums = (
             np.where(known > 0, timetable.condition_sums[known - 1], 0) if known[-1] else np.zeros(len(known))
         )
-        x_axis = Axis(0, np.log10(reach), "trial n, on a logarithmic scale", power_of_ten)
         plot.begin(x_axis, Axis(0, round_up(1.2 * max(sums[-1], 0.01)), "partial sum"))
-        plot.curve(np.log10(trials), sums[:-1], self.look.accent, name="partial sum of condition (1)")
+        plot.curve(trials, sums[:-1], self.look.accent, name="partial sum of condition (1)")
         text = f"Σ ((nₖ − nₖ₋₁) / nₖ)² = {sums[-2]:.3g}"
-        plot.label(text, np.log10(trials[-1]), sums[-2], self.look.accent, bold=True)
+        plot.label(text, trials[-1], sums[-2], self.look.accent, bold=True)

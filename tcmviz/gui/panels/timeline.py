@@ -12,27 +12,37 @@ from tcmviz.workbench.view import View
 _SHORTEST_REACH = 100
 
 
-def time_axis(view: View) -> Axis:
-    """Grows in steps with the playhead, so that the first trials of a long run can be seen."""
-    length = view.experiment.length
+def time_axis(plot: Plot, view: View, *, whole_run: bool = False, log: bool = False) -> Axis:
+    """As zoomed. Left alone it grows in steps with the playhead, so that the first trials can be seen."""
+    log = log or view.display.log_n
+    length = max(view.experiment.length, 1 + log)
     reach = max(round_up(view.trial * 1.1, (1, 2, 5, 10)), _SHORTEST_REACH)
-    return Axis(0, length if reach > 0.7 * length else int(reach), "trial n", whole)
+    high = length if whole_run or reach > 0.7 * length else int(reach)
+    return plot.zoom.x_axis(Axis(int(log), high, "trial n", whole, log, (int(log), length), against_n=True))
 
 
-def trials_upto(last: float, most: int = 240, first: int = 0) -> Ints:
-    """Trials at which to sample a curve, ending with `last`. The others stay put as `last` grows."""
-    stride = int(round_up(max(last / most, 1), (1, 2, 3, 4, 5, 7, 10)))
-    trials = np.append(np.arange(0, int(last), stride), int(last))
-    return np.append(first, trials[trials > first]) if last >= first else trials[:0]
+def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
+    """Trials at which to sample a curve that ends at `last`: those in view, or else just its end.
+
+    The others stay put as `last` grows, or as the axis is panned.
+    """
+    stop = min(last, int(axis.high))
+    start = min(max(first, int(axis.low)), stop)
+    if stop < first:
+        return np.zeros(0, dtype=np.int64)
+    if axis.log and stop - start > most:
+        between = np.unique(axis.at(np.linspace(0, 1, most)).round().astype(np.int64))
+    else:
+        stride = int(round_up(max((stop - start) / most, 1), (1, 2, 3, 4, 5, 7, 10)))
+        between = np.arange(start - start % stride, stop, stride)
+    return np.union1d([start, stop], between[(between > start) & (between < stop)])
 
 
 def mark_shift(plot: Plot, view: View) -> None:
     """Show on a time axis where the assumption is broken on purpose."""
     shift, look = view.experiment.shift, theme.current()
     if shift and shift.trial <= plot.x_axis.high:
-        low, high = plot.y_axis.low, plot.y_axis.high
-        plot.boxes((shift.trial, plot.x_axis.high), (low, high), look.muted, 0.08)
+        plot.boxes((shift.trial, plot.x_axis.high), plot.y_axis.ends, look.muted, 0.08)
         plot.vertical(shift.trial, look.ink)
-        plot.label(
-            f"{shift.kind} shift", shift.trial, low + (high - low) * np.array([0.97, 0.8, 0.6]), look.ink
-        )
+        start = max(shift.trial, plot.x_axis.low)
+        plot.label(f"{shift.kind} shift", start, plot.y_axis.at([0.97, 0.8, 0.6]), look.ink)

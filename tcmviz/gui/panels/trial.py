@@ -1,20 +1,25 @@
 """This trial: the p-values against δ, and the region in words."""
 
+import math
+
 import numpy as np
+from PySide6.QtCore import QPointF
 
 from tcmviz.engine.regions import Region, in_region, region_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.wording import level, number, p_value_text, percent_short_of_ends
+from tcmviz.text.wording import level, p_value_text, percent_short_of_ends
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
+
+_MOST_LABELS_ON_A_LINEAR_SCALE = 5
 
 
 class TrialPanel(Panel):
@@ -23,7 +28,8 @@ class TrialPanel(Panel):
     explanation = (
         "A label's p-value is the share of examples that look at least as strange as the new object would "
         "with that label. The region Γ holds the labels whose p-value is above δ. P-values are not "
-        "probabilities of the labels, and do not sum to one.\nConfidence is 1 minus the second largest "
+        "probabilities of the labels, and do not sum to one. With many labels the scale is logarithmic."
+        "\nConfidence is 1 minus the second largest "
         "p-value; credibility is the largest. The paper calls a prediction certain if at most one label is "
         "left at 5%, and the object atypical if none is; highly so at 1%."
     )
@@ -102,6 +108,14 @@ def _room_for_a_line(plot: Plot) -> float:
     return line / max(plot.height() - 3.3 * line, 2 * line)
 
 
+def _p_value_axis(view: View, title: str = "", headroom: float = 0) -> Axis:
+    """Among many labels most p-values are tiny, and only a log scale shows which of them come near δ."""
+    if len(view.trace.label_names) <= _MOST_LABELS_ON_A_LINEAR_SCALE:
+        return Axis(0, 1 + headroom, title, highest_tick=1)
+    low = 10.0 ** math.floor(math.log10(min(view.significance, 0.05) / 20))
+    return Axis(low, low**-headroom, title, log=True, highest_tick=1)
+
+
 def _level_bars(
     plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None, rows: int
 ) -> None:
@@ -112,35 +126,30 @@ def _level_bars(
     headroom = max(len(shown) * _room_for_a_line(plot), 0.3)
     titles = short_names(names, 15)
     ticks = tuple((-row, titles[y]) for row, y in enumerate(shown))
-    plot.begin(Axis(0, 1), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
+    plot.begin(_p_value_axis(view), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
     frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
     hidden = len(names) - len(shown)
-    title = f"{hidden} smaller not shown" if hidden else "p-value"
-    plot.label(title, [1, 0], plot.y_axis.high, look.muted)
+    title = f"{hidden} smaller not shown" if hidden else "p-value" + ", log scale" * plot.x_axis.log
+    plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
+    line = float(frame.across(view.significance))
     for row, y in enumerate(shown):
         text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
-        room = (plot.text_size(text)[0] + 12) / frame.area.width()
-        start = view.significance if p_values[y] < view.significance < p_values[y] + room else p_values[y]
-        if start + room <= 1:
-            plot.text(f" {text}", start + 0.005, -row, look.ink, (0, 0.5))
+        end, room = float(frame.across(np.clip(p_values[y], *plot.x_axis.ends))), plot.text_size(text)[0] + 12
+        start = line if end < line < end + room else end
+        if start + room <= frame.area.right():
+            plot.text(f" {text}", frame.value_at(QPointF(start + 2, 0))[0], -row, look.ink, (0, 0.5))
         else:
             ink = look.ink if colours[y] == look.rule else look.paper
-            plot.text(f"{text.replace('←', '·')} ", p_values[y], -row, ink, (1, 0.5))
-
-
-def _up_to_one(value: float) -> str:
-    return number(value) if value <= 1 else ""
+            plot.text(f"{text.replace('←', '·')} ", min(p_values[y], plot.x_axis.high), -row, ink, (1, 0.5))
 
 
 def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
     look, names = theme.current(), view.trace.label_names
-    top = 1 + _room_for_a_line(plot)
-    plot.begin(
-        Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), Axis(0, top, "p-value", _up_to_one)
-    )
+    y_axis = _p_value_axis(view, "p-value", _room_for_a_line(plot))
+    plot.begin(Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), y_axis)
     if truth is not None:
         plot.boxes((truth - 0.5, truth + 0.5), (0, 1), look.muted, 0.1)
     for y, colour in enumerate(colours):
@@ -161,4 +170,11 @@ def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
     else:
         plot.vertical(significance, ink, Stroke.THEORY)
         text = f" δ = {level(significance)} "
-        plot.text(text, significance, plot.y_axis.high, ink, (0 if significance < 0.7 else 1, 0), bold=True)
+        plot.text(
+            text,
+            significance,
+            plot.y_axis.high,
+            ink,
+            (0 if plot.frame.shares_at(plot.frame.point(significance, 0))[0] < 0.7 else 1, 0),
+            bold=True,
+        )

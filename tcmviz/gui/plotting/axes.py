@@ -1,34 +1,50 @@
-"""What an axis spans, and where its ticks go."""
+"""What an axis spans, how it is zoomed, and where its ticks go."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from tcmviz.text.wording import number, round_up
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tcmviz.formats.display import Range
+from tcmviz.support.arrays import Floats
+from tcmviz.text.wording import round_up
 
 Tick = tuple[float, str]
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SPELLED_POWERS = (-4, 6)
+_TINY = 1e-300
+
+
+def decimal(value: float) -> str:
+    text = (
+        f"{value:,.12g}"
+        if abs(value) >= 1
+        else np.format_float_positional(value + 0.0, 12, fractional=False, trim="-")
+    )
+    return text.replace("-", "−")
 
 
 def whole(value: float) -> str:
     """For counts and trials: a tick between whole numbers is left out."""
-    if abs(value) >= 100_000 and value % 1000 == 0:
-        return f"{number(value / 1e6)}M" if abs(value) >= 1e6 else f"{number(value / 1000)}k"
-    return number(value) if value % 1 == 0 else ""
+    return decimal(value) if value % 1 == 0 else ""
 
 
 def share(value: float) -> str:
-    return number(100 * value) + "%"
+    return decimal(round(100 * value, 10)) + "%"
 
 
 def power_of_ten(exponent: float) -> str:
-    """For an axis that is given logarithms to base 10."""
-    if exponent % 1:
-        return ""
-    return (
-        number(10.0**exponent) if -3 <= exponent <= 4 else "10" + f"{exponent:.0f}".translate(_SUPERSCRIPTS)
-    )
+    """For an axis that is given logarithms to base 10, since its values can pass the largest float."""
+    power = math.floor(exponent + 1e-9)
+    factor = f"{10 ** (exponent - power):.4g}"
+    return ("" if factor == "1" else f"{factor}×") + "10" + str(power).translate(_SUPERSCRIPTS)
+
+
+def _scientific(value: float) -> str:
+    return "−" * (value < 0) + power_of_ten(math.log10(abs(value))) if value else "0"
 
 
 @dataclass(frozen=True)
@@ -36,31 +52,114 @@ class Axis:
     low: float
     high: float
     title: str = ""
-    ticks: Callable[[float], str] | tuple[Tick, ...] | None = number
+    ticks: Callable[[float], str] | tuple[Tick, ...] | None = decimal
     """How to write round values, or the ticks themselves, or None for no axis."""
+    log: bool = False
+    limits: Range | None = None
+    """How far it can be zoomed out, if beyond its own range."""
+    against_n: bool = False
+    """Such axes share their range."""
+    lowest_tick: float = -math.inf
+    highest_tick: float = math.inf
+    """An axis may go on past the possible values, to make room for a label."""
+    before_zoom: Range | None = None
 
     def __post_init__(self) -> None:
         if not self.high > self.low:
             object.__setattr__(self, "high", self.low + max(1, abs(self.low)))
 
+    @property
+    def ends(self) -> Range:
+        return self.low, self.high
+
+    @property
+    def can_zoom(self) -> bool:
+        """An axis with no scale, or with names and no title, only lays out a table or a picture."""
+        return callable(self.ticks) or bool(self.ticks and self.title)
+
+    @property
+    def unzoomed(self) -> "Axis":
+        if self.before_zoom is None:
+            return self
+        return replace(self, low=self.before_zoom[0], high=self.before_zoom[1], before_zoom=None)
+
+    def zoomed_to(self, ends: Range | None) -> "Axis":
+        """A range that misses the run, or has no logarithm, is cut or ignored."""
+        axis = self.unzoomed
+        if ends is None or not axis.can_zoom:
+            return axis
+        (low, high), (least, most) = ends, axis.limits or axis.ends
+        if axis.against_n:
+            low, high = max(math.floor(low), least), min(math.ceil(high), most)
+        elif axis.log and low <= 0:
+            low = least
+        return replace(axis, low=low, high=high, before_zoom=axis.ends) if low < high else axis
+
+    def scaled(self, values: ArrayLike) -> Floats:
+        """In the units that are spread evenly over the pixels."""
+        return np.asarray(np.log10(np.maximum(values, _TINY)) if self.log else values)
+
+    def unscaled(self, values: ArrayLike) -> Floats:
+        return np.asarray(10.0 ** np.minimum(values, 300) if self.log else values)
+
+    def at(self, shares: ArrayLike) -> Floats:
+        """The values at these shares of the way along."""
+        low, high = self.scaled(self.ends)
+        return np.asarray(np.clip(self.unscaled(low + (high - low) * np.asarray(shares)), *self.ends))
+
+    def name_at(self, value: float) -> str:
+        """On an axis of names, such as labels or values of K, the one at this position."""
+        named = self.ticks if isinstance(self.ticks, tuple) else ()
+        return next((text for place, text in named if math.isclose(place, value, abs_tol=1e-9)), "")
+
     def marked(self, pixels: float, room_for: Callable[[str], float]) -> list[Tick]:
         """The ticks, thinned until the room that their texts need fits along this many pixels."""
-        if self.ticks is None:
-            return []
-        span = self.high - self.low
         if not callable(self.ticks):
-            kept: list[Tick] = []
-            for value, text in sorted(self.ticks):
-                needed = (room_for(text) + room_for(kept[-1][1])) / 2 if kept else 0
-                if not kept or (value - kept[-1][0]) / span * pixels >= needed:
-                    kept.append((value, text))
-            return kept
-        step = round_up(span / 8.5, (1, 2, 5, 10))
+            inside = [tick for tick in sorted(self.ticks or ()) if self.low <= tick[0] <= self.high]
+            return self._thinned(inside, pixels, room_for)
+        low, high = self.scaled(self.ends).tolist()
+        if self.log and high - low < 3:
+            powers = range(math.floor(low), math.ceil(high) + 1)
+            for values in (
+                [step * 10.0**power for power in powers for step in steps] for steps in ((1, 2, 5), (1, 3))
+            ):
+                ticks = self._written([value for value in values if self.low <= value <= self.high])
+                if len(ticks) > 2 and ticks == self._thinned(ticks, pixels / 1.3, room_for):
+                    return ticks
+        in_powers = (self.log or self.ticks is power_of_ten) and math.floor(high) > math.ceil(low)
+        start, stop = (low, high) if in_powers else self.ends
+        step = round_up(max((stop - start) / 8.5, in_powers), (1, 2, 5, 10))
         while True:
-            multiples = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
+            multiples = range(math.ceil(start / step - 1e-9), math.floor(stop / step + 1e-9) + 1)
             values = [float(f"{each * step:.12g}") for each in multiples]
-            ticks = [(value, text) for value in values if (text := self.ticks(value))]
+            ticks = self._written(self.unscaled(values).tolist() if in_powers else values)
             widest = max((room_for(text) for _, text in ticks), default=0)
-            if step / span * pixels >= 1.6 * widest or len(ticks) <= 2:
-                return ticks
+            if step / (stop - start) * pixels >= 1.6 * widest or len(ticks) <= 2:
+                return self._thinned(ticks, pixels, room_for) if self.log else ticks
             step = round_up(step * 1.01, (1, 2, 5, 10))
+
+    def _written(self, values: list[float]) -> list[Tick]:
+        """All in one format: digits, unless some would need too many."""
+        assert callable(self.ticks)
+        write, (least, most) = self.ticks, _SPELLED_POWERS
+        if write is power_of_ten and all(least <= value <= most for value in values):
+            return [(value, decimal(float(f"{10**value:.4g}"))) for value in values]
+        largest, span = max(map(abs, self.ends)), self.high - self.low
+        spelled = 10**least <= self.low and largest <= 10**most if self.log else 1e-6 < largest < 1e11
+        if write is decimal and not spelled and span > largest / 100:
+            write = _scientific
+        possible = [value for value in values if self.lowest_tick <= value <= self.highest_tick]
+        return [(value, text) for value in possible if (text := write(value))]
+
+    def _thinned(self, ticks: list[Tick], pixels: float, room_for: Callable[[str], float]) -> list[Tick]:
+        low, high, *places = self.scaled([*self.ends, *(value for value, _ in ticks)]).tolist()
+        kept, taken_upto = [], -math.inf
+        for tick, place in zip(ticks, places, strict=True):
+            middle, half = (place - low) / (high - low) * pixels, room_for(tick[1]) / 2
+            if middle - half >= taken_upto:
+                kept.append(tick)
+                taken_upto = middle + half
+        return kept
+
+
+NO_AXIS = Axis(0, 1, ticks=None)

@@ -11,7 +11,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.frame import Frame
-from tcmviz.gui.plotting.marks import Curve, Mark, Points, Reserved
+from tcmviz.gui.plotting.lines import Curve
+from tcmviz.gui.plotting.marks import Mark, Points, Reserved
 from tcmviz.gui.plotting.text import LaidOutText, TextMark, laid_out_text
 from tcmviz.support.arrays import Floats, Ints
 
@@ -44,6 +45,8 @@ class Label:
     colour: str
     bold: bool
     points_at: bool
+    series: tuple[str, ...]
+    """What a click hides, for each of its lines."""
 
     @property
     def laid_out_text(self) -> LaidOutText:
@@ -68,11 +71,19 @@ class Placer:
         self._chosen_for: object = None
         self._searched_at = 0.0
 
-    def place(self, labels: Sequence[Label], marks: Sequence[Mark], frame: Frame, *, moving: bool) -> Placed:
+    def place(
+        self,
+        labels: Sequence[Label],
+        marks: Sequence[Mark],
+        frame: Frame,
+        covered: list[QRectF],
+        *,
+        moving: bool,
+    ) -> Placed:
         """A label with no free place is left out rather than drawn over another."""
         if not labels:
             return []
-        fixed = [mark.box(frame) for mark in marks if isinstance(mark, TextMark | Reserved)]
+        fixed = covered + [mark.box(frame) for mark in marks if isinstance(mark, TextMark | Reserved)]
         line_up = [(label.colour, len(label.x)) for label in labels]
         if line_up != self._chosen_for:
             self._choices, self._chosen_for = [None] * len(labels), line_up

@@ -6,13 +6,23 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tcmviz.formats.display import Range
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.areas import Area
+from tcmviz.gui.plotting.axes import NO_AXIS, Axis
+from tcmviz.gui.plotting.fitting import fitted_range
+from tcmviz.gui.plotting.gestures import InteractiveSurface
 from tcmviz.gui.plotting.labels import Label
-from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Mark, Picture, Points, Reserved, Stroke, Symbol
-from tcmviz.gui.plotting.surface import Surface
+from tcmviz.gui.plotting.lines import Curve, Stroke
+from tcmviz.gui.plotting.marks import Band, Boxes, DataMark, Mark, Picture, Points, Reserved
+from tcmviz.gui.plotting.symbols import Symbol
 from tcmviz.gui.plotting.text import TextMark
-from tcmviz.support.arrays import Floats
+from tcmviz.gui.plotting.undo_buttons import UndoButtons
+from tcmviz.gui.plotting.zoom import Zoom
+from tcmviz.support.arrays import Bools, Floats
+
+_TRIALS_TOLD_APART = 50
+_ALONG_A_BEND = np.linspace(0, 1, 60)
 
 
 def _columns(*values: ArrayLike) -> list[Floats]:
@@ -41,22 +51,45 @@ def shades(first: str, last: str, shares: Floats) -> NDArray[np.uint32]:
     return np.asarray(_ramp(first, last)[np.rint(np.clip(shares, 0, 1) * 63).astype(int)])
 
 
-class Plot(Surface):
-    """Marks paint in the order given. Those with a `name` are what a CSV export of the plot holds.
+class Plot(InteractiveSurface):
+    """Marks paint in the order given. Those with a `name` are read out, fitted and exported.
+
+    A mark is hidden by its `series`, which is its name unless given: `errors/theory` goes with `errors`, and
+    with `theory`. A click on a label hides the label's `series`.
 
     Give a curve a few hundred points at most, and a scatter a few thousand. Numbers broadcast against arrays.
     """
 
-    def begin(self, *axes: Axis) -> None:
-        """Clear the plot, and set its x and y axes; with none it is blank."""
-        self.set_axes(*axes)
+    def __init__(self, zoom: Zoom) -> None:
+        super().__init__(zoom)
+        self.buttons = UndoButtons(self)
+        self._view, self._usual_y = zoom.view, self.y_axis
+
+    def begin(self, x: Axis = NO_AXIS, y: Axis = NO_AXIS) -> None:
+        """Clear the plot, and set its usual axes. `x_axis` and `y_axis` are then those on show."""
+        self._view, self._usual_y, self.describe_at = self.zoom.view, y, None
+        self.set_axes(self.zoom.x_axis(x), self.zoom.y_axis(y))
         self.canvas.clear()
         self.viewport().update(self.canvas_box)
+
+    def refit(self) -> bool:
+        """After drawing: whether the y axis must change to suit the marks, and all be drawn again."""
+        x, earlier = self.x_axis, self.zoom.fitted
+        wanted = self._view.hidden or (x.against_n and x.before_zoom)
+        self.zoom.fitted = fitted_range(self.marks, x, self._usual_y) if wanted else None
+        return self.zoom.fitted != earlier
+
+    def shows(self, series: str) -> bool:
+        return not self._view.hides(series)
+
+    def _add(self, mark: DataMark | TextMark) -> None:
+        if self.shows(mark.series):
+            self.marks.append(mark)
 
     def backdrop(self, depends_on: object, draw: Callable[[], object]) -> None:
         """A frame's first marks. While `depends_on` and the axes stay equal, they are not drawn again."""
         canvas = self.canvas
-        if not canvas.backdrop.recall((depends_on, self.frame)):
+        if not canvas.backdrop.recall((depends_on, self.frame, self._view)):
             draw()
             canvas.backdrop.marks, canvas.backdrop.labels = canvas.marks, canvas.labels
         canvas.marks, canvas.labels = list(canvas.backdrop.marks), list(canvas.backdrop.labels)
@@ -66,18 +99,41 @@ class Plot(Surface):
         return self.canvas.marks
 
     def curve(
-        self, x: ArrayLike, y: ArrayLike, colour: str, stroke: Stroke = Stroke.OBSERVED, name: str = ""
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        stroke: Stroke = Stroke.OBSERVED,
+        name: str = "",
+        series: str = "",
     ) -> None:
         """NaN leaves a gap."""
         xs, ys = _columns(x, y)
         if len(xs):
-            self.marks.append(Curve(xs, ys, colour, stroke, name))
+            self._add(Curve(xs, ys, colour, stroke, name, series or name, straight=False))
+        axis = self.x_axis
+        if axis.against_n and axis.high - axis.low <= _TRIALS_TOLD_APART and stroke is Stroke.OBSERVED:
+            self.points(xs, ys, colour, 6, series=series or name)
 
-    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.LESSONS) -> None:
-        self.curve(x, [self.y_axis.low, self.y_axis.high], colour, stroke)
+    def straight(
+        self,
+        intercept: float,
+        slope: float,
+        colour: str,
+        stroke: Stroke = Stroke.THEORY,
+        name: str = "",
+        series: str = "",
+    ) -> None:
+        """y = intercept + slope · x, right across the plot."""
+        axis = self.x_axis
+        x = axis.at(_ALONG_A_BEND) if axis.log and slope else np.array(axis.ends, dtype=float)
+        self._add(Curve(x, intercept + slope * x, colour, stroke, name, series or name, straight=True))
 
-    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.LESSONS) -> None:
-        self.curve([self.x_axis.low, self.x_axis.high], y, colour, stroke)
+    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.LESSONS, series: str = "") -> None:
+        self.curve(x, self.y_axis.ends, colour, stroke, series=series)
+
+    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.LESSONS, series: str = "") -> None:
+        self.straight(y, 0, colour, stroke, series=series)
 
     def band(
         self,
@@ -87,10 +143,11 @@ class Plot(Surface):
         colour: str,
         opacity: float = 0.15,
         name: str = "",
+        series: str = "",
     ) -> None:
         xs, lows, highs = _columns(x, low, high)
         if len(xs):
-            self.marks.append(Band(xs, lows, highs, colour, opacity, name))
+            self._add(Band(xs, lows, highs, colour, opacity, name, series or name))
 
     def boxes(
         self,
@@ -99,11 +156,12 @@ class Plot(Surface):
         colour: str,
         opacity: float = 1.0,
         name: str = "",
+        series: str = "",
     ) -> None:
         """Rectangles, from (left, right) and (bottom, top)."""
         left, right, bottom, top = _columns(*x, *y)
         if len(left):
-            self.marks.append(Boxes(left, right, bottom, top, colour, opacity, name))
+            self._add(Boxes(left, right, bottom, top, colour, opacity, name, series or name))
 
     def points(
         self,
@@ -114,11 +172,12 @@ class Plot(Surface):
         symbol: Symbol = "dot",
         opacity: float = 1.0,
         name: str = "",
+        series: str = "",
     ) -> None:
         xs, ys = _columns(x, y)
         finite = np.isfinite(xs + ys)
         if finite.any():
-            self.marks.append(Points(xs[finite], ys[finite], colour, size, symbol, opacity, name))
+            self._add(Points(xs[finite], ys[finite], colour, size, symbol, opacity, name, series or name))
 
     def picture(
         self,
@@ -126,9 +185,16 @@ class Plot(Surface):
         x: tuple[float, float],
         y: tuple[float, float],
         values: Floats | None = None,
+        *,
+        smooth: bool = False,
     ) -> None:
         """`packed` colours with the top row first, stretched over (left, right) and (bottom, top)."""
-        self.marks.append(Picture(pixels, x, y, values))
+        self.marks.append(Picture(pixels, x, y, values, smooth))
+
+    def area(self, cells: Bools, x: Range, y: Range, colour: str, edge: str = "") -> None:
+        """The chosen cells, with the bottom row first, as one shape with a smooth border."""
+        if cells.any():
+            self.marks.append(Area.of_cells(cells, x, y, colour, edge))
 
     def text(
         self,
@@ -139,9 +205,12 @@ class Plot(Surface):
         anchor: tuple[float, float] = (0.5, 0.5),
         size: float = theme.SMALL,
         bold: bool = False,
+        series: str = "",
     ) -> None:
         """Text that stays put. `anchor` is the point of it at (x, y): (0, 0) is its top left."""
-        self.marks.append(TextMark(text, x, y, colour, anchor, size, bold))
+        mark = TextMark(text, x, y, colour, anchor, size, bold, series)
+        if not self.frame.is_zoomed or self.canvas.geometry().contains(mark.box(self.frame)):
+            self._add(mark)
 
     def label(
         self,
@@ -152,15 +221,23 @@ class Plot(Surface):
         bold: bool = False,
         *,
         points_at: bool = False,
+        series: str | tuple[str, ...] = (),
     ) -> None:
         """Text that finds a clear place beside one of these points. Earlier labels and points come first.
 
-        With `points_at`, a thin line joins it to its point if it has to stand further off.
+        With `points_at`, a thin line joins it to its point if it has to stand further off. A text of several
+        lines may have a series for each.
         """
+        if isinstance(series, str):
+            if not self.shows(series):
+                return
+            series = (series,)
         xs, ys = _columns(x, y)
         inside = (ys >= self.y_axis.low) & (ys <= self.y_axis.high) & np.isfinite(xs)
+        if self.x_axis.before_zoom:
+            inside &= (xs >= self.x_axis.low) & (xs <= self.x_axis.high)
         if inside.any():
-            self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold, points_at))
+            self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold, points_at, series))
 
     def keep_clear(self, low: float, high: float) -> None:
         """Keep labels off these heights."""

@@ -1,21 +1,18 @@
-"""A pyqtgraph plot with fixed axes in the window's style, which reports the mouse in its own values."""
+"""A pyqtgraph view with fixed axes in the window's style."""
 
 import html
-from collections.abc import Callable
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QGraphicsView, QSizePolicy, QToolTip
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.axes import NO_AXIS, Axis, Tick
 from tcmviz.gui.plotting.canvas import OVERHANG, Canvas
 from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.text import laid_out_text
-from tcmviz.gui.text import plain_tooltip
 
-_HIDDEN = Axis(0, 1, ticks=None)
 # Standing clear of the canvas, the axes need no repainting when only the marks change.
 _AXIS_GAP = OVERHANG + 2
 _TICK_ROOM = 11
@@ -31,18 +28,11 @@ class _AxisItem(pg.AxisItem):  # type: ignore[misc]
 
 
 class Surface(pg.GraphicsView):  # type: ignore[misc]
-    pressed = Signal(float, float)
-    dragged = Signal(float, float)
-    released = Signal()
-
     def __init__(self) -> None:
         super().__init__()
-        self.x_axis = self.y_axis = _HIDDEN
-        self.tooltip_at: Callable[[float, float], str] | None = None
-        """Text for the point under the mouse. Where there is none, the panel's own tooltip shows."""
-        self.dragging = False
+        self.x_axis = self.y_axis = NO_AXIS
         self._arranged: object = None
-        self.frame = Frame(QRectF(), _HIDDEN, _HIDDEN)
+        self.frame = Frame(QRectF(), NO_AXIS, NO_AXIS)
         self._axes = {side: _AxisItem(side, maxTickLength=4) for side in ("left", "bottom")}
         self.canvas = Canvas(lambda: self.frame)
         for item in (*self._axes.values(), self.canvas):
@@ -52,7 +42,6 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         self.viewport().setAutoFillBackground(False)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setAcceptDrops(False)
-        self.setMouseTracking(False)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
@@ -60,6 +49,11 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
     def canvas_box(self) -> QRect:
         box: QRect = self.canvas.geometry().toRect()
         return box
+
+    @property
+    def x_title(self) -> str:
+        title = self.x_axis.title
+        return f"{title} (log scale)" if title and self.x_axis.log else title
 
     def point_with(self, shape: Qt.CursorShape) -> None:
         """Setting even the same cursor is a call to the window system."""
@@ -71,7 +65,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         laid_out = laid_out_text(text, size, bold)
         return laid_out.width, laid_out.height
 
-    def set_axes(self, x: Axis = _HIDDEN, y: Axis = _HIDDEN) -> None:
+    def set_axes(self, x: Axis = NO_AXIS, y: Axis = NO_AXIS) -> None:
         """Cheap when nothing has changed. Afterwards `frame.area` is the room left for marks."""
         self.x_axis, self.y_axis = x, y
         look, line = theme.current(), self.text_size("0")[1]
@@ -94,15 +88,16 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         area = QRectF(round(left), round(above), round(width), round(height))
         self.frame = Frame(area, x, y)
         self.canvas.cover(area)
-        self._restyle("left", y, y_ticks, QRectF(0, area.top(), area.left() - _AXIS_GAP, area.height()))
+        beside = QRectF(0, area.top(), area.left() - _AXIS_GAP, area.height())
+        self._restyle("left", y, y.title, y_ticks, beside)
         under = QRectF(area.left(), area.bottom() + _AXIS_GAP, area.width(), below - _AXIS_GAP)
-        self._restyle("bottom", x, x_ticks, under)
+        self._restyle("bottom", x, self.x_title, x_ticks, under)
 
-    def _restyle(self, side: str, axis: Axis, ticks: list[tuple[float, str]], place: QRectF) -> None:
+    def _restyle(self, side: str, axis: Axis, title: str, ticks: list[Tick], place: QRectF) -> None:
         item, look = self._axes[side], theme.current()
         item.setVisible(axis.ticks is not None)
-        if getattr(item, "look", None) != (look, axis.title):
-            item.look = (look, axis.title)
+        if getattr(item, "look", None) != (look, title):
+            item.look = (look, title)
             item.enableAutoSIPrefix(False)
             item.setPen(pg.mkPen(look.faint, cosmetic=False))
             item.setTextPen(pg.mkPen(look.muted))
@@ -110,41 +105,13 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
                 tickFont=look.font(theme.SMALL), hideOverlappingLabels=False, textFillLimits=[(0, 9)]
             )
             item.label.setFont(look.font(theme.SMALL))
-            item.setLabel(html.escape(axis.title), color=look.muted)
+            item.setLabel(html.escape(title), color=look.muted)
         item.setWidth(place.width()) if side == "left" else item.setHeight(place.height())
         item.setGeometry(place)
-        item.setRange(axis.low, axis.high)
-        item.setTicks([ticks])
+        item.setRange(*axis.scaled(axis.ends).tolist())
+        item.setTicks([[(float(axis.scaled(value)), text) for value, text in ticks]])
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if hasattr(self, "canvas"):  # pyqtgraph calls this from its constructor.
             self.set_axes(self.x_axis, self.y_axis)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        inside = self.frame.area.adjusted(-8, -8, 8, 8).contains(event.position())
-        if event.button() == Qt.MouseButton.LeftButton and inside:
-            self.dragging = True
-            self.pressed.emit(*self.frame.value_at(event.position()))
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self.dragging:
-            self.dragged.emit(*self.frame.value_at(event.position()))
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self.dragging:
-            self.dragging = False
-            self.released.emit()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    def viewportEvent(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent):
-            text = self.tooltip_at(*self.frame.value_at(QPointF(event.pos()))) if self.tooltip_at else ""
-            QToolTip.showText(event.globalPos(), plain_tooltip(text or self.accessibleDescription()), self)
-            return True
-        return bool(super().viewportEvent(event))

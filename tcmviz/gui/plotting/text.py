@@ -54,6 +54,8 @@ class TextMark:
     """The point of the text that lies at (x, y): (0, 0) is its top left, (1, 1) its bottom right."""
     size: float
     bold: bool
+    series: str = ""
+    """What a click hides."""
 
     def _placed(self, frame: Frame) -> tuple[LaidOutText, float, float]:
         text, (across, down) = laid_out_text(self.text, self.size, self.bold), frame.pixel(self.x, self.y)

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QSizePolicy
 from tcmviz.analysis.calibration.evidence import ALARM, LOG10_ALARM, capital_text
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import Combo
-from tcmviz.gui.panels.overlays import identify, list_pins
+from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, share
-from tcmviz.gui.plotting.labels import spots_along
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
@@ -45,7 +45,7 @@ class AuditPanel(Panel):
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
         if audit and audit.view.scored:
-            self._overlaid: list[tuple[Comparison, Floats, Floats, str]] = []
+            self._overlaid: list[tuple[Comparison, Floats, Floats, str, str]] = []
             self.draw_audit(audit)
             self._identify_overlays()
         else:
@@ -58,7 +58,6 @@ class AuditPanel(Panel):
         self.retitle(self.title)
         self.reading.say("")
         self.legend.list_out([])
-        self.plot.tooltip_at = None
         self.plot.begin()
         self.plot.message(message)
 
@@ -68,20 +67,24 @@ class AuditPanel(Panel):
         evidence = f"the evidence against, {capital_text(log10_capital)}, is {side} {ALARM}."
         self.reading.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
 
-    def overlay_curve(self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str) -> None:
-        self.plot.curve(x, y, self.look.faded(colour, 0.5), Stroke.PLAIN, f"{name}, {other.title}")
-        self._overlaid.append((other.run, *spots_along(x, y, _BADGE_SPOTS), colour))
+    def overlay_curve(
+        self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str, under: str = ""
+    ) -> None:
+        draw_overlay(self.plot, other.run, x, y, colour, name, under)
+        self._overlaid.append((other.run, *spots_along(x, y, _BADGE_SPOTS), colour, under))
 
     def _identify_overlays(self) -> None:
         """Last, so that no curve is drawn over a pin's number."""
-        for other, x, y, colour in self._overlaid:
-            identify(self.plot, other, x, y, colour)
+        for overlaid in self._overlaid:
+            identify(self.plot, *overlaid)
         list_pins(self.plot, [other for other, *_ in self._overlaid])
 
 
-def label_along(plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, bold: bool = False) -> None:
+def label_along(
+    plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, series: str, bold: bool = False
+) -> None:
     """Beside a curve, as near its end as there is room."""
-    plot.label(text, *spots_along(x, y), colour, bold, points_at=True)
+    plot.label(text, *spots_along(x, y), colour, bold, points_at=True, series=series)
 
 
 def rate_axis(highest: float, title: str = "error rate") -> Axis:
@@ -90,9 +93,9 @@ def rate_axis(highest: float, title: str = "error rate") -> Axis:
 
 def mark_promised_rate(plot: Plot, significance: float) -> None:
     colour = theme.current().error
-    across = np.linspace(plot.x_axis.low, plot.x_axis.high, 21)
-    plot.horizontal(significance, colour, Stroke.THEORY)
-    label_along(plot, f"δ = {level(significance)}", across, significance, colour)
+    plot.horizontal(significance, colour, Stroke.THEORY, "theory")
+    across = plot.x_axis.at(FROM_THE_END)
+    plot.label(f"δ = {level(significance)}", across, significance, colour, points_at=True, series="theory")
 
 
 def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats) -> None:
@@ -127,6 +130,8 @@ def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_
     """Returns its name. The deterministic TCM promises at most δ, so its band goes down to no errors."""
     low, high = np.asarray(limits)
     deterministic = view.experiment.predictor.deterministic
-    plot.band(x, no_errors if deterministic else low, high, theme.current().error, name="95% band")
+    plot.band(
+        x, no_errors if deterministic else low, high, theme.current().error, name="95% band", series="theory"
+    )
     name = "95% band" if view.run_counts.band.exact else "≈95% band"
     return f"{name} if i.i.d." if view.experiment.broken_assumption else name

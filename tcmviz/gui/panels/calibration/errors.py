@@ -17,9 +17,9 @@ from tcmviz.gui.panels.significance_axis import (
     significance_axis,
     visible_levels,
 )
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, number, percent, round_up
 from tcmviz.workbench.audit import Audit
@@ -50,26 +50,25 @@ class CalibrationCurvePanel(AuditPanel):
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
         x_axis, shares = significance_axis(plot, view, self.reach(view)), view.run_counts.shares(view.scored)
-        plot.begin(x_axis)
-        positions, levels = visible_levels(plot)
+        positions, levels = visible_levels(x_axis)
         rates = shares.errors[positions]
-        top = min(round_up(max(1.15 * x_axis.high, rates[-1])), 1)
-        plot.begin(x_axis, Axis(0, top, "error rate", share))
+        top = min(round_up(max(1.15 * x_axis.unzoomed.high, 1.15 * x_axis.high, rates[-1])), 1)
+        plot.begin(x_axis, Axis(0, top, "error rate", share, limits=(0, 1)))
         band = draw_error_band(
             plot, view, levels, np.array(view.run_counts.band.limits(levels, view.scored)) / view.scored
         )
         if view.significance <= x_axis.high:
             mark_significance(plot, view)
             rate = view.counts.errors.at(view.scored) / view.scored
-            plot.points(view.significance, rate, colour, 9)
-            beside = view.significance + np.array([0.03, -0.03]) * x_axis.high
-            plot.label(f"{percent(rate)} errors", beside, rate, colour, bold=True)
+            plot.points(view.significance, rate, colour, 9, series="error rate")
+            beside = view.significance + np.array([0.03, -0.03]) * (x_axis.high - x_axis.low)
+            plot.label(f"{percent(rate)} errors", beside, rate, colour, bold=True, series="error rate")
         for other in audit.overlays:
             others = other.stats.run_counts.shares(other.scored).errors[positions]
             self.overlay_curve(other, levels, others, colour, "error rate")
-        plot.curve([0, x_axis.high], [0, x_axis.high], self.look.ink, Stroke.THEORY, "diagonal")
+        plot.straight(0, 1, self.look.ink, name="diagonal", series="theory")
         plot.curve(levels, rates, colour, name="error rate")
-        label_along(plot, f"diagonal, {band}", levels, levels, self.look.muted)
+        label_along(plot, f"diagonal, {band}", levels, levels, self.look.muted, "theory")
 
 
 class CalibrationZoomPanel(CalibrationCurvePanel):
@@ -80,8 +79,8 @@ class CalibrationZoomPanel(CalibrationCurvePanel):
         return 0.02 if view.significance <= 0.01 else 0.1
 
 
-def _excess(run_counts: RunCounts, significance: float, scored: int) -> tuple[Ints, Floats]:
-    trials = trials_upto(scored)
+def _excess(axis: Axis, run_counts: RunCounts, significance: float, scored: int) -> tuple[Ints, Floats]:
+    trials = trials_on(axis, scored)
     return trials, run_counts.counts(significance).errors.upto(trials) - significance * trials
 
 
@@ -95,24 +94,26 @@ class ExcessErrorsPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, significance = time_axis(view), view.significance
-        ahead = trials_upto(x_axis.high, 80, first=1)
+        x_axis, significance = time_axis(plot, view), view.significance
+        ahead = trials_on(x_axis, view.experiment.length, 80, first=1)
         limits = np.array(view.run_counts.band.limits(significance, ahead)) - significance * ahead
-        trials, excess = _excess(view.run_counts, significance, view.scored)
-        others = [_excess(other.stats.run_counts, significance, other.scored) for other in audit.overlays]
+        trials, excess = _excess(x_axis, view.run_counts, significance, view.scored)
+        others = [
+            _excess(x_axis, other.stats.run_counts, significance, other.scored) for other in audit.overlays
+        ]
         drawn = np.concatenate([[-1, 1], *limits, excess, *(values for _, values in others)])
         plot.begin(
             x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "Errₙ − δ·n", whole)
         )
         mark_shift(plot, view)
         band = draw_error_band(plot, view, ahead, limits, -significance * ahead)
-        plot.horizontal(0, colour, Stroke.THEORY)
+        plot.horizontal(0, colour, Stroke.THEORY, "theory")
         words = f"{'+' * bool(excess[-1] > 0)}{number(round(excess[-1], 1))} errors"
-        label_along(plot, words, trials, excess, colour, bold=True)
+        label_along(plot, words, trials, excess, colour, "excess errors", bold=True)
         for other, series in zip(audit.overlays, others, strict=True):
             self.overlay_curve(other, *series, colour, "excess errors")
         plot.curve(trials, excess, colour, name="excess errors")
-        label_along(plot, band, ahead, limits[1], self.look.muted)
+        label_along(plot, band, ahead, limits[1], self.look.muted, "theory")
 
 
 class MovingWindowPanel(AuditPanel):
@@ -125,9 +126,10 @@ class MovingWindowPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, significance, window = time_axis(view), view.significance, audit.stats.window_band
+        x_axis, significance, window = time_axis(plot, view), view.significance, audit.stats.window_band
         self.retitle(f"Error rate in the last {counted(window.width, 'trial')}")
-        ahead, trials = trials_upto(x_axis.high, 80, first=1), trials_upto(view.scored, first=1)
+        ahead = trials_on(x_axis, view.experiment.length, 80, first=1)
+        trials = trials_on(x_axis, view.scored, first=1)
         limits = np.array(window.limits(significance, ahead))
         rates = window_rates(view.counts.errors, trials, window.width)
         # The first few trials swing from 0 to 1, and would flatten the rest.
@@ -136,11 +138,13 @@ class MovingWindowPanel(AuditPanel):
         plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
         mark_shift(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
-        label_along(plot, f"ends at {percent(rates[-1])}", trials, rates, colour, bold=True)
+        label_along(
+            plot, f"ends at {percent(rates[-1])}", trials, rates, colour, "recent error rate", bold=True
+        )
         for other in audit.overlays:
-            ends = trials_upto(other.scored, first=1)
+            ends = trials_on(x_axis, other.scored, first=1)
             others = window_rates(other.stats.run_counts.counts(significance).errors, ends, window.width)
             self.overlay_curve(other, ends, others, colour, "recent error rate")
         mark_promised_rate(plot, significance)
         plot.curve(trials, rates, colour, name="recent error rate")
-        label_along(plot, band, ahead, limits[1], self.look.muted)
+        label_along(plot, band, ahead, limits[1], self.look.muted, "theory")

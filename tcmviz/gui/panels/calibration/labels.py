@@ -16,8 +16,9 @@ from tcmviz.gui.panels.calibration.base import (
     mark_promised_rate,
     rate_axis,
 )
+from tcmviz.gui.panels.overlays import symbol_of
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.marks import Symbol
+from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import counted, percent, shortened
@@ -25,8 +26,6 @@ from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
 _KINDS = {False: "ordinary", True: "by label"}
-_GLYPHS = {"ring": "○", "diamond": "◆", "down": "▼", "cross": "✕", "hollow-down": "▽"}
-_OVERLAY_SYMBOLS: tuple[Symbol, ...] = ("diamond", "down", "cross", "hollow-down")
 
 
 class _ByLabelPanel(AuditPanel):
@@ -64,18 +63,18 @@ class _ByLabelPanel(AuditPanel):
             across = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
             size = 9 if len(names) <= 12 else 5
             plot.points(across, values, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
-            legend.append((_GLYPHS[symbol], self.look.ink, shortened(title, 16)))
+            legend.append((GLYPHS[symbol], self.look.ink, shortened(title, 16)))
         self.legend.list_out(legend)
-        plot.tooltip_at = lambda x, y: _about_label(names, table, round(x))
+        plot.describe_at = lambda x, y: _about_label(names, table, round(x))
 
     def _others(self, audit: Audit) -> list[tuple[str, Symbol, Floats]]:
         view, others = audit.view, list[tuple[str, Symbol, Floats]]()
         if twin := self.twin_table(audit):
             others.append((_KINDS[not view.experiment.predictor.by_label], "ring", self.rates(twin)))
         alike = [other for other in audit.overlays if other.stats.trace.label_names == view.trace.label_names]
-        for index, other in enumerate(alike):
+        for other in alike:
             rates = self.rates(other.stats.outcomes(view.significance, other.scored))
-            others.append((other.title, _OVERLAY_SYMBOLS[index % len(_OVERLAY_SYMBOLS)], rates))
+            others.append((other.title, symbol_of(other.run), rates))
         return others
 
 

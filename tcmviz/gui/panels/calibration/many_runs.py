@@ -17,11 +17,11 @@ from tcmviz.gui.panels.calibration.base import (
     short_combo,
 )
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, trials_upto
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text, describe
-from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.arrays import Ints
 from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.workbench.many_runs import ManyRuns
 from tcmviz.workbench.view import View
@@ -125,33 +125,35 @@ class ManyRunsPanel(Panel):
         settled = fan.trials >= fan.trials[-1] / 8
         highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.significance)
         y_axis = rate_axis(1.1 * highest)
-        self._draw_fan(view, fan, limits / fan.trials, y_axis)
+        self._draw_fan(view, fan, y_axis)
         self.plot.vertical(fan.trials[column], self.look.ink)
-        self._draw_spread(fan, column, y_axis)
+        self._draw_spread(fan, column, self.plot.y_axis)
         self.reading.say(_reading(view, fan, column))
 
-    def _draw_fan(self, view: View, fan: Fan, limits: Floats, y_axis: Axis) -> None:
+    def _draw_fan(self, view: View, fan: Fan, y_axis: Axis) -> None:
         plot, look = self.plot, self.look
-        plot.begin(Axis(0, view.experiment.length, "trial n", whole), y_axis)
+        plot.begin(time_axis(plot, view, whole_run=True), y_axis)
         mark_shift(plot, view)
         for seed, rates in enumerate(fan.rates):
-            plot.curve(fan.trials, rates, look.faded(look.error, 0.4), Stroke.THIN, f"seed {seed}")
-        band = draw_error_band(plot, view, fan.trials, limits)
+            plot.curve(fan.trials, rates, look.faded(look.error, 0.4), Stroke.THIN, f"seed {seed}", "seeds")
+        ahead = trials_on(plot.x_axis, view.experiment.length, 100, first=1)
+        limits = np.array(view.run_counts.band.limits(fan.significance, ahead)) / ahead
+        band = draw_error_band(plot, view, ahead, limits)
         for edge in limits[int(view.experiment.predictor.deterministic) :]:
-            plot.curve(fan.trials, edge, look.error, Stroke.THEORY)
+            plot.curve(ahead, edge, look.error, Stroke.THEORY, series="theory")
         if view.scored:
-            trials = trials_upto(view.scored, first=1)
+            trials = trials_on(plot.x_axis, view.scored, first=1)
             rates = view.run_counts.counts(fan.significance).errors.upto(trials) / trials
             plot.curve(trials, rates, look.ink, Stroke.PLAIN, "this run")
-            label_along(plot, "this run", trials, rates, look.ink, bold=True)
+            label_along(plot, "this run", trials, rates, look.ink, "this run", bold=True)
         mark_promised_rate(plot, fan.significance)
-        label_along(plot, band, fan.trials, limits[1], look.error)
+        label_along(plot, band, ahead, limits[1], look.error, "theory")
 
     def _draw_spread(self, fan: Fan, column: int, y_axis: Axis) -> None:
         plot, rates = self.spread, fan.rates[:, column]
-        counts, edges = np.histogram(np.minimum(rates, y_axis.high), _BARS, (0, y_axis.high))
+        counts, edges = np.histogram(rates, _BARS, y_axis.ends)
         plot.begin(
-            Axis(0, round_up(1.05 * counts.max()), "runs", whole), Axis(0, y_axis.high, "", y_axis.ticks)
+            Axis(0, round_up(1.05 * counts.max()), "runs", whole), Axis(*y_axis.ends, "", y_axis.ticks)
         )
         name = f"runs at trial {fan.trials[column]}"
         plot.boxes((0, counts), (edges[:-1], edges[1:]), self.look.error, 0.55, name)

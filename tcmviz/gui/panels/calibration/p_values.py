@@ -14,9 +14,8 @@ from tcmviz.analysis.calibration.evidence import (
 from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
 from tcmviz.analysis.calibration.intervals import binomial_band, shares_of
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_upto
+from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
-from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, round_up
 from tcmviz.workbench.audit import Audit
@@ -64,9 +63,10 @@ class HistogramPanel(_FeedbackPanel):
             Axis(0, round_up(1.25 * int(np.maximum(counts.max(), high))), "count", whole),
         )
         plot.boxes((edges[:-1] + 0.003, edges[1:] - 0.003), (0, counts), look.accent, 0.6, "p-values")
-        plot.band([0, 1], low, high, look.ink, 0.13, "95% band")
-        plot.curve([0, 1], learned / BINS, look.ink, Stroke.THEORY, "uniform")
-        label_along(plot, "uniform, 95% band", edges, np.maximum(high, counts[BINS // 2 :].max()), look.muted)
+        plot.band([0, 1], low, high, look.ink, 0.13, "95% band", "theory")
+        plot.straight(learned / BINS, 0, look.ink, name="uniform", series="theory")
+        clear = np.maximum(high, counts[BINS // 2 :].max())
+        label_along(plot, "uniform, 95% band", edges, clear, look.muted, "theory")
 
 
 class IndependencePanel(_FeedbackPanel):
@@ -99,16 +99,17 @@ class IndependencePanel(_FeedbackPanel):
             ),
             rate_axis(1.1 * max(np.nanmax(rates), high.max(), significance)),
         )
-        plot.boxes((GAPS - 0.3, GAPS + 0.3), (low, high), colour, 0.15, "95% range")
+        plot.boxes((GAPS - 0.3, GAPS + 0.3), (low, high), colour, 0.15, "95% range", "theory")
         plot.points(GAPS, rates, colour, 9, name="error rate after an error")
         plot.label(f"{repeats[0]:,} of {chances[0]:,}", 1.1, rates[0], colour, bold=True)
         mark_promised_rate(plot, significance)
 
 
-def _martingale(feedback: Feedback, scored: int) -> tuple[Ints, Floats]:
+def _martingale(axis: Axis, feedback: Feedback, scored: int) -> tuple[Ints, Floats]:
     """Sampled trials, with that of the peak among them."""
     peak = feedback.first_reached(float(feedback.peaks[feedback.learned(scored)]))
-    trials = np.union1d(trials_upto(scored, 400), [peak or 0])
+    trials = trials_on(axis, scored, 400)
+    trials = np.union1d(trials, np.clip(peak or 0, trials[0], trials[-1]))
     return trials, feedback.martingale[feedback.learned(trials)]
 
 
@@ -124,21 +125,24 @@ class MartingalePanel(_FeedbackPanel):
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
         plot, look, view, feedback = self.plot, self.look, audit.view, audit.stats.feedback
-        trials, logs = _martingale(feedback, view.scored)
-        others = [_martingale(other.stats.feedback, other.scored) for other in audit.overlays]
+        x_axis = time_axis(plot, view)
+        trials, logs = _martingale(x_axis, feedback, view.scored)
+        others = [_martingale(x_axis, other.stats.feedback, other.scored) for other in audit.overlays]
         top = math.ceil(round_up(1.15 * max([2.5, logs.max(), *(values.max() for _, values in others)])))
-        plot.begin(time_axis(view), Axis(-max(1, top / 20), top, "capital", power_of_ten))
+        plot.begin(x_axis, Axis(-max(1, top / 20), top, "capital", power_of_ten))
         mark_shift(plot, view)
-        across = np.linspace(0, plot.x_axis.high, 21)
-        plot.curve(across[[0, -1]], LOG10_ALARM, look.error, Stroke.THEORY, "log10 of the alarm")
+        plot.straight(LOG10_ALARM, 0, look.error, name="log10 of the alarm", series="theory")
         plot.horizontal(0, look.faint)
-        label_along(plot, capital_text(logs[-1]), trials, logs, look.accent, bold=True)
-        label_along(plot, f"alarm at {ALARM}", across, LOG10_ALARM, look.error)
+        label_along(plot, capital_text(logs[-1]), trials, logs, look.accent, "martingale", bold=True)
+        label_along(
+            plot, f"alarm at {ALARM}", x_axis.at(np.linspace(0, 1, 21)), LOG10_ALARM, look.error, "theory"
+        )
         for other, series in zip(audit.overlays, others, strict=True):
             self.overlay_curve(other, *series, look.accent, "log10 of the martingale")
-        plot.curve(trials, logs, look.accent, name="log10 of the martingale")
+        plot.curve(trials, logs, look.accent, name="log10 of the martingale", series="martingale")
         alarm = feedback.first_reached()
-        rest = f"; peak {capital_text(logs.max())}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
+        peak = capital_text(float(feedback.peaks[learned]))
+        rest = f"; peak {peak}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
         if alarm and alarm <= view.scored:
             plot.points(alarm, LOG10_ALARM, look.error, 12, "diamond")
             self.reading.say(f"Alarm at trial {alarm:,}{rest}", "error")

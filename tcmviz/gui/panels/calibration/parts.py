@@ -16,6 +16,7 @@ from tcmviz.gui.panels.calibration.base import (
     rate_axis,
     short_combo,
 )
+from tcmviz.gui.panels.examples.scene import dots_by_label
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, percent, shortened
@@ -40,6 +41,7 @@ class ErrorsByPartPanel(AuditPanel):
     def build(self) -> None:
         super().build()
         self.cut = short_combo("Cut by", "Cut the object space as a whole, or along one feature", 11)
+        self.cut.activated.connect(lambda: self.plot.reset_zoom())
         self.cut.activated.connect(lambda: self.bridge.redraw())
         self.header.removeWidget(self.legend)
         self.header.addStretch()
@@ -83,7 +85,7 @@ class ErrorsByPartPanel(AuditPanel):
         draw_intervals(plot, seen + 0.5, low[seen], high[seen])
         mark_promised_rate(plot, significance)
         self.legend.list_out([("│", look.ink, "≈95% interval; δ is not promised for each part")])
-        plot.tooltip_at = lambda x, y: _about_part(errors, trials, (int(np.floor(x)),))
+        plot.describe_at = lambda x, y: _about_part(errors, trials, (int(np.floor(x)),))
 
     def _draw_grid(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
         plot, look, significance = self.plot, self.look, audit.view.significance
@@ -109,16 +111,14 @@ class ErrorsByPartPanel(AuditPanel):
             x, y = across[column : column + 2].mean(), up[row : row + 2].mean()
             words = percent(rates[column, row], int(rates[column, row] < 0.1))
             plot.text(words, x, y, look.ink, bold=bool(above[column, row]))
-        plot.tooltip_at = lambda x, y: _about_part(
+        plot.describe_at = lambda x, y: _about_part(
             errors, trials, (int(np.searchsorted(across, x)) - 1, int(np.searchsorted(up, y)) - 1)
         )
 
     def _draw_objects(self, view: View) -> None:
         recent = slice(max(view.scored - _MOST_DOTS, 0), view.scored)
         x, y = placement_of(view.trace.stream).positions[recent].T
-        labels = view.trace.labels[recent]
-        for label in np.unique(labels).tolist():
-            self.plot.points(x[labels == label], y[labels == label], self.look.label(label), 4, opacity=0.35)
+        dots_by_label(self.plot, x, y, view.trace.labels[recent], 4.5, 0.35)
 
 
 def _edge_texts(edges: Floats) -> list[str]:

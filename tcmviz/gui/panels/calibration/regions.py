@@ -3,6 +3,7 @@
 import numpy as np
 
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along
+from tcmviz.gui.panels.overlays import draw_overlay
 from tcmviz.gui.panels.significance_axis import (
     make_draggable,
     mark_significance,
@@ -10,7 +11,6 @@ from tcmviz.gui.panels.significance_axis import (
     visible_levels,
 )
 from tcmviz.gui.plotting.axes import Axis, share
-from tcmviz.gui.plotting.marks import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import percent
 from tcmviz.workbench.audit import Audit
@@ -26,7 +26,7 @@ class _SharesPanel(AuditPanel):
 
     def begin(self, view: View) -> tuple[Ints, Floats]:
         self.plot.begin(significance_axis(self.plot, view), Axis(0, 1, "share of trials", share))
-        return visible_levels(self.plot)
+        return visible_levels(self.plot.x_axis)
 
 
 class RegionSharesPanel(_SharesPanel):
@@ -52,13 +52,11 @@ class RegionSharesPanel(_SharesPanel):
             plot.band(levels, low, high, colour, 0.15 if name == "one label" else 0.4, name)
             widest = np.argsort(-(high - low) * np.sin(np.pi * levels / levels[-1]))[:15:5]
             if (high - low)[widest[0]] > 0.01:
-                plot.label(name, levels[widest], (low + high)[widest] / 2, colour, bold=True)
+                plot.label(name, levels[widest], (low + high)[widest] / 2, colour, bold=True, series=name)
         for other in audit.overlays:
             others = other.stats.run_counts.shares(other.scored)
             self.overlay_curve(other, levels, others.uncertain[positions], look.uncertain, "several labels")
-            plot.curve(
-                levels, 1 - others.empty[positions], look.empty, Stroke.THIN, f"not empty, {other.title}"
-            )
+            draw_overlay(plot, other.run, levels, 1 - others.empty[positions], look.empty, "not empty")
         uncertain, empty = (
             each.at(view.scored) / view.scored for each in (view.counts.uncertain, view.counts.empty)
         )
@@ -82,18 +80,20 @@ class ForcedChoicePanel(_SharesPanel):
         plot, look, view = self.plot, self.look, audit.view
         positions, levels = self.begin(view)
         mark_significance(plot, view)
-        plot.curve([0, plot.x_axis.high], [0, plot.x_axis.high], look.error, Stroke.THEORY, "δ")
+        plot.straight(0, 1, look.error, name="δ", series="errors/theory")
         abstains = view.run_counts.shares(view.scored).uncertain[positions]
         errs = audit.stats.forced.error_shares(view.scored)[positions]
         early = np.argsort(np.abs(abstains - 0.4))[:20:4]
-        plot.label("abstains", levels[early], abstains[early], look.uncertain, bold=True)
-        label_along(plot, "names a wrong label", levels, errs, look.error, bold=True)
-        label_along(plot, "δ", levels, levels, look.error)
+        plot.label(
+            "abstains", levels[early], abstains[early], look.uncertain, bold=True, series="abstentions"
+        )
+        label_along(plot, "names a wrong label", levels, errs, look.error, "errors", bold=True)
+        label_along(plot, "δ", levels, levels, look.error, "errors/theory")
         for other in audit.overlays:
             others = other.stats.run_counts.shares(other.scored).uncertain[positions]
-            self.overlay_curve(other, levels, others, look.uncertain, "abstentions")
+            self.overlay_curve(other, levels, others, look.uncertain, "abstentions", under="abstentions")
             others = other.stats.forced.error_shares(other.scored)[positions]
-            plot.curve(levels, others, look.faded(look.error, 0.5), Stroke.PLAIN, f"errors, {other.title}")
+            draw_overlay(plot, other.run, levels, others, look.error, "errors", under="errors")
         plot.curve(levels, abstains, look.uncertain, name="abstentions")
         plot.curve(levels, errs, look.error, name="errors")
         abstained, wrong = (

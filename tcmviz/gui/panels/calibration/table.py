@@ -6,7 +6,7 @@ from tcmviz.analysis.calibration.outcomes import OutcomeTable
 from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import counted, percent, shortened
@@ -46,7 +46,7 @@ class RegionTablePanel(AuditPanel):
         self._draw_cells(table, edges, headings)
         self._write_headings(table, names, edges, rows + heading / 2)
         self._write_counts(table, edges)
-        plot.tooltip_at = lambda x, y: _about_cell(
+        plot.describe_at = lambda x, y: _about_cell(
             table, names, headings, rows - 1 - int(np.floor(y)), int(np.searchsorted(edges, x)) - 1
         )
 
@@ -68,8 +68,9 @@ class RegionTablePanel(AuditPanel):
 
     def _fitting_size(self, texts: list[str], width: float, height: float) -> float | None:
         """The largest type in which these texts fit a cell of this size, in the plot's units."""
-        plot, area = self.plot, self.plot.frame.area
-        room = (width / plot.x_axis.high * area.width() - 1, height / plot.y_axis.high * area.height() + 2)
+        plot = self.plot
+        cell = plot.frame.point(width, 0) - plot.frame.point(0, height)
+        room = (cell.x() - 1, cell.y() + 2)
         return next(
             (size for size in _SIZES if (np.array([plot.text_size(t, size) for t in texts]) <= room).all()),
             None,

@@ -6,15 +6,18 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.data.distributions import Distribution
+from tcmviz.engine.regions import in_region
+from tcmviz.formats.display import Range
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
+from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label
 from tcmviz.gui.plotting.axes import Axis, Tick
-from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.shading import Shading
 
 STRIP = (1.07, 1.19)
 _MOST_NAMED_ROWS = 5
@@ -35,7 +38,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
         ticks += [(top - (y + 0.5) * row_height, name) for y, name in enumerate(short_names(names, 15))]
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
     plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
-    x = stream.objects[:, 0]
+    x, (low, high) = stream.objects[:, 0], plot.x_axis.ends
 
     def height_of(examples: Ints) -> Floats:
         jitter = 0.15 + 0.7 * stream.examples.sigma[examples]
@@ -51,10 +54,11 @@ def draw_line(plot: Plot, scene: Scene) -> None:
             plot.keep_clear(plot.y_axis.low, top)
         plot.keep_clear(*STRIP)
 
+    describe_dots(plot, scene, lambda examples: (x[examples], height_of(examples)))
     size = 6 if len(scene.known) < 150 else 3.4
     plot.backdrop((scene.known_key, scene.shifted), draw_known)
     if shading := scene.shading_over(Grid((low,), (high,))):
-        plot.picture(shading_pixels(shading, view.significance), shading.grid.span(0), STRIP)
+        _draw_regions(plot, shading, view.significance)
     else:
         plot.boxes((low, high), STRIP, look.surface)
         if view.phase < Phase.REGION:
@@ -78,10 +82,29 @@ def draw_line(plot: Plot, scene: Scene) -> None:
             plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
 
 
+def _draw_regions(plot: Plot, shading: Shading, significance: float) -> None:
+    look = theme.current()
+    palette = np.array(
+        [packed(colour) for colour in (*look.labels, look.uncertain, look.empty)], dtype=np.uint32
+    )
+    single = np.where(in_region(shading.largest_p, significance), shading.likeliest % len(look.labels), -1)
+    plot.picture(
+        palette[np.where(in_region(shading.second_p, significance), -2, single)][None],
+        shading.grid.span(0),
+        STRIP,
+    )
+
+
+def part_of_the_line(plot: Plot) -> Range:
+    """What is on show of [0, 1], where a distribution on the line lies."""
+    low, high = np.clip(plot.x_axis.ends, 0, 1).tolist()
+    return (low, high) if low < high else (0.0, 1.0)
+
+
 @lru_cache(maxsize=4)
-def _posterior_curves(distribution: Distribution) -> list[tuple[Floats, Floats, Ints]]:
+def _posterior_curves(distribution: Distribution, ends: Range) -> list[tuple[Floats, Floats, Ints]]:
     """For each label: x, P(y | x), and the places for its name, the best first."""
-    fine, curves = np.linspace(0, 1, 481), []
+    fine, curves = np.linspace(*ends, 481), []
     for chance in distribution.posterior(fine[:, None]).T:
         # Many points where it bends, few where it is straight, and none where one of many lies at 0.
         bend = np.cumsum(np.sqrt(np.abs(np.diff(chance, 2, prepend=chance[0], append=chance[-1]))) + 0.002)
@@ -89,6 +112,7 @@ def _posterior_curves(distribution: Distribution) -> list[tuple[Floats, Floats, 
         kept[:-1] |= np.abs(np.diff(chance)) > 0.05
         kept[-1] = True
         kept &= (chance > 0.001) | (len(distribution.label_names) <= _MOST_NAMED_ROWS)
+        kept[chance.argmax()] = True
         likely = np.flatnonzero(chance[kept] >= 0.8 * chance.max())
         spots = likely[(np.array([0.5, 0.25, 0.75, 0.1, 0.9]) * len(likely)).astype(int)]
         curves.append((fine[kept], chance[kept], spots))
@@ -101,19 +125,28 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
     if outdated:
         plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
     for label, (name, (x, chance, spots)) in enumerate(
-        zip(names, _posterior_curves(distribution), strict=True)
+        zip(names, _posterior_curves(distribution, part_of_the_line(plot)), strict=True)
     ):
+        title = f"P({name} | x)"
         plot.curve(
-            x, chance, look.faded(look.label(label), 0.3 if outdated else 1), Stroke.PLAIN, f"P({name} | x)"
+            x,
+            chance,
+            look.faded(look.label(label), 0.3 if outdated else 1),
+            Stroke.PLAIN,
+            title,
+            f"{title}/theory",
         )
-        if outdated:
+        if outdated or len(x) < 2:
             continue
         if len(names) <= _MOST_NAMED_ROWS:
-            plot.label(f"P({name} | x)", x[spots], np.minimum(chance[spots], 0.86), look.label(label))
+            plot.label(
+                title, x[spots], np.minimum(chance[spots], 0.86), look.label(label), series=f"{title}/theory"
+            )
         else:
             plot.text(
                 name,
                 np.average(x, weights=chance * np.gradient(x)),
                 chance.max() * 0.6,
                 look.readable(look.label(label)),
+                series=f"{title}/theory",
             )

@@ -57,7 +57,10 @@ class ExamplesPanel(Panel):
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
         scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
-        self.legend.list_out(*region_legends(stream.label_names) if can_probe(view) else [[]])
+        self.legend.list_out(
+            *region_legends(stream.label_names, is_scatter(view)) if can_probe(view) else [[]]
+        )
+        self.plot.takes_drags = can_probe(view)
         self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         if stream.image_side:
             self.retitle("The new object and its neighbours")

@@ -4,12 +4,14 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from tcmviz.analysis.placement import Grid, Placement, placement_of
+from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, dots_by_label, shading_pixels
+from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, label_symbol
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.marks import Stroke
-from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
@@ -19,17 +21,32 @@ _MOST_NAMED_LABELS = 10
 _MOST_SPOKES = 200
 _MOST_RINGS = 15
 _DISC = 20
+_PALE = 0.14
 _CURVE_DIGITS = 4
 
 
-def begin_plane(plot: Plot, low: Floats, high: Floats, names: tuple[str, ...], *, true_shape: bool) -> Grid:
-    """With `true_shape`, a unit is as long across as up, so that near looks near."""
+def begin_plane(
+    plot: Plot,
+    low: Floats,
+    high: Floats,
+    names: tuple[str, ...],
+    *,
+    true_shape: bool,
+    limits: tuple[Floats, Floats] | None = None,
+) -> Grid:
+    """With `true_shape`, a unit is as long across as up, so that near looks near. Returns what is on show."""
     if true_shape:
         line = plot.text_size("0")[1]
         pixels = np.maximum([plot.width() - 4.6 * line, plot.height() - 3.3 * line], 1)  # Less the axes.
         margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
         low, high = low - margin, high + margin
-    plot.begin(*map(Axis, low.tolist(), high.tolist(), [shortened(name, 24) for name in names]))
+    reaches = np.transpose(limits or (low, high)).tolist()
+    plot.begin(
+        *(
+            Axis(float(low[i]), float(high[i]), shortened(names[i], 24), limits=tuple(reaches[i]))
+            for i in (0, 1)
+        )
+    )
     return Grid((plot.x_axis.low, plot.y_axis.low), (plot.x_axis.high, plot.y_axis.high))
 
 
@@ -37,7 +54,9 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     view, stream = scene.view, scene.view.trace.stream
     placement = placement_of(stream)
     true_shape = stream.distribution is not None
-    grid = begin_plane(plot, placement.low, placement.high, placement.axis_names, true_shape=true_shape)
+    limits = placement.low, placement.high
+    grid = begin_plane(plot, *placement.bulk, placement.axis_names, true_shape=true_shape, limits=limits)
+    describe_dots(plot, scene, lambda examples: tuple(placement.positions[examples].T))
     if not view.trial:
         plot.message(BEFORE_FIRST_TRIAL)
     shading = None if placement.projected else scene.shading_over(grid)
@@ -55,7 +74,7 @@ def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> N
         if len(name) > 1 or any(
             (centre - each).manhattanLength() < look.px(2 * _DISC) for each in discs.values()
         ):
-            plot.label(name, across, up, look.label(label), bold=True)
+            plot.label(f"{GLYPHS[label_symbol(label)]} {name}", across, up, look.label(label), bold=True)
         else:
             discs[label] = centre
     x, y = np.reshape([placement.homes[label] for label in discs], (-1, 2)).T
@@ -64,14 +83,27 @@ def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> N
         plot.text(names[label], across, up, look.readable(look.label(label)), size=theme.TITLE, bold=True)
 
 
+def _draw_regions(plot: Plot, shading: Shading, significance: float) -> None:
+    look, spans = theme.current(), (shading.grid.span(0), shading.grid.span(1))
+    colours = shading.likeliest % len(look.labels)
+    first, *others = np.flatnonzero(np.bincount(colours.ravel())).tolist()
+    plot.picture(np.array([[packed(look.faded(look.label(first), _PALE))]], dtype=np.uint32), *spans)
+    for colour in others:
+        plot.area(colours == colour, *spans, look.faded(look.label(colour), _PALE))
+    for cells, tint in (
+        (in_region(shading.second_p, significance), look.uncertain),
+        (~in_region(shading.largest_p, significance), look.empty),
+    ):
+        plot.area(cells, *spans, look.faded(tint, 0.36), edge=look.faded(tint, 0.8))
+
+
 def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:
     view, known = scene.view, scene.known
     if shading:
-        pixels = shading_pixels(shading, view.significance, 0.18)
-        plot.picture(pixels, shading.grid.span(0), shading.grid.span(1))
+        _draw_regions(plot, shading, view.significance)
     if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
-    _draw_dots(plot, placement, known, 7 if len(known) < 200 else 3.8, 0.75)
+    _draw_dots(plot, placement, known, 7 if len(known) < 200 else 4.6, 0.8)
     if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS:
         _name_classes(plot, placement, view.trace.label_names)
 
@@ -102,8 +134,9 @@ def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
     if few:
         plot.points(near[:, 0], near[:, 1], look.ink, 7, "ring")
     else:
-        _draw_dots(plot, placement, marked, 5, 1)
+        _draw_dots(plot, placement, marked, 6, 1)
     plot.points(at[0], at[1], look.ink, 19, "diamond")
     truth = look.label(int(view.trace.labels[view.trial - 1])) if scene.shows_truth else look.paper
     plot.points(at[0], at[1], truth, 11, "diamond")
-    plot.label("◆ " + scene.newcomer.replace("\n", " "), [plot.x_axis.low], plot.y_axis.high, look.ink)
+    away = "" if plot.frame.area.contains(plot.frame.point(*at)) else ", out of view"
+    plot.label("◆ " + scene.newcomer.replace("\n", " ") + away, [plot.x_axis.low], plot.y_axis.high, look.ink)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tcmviz.analysis.placement import Grid
-from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.gui.text import LegendEntry
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import number, shortened
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading
 from tcmviz.workbench.view import View
@@ -19,6 +19,8 @@ from tcmviz.workbench.view import View
 MOST_DOTS = 1_000
 _DOTS_A_BATCH = 16
 _LEGEND_LETTERS = 20
+_POINTING_PIXELS = 10
+_LABEL_SYMBOLS: tuple[Symbol, ...] = ("dot", "plus", "up", "square", "cross")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,38 +77,52 @@ def neighbours_at(view: View) -> Ints:
 
 
 def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, opacity: float) -> None:
-    """One mark for each colour, since many labels share them."""
+    """One mark for each colour and its shape, since many labels share them."""
     look = theme.current()
     colours = labels % len(look.labels)
     for colour in np.flatnonzero(np.bincount(colours)).tolist():
         chosen = colours == colour
-        plot.points(x[chosen], y[chosen], look.label(colour), size, opacity=opacity)
+        plot.points(x[chosen], y[chosen], look.label(colour), size, label_symbol(colour), opacity)
 
 
-def shading_pixels(shading: Shading, significance: float, strength: float = 1.0) -> NDArray[np.uint32]:
-    """A picture of regions. Uncertain ones are striped, and stay stronger than the rest as it fades."""
-    look, special = theme.current(), min(2.2 * strength, 1)
-    colours = [look.faded(colour, strength) for colour in look.labels]
-    colours += [
-        look.faded(look.uncertain, 0.6 * special),
-        look.faded(look.uncertain, special),
-        look.faded(look.empty, special),
-    ]
-    single = np.where(in_region(shading.largest_p, significance), shading.likeliest % len(look.labels), -1)
-    uncertain = np.atleast_2d(in_region(shading.second_p, significance))
-    stripes = -2 - np.arange(max(len(uncertain), 3))[:, None] % 2
-    palette = np.array([packed(colour) for colour in colours], dtype=np.uint32)
-    return np.asarray(palette[np.where(uncertain, stripes, single)][::-1])
+def label_symbol(label: int) -> Symbol:
+    return _LABEL_SYMBOLS[label % len(_LABEL_SYMBOLS)]
 
 
-def region_legends(label_names: tuple[str, ...]) -> list[list[LegendEntry]]:
+def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple[Floats, Floats]]) -> None:
+    """Pointing at a known example names it."""
+    stream = scene.view.trace.stream
+
+    def describe(x: float, y: float) -> str:
+        known, (across, down) = scene.known, plot.frame.pixel(x, y)
+        xs, ys = positions_of(known)
+        gaps = np.hypot(plot.frame.across(xs) - across, plot.frame.down(ys) - down)
+        if gaps.min(initial=np.inf) > _POINTING_PIXELS:
+            return ""
+        example = known[gaps.argmin()]
+        lines = [f"Trial {example + 1:,}, label {shortened(stream.label_names[stream.labels[example]], 30)}"]
+        if len(stream.feature_names) <= 2:
+            pairs = zip(stream.feature_names, stream.objects[example].tolist(), strict=True)
+            lines += [f"{shortened(name, 30)}: {number(value)}" for name, value in pairs]
+        return "\n".join(lines)
+
+    plot.describe_at = describe
+
+
+def region_legends(label_names: tuple[str, ...], shapes: bool) -> list[list[LegendEntry]]:
     """From the fullest to the briefest. None names only some of the labels."""
     look = theme.current()
-    special = [("▤", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
+    special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
     briefer = [[*special, ("□", look.muted, "else one label")], special]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
         return briefer
     return [
-        [*special, *(("■", look.label(y), f"{{{name}}}") for y, name in enumerate(label_names))],
+        [
+            *special,
+            *(
+                (GLYPHS[label_symbol(y)] if shapes else "■", look.label(y), f"{{{name}}}")
+                for y, name in enumerate(label_names)
+            ),
+        ],
         *briefer,
     ]

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis, share
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.text.wording import level, percent
 from tcmviz.theory.best import BestPredictor, outline_of_distribution
 from tcmviz.workbench.shading import predictability_sample
@@ -30,6 +30,7 @@ class AreaPanel(Panel):
     def build(self) -> None:
         super().build()
         self.plot.setCursor(Qt.CursorShape.SplitVCursor)
+        self.plot.takes_drags = True
         self.plot.pressed.connect(self._move_level)
         self.plot.dragged.connect(self._move_level)
 
@@ -60,13 +61,22 @@ class AreaPanel(Panel):
             values, first = np.unique(np.sort(learned), return_index=True)
             steps = np.append(first, len(learned)) / len(learned)
             plot.curve(
-                np.r_[0, np.repeat(values, 2), 1], np.repeat(steps, 2), look.muted, Stroke.THIN, "empirical F"
+                np.r_[0, np.repeat(values, 2), 1],
+                np.repeat(steps, 2),
+                look.muted,
+                Stroke.THIN,
+                "empirical F",
+                "estimate",
             )
-        plot.curve(beta, below, look.ink, Stroke.BOLD_THEORY, f"F{suffix}")
+        plot.curve(beta, below, look.ink, Stroke.BOLD_THEORY, f"F{suffix}", "F/theory")
         plot.horizontal(best.share, colour, Stroke.OBSERVED)
         symbol = "C" if best.leaves_empty else "S"
         plot.label(
-            f"{symbol}(δ) {about} {percent(best.share)} {best.kind}", [0, 0.3], best.share, colour, bold=True
+            f"{symbol}(δ) {about} {percent(best.share)} {best.kind}",
+            plot.x_axis.at([0, 0.3]),
+            best.share,
+            colour,
+            bold=True,
         )
         heights = best.share + (1 - best.share) * np.array([0.25, 0.45, 0.1])
         area = f"both areas {about} δ" if best.leaves_empty else f"area {about} δ"
@@ -78,7 +88,11 @@ class AreaPanel(Panel):
             bold=True,
         )
         heights = np.array([0.9, 0.75, 0.6])
-        plot.label(f"F(β){suffix}", np.interp(heights, below, beta), heights, look.ink, bold=True)
+        plot.label(
+            f"F(β){suffix}", np.interp(heights, below, beta), heights, look.ink, bold=True, series="F/theory"
+        )
         if learned is not None:
             heights = np.array([0.12, 0.25, 0.4, 0.6])
-            plot.label("the TCM's estimate", np.quantile(learned, heights), heights, look.muted)
+            plot.label(
+                "the TCM's estimate", np.quantile(learned, heights), heights, look.muted, series="estimate"
+            )

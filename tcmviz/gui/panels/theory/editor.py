@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.workbench.drawing import Drawing, handles, label_count, moved, with_another_label
 
@@ -86,6 +86,7 @@ class Editor(QObject):
     def draw(self) -> None:
         plot, look, drawing = self._plot, theme.current(), self.drawing
         plot.setFocusPolicy(Qt.FocusPolicy.TabFocus if drawing else Qt.FocusPolicy.NoFocus)
+        plot.takes_drags = drawing is not None
         plot.point_with(Qt.CursorShape.OpenHandCursor if drawing else Qt.CursorShape.ArrowCursor)
         if drawing is None:
             return

@@ -11,12 +11,12 @@ from tcmviz.data.distributions import Distribution
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.panels.examples.line import draw_posterior
+from tcmviz.gui.panels.examples.line import draw_posterior, part_of_the_line
 from tcmviz.gui.panels.examples.plane import begin_plane
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.theory.editor import Editor
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot, shades
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
@@ -33,7 +33,6 @@ from tcmviz.workbench.shading import predictability_over
 from tcmviz.workbench.view import View
 
 _DRAWING_BOARD = (np.full(2, -0.1), np.full(2, 1.1))
-_LINE = Grid((0.0,), (1.0,))
 _PLANE_CELLS = 140
 _NOTICEABLE_TIE = 0.01
 _ALONG = np.array([0.62, 0.38, 0.8, 0.2, 0.5, 0.92, 0.08])
@@ -121,43 +120,48 @@ class PredictabilityPanel(Panel):
         plot.begin(
             Axis(-0.012, 1.012, "object x"), Axis(-0.04, 1.17, ticks=((0, "0"), (0.5, "0.5"), (1, "1")))
         )
-        x, f = _LINE.centres()[:, 0], _truth(distribution, _LINE).predictability
+        low, high = part_of_the_line(plot)
+        line = Grid((low,), (high,))
+        x, f = line.centres()[:, 0], _truth(distribution, line).predictability
         aside = best.chance_set_aside(f)[None, :]
-        plot.picture(shades(look.paper, look.faded(colour, 0.3), aside), (0, 1), (0, 1))
+        plot.picture(shades(look.paper, look.faded(colour, 0.3), aside), (low, high), (0, 1))
         draw_posterior(plot, distribution)
         spots = (_ALONG * len(x)).astype(int)
-        if (learned := predictability_over(self.bench, view, _LINE)) is not None:
-            plot.curve(x, learned, look.muted, Stroke.THIN, "empirical predictability")
-            plot.text("── the TCM's estimate of f", 1, 1.17, look.muted, (1, 0))
-        plot.curve(x[::3], f[::3], look.ink, Stroke.BOLD_THEORY, "predictability f")
-        plot.label("predictability f", x[spots], f[spots], look.ink, bold=True)
+        if (learned := predictability_over(self.bench, view, line)) is not None:
+            plot.curve(x, learned, look.muted, Stroke.THIN, "empirical predictability", "estimate")
+            plot.text("── the TCM's estimate of f", high, 1.17, look.muted, (1, 0), series="estimate")
+        plot.curve(x[::3], f[::3], look.ink, Stroke.BOLD_THEORY, "predictability f", "f/theory")
+        plot.label("predictability f", x[spots], f[spots], look.ink, bold=True, series="f/theory")
 
     def _draw_plane(self, view: View, distribution: Distribution, best: BestPredictor) -> None:
         look, colour = self.look, getattr(self.look, best.kind)
         self.legend.list_out(
             [("■", look.faded(colour, 0.7), best.kind), ("■", look.faded(look.ink, 0.5), "low f")]
         )
-        low, high = _DRAWING_BOARD if isinstance(view.experiment.source, DrawnPlane) else distribution.box()
+        is_drawn = isinstance(view.experiment.source, DrawnPlane)
+        low, high = _DRAWING_BOARD if is_drawn else distribution.box()
         grid, other = (
             begin_plane(each, low, high, distribution.feature_names, true_shape=True)
             for each in (self.plot, self.learned)
         )
 
-        def show(plot: Plot, on: Grid, f: Floats, aside: Floats | float, title: str) -> None:
+        def show(plot: Plot, on: Grid, f: Floats, title: str) -> None:
             doubt = (1 - f) / (1 - 1 / len(distribution.label_names))
             grey = shades(look.surface, look.faded(look.ink, 0.6), doubt)
-            tinted = shades(look.faded(colour, 0.55), colour, doubt)
-            plot.picture(np.where(aside > 0.5, tinted, grey)[::-1], on.span(0), on.span(1))
+            plot.picture(grey[::-1], on.span(0), on.span(1), smooth=True)
+            plot.describe_at = lambda x, y: f"{title}: {f[on.cell_of(x, y, len(f))]:.2f}"
             plot.label(title, [plot.x_axis.low], plot.y_axis.high, look.ink, bold=True)
 
         truth = _truth(distribution, grid)
-        show(self.plot, grid, truth.predictability, best.chance_set_aside(truth.predictability), "true f")
+        show(self.plot, grid, truth.predictability, "true f")
+        aside = best.chance_set_aside(truth.predictability) > 0.5
+        self.plot.area(aside, grid.span(0), grid.span(1), look.faded(colour, 0.7), edge=colour)
         source = view.experiment.source
         homes = enumerate(source.classes) if isinstance(source, DrawnPlane) else truth.homes.items()
         for label, (x, y, *_) in homes:
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
         if (learned := predictability_over(self.bench, view, other)) is not None:
-            show(self.learned, other, learned, 0, "the TCM's estimate of f")
+            show(self.learned, other, learned, "the TCM's estimate of f")
         elif view.experiment.predictor.estimates_predictability:
             self.learned.message("The TCM's estimate of f appears here as the run plays.")
         else:

@@ -1,13 +1,11 @@
 """Plots with one point for each value of K: the criterion, the error rate and the paired differences."""
 
-import re
-
 import numpy as np
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
 from tcmviz.gui.plotting.axes import Axis, Tick, share
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
@@ -37,7 +35,7 @@ def setting_axis(plan: Plan, detail: str = "") -> Axis:
         title, texts = "a in K = n^a", [number(each.power) for each in plan.schedules]
     else:
         title = "K" if plan.schedules else f"the {plan.experiment.predictor.kind}'s {plan.subject}"
-        texts = [re.sub(r"(?<=\d)000$", "k", setting.value) for setting in plan.settings]
+        texts = [setting.value for setting in plan.settings]
     ticks: tuple[Tick, ...] = tuple(enumerate(texts))
     return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
 
@@ -60,10 +58,10 @@ class _BySetting(StudyPanel):
         """A mark for each setting, so that an export of the curves names it."""
         estimate = self.shown(reading)[1]
         for place, setting in enumerate(reading.plan.settings):
-            low, high, series = estimate.low[place], estimate.high[place], f"{name}, {setting.name}"
-            self.plot.curve(place, [low, high], colour, Stroke.PLAIN, f"{series}, 95% interval")
-            self.plot.curve(place + _CAPS, [low, low, np.nan, high, high], colour, Stroke.PLAIN)
-            self.plot.points(place, estimate.mean[place], colour, 6, name=series)
+            low, high, title = estimate.low[place], estimate.high[place], f"{name}, {setting.name}"
+            self.plot.curve(place, [low, high], colour, Stroke.PLAIN, f"{title}, 95% interval", name)
+            self.plot.curve(place + _CAPS, [low, low, np.nan, high, high], colour, Stroke.PLAIN, series=name)
+            self.plot.points(place, estimate.mean[place], colour, 6, name=title, series=name)
 
     def mark_standings(self, reading: SweepResult, heights: Floats) -> None:
         look, ranking = self.look, reading.ranking
@@ -120,7 +118,7 @@ class CriterionPanel(_BySetting):
         for place, setting in enumerate(reading.plan.settings):
             if setting.experiment == self.bench.wanted:
                 plot.vertical(place, look.muted)
-                plot.label("in use", place, plot.y_axis.high * np.array([0.98, 0.04]), look.muted)
+                plot.label("in use", place, plot.y_axis.at([0.98, 0.04]), look.muted)
 
     def _draw_bound(self, reading: SweepResult, colour: str) -> None:
         plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
@@ -129,8 +127,8 @@ class CriterionPanel(_BySetting):
             name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, a reference classifier"
         if why_no_target(reading.plan.experiment):
             text, colour = f"{name} is no target here", self.look.faded(colour, 0.6)
-        plot.curve([plot.x_axis.low, plot.x_axis.high], bound, colour, Stroke.THEORY, name)
-        plot.label(text, np.linspace(plot.x_axis.low, plot.x_axis.high, 4), bound, colour)
+        plot.straight(bound, 0, colour, name=name, series="theory")
+        plot.label(text, np.linspace(plot.x_axis.low, plot.x_axis.high, 4), bound, colour, series="theory")
 
 
 class ErrorRatePanel(_BySetting):
@@ -153,13 +151,26 @@ class ErrorRatePanel(_BySetting):
         self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
         names, worst = zip(*reading.worst_labels, strict=True)
         self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.15 * max(worst)))
-        plot.points(np.arange(len(worst)), worst, red, 9, "hollow-down", name="worst label's error rate")
+        plot.points(
+            np.arange(len(worst)),
+            worst,
+            red,
+            9,
+            "hollow-down",
+            name="worst label's error rate",
+            series="worst label",
+        )
         which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
-        plot.label(f"▽ worst label{which}", np.arange(len(worst)), worst, red)
-        ends = [plot.x_axis.low, plot.x_axis.high]
-        plot.curve(ends, reading.significance, red, Stroke.THEORY, "δ")
+        plot.label(f"▽ worst label{which}", np.arange(len(worst)), worst, red, series="worst label")
+        plot.straight(reading.significance, 0, red, name="δ", series="theory")
         self.draw_estimate(reading, red, ERROR.title)
-        plot.label(f"δ = {level(reading.significance)}", ends[::-1], reading.significance, red)
+        plot.label(
+            f"δ = {level(reading.significance)}",
+            plot.x_axis.ends[::-1],
+            reading.significance,
+            red,
+            series="theory",
+        )
 
     def words(self, reading: SweepResult, index: int) -> str:
         name, rate = reading.worst_labels[index]

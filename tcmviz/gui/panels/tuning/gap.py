@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
+from PySide6.QtCore import QPointF
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
-from tcmviz.gui.plotting.axes import Axis, power_of_ten, share
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.axes import Axis, share, whole
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
@@ -60,17 +61,20 @@ class GapPanel(StudyPanel):
         self.retitle(f"The gap to {name}" + ("" if applies else ", no target here"))
         title = f"{name} − share empty" if criterion.more_is_better else f"share uncertain − {name}"
         y_axis, heights = _gap_axis(gaps.mean, title)
-        trials = np.log10(reading.plan.checkpoints)
-        first, span = math.floor(trials[0]), max(trials[-1] - math.floor(trials[0]), 1)
-        ticks = tuple((power, power_of_ten(power)) for power in range(first, int(trials[-1]) + 1))
+        trials = np.array(reading.plan.checkpoints, dtype=float)
+        first, last = math.floor(math.log10(trials[0])), math.log10(trials[-1])
+        span = max(last - first, 1)
         margin = max(
             plot.text_size(each.name, bold=True)[0] for each in reading.plan.settings
         ) + self.look.px(20)
-        right = trials[-1] + 1.03 * span * margin / max(plot.width() - margin - self.look.px(75), margin)
-        plot.begin(Axis(first - 0.03 * span, right, f"trials n · {basis_of(reading)}", ticks), y_axis)
+        right = last + 1.03 * span * margin / max(plot.width() - margin - self.look.px(75), margin)
+        ends = 10 ** (first - 0.03 * span), 10**right
+        plot.begin(
+            Axis(*ends, f"trials n · {basis_of(reading)}", whole, log=True, highest_tick=trials[-1]), y_axis
+        )
         best = reading.ranking.best
         low, high = (np.log10(np.maximum(end[best], 10**y_axis.low)) for end in (gaps.low, gaps.high))
-        plot.band(trials, low, high, self.look.label(best), 0.2)
+        plot.band(trials, low, high, self.look.label(best), 0.2, series=reading.plan.settings[best].name)
         for index in sorted(range(len(heights)), key=lambda each: each != best):
             self._draw_setting(reading, index, trials, heights[index])
         self._write_names(reading, trials[-1], heights[:, -1])
@@ -80,27 +84,28 @@ class GapPanel(StudyPanel):
         plot, colour, name = self.plot, self.look.label(index), reading.plan.settings[index].name
         is_best, positive = index == reading.ranking.best, reading.gaps.mean[index] > ROUNDING_ERROR
         line, stroke = np.where(positive, heights, np.nan), Stroke.OBSERVED if is_best else Stroke.PLAIN
-        plot.curve(trials, line, colour, stroke, f"{name}, log₁₀ of n and of the gap")
+        plot.curve(trials, line, colour, stroke, f"{name}, log₁₀ of the gap", name)
         unsure = (reading.gaps.low[index] <= 0) | ~positive
-        plot.points(trials[~unsure], heights[~unsure], colour, 5)
-        plot.points(trials[unsure], heights[unsure], colour, 7, "ring")
+        plot.points(trials[~unsure], heights[~unsure], colour, 5, series=name)
+        plot.points(trials[unsure], heights[unsure], colour, 7, "ring", series=name)
 
     def _write_names(self, reading: SweepResult, last_trial: float, ends: Floats) -> None:
         """In the margin, in the order of the curves' ends, each tied to its own."""
         plot, axis, area = self.plot, self.plot.y_axis, self.plot.frame.area
         size = min(theme.SMALL, area.height() / (1.25 * len(ends) * self.look.scale))
         line = plot.text_size("0", size)[1] / area.height() * (axis.high - axis.low)
-        left = last_trial + self.look.px(14) / area.width() * (plot.x_axis.high - plot.x_axis.low)
+        left = plot.frame.value_at(plot.frame.point(last_trial, 0) + QPointF(self.look.px(14), 0))[0]
         for index, height in enumerate(_spread(ends, axis.low + line / 2, axis.high - line / 2, line)):
             colour, name = self.look.label(index), reading.plan.settings[index].name
-            plot.curve([last_trial, left], [ends[index], height], colour, Stroke.THIN)
+            plot.curve([last_trial, left], [ends[index], height], colour, Stroke.THIN, series=name)
             bold = index == reading.ranking.best
-            plot.text(f" {name}", left, height, self.look.readable(colour), (0, 0.5), size, bold)
+            plot.text(f" {name}", left, height, self.look.readable(colour), (0, 0.5), size, bold, name)
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
         frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
-        across = frame.across(np.log10(trials)) - frame.across(x)
+        across = frame.across(trials) - frame.across(x)
         down = frame.down(_gap_axis(gaps, "")[1]) - frame.down(y)
+        down[[not self.plot.shows(each.name) for each in reading.plan.settings]] = np.inf
         index, column = divmod(int(np.hypot(across, down).argmin()), len(trials))
         words = f"a gap of {percent(gaps[index, column], 2)} at n = {trials[column]:,}"
         return Target(reading.plan.settings[index], words, trials[column])

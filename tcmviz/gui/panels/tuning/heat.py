@@ -59,11 +59,16 @@ def draw_heat_map(plot: Plot, columns: Axis, rows: Axis, values: Floats, scale: 
     margin = values.shape[1] * look.px(_SCALE_WIDTH) / room
     plot.begin(replace(columns, high=columns.high + margin), rows)
     plot.picture(_pixels(scale.heights(values)), (columns.low, columns.high), (rows.low, rows.high), values)
-    left, right, words = (columns.high + margin * along for along in (0.1, 0.24, 0.29))
-    plot.picture(_pixels(np.linspace(0, 1, len(_PIXELS))[:, None]), (left, right), (rows.low, rows.high))
+    # The scale keeps its place while the cells are zoomed.
+    across, up = plot.x_axis, plot.y_axis
+    edge = 1 - margin / (across.unzoomed.high - across.unzoomed.low)
+    start, left, right, words = across.at(edge + (1 - edge) * np.array([0, 0.1, 0.24, 0.29])).tolist()
+    plot.boxes((start, across.high), up.ends, look.paper)
+    plot.picture(_pixels(np.linspace(0, 1, len(_PIXELS))[:, None]), (left, right), up.ends)
     for height in (0, 0.5, 1):
-        text, y = scale.written(scale.value_at(height)), rows.low + height * (rows.high - rows.low)
-        plot.text(text, words, y, look.muted, (0, 1 - height))
+        plot.text(
+            scale.written(scale.value_at(height)), words, float(up.at(height)), look.muted, (0, 1 - height)
+        )
 
 
 def cell_at(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int] | None:

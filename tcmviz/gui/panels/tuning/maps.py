@@ -5,7 +5,7 @@ from tcmviz.gui.panels.tuning.by_setting import setting_axis
 from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
 from tcmviz.gui.plotting.axes import Axis, share, whole
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.sweep.maps import Map, MapColumn, map_by_significance, map_by_trial
 from tcmviz.sweep.results import SweepResult
 from tcmviz.text.wording import counted, level, number, round_up

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.plotting.axes import Axis, power_of_ten
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep.growth import (
@@ -19,7 +19,6 @@ from tcmviz.sweep.growth import (
     staircase,
     universality_limit,
 )
-from tcmviz.text.wording import number
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
@@ -46,33 +45,31 @@ class SchedulePanel(Panel):
         reach = max(view.experiment.length, _SHORTEST_REACH)
         sizes, ks, epochs = staircase(schedule, reach)
         smooth = np.geomspace(2, reach, 60)
-        top = 0.15 + math.log10(max(ks[-1], universality_limit(smooth)[-1]))
-        ticks = tuple(
-            (math.log10(k), number(k)) for p in range(14) for k in (10**p, 3 * 10**p) if k < 10**top
-        )
-        plot.begin(Axis(0, math.log10(reach), "bag size n", power_of_ten), Axis(-0.06 * top, top, "K", ticks))
+        top = 1.4 * max(ks[-1], universality_limit(smooth)[-1])
+        plot.begin(Axis(1, reach, "bag size n", whole, log=True), Axis(top**-0.06, top, "K", whole, log=True))
         self.retitle(name)
-        x, y, along = np.log10(sizes), np.log10(ks), np.log10(smooth)
-        plot.boxes((x[: epochs - 1 : 2], x[1:epochs:2]), (plot.y_axis.low, top), look.muted, 0.08)
-        plot.curve(np.repeat(x, 2)[1:], np.repeat(y, 2)[:-1], look.accent, name="log₁₀ of n and of K")
-        plot.points(x[:epochs], y[:epochs], look.accent, 5, name="log₁₀ of n and of K as an epoch starts")
+        plot.boxes((sizes[: epochs - 1 : 2], sizes[1:epochs:2]), plot.y_axis.ends, look.muted, 0.08)
+        plot.curve(np.repeat(sizes, 2)[1:], np.repeat(ks, 2)[:-1], look.accent, name="K")
+        plot.points(sizes[:epochs], ks[:epochs], look.accent, 5, name="K as an epoch starts", series="K")
         self.legend.list_out([("●", look.accent, "an epoch starts")])
         self._mark_playhead(view, schedule)
-        spots = [-1, -10, -20, -30]
-        plot.label("Kₙ", along[spots], np.interp(along[spots], x, y), look.accent, bold=True)
-        for text, limit in (
-            ("√(n / ln n), condition (7)", universality_limit(smooth)),
-            ("√ln n, Proposition 3", np.sqrt(np.log(smooth))),
+        along = np.maximum(plot.x_axis.at(np.linspace(0, 1, 60)), 2)
+        spots = along[[-1, -10, -20, -30]]
+        plot.label("Kₙ", spots, np.interp(spots, sizes, ks), look.accent, bold=True, series="K")
+        for limit, source, values in (
+            ("√(n / ln n)", "condition (7)", universality_limit(along)),
+            ("√ln n", "Proposition 3", np.sqrt(np.log(along))),
         ):
-            plot.curve(along, np.log10(limit), look.muted, Stroke.THEORY, f"log₁₀ of n and of {text}")
-            plot.label(text, along[spots], np.log10(limit[spots]), look.muted)
+            text, series = f"{limit}, {source}", f"{source}/theory"
+            plot.curve(along, values, look.muted, Stroke.THEORY, text, series)
+            plot.label(text, spots, np.interp(spots, along, values), look.muted, series=series)
 
     def _mark_playhead(self, view: View, schedule: Schedule) -> None:
         if view.trial and view.experiment.predictor.k_schedule:
             size = int(view.trace.timetable.known[view.trial - 1]) + 1
-            x, k = math.log10(size), schedule.at(size)
-            self.plot.points(x, math.log10(k), self.look.ink, 13, "ring")
-            self.plot.label(f"now: K = {k:,} at n = {size:,}", x, math.log10(k), self.look.ink)
+            k = schedule.at(size)
+            self.plot.points(size, k, self.look.ink, 13, "ring")
+            self.plot.label(f"now: K = {k:,} at n = {size:,}", size, k, self.look.ink)
 
 
 class LongRunPanel(Panel):
@@ -85,14 +82,14 @@ class LongRunPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
-        x, y = np.log10(ratio_to_limit(_named(view)[0], _FAR_DECADES))
-        low, high = min(math.floor(y.min()), -1), max(math.ceil(y.max()), 1)
-        plot.begin(Axis(0, _FAR_DECADES, "bag size n", power_of_ten), Axis(low, high, "ratio", power_of_ten))
-        end = math.log10(view.experiment.length)
-        plot.boxes((0, end), (low, high), look.muted, 0.08)
-        plot.horizontal(0, look.muted)
-        plot.curve(x, y, look.accent, name="log₁₀ of n and of the ratio")
-        plot.label("this run", end / 2, [low, high], look.muted)
+        sizes, ratios = ratio_to_limit(_named(view)[0], _FAR_DECADES)
+        low = 10.0 ** min(math.floor(math.log10(ratios.min())), -1)
+        high = 10.0 ** max(math.ceil(math.log10(ratios.max())), 1)
+        plot.begin(Axis(1, 10**_FAR_DECADES, "bag size n", log=True), Axis(low, high, "ratio", log=True))
+        plot.boxes((1, view.experiment.length), (low, high), look.muted, 0.08)
+        plot.horizontal(1, look.muted)
+        plot.curve(sizes, ratios, look.accent, name="ratio")
+        plot.label("this run", math.sqrt(view.experiment.length), [low, high], look.muted)
 
 
 class ConditionsPanel(Panel):

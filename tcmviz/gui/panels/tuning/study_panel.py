@@ -46,8 +46,7 @@ class StudyPanel(Panel):
         super().build()
         self.tuning = self.bench.part(Tuning)
         self._drawn: SweepResult | None = None
-        self.plot.pressed.connect(self._open)
-        self.plot.tooltip_at = self._tooltip
+        self.plot.clicked.connect(self._open)
 
     def draw(self, view: View) -> None:
         """A study does not follow the playhead, so playback leaves its panels alone."""
@@ -61,6 +60,7 @@ class StudyPanel(Panel):
         self.legend.list_out([])
         if reading:
             self.draw_reading(reading)
+            self.plot.describe_at = self._describe
         else:
             self.plot.begin()
             self.plot.message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
@@ -73,9 +73,8 @@ class StudyPanel(Panel):
 
     def _open(self, x: float, y: float) -> None:
         if target := self._drawn and self.target_at(self._drawn, x, y):
-            self.plot.dragging = False  # The release goes unseen once the tab has changed.
             self.tuning.open_in_live(target.setting, target.trial, target.significance)
 
-    def _tooltip(self, x: float, y: float) -> str:
+    def _describe(self, x: float, y: float) -> str:
         target = self._drawn and self.target_at(self._drawn, x, y)
         return f"{target.setting.name}: {target.words}\n{CLICK_HINT}" if target else ""

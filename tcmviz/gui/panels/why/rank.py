@@ -8,7 +8,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.why.step import WhyPanel
 from tcmviz.gui.plotting.axes import Axis, share
-from tcmviz.gui.plotting.marks import Stroke
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text
 from tcmviz.text.wording import counted, level, p_value_text, score_text
 from tcmviz.workbench.explaining import current_explanation
@@ -30,9 +30,10 @@ class RankPanel(WhyPanel):
         plot, look, ranked = self.plot, self.look, explanation.ranked
         size, score = len(ranked), explanation.breakdown.score
         ends = np.array([explanation.stranger, explanation.stranger + explanation.tied])
-        edges = np.unique(np.concatenate([np.linspace(0, size, _STEPS + 1).astype(int), ends]))
         low, high = explanation.breakdown.score_range(ranked)
         plot.begin(Axis(0, 1, "", share), Axis(low, high, "score α"))
+        shown = np.clip(size * plot.x_axis.at(np.linspace(0, 1, _STEPS + 1)), 0, size).astype(int)
+        edges = np.unique(np.concatenate([shown, ends, [0, size]]))
         plot.boxes((0, ends[0] / size), (low, high), look.muted, 0.16)
         plot.boxes((ends[0] / size, ends[1] / size), (low, high), look.label(explanation.candidate), 0.25)
         heights = np.minimum(ranked[edges[:-1]], high)
@@ -42,7 +43,7 @@ class RankPanel(WhyPanel):
         plot.vertical(significance, look.ink, Stroke.THEORY)
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
-        plot.label(f"δ = {level(significance)}", significance, [low, high], look.ink)
+        plot.label(f"δ = {level(significance)}", significance, plot.y_axis.ends, look.ink)
         among = f" labelled {explanation.candidate_name}" * explanation.trace.experiment.predictor.by_label
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "

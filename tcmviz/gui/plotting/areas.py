@@ -1,0 +1,51 @@
+"""Cells of a grid as one shape with a smooth border."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyqtgraph as pg
+from contourpy import FillType, contour_generator
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from tcmviz.formats.display import Range
+from tcmviz.gui.plotting.frame import Frame
+from tcmviz.support.arrays import Bools, Floats
+
+_BLURS = 2
+_LEAST_LEAN = 0.08
+
+
+@dataclass(slots=True, eq=False)
+class Area:
+    x: Floats
+    y: Floats
+    joined: Bools
+    """Whether each point is joined to the next, or ends an outline."""
+    colour: str
+    edge: str
+
+    @classmethod
+    def of_cells(cls, cells: Bools, x: Range, y: Range, colour: str, edge: str) -> "Area":
+        """The border follows a blurred copy of the cells, but each cell's centre stays on its own side."""
+        blurred = np.pad(cells, 1 + _BLURS, mode="edge").astype(np.float32) - 0.5
+        inside = blurred[_BLURS:-_BLURS, _BLURS:-_BLURS] > 0
+        for _ in range(2 * _BLURS):
+            blurred = ((blurred[:-2] + blurred[2:]) / 4 + blurred[1:-1] / 2).T
+        heights = np.where(inside, np.maximum(blurred, _LEAST_LEAN), np.minimum(blurred, -_LEAST_LEAN))
+        contours = contour_generator(z=heights, fill_type=FillType.ChunkCombinedOffset)
+        (points,), (starts,) = contours.filled(0, 1)  # type: ignore[misc]
+        assert points is not None and starts is not None
+        joined = np.ones(len(points), dtype=bool)
+        joined[starts[1:] - 1] = False
+        across, up = ((points - 0.5) / cells.shape[::-1]).T
+        return cls(x[0] + across * (x[1] - x[0]), y[0] + up * (y[1] - y[0]), joined, colour, edge)
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        path = pg.arrayToQPath(frame.across(self.x), frame.down(self.y), connect=self.joined)
+        painter.save()
+        painter.setClipRect(frame.area, Qt.ClipOperation.IntersectClip)
+        painter.setPen(QPen(QColor(self.edge), 0.8) if self.edge else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(self.colour))
+        painter.drawPath(path)
+        painter.restore()
