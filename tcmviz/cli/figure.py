@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tcmviz.cli.arguments import require_output, session_from, significance
 from tcmviz.cli.terminal import with_progress
 from tcmviz.errors import Refusal
+from tcmviz.formats.display import Range, is_drawable
 from tcmviz.formats.export.frames import USUAL_SECONDS, FrameRange
 from tcmviz.formats.export.kinds import BY_SUFFIX
 from tcmviz.formats.session import Session
@@ -23,14 +24,29 @@ _MOST_OBLONG = 8
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, either = parser.add_argument, argparse.BooleanOptionalAction
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help=".png, .pdf, .gif, or .csv of curves")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        metavar="OUT",
+        help=".png, .pdf, .svg, .gif, or .csv of curves",
+    )
     add("--view", metavar="NAME", help="live, calibration, tuning, theory, TAB/PAGE or a panel (live)")
     add("--trial", type=whole, metavar="T", help="the playhead, where a GIF ends (the last trial)")
     add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
-    add("--size", type=_size, metavar="WxH", help="in pixels; a PDF takes its shape (2560x1440 for a page)")
+    add(
+        "--size",
+        type=_size,
+        metavar="WxH",
+        help="in pixels; a PDF or SVG takes its shape (2560x1440 for a page)",
+    )
     add("--dark", action="store_true", help="the dark theme")
     add("--rates", action=either, help="cumulative curves as shares of the trials")
     add("--several-levels", action=either, help="curves for δ from 1%% to 5%%, as in the paper")
+    add("--log-n", action=either, help="the trial number on a logarithmic axis")
+    add("--x-range", type=_range, metavar="A,B", help="the trials to show, or one panel's x range")
+    add("--no-caption", action="store_true", help="leave out the lines under the picture")
     add("--from", dest="first", type=whole, metavar="T", help="the trial where a GIF starts (1)")
     add("--seconds", type=number, metavar="S", help=f"how long a GIF plays ({USUAL_SECONDS})")
 
@@ -57,11 +73,22 @@ def _size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def _range(text: str) -> Range:
+    ends = tuple(number(part.strip()) for part in text.split(","))
+    if len(ends) != 2 or not is_drawable(ends):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not two numbers with the lower first, such as 100,2000"
+        )
+    return ends
+
+
 def _looked_at(session: Session, arguments: argparse.Namespace) -> Session:
     trial = session.trial if arguments.trial is None else arguments.trial
     require_whole("The trial", trial, 0, session.experiment.length)
-    switches = {name: getattr(arguments, name) for name in ("rates", "several_levels")}
-    display = replace(session.display, **{name: on for name, on in switches.items() if on is not None})
+    display = session.display
+    for name in ("rates", "several_levels", "log_n"):
+        if (on := getattr(arguments, name)) is not None:
+            display = display.switched(name, on)
     return replace(
         session, trial=trial, significance=arguments.delta or session.significance, display=display
     )
@@ -88,7 +115,23 @@ def _draw(session: Session, stretch: FrameRange | None, arguments: argparse.Name
 
     path, address = arguments.output, find_view(arguments.view, session)
     size = picture_size(address, arguments.size, density=1 if stretch else 2)
-    with drawn_offscreen(session, address, size, dark=arguments.dark) as export_page:
+    if arguments.x_range:
+        display = replace(session.display, n_range=arguments.x_range)
+        session = replace(
+            session,
+            display=display.with_plot(address.panel, x=arguments.x_range) if address.panel else display,
+        )
+    with drawn_offscreen(
+        session, address, size, dark=arguments.dark, captioned=not arguments.no_caption
+    ) as export_page:
+        axes = [plot.x_axis for panel in export_page.panels for plot in panel.plots if plot.isVisible()]
+        if arguments.log_n and not any(axis.log for axis in axes):
+            raise Refusal("--log-n needs a plot against the trial number: choose another --view.")
+        if arguments.x_range and not any(axis.before_zoom for axis in axes):
+            raise Refusal(
+                f"--x-range fits no plot here: give trials up to {session.experiment.length:,} for plots "
+                "against n, or name another plot with --view."
+            )
         if stretch:
             with closing(record(export_page, stretch, path, size)) as steps:
                 drive(export_page.bridge, steps)

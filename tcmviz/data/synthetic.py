@@ -117,7 +117,7 @@ RECIPES = {
         "Moons",
         "Two interlocking arcs in the plane.",
         lambda spread: _classes(spread, _arc(0.35, 0.42, 0.3, 0, 0.5, 16), _arc(0.65, 0.58, 0.3, 0.5, 1, 16)),
-        NoiseParameter("Overlap", 0.1, 0.03, 0.3),
+        NoiseParameter("Overlap", 0.05, 0.03, 0.3),
     ),
     "rings": Recipe(
         "Rings",

@@ -124,7 +124,7 @@ def test_a_click_opens_the_very_run_in_live(open_tuning):
     assert (bench.tab, bench.trial, bench.wanted.predictor.schedule.at(1)) == ("live", 100, 2)
     go_to(window, "tuning", "maps")
     plot = window.panel_area.panel("gap").plot
-    curve = mark(plot, "K = 1, log₁₀ of n and of the gap")
+    curve = mark(plot, "K = 1, log₁₀ of the gap")
     drag_in(window, plot, (curve.x[-1], curve.y[-1]))
     assert (bench.trial, bench.wanted.predictor.schedule.at(1)) == (600, 1)
     go_to(window, "tuning", "maps")

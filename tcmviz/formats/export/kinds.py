@@ -22,7 +22,8 @@ PNG = FileKind(
     begins_with(rb"\x89PNG.*(tEXtSoftwaretcmviz|iTXtDescription\x01UTF-8Description)"),
 )
 PDF = FileKind("a PDF figure", (".pdf",), begins_with(rb"%PDF.*/Creator \((\xfe\xff)?tcmviz\)"))
+SVG = FileKind("an SVG figure", (".svg",), begins_with(rb"<\?xml.*<title>tcmviz</title>"))
 GIF = FileKind("an animation", (".gif",), begins_with(rb"GIF.*!\xfe\x06tcmviz"))
 
-BY_SUFFIX = {kind.suffixes[0]: kind for kind in (PNG, PDF, GIF, CURVES)}
+BY_SUFFIX = {kind.suffixes[0]: kind for kind in (PNG, PDF, SVG, GIF, CURVES)}
 """What a page or a panel can be saved as."""

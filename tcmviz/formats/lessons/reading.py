@@ -23,6 +23,7 @@ from tcmviz.text.wording import counted
 
 LESSON_SUFFIX = ".toml"
 _LARGEST_FILE = 2**20
+_MOONS_SPREAD_IN_FORMAT_1 = 0.1
 _LARGEST_PROBE = 1e150
 
 
@@ -142,6 +143,8 @@ class _Builder:
             data = self.stand_in if options["data"] == "usps" and self.stand_in else options["data"]
             located = data if data in BUILT_IN else str(self.path.parent / data)
             reading = of_part(options, "source", "table") | {"data": located, "n": 1}
+            if self.format == 1 and data == "moons":
+                reading = {"noise": _MOONS_SPREAD_IN_FORMAT_1} | reading
             source = build_experiment(reading, progress=self.progress).source
             before, options = Experiment().with_source(source), without(options, "source", "table")
             if self.format == 1 and source.facts.features > 1:  # Its words were written for this default.

@@ -10,7 +10,13 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.destination import spare_inputs, tables_of
 from tcmviz.gui.window import Window
 
-_KINDS = {".png": "PNG image", ".pdf": "PDF document", ".csv": "CSV table", ".gif": "Animated GIF"}
+_KINDS = {
+    ".png": "PNG image",
+    ".pdf": "PDF document",
+    ".svg": "SVG drawing",
+    ".csv": "CSV table",
+    ".gif": "Animated GIF",
+}
 
 
 class Chooser:

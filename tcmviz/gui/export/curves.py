@@ -11,7 +11,7 @@ from tcmviz.formats.export.kinds import CURVES
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.plotting.axes import Axis, power_of_ten
-from tcmviz.gui.plotting.marks import Band, Boxes, Curve, Picture, Points
+from tcmviz.gui.plotting.marks import Band, Boxes, DataMark, Picture
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats
 
@@ -30,14 +30,13 @@ _HEADER = (
     "y_tick",
     "value",
 )
-_DataMark = Curve | Points | Band | Boxes
 
 
 def curve_rows(export_page: ExportPage) -> list[tuple[object, ...]]:
     rows = [
         (panel.key, number, *row)
         for panel in export_page.panels
-        for number, plot in enumerate(filter(Plot.isVisible, panel.findChildren(Plot)), start=1)
+        for number, plot in enumerate(filter(Plot.isVisible, panel.plots), start=1)
         for row in _plot_rows(plot)
     ]
     if not rows:
@@ -52,7 +51,7 @@ def save_curves(export_page: ExportPage, path: Path) -> None:
 def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
     axes = _axis_name(plot.x_axis), _axis_name(plot.y_axis)
     for mark in plot.marks:
-        if isinstance(mark, _DataMark) and mark.name:
+        if isinstance(mark, DataMark) and mark.name:
             table = np.column_stack(np.broadcast_arrays(*_coordinates(mark)))
             for x, y, x_end, y_end in table[~np.isnan(table[:, :2]).any(axis=1)].tolist():
                 ticks = _tick(plot.x_axis, x, x_end), _tick(plot.y_axis, y, y_end)
@@ -65,16 +64,14 @@ def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
 
 def _tick(axis: Axis, start: float, end: float) -> str:
     """On an axis of names, such as labels or values of K, a position alone says nothing."""
-    middle = start if math.isnan(end) else (start + end) / 2
-    named = axis.ticks if isinstance(axis.ticks, tuple) else ()
-    return next((text for value, text in named if math.isclose(value, middle, abs_tol=1e-9)), "")
+    return axis.name_at(start if math.isnan(end) else (start + end) / 2)
 
 
 def _axis_name(axis: Axis) -> str:
     return f"log10 {axis.title}".rstrip() if axis.ticks is power_of_ten else axis.title
 
 
-def _coordinates(mark: _DataMark) -> tuple[Floats | float, ...]:
+def _coordinates(mark: DataMark) -> tuple[Floats | float, ...]:
     """x, y, x_end and y_end."""
     if isinstance(mark, Band):
         return mark.x, mark.low, np.nan, mark.high

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu
 
 from tcmviz.engine.replay import run
@@ -30,6 +31,7 @@ def add_export(window: Window) -> None:
     exports.add_entries(menu, None)
     panels = menu.addMenu("One panel")
     panels.aboutToShow.connect(partial(exports.list_panels, panels))
+    menu.addAction(exports.captioned)
     menu.addSeparator()
     command(menu, "Save the trials as CSV…", exports.save_trials, "Ctrl+T")
     command(menu, "Copy as command", partial(exports.copy_recipe, as_command, "command"), "Ctrl+Shift+C")
@@ -40,21 +42,23 @@ def add_export(window: Window) -> None:
 class _Exports:
     def __init__(self, window: Window) -> None:
         self._window, self._bench, self._chooser = window, window.bench, Chooser(window)
+        self.captioned = QAction("Put a caption under pictures", window, checkable=True, checked=True)
 
     def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
-        export_page, what = (
-            ExportPage(self._window.bridge, self._window.panel_area, panel),
-            "panel" if panel else "page",
-        )
+        def export(act: Callable[[ExportPage], None]) -> None:
+            act(ExportPage(self._window.bridge, self._window.panel_area, panel, self.captioned.isChecked()))
+
+        what = "panel" if panel else "page"
         menu.addSeparator()
         for text, act, keys in (
             (f"Copy the {what} as a picture", self._copy_picture, ["Ctrl+C"]),
             (f"Save the {what} as PNG…", partial(self._save_picture, ".png"), ["Ctrl+E"]),
             (f"Save the {what} as PDF…", partial(self._save_picture, ".pdf"), ["Ctrl+Shift+E"]),
+            (f"Save the {what} as SVG…", partial(self._save_picture, ".svg"), []),
             (f"Save the {what} as an animated GIF…", self._plan_animation, ["Ctrl+G"]),
             (f"Save the {what}’s curves as CSV…", self._save_curves, []),
         ):
-            self._window.command(menu, text, partial(act, export_page), *([] if panel else keys))
+            self._window.command(menu, text, partial(export, act), *([] if panel else keys))
 
     def list_panels(self, menu: QMenu) -> None:
         for stale in menu.findChildren(QMenu):

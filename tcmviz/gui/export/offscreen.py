@@ -33,7 +33,7 @@ def picture_size(address: ViewAddress, pixels: tuple[int, int] | None, density: 
 
 @contextmanager
 def drawn_offscreen(
-    session: Session, address: ViewAddress, pixels: QSize, *, dark: bool = False
+    session: Session, address: ViewAddress, pixels: QSize, *, dark: bool = False, captioned: bool = True
 ) -> Iterator[ExportPage]:
     """A finished page in the shape of `pixels`. Whatever fails is raised, where a window would carry on."""
     theme.apply(dark)
@@ -47,7 +47,7 @@ def drawn_offscreen(
     # Collecting Qt objects on a worker thread can deadlock, so only this thread collects.
     collector = GarbageCollector()
     try:
-        export_page, size = ExportPage(bridge, panel_area), _layout_size(address, pixels)
+        export_page, size = ExportPage(bridge, panel_area, None, captioned), _layout_size(address, pixels)
         panel_area.resize(size)
         holder.show()
         drive(bridge, until_settled(bench))

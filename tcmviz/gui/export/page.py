@@ -1,4 +1,4 @@
-"""What an exported picture shows: a page or one panel, without its controls, above a caption."""
+"""What an exported picture shows: a page or one panel, without its controls, and a caption."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -48,6 +48,7 @@ class ExportPage:
     panel_area: PanelArea
     panel: Panel | None = None
     """None for the whole page."""
+    captioned: bool = True
 
     @property
     def panels(self) -> list[Panel]:
@@ -74,7 +75,10 @@ class ExportPage:
 
     @property
     def size(self) -> QSize:
-        corner, margin = self._caption_box().bottomRight(), theme.current().px(_MARGIN)
+        margin = theme.current().px(_MARGIN)
+        if not self.captioned:
+            return self._area().size() + QSize(2 * margin, 2 * margin)
+        corner = self._caption_box().bottomRight()
         return QSize(corner.x() + 1 + margin, corner.y() + 1 + margin)
 
     def paint(self, painter: QPainter) -> None:
@@ -84,6 +88,8 @@ class ExportPage:
         with faults_raised():
             for part in self._parts():
                 _paint_widget(painter, part, origin + part.mapTo(self.panel_area, QPoint()))
+        if not self.captioned:
+            return
         painter.fillRect(box.left(), box.top() - look.px(_GAP), box.width(), 1, QColor(look.rule))
         painter.setFont(look.font(_CAPTION_SIZE))
         painter.setPen(QColor(look.muted))

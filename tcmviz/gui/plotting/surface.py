@@ -4,7 +4,7 @@ import html
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
 from tcmviz.gui import theme
@@ -25,6 +25,11 @@ class _AxisItem(pg.AxisItem):  # type: ignore[misc]
         if self.orientation == "left":
             return box.adjusted(-overhang, -overhang, 0, overhang)
         return box.adjusted(-overhang, 0, overhang, overhang)
+
+    def paint(self, painter: QPainter, option: object, screen: object = None) -> None:
+        if not screen:  # The line lies just outside that rectangle, to which an export is clipped.
+            painter.setClipping(False)
+        super().paint(painter, option, screen)
 
 
 class Surface(pg.GraphicsView):  # type: ignore[misc]
@@ -52,8 +57,8 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
 
     @property
     def x_title(self) -> str:
-        title = self.x_axis.title
-        return f"{title} (log scale)" if title and self.x_axis.log else title
+        name, dot, detail = self.x_axis.title.partition(" · ")
+        return name + " (log scale)" * bool(name and self.x_axis.log) + dot + detail
 
     def point_with(self, shape: Qt.CursorShape) -> None:
         """Setting even the same cursor is a call to the window system."""
