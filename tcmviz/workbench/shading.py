@@ -18,6 +18,7 @@ from tcmviz.workbench.view import View
 
 _FRESH_OBJECTS = 1_000
 _STEADY = 0.5
+_FINE_CELLS_A_SIDE = 120
 _SECONDS = 8
 
 
@@ -35,8 +36,8 @@ def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
     return follow(bench, "shading", view, job, (grid, view.playing_fast))
 
 
-def predictability_over(bench: Workbench, view: View, grid: Grid) -> Floats | None:
-    """The vote's empirical predictability (9) in each cell."""
+def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid, Floats] | None:
+    """The vote's empirical predictability (9) in each cell, of this grid or for a moment of the last."""
     if not view.experiment.predictor.estimates_predictability:
         return None
     found = follow(
@@ -46,7 +47,11 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> Floats | No
         lambda progress: (grid, _predictability(view, grid.centres(), progress)),
         grid,
     )
-    return found[1] if found and len(found[0].low) == len(grid.low) else None
+    return (
+        (found[0], found[1])
+        if found and found[1] is not None and len(found[0].low) == len(grid.low)
+        else None
+    )
 
 
 def predictability_sample(bench: Workbench, view: View) -> Floats | None:
@@ -68,7 +73,7 @@ def _features(trace: Trace, objects: Floats) -> Floats:
 
 
 def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progress) -> Shading:
-    centres = grid.centres()
+    centres = grid.centres(None if steady or len(grid.low) == 1 else _FINE_CELLS_A_SIDE)
     shape, features = centres.shape[:-1], centres.shape[-1]
     # A slow measure is asked about one cell of each block.
     seconds = math.prod(shape) * trace.experiment.predictor.seconds_a_trial(features, trial)

@@ -46,7 +46,7 @@ HARD_CASES = {
     "`discrete`, K = 1, stops after 20": {"data": "discrete", "k": 1, "stop_after": 20},
     "`separable`, K = 30, stops after 35": {"data": "separable", "k": 30, "stop_after": 35},
     "`imbalanced`, by label, 2^k": {"data": "imbalanced", "by_label": True, "sparse": "2^k"},
-    "`moons`, ratio, stops after 20": {"data": "moons", "n": 1000, "stop_after": 20},
+    "`moons`, ratio, stops after 20": {"data": "moons", "noise": 0.1, "n": 1000, "stop_after": 20},
     "`iris`, ratio, every 5th": {"data": "iris", "n": 150, "every": 5},
 }
 BREAKS = {
@@ -173,7 +173,11 @@ def power():
         row(name, [caught(100, data="three-bands", **broken, **teacher) for teacher in teachers], ".0%")
     print("The same for moons with the ratio measure: ideal, lag 100")
     for name, broken in BREAKS.items():
-        row(name, [caught(100, data="moons", **broken, **teacher) for teacher in teachers[:2]], ".0%")
+        row(
+            name,
+            [caught(100, data="moons", noise=0.1, **broken, **teacher) for teacher in teachers[:2]],
+            ".0%",
+        )
 
 
 def theorem():

@@ -15,13 +15,19 @@ LENGTHS = (1_000, 10_000, 100_000)
 
 
 def bayes_gap(data, length, seeds):
-    setting = Setting(experiment(data=data, n=length, predictor="bayes"), "Bayes", "Bayes")
+    setting = Setting(
+        experiment(data=data, n=length, predictor="bayes", **OPTIONS.get(data, {})), "Bayes", "Bayes"
+    )
     return run_plan(Plan("K", (setting,), (length,)), seeds).at(0.05).gaps
+
+
+# At their default spread the moons barely overlap, and S(5%) is 0.
+OPTIONS = {"moons": {"noise": 0.1}}
 
 
 def gaps_by_length(data, lengths, seeds):
     """The gap to S(5%) of K = 1 and of K = n^0.4, after each number of trials."""
-    longest = experiment(data=data, n=lengths[-1], predictor="universal")
+    longest = experiment(data=data, n=lengths[-1], predictor="universal", **OPTIONS.get(data, {}))
     reading = sweep(longest, k_values=[1], k_powers=[0.4], seeds=seeds).at(0.05, UNCERTAIN.key)
     columns, gaps = np.searchsorted(reading.plan.checkpoints, lengths), reading.gaps
     return Estimate(gaps.mean[:, columns], gaps.low[:, columns], gaps.high[:, columns])

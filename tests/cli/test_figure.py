@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
@@ -16,7 +17,7 @@ from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.gui.export.views import ViewAddress, find_view
 from tcmviz.gui.panels.cumulative import CumulativePanel
-from tcmviz.gui.plotting.marks import Curve
+from tcmviz.gui.plotting.lines import Curve
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.workbench import runner
 from tests.experiments import experiment, trace_of
@@ -50,6 +51,30 @@ def test_with_no_display_it_writes_a_captioned_page_and_says_nothing(tmp_path):
     with Image.open("out.png") as image:
         assert image.size == (2560, 1440)
         assert image.info["Description"].endswith("δ = 10% · trial 200 of 200")
+
+
+def test_an_svg_holds_real_text_and_can_go_without_its_caption():
+    for flags in ("", "--no-caption"):  # The second also replaces the first.
+        assert figure(f"--n 200 --view cumulative --log-n -o out.svg {flags}") == 0
+        root = ElementTree.parse("out.svg").getroot()
+        texts = [each.text for each in root.findall(".//{*}text")]
+        assert root.get("viewBox") == "0 0 800 450" and root.find(".//{*}image") is None
+        assert {"Cumulative counts", "1", "2", "5"} <= set(texts)
+        assert ("trial 200 of 200" in "".join(texts)) == (not flags)
+
+
+def test_a_range_is_of_the_trials_or_of_one_panel_and_must_fit_a_plot(capsys):
+    assert figure("--n 200 --x-range 150,160 -o out.csv") == 0
+    assert [float(row["x"]) for row in rows_of("out.csv") if row["series"] == "errors"] == [*range(150, 161)]
+    assert figure("--n 200 --view success --x-range 1%,2% -o out.csv") == 0
+    assert all(0.009 < float(row["x"]) < 0.021 for row in rows_of("out.csv"))
+    for words, cause in {
+        "--x-range 300,400": "trials up to 200",
+        "--x-range 1,000,2,000": "two numbers",
+        "--view success --log-n": "against the trial number",
+    }.items():
+        assert figure(f"--n 200 {words} -o no.png") == 2
+        assert cause in capsys.readouterr().err and not Path("no.png").exists()
 
 
 @pytest.mark.parametrize(("size", "dark"), [((1000, 700), False), ((300, 200), True)])

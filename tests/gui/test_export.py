@@ -15,7 +15,7 @@ from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
 from tcmviz.gui.export.progress_dialog import ProgressDialog
 from tcmviz.gui.settling import settle
-from tests.gui.user import LEFT, choose, click, pick, press
+from tests.gui.user import LEFT, choose, click, drag_in, hover, pick, press
 
 
 @pytest.fixture(autouse=True)
@@ -57,6 +57,19 @@ def test_a_key_saves_the_page_as_it_was_when_asked_for(open_window):
         assert image.width >= 2 * window.panel_area.width() - 10
         assert f"δ = 5% · trial {window.bench.trial} of 600" in image.info["Description"]
     assert "figure 1.5.png" in window.bench.notice.text
+
+
+def test_an_svg_shows_the_zoom_but_no_read_out_button_or_unwanted_caption(open_window, tmp_path):
+    window = open_window()
+    plot = window.panel_area.panel("cumulative").plot
+    drag_in(window, plot, (100, 5), (200, 5))
+    assert hover(plot, plot.frame.area.center())
+    choose(window, "Put a caption under pictures")
+    choose(window, "Save the page as SVG…")
+    name_the_file(window, "figure")
+    drawing = (tmp_path / "figure.svg").read_text("utf-8").partition("</desc>")[2]
+    assert ">160<" in drawing
+    assert not any(words in drawing for words in ("trial n:", "Reset zoom", "of 600"))
 
 
 def test_a_panel_menu_copies_the_panel_without_its_buttons(open_window):

@@ -63,6 +63,7 @@ def test_a_faulty_lesson_is_refused_by_name_and_cause(tmp_path, text, cause):
     assert "mine.toml" in str(refusal.value)
 
 
-def test_a_format_1_lesson_keeps_the_predictor_that_it_was_written_for():
+def test_a_format_1_lesson_keeps_the_predictor_and_the_moons_that_it_was_written_for():
     lesson = load_lesson(FIXTURES / "version-1-lesson.toml", Progress(), usps_wanted=False)
     assert lesson.slides[-1].session.experiment.predictor == Ratio(3)
+    assert lesson.slides[-1].session.experiment.source.noise_in_force == 0.1

@@ -37,6 +37,8 @@ def document_of(session: Session, path: Path) -> Any:
             config = value.__struct_config__
             tag = {config.tag_field: config.tag} if config.tag_field else {}
             return tag | {name: plain(each) for name, each in asdict(value).items()}
+        if isinstance(value, dict):
+            return {name: plain(each) for name, each in value.items()}
         return [plain(each) for each in value] if _holds_more(value) else value
 
     return plain(session)
@@ -65,8 +67,8 @@ def _session_with_any_predictor() -> Any:
 def laid_out(value: Any, indent: str = "") -> str:
     """Indented JSON in which a list of numbers or names takes one line."""
     inner = f"{indent}  "
-    if isinstance(value, dict):
-        lines = [f'{inner}"{name}": {laid_out(each, inner)}' for name, each in value.items()]
+    if isinstance(value, dict) and value:
+        lines = [f"{inner}{laid_out(name)}: {laid_out(each, inner)}" for name, each in value.items()]
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if _holds_more(value):
         return "[\n" + ",\n".join(inner + laid_out(each, inner) for each in value) + f"\n{indent}]"

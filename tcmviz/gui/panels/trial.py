@@ -108,11 +108,11 @@ def _room_for_a_line(plot: Plot) -> float:
     return line / max(plot.height() - 3.3 * line, 2 * line)
 
 
-def _p_value_axis(view: View, title: str = "", headroom: float = 0) -> Axis:
+def _p_value_axis(view: View, p_values: Floats, title: str = "", headroom: float = 0) -> Axis:
     """Among many labels most p-values are tiny, and only a log scale shows which of them come near δ."""
     if len(view.trace.label_names) <= _MOST_LABELS_ON_A_LINEAR_SCALE:
         return Axis(0, 1 + headroom, title, highest_tick=1)
-    low = 10.0 ** math.floor(math.log10(min(view.significance, 0.05) / 20))
+    low = 10.0 ** math.floor(math.log10(max(min(view.significance / 20, p_values.max() / 5, 0.001), 1e-12)))
     return Axis(low, low**-headroom, title, log=True, highest_tick=1)
 
 
@@ -126,7 +126,7 @@ def _level_bars(
     headroom = max(len(shown) * _room_for_a_line(plot), 0.3)
     titles = short_names(names, 15)
     ticks = tuple((-row, titles[y]) for row, y in enumerate(shown))
-    plot.begin(_p_value_axis(view), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
+    plot.begin(_p_value_axis(view, p_values), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
     frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
@@ -138,8 +138,9 @@ def _level_bars(
     for row, y in enumerate(shown):
         text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
         end, room = float(frame.across(np.clip(p_values[y], *plot.x_axis.ends))), plot.text_size(text)[0] + 12
-        start = line if end < line < end + room else end
-        if start + room <= frame.area.right():
+        start = line if end < line < min(end + room, frame.area.right() - room) else end
+        if start + room <= frame.area.right() or end - room < frame.area.left():
+            start = min(start, frame.area.right() - room)
             plot.text(f" {text}", frame.value_at(QPointF(start + 2, 0))[0], -row, look.ink, (0, 0.5))
         else:
             ink = look.ink if colours[y] == look.rule else look.paper
@@ -148,7 +149,7 @@ def _level_bars(
 
 def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
     look, names = theme.current(), view.trace.label_names
-    y_axis = _p_value_axis(view, "p-value", _room_for_a_line(plot))
+    y_axis = _p_value_axis(view, p_values, "p-value", _room_for_a_line(plot))
     plot.begin(Axis(-0.6, len(names) - 0.4, ticks=tuple(enumerate(names))), y_axis)
     if truth is not None:
         plot.boxes((truth - 0.5, truth + 0.5), (0, 1), look.muted, 0.1)

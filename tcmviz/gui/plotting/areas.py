@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from contourpy import FillType, contour_generator
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from tcmviz.formats.display import Range
 from tcmviz.gui.plotting.frame import Frame
@@ -41,11 +41,14 @@ class Area:
         across, up = ((points - 0.5) / cells.shape[::-1]).T
         return cls(x[0] + across * (x[1] - x[0]), y[0] + up * (y[1] - y[0]), joined, colour, edge)
 
+    def path(self, frame: Frame) -> QPainterPath:
+        path: QPainterPath = pg.arrayToQPath(frame.across(self.x), frame.down(self.y), connect=self.joined)
+        return path
+
     def paint(self, painter: QPainter, frame: Frame) -> None:
-        path = pg.arrayToQPath(frame.across(self.x), frame.down(self.y), connect=self.joined)
         painter.save()
         painter.setClipRect(frame.area, Qt.ClipOperation.IntersectClip)
         painter.setPen(QPen(QColor(self.edge), 0.8) if self.edge else Qt.PenStyle.NoPen)
         painter.setBrush(QColor(self.colour))
-        painter.drawPath(path)
+        painter.drawPath(self.path(frame))
         painter.restore()

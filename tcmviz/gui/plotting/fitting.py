@@ -18,7 +18,7 @@ _FEWEST_COUNTS = 4
 
 def fitted_range(marks: Sequence[Mark], x: Axis, usual: Axis) -> Range | None:
     """In round steps, so that it seldom changes. `usual` is the y axis that the panel asked for."""
-    close_up = bool(x.against_n and x.before_zoom)
+    close_up = x.before_zoom is not None
     named = [mark for mark in marks if isinstance(mark, DataMark) and mark.name]
     extents = [(mark, extent) for mark in named if (extent := _extent(mark, x, close_up))]
     if not extents or usual.log or not callable(usual.ticks):
@@ -29,7 +29,8 @@ def fitted_range(marks: Sequence[Mark], x: Axis, usual: Axis) -> Range | None:
             return None
         top = min(round_up(1.1 * high), usual.high)
         return min(usual.low * top / usual.high, max(low, usual.low)), top
-    if observed := [extent for mark, extent in extents if "theory" not in mark.series.split("/")]:
+    observed = [extent for mark, extent in extents if "theory" not in mark.series.split("/")]
+    if observed and x.against_n:
         # Among a few of many trials, a far theory line would flatten the steps that were zoomed in on.
         least, most = _union(observed)
         if high - low > _MOST_STRETCH_FOR_THEORY * (most - least):
@@ -38,6 +39,10 @@ def fitted_range(marks: Sequence[Mark], x: Axis, usual: Axis) -> Range | None:
     span = max(span, _FEWEST_COUNTS) if usual.ticks is whole else span
     step, padding = round_up(span / 8, (1, 2, 5, 10)), max(_PADDING * span, (span - high + low) / 2)
     bottom, top = math.floor((low - padding) / step) * step, math.ceil((high + padding) / step) * step
+    bottom, top = (
+        max(bottom, usual.low) if low >= usual.low else bottom,
+        min(top, usual.high) if high <= usual.high else top,
+    )
     return (bottom, top) if is_drawable((bottom, top)) else None
 
 

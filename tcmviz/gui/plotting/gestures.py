@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QToolTip
 
 from tcmviz.formats.display import Range
 from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.lines import Curve
 from tcmviz.gui.plotting.readout import Readout, read_out
 from tcmviz.gui.plotting.surface import Surface
 from tcmviz.gui.plotting.zoom import WHOLE, Zoom, about, shifted
@@ -68,13 +69,20 @@ class InteractiveSurface(Surface):
     def can_zoom(self) -> bool:
         return self.x_axis.can_zoom or self.y_axis.can_zoom
 
+    @property
+    def y_follows(self) -> bool:
+        """Whether it plots values against x, so that zooming is along x and the y axis fits itself."""
+        has_curves = any(isinstance(mark, Curve) and mark.name for mark in self.canvas.marks)
+        is_scale = callable(self.y_axis.ticks) and not self.y_axis.log
+        return is_scale and self.x_axis.can_zoom and (has_curves or not callable(self.x_axis.ticks))
+
     def zoom_by(self, factor: float, point: QPointF | None = None) -> None:
         """About a point, or else the middle. Below 1 is closer."""
         across, up = (0.5, 0.5) if point is None else self.frame.shares_at(point)
         if across < 0:
             self._move(WHOLE, about(up, factor))
-        else:  # Against n, the other axis follows by itself.
-            self._move(about(across, factor), WHOLE if up < 0 or self.x_axis.against_n else about(up, factor))
+        else:
+            self._move(about(across, factor), WHOLE if up < 0 or self.y_follows else about(up, factor))
 
     def pan_by(self, across: float, up: float) -> None:
         self._move(shifted(across), shifted(up))
@@ -137,7 +145,7 @@ class InteractiveSurface(Surface):
     def _pan(self, drag: _Drag, point: QPointF) -> None:
         frame = drag.frame
         (x, y), (to_x, to_y) = frame.shares_at(drag.start), frame.shares_at(point)
-        follows = frame.x.against_n and not frame.y.before_zoom
+        follows = self.y_follows and not frame.y.before_zoom
         up = shifted(y - to_y) if x < 0 or not (y < 0 or follows) else WHOLE
         self.zoom.move(frame.x, WHOLE if x < 0 else shifted(x - to_x), frame.y, up)
 

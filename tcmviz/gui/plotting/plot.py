@@ -75,7 +75,7 @@ class Plot(InteractiveSurface):
     def refit(self) -> bool:
         """After drawing: whether the y axis must change to suit the marks, and all be drawn again."""
         x, earlier = self.x_axis, self.zoom.fitted
-        wanted = self._view.hidden or (x.against_n and x.before_zoom)
+        wanted = self._view.hidden or (x.before_zoom and self.y_follows)
         self.zoom.fitted = fitted_range(self.marks, x, self._usual_y) if wanted else None
         return self.zoom.fitted != earlier
 

@@ -71,7 +71,7 @@ def written(axis: Axis, value: float) -> str:
     """A whole number exactly, and any other finely enough to tell the pixels apart."""
     if value % 1:
         finest = min(abs(value), (axis.high - axis.low) * 10)
-        value = round(value, _DIGITS - 1 - math.floor(math.log10(finest)))
+        value = round(value, max(_DIGITS - 1 - math.floor(math.log10(finest)), 0))
     in_own_format = axis.ticks(value) if callable(axis.ticks) and axis.ticks is not power_of_ten else ""
     return in_own_format or decimal(value)
 

@@ -36,7 +36,7 @@ class UndoButtons:
         area, covered = plot.frame.area, list[QRectF]()
         half_title = plot.text_size(plot.x_title)[0] / 2 + theme.current().px(4)
         for button in (each for each in (self.reset, self.restore) if not each.isHidden()):
-            button.resize(button.sizeHint())
+            button.resize(button.sizeHint().width(), round(plot.text_size("0")[1]) + 2)
             left = plot.width() - button.width() if button is self.reset else 0
             if (
                 plot.x_title

@@ -54,7 +54,7 @@ class Zoom:
     def __init__(self, bench: Workbench, key: str) -> None:
         self._bench, self.key = bench, key
         self.fitted: Range | None = None
-        """The y range that suits what is left, while curves are hidden or n is zoomed."""
+        """The y range that suits what is left, while curves are hidden or x is zoomed."""
 
     @property
     def view(self) -> PlotView:

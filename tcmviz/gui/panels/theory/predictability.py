@@ -127,8 +127,15 @@ class PredictabilityPanel(Panel):
         plot.picture(shades(look.paper, look.faded(colour, 0.3), aside), (low, high), (0, 1))
         draw_posterior(plot, distribution)
         spots = (_ALONG * len(x)).astype(int)
-        if (learned := predictability_over(self.bench, view, line)) is not None:
-            plot.curve(x, learned, look.muted, Stroke.THIN, "empirical predictability", "estimate")
+        if learned := predictability_over(self.bench, view, line):
+            plot.curve(
+                learned[0].centres()[:, 0],
+                learned[1],
+                look.muted,
+                Stroke.THIN,
+                "empirical predictability",
+                "estimate",
+            )
             plot.text("── the TCM's estimate of f", high, 1.17, look.muted, (1, 0), series="estimate")
         plot.curve(x[::3], f[::3], look.ink, Stroke.BOLD_THEORY, "predictability f", "f/theory")
         plot.label("predictability f", x[spots], f[spots], look.ink, bold=True, series="f/theory")
@@ -160,8 +167,8 @@ class PredictabilityPanel(Panel):
         homes = enumerate(source.classes) if isinstance(source, DrawnPlane) else truth.homes.items()
         for label, (x, y, *_) in homes:
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
-        if (learned := predictability_over(self.bench, view, other)) is not None:
-            show(self.learned, other, learned, "the TCM's estimate of f")
+        if learned := predictability_over(self.bench, view, other):
+            show(self.learned, *learned, "the TCM's estimate of f")
         elif view.experiment.predictor.estimates_predictability:
             self.learned.message("The TCM's estimate of f appears here as the run plays.")
         else:
