@@ -22,6 +22,7 @@ _HOMES = {
     "show": "api",
     "summary": "api",
     "sweep_k": "api",
+    "sweep_predictors": "api",
 }
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from tcmviz.api import show as show
     from tcmviz.api import summary as summary
     from tcmviz.api import sweep_k as sweep_k
+    from tcmviz.api import sweep_predictors as sweep_predictors
     from tcmviz.engine.trace import Trace as Trace
     from tcmviz.errors import Refusal as Refusal
     from tcmviz.experiment import Experiment as Experiment

@@ -138,6 +138,24 @@ def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywor
 sweep_k.__doc__ = f"{inspect.getdoc(sweep_k)}\n\n{inspect.getdoc(sweep)}"
 
 
+def sweep_predictors(
+    data: Data | None = None, y: ArrayLike | None = None, *, predictors: Any = (), **keywords: Any
+) -> Study:
+    """Compare votes, ratios, models and scores on the same seeds. The other parameters are `sweep_k`'s.
+
+    >>> study = sweep_predictors("iris", predictors=["ratio", "logistic"], scores=["lac", "aps"], seeds=3)
+    >>> [setting.name for setting in study.plan.settings]
+    ['ratio, k = 1', 'logistic regression, lac', 'logistic regression, aps']
+
+    Parameters
+    ----------
+    predictors
+        Names, scikit-learn estimators and measures, in a list or in a dict by title. By default, the usual
+        ones and the experiment's own.
+    """
+    return sweep_k(data, y, predictors=() if predictors is None else predictors, **keywords)
+
+
 def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE) -> None:
     """Write an experiment file, which `load` and `tcmviz FILE` open.
 

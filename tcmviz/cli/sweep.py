@@ -1,26 +1,31 @@
-"""`tcmviz sweep`: values of K compared over many seeds, with no window."""
+"""`tcmviz sweep`: values of K, or whole predictors, compared over many seeds with no window."""
 
 import argparse
 import json
 from pathlib import Path
+from typing import Any, get_args
 
-from tcmviz.cli.arguments import options_from, require_output, session_from, significance
-from tcmviz.cli.terminal import require_standard_output, with_progress
+from tcmviz.cli.arguments import is_saved_experiment, options_from, require_output, session_from, significance
+from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
+from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
-from tcmviz.options.table import without
+from tcmviz.options.table import Given, of_part, without
 from tcmviz.options.words import listed, number, whole
+from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA, EMPTY, ERROR, UNCERTAIN
-from tcmviz.sweep.plan import usual_k_values
+from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
+from tcmviz.sweep.overview import basis, overview
+from tcmviz.sweep.plan import Plan, landscape, plan_for_k, power_schedule, usual_k_values
+from tcmviz.sweep.predictors import meant_by, plan_for_predictors, plan_for_scores
 from tcmviz.sweep.results import SweepResult
-from tcmviz.sweep.study import DEFAULT_SEEDS, sweep
+from tcmviz.sweep.study import DEFAULT_SEEDS, run_plan
 from tcmviz.sweep.tables import sheet_of, summary_of
-from tcmviz.sweep.verdict import caveats, recommendation, with_interval
+from tcmviz.sweep.verdict import caveats, recommendation
 from tcmviz.text.captions import caption
-from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.text.wording import percent
 
 REPEATABLE = ("k", "k_growth")
 
@@ -30,8 +35,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, item, example, purpose in (
         ("--k-values", whole, "1,3,10", "constants: the vote's K or the ratio's k, whichever a run uses"),
         ("--k-powers", number, "0.2,0.4", "exponents a of K = n^a; implies --predictor universal"),
+        ("--schedules", str, "30,2*n^0.3", "any formulas for K, such as 'sqrt(n)/ln(n)'; likewise"),
+        ("--scores", str, "lac,aps", f"scores to try with each model: {', '.join(get_args(Score))}"),
     ):
         add(flag, type=listed(item), nargs="+", action="extend", default=[], metavar=example, help=purpose)
+    add("--landscape", action="store_true", help="a grid of scales c and exponents a of K = c·n^a")
+    add(
+        "--predictors",
+        type=listed(_predictor_name),
+        nargs="*",
+        action="extend",
+        metavar="ratio,forest",
+        help="the usual predictors, or any of universal, ratio, logistic, forest, boosting, bayes, outputs",
+    )
     add("--seeds", type=whole, default=DEFAULT_SEEDS, metavar="N", help="how many, from --seed on (20)")
     add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
     add(
@@ -42,7 +58,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what to rank by (auto: uncertain, and empty once uncertainty is gone)",
     )
     add("--json", action="store_true", help="print one JSON object, and nothing else")
-    add("--csv", type=Path, metavar="OUT.csv", help="write a line for each K")
+    add("--csv", type=Path, metavar="OUT.csv", help="write a line for each K or predictor")
+
+
+def _predictor_name(text: str) -> str:
+    if Path(text).suffix:
+        raise argparse.ArgumentTypeError(f"{text!r} is a file, so put it before --predictors")
+    return text
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -51,62 +73,73 @@ def execute(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(summary_of(reading), allow_nan=False))
     else:
-        _print_table(reading)
+        _print_table(reading, arguments)
     if arguments.csv:  # Last, so that a file that cannot be written does not lose a long sweep.
         write_csv(arguments.csv, SWEEP, *sheet_of(reading))
 
 
 def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
-    """Each K given with --k or --k-growth is one more to compare."""
-    constants, growths = arguments.k or [], arguments.k_growth or []
-    # One of them stands in the experiment, to imply its predictor as it would for `run`.
-    one = {"k_growth": growths[0]} if growths else {"k": constants[0]} if constants else {}
-    options = without(options_from(arguments), *REPEATABLE) | one
-    if arguments.k_powers:
-        options = {"predictor": Vote().kind, **options}
-    session = session_from(arguments, progress, options)
+    session = session_from(arguments, progress, _options(arguments))
     if arguments.csv:
         require_output(arguments.csv, SWEEP, arguments, session)
-    delta = arguments.delta or session.significance
-    k_values = [k for group in arguments.k_values for k in group]
-    if one and not k_values and not arguments.k_powers:
-        k_values = list(usual_k_values(session.experiment))
-    study = sweep(
-        session.experiment,
-        k_values=[*k_values, *constants],
-        k_powers=[power for group in arguments.k_powers for power in group],
-        schedules=map(Schedule.of, growths),
-        seeds=arguments.seeds,
-        significances=[delta],
-        progress=progress,
+    delta, plan = arguments.delta or session.significance, _plan(arguments, session.experiment)
+    return run_plan(plan, arguments.seeds, [delta], progress=progress).at(delta, arguments.criterion)
+
+
+def _joined(groups: list[tuple[Any, ...]] | None) -> list[Any]:
+    return [value for group in groups or [] for value in group]
+
+
+def _options(arguments: argparse.Namespace) -> Given:
+    """What is to be compared implies its predictor, as it would for `run`."""
+    options = without(options_from(arguments), *REPEATABLE)
+    if names := _joined(arguments.predictors):
+        kind = meant_by(names[0], Vote())[0].kind
+        is_chosen = of_part(options, "kind", "parameter") or is_saved_experiment(arguments.file)
+        return options if is_chosen else {"predictor": kind, **options}
+    if arguments.predictors is not None:
+        return options
+    if arguments.k_powers or arguments.schedules or arguments.landscape:
+        options = {"predictor": Vote().kind, **options}
+    growths, constants = arguments.k_growth, arguments.k
+    return options | ({"k_growth": growths[0]} if growths else {"k": constants[0]} if constants else {})
+
+
+def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
+    """Each K given with --k or --k-growth is one more to compare."""
+    constants, scores = _joined(arguments.k_values), _joined(arguments.scores)
+    growing = [
+        *map(power_schedule, _joined(arguments.k_powers)),
+        *map(Schedule.parse, _joined(arguments.schedules)),
+        *(landscape(experiment).values() if arguments.landscape else ()),
+    ]
+    ks = [*constants, *(arguments.k or []), *growing, *map(Schedule.of, arguments.k_growth or [])]
+    if arguments.predictors is not None:
+        return plan_for_predictors(experiment, _joined(arguments.predictors), scores, ks)
+    if scores or not (ks or experiment.predictor.k_symbol):
+        return plan_for_scores(experiment, scores, ks)
+    return plan_for_k(
+        experiment, [*usual_k_values(experiment), *ks] if ks and not (constants or growing) else ks
     )
-    return study.at(delta, arguments.criterion)
 
 
-def _print_table(reading: SweepResult) -> None:
+def _print_table(reading: SweepResult, arguments: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    plan, ranking = reading.plan, reading.ranking
-    shown = dict.fromkeys([UNCERTAIN, EMPTY, reading.criterion, ERROR])
-    headings = (plan.subject, *(criterion.title for criterion in shown), "worst label")
-    table = Table(*(Column(heading, justify="right") for heading in headings), "", box=None)
-    standings = {ranking.best: "best", **dict.fromkeys(ranking.rivals, "not told apart")}
-    for index, setting in enumerate(plan.settings):
-        figures = (with_interval(criterion, reading.estimate(criterion), index) for criterion in shown)
-        name, rate = reading.worst_labels[index]
-        table.add_row(
-            setting.value, *figures, f"“{shortened(name, 12)}” {percent(rate)}", standings.get(index, "")
-        )
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
-    seeds = reading.study.seeds
-    console.print(f"Best run: {caption(reading.best.experiment)}")
-    console.print(
-        f"δ = {level(reading.significance)}, {counted(seeds, 'seed')}" + ", 95% intervals" * (seeds > 1)
-    )
+    columns = overview(reading)
+    table = Table(*(Column(heading, justify="right") for heading in columns), box=None)
+    for row in zip(*columns.values(), strict=True):
+        table.add_row(*map(as_printed, row))
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=240)
+    console.print(f"Best run: {caption(reading.best.experiment)}", basis(reading), sep="\n")
     console.print(table)
     if reading.criterion.bound_name:
         about = "=" if reading.study.theory.exact else "≈"
         console.print(f"{reading.criterion.bound_name} {about} {percent(reading.bound)}.")
     console.print(recommendation(reading), *caveats(reading), sep="\n")
-    console.print(f"To use it, add: {' '.join(reading.best.options)}")
+    if arguments.predictors is None and not reading.best.experiment.predictor.k_symbol:
+        console.print("These differ only in their score: --predictors compares other predictors too.")
+    is_chosen = of_part(options_from(arguments), "kind", "parameter")
+    verb = "replace the predictor's options with" if is_chosen and not reading.plan.is_of_k else "add"
+    console.print(f"To use it, {verb}: {' '.join(reading.best.options)}")

@@ -45,6 +45,8 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     estimates_predictability: ClassVar[bool] = False
     has_fixed_scores: ClassVar[bool] = False
     """Whether no example's score depends on the rest of the bag."""
+    knows_distribution: ClassVar[bool] = False
+    """Whether it is given the truth, and so is no rival of those that must learn it."""
     python_object: ClassVar[str] = ""
     """The keyword under which Python gave it an object, if so. No file or command can hold that."""
 
@@ -56,6 +58,11 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     def name(self) -> str:
         """What tells it from other predictors, such as "1-NN ratio TCM"."""
         raise NotImplementedError
+
+    @property
+    def name_among_kinds(self) -> str:
+        """Its name in a comparison with predictors of other kinds."""
+        return self.name
 
     def title(self, universal: bool) -> str:
         """Its name in a caption. `universal` is whether that is proved for the whole experiment."""
@@ -109,13 +116,26 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
         """The numbers of known labels, up to this one, at which it fits a model and empties its bag."""
         return []
 
-    def variants(self) -> list["Predictor"]:
-        """Those like it that are worth comparing, itself among them."""
+    def alternatives(self) -> dict[str, "Predictor"]:
+        """Those of its kind that a comparison offers, by name, with its other settings."""
+        return {self.kind: self}
+
+    def variants(self, facts: Facts) -> list["Predictor"]:
+        """It with each K or score that a comparison tries unasked."""
         return [self]
 
+    @property
+    def family(self) -> "Predictor":
+        """Equal for its variants, which are replayed together so that they can share work."""
+        return self.with_k(1) if self.k_symbol else self
+
     def seconds_a_trial(self, features: int, known: int) -> float:
-        """Within a factor of a few, and apart from the search among all pairs."""
+        """Within a factor of a few, and apart from fits and the search among all pairs."""
         return 6e-7
+
+    def seconds_fitting(self, facts: Facts, known: int) -> float:
+        """Of all the fits of a run, likewise."""
+        return 0.0
 
     @classmethod
     def option_names(cls) -> tuple[str, ...]:

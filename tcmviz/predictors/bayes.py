@@ -12,12 +12,17 @@ from tcmviz.predictors.measure import Measure, MeasureData
 class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
     score: Score = "paper"
 
+    knows_distribution: ClassVar = True
     menu_title: ClassVar = "Bayes: knows P"
     explanation: ClassVar = "Uses the true P(y | x): the floor for learning."
 
     @property
     def name(self) -> str:
         return "Bayes TCM" + f", {self.score}" * (self.score != "paper")
+
+    @property
+    def name_among_kinds(self) -> str:
+        return f"Bayes (knows P), {self.score}"
 
     def measure(self, data: MeasureData) -> Measure:
         from tcmviz.predictors.fixed.measure import FixedScores

@@ -3,6 +3,7 @@
 import math
 from typing import Any, ClassVar, Literal
 
+from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.fixed.models import Fitter
@@ -14,7 +15,8 @@ from tcmviz.text.wording import number
 ModelName = Literal["logistic", "forest", "boosting"]
 
 _MODELS = {"logistic": "logistic regression", "forest": "random forest", "boosting": "gradient boosting"}
-_SECONDS_A_TRIAL = {"logistic": 2e-5, "forest": 5e-4, "boosting": 5e-4}
+_FIT_SECONDS = {"logistic": (5e-3, 2e-6, 3e-7), "forest": (0.2, 1e-4, 1e-6), "boosting": (0.04, 9e-5, 3e-6)}
+"""For a fit, for each of its examples, and for each of their features."""
 _USUAL_GROWTH = 2.0
 _TRAIN = Parameter(
     "train",
@@ -98,7 +100,17 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
         return [(f"Model: {title}", about, {"model": name}) for name, title in _MODELS.items()]
 
     def seconds_a_trial(self, features: int, known: int) -> float:
-        return _SECONDS_A_TRIAL[self.model]
+        return 2e-6 if self.model == "logistic" else 3e-5
+
+    def seconds_fitting(self, facts: Facts, known: int) -> float:
+        a_fit, an_example, a_feature = _FIT_SECONDS[self.model]
+        labels = facts.labels or 2
+        times = labels if self.model == "boosting" and labels > 2 else 1  # It grows trees for each label.
+        an_example += a_feature * facts.features
+        return times * sum(a_fit + an_example * size for size in self.fit_sizes(known))
+
+    def alternatives(self) -> dict[str, Predictor]:
+        return {name: self.with_options({"model": name}) for name in _MODELS}
 
     @classmethod
     def option_names(cls) -> tuple[str, ...]:
@@ -172,4 +184,7 @@ class OwnModel(Inductive, frozen=True, kw_only=True, tag="own-model"):
         return Fitter(data, self.model_name, self.estimator.seeded, self.estimator, by_name)
 
     def seconds_a_trial(self, features: int, known: int) -> float:
-        return max(_SECONDS_A_TRIAL.values())
+        return 5e-4
+
+    def seconds_fitting(self, facts: Facts, known: int) -> float:
+        return Inductive(model="forest", train=self.train, refit=self.refit).seconds_fitting(facts, known)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.measure import Bar, Measure, MeasureData, ScoreBreakdown
 from tcmviz.support.arrays import Floats
@@ -28,6 +29,13 @@ class Ratio(Predictor, frozen=True, tag="ratio"):
     @property
     def name(self) -> str:
         return f"{self.k}-NN ratio TCM"
+
+    @property
+    def name_among_kinds(self) -> str:
+        return f"ratio, k = {self.k}"
+
+    def variants(self, facts: Facts) -> list[Predictor]:
+        return [self.with_k(k) for k in (1, 5)]
 
     def measure(self, data: MeasureData) -> Measure:
         from tcmviz.predictors.pairs.ratio import RatioMeasure

@@ -1,9 +1,11 @@
 """How the number of neighbours K_n grows with the bag size n."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Self
+from reprlib import repr as brief
+from typing import Self, cast
 
 import numpy as np
 
@@ -15,6 +17,14 @@ from tcmviz.support.value import Value
 # Keeps rounding from lifting an exact power: 32^0.4 is 4.
 _ROUNDING_SLACK = 1 - 1e-12
 _LARGEST_K = 2**40
+_FACTOR = re.compile(
+    r"(?P<sign>[*·/]?)(?P<root>√|sqrt)?(?P<open>\()?(?P<base>n|(?:ln|log)(?:n|\(n\))|\d*\.?\d+(?:e[+-]\d+)?)"
+    r"(?(open)\))(?:\^(?P<power>-?\d*\.?\d+(?:e-\d+)?))?(?=[*·/(√snl]|$)"
+)
+
+
+_AMBIGUOUS = re.compile(r"^[*·/]|(ln|log)n\^|\^[-\d.]+/[\d.]")
+"""Does ln n^2 square n or its logarithm, and does n^1/2 mean √n?"""
 
 
 class Schedule(Value, frozen=True):
@@ -35,9 +45,32 @@ class Schedule(Value, frozen=True):
         return cls(float(k), 0.0, 0.0)
 
     @classmethod
-    def of(cls, terms: Self | Sequence[float]) -> Self:
+    def parse(cls, text: str) -> Self:
+        """A product as `str` writes it or as people type it, such as 30, 2*n^0.3 or sqrt(n)/ln(n)."""
+        formula = "".join(text.lower().split()).replace("**", "^").replace("−", "-")
+        factors = list(_FACTOR.finditer(formula))
+        if "".join(each[0] for each in factors) != formula or not factors or _AMBIGUOUS.search(formula):
+            raise Refusal(f"K cannot be {brief(text)}: give a formula such as 30, 2*n^0.3 or sqrt(n)/ln(n).")
+        scale, powers = 1.0, {"n": 0.0, "l": 0.0}
+        for each in factors:
+            power = (
+                float(each["power"] or 1) * (0.5 if each["root"] else 1) * (-1 if each["sign"] == "/" else 1)
+            )
+            if each["base"][0] in powers:
+                powers[each["base"][0]] += power
+            else:
+                with np.errstate(all="ignore"):  # An infinite scale is refused like any other.
+                    scale *= float(np.float64(each["base"]) ** power)
+        if not any(powers.values()):
+            return cls.constant(int(scale) if scale.is_integer() else cast(int, scale))
+        return cls(scale, *powers.values())
+
+    @classmethod
+    def of(cls, terms: Self | str | Sequence[float]) -> Self:
         if isinstance(terms, Schedule):
             return terms
+        if isinstance(terms, str):
+            return cls.parse(terms)
         if len(terms) not in (2, 3):
             raise Refusal("--k-growth takes C,A or C,A,B for K = C·n^A·(ln n)^B, such as 1,0.4.")
         return cls(*map(float, terms))

@@ -27,6 +27,13 @@ class Vote(Predictor, frozen=True, tag="universal"):
     def name(self) -> str:
         return f"K = {self.schedule}"
 
+    @property
+    def name_among_kinds(self) -> str:
+        return f"{'folded ' * self.interleaved}vote, {self.name}"
+
+    def variants(self, facts: Facts) -> list[Predictor]:
+        return [self.with_k(Schedule()), self.with_k(10)]
+
     def title(self, universal: bool) -> str:
         return f"{'universal' if universal else 'voting'} TCM, {self.name}"
 

@@ -11,10 +11,14 @@ _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 
 def seconds_a_seed(plan: Plan) -> float:
     """On one core, within a factor of a few."""
-    experiments = [setting.experiment for setting in plan.settings]
-    seconds = sum(map(_scoring_seconds, experiments))
-    if plan.compares_all_pairs:
-        seconds += sum(map(_search_seconds, experiments[:1] if plan.shares_neighbours else experiments))
+    seconds = 0.0
+    for family in plan.families:
+        first = family[0]
+        seconds += sum(map(_scoring_seconds, family))
+        seconds += first.predictor.seconds_fitting(first.source.facts, _labels_known(first))
+        # One search serves all the votes, unless they restart at different trials.
+        shares_search = first.predictor.k_schedule and not first.predictor.restart
+        seconds += _search_seconds(first) * (1 if shares_search else len(family))
     return seconds
 
 
@@ -45,5 +49,6 @@ def _scoring_seconds(experiment: Experiment) -> float:
 
 
 def _search_seconds(experiment: Experiment) -> float:
-    features = experiment.source.facts.features + _OVERHEAD_OF_A_PAIR_IN_FEATURES
-    return experiment.length * _labels_known(experiment) * features * _SECONDS_A_FEATURE_OF_A_PAIR
+    features = experiment.source.facts.features
+    pairs = experiment.length * _labels_known(experiment) * experiment.predictor.compares_all_pairs(features)
+    return pairs * (features + _OVERHEAD_OF_A_PAIR_IN_FEATURES) * _SECONDS_A_FEATURE_OF_A_PAIR

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import islice
 
 import numpy as np
 
@@ -29,32 +29,24 @@ class Job:
 def run_job(job: Job, progress: Progress) -> SeedResult:
     from tcmviz.sweep.counting import Scorer
 
-    experiments = [setting.experiment.but(seed=job.seed) for setting in job.plan.settings]
-    stream, scorer = build_stream(experiments[0], progress), Scorer(job.plan.checkpoints, job.levels)
-    scores, misses = [], []
-    for p_values in _p_values(experiments, stream, progress):
-        scores.append(scorer.score(p_values, stream.labels))
-        misses.append(scorer.misses(p_values, stream.labels))
-        progress.report("Running", len(scores) / len(experiments))
+    stream = build_stream(job.plan.experiment.but(seed=job.seed), progress)
+    scorer, scores, misses = Scorer(job.plan.checkpoints, job.levels), [], []
+    for family in job.plan.families:
+        for p_values in _p_values([each.but(seed=job.seed) for each in family], stream, progress):
+            scores.append(scorer.score(p_values, stream.labels))
+            misses.append(scorer.misses(p_values, stream.labels))
+            progress.report("Running", len(scores) / len(job.plan.settings))
     trials = np.bincount(stream.labels, minlength=len(stream.label_names))
     return SeedResult(np.array(scores), LabelMisses(stream.label_names, np.array(misses), trials))
 
 
-def _p_values(experiments: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
-    """Settings that differ only in K are replayed together, which lets them share neighbours."""
-    for first, group in groupby(experiments, _without_k):
-        predictors = [each.predictor for each in group]
-        if first.predictor.restart:
-            yield from (run(first.but(predictor=each), progress, stream).p_values for each in predictors)
-        else:
-            measures = [each.measure(stream) for each in predictors]
-            inputs = replay_input(first, stream, first.teacher.timetable(len(stream), first.seed))
-            yield from (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))
-
-
-def _without_k(experiment: Experiment) -> Experiment:
-    predictor = experiment.predictor
-    return experiment.but(predictor=predictor.with_k(1)) if predictor.k_symbol else experiment
+def _p_values(family: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
+    first = family[0]
+    if first.predictor.restart:
+        return (run(each, progress, stream).p_values for each in family)
+    measures = [each.predictor.measure(stream) for each in family]
+    inputs = replay_input(first, stream, first.teacher.timetable(len(stream), first.seed))
+    return (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))
 
 
 def results_in_order(

@@ -1,7 +1,9 @@
 """Which experiments a study compares. Each stands for the same run at every seed."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -14,11 +16,17 @@ from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher
 
 MAX_SETTINGS = 100
+OF_TEACHERS, OF_PREDICTORS = "teacher", "predictor"
 
 _HALF_DECADES = tuple(step * 10**power for power in range(7) for step in (1, 3))
 _SMALL_KS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200)
 _CHECKPOINTS = tuple(step * 10**power for power in range(1, 7) for step in (1, 2, 5))
 _LAZINESSES = (1, 2, 5, 10, 30)
+
+LANDSCAPE_SCALES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+LANDSCAPE_POWERS = tuple(tenths / 10 for tenths in range(8))
+_LANDSCAPE_REACH = 5
+"""How many times the largest usual K a schedule of the landscape may reach."""
 
 
 @dataclass(frozen=True)
@@ -34,14 +42,15 @@ class Setting:
     def options(self) -> list[str]:
         """The words that make `tcmviz run` use this value."""
         predictor = self.experiment.predictor
-        constant = {"k": self.value} if predictor.k_schedule is None else {}
-        return as_words(predictor_options(predictor) | constant)
+        # These are named even at their defaults, since a saved experiment may have others.
+        varied = [each.field for each in predictor.parameters if each.field in ("k", "score")]
+        return as_words(predictor_options(predictor) | {name: getattr(predictor, name) for name in varied})
 
 
 @dataclass(frozen=True)
 class Plan:
     subject: str
-    """The predictor's `k_symbol`, or "teacher"."""
+    """The predictor's `k_symbol`, `OF_TEACHERS` or `OF_PREDICTORS`."""
     settings: tuple[Setting, ...]
     checkpoints: tuple[int, ...]
     """The trials after which runs are scored, ending with the last."""
@@ -53,18 +62,24 @@ class Plan:
 
     @property
     def compares_all_pairs(self) -> bool:
-        return self.experiment.predictor.compares_all_pairs(self.experiment.source.facts.features)
+        features = self.experiment.source.facts.features
+        return any(each.experiment.predictor.compares_all_pairs(features) for each in self.settings)
+
+    @property
+    def families(self) -> list[list[Experiment]]:
+        """The settings in order, in runs that differ only in K or the score, and so can share work."""
+        experiments = (setting.experiment for setting in self.settings)
+        return [list(run) for _, run in groupby(experiments, lambda e: (e.predictor.family, e.teacher))]
 
     @property
     def schedules(self) -> list[Schedule]:
         """Each setting's, where K is swept and can grow."""
         found = (setting.experiment.predictor.k_schedule for setting in self.settings)
-        return [each for each in found if each and self.subject != "teacher"]
+        return [each for each in found if each and self.is_of_k]
 
     @property
-    def shares_neighbours(self) -> bool:
-        """Whether one search serves all the settings."""
-        return bool(self.schedules)
+    def is_of_k(self) -> bool:
+        return self.subject not in (OF_TEACHERS, OF_PREDICTORS)
 
     def seed(self, index: int) -> int:
         return (self.experiment.seed + index) % (MAX_SEED + 1)
@@ -72,28 +87,35 @@ class Plan:
 
 def plan_for_k(
     experiment: Experiment,
-    k_values: Iterable[int] = (),
-    k_powers: Iterable[float] = (),
-    schedules: Iterable[Schedule] = (),
+    k_values: Iterable[int | Schedule] = (),
 ) -> Plan:
     """The K or k of the experiment's own predictor. With no values: the usual constants, and its own."""
-    predictor, constants = experiment.predictor, tuple(k_values)
+    predictor, values = experiment.predictor, list(k_values)
     if not predictor.k_symbol:
-        raise Refusal(f"The {predictor.name} has no K to sweep: choose the vote or the ratio.")
-    values: list[int | Schedule] = [*constants, *map(_power_schedule, k_powers), *schedules]
+        raise Refusal(
+            f"This predictor ({predictor.name}) has no K to sweep: compare predictors and scores instead, "
+            "with `tcmviz sweep --predictors` or sweep_predictors."
+        )
     if not values:
         values = [*usual_k_values(experiment), predictor.k_schedule or predictor.k_at(1) or 1]
-    if (count := len(set(values))) > MAX_SETTINGS:
-        raise Refusal(f"A sweep cannot compare {count:,} values: give at most {MAX_SETTINGS}.")
+    require_few_enough(set(values))
     settings = (
         Setting(experiment.but(predictor=predictor.with_k(k)), str(k), f"{predictor.k_symbol} = {k}")
         for k in values
     )
-    earlier = [trial for trial in _CHECKPOINTS if 1.3 * trial < experiment.length]
-    return Plan(predictor.k_symbol, tuple(dict.fromkeys(settings)), (*earlier, experiment.length))
+    return Plan(predictor.k_symbol, tuple(dict.fromkeys(settings)), checkpoints_of(experiment))
 
 
-def _power_schedule(power: float) -> Schedule:
+def require_few_enough(values: Sized) -> None:
+    if len(values) > MAX_SETTINGS:
+        raise Refusal(f"A sweep cannot compare {len(values):,} values: give at most {MAX_SETTINGS}.")
+
+
+def checkpoints_of(experiment: Experiment) -> tuple[int, ...]:
+    return *(trial for trial in _CHECKPOINTS if 1.3 * trial < experiment.length), experiment.length
+
+
+def power_schedule(power: float) -> Schedule:
     require_between("The exponent a of K", power, 0, 1)
     return Schedule(1.0, float(power))
 
@@ -113,6 +135,22 @@ def usual_k_powers(experiment: Experiment) -> tuple[float, ...]:
     return tuple(a for a in powers if a <= 0.5 or experiment.length**a <= 2 * _largest_usual_k(experiment))
 
 
+def landscape(experiment: Experiment) -> dict[tuple[int, int], Schedule]:
+    """K = c·n^a by the places of c and a in their lists. Those whose K gets too costly are left out."""
+    cells = {
+        (row, column): Schedule(scale, power) if power else Schedule.constant(math.ceil(scale))
+        for column, power in enumerate(LANDSCAPE_POWERS)
+        for row, scale in enumerate(LANDSCAPE_SCALES)
+    }
+    most = _LANDSCAPE_REACH * _largest_usual_k(experiment)
+    return {cell: each for cell, each in cells.items() if each.at(experiment.length) <= most}
+
+
+def plan_for_landscape(experiment: Experiment) -> Plan:
+    plan = plan_for_k(experiment, landscape(experiment).values())
+    return replace(plan, checkpoints=(experiment.length,))
+
+
 def teacher_grid(length: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The lags, and the k of "every k-th label", that suit a run of this length."""
     lags = [lag for lag in _HALF_DECADES if lag <= max(length // 2, 1)]
@@ -124,4 +162,4 @@ def plan_for_teachers(experiment: Experiment) -> Plan:
     lags, lazinesses = teacher_grid(experiment.length)
     teachers = [Teacher(FixedLag(lag), Every(k)) for lag in lags for k in lazinesses]
     settings = tuple(Setting(experiment.but(teacher=each), str(each), str(each)) for each in teachers)
-    return Plan("teacher", settings, (experiment.length,))
+    return Plan(OF_TEACHERS, settings, (experiment.length,))

@@ -9,10 +9,15 @@ import numpy as np
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.sweep.criteria import AUTOMATIC, MEASURED, UNCERTAIN, Criterion, criterion_for, measured
+from tcmviz.sweep.criteria import AUTOMATIC, EMPTY, MEASURED, UNCERTAIN, Criterion, criterion_for, measured
 from tcmviz.sweep.plan import Plan, Setting
-from tcmviz.sweep.statistics import Estimate, Ranking, mean_over_seeds, rank, student_interval
+from tcmviz.sweep.statistics import Estimate, Ranking, log_log_slope, mean_over_seeds, rank, student_interval
+from tcmviz.theory.promises import why_no_target
 from tcmviz.theory.success import SuccessCurves
+
+SLOPE_CHECKPOINTS = 4
+"""The last so many, which span about a factor of ten in n."""
+_BOUNDED = (UNCERTAIN, EMPTY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,8 @@ class Study:
     """The values of δ that are counted, rising."""
     finals: tuple[Floats, ...]
     """For each seed, the whole runs' scores: shape (settings, criteria, levels)."""
+    tails: tuple[Floats, ...]
+    """For each seed, the shares uncertain and empty that slopes are fitted to, in the shape of `mean`."""
     mean: Floats
     """Over the seeds: shape (settings, criteria, checkpoints, levels)."""
     squares: Floats
@@ -55,7 +62,7 @@ class Study:
     @classmethod
     def unstarted(cls, plan: Plan, theory: SuccessCurves, levels: Floats) -> Self:
         zeros = np.zeros((len(plan.settings), len(MEASURED), len(plan.checkpoints), len(levels)))
-        return cls(plan, theory, levels, (), zeros, zeros)
+        return cls(plan, theory, levels, (), (), zeros, zeros)
 
     def with_seed(self, result: SeedResult) -> Self:
         """Welford's update."""
@@ -67,7 +74,8 @@ class Study:
             by_label = LabelMisses(
                 before.names, before.misses + by_label.misses, before.trials + by_label.trials
             )
-        return replace(self, finals=finals, mean=mean, squares=squares, by_label=by_label)
+        tails = (*self.tails, scores[:, [each.position for each in _BOUNDED], -SLOPE_CHECKPOINTS:])
+        return replace(self, finals=finals, tails=tails, mean=mean, squares=squares, by_label=by_label)
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.plan.settings):,} settings over {self.seeds:,} seeds>"
@@ -78,7 +86,7 @@ class Study:
 
     @property
     def nbytes(self) -> int:
-        return 2 * self.mean.nbytes + self.seeds * self.mean[:, :, -1].nbytes
+        return 2 * self.mean.nbytes + sum(each.nbytes for each in (*self.finals, *self.tails))
 
     def nearest_level(self, significance: float) -> float:
         return float(self.levels[np.abs(self.levels - significance).argmin()])
@@ -145,6 +153,14 @@ class SweepResult:
         shares, sign = self.history(self.bounded_criterion), self.bounded_criterion.sign
         mean, *ends = (sign * (each - self.bound) for each in (shares.mean, shares.low, shares.high))
         return Estimate(mean, *ends[::sign])
+
+    @cached_property
+    def slopes(self) -> Estimate:
+        """The b of gap ∝ n^b over the last checkpoints. NaN where a gap may be 0, or S(δ) is no target."""
+        criterion, column = self.bounded_criterion, self.study.column(self.significance)
+        shares = np.array([tail[:, _BOUNDED.index(criterion), :, column] for tail in self.study.tails])
+        gaps = criterion.sign * (shares - self.bound) * (not why_no_target(self.plan.experiment))
+        return log_log_slope(np.array(self.plan.checkpoints[-SLOPE_CHECKPOINTS:], dtype=float), gaps)
 
     @cached_property
     def ranking(self) -> Ranking:

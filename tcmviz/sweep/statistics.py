@@ -37,6 +37,21 @@ def mean_over_seeds(values: Floats) -> Estimate:
     return student_interval(values.mean(axis=0), len(values) * values.var(axis=0), len(values))
 
 
+def log_log_slope(x: Floats, values: Floats) -> Estimate:
+    """Of each setting's mean against x, by least squares. `values` has shape (seeds, settings, len(x)).
+
+    One seed's values move together, so the interval is the delta method's, from the spread between seeds.
+    It is all NaN for fewer than three x, or where a mean may be 0 or less, which has no logarithm.
+    """
+    means = mean_over_seeds(values)
+    is_positive = (np.fmin(means.low, means.mean) > ROUNDING_ERROR).all(axis=1, keepdims=True)
+    usable = np.where(is_positive & (len(x) > 2), means.mean, np.nan)
+    centred = np.log(x) - np.log(x).mean()
+    weights = centred / ((centred**2).sum() or 1)
+    squares = len(values) * ((values / usable) @ weights).var(axis=0)
+    return student_interval(np.log(usable) @ weights, squares, len(values))
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     best: int

@@ -2,14 +2,14 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from importlib import import_module
 from numbers import Real
 from reprlib import repr as brief
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +24,8 @@ from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import bytes_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
 from tcmviz.sweep.jobs import Job, results_in_order
-from tcmviz.sweep.plan import Plan, plan_for_k
+from tcmviz.sweep.plan import Plan, plan_for_k, power_schedule
+from tcmviz.sweep.predictors import plan_for_predictors, plan_for_scores
 from tcmviz.sweep.results import Study
 
 DEFAULT_SEEDS = 20
@@ -33,15 +34,15 @@ JOBS_IN_FLIGHT = 64
 
 _BYTES_FOR_ALL_THREADS = 2 * 2**30
 
-_Value = TypeVar("_Value")
-
 
 def sweep(
     experiment: Experiment,
     *,
     k_values: int | Iterable[int] = (),
     k_powers: float | Iterable[float] = (),
-    schedules: Schedule | Iterable[Schedule] = (),
+    schedules: Schedule | str | Iterable[Schedule | str | Sequence[float]] = (),
+    predictors: Any = None,
+    scores: str | Iterable[str] = (),
     seeds: int = DEFAULT_SEEDS,
     significances: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
     criterion: str = AUTOMATIC,
@@ -49,7 +50,7 @@ def sweep(
     jobs_in_flight: int = JOBS_IN_FLIGHT,
     progress: Progress | None = None,
 ) -> Study:
-    """Compare values of K, or of the ratio's k, on the same seeds. Read the result with `.at(delta)`.
+    """Compare values of K, or whole predictors, on the same seeds. Read the result with `.at(delta)`.
 
     >>> study = sweep(Experiment(length=500), k_values=[1, 20], seeds=5)
     >>> study.at(delta=0.05).best.name
@@ -60,7 +61,13 @@ def sweep(
     experiment
         Its predictor is the one that is swept, and its seed is the first.
     k_values, k_powers, schedules
-        Constants, exponents a of K = n^a, and any other schedules. With none: the usual ones, and its own.
+        Constants, exponents a of K = n^a, and any other schedules, such as "2*n^0.3" or (2, 0.3). With
+        none: the usual ones, and its own.
+    predictors
+        Names such as "universal", "ratio" and "forest", scikit-learn estimators and measures, in a list or
+        in a dict by title. An empty list stands for the usual ones. Each takes any K above that it can.
+    scores
+        Those to try with each model, such as ["lac", "aps"].
     seeds
         How many.
     significances
@@ -72,22 +79,29 @@ def sweep(
         By default, a thread for each core.
     """
     require_rankable(criterion)
-    plan = plan_for_k(
-        experiment,
-        _listed("k_values", k_values, Real),
-        _listed("k_powers", k_powers, Real),
-        _listed("schedules", schedules, Schedule),
-    )
-    levels = _listed("significances", significances, Real)
+    ks = [
+        *_listed("k_values", k_values, Real, "a number"),
+        *map(power_schedule, _listed("k_powers", k_powers, Real, "a number")),
+        *map(Schedule.of, _listed("schedules", schedules, Schedule | str | tuple | list, "a Schedule")),
+    ]
+    rules = _listed("scores", scores, str, "a score's name")
+    if predictors is None:
+        plan = plan_for_scores(experiment, rules, ks) if rules else plan_for_k(experiment, ks)
+    else:
+        # A pipeline or a fitted ensemble can be iterated too, but is one predictor.
+        is_one = (
+            not isinstance(predictors, Iterable) or isinstance(predictors, str) or hasattr(predictors, "fit")
+        )
+        plan = plan_for_predictors(experiment, [predictors] if is_one else predictors, rules, ks)
+    levels = _listed("significances", significances, Real, "a number")
     study = run_plan(plan, seeds, levels, _as_executor(executor), jobs_in_flight, progress)
     return replace(study, criterion=criterion)
 
 
-def _listed(name: str, given: _Value | Iterable[_Value], kind: type) -> list[_Value]:
+def _listed(name: str, given: Any, kind: Any, one: str) -> list[Any]:
     """A single value stands for a list of one."""
-    values: list[Any] = list(given) if isinstance(given, Iterable) else [given]
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(each, kind) for each in values):
-        one = "a number" if kind is Real else f"a {kind.__name__}"
         raise Refusal(f"{name} cannot be {brief(given)}: give {one}, or a list of them.")
     return values
 

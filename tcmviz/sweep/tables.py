@@ -28,16 +28,16 @@ def summary_of(reading: SweepResult) -> dict[str, Any]:
     """What `tcmviz sweep --json` prints."""
     plan, theory = reading.plan, reading.study.theory
     results: list[dict[str, Any]] = [{_key_column(reading): setting.value} for setting in plan.settings]
-    for criterion in MEASURED:
-        estimate = reading.estimate(criterion)
+    estimates = {criterion.key: reading.estimate(criterion) for criterion in MEASURED}
+    for key, estimate in (estimates | {"gap_slope": reading.slopes}).items():
         for index, result in enumerate(results):
             mean, *ends = _figures(estimate, index)
-            result |= {criterion.key: mean, f"{criterion.key}_ci": None if None in ends else ends}
-    for result, (name, rate) in zip(results, reading.worst_labels, strict=True):
-        result |= {"worst_label": name, "worst_label_error": rate}
+            result |= {key: mean, f"{key}_ci": None if None in ends else ends}
+    for result, setting, (name, rate) in zip(results, plan.settings, reading.worst_labels, strict=True):
+        result |= {"worst_label": name, "worst_label_error": rate, "options": setting.options}
     return {
         "n": plan.experiment.length,
-        "predictor": plan.experiment.predictor.kind,
+        "predictor": reading.best.experiment.predictor.kind,
         "first_seed": plan.seed(0),
         "seeds": reading.study.seeds,
         "delta": reading.significance,
@@ -60,7 +60,7 @@ def sheet_of(reading: SweepResult) -> Sheet:
     standings = {ranking.best: "best", **dict.fromkeys(ranking.rivals, "indistinguishable")}
     shared: list[Cell] = [reading.plan.experiment.length, reading.significance, reading.study.seeds]
     header = [_key_column(reading), "n", "delta", "seeds", *_FIGURE_COLUMNS, "criterion", "standing"]
-    return [*header, "worst_label", "worst_label_error"], [
+    return [*header, "worst_label", "worst_label_error", "gap_slope", "gap_slope_low", "gap_slope_high"], [
         [
             setting.value,
             *shared,
@@ -68,6 +68,7 @@ def sheet_of(reading: SweepResult) -> Sheet:
             reading.criterion.key,
             standings.get(index, "worse"),
             *reading.worst_labels[index],
+            *_figures(reading.slopes, index),
         ]
         for index, setting in enumerate(reading.plan.settings)
     ]

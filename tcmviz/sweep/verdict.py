@@ -1,15 +1,20 @@
 """A reading in words: what to use, and what the figures do and do not show."""
 
+import math
 from collections.abc import Sequence
 
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.sweep.criteria import EMPTY, UNCERTAIN, Criterion
-from tcmviz.sweep.plan import Plan, Setting
+from tcmviz.sweep.criteria import EMPTY, SIZE, UNCERTAIN, Criterion
+from tcmviz.sweep.plan import OF_PREDICTORS, OF_TEACHERS, Plan, Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.text.wording import percent, shortened
 from tcmviz.theory.promises import calibration, cure_for_uneven_labels, universality, why_no_target
+
+_MOST_LISTED = 6
+_ENOUGH_SEEDS = 10
+_NOTABLY_SMALLER = 0.9
 
 
 def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
@@ -19,48 +24,67 @@ def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[i
     return criterion.written(mean) + interval
 
 
+def slope_text(reading: SweepResult, index: int) -> str:
+    """Such as −0.41 ± 0.05, or nothing if there is none."""
+    slope, margin = reading.slopes.mean[index], reading.slopes.high[index] - reading.slopes.mean[index]
+    text = f"{slope:z.2f}" + f" ± {margin:.2f}" * (not math.isnan(margin))
+    return "" if math.isnan(slope) else text.replace("-", "−")
+
+
 def recommendation(reading: SweepResult) -> str:
-    if reading.plan.subject == "teacher":
+    if reading.plan.subject == OF_TEACHERS:
         return _cost_of_teachers(reading)
     criterion, ranking, settings = reading.criterion, reading.ranking, reading.plan.settings
+    best, subject = reading.best.name, reading.plan.subject
+    best = f"“{best}”" if subject == OF_PREDICTORS else best
     score = f"{criterion.title} {with_interval(criterion, reading.estimate(criterion), ranking.best)}"
     other = EMPTY if criterion is UNCERTAIN else UNCERTAIN
     score += f", {percent(reading.estimate(other).mean[ranking.best])} {other.key}"
+    score += f", mean size {_size(reading, ranking.best)}" * (criterion is not SIZE)
     if len(settings) == 1:
-        return f"{reading.best.name}: {score}. Give more values to compare."
+        return f"{best}: {score}. Give more values to compare."
     if reading.study.seeds == 1:
-        return f"{reading.best.name} leads on one seed, {score}. One seed cannot tell any of them apart."
+        return f"{best} leads on one seed, {score}. One seed cannot tell any of them apart."
     if ranking.identical.all():
-        return f"Every {reading.plan.subject} has the same {score}: try another criterion or δ."
+        return f"Every {subject} has the same {score}: try another criterion or δ."
     if len(reading.rivals) == len(settings) - 1:
-        subject = reading.plan.subject
-        return f"No {subject} can be told from the others here. {reading.best.name} happens to lead: {score}."
-    return f"{reading.best.name} is best here: {score}. {_rivalry(reading.plan, reading.rivals)}"
+        return f"No {subject} can be told from the others here. {best} happens to lead: {score}."
+    return f"{best} is best here: {score}. {_rivalry(reading.plan, reading.rivals)}"
+
+
+def _size(reading: SweepResult, index: int) -> str:
+    return SIZE.written(reading.estimate(SIZE).mean[index])
 
 
 def _rivalry(plan: Plan, rivals: Sequence[Setting]) -> str:
     if not rivals:
         return "Paired differences tell it from all the others."
-    *others, last = (each.value for each in rivals)
+    of_predictors = plan.subject == OF_PREDICTORS
+    if len(rivals) > (2 if of_predictors else _MOST_LISTED):
+        return f"Paired differences cannot tell {len(rivals)} others from it."
+    *others, last = (f"“{each.name}”" if of_predictors else each.value for each in rivals)
     listed = f"{', '.join(others)} or {last}" if others else last
-    return f"Paired differences cannot tell {plan.subject} = {listed} from it."
+    return f"Paired differences cannot tell {f'{plan.subject} = ' * (not of_predictors)}{listed} from it."
 
 
 def _cost_of_teachers(reading: SweepResult) -> str:
     criterion, slowest = reading.criterion, reading.plan.settings[-1]
     first, last = (with_interval(criterion, reading.estimate(criterion), place) for place in (0, -1))
-    return f"The {criterion.title} is {first} with the ideal teacher, and {last} with {slowest.name}."
+    sizes = f" The mean size goes from {_size(reading, 0)} to {_size(reading, -1)}." * (criterion is not SIZE)
+    return f"The {criterion.title} is {first} with the ideal teacher, and {last} with {slowest.name}.{sizes}"
 
 
 def caveats(reading: SweepResult) -> list[str]:
     """The most serious first."""
     experiment = reading.plan.experiment
     sentences = [
-        _on_guarantee(experiment),
+        _on_guarantee(experiment if reading.plan.subject == OF_TEACHERS else reading.best.experiment),
         _on_worst_label(reading),
+        _on_size(reading),
+        _on_few_seeds(reading),
         _on_seeds(experiment),
         _on_theory(reading),
-        _on_best(reading),
+        _on_models(reading) if reading.plan.subject == OF_PREDICTORS else _on_best(reading),
     ]
     return list(filter(None, sentences))
 
@@ -72,10 +96,37 @@ def _on_guarantee(experiment: Experiment) -> str:
 
 def _on_worst_label(reading: SweepResult) -> str:
     name, rate = reading.worst_labels[reading.ranking.best]
-    if reading.plan.subject == "teacher" or rate < 2 * reading.significance:
+    if reading.plan.subject == OF_TEACHERS or rate < 2 * reading.significance:
         return ""
-    cure = cure_for_uneven_labels(reading.plan.experiment)
-    return f"{reading.best.name} misses “{shortened(name, 24)}” on {percent(rate, 0)} of its trials{cure}."
+    cure = cure_for_uneven_labels(reading.best.experiment)
+    best = "The best" if reading.plan.subject == OF_PREDICTORS else reading.best.name
+    return f"{best} misses “{shortened(name, 24)}” on {percent(rate, 0)} of its trials{cure}."
+
+
+def _on_size(reading: SweepResult) -> str:
+    """The share uncertain counts two labels and all of them alike."""
+    sizes = reading.estimate(SIZE).mean
+    least = int(sizes.argmin())
+    if reading.plan.subject == OF_TEACHERS or sizes[least] >= _NOTABLY_SMALLER * sizes[reading.ranking.best]:
+        return ""
+    return f"Regions are smaller with {reading.plan.settings[least].name}: mean size {_size(reading, least)}."
+
+
+def _on_few_seeds(reading: SweepResult) -> str:
+    """Allowing for every pair is then so strict that even a large difference may not count."""
+    if reading.plan.subject == OF_TEACHERS or not 1 < reading.study.seeds < _ENOUGH_SEEDS:
+        return ""
+    return f"So few seeds tell little apart: use {_ENOUGH_SEEDS} or more." * (len(reading.rivals) > 1)
+
+
+def _on_models(reading: SweepResult) -> str:
+    length = reading.plan.experiment.length
+    predictors = [setting.experiment.predictor for setting in reading.plan.settings]
+    sentences = [
+        "Means include the trials before a model's first fit." * any(p.fit_sizes(length) for p in predictors),
+        f"Sweep its {symbol} next." if (symbol := predictors[reading.ranking.best].k_symbol) else "",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _on_seeds(experiment: Experiment) -> str:
@@ -96,7 +147,7 @@ def _on_theory(reading: SweepResult) -> str:
 
 def _on_best(reading: SweepResult) -> str:
     plan, best = reading.plan, reading.best.experiment.predictor
-    if plan.subject == "teacher" or reading.ranking.identical.all():
+    if plan.subject == OF_TEACHERS or reading.ranking.identical.all():
         return ""
     length = plan.experiment.length
     sizes = [setting.experiment.predictor.k_at(length) or 1 for setting in plan.settings]

@@ -25,6 +25,7 @@ def is_cheap(experiment: Experiment) -> bool:
     if experiment.predictor.compares_all_pairs(facts.features) and pair_features > _CHEAP_PAIR_FEATURES:
         return False
     seconds = experiment.length * experiment.predictor.seconds_a_trial(facts.features, experiment.length)
+    seconds += experiment.predictor.seconds_fitting(facts, experiment.length)
     return max(experiment.length, facts.rows or 0) <= _CHEAP_TRIALS and seconds <= _CHEAP_SECONDS
 
 

@@ -16,7 +16,15 @@ from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
-from tcmviz.sweep.plan import Plan, Setting, plan_for_k, plan_for_teachers, usual_k_powers, usual_k_values
+from tcmviz.sweep.plan import (
+    Plan,
+    Setting,
+    plan_for_k,
+    plan_for_teachers,
+    power_schedule,
+    usual_k_powers,
+    usual_k_values,
+)
 from tcmviz.sweep.results import Study, SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
 from tcmviz.workbench.bench import Workbench
@@ -213,10 +221,10 @@ def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
 
 def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> Plan:
     if family == "power":
-        return plan_for_k(experiment, k_powers=values)
+        return plan_for_k(experiment, map(power_schedule, values))
     # Constants stand beside the default schedule, which a recommendation would replace.
     growing = () if family == "fixed" else (Schedule(),)
-    return plan_for_k(experiment, map(int, values), schedules=growing)
+    return plan_for_k(experiment, [*map(int, values), *growing])
 
 
 def _continue(

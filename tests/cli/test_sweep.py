@@ -43,6 +43,31 @@ def test_the_printed_options_make_run_repeat_the_best_value(sweep_json, capsys, 
     assert best["worst_label_error"] == max(run["levels"][0]["error_rate_by_label"].values())
 
 
+def test_each_predictors_options_make_run_repeat_it(sweep_json, capsys):
+    data = "--data iris --seed 3 --by-label --lag 2"
+    found = sweep_json(f"{data} --train 20 --predictors logistic,vote ratio --scores aps,margin --seeds 1")
+    names = ["logistic regression, aps, fit at 20", "logistic regression, margin, fit at 20"]
+    assert [each["predictor"] for each in found["results"]] == [*names, "vote, K = n^0.4", "ratio, k = 1"]
+    for each in found["results"]:
+        assert main(["run", "--json", *data.split(), *each["options"]]) == 0
+        assert json.loads(capsys.readouterr().out)["levels"][0]["mean_size"] == pytest.approx(each["size"])
+    best = min(found["results"], key=lambda each: each["uncertain"])
+    assert (found["best"], found["options"]) == (best["predictor"], best["options"])
+
+
+def test_a_predictor_with_no_k_has_its_scores_compared_and_is_shown_the_way_on(capsys):
+    assert main(["sweep", "--data", "iris", "--model", "logistic", "--seeds", "2"]) == 0
+    out = capsys.readouterr().out
+    assert all(f"logistic regression, {score}" in out for score in ("lac", "aps", "margin", "paper"))
+    assert "mean region size" in out and "--predictors compares" in out and "vote" not in out
+
+
+def test_any_list_of_schedules_is_swept_with_slopes(sweep_json):
+    found = sweep_json("--data wave --n 3000 --seeds 4 --schedules 1,2*n^0.3 sqrt(n)/ln(n)")["results"]
+    assert [each["k"] for each in found] == ["1", "2·n^0.3", "n^0.5·(ln n)^-1"]
+    assert abs(found[0]["gap_slope"]) < 0.05 and found[1]["gap_slope_ci"][1] < -0.05
+
+
 def test_one_seed_has_no_intervals(sweep_json):
     found = sweep_json("--n 100 --k-values 1,5 --seeds 1 --criterion second-p")
     assert found["criterion"] == "second_p" and len(found["indistinguishable"]) == 1
@@ -90,7 +115,14 @@ def test_the_csv_never_replaces_the_table_being_read(capsys, tmp_path):
         ("--k-values 1,x", "'x' is not a number"),
         ("--k-values 1,000", "K cannot be 0"),
         ("--seeds 0", "number of seeds"),
-        ("--predictor bayes", "no K to sweep"),
+        ("--predictor bayes --k-values 3", "no K to sweep: compare predictors"),
+        ("--predictors forrest", "choose from universal, ratio"),
+        ("--predictors table.csv", "put it before --predictors"),
+        ("--predictors ratio --scores lac", "has a score"),
+        ("--predictors logistic --k-values 3", "takes such a K"),
+        ("--predictors logistic --scores best", "choose from lac"),
+        ("--data iris --predictors ratio,bayes", "needs a known distribution"),
+        ("--schedules n+1", "give a formula"),
         ("--predictor ratio --k-powers 0.4", "cannot grow"),
         ("--criterion error", "invalid choice"),
         ("--csv no/such/folder/out.csv", "no folder"),

@@ -13,10 +13,12 @@ from tcmviz.data.sources import Arrays, PublicData
 from tcmviz.engine.replay import run
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.experiment import Experiment
+from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import MAX_SEED
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import MEASURED
 from tcmviz.sweep.plan import plan_for_k, plan_for_teachers
+from tcmviz.sweep.predictors import plan_for_predictors
 from tcmviz.sweep.study import begin_study, grow, run_plan, sweep
 from tests.experiments import experiment
 
@@ -45,15 +47,21 @@ def assert_same(one, other):
 @pytest.mark.parametrize(
     "plan",
     [
-        plan_for_k(experiment(n=120, seed=7, lag=3, probability=0.6), [1, 500], [0.4]),
+        plan_for_k(experiment(n=120, seed=7, lag=3, probability=0.6), [1, 500, Schedule()]),
         # Without smoothing, p-values fall exactly on these levels.
         plan_for_k(experiment(data="discrete", n=100, deterministic=True, by_label=True), [1, 5]),
-        plan_for_k(experiment(data="iris", predictor="universal", seed=MAX_SEED), [1, 9], [0.5]),
+        plan_for_k(experiment(data="iris", predictor="universal", seed=MAX_SEED), [1, 9, Schedule(1, 0.5)]),
         plan_for_k(experiment(data="iris", n=60), [1, 3]),
         plan_for_k(experiment(data="moons", n=80, interleave=True), [2, 6]),
         plan_for_teachers(experiment(n=12, predictor="bayes")),
+        plan_for_predictors(
+            experiment(data="moons", n=130, lag=4),
+            ["logistic", "vote", "bayes", "ratio"],
+            ["aps", "lac"],
+            [2, 9],
+        ),
     ],
-    ids=["line", "ties", "euclidean", "ratio", "interleaved", "teachers"],
+    ids=["line", "ties", "euclidean", "ratio", "interleaved", "teachers", "predictors"],
 )
 def test_every_figure_is_that_of_real_runs(plan):
     levels = (0.0314, 0.05, 0.25, 0.5)
@@ -134,7 +142,7 @@ def test_memory_does_not_grow_with_seeds_times_trials():
 
 
 def test_values_that_name_the_same_schedule_are_run_once():
-    plan = plan_for_k(experiment(n=50), [3, 1, 3], [0, 0.4])
+    plan = plan_for_k(experiment(n=50), [3, 1, 3, Schedule(1, 0), Schedule()])
     assert [setting.value for setting in plan.settings] == ["3", "1", "n^0.4"]
 
 

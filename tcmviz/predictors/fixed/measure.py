@@ -1,7 +1,8 @@
 """The one measure behind given probabilities, the true ones, and a model that is fitted as the run goes."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -65,6 +66,14 @@ class FixedScores(Measure):
             progress.check()
             run_trials(bag, output.p_values[part], tau, learned, output.feedback[part])
             yield part.stop
+
+    @classmethod
+    def replay_each(
+        cls, measures: Sequence[Self], inputs: ReplayInput, progress: Progress
+    ) -> Iterator[Output]:
+        """They differ only in their score, so the first one's fits and predictions serve them all."""
+        sharing = [replace(each, model_for=measures[0].model_for) for each in measures]
+        return super().replay_each(sharing, inputs, progress)
 
     def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
         size = max(self.predictor.fit_sizes(len(members)), default=0)

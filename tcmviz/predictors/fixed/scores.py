@@ -5,6 +5,7 @@ from typing import ClassVar, Literal, get_args
 
 import numpy as np
 
+from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.measure import Bar, ScoreBreakdown
 from tcmviz.support.arrays import Floats
@@ -46,8 +47,13 @@ class Probabilistic(Predictor, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         require_choice("The score", self.score, Score)
 
-    def variants(self) -> list[Predictor]:
-        return [self.but(score=score) for score in get_args(Score)]
+    def variants(self, facts: Facts) -> list[Predictor]:
+        """With two labels, margin and the paper's score rank examples just as lac does."""
+        return [self.but(score=score) for score in get_args(Score)[: 2 if facts.labels == 2 else None]]
+
+    @property
+    def family(self) -> Predictor:
+        return self.but(score="lac")
 
 
 def scores_of(probabilities: Floats, score: Score, sigma: Floats | float) -> Floats:
