@@ -13,7 +13,7 @@ from tcmviz.support.address_space import take_blas_buffers
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
     "run": "run an experiment and print its figures",
-    "sweep": "compare values of K over many seeds",
+    "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
 }
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
