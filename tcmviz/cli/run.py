@@ -9,11 +9,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tcmviz.analysis.calibration.evidence import ALARM, capital_text
+from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.analysis.summary import summary_of
 from tcmviz.cli.arguments import require_output, session_from, significance
 from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
 from tcmviz.engine.replay import run
+from tcmviz.engine.restarts import ALARM
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment

@@ -9,7 +9,6 @@ import numpy as np
 
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.checks import evidence_at
-from tcmviz.analysis.calibration.evidence import LOG10_ALARM
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.analysis.calibration.intervals import binomial_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
@@ -17,6 +16,7 @@ from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.calibration.window import window_rates
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.replay import run
+from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.stream import build_stream
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment

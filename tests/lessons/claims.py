@@ -1,6 +1,6 @@
 """For each slide of each lesson: the numbers that it states, in order, and the outcome that it describes."""
 
-from tcmviz.analysis.calibration.evidence import ALARM
+from tcmviz.engine.restarts import ALARM
 from tcmviz.text.wording import level, percent
 
 

@@ -8,8 +8,9 @@ from enum import Enum
 
 import numpy as np
 
-from tcmviz.analysis.calibration.evidence import LOG10_ALARM, histogram_evidence, rate_evidence
+from tcmviz.analysis.calibration.evidence import histogram_evidence, rate_evidence
 from tcmviz.analysis.calibration.stats import CalibrationStats
+from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.support.arrays import Floats, Ints
 
 # A shared bag gives the error count heavier tails than a binomial of the same variance.

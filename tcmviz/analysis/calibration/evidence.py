@@ -10,8 +10,6 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.engine.restarts import ALARM as ALARM
-from tcmviz.engine.restarts import LOG10_ALARM as LOG10_ALARM
 from tcmviz.support.arrays import Floats, Ints
 
 LOG_ODDS_SHIFTS = 2.0 ** np.arange(-5, 4)

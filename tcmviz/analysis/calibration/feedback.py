@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.analysis.calibration.evidence import LOG10_ALARM
 from tcmviz.analysis.running import RunningCount, RunningHistogram
 from tcmviz.engine.regions import in_region
+from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats, Ints
 
@@ -19,7 +19,7 @@ class Feedback:
     """Its methods take the number of labels learned, which `learned` gives for a playhead."""
 
     def __init__(self, trace: Trace) -> None:
-        self._known, self._restarts = trace.timetable.known, list(trace.timetable.restarts)
+        self._known, self.restarts = trace.timetable.known, list(trace.timetable.restarts)
         self.trials = trace.timetable.feedback_trials[: self._known[len(trace)]] + 1
         """The trial, counted from 1, at whose end each p-value arrives."""
         self.p_values = trace.feedback[self.trials - 1]
@@ -32,7 +32,7 @@ class Feedback:
         """The composite jumper's log₁₀, after 0, 1, 2, … labels. It begins again at each restart."""
         from tcmviz.engine.jumper import Jumper
 
-        stretches = np.split(self.p_values, self._known[self._restarts])
+        stretches = np.split(self.p_values, self._known[self.restarts])
         return np.concatenate([[0], *(Jumper().play(each) for each in stretches)])
 
     @cached_property

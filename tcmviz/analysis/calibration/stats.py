@@ -73,6 +73,16 @@ class CalibrationStats:
         counts = self._kept("by part", (parts, significance), count).upto(trial).reshape(*parts.shape, 2)
         return counts[..., 1], counts.sum(axis=-1)
 
+    def errors_by_size(self, significance: float, trial: int) -> tuple[Ints, Ints]:
+        """The errors and the trials among the regions of 0, 1, 2, … labels."""
+
+        def count() -> RunningHistogram:
+            cells = 2 * self.trace.sizes(significance) + self.trace.errors(significance)
+            return RunningHistogram(cells, 2 * len(self.trace.label_names) + 2)
+
+        counts = self._kept("by size", significance, count).upto(trial).reshape(-1, 2)
+        return counts[:, 1], counts.sum(axis=1)
+
     def interval(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
         """About 95% for the error rate of each group, where the groups share out all trials so far.
 

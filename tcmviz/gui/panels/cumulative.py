@@ -11,7 +11,7 @@ from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
@@ -61,7 +61,9 @@ class CumulativePanel(Panel):
         "reference classifier's, and no limits."
         "\nThe shaded band holds the errors at any one trial in 95% of runs under this teacher, "
         "so a curve may leave it for a while. It is exact for the ideal teacher and an approximation for "
-        "others. The promise is for all trials together, not for each label."
+        "others. The promise is for all trials together, not for each label.\nThe mean size is the number of "
+        "labels in a region, averaged over the trials so far. Dotted lines mark each fit of a model and each "
+        "restart; before the first fit the plot is tinted."
     )
 
     def build(self) -> None:
@@ -93,7 +95,10 @@ class CumulativePanel(Panel):
             for plot, kind in zip(self.plots, _KINDS, strict=True):
                 self._draw_levels(plot, view, kind)
         else:
-            self.legend.list_out([("━", self.look.muted, "observed"), ("╌", self.look.muted, "theory")])
+            strokes = [("━", self.look.muted, "observed"), ("╌", self.look.muted, "theory")]
+            size = view.run_counts.mean_size(view.significance, view.scored) if view.scored else None
+            sizes = [] if size is None else [("", self.look.ink, f"mean size {size:.2f}")]
+            self.legend.list_out([*sizes, *strokes], sizes)
             self._draw_together(view)
 
     def _begin(
@@ -111,7 +116,7 @@ class CumulativePanel(Panel):
         # A strip below zero is the one clear place for the label of a curve that lies on the floor.
         strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
         plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
-        mark_shift(plot, view)
+        mark_events(plot, view)
 
     def _draw_together(self, view: View) -> None:
         plot, significance = self.plot, view.significance

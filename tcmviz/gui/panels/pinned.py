@@ -9,8 +9,9 @@ from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.text.wording import level, percent, shortened
 from tcmviz.workbench.view import View
 
-_HEADINGS = ("trials", "errors", "uncertain", "empty", "K", "labels known")
-_NAME_SHARE = 0.42
+_HEADINGS = ("trials", "errors", "uncertain", "empty", "mean size", "K", "labels")
+_RIGHTS = (0.12, 0.26, 0.44, 0.57, 0.76, 0.86, 1)
+_NAME_SHARE = 0.38
 
 
 class PinnedPanel(Panel):
@@ -38,8 +39,8 @@ class PinnedPanel(Panel):
         plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))
         if not self.bench.pins:
             plot.message("Press “Pin this run” (P), then change a control, to compare the two.")
-        colours = (look.ink, look.error, look.readable(look.uncertain), look.empty, look.ink, look.ink)
-        rights = [_NAME_SHARE + (0.99 - _NAME_SHARE) * share for share in (0.14, 0.3, 0.49, 0.64, 0.76, 1)]
+        colours = (look.ink, look.error, look.readable(look.uncertain), look.empty, *[look.ink] * 3)
+        rights = [_NAME_SHARE + (0.99 - _NAME_SHARE) * share for share in _RIGHTS]
         for heading, right, colour in zip(_HEADINGS, rights, colours, strict=True):
             plot.text(heading, right, 0, colour, (1, 0.5), bold=True)
         letters = int(plot.width() * _NAME_SHARE / plot.text_size("n", theme.NORMAL, bold=True)[0])
@@ -56,7 +57,8 @@ def _figures(view: View, run_counts: RunCounts) -> list[str]:
     trace, counts = run_counts.trace, run_counts.counts(view.significance)
     trials = min(view.scored, len(trace))
     if not trials:
-        return ["0", "–", "–", "–", "–", "0"]
+        return ["0", *"–" * 5, "0"]
     shares = [percent(each.at(trials) / trials) for each in (counts.errors, counts.uncertain, counts.empty)]
-    k = trace.k_at(trials)
-    return [f"{trials:,}", *shares, f"{k:,}" if k else "–", f"{trace.timetable.known[trials - 1]:,}"]
+    k, known = trace.k_at(trials), trace.timetable.remembered[trials - 1]
+    size = run_counts.mean_size(view.significance, trials)
+    return [f"{trials:,}", *shares, f"{size:.2f}", f"{k:,}" if k else "–", f"{known:,}"]

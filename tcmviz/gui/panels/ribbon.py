@@ -28,7 +28,8 @@ class RibbonPanel(Panel):
         "Each column is a trial. Filled cells are the labels in its region: amber when there are several. "
         "An outline with nothing in it is an empty region. "
         "An error is a trial whose true label is not in the region. The bottom row shows what the teacher "
-        "has done with each trial's label. Click a trial to go to it."
+        "has done with each trial's label, and whether it trains the model or calibrates it. Click a trial "
+        "to go to it."
     )
 
     def build(self) -> None:
@@ -75,12 +76,13 @@ class RibbonPanel(Panel):
         plot.begin(
             Axis(-0.5, columns - 0.5, ticks=None), Axis(-rows - 0.5 - line / max(cell, 1), 0.5, ticks=y_ticks)
         )
-        plot.describe_at = self._describe
+        plot.describe_at, fitting = self._describe, bool(view.trace.timetable.fit_sizes)
         self.legend.list_out(
             [
                 ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
                 ("✖", look.error, "error") if as_grid else ("■", look.error, "error"),
-                ("▼", look.ink, "revealed"),
+                *([("◆", look.accent, "trains")] if fitting else []),
+                ("▼", look.ink, "calibrates" if fitting else "revealed"),
                 ("▽", look.ink, "on its way"),
                 *([("■", look.uncertain, "uncertain")] if as_grid else []),
                 ("□", look.empty, "empty"),
@@ -97,9 +99,14 @@ class RibbonPanel(Panel):
             self._draw_grid(view, trials, inside, decided, min(cell, width) / look.scale)
         else:
             self._draw_chips(view, trials, inside, decided, chips, rows)
+        self._named: list[tuple[float, str, str]] = []
         self._draw_teacher(view, trials, rows, min(cell / look.scale, 13))
-        for x, text in self._numbers(view, columns, 4.2 * line / width):
-            plot.text(text, x, -rows - 0.5, look.muted, (0.5, 0))
+        written = list[float]()
+        numbers = ((x, text, look.muted) for x, text in self._numbers(view, columns, 4.2 * line / width))
+        for x, text, colour in (*self._named, *numbers):
+            if all(abs(x - other) * width > 3.5 * line for other in written):
+                plot.text(text, x, -rows - 0.5, colour, (0.5, 0))
+                written.append(x)
 
     def _cells(self, x: Ints, row: Ints | int, colour: str) -> None:
         self.plot.boxes((x - _HALF, x + _HALF), (-row - _HALF, -row + _HALF), colour)
@@ -152,17 +159,28 @@ class RibbonPanel(Panel):
                 )
 
     def _draw_teacher(self, view: View, trials: Ints, rows: int, cell: float) -> None:
-        learned_at = view.trace.timetable.learned_at[trials]
+        plot, look, timetable, now = self.plot, self.look, view.trace.timetable, view.trial - 1
+        learned_at, remembered = timetable.learned_at[trials], trials >= timetable.last_restart(now)
         revealed = learned_at < view.trial - (view.phase < Phase.TEACHER)
-        kinds: tuple[tuple[Bools, Symbol], ...] = (
-            (revealed, "down"),
-            (~revealed & (learned_at != NEVER), "hollow-down"),
+        # Before the first fit, every label is kept for it.
+        trains = (learned_at < (timetable.last_fit(now) or NEVER)) & bool(timetable.fit_sizes)
+        kinds: tuple[tuple[Bools, Symbol, str], ...] = (
+            (revealed & remembered & trains, "diamond", look.accent),
+            (revealed & remembered & ~trains, "down", look.ink),
+            (~revealed & remembered & (learned_at != NEVER), "hollow-down", look.ink),
         )
-        for chosen, symbol in kinds:
-            self.plot.points(np.flatnonzero(chosen), -rows, self.look.ink, round(0.72 * cell), symbol)
+        for chosen, symbol, colour in kinds:
+            plot.points(np.flatnonzero(chosen), -rows, colour, round(0.72 * cell), symbol)
         shift = view.experiment.shift
-        if shift and self._first < shift.trial <= view.trial:
-            self.plot.vertical(shift.trial - self._first - 0.5, self.look.ink, Stroke.PLAIN)
+        events = {
+            "shift": ([shift.trial - 1] if shift else [], look.ink),
+            "fit": (timetable.fits, look.accent),
+            "restart": (timetable.restarts, look.error),
+        }
+        for name, (starts, colour) in events.items():
+            for x in (start - self._first + 0.5 for start in starts if self._first <= start <= now):
+                plot.curve(x, [0.5, -rows - 0.5], colour, Stroke.PLAIN)
+                self._named.append((x, name, colour))
 
     def _numbers(self, view: View, columns: int, columns_a_number: float) -> list[Tick]:
         step, margin = (10 if columns_a_number > 1.6 else 5), 0.45 * columns_a_number

@@ -5,7 +5,7 @@ import numpy as np
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.labels import spots_along
 from tcmviz.gui.plotting.lines import Stroke
@@ -31,12 +31,12 @@ class LabelsKnownPanel(Panel):
         highest = max(timetable.known[ahead[-1]], timetable.waiting[ahead].max(), 4)
         top = round_up(1.15 * highest)
         plot.begin(x_axis, Axis(0, top, "labels", whole))
-        mark_shift(plot, view)
+        mark_events(plot, view)
         ideal = trials_on(x_axis, int(min(len(timetable), top + 1)), first=1)
         plot.curve(ideal, ideal - 1, look.faint, Stroke.THEORY, "ideal teacher", "ideal teacher/theory")
         before = np.maximum(trials - 1, 0)
         for name, counts, colour in (
-            ("known, s(n)", timetable.known[before], look.accent),
+            ("known, s(n)", timetable.remembered[before], look.accent),
             ("waiting", timetable.waiting[before], look.muted),
         ):
             series = name.partition(",")[0]

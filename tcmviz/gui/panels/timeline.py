@@ -4,12 +4,14 @@ import numpy as np
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Ints
 from tcmviz.text.wording import round_up
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
+_MOST_MARKS = 100
 
 
 def time_axis(plot: Plot, view: View, *, whole_run: bool = False, log: bool = False) -> Axis:
@@ -38,11 +40,29 @@ def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
     return np.union1d([start, stop], between[(between > start) & (between < stop)])
 
 
-def mark_shift(plot: Plot, view: View) -> None:
-    """Show on a time axis where the assumption is broken on purpose."""
+def mark_events(plot: Plot, view: View) -> None:
+    """Show on a time axis where the assumption is broken on purpose, and where the bag has been emptied."""
+    _mark_emptying(plot, view)
     shift, look = view.experiment.shift, theme.current()
     if shift and shift.trial <= plot.x_axis.high:
         plot.boxes((shift.trial, plot.x_axis.high), plot.y_axis.ends, look.muted, 0.08)
         plot.vertical(shift.trial, look.ink)
         start = max(shift.trial, plot.x_axis.low)
         plot.label(f"{shift.kind} shift", start, plot.y_axis.at([0.97, 0.8, 0.6]), look.ink)
+
+
+def _mark_emptying(plot: Plot, view: View) -> None:
+    timetable, look, axis = view.trace.timetable, theme.current(), plot.x_axis
+    restarts, fits = ([t for t in each if t < view.trial] for each in (timetable.restarts, timetable.fits))
+    if timetable.fit_sizes:
+        starts = np.array([0, *restarts])
+        ends = np.array([*fits, max(view.trial, 1)])[np.searchsorted(fits, starts, side="right")]
+        plot.boxes((np.maximum(starts, axis.low), ends), plot.y_axis.ends, look.accent, 0.08, series="fits")
+        if ends[0] > axis.at(0.2):
+            plot.label("no model yet", axis.low, plot.y_axis.at([0.97, 0.8]), look.accent, series="fits")
+    for trials, name, colour in ((restarts, "restart", look.error), (fits, "fit", look.accent)):
+        if shown := [t for t in trials if axis.low <= t <= axis.high][-_MOST_MARKS:]:
+            heights = np.tile([*plot.y_axis.ends, np.nan], len(shown))
+            plot.curve(np.repeat(shown, 3), heights, look.faded(colour, 0.7), Stroke.GUIDE, series=f"{name}s")
+            text = name + "s" * (len(shown) > 1)
+            plot.label(text, shown[-1], plot.y_axis.at([0.97, 0.8, 0.6]), colour, series=f"{name}s")

@@ -28,7 +28,7 @@ class Stroke(Enum):
     THIN = (1.0, ())
     THEORY = (1.4, (4.0, 2.5))
     BOLD_THEORY = (2.2, (3.0, 1.6))
-    LESSONS = (1.2, (1.2, 2.4))
+    GUIDE = (1.2, (1.2, 2.4))
 
 
 @dataclass(slots=True, eq=False)

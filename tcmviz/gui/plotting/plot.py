@@ -129,10 +129,10 @@ class Plot(InteractiveSurface):
         x = axis.at(_ALONG_A_BEND) if axis.log and slope else np.array(axis.ends, dtype=float)
         self._add(Curve(x, intercept + slope * x, colour, stroke, name, series or name, straight=True))
 
-    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.LESSONS, series: str = "") -> None:
+    def vertical(self, x: float, colour: str, stroke: Stroke = Stroke.GUIDE, series: str = "") -> None:
         self.curve(x, self.y_axis.ends, colour, stroke, series=series)
 
-    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.LESSONS, series: str = "") -> None:
+    def horizontal(self, y: float, colour: str, stroke: Stroke = Stroke.GUIDE, series: str = "") -> None:
         self.straight(y, 0, colour, stroke, series=series)
 
     def band(

@@ -11,6 +11,7 @@ from tcmviz.gui.panels.calibration.many_runs import ManyRunsPanel
 from tcmviz.gui.panels.calibration.p_values import HistogramPanel, IndependencePanel, MartingalePanel
 from tcmviz.gui.panels.calibration.parts import ErrorsByPartPanel
 from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionSharesPanel
+from tcmviz.gui.panels.calibration.sizes import ErrorsBySizePanel, RegionSizesPanel
 from tcmviz.gui.panels.calibration.table import RegionTablePanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
 from tcmviz.gui.tabs.layout import Page, Place, Tab
@@ -71,6 +72,7 @@ TAB = Tab(
                 Place(RegionTablePanel, (0.42, 1)),
             ),
         ),
+        Page("sizes", "Sizes", (Place(RegionSizesPanel, _LEFT), Place(ErrorsBySizePanel, _RIGHT))),
         Page("many-runs", "Many runs", (Place(ManyRunsPanel),)),
     ],
     VerdictBanner,

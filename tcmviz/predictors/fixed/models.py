@@ -69,7 +69,7 @@ class Fitter:
         if (key := training.tobytes()) not in self._models:
             predict = self._fit(training, progress)
             self._models[key] = _FittedModel(
-                f"The {self.name}, fitted on {counted(len(training), 'example')},",
+                f"The model of {counted(len(training), 'example')}",
                 lambda objects: predict(self.data.as_frame(objects) if self.by_name else objects),
                 lambda chosen: predict(self._inputs(chosen)),
                 np.zeros((count, label_count)),  # Pages that are never written take no memory.

@@ -99,7 +99,7 @@ class ProbabilityBreakdown(ScoreBreakdown):
             "margin": f"α = best other − own = {other} − {own} = {score}",
             "paper": f"{names[winner]} is likeliest, so α = {score}",
         }
-        return f"{self.model} gives {names[label]} a probability of {own}: {working[self.rule]}."
+        return f"{self.model} gives {names[label]} probability {own}: {working[self.rule]}."
 
     def score_range(self, ranked: Floats) -> tuple[float, float]:
         return -0.05 if self.rule in ("lac", "aps") else -1.1, 1.1

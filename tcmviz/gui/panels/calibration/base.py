@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtWidgets import QSizePolicy
 
-from tcmviz.analysis.calibration.evidence import ALARM, LOG10_ALARM, capital_text
+from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins

@@ -17,7 +17,7 @@ from tcmviz.gui.panels.significance_axis import (
     significance_axis,
     visible_levels,
 )
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
@@ -105,7 +105,7 @@ class ExcessErrorsPanel(AuditPanel):
         plot.begin(
             x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "Errₙ − δ·n", whole)
         )
-        mark_shift(plot, view)
+        mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits, -significance * ahead)
         plot.horizontal(0, colour, Stroke.THEORY, "theory")
         words = f"{'+' * bool(excess[-1] > 0)}{number(round(excess[-1], 1))} errors"
@@ -136,7 +136,7 @@ class MovingWindowPanel(AuditPanel):
         settled = min(window.width, x_axis.high / 8)
         highest = max(limits[1, ahead >= settled].max(), rates[trials >= min(settled, view.scored)].max())
         plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
-        mark_shift(plot, view)
+        mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
         label_along(
             plot, f"ends at {percent(rates[-1])}", trials, rates, colour, "recent error rate", bold=True

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 
 from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
 from tcmviz.analysis.calibration.intervals import binomial_band
+from tcmviz.analysis.calibration.split import SplitSpread, split_spread
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
@@ -17,11 +18,11 @@ from tcmviz.gui.panels.calibration.base import (
     short_combo,
 )
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text, describe
-from tcmviz.support.arrays import Ints
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.workbench.many_runs import ManyRuns
 from tcmviz.workbench.view import View
@@ -47,7 +48,9 @@ class ManyRunsPanel(Panel):
         "The same experiment with the seeds 0, 1, 2, …: each thin curve is one run's error rate so far. "
         "Under a teacher who meets condition (1), the fan closes in on δ; under too lazy a one it stays "
         "open. At any one trial about 95% of the curves should lie in the shaded band. On the right are "
-        "their rates at the marked trial, which follows the playhead.\nMoving δ needs no new runs."
+        "their rates at the marked trial, which follows the playhead. With a model's fixed scores and a "
+        "teacher who stops, they are instead the rates after the last label, against the Beta law of split "
+        "conformal prediction.\nMoving δ needs no new runs."
     )
 
     def build(self) -> None:
@@ -124,16 +127,24 @@ class ManyRunsPanel(Panel):
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = fan.trials >= fan.trials[-1] / 8
         highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.significance)
-        y_axis = rate_axis(1.1 * highest)
-        self._draw_fan(view, fan, y_axis)
-        self.plot.vertical(fan.trials[column], self.look.ink)
-        self._draw_spread(fan, column, self.plot.y_axis)
-        self.reading.say(_reading(view, fan, column))
+        split = split_spread(view.trace, fan)
+        self._draw_fan(view, fan, rate_axis(1.1 * max(highest, split.rates.max() if split else 0)))
+        if split:
+            self.plot.vertical(split.after, self.look.ink)
+            self.plot.label(
+                "labels have stopped", split.after, self.plot.y_axis.at([0.97, 0.8]), self.look.ink
+            )
+            self._draw_spread(split.rates, f"runs after trial {split.after}", fan.significance, split)
+            self.reading.say(_split_reading(split))
+        else:
+            self.plot.vertical(fan.trials[column], self.look.ink)
+            self._draw_spread(fan.rates[:, column], f"runs at trial {fan.trials[column]}", fan.significance)
+            self.reading.say(_reading(view, fan, column))
 
     def _draw_fan(self, view: View, fan: Fan, y_axis: Axis) -> None:
         plot, look = self.plot, self.look
         plot.begin(time_axis(plot, view, whole_run=True), y_axis)
-        mark_shift(plot, view)
+        mark_events(plot, view)
         for seed, rates in enumerate(fan.rates):
             plot.curve(fan.trials, rates, look.faded(look.error, 0.4), Stroke.THIN, f"seed {seed}", "seeds")
         ahead = trials_on(plot.x_axis, view.experiment.length, 100, first=1)
@@ -149,15 +160,31 @@ class ManyRunsPanel(Panel):
         mark_promised_rate(plot, fan.significance)
         label_along(plot, band, ahead, limits[1], look.error, "theory")
 
-    def _draw_spread(self, fan: Fan, column: int, y_axis: Axis) -> None:
-        plot, rates = self.spread, fan.rates[:, column]
-        counts, edges = np.histogram(rates, _BARS, y_axis.ends)
-        plot.begin(
-            Axis(0, round_up(1.05 * counts.max()), "runs", whole), Axis(*y_axis.ends, "", y_axis.ticks)
-        )
-        name = f"runs at trial {fan.trials[column]}"
+    def _draw_spread(self, rates: Floats, name: str, delta: float, split: SplitSpread | None = None) -> None:
+        plot, y_axis = self.spread, self.plot.y_axis
+        counts, edges = np.histogram(rates, _BARS // (2 if split else 1), y_axis.ends)
+        fine = np.linspace(*y_axis.ends, 5 * len(counts) + 1)
+        law = 5 * len(rates) * split.shares(fine) if split else np.zeros(1)
+        top = round_up(1.05 * max(counts.max(), min(law.max(), len(rates))))
+        plot.begin(Axis(0, top, "runs", whole), Axis(*y_axis.ends, "", y_axis.ticks))
         plot.boxes((0, counts), (edges[:-1], edges[1:]), self.look.error, 0.55, name)
-        plot.horizontal(fan.significance, self.look.error, Stroke.THEORY)
+        plot.horizontal(delta, self.look.error, Stroke.THEORY)
+        if split:
+            middles = (fine[:-1] + fine[1:]) / 2
+            plot.curve(law, middles, self.look.ink, Stroke.THEORY, "Beta law")
+            flank = np.flatnonzero(law > law.max() / 5)[::-1][:15:3]
+            plot.label("Beta law", law[flank], middles[flank], self.look.ink, series="Beta law")
+
+
+def _split_reading(split: SplitSpread) -> str:
+    rates, law = split.rates, f"{'' if split.exact else 'about '}Beta({split.a:,g}, {split.b:,g})"
+    spread = f" ± {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
+    return (
+        f"After trial {split.after:,} the error rates are {percent(rates.mean(), 2)}{spread} (standard "
+        f"deviation). With {counted(split.calibration_size, 'calibration score')} and no ties, they follow "
+        f"{law}: ± {percent(split.deviation(), 2)}, or {percent(split.deviation(split.trials), 2)} when "
+        f"counted over {counted(split.trials, 'trial')}."
+    )
 
 
 def _reading(view: View, fan: Fan, column: int) -> str:

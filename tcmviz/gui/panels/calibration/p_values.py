@@ -4,17 +4,12 @@ import math
 
 import numpy as np
 
-from tcmviz.analysis.calibration.evidence import (
-    ALARM,
-    LOG10_ALARM,
-    capital_text,
-    histogram_evidence,
-    rate_evidence,
-)
+from tcmviz.analysis.calibration.evidence import capital_text, histogram_evidence, rate_evidence
 from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
 from tcmviz.analysis.calibration.intervals import binomial_band, shares_of
+from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
-from tcmviz.gui.panels.timeline import mark_shift, time_axis, trials_on
+from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, round_up
@@ -106,10 +101,10 @@ class IndependencePanel(_FeedbackPanel):
 
 
 def _martingale(axis: Axis, feedback: Feedback, scored: int) -> tuple[Ints, Floats]:
-    """Sampled trials, with that of the peak among them."""
+    """Sampled trials, with those of the peak and the restarts among them."""
     peak = feedback.first_reached(float(feedback.peaks[feedback.learned(scored)]))
     trials = trials_on(axis, scored, 400)
-    trials = np.union1d(trials, np.clip(peak or 0, trials[0], trials[-1]))
+    trials = np.union1d(trials, np.clip([peak or 0, *feedback.restarts], trials[0], trials[-1]))
     return trials, feedback.martingale[feedback.learned(trials)]
 
 
@@ -119,8 +114,8 @@ class MartingalePanel(_FeedbackPanel):
     explanation = (
         "A gambler, the composite jumper, starts with 1 and bets that feedback p-values will go on being "
         "small, or large. If the examples are exchangeable the game is fair, and the capital ever reaches "
-        f"{ALARM} in at most {level(1 / ALARM)} of runs. An alarm stands even if the capital falls again. "
-        f"δ plays no part.\n{_ABOUT_FEEDBACK}"
+        f"{ALARM} in at most {level(1 / ALARM)} of runs. An alarm stands even if the capital falls again, or "
+        f"a restart puts it back to 1. δ plays no part.\n{_ABOUT_FEEDBACK}"
     )
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
@@ -130,7 +125,7 @@ class MartingalePanel(_FeedbackPanel):
         others = [_martingale(x_axis, other.stats.feedback, other.scored) for other in audit.overlays]
         top = math.ceil(round_up(1.15 * max([2.5, logs.max(), *(values.max() for _, values in others)])))
         plot.begin(x_axis, Axis(-max(1, top / 20), top, "capital", power_of_ten))
-        mark_shift(plot, view)
+        mark_events(plot, view)
         plot.straight(LOG10_ALARM, 0, look.error, name="log10 of the alarm", series="theory")
         plot.horizontal(0, look.faint)
         label_along(plot, capital_text(logs[-1]), trials, logs, look.accent, "martingale", bold=True)

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QVBoxLayout
 
-from tcmviz.analysis.calibration.evidence import ALARM
 from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.engine.restarts import ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING

@@ -71,7 +71,11 @@ def draw_images(plot: Plot, scene: Scene) -> None:
 
 def _heading(scene: Scene, shown: int) -> str:
     if not shown:
-        return "no neighbours yet"
+        return (
+            "no neighbours yet"
+            if scene.view.experiment.predictor.k_symbol
+            else "its score uses no neighbours"
+        )
     experiment = scene.view.experiment
     key = f" (label: {distance_name(experiment)})" * (not scene.view.playing_fast)  # Else a blur of digits.
     if name := experiment.predictor.neighbours_name:

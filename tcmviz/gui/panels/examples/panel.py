@@ -6,10 +6,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from tcmviz.analysis.placement import Grid
+from tcmviz.engine.explain import neighbours_at
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
-from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, neighbours_at, region_legends
+from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, region_legends
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.support.arrays import Ints
 from tcmviz.workbench.playback import Phase
@@ -46,7 +47,7 @@ class ExamplesPanel(Panel):
     def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
         """The neighbours to mark, and the imagined object that they belong to, if any."""
         if (view.trace, view.trial) != self._searched:  # Not again for each δ of a drag.
-            self._neighbours, self._searched = neighbours_at(view), (view.trace, view.trial)
+            self._neighbours, self._searched = neighbours_at(view.trace, view.trial), (view.trace, view.trial)
         return self._neighbours, None
 
     def draw(self, view: View) -> None:

@@ -32,21 +32,24 @@ class Scene:
     """An imagined object on show in place of the trial's own."""
 
     @property
-    def _known_count(self) -> int:
-        count = int(self.view.trace.timetable.known[max(self.view.trial - 1, 0)])
+    def _known_part(self) -> tuple[int, int]:
+        """Where the dots start and stop among the labels learned."""
+        timetable, index = self.view.trace.timetable, max(self.view.trial - 1, 0)
+        stop, count = int(timetable.known[index]), int(timetable.remembered[index])
         # Nobody can see one dot arrive among a thousand, so quick playback adds them in batches.
-        return count - count % _DOTS_A_BATCH if self.view.playing_fast and count > MOST_DOTS else count
+        waiting = count % _DOTS_A_BATCH if self.view.playing_fast and count > MOST_DOTS else 0
+        return max(stop - count, stop - waiting - MOST_DOTS), stop - waiting
 
     @property
     def known(self) -> Ints:
         """The latest examples whose labels the predictor knows."""
-        timetable, count = self.view.trace.timetable, self._known_count
-        return timetable.taught[timetable.feedback_trials[max(count - MOST_DOTS, 0) : count]]
+        timetable = self.view.trace.timetable
+        return timetable.taught[timetable.feedback_trials[slice(*self._known_part)]]
 
     @property
     def known_key(self) -> object:
         """Equal while `known` is."""
-        return self.view.trace.timetable, self._known_count
+        return self.view.trace.timetable, self._known_part
 
     @property
     def newcomer(self) -> str:
@@ -66,14 +69,6 @@ class Scene:
     @property
     def shows_truth(self) -> bool:
         return self.probe is None and self.view.phase >= Phase.TRUE_LABEL
-
-
-def neighbours_at(view: View) -> Ints:
-    trace, index = view.trace, view.trial - 1
-    if index < 0 or trace.measure is None:
-        return np.zeros(0, dtype=np.int64)
-    bag_size = int(trace.timetable.known[index]) + 1
-    return trace.measure.neighbours(trace.stream.examples, trace.timetable.learned_at, index, bag_size)
 
 
 def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, opacity: float) -> None:

@@ -66,7 +66,7 @@ class SchedulePanel(Panel):
 
     def _mark_playhead(self, view: View, schedule: Schedule) -> None:
         if view.trial and view.experiment.predictor.k_schedule:
-            size = int(view.trace.timetable.known[view.trial - 1]) + 1
+            size = int(view.trace.timetable.remembered[view.trial - 1]) + 1
             k = schedule.at(size)
             self.plot.points(size, k, self.look.ink, 13, "ring")
             self.plot.label(f"now: K = {k:,} at n = {size:,}", size, k, self.look.ink)

@@ -1,6 +1,7 @@
 """Step 2: the scores that the new example changes."""
 
 from tcmviz.engine.explain import Explanation
+from tcmviz.gui.panels.why.calibration_scores import draw_calibration_scores
 from tcmviz.gui.panels.why.step import WhyPanel
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.text.abbreviation import short_names
@@ -14,10 +15,17 @@ class ChangesPanel(WhyPanel):
     title = "2  Whose scores change?"
     explanation = (
         "The new example joins the bag with its candidate label, and so becomes a neighbour of others. Their "
-        "scores are worked out again. Treating new and old alike is what makes the guarantee hold."
+        "scores are worked out again. Treating new and old alike is what makes the guarantee hold.\nA "
+        "model's scores do not change, so then this shows the calibration scores: those of the examples in "
+        "the bag, each with its true label. δ sets a threshold among them, and the region holds the labels "
+        "that score below it."
     )
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
+        if explanation.trace.experiment.predictor.has_fixed_scores:
+            self.retitle("2  The calibration scores")
+            return draw_calibration_scores(self.plot, explanation, significance)
+        self.retitle(self.title)
         plot, look, breakdown = self.plot, self.look, explanation.breakdown
         trace, changed = explanation.trace, explanation.changed
         room = max(int(plot.height() / (1.15 * plot.text_size("0")[1])), 2)
