@@ -57,7 +57,7 @@ class PanelArea(QWidget):
             return
         tab = tab_named(bench.tab)
         page = tab.page(bench.page)
-        self._show_banner(tab.banner)
+        self._show_banner(tab.banner if page.has_banner else None)
         if self.banner:
             self.banner.draw(view)
         self._column.activate()

@@ -18,6 +18,9 @@ def overview(reading: SweepResult) -> dict[str, list[str]]:
     for criterion in (UNCERTAIN, EMPTY, SIZE, reading.criterion, ERROR):
         estimate = reading.estimate(criterion)
         columns[criterion.title] = [with_interval(criterion, estimate, place) for place in places]
+        if criterion is reading.criterion and not plan.is_of_k:
+            start, means = reading.late_scores
+            columns[f"after {start:,}"] = [criterion.written(mean) for mean in means]
     columns["worst label"] = [
         f"“{shortened(name, 12)}” {percent(rate)}" for name, rate in reading.worst_labels
     ]

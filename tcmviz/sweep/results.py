@@ -137,6 +137,14 @@ class SweepResult:
         )
 
     @property
+    def late_scores(self) -> tuple[int, Floats]:
+        """The checkpoint nearest half way, and the criterion's means over the trials after it."""
+        ends = np.array([0, *self.plan.checkpoints])
+        totals = np.pad(self.history(self.criterion).mean, ((0, 0), (1, 0))) * ends
+        middle = int(np.abs(ends[:-1] - ends[-1] / 2).argmin())
+        return int(ends[middle]), np.maximum(totals[:, -1] - totals[:, middle], 0) / (ends[-1] - ends[middle])
+
+    @property
     def bounded_criterion(self) -> Criterion:
         """The criterion if theory bounds it, else the automatic one."""
         key = self.criterion.key if self.criterion.bound_name else AUTOMATIC

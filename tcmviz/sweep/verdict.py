@@ -15,6 +15,7 @@ from tcmviz.theory.promises import calibration, cure_for_uneven_labels, universa
 _MOST_LISTED = 6
 _ENOUGH_SEEDS = 10
 _NOTABLY_SMALLER = 0.9
+_NEGLIGIBLE = 0.005
 
 
 def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
@@ -120,13 +121,15 @@ def _on_few_seeds(reading: SweepResult) -> str:
 
 
 def _on_models(reading: SweepResult) -> str:
+    """A model's mean includes the trials before its first fit, so in a short run it may only seem poor."""
+    criterion, best, (start, late) = reading.criterion, reading.ranking.best, reading.late_scores
+    leader = int(late.argmin())
+    if not criterion.more_is_better and late[leader] < _NOTABLY_SMALLER * late[best] - _NEGLIGIBLE:
+        name, scores = reading.plan.settings[leader].name, map(criterion.written, late[[leader, best]])
+        return f"After trial {start:,}, “{name}” leads: {' against '.join(scores)}."
     length = reading.plan.experiment.length
-    predictors = [setting.experiment.predictor for setting in reading.plan.settings]
-    sentences = [
-        "Means include the trials before a model's first fit." * any(p.fit_sizes(length) for p in predictors),
-        f"Sweep its {symbol} next." if (symbol := predictors[reading.ranking.best].k_symbol) else "",
-    ]
-    return " ".join(filter(None, sentences))
+    fits = [size for each in reading.plan.settings for size in each.experiment.predictor.fit_sizes(length)]
+    return f"Means include the trials before a model's first fit, at {min(fits):,} labels." if fits else ""
 
 
 def _on_seeds(experiment: Experiment) -> str:
@@ -154,5 +157,16 @@ def _on_best(reading: SweepResult) -> str:
     if sizes[reading.ranking.best] == max(sizes) and not reading.rivals:
         return f"The best is the largest {plan.subject} tried: try larger."
     if best.k_schedule and not best.k_schedule.meets_condition_7:
-        return f"{reading.best.name} suits n = {length:,}. {universality(reading.best.experiment).text}."
+        promise = universality(reading.best.experiment).text
+        return f"{reading.best.name} suits n = {length:,}. {promise}.{_best_within_condition_7(reading)}"
     return ""
+
+
+def _best_within_condition_7(reading: SweepResult) -> str:
+    ranking, criterion = reading.ranking, reading.criterion
+    inside = [place for place, each in enumerate(reading.plan.schedules) if each.meets_condition_7]
+    if len(inside) < 2:
+        return ""
+    best = min(inside, key=lambda place: (not ranking.contenders[place], ranking.shortfall.mean[place]))
+    score = criterion.written(reading.estimate(criterion).mean[best])
+    return f" Within condition (7), {reading.plan.settings[best].name} leads with {score}."

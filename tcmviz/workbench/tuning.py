@@ -1,7 +1,7 @@
 """The Tuning tab's state: what to compare, and the study that belongs to the present experiment."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache, partial
@@ -20,21 +20,28 @@ from tcmviz.sweep.plan import (
     Plan,
     Setting,
     plan_for_k,
+    plan_for_landscape,
     plan_for_teachers,
     power_schedule,
     usual_k_powers,
     usual_k_values,
 )
+from tcmviz.sweep.predictors import plan_for_predictors, usual_predictors
 from tcmviz.sweep.results import Study, SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
 from tcmviz.workbench.bench import Workbench
 
 Family = Literal["constant", "power", "fixed"]
-"""Constants beside the default schedule, exponents, or constants for a predictor whose k cannot grow."""
+"""Constants and any schedules, exponents, or constants for a predictor whose k cannot grow."""
+Field = Literal["all", "unfitted", "own"]
+"""The predictors to compare: the usual ones, those that fit no model, or the variants of the one in use."""
+Values = tuple[float | Schedule, ...]
 
 MOST_SEEDS = 200
 MOST_VALUES = 16
 _CHEAP_SECONDS = 30
+_FITS_ARE_DEARER = 5
+"""Much of a fit holds the GIL, so it gains little from more cores and slows the window."""
 _WORK_BETWEEN_FRAMES_SECONDS = 0.4
 _CACHE_BYTES = 64 * 2**20
 _TEN_THOUSANDTHS = (*range(1, 10), *range(10, 100, 5), *range(100, 1000, 25), *range(100, 3000, 10))
@@ -64,7 +71,10 @@ class Tuning:
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._plan, self._teachers_plan = lru_cache(maxsize=2)(_plan), lru_cache(maxsize=1)(plan_for_teachers)
+        self._plan: Callable[..., Plan] = lru_cache(maxsize=4)(lambda make, *arguments: make(*arguments))
+        self._compared: tuple[Field, Plan] | None = None
+        self.given: Study | None = None
+        """A finished study to show, in place of any that the page would make."""
         self._worker = bench.worker("tuning")
         self.reset()
         self.refusal = ""
@@ -81,16 +91,27 @@ class Tuning:
         self.growing = False
         """Whether to sweep the exponent a, where the predictor has one."""
         self.seeds, self.criterion = DEFAULT_SEEDS, AUTOMATIC
-        self._typed: dict[Family, tuple[float, ...]] = {}
+        self.field: Field = "all"
+        self._typed: dict[Family, Values] = {}
 
     @property
     def form(self) -> tuple[object, ...]:
         """All that the user can choose about a study."""
-        return self.growing, self.seeds, self.criterion, self.values
+        return self.growing, self.field, self.seeds, self.criterion, self.values
 
     @property
     def of_teachers(self) -> bool:
         return self._bench.page == "teachers"
+
+    @property
+    def of_predictors(self) -> bool:
+        return self._bench.page == "predictors"
+
+    @property
+    def takes_values(self) -> bool:
+        """Whether the page sweeps values of K that the user can choose."""
+        is_typed = self._bench.page not in ("teachers", "predictors", "landscape")
+        return is_typed and bool(self._bench.wanted.predictor.k_symbol)
 
     @property
     def family(self) -> Family:
@@ -99,21 +120,27 @@ class Tuning:
         return "power" if self.growing else "constant"
 
     @property
-    def values(self) -> tuple[float, ...]:
-        usual = usual_k_powers if self.family == "power" else usual_k_values
-        return self._typed.get(self.family) or usual(self._bench.wanted)
+    def values(self) -> Values:
+        wanted, family = self._bench.wanted, self.family
+        usual = usual_k_powers(wanted) if family == "power" else usual_k_values(wanted)
+        # Constants stand beside the default schedule, which a recommendation would replace.
+        return self._typed.get(family) or ((*usual, Schedule()) if family == "constant" else usual)
 
-    def set_values(self, values: tuple[float, ...]) -> None:
+    def set_values(self, values: Values) -> None:
         """With none, go back to the usual ones."""
-        ordered = tuple(sorted(set(values)))
+        numbers = sorted(each for each in values if not isinstance(each, Schedule))
+        ordered = tuple(dict.fromkeys([*numbers, *values]))
         if len(ordered) > MOST_VALUES:
             raise Refusal(f"The plots have no room for {len(ordered)} values: type at most {MOST_VALUES}.")
-        _plan(self._bench.wanted, self.family, ordered)
+        _plan_for_values(self._bench.wanted, self.family, ordered)
         self._typed[self.family] = ordered
 
     def set_seeds(self, seeds: int) -> None:
         require_whole("The number of seeds", seeds, 1, MOST_SEEDS)
         self.seeds = seeds
+
+    def show(self, study: Study) -> None:
+        self.given, self.seeds, self.criterion = study, study.seeds, study.criterion
 
     @property
     def plan(self) -> Plan | None:
@@ -135,7 +162,7 @@ class Tuning:
         return max(done, running.fraction or 0.0) if running else done
 
     def follow(self) -> None:
-        """Catch up with the workbench, starting or pausing work. For every frame that shows the tab."""
+        """Catch up with the workbench, starting or pausing work. For every frame that shows a study."""
         self._collect()
         self._attempt = attempt = self._present_attempt()
         if attempt and attempt.state is State.RUNNING and (self._worker.wants(attempt) or self._has_theory):
@@ -187,18 +214,34 @@ class Tuning:
             attempt.state = State.FINISHED if finished else State.STOPPED
 
     def _present_attempt(self) -> _Attempt | None:
-        wanted = self._bench.wanted
+        self.refusal = ""
+        if self.given:
+            return _Attempt(self.given.plan, self.seeds, State.FINISHED, self.given)
         try:
-            plan = (
-                self._teachers_plan(wanted)
-                if self.of_teachers
-                else self._plan(wanted, self.family, self.values)
-            )
+            plan = self._present_plan()
         except Refusal as refusal:
             self.refusal = str(refusal)
             return None
-        self.refusal = ""
         return self._attempts.get_or_make((plan, self.seeds), partial(_new_attempt, plan, self.seeds))
+
+    def _present_plan(self) -> Plan:
+        wanted = self._bench.wanted
+        if self.of_predictors:
+            # Using the winner must not start another study, though the one in use before would drop out.
+            field, plan = self._compared or (None, None)
+            if not (
+                plan and field == self.field and any(each.experiment == wanted for each in plan.settings)
+            ):
+                plan = _plan_for_field(wanted, self.field)
+                self._compared = self.field, plan
+            return plan
+        if self.of_teachers:
+            return self._plan(plan_for_teachers, wanted)
+        if not wanted.predictor.k_symbol:
+            raise Refusal("This predictor has no K to sweep: the Predictors page compares it with others.")
+        if self.takes_values:
+            return self._plan(_plan_for_values, wanted, self.family, self.values)
+        return self._plan(plan_for_landscape, wanted)
 
     @property
     def _has_theory(self) -> bool:
@@ -215,16 +258,24 @@ class Tuning:
 
 
 def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
-    is_cheap = seconds_a_seed(plan) * seeds <= _CHEAP_SECONDS
+    fits = any(each.experiment.predictor.fit_sizes(plan.experiment.length) for each in plan.settings)
+    is_cheap = seconds_a_seed(plan) * seeds <= _CHEAP_SECONDS / (_FITS_ARE_DEARER if fits else 1)
     return _Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
 
 
-def _plan(experiment: Experiment, family: Family, values: tuple[float, ...]) -> Plan:
-    if family == "power":
-        return plan_for_k(experiment, map(power_schedule, values))
-    # Constants stand beside the default schedule, which a recommendation would replace.
-    growing = () if family == "fixed" else (Schedule(),)
-    return plan_for_k(experiment, [*map(int, values), *growing])
+def _plan_for_values(experiment: Experiment, family: Family, values: Values) -> Plan:
+    k_of = power_schedule if family == "power" else int
+    return plan_for_k(experiment, (each if isinstance(each, Schedule) else k_of(each) for each in values))
+
+
+def _plan_for_field(experiment: Experiment, field: Field) -> Plan:
+    own, usual = experiment.predictor, usual_predictors(experiment)
+    chosen = {
+        "all": usual,
+        "unfitted": [each for each in usual if each == own or not each.fit_sizes(experiment.length)],
+        "own": [each for each in usual if each.family == own.family],
+    }
+    return plan_for_predictors(experiment, chosen[field])
 
 
 def _continue(

@@ -1,5 +1,6 @@
 """What the Tuning tab's banner says."""
 
+from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.verdict import caveats, recommendation
 from tcmviz.text.wording import counted, level
 from tcmviz.workbench.bench import Workbench
@@ -10,10 +11,17 @@ def headline(tuning: Tuning) -> str:
     if tuning.reading:
         return recommendation(tuning.reading)
     if tuning.plan is None:
-        return "There is nothing to compare for this experiment."
+        return "The predictor in use has no K that this page can sweep."
     runs = counted(len(tuning.plan.settings) * tuning.seeds, "run")
     work = f"{runs} of {counted(tuning.plan.experiment.length, 'trial')}"
-    return f"Making {work}…" if tuning.state is State.RUNNING else f"Press Start to make {work}."
+    if tuning.state is State.RUNNING:
+        return f"Making {work}…"
+    minutes = round(seconds_a_seed(tuning.plan) * tuning.seeds / 60)
+    return (
+        f"Press Start to make {work}"
+        + f": roughly {counted(minutes, 'minute')} on one core" * (minutes > 0)
+        + "."
+    )
 
 
 def remarks(tuning: Tuning, bench: Workbench) -> str:
@@ -27,6 +35,6 @@ def remarks(tuning: Tuning, bench: Workbench) -> str:
         done = reading.study.seeds
         seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
         sentences += [f"{seeds}, {'95%' if done > 1 else 'no'} intervals.", *caveats(reading)]
-        if not tuning.of_teachers and all(each.experiment != bench.wanted for each in reading.plan.settings):
+        if tuning.takes_values and all(each.experiment != bench.wanted for each in reading.plan.settings):
             sentences.append("The predictor in use is not among these.")
     return " ".join(filter(None, sentences))

@@ -4,16 +4,18 @@ from time import sleep
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from tcmviz.cli.main import main
 from tcmviz.gui.controls.significance import STOPS
 from tcmviz.gui.settling import settle
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep import jobs
 from tcmviz.sweep.criteria import UNCERTAIN
+from tcmviz.sweep.verdict import slope_text
 from tcmviz.workbench import tuning as state
 from tcmviz.workbench.tuning import LEVELS, State, Tuning
 from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
 
-PAGES = ("sweep", "maps", "teachers", "schedule")
+PAGES = ("sweep", "maps", "landscape", "predictors", "teachers", "schedule")
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_re
     window.bench.set_significance(0.4)
     settle(window.bridge)
     assert mark(window.panel_area.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
-    pick(window, banner.controls[3].combo, "Observed fuzziness")
+    pick(window, banner.controls[4].combo, "Observed fuzziness")
     assert "Observed fuzziness, by K" in words_in(window)
     assert tuning.reading.study is study
 
@@ -142,12 +144,57 @@ def test_a_click_opens_the_very_run_in_live(open_tuning):
 
 def test_exponents_and_typed_values(open_tuning):
     window, banner, tuning = open_tuning()
-    family, values = banner.controls[:2]
+    family, values = banner.controls[1:3]
     pick(window, family.combo, "Exponent")
     type_into(window, values.box, "0.4; 0.25 0")
     assert [setting.value for setting in tuning.reading.plan.settings] == ["1", "n^0.25", "n^0.4"]
     type_into(window, values.box, "0.3, 7")
     assert "cannot be 7" in window.bench.notice.text and values.box.text() == "0, 0.25, 0.4"
+
+
+def test_any_schedules_can_be_typed_and_each_gap_has_its_slope(open_tuning):
+    window, banner, tuning = open_tuning(page="maps", data="wave", n=2000)
+    type_into(window, banner.controls[2].box, "3 1, 2 n^0.3; sqrt(n) / ln n")
+    assert banner.controls[2].box.text() == "1, 3, 2·n^0.3, n^0.5·(ln n)^-1"
+    texts = [getattr(each, "text", "") for each in window.panel_area.panel("gap").plot.marks]
+    assert f" K = 2·n^0.3\n slope {slope_text(tuning.reading, 2)}" in texts and "mean size" in words_in(
+        window
+    )
+
+
+def test_a_model_is_led_to_the_comparison_whose_winner_can_be_used(open_tuning):
+    window, banner, tuning = open_tuning(data="iris", model="logistic", train=10, size=(1100, 620))
+    tuning.field = "unfitted"
+    click(window, banner.compare_button)
+    study, best = tuning.reading.study, tuning.reading.best
+    assert window.bench.page == "predictors" and len(study.plan.settings) == 5 and not layout_problems(window)
+    click(window, banner.apply_button)
+    assert window.bench.wanted == best.experiment and tuning.reading.study is study
+    drag_in(window, window.panel_area.panel("predictors").plot, (0.01, -5))
+    worst = study.plan.settings[tuning.reading.estimate(UNCERTAIN).mean.argmax()]
+    assert (window.bench.tab, window.bench.wanted) == ("live", worst.experiment)
+
+
+def test_models_wait_to_be_asked_for_even_on_a_small_table(open_window):
+    window = open_window(tab="tuning", page="predictors", data="wine")
+    assert window.bench.part(Tuning).state is State.WAITING and "Press Start" in words_in(window)
+
+
+def test_a_cell_of_the_landscape_opens_its_schedule(open_tuning):
+    window, _, tuning = open_tuning(page="landscape", n=200)
+    plot, reading = window.panel_area.panel("landscape").plot, tuning.reading
+    assert any("meets condition (7)" in getattr(each, "text", "") for each in plot.marks)
+    drag_in(window, plot, (3, 4))
+    assert window.bench.wanted.predictor.schedule == Schedule(4, 0.3)
+    place = reading.plan.schedules.index(Schedule(4, 0.3))
+    assert window.bench.view.trace.uncertain().mean() == reading.by_seed(UNCERTAIN)[0, place]
+
+
+def test_the_schedule_page_runs_no_study(open_tuning, monkeypatch, tmp_path):
+    monkeypatch.setattr(state, "_continue", lambda *arguments: pytest.fail("A study was started."))
+    window, banner, tuning = open_tuning(page="schedule")
+    assert banner is None and tuning.plan is None and window.bench.notice is None
+    assert main(["figure", "--view", "tuning/schedule", "--n", "300", "-o", str(tmp_path / "k.png")]) == 0
 
 
 def test_the_ratio_is_swept_with_an_offer_of_the_vote(open_tuning):
@@ -194,7 +241,8 @@ def test_the_schedule_page_states_both_conditions(open_tuning, growth, statement
     ],
 )
 def test_every_page_reads_in_the_smallest_window(open_tuning, options):
-    window, _, _ = open_tuning(size=(1100, 620), **options)
+    window, _, tuning = open_tuning(size=(1100, 620), **options)
+    tuning.field = "unfitted"
     for page in PAGES:
         go_to(window, "tuning", page)
         assert layout_problems(window) == []

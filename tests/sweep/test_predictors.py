@@ -53,7 +53,17 @@ def test_own_estimators_and_measures_stand_beside_the_others_and_scores_share_pr
     reading = study.at(criterion="size")
     assert reading.by_seed("size")[0, 4] == tcmviz.run("iris", n=90, measure=far_out).sizes().mean()
     assert reading.by_seed("size")[0, 1] == tcmviz.run(study.plan.settings[1].experiment).sizes().mean()
-    assert "before a model's first fit" in " ".join(caveats(reading))
+    late = [tcmviz.run("iris", n=90, measure=far_out, seed=seed).sizes()[50:] for seed in (0, 1)]
+    assert (reading.late_scores[0], reading.late_scores[1][4]) == (50, pytest.approx(np.mean(late)))
+
+
+def test_a_model_that_only_starts_late_is_not_written_off():
+    study = tcmviz.sweep_predictors(
+        "breast-cancer", train=130, predictors=["vote", "logistic"], k_values=1, seeds=2
+    )
+    reading = study.at(criterion="fuzziness")
+    assert reading.best.name == "vote, K = 1"
+    assert "After trial 200, “logistic regression, lac, fit at 130” leads" in " ".join(caveats(reading))
 
 
 def test_estimators_of_one_class_are_told_apart_and_a_pipeline_is_one_predictor():

@@ -8,7 +8,7 @@ from tcmviz.gui.tabs.layout import Tab
 PURPOSES: dict[TabName, str] = {
     "live": "The TCM at work, trial by trial",
     "calibration": "Whether errors come at the promised rate",
-    "tuning": "Which K gives the fewest uncertain regions",
+    "tuning": "Which K, or which predictor, gives the fewest uncertain regions",
     "theory": "Where the success curve comes from",
 }
 

@@ -27,6 +27,7 @@ class Page:
     places: Sequence[Place]
     rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
     """Another arrangement of the same panels, where the view calls for one."""
+    has_banner: bool = True
 
     def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
         """If any of its panels are `enlarged`, they alone are stretched over the page."""
@@ -59,7 +60,7 @@ def _stretched(span: Span, among: list[Span]) -> Span:
 
 
 class Banner(QWidget):
-    """A strip above every page of a tab, as tall as its layout asks."""
+    """A strip above the pages of a tab, as tall as its layout asks."""
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()

@@ -1,9 +1,11 @@
-"""The Tuning tab: values of K, and teachers, compared over many seeds."""
+"""The Tuning tab: values of K, predictors and teachers, compared over many seeds."""
 
 from tcmviz.gui.panels.tuning.banner import TuningBanner
 from tcmviz.gui.panels.tuning.by_setting import CriterionPanel, DifferencesPanel, ErrorRatePanel
 from tcmviz.gui.panels.tuning.gap import GapPanel
+from tcmviz.gui.panels.tuning.landscape import LandscapePanel
 from tcmviz.gui.panels.tuning.maps import SignificanceMapPanel, TrialMapPanel
+from tcmviz.gui.panels.tuning.predictors import LearningCurvesPanel, PredictorsPanel
 from tcmviz.gui.panels.tuning.schedule import ConditionsPanel, LongRunPanel, SchedulePanel
 from tcmviz.gui.panels.tuning.teachers import TeacherCostPanel, TeacherErrorsPanel
 from tcmviz.gui.tabs.layout import Page, Place, Tab
@@ -31,6 +33,12 @@ TAB = Tab(
                 Place(GapPanel, _RIGHT),
             ),
         ),
+        Page("landscape", "Landscape", (Place(LandscapePanel),)),
+        Page(
+            "predictors",
+            "Predictors",
+            (Place(PredictorsPanel, (0, 0.68)), Place(LearningCurvesPanel, (0.68, 1))),
+        ),
         Page(
             "teachers", "Teachers", (Place(TeacherCostPanel, (0, 0.5)), Place(TeacherErrorsPanel, (0.5, 1)))
         ),
@@ -42,6 +50,7 @@ TAB = Tab(
                 Place(ConditionsPanel, _RIGHT, _UPPER),
                 Place(LongRunPanel, _RIGHT, _LOWER),
             ),
+            has_banner=False,
         ),
     ],
     TuningBanner,

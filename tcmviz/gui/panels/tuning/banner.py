@@ -1,4 +1,4 @@
-"""Above every page of the Tuning tab: what to compare, how far it has got, and what to use."""
+"""Above each page that shows a study: what to compare, how far it has got, and what to use."""
 
 import math
 from functools import partial
@@ -43,7 +43,7 @@ class TuningBanner(Banner):
         describe(self.progress, "Progress", "The share of the study's runs that are finished.")
         self.headline, self.remarks = Text(bold=True, lines=2), Text(size=theme.SMALL, tone="muted", lines=2)
         self.apply_button = push_button(
-            "Use", "Put the recommended value in force.", self._apply, primary=True
+            "Use", "Put the recommended value or predictor in force.", self._apply, primary=True
         )
         self.runs = QMenu(self)
         self.runs.aboutToShow.connect(self._list_runs)
@@ -56,6 +56,12 @@ class TuningBanner(Banner):
             self._use_vote,
             "link",
         )
+        self.compare_button = push_button(
+            "Compare predictors",
+            "Set it beside other models, scores, votes and ratios.",
+            self._compare,
+            primary=True,
+        )
         self._chooser: Chooser | None = None
         self._lay_out()
         bridge.ticked.connect(self._tick)
@@ -67,7 +73,7 @@ class TuningBanner(Banner):
         form.addWidget(self.start_button)
         form.addWidget(self.export_button)
         for row, text, *buttons in (
-            (verdict, self.headline, self.apply_button, self.open_button),
+            (verdict, self.headline, self.compare_button, self.apply_button, self.open_button),
             (notes, self.remarks, self.vote_button),
         ):
             row.addWidget(text, 1)
@@ -94,7 +100,9 @@ class TuningBanner(Banner):
         self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
         self.export_button.setEnabled(reading is not None)
         self.open_button.setEnabled(tuning.plan is not None)
-        self.vote_button.setVisible(self.bench.wanted.predictor.k_schedule is None and not tuning.of_teachers)
+        is_of_k = not (tuning.of_teachers or tuning.of_predictors)
+        self.vote_button.setVisible(is_of_k and self.bench.wanted.predictor.k_schedule is None)
+        self.compare_button.setVisible(is_of_k and not self.bench.wanted.predictor.k_symbol)
         self.headline.say(headline(tuning))
         self._remark(remarks(tuning, self.bench))
         self._offer(None if tuning.of_teachers else reading)
@@ -118,12 +126,13 @@ class TuningBanner(Banner):
         self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())
         if reading:
             in_use = reading.best.experiment == self.bench.wanted
-            self.apply_button.setText(f"{'Using' if in_use else 'Use'} {reading.best.name}")
+            name = reading.best.name if reading.plan.is_of_k else "the best"
+            self.apply_button.setText(f"{'Using' if in_use else 'Use'} {name}")
             self.apply_button.setAccessibleName(self.apply_button.text())
             self.apply_button.setEnabled(not in_use)
 
     def _tick(self) -> None:
-        if self.bench.tab == "tuning":
+        if not self.isHidden():
             self.progress.setValue(round(self.tuning.fraction * _PROGRESS_STEPS))
         else:
             self.tuning.pause()
@@ -135,6 +144,9 @@ class TuningBanner(Banner):
     def _apply(self) -> None:
         if self.tuning.reading:
             self.tuning.apply(self.tuning.reading.best)
+
+    def _compare(self) -> None:
+        self.bench.go_to("tuning", "predictors")
 
     def _use_vote(self) -> None:
         wanted = self.bench.wanted

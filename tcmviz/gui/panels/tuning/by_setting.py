@@ -3,15 +3,22 @@
 import numpy as np
 
 from tcmviz.gui import theme
-from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
+from tcmviz.gui.panels.tuning.study_panel import (
+    CLICK_HINT,
+    StudyPanel,
+    Target,
+    basis_of,
+    capitalised,
+    figures_of,
+)
 from tcmviz.gui.plotting.axes import Axis, Tick, share
 from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.sweep.verdict import with_interval
 from tcmviz.text.wording import level, number, percent, round_up, shortened
 from tcmviz.theory.promises import why_no_target
 
@@ -25,8 +32,9 @@ def colour_of(criterion: Criterion) -> str:
 
 
 def _varies_the_exponent(plan: Plan) -> bool:
-    """Otherwise it holds constants, which the default schedule may follow."""
-    return not all(schedule.is_constant for schedule in plan.schedules[:-1])
+    """Otherwise it holds constants, or schedules of any form."""
+    growing = [each for each in plan.schedules if each.grows]
+    return len(growing) > 1 and all(each == Schedule(1.0, each.power) for each in plan.schedules)
 
 
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
@@ -73,8 +81,7 @@ class _BySetting(StudyPanel):
         return Target(reading.plan.settings[index], self.words(reading, index))
 
     def words(self, reading: SweepResult, index: int) -> str:
-        criterion, estimate = self.shown(reading)
-        return f"{criterion.title} {with_interval(criterion, estimate, index)}"
+        return figures_of(reading, index, self.shown(reading)[0])
 
 
 class CriterionPanel(_BySetting):
@@ -100,8 +107,9 @@ class CriterionPanel(_BySetting):
         self.retitle(f"{capitalised(title)}, by {reading.plan.subject}")
         highest = max(reading.bound if criterion.bound_name else 0, beside.max(), 0.001)
         self.begin(reading, "share of trials" if other else title, highest)
-        last_apart = reading.plan.schedules and not _varies_the_exponent(reading.plan)
-        joined = estimate.mean[: -1 if last_apart else None]
+        joined, schedules = estimate.mean, reading.plan.schedules
+        if schedules and not _varies_the_exponent(reading.plan):
+            joined = np.where([each.is_constant for each in schedules], joined, np.nan)
         plot.curve(np.arange(len(joined)), joined, colour, Stroke.THIN)
         self.draw_estimate(reading, colour, criterion.title)
         if has_best:
@@ -116,7 +124,7 @@ class CriterionPanel(_BySetting):
         if criterion.bound_name:
             self._draw_bound(reading, colour)
         for place, setting in enumerate(reading.plan.settings):
-            if setting.experiment == self.bench.wanted:
+            if self.is_in_use(setting):
                 plot.vertical(place, look.muted)
                 plot.label("in use", place, plot.y_axis.at([0.98, 0.04]), look.muted)
 

@@ -1,7 +1,7 @@
 """The controls that say what a study compares."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
@@ -11,9 +11,10 @@ from tcmviz.gui.controls.bound import Choice, Control, Entry
 from tcmviz.gui.controls.number import NumberBox, NumberScale
 from tcmviz.gui.panels.tuning.study_panel import capitalised
 from tcmviz.gui.text import describe
+from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
 from tcmviz.text.wording import counted
-from tcmviz.workbench.tuning import Tuning
+from tcmviz.workbench.tuning import Field, Tuning
 
 _SEED_COUNTS = (1, 3, 5, 10, 20, 50, 100, 200)
 _CRITERIA: list[Entry] = [
@@ -25,16 +26,35 @@ _CRITERIA: list[Entry] = [
     *((capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()),
 ]
 _FAMILIES: list[Entry] = [
-    ("Constant K", False, "The same number of neighbours throughout a run."),
+    ("Values of K", False, "Constants, and any schedules such as 2*n^0.3 or sqrt(n)/ln(n)."),
     ("Exponent a", True, "K = n^a grows with the bag size n."),
 ]
+
+
+_FIELDS: list[Entry] = [
+    ("All predictors", "all", "Votes, ratios, and each model with each score."),
+    ("Without fitting models", "unfitted", "Votes, ratios and the one in use, which is quicker."),
+    ("Like the one in use", "own", "The predictor in use, with other scores or K."),
+]
+
+
+def field_choice(bridge: Bridge) -> Control:
+    tuning = bridge.bench.part(Tuning)
+
+    def read() -> tuple[list[Entry], object] | None:
+        return (_FIELDS, tuning.field) if tuning.of_predictors else None
+
+    def write(field: Field) -> None:
+        tuning.field = field
+
+    return Choice(bridge, "What to compare", "Which predictors run on the same seeds.", read, write)
 
 
 def family_choice(bridge: Bridge) -> Control:
     tuning = bridge.bench.part(Tuning)
 
     def read() -> tuple[list[Entry], object] | None:
-        if tuning.of_teachers:
+        if not tuning.takes_values:
             return None
         if tuning.family == "fixed":
             return [(f"The {bridge.bench.wanted.predictor.kind}'s k", False, "It cannot grow.")], False
@@ -43,7 +63,7 @@ def family_choice(bridge: Bridge) -> Control:
     def write(growing: bool) -> None:
         tuning.growing = growing
 
-    return Choice(bridge, "What to sweep", "Compare constants K, or exponents a of K = n^a.", read, write)
+    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = n^a.", read, write)
 
 
 def seeds_choice(bridge: Bridge) -> Control:
@@ -74,7 +94,10 @@ class ValuesBox(Control):
         self.box.setMaxLength(400)
         self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         describe(
-            self.box, "Values to compare", "Type values with commas between them, or none for the usual ones."
+            self.box,
+            "Values to compare",
+            "Type values with commas between them, or none for the usual ones. K may be a formula such as "
+            "2*n^0.3.",
         )
         self.box.editingFinished.connect(self._typed)
         self.hold(self.box)
@@ -82,20 +105,29 @@ class ValuesBox(Control):
     def _typed(self) -> None:
         if self.box.isModified():
             self.box.setModified(False)
-            is_power = self._tuning.family == "power"
-            scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
-            parts = re.findall(r"[^\s,;]+", self.box.text())
-            self.attempt(lambda: self._tuning.set_values(tuple(map(scale.parse, parts))))
+            self.attempt(lambda: self._tuning.set_values(tuple(self._values())))
+
+    def _values(self) -> Iterator[float | Schedule]:
+        """Spaces part numbers, but not the factors of a formula."""
+        is_power = self._tuning.family == "power"
+        scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
+        for part in re.split(r"[,;]", self.box.text()):
+            if "n" in part.lower() and not is_power:
+                yield Schedule.parse(part)
+            else:
+                yield from map(scale.parse, part.split())
 
     def sync(self) -> bool:
-        text = ", ".join(f"{value:.8g}" for value in self._tuning.values)
+        values = self._tuning.values
+        text = ", ".join(str(each) if isinstance(each, Schedule) else f"{each:.8g}" for each in values)
         if text != self.box.text() and not (self.box.hasFocus() and self.box.isModified()):
             self.box.setText(text)
             self.box.setCursorPosition(0)
-        return not self._tuning.of_teachers
+        return self._tuning.takes_values
 
 
 FORM: tuple[tuple[Callable[[Bridge], Control], int], ...] = (
+    (field_choice, 200),
     (family_choice, 125),
     (ValuesBox, 235),
     (seeds_choice, 110),

@@ -10,8 +10,9 @@ from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target,
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats
-from tcmviz.sweep.results import SweepResult
+from tcmviz.sweep.results import SLOPE_CHECKPOINTS, SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
+from tcmviz.sweep.verdict import slope_text
 from tcmviz.text.wording import percent, round_up
 from tcmviz.theory.promises import why_no_target
 
@@ -50,6 +51,7 @@ class GapPanel(StudyPanel):
     explanation = (
         "The share uncertain over the first n trials less S(δ), or once it is gone the amount by which the "
         "share empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. "
+        "Under each name is the slope b of gap ∝ n^b, with its 95% interval, fitted where the dashes run. "
         "The band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an "
         f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )
@@ -64,9 +66,8 @@ class GapPanel(StudyPanel):
         trials = np.array(reading.plan.checkpoints, dtype=float)
         first, last = math.floor(math.log10(trials[0])), math.log10(trials[-1])
         span = max(last - first, 1)
-        margin = max(
-            plot.text_size(each.name, bold=True)[0] for each in reading.plan.settings
-        ) + self.look.px(20)
+        texts = self._texts(reading)
+        margin = max(plot.text_size(text, bold=True)[0] for text in texts) + self.look.px(20)
         right = last + 1.03 * span * margin / max(plot.width() - margin - self.look.px(75), margin)
         ends = 10 ** (first - 0.03 * span), 10**right
         plot.begin(
@@ -77,29 +78,51 @@ class GapPanel(StudyPanel):
         plot.band(trials, low, high, self.look.label(best), 0.2, series=reading.plan.settings[best].name)
         for index in sorted(range(len(heights)), key=lambda each: each != best):
             self._draw_setting(reading, index, trials, heights[index])
-        self._write_names(reading, trials[-1], heights[:, -1])
-        self.legend.list_out([("○", self.look.muted, "may be 0")] if (gaps.low <= 0).any() else [])
+        self._write_names(reading, texts, trials[-1], heights[:, -1])
+        keys = {
+            ("┄", "slope"): np.isfinite(reading.slopes.mean).any(),
+            ("○", "may be 0"): (gaps.low <= 0).any(),
+        }
+        self.legend.list_out(
+            [(glyph, self.look.muted, words) for (glyph, words), shown in keys.items() if shown]
+        )
+
+    def _texts(self, reading: SweepResult) -> list[str]:
+        """Each slope goes under its name or, where there are too many for that, beside it."""
+        settings = reading.plan.settings
+        has_room = self.plot.height() > self.look.px(50 + 25 * len(settings))
+        slopes = (slope_text(reading, index) for index in range(len(settings)))
+        joint = "\n slope " if has_room else ": "
+        return [
+            f" {each.name}" + (slope and joint + slope) for each, slope in zip(settings, slopes, strict=True)
+        ]
 
     def _draw_setting(self, reading: SweepResult, index: int, trials: Floats, heights: Floats) -> None:
         plot, colour, name = self.plot, self.look.label(index), reading.plan.settings[index].name
         is_best, positive = index == reading.ranking.best, reading.gaps.mean[index] > ROUNDING_ERROR
         line, stroke = np.where(positive, heights, np.nan), Stroke.OBSERVED if is_best else Stroke.PLAIN
         plot.curve(trials, line, colour, stroke, f"{name}, log₁₀ of the gap", name)
+        fitted, slope = np.log10(trials[-SLOPE_CHECKPOINTS:]), reading.slopes.mean[index]
+        if np.isfinite(slope):
+            straight = heights[-SLOPE_CHECKPOINTS:].mean() + slope * (fitted - fitted.mean())
+            plot.curve(10**fitted, straight, self.look.muted, Stroke.THEORY, series=name)
         unsure = (reading.gaps.low[index] <= 0) | ~positive
         plot.points(trials[~unsure], heights[~unsure], colour, 5, series=name)
         plot.points(trials[unsure], heights[unsure], colour, 7, "ring", series=name)
 
-    def _write_names(self, reading: SweepResult, last_trial: float, ends: Floats) -> None:
+    def _write_names(self, reading: SweepResult, texts: list[str], last_trial: float, ends: Floats) -> None:
         """In the margin, in the order of the curves' ends, each tied to its own."""
         plot, axis, area = self.plot, self.plot.y_axis, self.plot.frame.area
-        size = min(theme.SMALL, area.height() / (1.25 * len(ends) * self.look.scale))
-        line = plot.text_size("0", size)[1] / area.height() * (axis.high - axis.low)
+        tallest = max(texts, key=lambda text: text.count("\n"))
+        lines = len(ends) * (1 + tallest.count("\n"))
+        size = min(theme.SMALL, int(area.height() / (1.25 * lines * self.look.scale)) or 1)
+        line = plot.text_size(tallest, size)[1] / area.height() * (axis.high - axis.low)
         left = plot.frame.value_at(plot.frame.point(last_trial, 0) + QPointF(self.look.px(14), 0))[0]
         for index, height in enumerate(_spread(ends, axis.low + line / 2, axis.high - line / 2, line)):
             colour, name = self.look.label(index), reading.plan.settings[index].name
             plot.curve([last_trial, left], [ends[index], height], colour, Stroke.THIN, series=name)
             bold = index == reading.ranking.best
-            plot.text(f" {name}", left, height, self.look.readable(colour), (0, 0.5), size, bold, name)
+            plot.text(texts[index], left, height, self.look.readable(colour), (0, 0.5), size, bold, name)
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
         frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
@@ -108,4 +131,5 @@ class GapPanel(StudyPanel):
         down[[not self.plot.shows(each.name) for each in reading.plan.settings]] = np.inf
         index, column = divmod(int(np.hypot(across, down).argmin()), len(trials))
         words = f"a gap of {percent(gaps[index, column], 2)} at n = {trials[column]:,}"
-        return Target(reading.plan.settings[index], words, trials[column])
+        slope = slope_text(reading, index)
+        return Target(reading.plan.settings[index], words + (slope and f", slope {slope}"), trials[column])

@@ -24,6 +24,7 @@ _PIXELS = np.array(
     dtype=np.uint32,
 )
 _DARK_BELOW = 0.45
+_CELL_TYPE_SIZES = (theme.SMALL, 11, 10, 9)
 _SCALE_WIDTH, _AXES_WIDTH = 92, 70
 
 
@@ -48,17 +49,18 @@ class ColourScale:
 
 
 def _pixels(heights: Floats) -> NDArray[np.uint32]:
-    """The first row goes at the bottom."""
-    return np.asarray(_PIXELS[(heights[::-1] * (len(_PIXELS) - 1)).round().astype(int)])
+    """The first row goes at the bottom. NaN is left blank."""
+    shades = _PIXELS[np.nan_to_num(heights * (len(_PIXELS) - 1)).round().astype(int)]
+    return np.where(np.isnan(heights), np.uint32(packed(theme.current().paper)), shades)[::-1].copy()
 
 
 def draw_heat_map(plot: Plot, columns: Axis, rows: Axis, values: Floats, scale: ColourScale) -> None:
-    """Cells are centred on whole numbers from 0, and each axis spans its cells."""
+    """Cells are centred on whole numbers from 0, and each axis spans its cells. There may be room above."""
     look = theme.current()
     room = max(plot.width() - look.px(_SCALE_WIDTH + _AXES_WIDTH), 1)
     margin = values.shape[1] * look.px(_SCALE_WIDTH) / room
     plot.begin(replace(columns, high=columns.high + margin), rows)
-    plot.picture(_pixels(scale.heights(values)), (columns.low, columns.high), (rows.low, rows.high), values)
+    plot.picture(_pixels(scale.heights(values)), columns.ends, (-0.5, len(values) - 0.5), values)
     # The scale keeps its place while the cells are zoomed.
     across, up = plot.x_axis, plot.y_axis
     edge = 1 - margin / (across.unzoomed.high - across.unzoomed.low)
@@ -69,6 +71,17 @@ def draw_heat_map(plot: Plot, columns: Axis, rows: Axis, values: Floats, scale: 
         plot.text(
             scale.written(scale.value_at(height)), words, float(up.at(height)), look.muted, (0, 1 - height)
         )
+
+
+def write_cells(plot: Plot, texts: dict[tuple[int, int], str], values: Floats, scale: ColourScale) -> None:
+    """In the largest type that fits them all, or not at all."""
+    room = plot.frame.point(1, 0) - plot.frame.point(0, 1)
+    for size in _CELL_TYPE_SIZES:
+        width, height = np.max([plot.text_size(text, size) for text in texts.values()], axis=0)
+        if width < room.x() - 2 and height < room.y():
+            for (row, column), text in texts.items():
+                plot.text(text, column, row, scale.ink_on(values[row, column]), size=size)
+            return
 
 
 def cell_at(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int] | None:

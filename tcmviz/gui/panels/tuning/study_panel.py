@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.sweep.criteria import SIZE, Criterion
 from tcmviz.sweep.plan import Setting
 from tcmviz.sweep.results import SweepResult
+from tcmviz.sweep.verdict import with_interval
 from tcmviz.text.wording import counted, level
 from tcmviz.workbench.tuning import State, Tuning
 from tcmviz.workbench.view import View
@@ -33,6 +35,12 @@ class Target:
 def basis_of(reading: SweepResult) -> str:
     """For an axis title, so that an exported panel says what it rests on."""
     return f"{counted(reading.study.seeds, 'seed')}, δ = {level(reading.significance)}"
+
+
+def figures_of(reading: SweepResult, index: int, criterion: Criterion) -> str:
+    """One setting's score and its mean region size, with their intervals."""
+    shown = dict.fromkeys([criterion, SIZE])
+    return ", ".join(f"{each.title} {with_interval(each, reading.estimate(each), index)}" for each in shown)
 
 
 def capitalised(text: str) -> str:
@@ -64,6 +72,9 @@ class StudyPanel(Panel):
         else:
             self.plot.begin()
             self.plot.message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
+
+    def is_in_use(self, setting: Setting) -> bool:
+        return setting.experiment == self.bench.wanted and not self.tuning.given
 
     def draw_reading(self, reading: SweepResult) -> None:
         raise NotImplementedError

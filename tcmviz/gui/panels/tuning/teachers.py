@@ -4,17 +4,20 @@ from itertools import product
 
 import numpy as np
 
-from tcmviz.gui import theme
-from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
-from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, capitalised
+from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map, write_cells
+from tcmviz.gui.panels.tuning.study_panel import (
+    CLICK_HINT,
+    StudyPanel,
+    Target,
+    basis_of,
+    capitalised,
+    figures_of,
+)
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import ERROR, Criterion
 from tcmviz.sweep.plan import teacher_grid
 from tcmviz.sweep.results import SweepResult
-from tcmviz.sweep.verdict import with_interval
-
-_CELL_TYPE_SIZES = (theme.SMALL, 11, 10, 9)
 
 
 class _TeacherMap(StudyPanel):
@@ -40,25 +43,18 @@ class _TeacherMap(StudyPanel):
         self._write_cells(criterion, means, margins.reshape(means.shape), scale)
 
     def _write_cells(self, criterion: Criterion, means: Floats, margins: Floats, scale: ColourScale) -> None:
-        plot, texts = self.plot, {}
-        for cell in product(*map(range, means.shape)):
+        texts = {}
+        for cell in product(range(means.shape[0]), range(means.shape[1])):
             margin = f"{100 * margins[cell]:.1f}" if criterion.is_share else f"{margins[cell]:.2g}"
             texts[cell] = criterion.written(means[cell]) + ("" if np.isnan(margins[cell]) else f"\n±{margin}")
-        room = plot.frame.point(1, 0) - plot.frame.point(0, 1)
-        for size in _CELL_TYPE_SIZES:
-            width, height = np.max([plot.text_size(text, size) for text in texts.values()], axis=0)
-            if width < room.x() - 2 and height < room.y():
-                for (row, column), text in texts.items():
-                    plot.text(text, column, row, scale.ink_on(means[row, column]), size=size)
-                return
+        write_cells(self.plot, texts, means, scale)
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
         lags, lazinesses = teacher_grid(reading.plan.experiment.length)
         if (cell := cell_at(x, y, (len(lags), len(lazinesses)))) is None:
             return None
         index, criterion = cell[0] * len(lazinesses) + cell[1], self.criterion_of(reading)
-        score = with_interval(criterion, reading.estimate(criterion), index)
-        return Target(reading.plan.settings[index], f"{criterion.title} {score}")
+        return Target(reading.plan.settings[index], figures_of(reading, index, criterion))
 
 
 class TeacherCostPanel(_TeacherMap):
