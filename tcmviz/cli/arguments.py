@@ -12,6 +12,7 @@ from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
 from tcmviz.formats.destination import FileKind, require_destination, tables_of
 from tcmviz.formats.saved.files import EXPERIMENT, is_experiment_file, load_session
+from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.saved.tables import with_table_found
 from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
@@ -103,8 +104,16 @@ def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, se
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:
     """The saved experiment, if any, with the options laid over it. A new session stands at its last trial."""
-    saved = load_session(Path(arguments.file)) if is_saved_experiment(arguments.file) else None
-    return laid_over(saved, options or options_from(arguments), progress)
+
+    def read_again(session: Session) -> Session:
+        session, notices = with_tables_read_again(session, progress)
+        if notices:
+            print_report(notices)
+        return session
+
+    saved = read_again(load_session(Path(arguments.file))) if is_saved_experiment(arguments.file) else None
+    # Once more, for a table that the options have located.
+    return read_again(laid_over(saved, options or options_from(arguments), progress))
 
 
 def laid_over(saved: Session | None, options: Given, progress: Progress) -> Session:

@@ -11,9 +11,7 @@ from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
 
 if TYPE_CHECKING:
-    from tcmviz.data.tables.reader import TableReading
-
-    pass
+    from tcmviz.data.tables.reader import TableFile, TableReading
 
 _loaded: Cache[Finite, Dataset] = Cache(300 * 2**20, lambda dataset: dataset.objects.nbytes)
 
@@ -33,14 +31,17 @@ class TableMoved(Refusal):
         return type(self), (self.table, self.changed)
 
 
-def open_table(path: Path, choices: ImportChoices, progress: Progress) -> tuple[Table, "TableReading"]:
+def open_table(
+    file: "Path | TableFile", choices: ImportChoices, progress: Progress
+) -> tuple[Table, "TableReading"]:
     """Read a file, and make the source that stands for exactly what was read."""
-    from tcmviz.data.tables.reader import read_table
+    from tcmviz.data.tables.reader import TableFile
 
-    reading = read_table(path, choices, progress)
+    file = TableFile(file) if isinstance(file, Path) else file
+    reading = file.read(choices, progress)
     facts = Arrays(reading.dataset).facts
     shape = (len(reading.dataset.rows), facts.features, facts.images, facts.labels, facts.repeats)
-    table = Table(str(path.resolve()), reading.sha256, reading.choices, *shape)
+    table = Table(str(file.path.resolve()), reading.sha256, reading.choices, *shape)
     _loaded.put(table, reading.dataset)
     return table, reading
 

@@ -47,9 +47,11 @@ class Options(TypedDict, total=False):
 
     label: Annotated[str | int, Option("table", "the label column, by name or by number from 1", "COLUMN")]
     features: Annotated[Sequence[str | int], Option("table", "the feature columns, likewise", "A,B")]
+    categorical: Annotated[Sequence[str | int], Option("table", "columns to read as categories", "A,B")]
     header: Annotated[bool, Option("table", "whether the first row names the columns")]
     separator: Annotated[str, Option("table", "one character, 'tab' or 'space'", "S")]
     decimal: Annotated[str, Option("table", "'.' or ','", "MARK")]
+    encoding: Annotated[str, Option("table", "a text's encoding, such as utf-8 or cp1252", "NAME")]
     sheet: Annotated[str | int, Option("table", "a workbook's sheet", "NAME")]
     keep_case: Annotated[bool, Option("table", "keep labels such as Yes and yes apart")]
     images: Annotated[bool, Option("table", "whether rows are square pictures")]

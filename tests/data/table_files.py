@@ -1,9 +1,12 @@
 """One small table, and ways to write and read it, shared by the tests of the table reader."""
 
+from pathlib import Path
+
 from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.reader import read_table
+from tcmviz.data.tables.reader import TableFile
 from tcmviz.support.progress import Progress
 
+CASES = Path(__file__).parents[1] / "fixtures" / "cases"
 HEIGHTS = [1.5, 0.25, -3.5, 4.75, 2.125, 6.5, 7.1, 8.2, 9.3, 10.4, 11.6, 12.7]
 MASSES = [310, 1200, 45, 87, 960, 12, 530, 77, 201, 404, 650, 38]
 OBJECTS = [[height, mass] for height, mass in zip(HEIGHTS, MASSES, strict=True)]
@@ -30,7 +33,11 @@ def assert_is_sample(dataset):
 def read(folder, content, name="table.csv", **choices):
     path = folder / name
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_table(path, ImportChoices(**choices), Progress())
+    return TableFile(path).read(ImportChoices(**choices), Progress())
+
+
+def read_case(name, **choices):
+    return TableFile(CASES / name).read(ImportChoices(**choices), Progress())
 
 
 def read_columns(folder, columns, **choices):

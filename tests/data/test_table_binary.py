@@ -2,9 +2,12 @@
 
 import datetime
 import io
+import json
+import tempfile
 import zipfile
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import openpyxl
 import pytest
@@ -12,7 +15,17 @@ import pytest
 from tcmviz.data.tables.arrays import dataset_from_arrays
 from tcmviz.data.tables.preview import NeedsChoice
 from tcmviz.errors import Refusal
-from tests.data.table_files import HEIGHTS, LABELS, NAMES, OBJECTS, ROWS, assert_is_sample, read, report
+from tests.data.table_files import (
+    HEIGHTS,
+    LABELS,
+    NAMES,
+    OBJECTS,
+    ROWS,
+    assert_is_sample,
+    read,
+    report,
+    sample_text,
+)
 
 WORDS = [NAMES[label] for label in LABELS]
 
@@ -59,11 +72,23 @@ def npz(**arrays):
     return file.getvalue()
 
 
+def parquet(query):
+    with tempfile.TemporaryDirectory() as folder:
+        duckdb.sql(query).write_parquet(f"{folder}/t")
+        return Path(folder, "t").read_bytes()
+
+
 FILES = {
     "xlsx": xlsx(Trees=ROWS),
     "xls": (Path(__file__).parent / "fixtures" / "trees.xls").read_bytes(),
     "ods": ods(ROWS),
     "npz": npz(X=OBJECTS, y=WORDS),
+    "other.npz": npz(classes=NAMES, targets=WORDS, data=OBJECTS),
+    "zip": zipped({"README.txt": "Trees", "__MACOSX/._t.csv": "", "t.names": "", "in/t.csv": sample_text()}),
+    "parquet": parquet(
+        f"FROM (VALUES {', '.join(str(tuple(row)) for row in ROWS[1:])}) AS t({', '.join(ROWS[0])})"
+    ),
+    "jsonl": "".join(json.dumps(dict(zip(ROWS[0], row, strict=True))) + "\n" for row in ROWS[1:]).encode(),
 }
 
 
@@ -110,9 +135,10 @@ def test_a_sheet_with_a_margin_dates_booleans_and_an_error(tmp_path):
     [
         (npz(X=np.array([{}, {}]), y=[0, 1]), "never loaded"),
         (npz(data=OBJECTS), "holds 'data', not X and y"),
-        (zipped({"table.csv": "x,y"}), "unpack it"),
+        (npz(a=OBJECTS, b=OBJECTS, c=LABELS), "holds 'a', 'b', 'c', not X and y"),
+        (zipped({"a.csv": "x,y", "b.csv": "x,y"}), "holds 'a.csv', 'b.csv', not one table: unpack it"),
     ],
-    ids=["pickle", "other names", "zip"],
+    ids=["pickle", "no vector", "two matrices", "zip"],
 )
 def test_other_archives_are_refused(tmp_path, content, message):
     with pytest.raises(Refusal, match=message):
@@ -137,38 +163,23 @@ def test_gaps_in_arrays_are_filled_and_reported():
     assert np.isinf(objects[4])
 
 
-def test_a_data_frame_keeps_its_names_and_categories():
-    class Frame(list):
-        columns = ("height", "colour")
-
-    dataset = dataset_from_arrays(Frame(zip(HEIGHTS, ["red", "blue"] * 6, strict=True)), WORDS)
-    assert dataset.feature_names == ("height", "colour = blue", "colour = red")
-    assert dataset.objects[0].tolist() == [1.5, 0, 1]
-
-
-def test_the_label_is_no_feature_when_the_whole_frame_is_given():
-    class Frame(list):
-        columns = ("height", "kind")
-
-    class Series(list):
-        name = "kind"
-
-    with pytest.warns(UserWarning, match="a copy of y.*'kind'"):
-        dataset = dataset_from_arrays(Frame(zip(HEIGHTS, WORDS, strict=True)), Series(WORDS))
-    assert dataset.feature_names == ("height",)
-
-
-def test_rows_indexed_in_different_orders_are_refused():
-    class Index(list):
-        equals = list.__eq__
-
-    class Series(list):
-        pass
-
-    heights, labels = Series(HEIGHTS), Series(LABELS)
-    heights.index, labels.index = Index(range(12)), Index(reversed(range(12)))
-    with pytest.raises(Refusal, match="different orders"):
-        dataset_from_arrays(heights, labels)
+def test_typed_records_of_every_kind(tmp_path):
+    query = """SELECT 100 - i AS __index_level_0__, i % 3 = 0 AS flag, (i / 7)::FLOAT AS ratio,
+        (i / 4)::DECIMAL(5, 2) AS price, CASE WHEN i > 0 THEN i * i % 11 END AS gappy,
+        DATE '2024-01-01' + i::INT AS day, [i, 1] AS pair, i % 2 AS target FROM range(12) AS t(i)"""
+    reading = read(tmp_path, parquet(query))
+    assert reading.dataset.feature_names == ("flag = false", "flag = true", "ratio", "price", "gappy")
+    assert reading.dataset.objects[1].tolist() == pytest.approx([1, 0, 1 / 7, 0.25, 1])
+    assert reading.dataset.label_names == ("0", "1") and "'gappy' 1" in report(reading)
+    lines = [
+        '{"x": 1.5, "label": "a"}',
+        '{"label": "b", "x": "2.5", "z": {"deep": 1}}',
+        '{"x": 4, "label": 7}',
+    ]
+    dataset = read(tmp_path, "\n".join(lines * 2)).dataset
+    assert (dataset.objects[:3].tolist(), dataset.label_names) == ([[1.5], [2.5], [4]], ("7", "a", "b"))
+    with pytest.raises(Refusal, match="JSON Lines file is damaged"):
+        read(tmp_path, "\n".join([*lines, '{"x": ']))
 
 
 def test_strings_may_have_decimal_commas():
@@ -184,7 +195,10 @@ def test_strings_may_have_decimal_commas():
         ([], [], "no rows"),
         (np.ones((2, 3, 4)), [0, 1], "X has shape"),
         (OBJECTS, OBJECTS, "y has shape"),
-        (OBJECTS, HEIGHTS, "continuous measurement: pass"),
+        (OBJECTS, HEIGHTS, "continuous measurement: give classes as y"),
+        (range(400), [*range(200)] * 2, "limit of 100 labels: merge some, or give classes as y"),
+        (range(200), range(200), "limit of 100 labels"),
+        ([[1, 2], [3, -1e151]], [0, 1], "'x2' passes the limit of ±1e150 in row 2"),
         ([1j, 2j], [0, 1], "complex"),
     ],
 )

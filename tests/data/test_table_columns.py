@@ -6,7 +6,7 @@ import pytest
 from tcmviz.data.labels import ordered_labels
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.preview import NeedsChoice
-from tcmviz.data.tables.reader import read_table
+from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
 from tests.data.table_files import HEIGHTS, LABELS, MASSES, read, read_columns, report, sample_text
@@ -39,15 +39,12 @@ def test_labels_are_ordered_by_value_or_alphabetically():
 def test_label_spellings(tmp_path, typed, names):
     reading = with_labels(tmp_path, typed)
     assert reading.dataset.label_names == names
-    assert reading.preview.unlabelled_rows == 0
+    assert len(reading.dataset.rows) == reading.preview.row_count
 
 
 def test_merging_is_reported_and_can_be_undone(tmp_path):
     typed = ["Yes", "yes", "Yes", "no", "no "]
-    assert with_labels(tmp_path, typed).preview.merged_labels == (
-        ("no", ("no", "no ")),
-        ("Yes", ("Yes", "yes")),
-    )
+    assert "'no' ('no', 'no '), 'Yes' ('Yes', 'yes')" in report(with_labels(tmp_path, typed))
     assert with_labels(tmp_path, typed, keep_case=True).dataset.label_names == ("no", "no␣", "Yes", "yes")
 
 
@@ -208,7 +205,7 @@ def test_senseless_choices_cannot_be_made(choice):
     ],
 )
 def test_public_tables(shared, name, label, counts):
-    reading = read_table(shared / "data" / "tables" / name, ImportChoices(label=label), Progress())
+    reading = TableFile(shared / "data" / "tables" / name).read(ImportChoices(label=label), Progress())
     assert dict(reading.preview.label_counts) == counts
     assert reading.preview.row_count == sum(counts.values())
     assert reading.preview.label == reading.preview.label_candidates[0]
@@ -218,7 +215,7 @@ def test_public_tables(shared, name, label, counts):
 
 def test_usps_opens_as_pictures(shared):
     paths = [shared / "data" / "usps" / name for name in ("zip.train.gz", "zip.test.gz")]
-    parts = [read_table(path, ImportChoices(), Progress()).dataset for path in paths]
+    parts = [TableFile(path).read(ImportChoices(), Progress()).dataset for path in paths]
     assert [(part.objects.shape, part.image_side) for part in parts] == [((7291, 256), 16), ((2007, 256), 16)]
     counts = sum(np.bincount(part.labels) for part in parts)
     assert counts.tolist() == [1553, 1269, 929, 824, 852, 716, 834, 792, 708, 821]

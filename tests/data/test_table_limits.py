@@ -2,15 +2,17 @@
 
 import gzip
 import random
+import tempfile
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from tcmviz.data.tables import files, reader
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.support.progress import Progress
-from tests.data.table_files import ROWS, read, sample_text
+from tests.data.table_files import ROWS, read, report, sample_text
 
 DEBRIS = [
     *",;\t |\"'\n\r#\\\x00\x01\ufeff−%$é٣²",
@@ -60,7 +62,7 @@ def outcome(folder, seed):
     dataset = reading.dataset
     assert np.isfinite(dataset.objects).all(), seed
     assert dataset.objects.shape == (len(dataset.labels), len(dataset.feature_names)), seed
-    assert len(dataset.rows) + reading.preview.unlabelled_rows == reading.preview.row_count, seed
+    assert (len(dataset.rows) < reading.preview.row_count) == ("no label:" in report(reading)), seed
     assert all(line.isprintable() for line in reading.preview.lines()), seed
     return "read"
 
@@ -93,7 +95,7 @@ def test_the_limit_on_bytes_applies_after_unpacking(tmp_path, monkeypatch):
 def test_a_missing_file_or_a_folder_is_refused(tmp_path):
     for path, message in ((tmp_path / "absent.csv", "does not exist"), (tmp_path, "is not a file")):
         with pytest.raises(Refusal, match=message):
-            reader.read_table(path, ImportChoices(), Progress())
+            reader.TableFile(path).read(ImportChoices(), Progress())
 
 
 @pytest.mark.parametrize("stage", ["Reading the cells", "Telling numbers from text", "Building the examples"])
@@ -106,15 +108,21 @@ def test_reading_can_be_cancelled(tmp_path, stage):
 
     path = tmp_path / "table.csv"
     path.write_text(sample_text())
-    reader.forget_latest_table()
     with pytest.raises(Cancelled):
-        reader.read_table(path, ImportChoices(), Impatient())
+        reader.TableFile(path).read(ImportChoices(), Impatient())
 
 
 def test_other_features_need_no_second_parse_but_a_changed_file_does(tmp_path, monkeypatch):
-    choices = read(tmp_path, sample_text()).choices
+    choices, file = read(tmp_path, sample_text()).choices, reader.TableFile(tmp_path / "table.csv")
+    file.read(ImportChoices(), Progress())
     with monkeypatch.context() as patch:
-        patch.delattr(reader, "_parse")
-        layout = {"separator": choices.separator, "header": choices.header, "decimal": choices.decimal}
-        assert read(tmp_path, sample_text(), features=("mass",), **layout).dataset.feature_names == ("mass",)
-    assert read(tmp_path, sample_text(ROWS[:-1])).preview.row_count == 11
+        patch.delattr(reader, "unpacked")
+        assert file.read(replace(choices, features=("mass",)), Progress()).dataset.feature_names == ("mass",)
+    file.path.write_text(sample_text(ROWS[:-1]))
+    assert file.read(choices, Progress()).preview.row_count == 11
+
+
+def test_the_private_copy_goes_with_the_reading(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    assert read(tmp_path, sample_text()).preview.row_count and not list(scratch.iterdir())

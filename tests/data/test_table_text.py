@@ -1,7 +1,9 @@
 """Text tables as people save them."""
 
+import bz2
 import gzip
 import hashlib
+import lzma
 import re
 
 import msgspec
@@ -10,7 +12,6 @@ import pytest
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.preview import NeedsChoice
-from tcmviz.data.tables.reader import forget_latest_table
 from tcmviz.errors import Refusal
 from tests.data.table_files import LABELS, OBJECTS, assert_is_sample, read, report, sample_text
 
@@ -82,7 +83,10 @@ SAVED_FORMS = {
     "header numbered from 1": "1,2,3\n" + NO_HEADER,
     "wavelengths as header": "400.5,410.2,class\n" + NO_HEADER,
     "identifiers, no header": joined(*(f"{842_302 + 7_919 * i**2},{row}" for i, row in enumerate(BODY))),
-    "Weka": "@relation trees\n@attribute kind {elm,oak}\n@data\n" + NO_HEADER,
+    "code fences": f"```csv\n{CLEAN}```\n",
+    "single quotes": re.sub(r"[^,\n]+", r"'\g<0>'", CLEAN),
+    "bz2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
     "markdown": joined(f"|{HEADER}|", "|---|---|---|", *(f"|{row}|" for row in BODY)).replace(",", " | "),
 }
 
@@ -96,8 +100,14 @@ def test_every_saved_form_gives_the_clean_dataset(tmp_path, form):
 def test_explicit_choices_survive_saving_and_read_the_same(tmp_path, form):
     first = read(tmp_path, SAVED_FORMS[form])
     saved = msgspec.json.decode(msgspec.json.encode(first.choices), type=ImportChoices)
-    assert [field for field in saved.__struct_fields__ if getattr(saved, field) is None] == ["sheet"]
-    forget_latest_table()
+    assert None not in (
+        saved.label,
+        saved.features,
+        saved.header,
+        saved.separator,
+        saved.decimal,
+        saved.encoding,
+    )
     again = read(tmp_path, SAVED_FORMS[form], **msgspec.structs.asdict(saved))
     assert_is_sample(again.dataset)
     assert again.preview == first.preview
@@ -167,11 +177,30 @@ def test_late_cells_are_neither_rounded_nor_dropped(tmp_path):
 
 
 def test_a_comma_with_two_readings_is_asked_about(tmp_path):
-    text = "x;label\n1,234;a\n5,678;b\n12;a\n"
+    text = "x\tlabel\n1,234\ta\n5,678\tb\n12\ta\n"
     with pytest.raises(NeedsChoice, match=r"'1,234' in data row 1 \(line 2\).*--decimal"):
         read(tmp_path, text)
     assert read(tmp_path, text, decimal=",").dataset.objects[0, 0] == 1.234
     assert read(tmp_path, text, decimal=".").dataset.objects[0, 0] == 1234
+
+
+def test_a_comma_between_semicolons_marks_decimals_unless_the_file_shows_otherwise(tmp_path):
+    assert read(tmp_path, "x;label\n1,234;a\n5,678;b\n12;a\n").dataset.objects[0, 0] == 1.234
+    assert read(tmp_path, "x;label\n1,234;a\n5.5;b\n12;a\n").dataset.objects[0, 0] == 1234
+
+
+def test_apostrophes_are_no_quotes(tmp_path):
+    text = "era,x,class\n" + "'90s,1,kids'\n'80s,2,it's\n'80s,3,kids'\n"
+    assert read(tmp_path, text).dataset.label_names == ("it's", "kids'")
+    text = "x,class\n1,'a, b'\n2,'it''s'\n3,'it\\'s'\n4,c\n"
+    assert read(tmp_path, text).dataset.label_names == ("a, b", "c", "it's")
+
+
+def test_columns_past_the_first_band_are_read_and_can_be_asked_for_again(tmp_path):
+    cells = np.random.default_rng(0).integers(0, 50, (8, 600)) / 4
+    rows = [[label, *row] for label, row in zip(["007", "7"] * 4, cells, strict=True)]
+    dataset = read(tmp_path, sample_text(rows), label="1").dataset
+    assert dataset.label_names == ("007", "7") and np.array_equal(dataset.objects, cells)
 
 
 def test_a_point_between_semicolons_may_mark_thousands(tmp_path):

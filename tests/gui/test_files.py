@@ -101,11 +101,11 @@ def test_a_file_can_be_dropped_on_a_text_box_or_a_plot(window, tmp_path):
 
 
 def test_a_long_read_leaves_the_window_alive_and_can_be_cancelled(window, tmp_path, monkeypatch, qtbot):
-    def endless(path, choices, progress):
+    def endless(file, choices, progress):
         while not Event().wait(0.005):
             progress.check()
 
-    monkeypatch.setattr(reader, "read_table", endless)
+    monkeypatch.setattr(reader.TableFile, "read", endless)
     open_path(window, grove_in(tmp_path))
     qtbot.waitUntil(window.notice_bar.isVisible)
     assert window.notice_bar.text.text() == "Reading grove.csv…"

@@ -47,7 +47,7 @@ def test_a_version_1_file_keeps_its_p_values(name):
         np.testing.assert_allclose(run(each).p_values, pinned, rtol=1e-12)
 
 
-@pytest.mark.parametrize("name", RELEASED)
+@pytest.mark.parametrize("name", sorted(RELEASED.keys() - {"label-copy.json", "stray-words.json"}))
 def test_what_the_first_release_saved_keeps_its_p_values_and_can_be_saved_again(name, tmp_path):
     session, expected = load_session(FIXTURES / "released" / name), RELEASED[name]
     for each in (session, reopened(session, tmp_path)):

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 
@@ -25,12 +26,20 @@ from tcmviz.text.wording import counted
 
 MANY = MAX_LABELS + 1
 FEW = 10
+"""The most different numbers that may be taken for categories unasked."""
 CONSTANT = "constant"
 DATES = "dates or times"
 _WITH_UNIT = re.compile(r"[-+]?[\d.,]+ ?[^\d_-]{1,4}")
+_BOUND = re.compile(r"(?:[<>]=?|[≤≥]) ?(-?[\d.,]+)|([\d.,]+) ?(?:\+|(?:or )?more)")
+_CODE = re.compile(r"[A-Z][A-Z\d./ -]*\d")
+# A column has codes, not slips, if at least this many different ones fill this share of its rows.
+_FEWEST_CODES, _SHARE_OF_CODES = 3, 0.01
+# A fifth of the rows are too many to be slips, and a sentence has more words than a name.
+_NUMBERS_FOR_EACH_SLIP, _WORDS_IN_A_NAME = 4, 2.5
 
 Place = Callable[[int], str]
 """Says where a data row, counted from 0, is in its file."""
+TextSource = Callable[[Progress], "Texts"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class Texts:
 class Column:
     name: str
     kind: Kind
-    texts: Callable[[Progress], Texts]
+    texts: TextSource
     """The cells as typed. They are fetched on demand, as few numeric columns ever need them."""
     missing: int
     distinct: int
@@ -66,11 +75,11 @@ class Column:
     whole: bool = False
     notes: list[str] = field(default_factory=list)
     """What the user must be told if it is a feature."""
+    has_bounds: bool = False
+    """Whether cells such as 90+ were read as their bounds."""
 
 
-def numeric_column(
-    name: str, numbers: Floats, texts: Callable[[Progress], Texts], notes: Sequence[str] = ()
-) -> Column:
+def _numeric_column(name: str, numbers: Floats, texts: TextSource, notes: list[str]) -> Column:
     absent = np.isnan(numbers)
     present = numbers[~absent] if absent.any() else numbers
     # The first rows nearly always settle both questions.
@@ -81,11 +90,9 @@ def numeric_column(
         distinct = len(np.unique(present))
     missing = len(numbers) - len(present)
     if not distinct:
-        return Column(
-            name, "empty", texts, missing, 0, "no number read" if notes else "empty", notes=list(notes)
-        )
+        return Column(name, "empty", texts, missing, 0, "no number read" if notes else "empty", notes=notes)
     flaw = CONSTANT if distinct == 1 else ""
-    return Column(name, "number", texts, missing, min(distinct, MANY), flaw, numbers, whole, list(notes))
+    return Column(name, "number", texts, missing, min(distinct, MANY), flaw, numbers, whole, notes)
 
 
 def text_column(name: str, texts: Texts) -> Column:
@@ -109,7 +116,7 @@ def text_kind(cells: list[str], distinct: int, filled: int) -> tuple[Kind, str]:
     if distinct == filled or (distinct > FEW and 2 * distinct > filled):
         if 2 * sum(bool(_WITH_UNIT.fullmatch(cell.strip())) for cell in some) > len(some):
             return "text", f"numbers with units, such as {quoted(some[0])}; remove the units to use them"
-        is_wordy = sum(len(cell.split()) for cell in some) > 2.5 * len(some)
+        is_wordy = sum(len(cell.split()) for cell in some) > _WORDS_IN_A_NAME * len(some)
         return "text", "free text" if is_wordy else "identifiers"
     return "text", f"more than {MANY - 1} categories" if distinct >= MANY else ""
 
@@ -120,49 +127,54 @@ def word_key(cell: str) -> str:
     return unicodedata.normalize("NFKC", word).casefold() if len(word) > 1 else word
 
 
-def complete_numbers(
-    name: str, plain: Floats, others: Texts, decimal: str, place: Place, progress: Progress
-) -> tuple[Floats, list[str]] | None:
-    """Adds the numbers in `others` to the plain ones, with notes. None if the column holds categories."""
+def mixed_column(
+    name: str, plain: Floats, others: Texts | None, texts: TextSource, decimal: str, place: Place
+) -> Column | None:
+    """From the plainly written numbers, and the other cells if there are any. None if it holds text."""
+    if others is None:
+        return _numeric_column(name, plain, texts, [])
     values = np.full(len(others.spellings), np.nan)
-    is_stray = np.zeros(len(others.spellings), dtype=bool)
+    is_stray, has_bounds = np.zeros(len(others.spellings), dtype=bool), False
     for code, cell in enumerate(others.spellings):
-        progress.check()
+        if bound := _BOUND.fullmatch(cell.strip()):
+            cell, has_bounds = bound[1] or bound[2], True
         if (value := read_number(cell, decimal)) is not None:
             values[code] = value
         else:
             is_stray[code] = not is_missing(cell, MISSING_NUMBER)
-    numbers = np.where(np.isnan(plain), values[others.codes], plain)
-    stray_rows = np.flatnonzero(is_stray[others.codes])
-    words = [code for code in np.flatnonzero(is_stray) if not looks_numeric(others.spellings[code])]
-    meaningful = [code for code in words if not is_missing(others.spellings[code], NO_VALUE)]
-    if _are_categories(numbers, others.counts[words if np.isnan(numbers).all() else meaningful]):
+    numbers = np.where(np.isfinite(plain), plain, values[others.codes])
+    present, stray_rows = numbers[~np.isnan(numbers)], np.flatnonzero(is_stray[others.codes])
+    strays = zip(compress(others.spellings, is_stray), others.counts[is_stray].tolist(), strict=True)
+    words = {cell: count for cell, count in strays if not looks_numeric(cell)}
+    if _are_text(present, words, has_bounds):
         return None
     notes = []
-    dressed_rows = np.flatnonzero(~np.isnan(values[others.codes]))
-    if len(dressed_rows):
-        row = int(dressed_rows[0])
-        notes.append(
-            f"In {quoted(name)}, {counted(len(dressed_rows), 'cell')} with signs or separators became "
-            f"numbers: {quoted(others.spellings[others.codes[row]])} in {place(row)} is {numbers[row]:.15g}."
-        )
+
+    def shown(row: int) -> str:
+        return f"{quoted(others.spellings[others.codes[row]])} in {place(row)}"
+
+    if len(dressed := np.flatnonzero(~np.isnan(values[others.codes]))):
+        cells, example = counted(len(dressed), "cell"), f"{shown(dressed[0])} is {numbers[dressed[0]]:.15g}"
+        notes.append(f"In {quoted(name)}, {cells} with signs or separators became numbers: {example}.")
     if len(stray_rows):
         mend = "Correct the file to use them."
         if len(words) < is_stray.sum():
             mend = f"The decimal mark is {decimal!r}: correct the file, or choose the other (--decimal)."
-        shown = [f"{quoted(others.spellings[others.codes[row]])} in {place(row)}" for row in stray_rows[:5]]
-        notes.append(
-            f"In {quoted(name)}, {counted(len(stray_rows), 'cell is', 'cells are')} not a number and "
-            f"taken as missing: {listed(shown, 5, len(stray_rows))}. {mend}"
-        )
-    return numbers, notes
+        cells = f"{counted(len(stray_rows), 'cell is', 'cells are')} not a number and taken as missing"
+        examples = listed([*map(shown, stray_rows[:5])], 5, len(stray_rows))
+        notes.append(f"In {quoted(name)}, {cells}: {examples}. {mend}")
+    return replace(_numeric_column(name, numbers, texts, notes), has_bounds=has_bounds)
 
 
-def _are_categories(numbers: Floats, word_counts: Ints) -> bool:
-    """Stray words are rare. Categories such as 2, 3, 4 and "5 or more" recur, among few numbers."""
-    words, present = int(word_counts.sum()), numbers[~np.isnan(numbers)]
-    if words == 0 or 4 * words < len(present):
+def _are_text(numbers: Floats, words: dict[str, int], has_bounds: bool) -> bool:
+    """Stray words are rare. Categories such as 2, 3 and "many" recur, among few numbers, and 3+ is one."""
+    counts = [count for word, count in words.items() if not len(numbers) or not is_missing(word, NO_VALUE)]
+    codes = [count for word, count in words.items() if _CODE.fullmatch(word.strip())]
+    has_codes = len(codes) >= _FEWEST_CODES and sum(codes) > _SHARE_OF_CODES * len(numbers)
+    if has_codes and 2 * np.count_nonzero(numbers % 1) <= len(numbers):
+        return True
+    if not has_bounds and (not counts or _NUMBERS_FOR_EACH_SLIP * sum(counts) < len(numbers)):
         return False
-    if len(np.unique(present)) > FEW:
-        return words > len(present) and len(word_counts) > 3
-    return words > len(present) or int(word_counts.max()) >= FEW
+    if len(np.unique(numbers)) > FEW:
+        return sum(counts) > len(numbers) and len(counts) > _FEWEST_CODES
+    return has_bounds or sum(counts) > len(numbers) or max(counts) >= FEW

@@ -1,6 +1,5 @@
 """Which columns are features, and how they become a matrix with nothing missing."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,11 @@ from numpy.typing import NDArray
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import CONSTANT, Column
-from tcmviz.data.tables.files import require_cells
-from tcmviz.data.tables.labelling import Categories, categories
+from tcmviz.data.tables.files import require_shape
+from tcmviz.data.tables.labelling import Categories, feature_categories, too_many_features
 from tcmviz.data.tables.pictures import look_like_pictures, square_side
 from tcmviz.data.tables.preview import listed, quoted
-from tcmviz.data.tables.spelling import MISSING_TEXT, is_missing
+from tcmviz.data.tables.spelling import LARGEST_NUMBER
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
@@ -23,13 +22,6 @@ from tcmviz.support.progress import Progress
 _BLOCK_ROWS = 4096
 
 
-@dataclass(frozen=True)
-class Encoded:
-    objects: Floats
-    names: tuple[str, ...]
-    notes: list[str]
-
-
 def choose_features(
     table: ParsedTable, label: Column | None, choices: ImportChoices
 ) -> tuple[list[Column], int | None]:
@@ -38,12 +30,11 @@ def choose_features(
         features = [column for column in table.columns if column is not label and not column.flaw]
         pixels = [column for column in table.columns if column is not label and column.flaw in ("", CONSTANT)]
     else:
-        by_name = {column.name: column for column in table.columns}
-        wanted = {by_name.get(name) or table.column(name) for name in choices.features}
+        wanted = set(map(table.column, choices.features))
         if label is not None and label in wanted:
             raise Refusal(f"{quoted(label.name)} is the label: take it out of the features (--features).")
         features = pixels = [column for column in table.columns if column in wanted]
-    if choices.images or (choices.images is None and look_like_pictures(pixels)):
+    if choices.images or (choices.images is None and (table.stacked_images or look_like_pictures(pixels))):
         if side := square_side(pixels):
             return pixels, side
         raise Refusal(
@@ -53,33 +44,40 @@ def choose_features(
     return features, None
 
 
-def encode(features: list[Column], rows: Ints, decimal: str, keep_case: bool, progress: Progress) -> Encoded:
-    """Numbers as they are and text one-hot. Missing cells are filled from their own column alone."""
+def encode(
+    table: ParsedTable, features: list[Column], rows: Ints, keep_case: bool, progress: Progress
+) -> tuple[Floats, tuple[str, ...], list[str]]:
+    """The objects, their features' names, and notes. Missing cells are filled from their own column alone."""
     if not features:
         raise Refusal("No column is left to be a feature: choose some (--features), or check the separator.")
     if empty := [column for column in features if column.kind == "empty"]:
         raise Refusal(f"{quoted(empty[0].name)} is empty: take it out of the features (--features).")
-    texts = {c: _categories(c, decimal, keep_case, progress) for c in features if c.numbers is None}
+    decimal = table.preview.decimal
+    texts = {c: feature_categories(c, decimal, keep_case, progress) for c in features if c.numbers is None}
     names = [_feature_names(column, texts.get(column)) for column in features]
     count = sum(map(len, names))
     if count > MAX_FEATURES:
-        raise _too_many_features(f"The columns make {count:,} features")
-    require_cells(len(rows), count)
+        raise too_many_features(f"The columns make {count:,} features")
+    require_shape(len(rows), count)
     notes = [note for column in features for note in column.notes]
     notes += [note for column, found in texts.items() for note in found.notes(column.name)]
-    parts, filled = [], []
+    parts, filled = [], {}
     for column, own_names in zip(features, names, strict=True):
         progress.check()
         values = texts[column].codes if column.numbers is None else column.numbers
-        missing = values < 0 if column.numbers is None else np.isnan(values)
-        if missing.any():
-            values = np.where(
-                missing, len(own_names) - 1 if column in texts else np.nanmedian(values), values
-            )
+        if len(too_large := np.flatnonzero((values > LARGEST_NUMBER) | (values < -LARGEST_NUMBER))):
+            cause = f"{quoted(column.name)} passes the limit of ±1e150 in {table.place(too_large[0])}"
+            raise Refusal(f"{cause}: correct it, use larger units, or leave the column out (--features).")
+        if (missing := values < 0 if column in texts else np.isnan(values)).any():
+            filling = len(own_names) - 1 if column in texts else np.nanmedian(values)
+            values = np.where(missing, filling, values)
+            filled[column] = int(missing[rows].sum())
         parts.append((values if len(rows) == len(values) else values[rows], len(own_names)))
-        filled.append((column, int(missing[rows].sum()) if missing.any() else 0))
-    objects = _matrix(parts, progress)
-    return Encoded(objects, tuple(name for own in names for name in own), notes + _filling_notes(filled))
+    for is_text, how in enumerate(("numbers filled with the column's median", "text kept as a category")):
+        if counts := {c: count for c, count in filled.items() if count and (c in texts) == is_text}:
+            each = listed([f"{quoted(column.name)} {count:,}" for column, count in counts.items()])
+            notes.append(f"Missing {how}, {sum(counts.values()):,} in all: {each}.")
+    return _matrix(parts, progress), tuple(name for own in names for name in own), notes
 
 
 def _matrix(parts: list[tuple[NDArray[Any], int]], progress: Progress) -> Floats:
@@ -98,34 +96,8 @@ def _matrix(parts: list[tuple[NDArray[Any], int]], progress: Progress) -> Floats
     return objects
 
 
-def _categories(column: Column, decimal: str, keep_case: bool, progress: Progress) -> Categories:
-    texts = column.texts(progress)
-    if len(texts.spellings) > 2 * MAX_FEATURES:
-        raise _too_many_features(f"{quoted(column.name)} has {len(texts.spellings):,} different values")
-    return categories(texts, lambda cell: is_missing(cell, MISSING_TEXT), decimal, keep_case)
-
-
-def _too_many_features(cause: str) -> Refusal:
-    return Refusal(f"{cause}; the limit is {MAX_FEATURES:,} features: choose fewer columns (--features).")
-
-
 def _feature_names(column: Column, texts: Categories | None) -> list[str]:
     if texts is None:
         return [column.name]
     names = [f"{column.name} = {name}" for name in texts.names]
     return [*names, f"{column.name} is missing"] if (texts.codes < 0).any() else names
-
-
-def _filling_notes(filled: list[tuple[Column, int]]) -> list[str]:
-    notes = []
-    for numeric, how in (
-        (True, "numbers filled with the column's median"),
-        (False, "text kept as a category"),
-    ):
-        counts = [
-            (column, count) for column, count in filled if count and (column.kind == "number") == numeric
-        ]
-        if counts:
-            each = listed([f"{quoted(column.name)} {count:,}" for column, count in counts])
-            notes.append(f"Missing {how}, {sum(count for _, count in counts):,} in all: {each}.")
-    return notes

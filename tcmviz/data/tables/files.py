@@ -1,12 +1,17 @@
-"""From a file on disk to clean UTF-8, within the limits on size."""
+"""From a file on disk to its table's bytes or clean UTF-8, within the limits on size."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
+import re
 import zipfile
-import zlib
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
+from tcmviz.data.tables.choices import ENCODINGS, TABLE_SUFFIXES
+from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.errors import Refusal
 from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS
 
@@ -14,11 +19,19 @@ MAX_BYTES = 500_000_000
 MAX_CELLS = 100_000_000
 # Leaves room for the label and for columns that are left out.
 MAX_COLUMNS = MAX_FEATURES + 1_000
-# What spreadsheets save. With more to choose from, a lone accented letter passes for Hebrew or Chinese.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1256", "cp932", "cp949", "gb18030"),
-)
+_START_BYTES = 10_000
+_PACKED: dict[str, tuple[bytes, Any]] = {
+    "gzip": (rb"\x1f\x8b", gzip),
+    "bz2": (rb"BZh\d(1AY&SY|\x17rE8)", bz2),
+    "xz": (rb"\xfd7zXZ", lzma),
+}
+_NOT_READ = {
+    rb"RD[ABX][23]\n|X\n\0\0\0": "R data: load it in R, and save the table with write.csv",
+    rb"\$FL[23]": "SPSS data: save it as CSV, in SPSS or with pandas.read_spss",
+    rb"<stata_dta>|[n-s][\x01\x02]\x01\0": "Stata data: save it as CSV, in Stata or with pandas.read_stata",
+    rb"(?is)[\s\xef\xbb\xbf]*(<[!?].*)?<(!doctype )?html": "a web page, not a table: download the raw file",
+    rb"version https://git-lfs": "only a Git LFS pointer to a table: download the raw file",
+}
 
 
 def file_bytes(path: Path) -> bytes:
@@ -32,68 +45,85 @@ def file_bytes(path: Path) -> bytes:
         raise Refusal(f"{str(path)!r} cannot be opened: {error.strerror}.") from error
 
 
-def gunzipped(data: bytes) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+def unpacked(data: bytes, depth: int = 2) -> tuple[bytes, list[str]]:
+    """The table's own bytes, and their members if they are a workbook or npz, which are zip archives."""
+    kind = next((kind for kind, (signature, _) in _PACKED.items() if re.match(signature, data)), "zip")
+    if depth < 0 or (kind == "zip" and not data.startswith(b"PK\x03\x04")):
+        if not data:
+            raise Refusal("The file is empty: choose one that holds a table.")
+        if found := [
+            what for signature, what in _NOT_READ.items() if re.match(signature, data[:_START_BYTES])
+        ]:
+            raise Refusal(f"The file is {found[0]}.")
+        return data, []
     try:
-        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise Refusal("The gzip file is damaged or cut short: copy or download it again.") from error
+        if kind == "zip":
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            _require_bytes(sum(member.file_size for member in archive.infolist()))
+            members = archive.namelist()
+            if any(re.fullmatch(r"\[Content_Types\]\.xml|content\.xml|.*\.npy", name) for name in members):
+                return data, members
+            data = archive.read(_only_table(members))
+        else:
+            data = _PACKED[kind][1].open(io.BytesIO(data)).read(MAX_BYTES + 1)
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:  # Each library has several of its own.
+        raise Refusal(f"The {kind} file is damaged, cut short or locked: get another copy.") from error
     _require_bytes(len(data))
-    return data
+    return unpacked(data, depth - 1)
 
 
-def archive_members(data: bytes) -> list[str]:
-    """The names inside a zip archive, which xlsx, ods and npz files are. Other files have none."""
-    if not data.startswith(b"PK\x03\x04"):
-        return []
-    try:
-        members = zipfile.ZipFile(io.BytesIO(data)).infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise Refusal("The file is damaged or cut short: save or copy it again.") from error
-    _require_bytes(sum(member.file_size for member in members))
-    return [member.filename for member in members]
+def _only_table(members: list[str]) -> str:
+    files = [name for name in members if not re.search(r"(?i)(^|/)(\.|read_?me|licen[cs]e)[^/]*$|/$", name)]
+    tables = [name for name in files if PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES] or files
+    if len(tables) != 1:
+        held = listed([quoted(name) for name in tables or members])
+        raise Refusal(f"The zip archive holds {held}, not one table: unpack it, and open the one you want.")
+    return tables[0]
 
 
-def utf8_text(data: bytes) -> bytes:
-    """The text in UTF-8, with no byte-order mark and with every line ending in a line feed."""
+def utf8_text(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8, with no byte-order mark and with line feeds, and the encoding that it had."""
     import chardet
 
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    unreadable = Refusal("The file is not readable text, a workbook or npz: save the table as CSV in UTF-8.")
+    known = ["ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", *ENCODINGS]
+    # A lone accent may come anywhere, but chardet copies what it looks at.
+    extent = _START_BYTES if data.isascii() else len(data) + 1
+    encoding = encoding or chardet.detect(data, include_encodings=known, max_bytes=extent)["encoding"]
     if encoding is None:
-        raise unreadable
+        raise Refusal("The file is not readable text, or any other kind of table: save it as CSV in UTF-8.")
+    encoding = re.sub("^ascii$|^utf-8-sig$", "utf-8", codecs.lookup(encoding).name)
     try:
-        text = data if encoding == "ascii" else data.decode(encoding).encode()
+        text = data if encoding == "utf-8" and data.isascii() else data.decode(encoding).encode()
     except UnicodeError as error:
-        raise unreadable from error
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        raise Refusal(f"The file is not text in {encoding}: choose another encoding (--encoding).") from error
+    text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
     if not text.isascii():
         # Files that were joined end to end keep their marks.
         text = text.replace(codecs.BOM_UTF8, b"")
-    return text if text.endswith(b"\n") else text + b"\n"
+    return text if text.endswith(b"\n") else text + b"\n", encoding
+
+
+def encoding_note(text: bytes, encoding: str) -> str:
+    """Shows the first word that depends on the encoding."""
+    at = found.start() if (found := re.search(rb"[\x80-\xff]", text)) else 0
+    words = re.findall(r'[^\s,;|"]+', text[max(at - 20, 0) : at + 40].decode(errors="ignore"))
+    word = quoted(min(words, key=str.isascii, default=""))
+    return f"Read as {encoding}, which gives {word}. If that is wrong, choose another encoding (--encoding)."
 
 
 def require_shape(rows: int, columns: int) -> None:
+    if not rows:
+        raise Refusal("The file has no rows of data: choose one that holds a table.")
     if rows > MAX_ROWS:
         raise Refusal(f"The table has more than the limit of {MAX_ROWS:,} rows: save a sample of them.")
-    require_cells(rows, columns)
-
-
-def require_cells(rows: int, columns: int) -> None:
     if columns > MAX_COLUMNS:
-        raise Refusal(
-            f"The table has {columns:,} columns; the limit is {MAX_FEATURES:,} features: save fewer."
-        )
+        raise Refusal(f"There are {columns:,} columns; the limit is {MAX_FEATURES:,} features: save fewer.")
     if rows * columns > MAX_CELLS:
-        raise Refusal(
-            f"{rows:,} rows of {columns:,} columns pass the limit of {MAX_CELLS:,} cells: use fewer."
-        )
+        raise Refusal(f"{rows:,} × {columns:,} passes the limit of {MAX_CELLS:,} cells: use fewer.")
 
 
 def _require_bytes(size: int) -> None:
     if size > MAX_BYTES:
-        raise Refusal(
-            f"The file holds more than the limit of {MAX_BYTES // 10**6} MB: save a sample of its rows."
-        )
+        raise Refusal(f"The file passes the limit of {MAX_BYTES // 10**6} MB: save a sample of its rows.")

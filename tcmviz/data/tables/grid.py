@@ -1,247 +1,144 @@
-"""Every cell of a delimited text, held in duckdb and handed out as arrays.
+"""The cells of a file, read by duckdb and handed out as typed columns.
 
 Queries are built from column positions alone. No text of the user's becomes SQL.
 """
 
-import re
+import shutil
 import tempfile
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import weakref
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
 
-from tcmviz.data.tables.columns import Texts
-from tcmviz.data.tables.layout import TextLayout
-from tcmviz.data.tables.lines import Lines
-from tcmviz.data.tables.spelling import LARGEST_NUMBER
-from tcmviz.errors import Refusal
-from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.data.tables.columns import MANY, Column, Place, Texts, mixed_column, text_column, text_kind
+from tcmviz.data.tables.spelling import MISSING_NUMBER, MISSING_TEXT, is_missing, looks_numeric
+from tcmviz.data.tables.table import unique_names
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-}
-# An empty cell is ''. Only the cells that a short row lacks are NULL.
-_LOAD = """
-    CREATE TABLE cells AS FROM read_csv(
-        $path, columns = $columns, delim = $separator, parallel = $parallel, auto_detect = false,
-        header = false, quote = '"', escape = '"', comment = '', new_line = '\\n', compression = 'none',
-        null_padding = true, nullstr = '\x01', strict_mode = true, hive_partitioning = false)
-"""
-# The time to plan a query grows with the square of the number of its expressions.
-_BATCH_COLUMNS = 400
+# duckdb needs much memory for each column, however short, so it holds only this many at a time.
+_BAND = 1024
 _BATCH_CELLS = 1_000_000
+# A sample in which this share of the cells differ is of identifiers or free text.
+_ALL_DIFFERENT = 0.98
+# Left alone, duckdb would read the code 2024_01 as 202401.
+_NUMBER = {
+    ".": "if(typeof(cell) = 'VARCHAR' AND '_' IN cell::VARCHAR, NULL, try_cast(cell AS DOUBLE))",
+    ",": "if('_' IN cell OR '.' IN cell, NULL, try_cast(replace(cell, ',', '.') AS DOUBLE))",
+}
+# The first character rules out most rows, far faster than trimming does.
+_IS_MISSING = "CASE WHEN ascii(concat({0})) IN $2 THEN lower(trim(concat({0}))) IN $1 END"
+_FIRST_LETTERS = [0, *{ord(letter) for text in MISSING_TEXT for letter in f" {text[:1]}{text[:1].upper()}"}]
 
 
 class CellGrid:
-    """Rows are indexed from 0 at the layout's first line, and include blank rows and footnotes."""
+    """`source` is a call of one of duckdb's readers on $path, and `options` are its other parameters."""
 
-    def __init__(self, lines: Lines, layout: TextLayout, separator: str, progress: Progress) -> None:
-        self._database = duckdb.connect(config=_SETTINGS)
-        self._text, self._separator, self._width = lines, separator, layout.width
-        self._has_underscores = lines.holds(b"_", layout.first_line)
-        # A spare column shows up a row that is too long.
-        self._names = [f"c{column}" for column in range(layout.longest + 1)]
-        filled = lines.filled[lines.filled >= layout.first_line]
-        self._load(layout.first_line, progress)
-        spans = self._line_spans(filled + 1, progress)
-        self.lines: Ints = filled[np.cumsum(spans) - spans] + 1
-        """The line of the file on which each row starts, counted from 1."""
-        self.spans_lines: Bools = spans > 1
-        """Whether each row has a line break inside quotes."""
-
-    @contextmanager
-    def _cursor(self, progress: Progress) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Each caller has its own, so that threads can share a grid."""
-        progress.check()
-        with self._database.cursor() as cursor:
-            try:
-                cursor.execute("SET enable_progress_bar = false")
-                yield cursor
-            except duckdb.OutOfMemoryException as error:
-                raise MemoryError from error
-
-    def _load(self, first_line: int, progress: Progress) -> None:
-        lines, separator = self._text, self._separator
+    def __init__(self, content: Iterable[Any], source: str, progress: Progress, **options: object) -> None:
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
-        with tempfile.TemporaryDirectory(prefix="tcmviz-") as folder:
-            path = Path(folder, "cells.csv")
-            path.write_bytes(lines.onwards(first_line))
-            options = {
-                "path": str(path),
-                "columns": dict.fromkeys(self._names, "VARCHAR"),
-                "separator": separator,
-                # duckdb cannot pad short rows in parallel if a cell holds a line break.
-                "parallel": not lines.may_break_inside_quotes,
-            }
-            try:
-                with self._cursor(progress) as cursor, _interrupted_on_cancel(cursor, progress):
-                    cursor.execute(_LOAD, options)
-            except duckdb.Error as error:
-                progress.check()
-                found = re.search(r"Error on Line: (\d+)", str(error))
-                line = lines.end_of_records(first_line, int(found[1]) - 1, separator) if found else first_line
-                if "Expected Number of Columns" in str(error):
-                    raise too_many_cells(line + 1, self._width) from error
-                raise _unmatched_quote(line + 1) from error
+        path = Path(tempfile.mkdtemp(prefix="tcmviz-"), "cells")
+        weakref.finalize(self, shutil.rmtree, path.parent, ignore_errors=True)
+        with path.open("wb") as file:
+            file.writelines(content)
+        self._source, self._options, self._progress = source, {"path": str(path), **options}, progress
+        self._database = duckdb.connect(config={"autoload_known_extensions": False, "temp_directory": ""})
+        self._database.execute("SET enable_progress_bar = false")
+        self._band: int | None = None
+        self.casts: list[str] = []
+        """For each column, the cast that it gets when it is loaded, such as ::VARCHAR, or nothing."""
 
-    def _line_spans(self, filled: Ints, progress: Progress) -> Ints:
-        """The lines that each row takes. All must be taken: duckdb drops what follows an unclosed quote."""
-        with self._cursor(progress) as cursor:
-            if cursor.execute("SELECT count(*) FROM cells").fetchall() == [(len(filled),)]:
-                return np.ones_like(filled)
-            breaks = f"len(regexp_extract_all(concat_ws('.', {', '.join(self._names)}), '\\n+'))"
-            spans = 1 + cursor.execute(f"SELECT {breaks} AS breaks FROM cells").fetchnumpy()["breaks"]
-        if spans.sum() != len(filled):
-            raise _unmatched_quote(int(filled[min(spans.sum(), len(filled) - 1)]))
-        return np.asarray(spans, dtype=np.int64)
+    def ask(self, query: str) -> list[tuple[Any, ...]]:
+        """A query on the file itself, whose place is marked {}. It may be long, so it can be cancelled."""
+        with ThreadPoolExecutor(1) as pool:
+            job = pool.submit(self._database.execute, query.format(self._source), self._options)
+            while wait([job], 0.05).not_done:
+                if self._progress.cancelled:
+                    self._database.interrupt()
+        self._progress.check()
+        if isinstance(job.exception(), duckdb.OutOfMemoryException):
+            raise MemoryError
+        return job.result().fetchall()
 
-    def _where(self, condition: str, progress: Progress, *values: object) -> Bools:
-        with self._cursor(progress) as cursor:
-            found = cursor.execute(f"SELECT rowid FROM cells WHERE {condition}", values).fetchnumpy()
-        holds = np.zeros(len(self.lines), dtype=bool)
-        holds[np.asarray(found["rowid"])] = True
-        return holds
+    def _select(self, column: int, query: str, *values: object) -> Any:
+        """One array from `cells`, which has this column and the others of its band as c0, c1 and so on."""
+        self._progress.check()
+        if self._band != (band := column // _BAND):
+            self._band, columns = None, range(len(self.casts))[band * _BAND :][:_BAND]
+            self._database.execute("DROP TABLE IF EXISTS cells")
+            wanted = ", ".join(f"#{c + 1}{self.casts[c]} AS c{c}" for c in columns)
+            self.ask(f"CREATE TABLE cells AS SELECT {wanted} FROM {{}}")
+            self._band = band
+        return self._database.execute(query, values).fetchnumpy().popitem()[1]
 
-    def _blank(self, columns: slice) -> str:
-        return f"regexp_full_match(concat({', '.join(self._names[columns])}), '[\\s\\pZ\\x1a]*')"
+    def count(self) -> int:
+        return int(self._select(0, "SELECT count(*) FROM cells")[0])
 
-    def blank_rows(self, progress: Progress) -> Bools:
-        # Most rows are settled by their first character.
-        may_be = "c0 IS NULL OR ascii(c0) NOT BETWEEN 33 AND 126"
-        if not (suspects := self._where(may_be, progress)).any():
-            return suspects
-        return self._where(f"CASE WHEN {may_be} THEN {self._blank(slice(None))} END", progress)
+    def rows_where(self, column: int, condition: str, *values: object) -> Ints:
+        """The column's place in the condition is marked {0}."""
+        query = f"SELECT rowid FROM cells WHERE {condition.format(f'c{column}')}"
+        return np.asarray(self._select(column, query, *values))
 
-    def short_rows(self, progress: Progress) -> Bools:
-        return self._where(f"c{self._width - 1} IS NULL", progress)
+    def _texts(self, columns: list[int], wanted: str = "true") -> dict[int, Texts]:
+        """Cells that are not wanted come back empty. Spellings are in the order of their first rows."""
+        if not columns:
+            return {}
+        cells = _stacked([f"coalesce(c{column}::VARCHAR, '')" for column in columns])
+        listing = (
+            f"DROP TYPE IF EXISTS word; CREATE TYPE word AS ENUM (SELECT cell FROM (FROM {cells} "
+            f"WHERE {wanted} UNION ALL SELECT NULL, '') GROUP BY cell ORDER BY min(place), cell)"
+        )
+        words = self._select(columns[0], f"{listing}; SELECT unnest(enum_range(NULL::word))").tolist()
+        code = f"CASE WHEN {wanted} THEN enum_code(cell::word) ELSE {words.index('')} END"
+        codes = self._select(columns[0], f"SELECT {code} FROM {cells}").reshape(-1, len(columns))
+        return {column: Texts.of_used(words, codes[:, i]) for i, column in enumerate(columns)}
 
-    def long_rows(self, progress: Progress) -> Bools:
-        beyond = self._blank(slice(self._width, None))
-        return self._where(f"CASE WHEN c{self._width} IS NOT NULL THEN NOT {beyond} END", progress)
+    def _texts_of(self, column: int, progress: Progress) -> Texts:
+        self._progress = progress
+        return self._texts([column])[column]
 
-    def rows_starting_with(self, prefix: str, progress: Progress) -> Bools:
-        return self._where("starts_with(c0, ?)", progress, prefix)
+    def columns(self, header: list[str], rows: Sequence[Any], decimal: str, place: Place) -> list[Column]:
+        """The sample of `rows` only saves work on columns of plain text. Numbers are judged on every cell."""
+        names, found = unique_names(header), dict[int, Column | None]()
+        samples = [[c for c in own if not is_missing(c, MISSING_NUMBER)] for own in zip(*rows, strict=True)]
+        # A power of two, so that no batch straddles two bands.
+        size = min(1 << (_BATCH_CELLS // self.count() // 2).bit_length(), _BAND)
+        for first in range(0, len(names), size):
+            self._progress.report("Telling numbers from text", 0.4 + 0.4 * first / len(names))
+            batch = range(len(names))[first : first + size]
+            numeric = [c for c in batch if not samples[c] or any(map(looks_numeric, samples[c]))]
+            for c, plain, others in self._numbers(numeric, decimal) if numeric else ():
+                found[c] = mixed_column(names[c], plain, others, partial(self._texts_of, c), decimal, place)
+            found |= {c: self._all_different(c, names[c], samples[c]) for c in batch if not found.get(c)}
+            words = self._texts([c for c in batch if not found[c]])
+            found |= {c: text_column(names[c], texts) for c, texts in words.items()}
+        return [column for _, column in sorted(found.items()) if column]
 
-    def rows_with_a_comma(self, progress: Progress) -> Bools:
-        """In a cell that may be a number."""
-        if not self._text.holds(b'"' if self._separator == "," else b",", 0):
-            return np.zeros(len(self.lines), dtype=bool)
-        joined = f"concat_ws(' ', {', '.join(self._names)})"
-        may_be = ", ".join(f"contains({name}, ',')" for name in self._names)
-        holds = f"regexp_matches({joined}, '(^|\\d| ),\\d')"
-        return self._where(f"CASE WHEN greatest({may_be}) THEN {holds} END", progress)
+    def _numbers(self, columns: list[int], decimal: str) -> list[tuple[int, Floats, Texts | None]]:
+        """Each column's plainly written numbers, and its other cells if it has any."""
+        number = f"coalesce({_NUMBER[decimal]}, 'nan')"
+        # Columns of different types can be stacked only as text.
+        cells = _stacked([f"c{c}" + "::VARCHAR" * (len(columns) > 1) for c in columns])
+        values = self._select(columns[0], f"SELECT {number} FROM {cells}").reshape(-1, len(columns))
+        plain = dict(zip(columns, np.ascontiguousarray(values.T), strict=True))
+        untidy = [column for column in columns if not np.isfinite(plain[column]).all()]
+        others = self._texts(untidy, f"NOT isfinite({number})")
+        return [(column, plain[column], others.get(column)) for column in columns]
 
-    def rows_holding(self, column: int, spellings: Sequence[str], progress: Progress) -> Bools:
-        """`spellings` are in lower case."""
-        cell = f"coalesce(c{column}, '')"
-        # The first character rules out most rows, far faster than trimming does.
-        starts = {ord(text[0]) for each in spellings if each for text in (each, each.upper())} | {0, ord(" ")}
-        may_be = f"ascii({cell}) IN ({', '.join(map(str, sorted(starts)))})"
-        holds = f"list_contains(?, lower(trim({cell})))"
-        return self._where(f"CASE WHEN {may_be} THEN {holds} END", progress, list(spellings))
-
-    def rows_equal_to(self, cells: Sequence[str], progress: Progress) -> Bools:
-        first = cells[:100]
-        return self._where(" AND ".join(f"c{column} = ?" for column in range(len(first))), progress, *first)
-
-    def rows(self, indices: Ints) -> list[list[str]]:
-        """For a few rows. They are split afresh, as duckdb is slow to gather one from many columns."""
-        records = (self._text.record(line - 1, self._separator) for line in self.lines[indices].tolist())
-        return [(cells + [""] * self._width)[: self._width] for cells in records]
-
-    def _batches(self, columns: list[int]) -> Iterator[list[int]]:
-        size = min(max(_BATCH_CELLS // len(self.lines), 1), _BATCH_COLUMNS)
-        return (columns[start : start + size] for start in range(0, len(columns), size))
-
-    def _plain_number(self, cell: str, decimal: str) -> str:
-        # duckdb would read the code 2024_01 as 202401.
-        barred = "_" * self._has_underscores + "." * (decimal == ",")
-        plain = " AND ".join(f"NOT contains({cell}, '{mark}')" for mark in barred) or "true"
-        digits = cell if decimal == "." else f"replace({cell}, ',', '.')"
-        return f"CASE WHEN {plain} THEN try_cast({digits} AS DOUBLE) END"
-
-    def numbers(self, columns: list[int], rows: Bools, decimal: str, progress: Progress) -> dict[int, Floats]:
-        """The plainly written numbers of each column, with NaN for every other cell."""
-        numbers = {}
-        for batch in self._batches(columns):
-            values = (f"coalesce({self._plain_number(f'c{c}', decimal)}, 'nan') AS c{c}" for c in batch)
-            with self._cursor(progress) as cursor:
-                found = cursor.execute(f"SELECT {', '.join(values)} FROM cells").fetchnumpy()
-            for column in batch:
-                kept = np.asarray(found[f"c{column}"], dtype=np.float64)[_selection(rows)]
-                if (too_large := (kept > LARGEST_NUMBER) | (kept < -LARGEST_NUMBER)).any():
-                    kept = np.where(too_large, np.nan, kept)
-                numbers[column] = kept
-        return numbers
-
-    def texts(
-        self, columns: list[int], rows: Bools, progress: Progress, unless_number: str | None = None
-    ) -> dict[int, Texts]:
-        """The cells of each column. Given a decimal mark, plainly written numbers come back empty."""
-        wanted = "true"
-        if unless_number:
-            number = self._plain_number("cell", unless_number)
-            wanted = f"NOT coalesce(abs({number}) <= {LARGEST_NUMBER}, false)"
-        texts: dict[int, Texts] = {}
-        for batch in self._batches(columns):
-            words, codes = self._encoded(batch, wanted, progress)
-            kept = codes.reshape(-1, len(batch))[_selection(rows)]
-            texts |= {column: Texts.of_used(words, kept[:, i]) for i, column in enumerate(batch)}
-        return texts
-
-    def _encoded(self, columns: list[int], wanted: str, progress: Progress) -> tuple[list[str], Ints]:
-        """The wanted spellings in the order of their first rows, and each cell's, row by row."""
-        cells = ", ".join(f"coalesce(c{column}, '')" for column in columns)
-        cell = f"unnest([{cells}])" if len(columns) > 1 else cells
-        stacked = f"(SELECT rowid AS place, {cell} AS cell FROM cells)"
-        with self._cursor(progress) as cursor:
-            cursor.execute(
-                f"CREATE TEMP TYPE word AS ENUM (SELECT cell FROM (FROM {stacked} WHERE {wanted} "
-                "UNION ALL SELECT NULL, '') GROUP BY cell ORDER BY min(place), cell)"
-            )
-            listed = cursor.execute("SELECT unnest(enum_range(NULL::word)) AS cell").fetchnumpy()
-            words = listed["cell"].tolist()
-            code = f"CASE WHEN {wanted} THEN enum_code(cell::word) ELSE {words.index('')} END"
-            codes = cursor.execute(f"SELECT {code} AS code FROM {stacked}").fetchnumpy()["code"]
-        return words, np.asarray(codes, dtype=np.int64)
+    def _all_different(self, column: int, name: str, sample: list[str]) -> Column | None:
+        """Millions of strings need not be fetched to see that they are no feature."""
+        if len(set(sample)) <= max(2 * MANY, _ALL_DIFFERENT * len(sample)):
+            return None
+        kind, flaw = text_kind(sample, len(sample), len(sample))
+        missing = len(self.rows_where(column, _IS_MISSING, [*MISSING_TEXT], _FIRST_LETTERS))
+        return Column(name, kind, partial(self._texts_of, column), missing, MANY, flaw)
 
 
-@contextmanager
-def _interrupted_on_cancel(cursor: duckdb.DuckDBPyConnection, progress: Progress) -> Iterator[None]:
-    """For the one query that is long. The others come in batches, with a check between them."""
-    finished = threading.Event()
-
-    def watch() -> None:
-        while not finished.wait(0.05):
-            if progress.cancelled:
-                cursor.interrupt()
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        watcher.join()
-
-
-def _selection(rows: Bools) -> Bools | slice:
-    """A slice spares a copy in the usual case that every row is kept."""
-    return slice(None) if rows.all() else rows
-
-
-def too_many_cells(line: int, width: int) -> Refusal:
-    return Refusal(
-        f"Line {line:,} has more than the table's {width:,} cells: put quotes round any cell that holds "
-        "the separator, or choose another (--separator)."
-    )
-
-
-def _unmatched_quote(line: int) -> Refusal:
-    return Refusal(f'Line {line:,} has an unmatched quote: close it, or write "" for a quote inside a cell.')
+def _stacked(cells: list[str]) -> str:
+    """The cells row by row in one column, as the time to plan a query grows fast with its expressions."""
+    cell = f"unnest([{', '.join(cells)}])" if len(cells) > 1 else cells[0]
+    return f"(SELECT rowid AS place, {cell} AS cell FROM cells)"

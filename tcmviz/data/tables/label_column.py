@@ -1,15 +1,25 @@
 """Which column is the label."""
 
+import re
+
 import numpy as np
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import FEW, Column
-from tcmviz.data.tables.names import LIKELY_LABEL_NAME, SURE_LABEL_NAME
 from tcmviz.data.tables.pictures import look_like_pictures
 from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.limits import MAX_LABELS
+
+_SURE_NAME = re.compile(r"(class|label|target)(e?s)?([ ._-]?(label|name|id|class))?", re.IGNORECASE)
+_LIKELY_NAME = re.compile(r"y|outcome|diagnosis|species|variety|digit|response|survived", re.IGNORECASE)
+# A pixel at the edge is blank in at least this share of the pictures, and no label is so common.
+_BLANK_SHARE = 0.8
+
+
+def is_named_like_a_label(name: str) -> bool:
+    return bool(_SURE_NAME.fullmatch(name) or _LIKELY_NAME.fullmatch(name))
 
 
 def label_candidates(columns: list[Column], rows: int) -> list[Column]:
@@ -22,15 +32,9 @@ def label_candidates(columns: list[Column], rows: int) -> list[Column]:
         return column.kind == "text" and not column.flaw
 
     def unlikeliness(column: Column) -> tuple[bool, ...]:
-        named = SURE_LABEL_NAME.fullmatch(column.name) or LIKELY_LABEL_NAME.fullmatch(column.name)
-        at_edge = column is columns[0] or column is columns[-1]
-        return (
-            not named,
-            not _is_categorical(column),
-            not at_edge,
-            column.distinct > 2,
-            column is not columns[-1],
-        )
+        is_named, is_last = is_named_like_a_label(column.name), column is columns[-1]
+        at_edge = is_last or column is columns[0]
+        return not is_named, not _is_categorical(column), not at_edge, column.distinct > 2, not is_last
 
     return sorted(filter(could_be, columns), key=unlikeliness)
 
@@ -41,16 +45,17 @@ def _is_categorical(column: Column) -> bool:
 
 def _evident_label(columns: list[Column], candidates: list[Column]) -> Column | None:
     """The one column that is named like a label, or else the only one that holds categories."""
-    sure = [column for column in columns if SURE_LABEL_NAME.fullmatch(column.name)]
+    sure = [column for column in columns if _SURE_NAME.fullmatch(column.name)]
     # Beside x, y is a coordinate.
     coordinate = "y" if any(column.name.lower() == "x" for column in columns) else None
-    named = [c for c in columns if LIKELY_LABEL_NAME.fullmatch(c.name) and c.name.lower() != coordinate]
+    named = [c for c in columns if _LIKELY_NAME.fullmatch(c.name) and c.name.lower() != coordinate]
     likely = [column for column in named if column in candidates]
+    categorical = [column for column in candidates if _is_categorical(column)]
     if [column.name.lower() for column in sure] == ["class"]:
-        sure += likely  # A passenger's class, or an animal's, is often a feature.
+        # A passenger's class, or an animal's, is often a feature, and the label is often last.
+        sure += likely or [column for column in categorical if column is columns[-1] and column not in sure]
     elif not sure and not likely and any(column.kind == "number" and not column.flaw for column in named):
         return None  # The outcome is a measurement, so a column of categories is only a feature.
-    categorical = [column for column in candidates if _is_categorical(column)]
     # Many classes numbered in turn, which an age or a count seldom is.
     numbered = [column for column in candidates if column.numbers is not None and _counts_up(column)]
     for tier in (sure, likely, categorical, numbered if len(candidates) == 1 else []):
@@ -85,8 +90,8 @@ def _ask_for_label(candidates: list[Column]) -> Refusal:
 
 
 def label_column(table: ParsedTable, choices: ImportChoices, candidates: list[Column]) -> Column:
-    if choices.label is not None:
-        return table.column(choices.label)
+    if name := choices.label or table.preview.label:
+        return table.column(name)
     if len(table.columns) == 1:
         raise Refusal(
             "The table has one column, but needs a label and a feature: check the separator (--separator)."
@@ -103,7 +108,9 @@ def label_column(table: ParsedTable, choices: ImportChoices, candidates: list[Co
 def _label_beside_pictures(columns: list[Column], candidates: list[Column]) -> Column | None:
     """Pixels may hold few values too, but the label is at one end and is not nearly constant."""
     ends = [column for column in candidates if column is columns[0] or column is columns[-1]]
-    ends = [column for column in ends if column.numbers is None or np.mean(column.numbers == 0) < 0.8]
+    ends = [
+        column for column in ends if column.numbers is None or np.mean(column.numbers == 0) < _BLANK_SHARE
+    ]
     if len(ends) == 1 and look_like_pictures([column for column in columns if column is not ends[0]]):
         return ends[0]
     return None

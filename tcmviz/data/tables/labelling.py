@@ -9,10 +9,11 @@ import numpy as np
 from tcmviz.data.labels import ordered_labels
 from tcmviz.data.tables.columns import FEW, MANY, Column, Texts, word_key
 from tcmviz.data.tables.preview import listed, quoted
-from tcmviz.data.tables.spelling import SPREADSHEET_ERRORS, read_number, tidy
+from tcmviz.data.tables.spelling import MISSING_TEXT, SPREADSHEET_ERRORS, is_missing, read_number, tidy
+from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Ints
-from tcmviz.support.limits import MAX_LABELS
+from tcmviz.support.limits import MAX_FEATURES, MAX_LABELS
 from tcmviz.support.progress import Progress
 
 # How programs write a missing value. Words that a person might mean, such as None or null, are not here.
@@ -20,7 +21,9 @@ _NO_LABEL = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>"
 _PRINTED_FLOAT = re.compile(r"[-+]?\d+([.,]\d*([eE][-+]?\d+)?|[eE][-+]\d\d)")
 # Grades such as 1- and 1+, and (1) or $1, are words here.
 _NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
-_CODE = re.compile(r"0\d+|-?\d{16,}")
+_CODE = re.compile(r"0\d+|-?\d{16,}|.*[eE]\+?\d{3,}")
+# Room for every label to be typed in many ways.
+_MOST_SPELLINGS = 100 * MAX_LABELS
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,15 @@ class Categories:
         return notes
 
 
-def read_labels(column: Column, rows: int, decimal: str, keep_case: bool, progress: Progress) -> Categories:
-    name = quoted(column.name)
-    if _is_continuous(column, rows):
-        raise Refusal(
-            f"The label column {name} is a continuous measurement: choose a column of classes (--label)."
-        )
-    too_many = Refusal(
-        f"The label column {name} has more than the limit of {MAX_LABELS} labels: choose a column of classes "
-        "(--label)."
-    )
-    if column.kind == "number" and column.distinct >= MANY:
+def read_labels(column: Column, table: ParsedTable, keep_case: bool, progress: Progress) -> Categories:
+    subject, mend = f"The label column {quoted(column.name)}", "choose a column of classes (--label)"
+    too_many = Refusal(f"{subject} has more than the limit of {MAX_LABELS} labels: merge some, or {mend}.")
+    if column.whole and column.distinct >= MANY:
         raise too_many
+    if _is_continuous(column, table.preview.row_count):
+        raise Refusal(f"{subject} is a continuous measurement: {mend}.")
     texts = column.texts(progress)
-    if len(texts.spellings) > 100 * MAX_LABELS:
+    if len(texts.spellings) > _MOST_SPELLINGS:
         raise too_many
     words = {tidy(cell) for cell in texts.spellings}
     absent = _NO_LABEL | {word for word in words if word.lower() in SPREADSHEET_ERRORS}
@@ -67,15 +65,26 @@ def read_labels(column: Column, rows: int, decimal: str, keep_case: bool, progre
     elif words - absent and all(re.fullmatch("[A-Z]{2}", word) for word in words - absent):
         # Among other two-letter codes, NA is Namibia or North America.
         absent -= {"NA"}
-    labels = categories(texts, lambda cell: tidy(cell) in absent, decimal, keep_case)
+    labels = _categories(texts, lambda cell: tidy(cell) in absent, table.preview.decimal, keep_case)
     if len(labels.names) > MAX_LABELS:
         raise too_many
     if len(labels.names) < 2:
         holds = f"only one label, {quoted(labels.names[0])}" if labels.names else "no labels"
         if blanks := sorted(words & absent - {""}):
             holds += f", since {quoted(blanks[0])} stands for a missing one unless it is renamed"
-        raise Refusal(f"The label column {name} has {holds}: choose a column with at least two (--label).")
+        raise Refusal(f"{subject} has {holds}: at least two are needed, so {mend}.")
     return labels
+
+
+def feature_categories(column: Column, decimal: str, keep_case: bool, progress: Progress) -> Categories:
+    texts = column.texts(progress)
+    if len(texts.spellings) > 2 * MAX_FEATURES:
+        raise too_many_features(f"{quoted(column.name)} has {len(texts.spellings):,} different values")
+    return _categories(texts, lambda cell: is_missing(cell, MISSING_TEXT), decimal, keep_case)
+
+
+def too_many_features(cause: str) -> Refusal:
+    return Refusal(f"{cause}; the limit is {MAX_FEATURES:,} features: choose fewer columns (--features).")
 
 
 def _is_continuous(column: Column, rows: int) -> bool:
@@ -88,7 +97,7 @@ def _is_continuous(column: Column, rows: int) -> bool:
     return column.distinct > (0.8 * rows if is_scattered and rows < 3 * FEW else max(2 * FEW, rows // 2))
 
 
-def categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, keep_case: bool) -> Categories:
+def _categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, keep_case: bool) -> Categories:
     """Groups the spellings of each word or number, under the commonest."""
     groups: dict[Hashable, list[int]] = {}
     for code in np.argsort(-texts.counts, kind="stable").tolist():

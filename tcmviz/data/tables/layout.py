@@ -9,7 +9,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from tcmviz.data.tables.choices import SEPARATOR_NAMES, WHITE_SPACE
-from tcmviz.data.tables.files import require_cells
+from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.spelling import MISSING_NUMBER, is_date, is_missing, looks_numeric, tidy
 from tcmviz.errors import Refusal
@@ -18,6 +18,13 @@ _UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgsl][²³23]?|%|°[CF]?|years?|days
 _BLANKS = re.compile("[ \t\N{NO-BREAK SPACE}]+")
 _COLUMNS_EXAMINED = 300
 _MOST_ROWS_ABOVE = 60
+_LAST_ROWS = 20
+"""The end of the head is past any titles, so this many of its rows show what the data are like."""
+# Data seldom count 0, 1, 2, 3, 4 along a row, but may well count 0, 1, 2, and any two numbers make a step.
+_LONG_COUNT, _SHORT_COUNT = 5, 3
+_EARLIEST_YEAR = 1901
+# Row names differ, but for a few slips.
+_SHARE_DIFFERENT = 0.9
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,7 @@ class Record:
 @dataclass(frozen=True)
 class TextLayout:
     header: list[str] | None
+    header_line: int | None
     first_line: int
     """Where the data start."""
     width: int
@@ -46,14 +54,11 @@ class TextLayout:
     """The most cells, filled or not, seen on a line."""
     skipped: list[int]
     """Titles, units and other lines above the data that are not the header."""
-    comments: list[int]
 
 
 def _split_head(lines: Lines, separator: str) -> list[Record]:
     """The first rows that hold anything."""
-    indices = lines.head().tolist()
-    texts = [lines[index] for index in indices]
-    return _split(indices, texts, separator)
+    return _split(lines.head(), [lines[index] for index in lines.head()], separator)
 
 
 def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]:
@@ -64,7 +69,7 @@ def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]
     # An unclosed quote may make an overlong cell. The full read judges it, and names its line.
     with suppress(csv.Error):
         for cells in reader:
-            require_cells(1, len(cells))
+            require_shape(1, len(cells))
             records.append(Record(indices[start], [tidy(cell) for cell in cells]))
             start = reader.line_num
     return [record for record in records if record.filled]
@@ -77,7 +82,7 @@ def guess_separator(lines: Lines) -> str:
 
 def has_spaces_inside_cells(lines: Lines) -> bool:
     """Whether columns are aligned by wide gaps, and a lone space is part of a cell such as New York."""
-    texts = [text for index in lines.head().tolist() if (text := lines[index].strip())]
+    texts = [text for index in lines.head() if (text := lines[index].strip())]
     by_gaps = [len(re.split(r"\s{2,}|\t", text)) for text in texts]
     by_spaces = [len(text.split()) for text in texts]
     body = len(texts) // 4
@@ -95,7 +100,7 @@ def _fitness(records: list[Record]) -> float:
     if not lengths or 3 * lengths.total() < len(records):
         return 0
     length, count = lengths.most_common(1)[0]
-    rows = [record.cells for record in records if len(record.cells) == length][count // 2 :][-20:]
+    rows = [record.cells for record in records if len(record.cells) == length][count // 2 :][-_LAST_ROWS:]
     cells = [cell for row in rows for cell in row[:_COLUMNS_EXAMINED] if not is_missing(cell, MISSING_NUMBER)]
     numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
     return (lengths.total() + count) / len(records) * (1 + numeric)
@@ -110,20 +115,15 @@ class _Evidence:
         self.length = Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
         self.filled = median_low(record.filled for record in records[len(records) // 2 :])
         rows = [row for row in rows if len(row) == self.length]
-        examined = range(self.length)
-        if self.length > _COLUMNS_EXAMINED:
-            examined = range(self.length - _COLUMNS_EXAMINED, self.length)
         self.counts = {
-            column: Counter(
-                row[column].lower() for row in rows if not is_missing(row[column], MISSING_NUMBER)
-            )
-            for column in (0, *examined)
+            c: Counter(row[c].lower() for row in rows if not is_missing(row[c], MISSING_NUMBER))
+            for c in (0, *range(self.length)[-_COLUMNS_EXAMINED:])
         }
         self.numeric = {column: self._mostly_values(counts) for column, counts in self.counts.items()}
 
     @staticmethod
     def _mostly_values(counts: Counter[str]) -> bool:
-        last = list(counts.items())[-20:]
+        last = list(counts.items())[-_LAST_ROWS:]
         return 0 < sum(n for _, n in last) <= 2 * sum(n for cell, n in last if _is_value(cell))
 
     def weigh(self, record: Record) -> tuple[float, float]:
@@ -139,7 +139,7 @@ class _Evidence:
             elif counts[cell.lower()] > 1:
                 data += 1
             elif 2 * len(counts) <= counts.total() + 3:
-                names += 0.5
+                names += 0.5  # A word seen once, where the others recur, is weak evidence.
         return data, names
 
     def is_data(self, record: Record) -> bool:
@@ -153,21 +153,14 @@ class _Evidence:
             for column, counts in self.counts.items()
         )
 
-    def _holds_a_category(self, record: Record) -> bool:
-        """Whether one of its words recurs further down the same column, as no name would."""
-        return any(
-            not self.numeric[column] and counts[record.cells[column].lower()] > 1
-            for column, counts in self.counts.items()
-            if column < len(record.cells)
-        )
-
     def has_numbered_names(self, record: Record) -> bool:
         """Whether the columns are called 0, 1, 2, … or after years or wavelengths."""
         numbers = {i: int(cell) for i, cell in enumerate(record.cells) if re.fullmatch(r"[0-9]{1,9}", cell)}
         steps = {after - before for before, after in pairwise(numbers.values())}
-        if len(numbers) != sum(map(looks_numeric, record.cells)) or len(steps) != 1 or min(steps) <= 0:
-            return False
-        if self._holds_a_category(record):
+        is_series = len(numbers) == sum(map(looks_numeric, record.cells)) and len(steps) == 1
+        # No name would recur further down its column.
+        words = [(c, cell.lower()) for c, cell in enumerate(record.cells) if not self.numeric.get(c, True)]
+        if not is_series or min(steps) <= 0 or any(self.counts[c][word] > 1 for c, word in words):
             return False
         from_zero = list(numbers.values()) == list(range(len(numbers)))
         fractions_below = any(
@@ -175,21 +168,20 @@ class _Evidence:
             > self.counts[column].total()
             for column in numbers.keys() & self.counts.keys()
         )
-        named = self.weigh(record)[1] > 0
+        named, counts_up = self.weigh(record)[1] > 0, len(numbers) >= _SHORT_COUNT
         if from_zero:
             has_index = record.cells[0] == "" and len(numbers) == len(record.cells) - 1
-            return named or len(numbers) > 4 or (fractions_below and (len(numbers) > 2 or has_index))
+            return named or len(numbers) >= _LONG_COUNT or (fractions_below and (counts_up or has_index))
         if list(numbers.values()) == list(range(1, len(record.cells) + 1)):
-            last = len(numbers) - 1
-            return last > 1 and fractions_below and self.counts[last][record.cells[last]] < 2
-        return named and (len(numbers) > 2 or fractions_below or min(numbers.values()) > 1900)
+            return counts_up and fractions_below and self.counts[len(numbers) - 1][record.cells[-1]] < 2
+        return named and (counts_up or fractions_below or min(numbers.values()) >= _EARLIEST_YEAR)
 
 
 def _is_value(cell: str) -> bool:
     return looks_numeric(cell) or is_date(cell)
 
 
-def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict[int, str]) -> TextLayout:
+def find_layout(lines: Lines, separator: str, header: bool | None) -> TextLayout:
     records = _split_head(lines, separator)
     if not records:
         raise Refusal("The file is empty, or starts with no readable row: choose one that holds a table.")
@@ -203,7 +195,7 @@ def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict
     else:
         data = _without_titles(records, len(above), evidence)
         if header is not False:
-            names = _commented_header(remarks, data[0], separator)
+            names = _commented_header(lines.remarks, data[0], separator)
         if header and names is None:
             names, data = data[0], data[1:]
     if not data:
@@ -211,8 +203,7 @@ def find_layout(lines: Lines, separator: str, header: bool | None, remarks: dict
     skipped = [record.line for record in records if record.line < data[0].line and record is not names]
     cells, width = _names_and_width(names, data)
     longest = max(width, *(len(record.cells) for record in data))
-    comments = [line for line in remarks if names is None or line != names.line]
-    return TextLayout(cells, data[0].line, width, longest, skipped, comments)
+    return TextLayout(cells, names.line if names else None, data[0].line, width, longest, skipped)
 
 
 def _rows_above_data(records: list[Record], evidence: _Evidence) -> list[Record]:
@@ -238,15 +229,12 @@ def _header(above: list[Record], evidence: _Evidence) -> Record | None:
         and (evidence.has_numbered_names(record) or not evidence.is_data(record))
     ]
     rows = [record for record in rows if not _is_units(record)] or rows
-    return max(
-        reversed(rows),
-        key=lambda record: (
-            record.reach <= evidence.length,
-            len({*record.cells[: evidence.length], ""}),
-            evidence.names_the_label(record),
-        ),
-        default=None,
-    )
+
+    def merit(record: Record) -> tuple[bool, int, bool]:
+        distinct = len({*record.cells[: evidence.length], ""})
+        return record.reach <= evidence.length, distinct, evidence.names_the_label(record)
+
+    return max(reversed(rows), key=merit, default=None)
 
 
 def _is_units(record: Record) -> bool:
@@ -273,10 +261,8 @@ def _names_and_width(names: Record | None, data: list[Record]) -> tuple[list[str
     if names is None:
         return None, max((record.reach for record in data if len(record.cells) == length), default=length)
     reach = median_low(record.reach for record in data)
-    starts = {
-        record.cells[0] for record in data if record.cells[0].isdigit() or not looks_numeric(record.cells[0])
-    }
-    if len(names.cells) == names.reach == reach - 1 and len(starts) > 0.9 * len(data):
+    starts = {cell for record in data if (cell := record.cells[0]).isdigit() or not looks_numeric(cell)}
+    if len(names.cells) == names.reach == reach - 1 and len(starts) > _SHARE_DIFFERENT * len(data):
         # R leaves out the name of its column of row names.
         return ["", *names.cells], reach
     width = max(names.reach, reach)

@@ -1,16 +1,24 @@
 """Whole numbers that tell rows apart, and measure nothing."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from tcmviz.data.tables.columns import DATES, FEW, MANY, Column
-from tcmviz.data.tables.names import DATE_NAME, IDENTIFIER_NAME
 from tcmviz.support.arrays import Floats
 
+_DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
+_SUBJECT = "sample|case|record|serial|patient|subject|participant|student|customer|user"
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(.*[ ._-])?(id|no\.?|nr\.?|idx)|id[ ._-].*|index|row[ ._]?(names?|num(ber)?|index|id)?|#"
+    rf"|unnamed: 0(\.\d+)*|({_SUBJECT})([ ._-]?(code )?(number|id|index))?)|.*[a-z]I[dD]|__index_level_\d__"
+)
 # Spreadsheets store a date as the number of days since 1900.
 _SERIAL_OF_1955 = 20_090
 _SMALLEST_CODE = 10_000
+# Shares of the rows: that step by one in an index, that may have been deleted, and that fit a rule for codes.
+_STEPPING, _DELETED, _NEARLY_ALL = 0.7, 0.05, 0.9
 
 
 def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> list[Column]:
@@ -20,14 +28,14 @@ def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> li
         numbers, has_company = column.numbers, len(columns) > 2
         if numbers is None or not column.whole or column.distinct < 3:
             return ""
-        if DATE_NAME.search(column.name) and np.nanmin(numbers) > _SERIAL_OF_1955:
+        if _DATE_NAME.search(column.name) and np.nanmin(numbers) > _SERIAL_OF_1955:
             return DATES
         varied = column.distinct == MANY or 2 * column.distinct > len(numbers) - column.missing
         is_first = column is columns[0]
         # The index of frames that were joined starts again with each.
-        if is_first and header and not header[0] and (varied or np.mean(np.diff(numbers) == 1) > 0.7):
+        if is_first and header and not header[0] and (varied or np.mean(np.diff(numbers) == 1) > _STEPPING):
             return "row numbers"
-        named = varied and IDENTIFIER_NAME.fullmatch(column.name) is not None
+        named = varied and _IDENTIFIER_NAME.fullmatch(column.name) is not None
         is_telling = has_company and len(numbers) >= FEW
         if (named or is_telling) and _count_the_rows(numbers):
             return "row numbers"
@@ -39,7 +47,7 @@ def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> li
 
 def _count_the_rows(numbers: Floats) -> bool:
     """Counting may skip a few rows that were deleted, or be shuffled."""
-    if not len(numbers) <= numbers.max() - numbers.min() + 1 <= 1.05 * len(numbers):
+    if not len(numbers) <= numbers.max() - numbers.min() + 1 <= (1 + _DELETED) * len(numbers):
         return False
     if (np.diff(numbers) > 0).all():
         return True
@@ -49,8 +57,5 @@ def _count_the_rows(numbers: Floats) -> bool:
 def _look_like_codes(numbers: Floats) -> bool:
     """Long and seldom repeated, and not rounded as prices are."""
     some = numbers[:2_000]
-    return bool(
-        (some >= _SMALLEST_CODE).mean() > 0.9
-        and len(np.unique(some)) > 0.9 * len(some)
-        and (some % 10 == 0).mean() < 0.5
-    )
+    long, different = (some >= _SMALLEST_CODE).mean(), len(np.unique(some)) / len(some)
+    return bool(min(long, different) > _NEARLY_ALL and 2 * np.count_nonzero(some % 10) > len(some))

@@ -8,6 +8,8 @@ from tcmviz.data.tables.columns import Column
 
 _SMALLEST_GUESSED_SIDE = 8
 _ROWS_EXAMINED = 300
+# Neighbours must differ by less than this share of what distant pixels do. In noise the share is 1.
+_CLEARLY_CLOSER = 0.9
 
 
 def square_side(columns: list[Column]) -> int | None:
@@ -32,4 +34,4 @@ def look_like_pictures(columns: list[Column]) -> bool:
     def difference(lag: int) -> float:
         return float(np.abs(sample[lag:] - sample[:-lag]).mean())
 
-    return max(difference(1), difference(side)) < 0.9 * difference(side // 2)
+    return max(difference(1), difference(side)) < _CLEARLY_CLOSER * difference(side // 2)

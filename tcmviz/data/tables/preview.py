@@ -32,15 +32,17 @@ class Preview:
     separator: str | None = None
     """Only for text files."""
     decimal: str = "."
+    encoding: str | None = None
+    format: str = ""
+    """Of a file that declares its own layout."""
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     label: str | None = None
     label_candidates: tuple[str, ...] = ()
     """Columns that could be the label, likeliest first."""
     label_counts: tuple[tuple[str, int], ...] = ()
-    merged_labels: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    """Each label that is spelled in several ways, with its spellings."""
-    unlabelled_rows: int = 0
+    categorical: tuple[str, ...] = ()
+    """Columns that are read as categories on request."""
     feature_count: int = 0
     """After one-hot encoding."""
     image_side: int | None = None
@@ -66,8 +68,8 @@ class Preview:
 
     def _layout(self) -> str:
         parts = [f"{counted(self.row_count, 'row')} and {counted(len(self.columns), 'column')}"]
-        if self.sheet is not None:
-            parts.append(f"in sheet {quoted(self.sheet)}")
+        if self.format or self.sheet:
+            parts.append(f"in sheet {quoted(self.sheet)}" if self.sheet else f"in {self.format} format")
         if self.separator is not None:
             parts.append(f"separated by {SEPARATOR_NAMES.get(self.separator, repr(self.separator))}")
         if self.decimal == ",":

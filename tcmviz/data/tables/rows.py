@@ -1,18 +1,20 @@
-"""Which rows of a grid are data, as opposed to blanks, repeated headers, totals and footnotes."""
+"""Which lines of a text are rows of data, as opposed to blanks, repeated headers, totals and footnotes."""
 
+import csv
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
 
 import numpy as np
 
 from tcmviz.data.tables.choices import WHITE_SPACE
-from tcmviz.data.tables.files import require_shape
-from tcmviz.data.tables.grid import CellGrid, too_many_cells
 from tcmviz.data.tables.layout import TextLayout
+from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.preview import listed
 from tcmviz.data.tables.spelling import looks_numeric, tidy
 from tcmviz.errors import Refusal
-from tcmviz.support.arrays import Bools
-from tcmviz.support.progress import Progress
+from tcmviz.support.arrays import Ints
 
 _TOTAL = re.compile(
     r"(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt(ergebnis|summe)?)\b.{0,12}", re.IGNORECASE
@@ -22,72 +24,105 @@ _AVERAGE = re.compile(r"(mean|average|median|mittelwert|durchschnitt|moyenne|pro
 _TAIL_ROWS = 20
 
 
-def lines_note(lines: list[int], unit: str, count: int | None = None) -> str:
-    """Such as "lines 1, 2"."""
-    count = len(lines) if count is None else count
-    return f"{unit}{'s' * (count > 1)} {listed([str(line) for line in lines[:5]], 5, count)}"
+def unmatched_quote(line: int) -> Refusal:
+    return Refusal(f'Line {line + 1:,} has an unmatched quote: close it, or write "" for a quote in a cell.')
 
 
-def data_rows(
-    grid: CellGrid, layout: TextLayout, separator: str, unit: str, progress: Progress
-) -> tuple[Bools, list[str]]:
-    """The rows to keep, and notes on the others. `unit` is what the file's lines are called."""
+class DataRows:
+    """Row i takes the lines from `first[i]` to just before `end[i]`."""
 
-    def where(rows: Bools) -> str:
-        return lines_note(grid.lines[rows][:5].tolist(), unit, int(rows.sum()))
+    def __init__(self, lines: Lines, layout: TextLayout, separator: str) -> None:
+        self._lines, self._separator, self._width = lines, separator, layout.width
+        self.first = lines.filled[lines.filled >= layout.first_line]
+        self.end = self.first + 1
+        if b'"' in lines.text:
+            self._join_quoted_lines()
+        # The first two characters show that nearly every row is not blank.
+        blanks = f'{separator} \t"\x1a\n\N{NO-BREAK SPACE}'.encode()
+        may_be = np.flatnonzero(lines.have(blanks, self.first))
+        may_be = may_be[lines.have(blanks, self.first[may_be], 1) & lines.have(blanks, self.end[may_be], -2)]
+        self._drop(row for row in may_be.tolist() if not tidy("".join(self._record(row)[0])))
+        marked = np.flatnonzero(lines.have(b"#", self.first)).tolist()
+        comments = self._drop(row for row in marked if not self._fits(row))
+        names = "" if layout.header_line is None else lines[layout.header_line]
+        again = self.holding(re.escape(f"{names}\n".encode())) if names else ()
+        skipped = {
+            "titles or units": layout.skipped,
+            "comments": sorted({*lines.remarks, *comments} - {layout.header_line}),
+            "the header again": self._drop(row for row in again if lines[self.first[row]] == names),
+            "totals or footnotes": self._drop(self._closing_rows()),
+        }
+        self.notes = [f"Skipped as {why}: {self.named(which)}." for why, which in skipped.items() if which]
+        if len(long := self.first[self.end > self.first + 1]):
+            self.notes.append(f"Text in quotes runs on past the end of {self.named(long)}, as one cell.")
 
-    keep, notes = ~grid.blank_rows(progress), []
-    short, long = grid.short_rows(progress), grid.long_rows(progress)
-    skipped = {
-        "comments": (short | long) & grid.rows_starting_with("#", progress),
-        "the header again": grid.rows_equal_to(layout.header, progress) if layout.header else short & False,
-    }
-    skipped["totals or footnotes"] = _closing_rows(grid, keep, short | long, separator, progress)
-    for reason, rows in skipped.items():
-        if (rows & keep).any():
-            notes.append(f"Skipped as {reason}: {where(rows & keep)}.")
-            keep &= ~rows
-    if not keep.any():
-        raise Refusal("The file has no rows of data: choose one that holds a table.")
-    require_shape(int(keep.sum()), layout.width)
-    if (long & keep).any():
-        raise too_many_cells(int(grid.lines[long & keep][0]), layout.width)
-    if (short & keep).any():
-        problem = f"Fewer than the table's {layout.width:,} cells are on {where(short & keep)}"
-        if separator == WHITE_SPACE:
-            raise Refusal(
-                f"{problem}: write NA for each missing cell, as white space cannot show which it is."
-            )
-        notes.append(f"{problem}; the last cells are taken as missing. If others are, add their separators.")
-    if (grid.spans_lines & keep).any():
-        notes.append(f"Text in quotes runs on past the end of {where(grid.spans_lines & keep)}, as one cell.")
-    return keep, notes
+    def __len__(self) -> int:
+        return len(self.first)
 
+    def named(self, lines: Ints | list[int]) -> str:
+        """Such as "lines 1, 2", from their indices."""
+        numbers = listed([str(line + 1) for line in lines[:5]], 5, len(lines))
+        return f"{self._lines.unit}{'s' * (len(lines) > 1)} {numbers}"
 
-def _closing_rows(grid: CellGrid, keep: Bools, ragged: Bools, separator: str, progress: Progress) -> Bools:
-    closing = np.zeros_like(keep)
-    tail = np.flatnonzero(keep)[1:][-_TAIL_ROWS:]
-    rows = [[tidy(cell) for cell in row] for row in grid.rows(tail)]
-    for index, cells in zip(tail[::-1], rows[::-1], strict=True):
-        filled = [(column, cell) for column, cell in enumerate(cells) if cell] or [(0, "")]
-        (column, first), *others = filled
-        is_prose = not looks_numeric(first) and (
-            not others
-            or (ragged[index] and 2 * sum(looks_numeric(cell) for _, cell in others) <= len(others))
-        )
-        # In a short row of a delimited file, only a sentence is plainly not data.
-        if is_prose and others and separator != WHITE_SPACE:
-            is_prose = " " in first
-        if not (is_prose or _is_total(filled)):
-            break
-        word_column, word = next(((c, cell) for c, cell in filled if _TOTAL.fullmatch(cell)), (column, first))
-        # A word that recurs in its column is a value, even if it is "average".
-        if (grid.rows_holding(word_column, [word.lower()], progress) & keep).sum() > 1:
-            break
-        closing[index] = True
-    return closing
+    def _record(self, row: int) -> tuple[list[str], int]:
+        """Its cells, and the line that follows it."""
+        line, count = int(self.first[row]), len(self._lines.starts) - 1
+        texts = chain((self._lines[index] + "\n" for index in range(line, count)), [""])
+        reader = csv.reader(texts, delimiter=self._separator, skipinitialspace=True)
+        with suppress(csv.Error):
+            if (cells := next(reader)) and line + reader.line_num <= count:
+                return cells, line + reader.line_num
+        raise unmatched_quote(line)
 
+    def cells(self, row: int) -> list[str]:
+        """For a few rows. duckdb is slow to gather one from many columns."""
+        return [*map(tidy, self._record(row)[0]), *[""] * self._width][: self._width]
 
-def _is_total(filled: list[tuple[int, str]]) -> bool:
-    words = [cell for _, cell in filled if not looks_numeric(cell)]
-    return len(words) == 1 and bool(_TOTAL.fullmatch(words[0]) or _AVERAGE.fullmatch(filled[0][1]))
+    def holding(self, pattern: bytes) -> Iterator[int]:
+        """The rows in which the pattern occurs, found as they are asked for."""
+        offsets = self._lines.starts[self.first]
+        rows = (offsets.searchsorted(m.start(), "right") - 1 for m in re.finditer(pattern, self._lines.text))
+        return (int(row) for row, _ in groupby(rows) if row >= 0)
+
+    def content(self) -> Iterator[memoryview]:
+        """The text of the rows and nothing else, in as few pieces as may be."""
+        gaps = self.first[1:] != self.end[:-1]
+        starts, text = self._lines.starts, memoryview(self._lines.text)
+        spans = zip(starts[self.first[np.r_[True, gaps]]], starts[self.end[np.r_[gaps, True]]], strict=True)
+        return (text[start:end] for start, end in spans)
+
+    def _join_quoted_lines(self) -> None:
+        is_odd = np.bitwise_xor.reduceat(self._lines.codes == ord('"'), self._lines.starts[:-1])
+        reached = 0
+        for row in np.flatnonzero(is_odd[self.first]).tolist():
+            if self.first[row] >= reached:
+                self.end[row] = reached = self._record(row)[1]
+        self._drop(np.flatnonzero(self.first[1:] < np.maximum.accumulate(self.end)[:-1]) + 1)
+
+    def _drop(self, rows: Iterable[int]) -> list[int]:
+        """Gives their lines."""
+        lines = self.first[dropped := sorted(rows)].tolist()
+        if dropped:
+            self.first, self.end = np.delete(self.first, dropped), np.delete(self.end, dropped)
+        return list(lines)
+
+    def _fits(self, row: int) -> bool:
+        cells = self._record(row)[0]
+        return len(cells) >= self._width and not tidy("".join(cells[self._width :]))
+
+    def _closing_rows(self) -> Iterator[int]:
+        for row in range(len(self) - 1, 0, -1)[:_TAIL_ROWS]:
+            filled = [(column, cell) for column, cell in enumerate(self.cells(row)) if cell] or [(0, "")]
+            words = [(column, cell) for column, cell in filled if not looks_numeric(cell)]
+            # In a short row of a delimited file, only a sentence is plainly not data.
+            has_spaces = self._separator == WHITE_SPACE or " " in filled[0][1]
+            is_sentence = has_spaces and 2 * len(words) > len(filled)
+            is_prose = words[:1] == filled[:1] and (len(filled) == 1 or (is_sentence and not self._fits(row)))
+            is_total = len(words) == 1 and (_TOTAL.fullmatch(words[0][1]) or _AVERAGE.fullmatch(filled[0][1]))
+            if not (is_prose or is_total):
+                return
+            # A word that recurs in its column is a value, even if it is "average".
+            column, word = words[0]
+            if any(self.cells(r)[column] == word for r in self.holding(re.escape(word.encode())) if r != row):
+                return
+            yield row

@@ -68,9 +68,8 @@ def read_number(cell: str, decimal: str) -> float | None:
     digits = re.sub(rf"[^\d{decimal}]", "", match["digits"]).replace(",", ".")
     if len(signs) > 1 or digits.count(".") > 1:
         return None
-    value = float(digits + (match["power"] or "")) / (100 if match["percent"] else 1)
-    if value > LARGEST_NUMBER:
-        return None
+    # One that is too large stays finite, to be refused if it is used.
+    value = min(float(digits + (match["power"] or "")), LARGEST_NUMBER**2) / (100 if match["percent"] else 1)
     return value if signs in ("", "+") else -value
 
 
@@ -79,22 +78,9 @@ def looks_numeric(cell: str) -> bool:
     return read_number(cell, ".") is not None or read_number(cell, ",") is not None
 
 
-def guess_decimal(cells: Iterable[str], doubtful_marks: str) -> str | None:
-    """The mark that more cells need. None when the only evidence is a cell such as 1,234."""
-    needs_point = needs_comma = 0
-    two_readings = False
-    for cell in cells:
-        if "," in cell or "." in cell:
-            with_point, with_comma = read_number(cell, "."), read_number(cell, ",")
-            needs_point += with_point is not None and with_comma is None
-            needs_comma += with_comma is not None and with_point is None
-            two_readings = two_readings or has_two_readings(cell, doubtful_marks)
-    if needs_point == needs_comma and two_readings:
-        return None
-    return "," if needs_comma > needs_point else "."
-
-
-def has_two_readings(cell: str, marks: str) -> bool:
-    """Whether it holds one of these marks, which could stand for either decimals or thousands."""
-    is_marked = any(mark in cell for mark in marks)
-    return is_marked and None not in (read_number(cell, "."), read_number(cell, ","))
+def guess_decimal(cells: Iterable[str]) -> tuple[str | None, list[str]]:
+    """The mark that more cells need, if either is, and the cells such as 1,234 that both would fit."""
+    marked = (cell for cell in cells if "," in cell or "." in cell)
+    fits = {cell: [mark for mark in ".," if read_number(cell, mark) is not None] for cell in marked}
+    lead = [*fits.values()].count(["."]) - [*fits.values()].count([","])
+    return ("." if lead > 0 else ",") if lead else None, [cell for cell in fits if len(fits[cell]) == 2]

@@ -4,14 +4,13 @@ import csv
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 import msgspec
 import python_calamine as calamine
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.delimited import delimited_table
-from tcmviz.data.tables.files import require_cells
+from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.lines import Lines
 from tcmviz.data.tables.preview import NeedsChoice, Preview, listed, quoted
 from tcmviz.data.tables.table import ParsedTable
@@ -27,22 +26,16 @@ def _refusing_damage() -> Iterator[None]:
         raise Refusal("The workbook is locked by a password: save a copy without one.") from error
     except BaseException as error:
         # A panic in the Rust library is no `Exception`, and its class cannot be imported.
-        if (
-            not isinstance(error, calamine.CalamineError | OSError)
-            and type(error).__name__ != "PanicException"
-        ):
-            raise
-        raise Refusal(
-            f"The workbook cannot be read ({quoted(str(error))}): save the table as xlsx or CSV."
-        ) from error
+        if isinstance(error, calamine.CalamineError | OSError) or type(error).__name__ == "PanicException":
+            raise Refusal(f"The workbook cannot be read ({quoted(str(error))}): save it as CSV.") from error
+        raise
 
 
 def workbook_table(data: bytes, choices: ImportChoices, progress: Progress) -> ParsedTable:
     with _refusing_damage():
         workbook = calamine.load_workbook(io.BytesIO(data))
-    sheets = tuple(
-        sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet
-    )
+    worksheet = calamine.SheetTypeEnum.WorkSheet
+    sheets = tuple(sheet.name for sheet in workbook.sheets_metadata if sheet.typ == worksheet)
     name = None
     try:
         with _refusing_damage():
@@ -51,15 +44,13 @@ def workbook_table(data: bytes, choices: ImportChoices, progress: Progress) -> P
             text, has_fractions = _as_csv(sheet, choices.decimal or ".", progress)
         if has_fractions and choices.decimal is None:
             choices = msgspec.structs.replace(choices, decimal=".")
-        table = delimited_table(Lines(text), ",", choices, "sheet row", {}, progress)
+        table = delimited_table(Lines(text, "sheet row"), ",", choices, progress)
     except Refusal as refusal:
         if len(sheets) < 2 and choices.sheet is None:
             raise
         raise NeedsChoice(str(refusal), Preview(0, (), sheets=sheets, sheet=name)) from refusal
-    notes = table.preview.notes
-    if len(sheets) > 1:
-        notes += (f"Other sheets (--sheet): {listed([quoted(other) for other in sheets if other != name])}.",)
-    return replace(table, preview=replace(table.preview, sheets=sheets, sheet=name, notes=notes))
+    others = listed([quoted(other) for other in sheets if other != name])
+    return table.noting(*[f"Other sheets (--sheet): {others}."] * bool(others), sheets=sheets, sheet=name)
 
 
 def _chosen_sheet(
@@ -71,7 +62,7 @@ def _chosen_sheet(
         by_key |= {name.casefold(): name for name in sheets}
         if wanted.casefold() not in by_key:
             raise Refusal(
-                f"There is no sheet {quoted(wanted)}: choose one of {listed([*map(quoted, sheets)])}."
+                f"There is no sheet {quoted(wanted)}: choose from {listed([*map(quoted, sheets)])}."
             )
         return workbook.get_sheet_by_name(by_key[wanted.casefold()], load_merged_cells=False)
     for about in workbook.sheets_metadata:
@@ -80,16 +71,14 @@ def _chosen_sheet(
             sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             if sheet.height > 1 and sheet.width > 1:
                 return sheet
-    raise Refusal(
-        "The workbook has no visible sheet with two rows and two columns: choose one that holds a table."
-    )
+    raise Refusal("The workbook has no visible sheet of two rows and two columns: choose one with a table.")
 
 
 def _as_csv(sheet: calamine.CalamineSheet, decimal: str, progress: Progress) -> tuple[bytes, bool]:
     """A line for each row of the sheet, and whether any cell is stored as a fractional number."""
     if sheet.start is None:
         raise Refusal(f"Sheet {quoted(sheet.name)} is empty: choose another (--sheet).")
-    require_cells(sheet.height, sheet.width)
+    require_shape(sheet.height, sheet.width)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     has_fractions = False
@@ -97,13 +86,8 @@ def _as_csv(sheet: calamine.CalamineSheet, decimal: str, progress: Progress) -> 
     rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
     for index, row in enumerate(rows):
         progress.report("Reading the sheet", 0.2 * index / (sheet.start[0] + sheet.height))
-        has_fractions = has_fractions or any(
-            isinstance(cell, float) and not cell.is_integer() for cell in row
-        )
-        if any(cell != "" for cell in row):
-            writer.writerow([_cell_text(cell, decimal) for cell in row])
-        else:
-            text.write("\n")
+        has_fractions = has_fractions or any(isinstance(cell, float) and cell % 1 for cell in row)
+        writer.writerow([_cell_text(cell, decimal) for cell in row] if any(c != "" for c in row) else [])
     return text.getvalue().encode(), has_fractions
 
 

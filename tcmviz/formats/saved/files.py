@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tcmviz.data.tables.choices import is_json_lines
 from tcmviz.errors import Refusal
 from tcmviz.formats.destination import FileKind, begins_with, tables_of, writing
 from tcmviz.formats.saved.document import document_of, laid_out, session_of
@@ -18,6 +19,7 @@ from tcmviz.text.wording import shortened
 FORMAT = "tcmviz-experiment"
 # Room for a few learning functions written out over the longest run.
 MAX_BYTES = 64_000_000
+_LONGEST_RECORD = 2**20
 
 
 _begins_as_experiment = begins_with(rb'[^{\["]{0,9}\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
@@ -34,10 +36,16 @@ EXPERIMENT = FileKind("an experiment", (".json",), _holds_experiment)
 
 
 def is_experiment_file(path: Path) -> bool:
-    """By its suffix, or else by how it begins. Any other file is taken for a table."""
+    """By its suffix, or else by how it begins. Any other file is taken for a table, as JSON Lines is."""
     with suppress(OSError):
-        return path.suffix.lower() == ".json" or (path.is_file() and _begins_as_experiment(path))
-    return False
+        if path.is_file() and (_begins_as_experiment(path) or _begins_as_json_lines(path)):
+            return _begins_as_experiment(path)
+    return path.suffix.lower() == ".json"
+
+
+def _begins_as_json_lines(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_json_lines(file.read(_LONGEST_RECORD))
 
 
 def save_session(session: Session, path: Path, *, arrays_beside: Path | None = None) -> None:

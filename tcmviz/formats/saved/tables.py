@@ -48,7 +48,13 @@ def relocated(session: Session, table: Table, path: Path) -> Session:
 
 def with_changes_accepted(session: Session, table: Table, path: Path, progress: Progress) -> Session:
     """`path` takes the table's place although it differs, and is read with the choices on record."""
-    return _with_each(session, table, cache(lambda old: open_table(path, old.choices, progress)[0]))
+
+    def successor(old: Table) -> Table:
+        with suppress(Refusal):
+            return open_table(path, old.choices, progress)[0]
+        return open_table(path, replace(old.choices, encoding=None), progress)[0]  # Saved in another.
+
+    return _with_each(session, table, cache(successor))
 
 
 def with_table_found(

@@ -11,14 +11,13 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, Q
 
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.preview import Preview
-from tcmviz.data.tables.reader import forget_latest_table
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, longest_run
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.dialogs.import_table_cells import CellsView
-from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised
+from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised, without_flags
 from tcmviz.gui.dialogs.import_table_form import ChoicesForm
 from tcmviz.gui.dialogs.import_table_summary import Summary
 from tcmviz.gui.files.background import BackgroundTask
@@ -83,6 +82,7 @@ class ImportDialog(QDialog):
         self.form.setting_made.connect(self._set)
         self.summary.candidates.chosen.connect(partial(self._choose, "label"))
         self.cells.features_changed.connect(self._choose_ticked_features)
+        self.cells.categories_changed.connect(partial(self._choose, "categorical"))
         self.layout_text, self.status = Text(tone="muted", lines=2), Text(lines=3)
         self.use_all = flat_button(
             "Tick the usual",
@@ -120,7 +120,7 @@ class ImportDialog(QDialog):
                 row.addWidget(part, int(part is parts[0]))
         column.setContentsMargins(look.px(16), look.px(12), look.px(16), look.px(6))
         column.setSpacing(look.px(6))
-        column.addWidget(Text(self.draft.path.name, size=theme.LARGE, bold=True))
+        column.addWidget(Text(self.draft.file.path.name, size=theme.LARGE, bold=True))
         column.addLayout(top)
         column.addWidget(self.cells, 1)
         column.addWidget(self.summary)
@@ -136,7 +136,7 @@ class ImportDialog(QDialog):
         self._choices = revised(self._choices, name, value)
         self._is_reading = True
         self.open_button.setEnabled(False)
-        self._task.start(partial(read_draft, self.draft.path, self._choices), self._show)
+        self._task.start(partial(read_draft, self.draft.file, self._choices), self._show)
 
     def _choose_ticked_features(self) -> None:
         ticked, label = self.cells.cells.features, self._choices.label or self._preview.label
@@ -180,7 +180,8 @@ class ImportDialog(QDialog):
         self.sample.hide()
         self.open_button.setEnabled(table is not None and not self._is_reading)
         if table is None:
-            self.status.say(self.draft.problem, "accent" if preview and preview.label is None else "error")
+            is_question = preview and preview.label is None
+            self.status.say(without_flags(self.draft.problem), "accent" if is_question else "error")
             return
         try:
             start, misfit = self._experiment_on(table), ""
@@ -225,7 +226,7 @@ class ImportDialog(QDialog):
         if is_accepted and not self.open_button.isEnabled():
             return
         self._task.cancel()
-        forget_latest_table()
+        self.draft.file.forget()
         super().done(result)
         if is_accepted:
             self.chosen.emit(self.experiment)

@@ -11,11 +11,11 @@ from tcmviz.gui import theme
 from tcmviz.gui.text import describe, plain_tooltip
 from tcmviz.text.wording import shortened
 
-USE_ROW, TYPE_ROW, FIRST_DATA_ROW = range(3)
+USE_ROW, TYPE_ROW, CATEGORY_ROW, FIRST_DATA_ROW = range(4)
 _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 _COLUMNS_MEASURED = 100
-_NARROWEST, _USUAL_WIDTH, _WIDEST = 92, 104, 220
+_NARROWEST, _USUAL_WIDTH, _WIDEST = 100, 104, 220
 
 
 class Cells(QAbstractTableModel):
@@ -26,6 +26,12 @@ class Cells(QAbstractTableModel):
         self.preview = Preview(0, ())
         self.features: set[str] = set()
         """Ahead of the preview while a change is being read."""
+        self.categorical: set[str] = set()
+
+    def may_be_categories(self, column: ColumnPreview) -> bool:
+        return column.role != "label" and (
+            column.kind in ("number", "date") or column.name in self.categorical
+        )
 
     def rowCount(self, parent: _Index | None = None) -> int:
         return FIRST_DATA_ROW + len(self.preview.first_rows) if self.preview.columns else 0
@@ -35,7 +41,8 @@ class Cells(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Vertical:
-            caption = {USE_ROW: "Use", TYPE_ROW: "Type"}.get(section, str(section - TYPE_ROW))
+            captions = {USE_ROW: "Use", TYPE_ROW: "Type", CATEGORY_ROW: "Read as"}
+            caption = captions.get(section, str(section - CATEGORY_ROW))
             return caption if role == _Role.DisplayRole else None
         if role not in (_Role.DisplayRole, _Role.ToolTipRole) or section >= len(self.preview.columns):
             return None
@@ -48,6 +55,10 @@ class Cells(QAbstractTableModel):
         match role:
             case _Role.DisplayRole:
                 return self.text(row, index.column())
+            case _Role.ToolTipRole if row == CATEGORY_ROW and self.may_be_categories(column):
+                return plain_tooltip(f"Tick it if the values of {column.name} are codes, not amounts.")
+            case _Role.CheckStateRole if row == CATEGORY_ROW and self.may_be_categories(column):
+                return Qt.CheckState.Checked if column.name in self.categorical else Qt.CheckState.Unchecked
             case _Role.ToolTipRole:
                 return plain_tooltip(
                     _account(column) if row < FIRST_DATA_ROW else self.text(row, index.column())
@@ -58,7 +69,7 @@ class Cells(QAbstractTableModel):
                 return look.font(theme.SMALL, bold=is_label and row == USE_ROW)
             case _Role.BackgroundRole if is_label or row < FIRST_DATA_ROW:
                 return QColor(look.wash if is_label else look.surface)
-            case _Role.ForegroundRole if row == TYPE_ROW or not (is_label or is_feature):
+            case _Role.ForegroundRole if row in (TYPE_ROW, CATEGORY_ROW) or not (is_label or is_feature):
                 return QColor(look.muted if row < FIRST_DATA_ROW else look.faint)
             case _Role.ForegroundRole if is_label and row == USE_ROW:
                 return QColor(look.accent)
@@ -74,6 +85,8 @@ class Cells(QAbstractTableModel):
                 if column.name in self.features
                 else "Left out"
             )
+        if row == CATEGORY_ROW:
+            return "categories" if self.may_be_categories(column) else ""
         if row == TYPE_ROW:
             return f"{column.kind}, {column.missing:,} missing" if column.missing else column.kind
         cells = self.preview.first_rows[row - FIRST_DATA_ROW]
@@ -90,6 +103,8 @@ def _account(column: ColumnPreview) -> str:
 
 class CellsView(QTableView):
     features_changed = Signal()
+    categories_changed = Signal(object)
+    """The names of the columns to read as categories, or None."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -123,6 +138,7 @@ class CellsView(QTableView):
             cells.beginResetModel()
         cells.preview = preview
         cells.features = {column.name for column in preview.columns if column.role == "feature"}
+        cells.categorical = set(preview.categorical)
         if is_new:
             cells.endResetModel()
             self._fit_columns()
@@ -135,18 +151,23 @@ class CellsView(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():
-            self._toggle(self.currentIndex().column())
+            self._toggle(self.currentIndex())
         else:
             super().keyPressEvent(event)
 
     def _click(self, index: QModelIndex) -> None:
         if index.row() < FIRST_DATA_ROW:
-            self._toggle(index.column())
+            self._toggle(index)
 
-    def _toggle(self, position: int) -> None:
-        column = self.cells.preview.columns[position]
-        if column.role != "label":
-            self.choose_features(self.cells.features ^ {column.name})
+    def _toggle(self, index: QModelIndex) -> None:
+        cells, column = self.cells, self.cells.preview.columns[index.column()]
+        if index.row() != CATEGORY_ROW and column.role != "label":
+            self.choose_features(cells.features ^ {column.name})
+        elif index.row() == CATEGORY_ROW and cells.may_be_categories(column):
+            cells.categorical ^= {column.name}
+            self.viewport().update()
+            names = tuple(each.name for each in cells.preview.columns if each.name in cells.categorical)
+            self.categories_changed.emit(names or None)
 
     def _fit_columns(self) -> None:
         look, cells = theme.current(), self.cells

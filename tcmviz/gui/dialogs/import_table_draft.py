@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
@@ -11,25 +10,28 @@ from tcmviz.data.loading import open_table
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.preview import NeedsChoice, Preview
+from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
 
 _PICTURES_SHOWN = 6
-_FLAGS = re.compile(r" \(--(no-)?(label|features|header|separator|decimal|sheet|images)\b[^)]*\)")
+_FLAGS = re.compile(r" \(--(no-)?(label|features|header|separator|decimal|encoding|sheet|images)\b[^)]*\)")
 _KEEP_CASE = " To keep words apart: --keep-case."
+_BY_NAME = ("label", "features", "categorical", "images")
 # A choice that was made for one layout or set of columns says nothing about another.
 _GUESSED_AGAIN = {
-    "sheet": ("header", "decimal", "label", "features", "images"),
-    "separator": ("header", "decimal", "label", "features", "images"),
-    "header": ("label", "features", "images"),
+    "sheet": ("header", "decimal", *_BY_NAME),
+    "separator": ("header", "decimal", *_BY_NAME),
+    "header": _BY_NAME,
+    "encoding": _BY_NAME,
     "decimal": ("features",),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    path: Path
+    file: TableFile
     choices: ImportChoices
     preview: Preview | None = None
     """None if not even the cells could be read."""
@@ -41,18 +43,19 @@ class Draft:
 
     @property
     def problem_with_name(self) -> str:
-        return self.problem if self.path.name in self.problem else f"{self.path.name}: {self.problem}"
+        name = self.file.path.name
+        return self.problem if name in self.problem else f"{name}: {self.problem}"
 
 
-def read_draft(path: Path, choices: ImportChoices, progress: Progress) -> Draft:
+def read_draft(file: TableFile, choices: ImportChoices, progress: Progress) -> Draft:
     try:
-        table, reading = open_table(path, choices, progress)
+        table, reading = open_table(file, choices, progress)
     except Refusal as refusal:
         preview = refusal.preview if isinstance(refusal, NeedsChoice) else None
-        return Draft(path, choices, preview, problem=without_flags(str(refusal)) if preview else str(refusal))
+        return Draft(file, choices, preview, problem=str(refusal))
     side, first = reading.dataset.image_side, reading.dataset.objects[:_PICTURES_SHOWN]
     return Draft(
-        path, choices, reading.preview, table, pictures=first.reshape(-1, side, side).copy() if side else None
+        file, choices, reading.preview, table, pictures=first.reshape(-1, side, side).copy() if side else None
     )
 
 
@@ -61,7 +64,7 @@ def revised(choices: ImportChoices, name: str, value: Any) -> ImportChoices:
     fields: dict[str, Any] = asdict(choices) | dict.fromkeys(_GUESSED_AGAIN.get(name, ())) | {name: value}
     if name == "label":
         fields["features"] = tuple(each for each in choices.features or () if each != value) or None
-    if name in ("label", "features") and choices.images:
+    if name in ("label", "features", "categorical") and choices.images:
         fields["images"] = None
     return ImportChoices(**fields)
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QListView, QVBoxLayout
 
-from tcmviz.data.tables.choices import SEPARATOR_NAMES, ImportChoices
+from tcmviz.data.tables.choices import ENCODINGS, SEPARATOR_NAMES, ImportChoices
 from tcmviz.data.tables.preview import Preview
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
@@ -39,6 +39,9 @@ class ChoicesForm(QFrame):
         )
         self._heading("How the file is written")
         self.sheet = self._combo("sheet", "Sheet", "The sheet of the workbook that holds the table.")
+        self.encoding = self._combo(
+            "encoding", "Encoding", "How letters are stored. Try another if accents or signs look wrong."
+        )
         self.separator = self._combo("separator", "Separator", "What stands between the cells of a row.")
         self.decimal = self._combo("decimal", "Decimal mark", "How numbers with a fraction are written.")
         self.decimal.setPlaceholderText("Choose the decimal mark…")
@@ -82,6 +85,10 @@ class ChoicesForm(QFrame):
         self.decimal.offer(_DECIMALS, choices.decimal or (None if is_in_doubt else preview.decimal))
         self.header.setChecked(preview.header if choices.header is None else choices.header)
         self.images.setChecked(bool(choices.images or preview.image_side))
+        encoding = choices.encoding or preview.encoding
+        known = ENCODINGS | ({} if not encoding or encoding in ENCODINGS else {encoding: "Encoding"})
+        self.encoding.offer([(f"{script}: {name}", name, "") for name, script in known.items()], encoding)
+        self.encoding.setVisible(preview.encoding is not None)
         self.sheet.setVisible(bool(preview.sheets))
         self.separator.setVisible(preview.separator is not None)
         for control in (self.header, self.decimal):

@@ -14,6 +14,7 @@ from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.experiment import Experiment
 from tcmviz.formats.lessons.reading import LESSON_SUFFIX
 from tcmviz.formats.saved.files import is_experiment_file, load_session
+from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.saved.tables import moved_tables, with_table
 from tcmviz.formats.session import Session
 from tcmviz.gui.files.background import BackgroundTask
@@ -85,17 +86,22 @@ class FileController(QObject):
     ) -> None:
         """Open what `job` makes, once every table in it is found as it was."""
 
-        def checked(progress: Progress) -> tuple[Snapshot, TableMoved | None]:
-            opened = job(progress)
-            return opened, next(moved_tables(opened.session), None)
+        def checked(progress: Progress) -> tuple[Snapshot, TableMoved | None, list[str]]:
+            saved, document = opened = job(progress)
+            if moved := next(moved_tables(saved), None):
+                return opened, moved, []
+            session, notices = with_tables_read_again(saved, progress)
+            if document.baseline == saved and not notices:
+                document.baseline = session
+            return Snapshot(session, document), None, notices
 
-        def take(answer: tuple[Snapshot, TableMoved | None] | Exception) -> None:
+        def take(answer: tuple[Snapshot, TableMoved | None, list[str]] | Exception) -> None:
             if isinstance(answer, Exception):
                 self._bench.fail(answer)
             elif answer[1]:
                 self._locator.offer(answer[1], answer[0])
             else:
-                self._adopt(*answer[0], news)
+                self._adopt(*answer[0], " ".join([*answer[2], news]).strip())
                 return
             on_failure()
 

@@ -28,6 +28,7 @@ class TableImporter:
         experiment_on: Callable[[Table], Experiment],
         on_accepted: Callable[[Experiment], object],
     ) -> None:
+        from tcmviz.data.tables.reader import TableFile
         from tcmviz.gui.dialogs.import_table import ImportDialog
         from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft
 
@@ -43,7 +44,7 @@ class TableImporter:
                 self.dialog.open()
 
         self.put_away()
-        self._task.start(partial(read_draft, path, choices), take, f"Reading {path.name}…")
+        self._task.start(partial(read_draft, TableFile(path), choices), take, f"Reading {path.name}…")
 
     def put_away(self) -> None:
         if self.dialog:
