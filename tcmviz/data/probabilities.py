@@ -87,8 +87,8 @@ def _with_complement(
     """And whose the column is: the second label's, unless its name or its values say otherwise."""
     # Rounded, so that 1 − 0.7 ties with 0.3.
     both = np.column_stack([(1 - column).round(15), column])
-    is_first = _better_order(both, labels) or _named_label(name, label_names) == 0
-    if is_first and not _better_order(both[:, ::-1], labels):
+    is_first = better_order(both, labels) or _named_label(name, label_names) == 0
+    if is_first and not better_order(both[:, ::-1], labels):
         return both[:, ::-1], 0
     return both, 1
 
@@ -107,7 +107,7 @@ def _one_label_a_column(labels: Ints, names: tuple[str, ...], columns: int) -> t
 
 
 def _require_order(outputs: Floats, names: Sequence[str], labels: Ints, label_names: tuple[str, ...]) -> None:
-    by_name, by_value = columns_by_name(names, label_names), _better_order(outputs, labels)
+    by_name, by_value = columns_by_name(names, label_names), better_order(outputs, labels)
     if order := by_value or (by_name != list(range(len(names))) and by_name):
         raise Refusal(
             f"By their {'values' if by_value else 'names'}, the model outputs are in another order than the "
@@ -115,7 +115,7 @@ def _require_order(outputs: Floats, names: Sequence[str], labels: Ints, label_na
         )
 
 
-def _better_order(outputs: Floats, labels: Ints) -> list[int] | None:
+def better_order(outputs: Floats, labels: Ints) -> list[int] | None:
     """The column that is highest for each label, if that is clearly not the label's own."""
     step, count = 1 + len(labels) // _ROWS_COMPARED, outputs.shape[1]
     # Centred, since a rare label's column can be low even on its own rows.

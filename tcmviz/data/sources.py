@@ -160,7 +160,8 @@ class Table(_Source, frozen=True, tag="table"):
     @property
     def facts(self) -> Facts:
         title, description = Path(self.path).name, "Your own table."
-        return Facts(title, self.features, self.rows, self.images, description, self.labels, self.repeats)
+        contents = (self.labels, self.repeats, bool(self.choices.model_outputs))
+        return Facts(title, self.features, self.rows, self.images, description, *contents)
 
 
 class Arrays(_Source, frozen=True, tag="arrays"):

@@ -80,7 +80,8 @@ def _one_of(options: Given, part: Part) -> Any:
 
 def _same_data(source: Source, other: Source) -> bool:
     if isinstance(source, Table) and isinstance(other, Table):
-        return source.sha256 == other.sha256 and source.features == other.features
+        kinds = [(each.sha256, each.features, each.facts.model_outputs) for each in (source, other)]
+        return kinds[0] == kinds[1]
     return type(source) is type(other) and source.facts == other.facts
 
 
@@ -137,6 +138,8 @@ def _choices_on_record(path: Path, current: Source) -> ImportChoices:
 def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
     given = {name: _as_names(value) for name, value in of_part(options, "table").items()}
     forgotten: dict[str, Any] = {"features": None} if "label" in given else {}
+    if given.keys() & {"features", "model_outputs"}:  # Either takes the other's place.
+        forgotten |= {"features": None, "model_outputs": None}
     return ImportChoices(**asdict(earlier) | forgotten | given)
 
 

@@ -48,6 +48,10 @@ class Options(TypedDict, total=False):
     label: Annotated[str | int, Option("table", "the label column, by name or by number from 1", "COLUMN")]
     features: Annotated[Sequence[str | int], Option("table", "the feature columns, likewise", "A,B")]
     categorical: Annotated[Sequence[str | int], Option("table", "columns to read as categories", "A,B")]
+    model_outputs: Annotated[
+        Sequence[str | int],
+        Option("table", "columns of a trained model's held-out probabilities, in the labels' order", "A,B"),
+    ]
     header: Annotated[bool, Option("table", "whether the first row names the columns")]
     separator: Annotated[str, Option("table", "one character, 'tab' or 'space'", "S")]
     decimal: Annotated[str, Option("table", "'.' or ','", "MARK")]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.reader import TableFile
 from tcmviz.support.progress import Progress
@@ -20,6 +22,16 @@ ROWS = [
 
 def sample_text(rows=ROWS):
     return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def predictions():
+    """A good model's probabilities, in another order than the labels, beside a column that is none."""
+    random = np.random.default_rng(0)
+    labels = np.arange(90) % 3
+    scores = np.exp(random.normal(size=(90, 3)) + 2 * np.eye(3)[labels])
+    ash, elm, oak = (scores / scores.sum(axis=1, keepdims=True)).round(4).T
+    words = np.array(["ash", "elm", "oak"])[labels]
+    return {"share": random.random(90).round(2), "p_oak": oak, "p_ash": ash, "p_elm": elm, "label": words}
 
 
 def assert_is_sample(dataset):

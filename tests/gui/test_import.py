@@ -4,12 +4,12 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tcmviz.gui.dialogs.import_table_cells import FIRST_DATA_ROW, TYPE_ROW, USE_ROW
+from tcmviz.gui.dialogs.import_table_cells import CATEGORY_ROW, FIRST_DATA_ROW, TYPE_ROW, USE_ROW
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.settling import settle
 from tcmviz.gui.text import Text
 from tcmviz.support import limits
-from tests.data.table_files import ROWS, sample_text
+from tests.data.table_files import CASES, ROWS, predictions, read_columns, sample_text
 from tests.gui.user import LEFT, choose, click, open_path, pick
 from tests.saved.grove import grove_in
 
@@ -27,9 +27,9 @@ def preview_of(window, path, text=None):
     return FileController.of(window).preview
 
 
-def tick(window, dialog, column):
+def tick(window, dialog, column, row=USE_ROW):
     view = dialog.cells
-    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.cells.index(USE_ROW, column)).center())
+    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.cells.index(row, column)).center())
     settle(window.bridge)
 
 
@@ -105,6 +105,44 @@ def test_it_asks_about_a_doubtful_decimal_mark(window, tmp_path):
     pick(window, dialog.form.decimal, "Decimal comma")
     click(window, dialog.open_button)
     assert window.bench.view.trace.stream.objects.min() == 1.138
+
+
+def test_the_encoding_is_shown_and_can_be_changed(window):
+    dialog = preview_of(window, CASES / "windows-1252.csv")
+    assert f"Read as {dialog.form.encoding.value}" in dialog.summary.notes.toPlainText()
+    pick(window, dialog.form.encoding, "Unicode: utf-8")
+    assert "not text in utf-8" in dialog.status.text() and "--" not in dialog.status.text()
+    pick(window, dialog.form.encoding, "Western")
+    click(window, dialog.open_button)
+    assert window.bench.view.trace.stream.feature_names == ("T (°C)", "size (µm)")
+
+
+def test_numbers_can_be_read_as_categories_and_back(window):
+    dialog = preview_of(window, CASES / "coded-category.csv")
+    assert row_of(dialog, CATEGORY_ROW) == ["categories", "categories", ""]
+    for features in (4, 2):
+        tick(window, dialog, 0, CATEGORY_ROW)
+        assert dialog.experiment.source.features == features
+
+
+def test_columns_that_sum_to_one_are_offered_as_model_outputs(window, tmp_path):
+    read_columns(tmp_path, predictions())
+    dialog = preview_of(window, tmp_path / "table.csv")
+    click(window, dialog.form.outputs)
+    assert row_of(dialog, USE_ROW) == ["Left out", "Output", "Output", "Output", "Label"]
+    assert "held-out" in dialog.summary.notes.toPlainText() and dialog.experiment.predictor.kind == "outputs"
+    dialog = preview_of(window, CASES / "softmax.npz")
+    for is_on in (False, True):
+        click(window, dialog.form.outputs)
+        assert dialog.experiment.source.facts.model_outputs == is_on
+
+
+def test_an_experiment_whose_table_was_misread_opens_with_a_notice(window):
+    for name, is_changed in (("weka.json", False), ("stray-words.json", True)):
+        open_path(window, CASES.parent / "released" / name)
+        settle(window.bridge)
+        assert window.bench.view.experiment.source.labels and window.isWindowModified() == is_changed
+        assert bool(window.bench.notice and "results have changed" in window.bench.notice.text) == is_changed
 
 
 def test_sheets_and_markup_show_as_typed(window, tmp_path):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tcmviz.data.dataset import Dataset
+from tcmviz.data.tables import outputs
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import CONSTANT, Column, text_column
 from tcmviz.data.tables.features import choose_features, encode
@@ -36,8 +37,12 @@ def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> 
             require_classes(label)
         counts = tuple(zip(labels.names, np.bincount(labels.codes + 1)[1:].tolist(), strict=True))
         table = table.noting(*_label_notes(table, label, labels, progress), label_counts=counts)
+        if chosen := outputs.chosen_outputs(table, label, labels, choices):
+            return _with_outputs(table, label, labels, chosen, choices.model_outputs is None)
         features, side = choose_features(table, label, choices)
         if not side:
+            if offered := outputs.offered_outputs(table, label, labels):
+                table = table.noting(outputs.offer_note(offered), offered_outputs=offered)
             found = leaks([c for c in table.columns if c is not label and not c.flaw], labels, progress)
             table, features = _with(table, found), [found.get(column, column) for column in features]
             features = [column for column in features if choices.features or not column.flaw]
@@ -52,6 +57,20 @@ def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> 
     table = table.noting(*unread, *notes, feature_count=len(names), image_side=side)
     dataset = Dataset(objects, labels.codes[rows], labels.names, names, rows + 1, side)
     return dataset, _with_roles(table, label, features)
+
+
+def _with_outputs(
+    table: ParsedTable, label: Column, labels: Categories, chosen: list[Column], is_guess: bool
+) -> tuple[Dataset, Preview]:
+    dataset, notes = outputs.outputs_dataset(chosen, label, labels)
+    if is_guess:
+        notes.insert(
+            0, "The matrix holds probabilities and is not called X, so it is taken as model outputs."
+        )
+    others = {*table.columns} - {label, *chosen}
+    table = _with(table, {column: replace(column, flaw="not a model output") for column in others})
+    table = table.noting(*notes, model_outputs=tuple(column.name for column in chosen))
+    return dataset, _with_roles(table, label, chosen)
 
 
 def _with(table: ParsedTable, changed: dict[Column, Column]) -> ParsedTable:

@@ -40,6 +40,8 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     encoding: str | None = None
     categorical: tuple[str, ...] | None = None
     """Columns that hold categories, however their cells are written."""
+    model_outputs: tuple[str, ...] | None = None
+    """Columns of a trained model's probabilities, in the order of the labels. They replace the features."""
 
     def __post_init__(self) -> None:
         separator = self.separator
@@ -51,6 +53,8 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
             raise Refusal("The label column is blank: give its name, or its number from 1.")
         if self.features is not None and not self.features:
             raise Refusal("No feature is chosen: name at least one column.")
+        if self.model_outputs and (self.features or self.images):
+            raise Refusal("Model outputs take the place of features: leave out --features and --images.")
         try:
             "a".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):

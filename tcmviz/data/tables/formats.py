@@ -49,7 +49,8 @@ def npz_table(data: bytes) -> ParsedTable:
         held = listed([quoted(name) for name in arrays])
         raise Refusal(f"The npz file holds {held}, not X and y: save it with numpy.savez(path, X=X, y=y).")
     matrix, vector = pairs[0] if pairs else wanted
-    return matrix_table(arrays[matrix], arrays[vector], "y" if vector == "Y" else vector)
+    table = matrix_table(arrays[matrix], arrays[vector], "y" if vector == "Y" else vector)
+    return replace(table, may_be_outputs=matrix.lower() != "x")
 
 
 def records_table(data: bytes, kind: str, progress: Progress) -> ParsedTable:

@@ -96,7 +96,7 @@ def label_column(table: ParsedTable, choices: ImportChoices, candidates: list[Co
         raise Refusal(
             "The table has one column, but needs a label and a feature: check the separator (--separator)."
         )
-    features = {table.column(name) for name in choices.features or ()}
+    features = {table.column(name) for name in choices.features or choices.model_outputs or ()}
     columns = [column for column in table.columns if column not in features]
     candidates = [column for column in candidates if column not in features]
     label = _evident_label(columns, candidates) or _label_beside_pictures(columns, candidates)

@@ -43,6 +43,10 @@ class Preview:
     label_counts: tuple[tuple[str, int], ...] = ()
     categorical: tuple[str, ...] = ()
     """Columns that are read as categories on request."""
+    model_outputs: tuple[str, ...] = ()
+    """Columns that are used as a model's probabilities. They have the role of features."""
+    offered_outputs: tuple[str, ...] = ()
+    """Columns that could be."""
     feature_count: int = 0
     """After one-hot encoding."""
     image_side: int | None = None
@@ -55,6 +59,8 @@ class Preview:
         if self.label_counts:
             counts = [f"{_printable(name, 30)} ({count:,})" for name, count in self.label_counts]
             lines.append(f"Label {quoted(self.label or '')}: {listed(counts, 12)}.")
+        if self.model_outputs:
+            lines.append(f"Model outputs: {listed([*map(quoted, self.model_outputs)])}.")
         if self.feature_count:
             lines.append(self._features())
         return [*lines, *self.left_out_lines(), *self.notes]

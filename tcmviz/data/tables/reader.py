@@ -75,7 +75,9 @@ class TableFile:
         except MemoryError:
             raise Refusal("The table does not fit in memory: save a sample of its rows.") from None
         features = tuple(column.name for column in preview.columns if column.role == "feature")
-        roles = {"label": preview.label, "features": features, "categorical": preview.categorical or None}
+        roles = {"label": preview.label, "categorical": preview.categorical or None}
+        outputs = preview.model_outputs or None
+        roles |= {"model_outputs": outputs, "features": None if outputs else features}
         explicit = replace(choices, **_layout_of(table), **roles, images=dataset.image_side is not None)
         return TableReading(dataset, sha256, explicit, preview)
 

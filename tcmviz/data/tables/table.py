@@ -22,6 +22,8 @@ class ParsedTable:
     """A question that the user must settle before the numbers can be trusted."""
     stacked_images: bool = False
     """Whether the source stores each row as a square array."""
+    may_be_outputs: bool = False
+    """Whether the source does not say that its matrix holds features."""
 
     def noting(self, *notes: str, **facts: Any) -> "ParsedTable":
         return replace(self, preview=replace(self.preview, notes=(*self.preview.notes, *notes), **facts))

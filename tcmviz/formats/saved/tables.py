@@ -79,12 +79,13 @@ def with_table_found(
 def with_table(experiment: Experiment, table: Table) -> Experiment:
     """The same settings, as far as they fit, on another reading of the table. A whole run stays whole."""
     before, moved = experiment.source.facts, experiment.with_source(table)
-    if (before.features == 1) == (table.features == 1):
+    is_alike = before.model_outputs == table.facts.model_outputs
+    if is_alike and (before.features == 1) == (table.features == 1):
         with suppress(Refusal):  # Too many features to interleave.
             moved = moved.with_predictor(experiment.predictor)
     moved = moved.with_length(table.rows if experiment.length == before.rows else experiment.length)
     shift = experiment.shift if experiment.shift and experiment.shift.trial <= moved.length else None
-    scale = experiment.scale if before.images == table.images else moved.scale
+    scale = experiment.scale if is_alike and before.images == table.images else moved.scale
     return moved.but(order=experiment.order, scale=scale, shift=shift)
 
 

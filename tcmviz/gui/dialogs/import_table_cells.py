@@ -29,9 +29,8 @@ class Cells(QAbstractTableModel):
         self.categorical: set[str] = set()
 
     def may_be_categories(self, column: ColumnPreview) -> bool:
-        return column.role != "label" and (
-            column.kind in ("number", "date") or column.name in self.categorical
-        )
+        is_fit = column.kind in ("number", "date") or column.name in self.categorical
+        return is_fit and column.role != "label" and not self.preview.model_outputs
 
     def rowCount(self, parent: _Index | None = None) -> int:
         return FIRST_DATA_ROW + len(self.preview.first_rows) if self.preview.columns else 0
@@ -78,13 +77,8 @@ class Cells(QAbstractTableModel):
     def text(self, row: int, position: int) -> str:
         column = self.preview.columns[position]
         if row == USE_ROW:
-            return (
-                "Label"
-                if column.role == "label"
-                else "Feature"
-                if column.name in self.features
-                else "Left out"
-            )
+            use = "Output" if self.preview.model_outputs else "Feature"
+            return "Label" if column.role == "label" else use if column.name in self.features else "Left out"
         if row == CATEGORY_ROW:
             return "categories" if self.may_be_categories(column) else ""
         if row == TYPE_ROW:

@@ -16,9 +16,11 @@ from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
 
 _PICTURES_SHOWN = 6
-_FLAGS = re.compile(r" \(--(no-)?(label|features|header|separator|decimal|encoding|sheet|images)\b[^)]*\)")
+_FLAGS = re.compile(
+    r" \(--(no-)?(label|features|header|separator|decimal|encoding|sheet|images|model-outputs)\b[^)]*\)"
+)
 _KEEP_CASE = " To keep words apart: --keep-case."
-_BY_NAME = ("label", "features", "categorical", "images")
+_BY_NAME = ("label", "features", "categorical", "model_outputs", "images")
 # A choice that was made for one layout or set of columns says nothing about another.
 _GUESSED_AGAIN = {
     "sheet": ("header", "decimal", *_BY_NAME),
@@ -26,6 +28,10 @@ _GUESSED_AGAIN = {
     "header": _BY_NAME,
     "encoding": _BY_NAME,
     "decimal": ("features",),
+    "label": ("model_outputs",),
+    "features": ("model_outputs",),
+    "images": ("model_outputs",),
+    "model_outputs": ("features", "images"),
 }
 
 

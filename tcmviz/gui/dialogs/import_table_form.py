@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QListView, QVBoxLayout
 
+from tcmviz.data.probabilities import HELD_OUT
 from tcmviz.data.tables.choices import ENCODINGS, SEPARATOR_NAMES, ImportChoices
 from tcmviz.data.tables.preview import Preview
 from tcmviz.experiment import Experiment
@@ -52,6 +53,12 @@ class ChoicesForm(QFrame):
         self.images = self._switch(
             "images", "Show rows as images", "For a square number of pixels, stored line by line."
         )
+        self.outputs = self._box(
+            "Use the model's probabilities",
+            f"Some columns sum to one: take them as a trained model's probabilities. {HELD_OUT}",
+        )
+        self._offered: tuple[str, ...] = ()
+        self.outputs.clicked.connect(lambda on: self.choice_made.emit("model_outputs", self._offered * on))
         self.scale = self._box(
             "Standardise the features",
             "Give each feature mean 0 and standard deviation 1, so that none outweighs the rest by its "
@@ -89,6 +96,11 @@ class ChoicesForm(QFrame):
         known = ENCODINGS | ({} if not encoding or encoding in ENCODINGS else {encoding: "Encoding"})
         self.encoding.offer([(f"{script}: {name}", name, "") for name, script in known.items()], encoding)
         self.encoding.setVisible(preview.encoding is not None)
+        self._offered = preview.model_outputs or choices.model_outputs or preview.offered_outputs
+        self.outputs.setVisible(bool(self._offered))
+        self.outputs.setChecked(bool(preview.model_outputs or choices.model_outputs))
+        for box in (self.images, self.scale):
+            box.setEnabled(not self.outputs.isChecked())
         self.sheet.setVisible(bool(preview.sheets))
         self.separator.setVisible(preview.separator is not None)
         for control in (self.header, self.decimal):

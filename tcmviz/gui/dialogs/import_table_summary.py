@@ -153,6 +153,7 @@ class Summary(QWidget):
         self.candidates.offer(() if labels else preview.label_candidates)
         features, side = counted(preview.feature_count, "feature"), preview.image_side
         title = f"{features}, as {side}×{side} images" if side else features
+        title = counted(len(preview.model_outputs), "model output") if preview.model_outputs else title
         self.feature_title.say(title if draft.table else "Features")
         self.counts.show_counts(preview.label_counts)
         self.pictures.show_pictures(draft.pictures)
