@@ -1,6 +1,5 @@
 """The functions that `import tcmviz` offers."""
 
-import dataclasses
 import inspect
 import os
 import warnings
@@ -23,10 +22,11 @@ from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
+from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.session import Session
-from tcmviz.options.building import build_experiment, expanded, print_report, teacher_of
+from tcmviz.options.building import build_experiment, expanded, import_choices, print_report, teacher_of
 from tcmviz.options.keywords import checked_options
-from tcmviz.options.table import Given, Options, keyword_help
+from tcmviz.options.table import Given, Options, keyword_help, without
 from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
@@ -36,6 +36,8 @@ from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 FileName = str | os.PathLike[str]
 Data = FileName | Experiment | Trace | ArrayLike
+_NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
+_COLUMN_OPTIONS = ("label", "features", "categorical", "model_outputs", "keep_case", "images")
 LearningFunction = Callable[[int], int | None] | Sequence[int | None]
 
 
@@ -56,8 +58,8 @@ def run(
     Parameters
     ----------
     data
-        A built-in source's name, a table's path, or objects X. It can also be an experiment, a trace or a
-        saved experiment's path, which the options then change.
+        A built-in source's name, a table's path, objects X, or a data frame with `label`. It can also be an
+        experiment, a trace or a saved experiment's path, which the options then change.
     y
         The labels of the objects X, or of an array given as `model_outputs` in their place.
     teacher
@@ -91,9 +93,10 @@ def make_experiment(
     given = checked_options(keywords)
     own = None if measure is None else Transductive(function=measure)
     build = partial(build_experiment, own_predictor=own, report=print_report)
-    if y is not None:
-        source = _arrays(data, y, given) if outputs is None else _model_outputs(data, outputs, y)
-        experiment = build(given, source=source)
+    if y is not None and outputs is not None:
+        experiment = build(given, source=_model_outputs(data, outputs, y))
+    elif y is not None or not isinstance(data, _NOT_ARRAYS):
+        experiment = build(without(given, *_COLUMN_OPTIONS), source=_arrays(data, y, given))
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
         # A Path is always a file, even one that is named like a built-in source.
         experiment = build({**given, "data": data if isinstance(data, str) else str(_path(data).absolute())})
@@ -176,11 +179,13 @@ def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIG
 def load(path: FileName) -> Experiment:
     """The experiment in the saved file at `path`. Running it gives the p-values that it gave before.
 
+    If its table was misread when it was saved, a warning says that they have changed.
+
     >>> save(make_experiment("wave", n=500), "wave.json")
     >>> load("wave.json").length
     500
     """
-    return load_session(_path(path)).experiment
+    return _saved_session(path).experiment
 
 
 def show(what: Trace | Experiment | FileName | None = None, *, delta: float | None = None) -> None:
@@ -214,28 +219,34 @@ def _is_saved(name: FileName) -> bool:
     return name not in BUILT_IN and is_experiment_file(_path(name))
 
 
-def _earlier(data: Data | None) -> Experiment | None:
-    if data is None or isinstance(data, Experiment):
-        return data
+def _saved_session(name: FileName) -> Session:
+    session, notices = with_tables_read_again(load_session(_path(name)), Progress())
+    for notice in notices:
+        warnings.warn(notice, stacklevel=3)
+    return session
+
+
+def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
     if isinstance(data, Trace):
         return data.experiment
-    if isinstance(data, str | os.PathLike):
-        return load(data)
-    raise Refusal("The objects have no labels: give them as y, as in run(X, y).")
+    return load(data) if isinstance(data, str | os.PathLike) else data
 
 
-def _arrays(objects: Data | None, labels: ArrayLike, given: Given) -> Arrays:
-    from tcmviz.data.tables.arrays import dataset_from_arrays
+def _arrays(objects: Data | None, labels: ArrayLike | None, given: Given) -> Arrays:
+    from tcmviz.data.tables.arrays import AS_GIVEN, dataset_from_arrays
 
-    if objects is None or isinstance(objects, str | os.PathLike | Experiment | Trace):
+    if isinstance(objects, _NOT_ARRAYS):
         raise Refusal(
             "y goes only with an array of objects: give run(X, y), or name each option, as in n=500."
         )
+    if labels is None and "label" not in given:
+        raise Refusal('The objects have no labels: give them as y, as in run(X, y), or name label="column".')
+    if labels is not None and "label" in given:
+        raise Refusal("y and label both give the labels: keep one.")
     if "noise" in given or "drawing" in given:
         raise Refusal("noise and drawing apply only to a built-in source: leave them out.")
-    dataset = dataset_from_arrays(objects, labels)
-    frame: Any = objects
-    return Arrays(dataclasses.replace(dataset, frame=frame.copy()) if hasattr(frame, "iloc") else dataset)
+    choices = import_choices({name: given[name] for name in _COLUMN_OPTIONS if name in given}, AS_GIVEN)
+    return Arrays(dataset_from_arrays(objects, labels, choices))
 
 
 def _model_outputs(objects: Data | None, outputs: Any, labels: ArrayLike) -> Arrays:
@@ -285,7 +296,7 @@ def _significance(delta: object) -> float:
 
 def _session(what: Trace | Experiment | FileName | None, delta: float | None) -> Session:
     if isinstance(what, str | os.PathLike) and _is_saved(what):
-        session = load_session(_path(what))
+        session = _saved_session(what)
     else:
         experiment = make_experiment(what)
         session = Session(experiment, trial=experiment.length)

@@ -117,7 +117,7 @@ def test_a_saved_run_of_arrays_repeats(tmp_path):
         (lambda: tcmviz.run("wave", 500), "name each option"),
         (lambda: tcmviz.run(X), "no labels"),
         (lambda: tcmviz.run(X, Y, noise=0.1), "built-in source"),
-        (lambda: tcmviz.run(X, Y, label="y"), "only to a table"),
+        (lambda: tcmviz.run(X, Y, sheet="y"), "only to a table"),
         (lambda: tcmviz.run(teacher=lambda n: n + 1), r"L\(1\) is 2"),
         (lambda: tcmviz.run(teacher=lambda n: n, lag=0), "leave out lag"),
         (lambda: tcmviz.run(teacher="lazy"), "give a function"),

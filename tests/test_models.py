@@ -150,7 +150,7 @@ def test_a_pipeline_that_picks_columns_gets_the_data_frame():
     pipeline = make_pipeline(
         make_column_transformer((OneHotEncoder(), ["colour"])), LogisticRegression(class_weight={"no": 2})
     )
-    trace = tcmviz.run(X, np.where(X.colour == "red", "yes", "no"), model=pipeline)
+    trace = tcmviz.run(X, np.where(X.colour == "red", "yes", "no"), model=pipeline, features=list(X))
     assert not trace.uncertain(0.1)[240:].any()
     assert not hasattr(pipeline[-1], "coef_")
 

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
+from tcmviz.api import load
 from tcmviz.cli.main import main
 from tcmviz.experiment import Experiment
 from tcmviz.formats.lessons.reading import built_in_lessons
@@ -97,7 +98,7 @@ def test_a_second_window_is_no_sign_of_a_kill(launch):
 def test_a_last_experiment_that_cannot_be_restored_is_explained(launch, tmp_path):
     saved, table = saved_grove_in(tmp_path)
     launch(saved).close()
-    assert launch().bench.wanted == load_session(saved).experiment
+    assert launch().bench.wanted == load(saved)
     table.unlink()
     window = launch()
     assert "grove.csv cannot be found" in window.bench.notice.text and window.bench.notice.remedy

@@ -201,6 +201,9 @@ def test_columns_past_the_first_band_are_read_and_can_be_asked_for_again(tmp_pat
     rows = [[label, *row] for label, row in zip(["007", "7"] * 4, cells, strict=True)]
     dataset = read(tmp_path, sample_text(rows), label="1").dataset
     assert dataset.label_names == ("007", "7") and np.array_equal(dataset.objects, cells)
+    assert "cells are on line 9" in report(read(tmp_path, sample_text([*rows, [7, 1, 2]]), label="1"))
+    with pytest.raises(Refusal, match="Line 9 has more than the table's 601 cells"):
+        read(tmp_path, sample_text([*rows, rows[0] * 2, *rows]))
 
 
 def test_a_point_between_semicolons_may_mark_thousands(tmp_path):

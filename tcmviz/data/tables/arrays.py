@@ -143,5 +143,5 @@ def _column(name: str, values: NDArray[Any], place: Place) -> Column | None:
         texts = _texts(values[unread])
         others = Texts([*texts.spellings, ""], np.full(len(values), len(texts.spellings)))
         others.codes[unread] = texts.codes
-        decimal = guess_decimal(texts.spellings[:1_000])[0] or "."
+        decimal = guess_decimal(texts.spellings)[0] or "."
     return mixed_column(name, numbers, others, lambda _: _texts(values), decimal, place)

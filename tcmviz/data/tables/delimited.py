@@ -9,12 +9,12 @@ import numpy as np
 from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
 from tcmviz.data.tables.columns import Place
 from tcmviz.data.tables.files import require_shape
-from tcmviz.data.tables.grid import CellGrid
+from tcmviz.data.tables.grid import BAND, CellGrid
 from tcmviz.data.tables.layout import TextLayout, find_layout, guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.lines import Lines, squeezed, with_standard_quotes
 from tcmviz.data.tables.numbering import with_numbering_flawed
 from tcmviz.data.tables.preview import Preview, quoted
-from tcmviz.data.tables.rows import DataRows, unmatched_quote
+from tcmviz.data.tables.rows import NO_CELL, DataRows, unmatched_quote
 from tcmviz.data.tables.spelling import guess_decimal
 from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, sample_size
 from tcmviz.errors import Refusal
@@ -22,10 +22,10 @@ from tcmviz.support.progress import Progress
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
 # An empty cell is ''. Only the cells that a short row lacks are NULL.
-_READ_CSV = """read_csv(
+_READ_CSV = f"""read_csv(
     $path, columns = $types, delim = $separator, parallel = $parallel, auto_detect = false, header = false,
     quote = '"', escape = '"', comment = '', new_line = '\\n', compression = 'none', null_padding = true,
-    nullstr = '\x01', strict_mode = true, hive_partitioning = false)"""
+    nullstr = '{NO_CELL}', strict_mode = true, hive_partitioning = false)"""
 
 
 def text_table(lines: Lines, choices: ImportChoices, progress: Progress) -> ParsedTable:
@@ -55,11 +55,12 @@ def delimited_table(lines: Lines, separator: str, choices: ImportChoices, progre
     first_rows = tuple(tuple(rows.cells(row)) for row in range(len(rows))[:PREVIEW_ROWS])
     progress.report("Reading the cells", 0.2)
     # A spare column shows up a row that is too long.
-    types = {f"c{column}": "VARCHAR" for column in range(layout.longest + 1)}
+    types = {f"c{column}": "VARCHAR" for column in range(min(layout.longest + 1, BAND))}
     # duckdb cannot pad short rows in parallel if a cell holds a line break.
     parallel = bool((rows.end == rows.first + 1).all())
-    grid = CellGrid(rows.content(), _READ_CSV, progress, types=types, separator=separator, parallel=parallel)
-    grid.casts = [""] * len(types)
+    grid = CellGrid(_READ_CSV, progress, types=types, separator=separator, parallel=parallel)
+    grid.casts = [""] * (layout.longest + 1)
+    rows.write(grid.folder, range(0, len(grid.casts), BAND), progress)
     lines.hold(b"")
     _require_whole_rows(grid, rows, layout)
     if len(short := rows.first[grid.rows_where(layout.width - 1, "{0} IS NULL")]):

@@ -54,7 +54,8 @@ def npz_table(data: bytes) -> ParsedTable:
 
 
 def records_table(data: bytes, kind: str, progress: Progress) -> ParsedTable:
-    grid = CellGrid([data], _READERS[kind], progress)
+    grid = CellGrid(_READERS[kind], progress)
+    (grid.folder / "0").write_bytes(data)
     try:
         header, types, *_ = map(list, zip(*grid.ask("DESCRIBE FROM {}"), strict=True))
         require_shape(count := grid.ask("SELECT count(*) FROM {}")[0][0], len(header))

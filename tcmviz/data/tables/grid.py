@@ -6,7 +6,7 @@ Queries are built from column positions alone. No text of the user's becomes SQL
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
 # duckdb needs much memory for each column, however short, so it holds only this many at a time.
-_BAND = 1024
+BAND = 512
 _BATCH_CELLS = 1_000_000
 # A sample in which this share of the cells differ is of identifiers or free text.
 _ALL_DIFFERENT = 0.98
@@ -37,25 +37,27 @@ _FIRST_LETTERS = [0, *{ord(letter) for text in MISSING_TEXT for letter in f" {te
 
 
 class CellGrid:
-    """`source` is a call of one of duckdb's readers on $path, and `options` are its other parameters."""
+    """`source` is a call of one of duckdb's readers on $path, and `options` are its other parameters.
 
-    def __init__(self, content: Iterable[Any], source: str, progress: Progress, **options: object) -> None:
+    The caller writes the table to `folder`: whole as the file 0, or each band of columns under its number.
+    """
+
+    def __init__(self, source: str, progress: Progress, **options: object) -> None:
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
-        path = Path(tempfile.mkdtemp(prefix="tcmviz-"), "cells")
-        weakref.finalize(self, shutil.rmtree, path.parent, ignore_errors=True)
-        with path.open("wb") as file:
-            file.writelines(content)
-        self._source, self._options, self._progress = source, {"path": str(path), **options}, progress
+        self.folder = Path(tempfile.mkdtemp(prefix="tcmviz-"))
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self._source, self._options, self._progress = source, options, progress
         self._database = duckdb.connect(config={"autoload_known_extensions": False, "temp_directory": ""})
         self._database.execute("SET enable_progress_bar = false")
         self._band: int | None = None
         self.casts: list[str] = []
         """For each column, the cast that it gets when it is loaded, such as ::VARCHAR, or nothing."""
 
-    def ask(self, query: str) -> list[tuple[Any, ...]]:
+    def ask(self, query: str, file: int = 0) -> list[tuple[Any, ...]]:
         """A query on the file itself, whose place is marked {}. It may be long, so it can be cancelled."""
+        options = {"path": str(self.folder / str(file)), **self._options}
         with ThreadPoolExecutor(1) as pool:
-            job = pool.submit(self._database.execute, query.format(self._source), self._options)
+            job = pool.submit(self._database.execute, query.format(self._source), options)
             while wait([job], 0.05).not_done:
                 if self._progress.cancelled:
                     self._database.interrupt()
@@ -67,11 +69,12 @@ class CellGrid:
     def _select(self, column: int, query: str, *values: object) -> Any:
         """One array from `cells`, which has this column and the others of its band as c0, c1 and so on."""
         self._progress.check()
-        if self._band != (band := column // _BAND):
-            self._band, columns = None, range(len(self.casts))[band * _BAND :][:_BAND]
+        if self._band != (band := column // BAND):
+            self._band, columns = None, range(len(self.casts))[band * BAND :][:BAND]
             self._database.execute("DROP TABLE IF EXISTS cells")
-            wanted = ", ".join(f"#{c + 1}{self.casts[c]} AS c{c}" for c in columns)
-            self.ask(f"CREATE TABLE cells AS SELECT {wanted} FROM {{}}")
+            file = band if (self.folder / str(band)).exists() else 0
+            wanted = ", ".join(f"#{c + 1 - file * BAND}{self.casts[c]} AS c{c}" for c in columns)
+            self.ask(f"CREATE TABLE cells AS SELECT {wanted} FROM {{}}", file)
             self._band = band
         return self._database.execute(query, values).fetchnumpy().popitem()[1]
 
@@ -106,7 +109,7 @@ class CellGrid:
         names, found = unique_names(header), dict[int, Column | None]()
         samples = [[c for c in own if not is_missing(c, MISSING_NUMBER)] for own in zip(*rows, strict=True)]
         # A power of two, so that no batch straddles two bands.
-        size = min(1 << (_BATCH_CELLS // self.count() // 2).bit_length(), _BAND)
+        size = min(1 << (_BATCH_CELLS // self.count() // 2).bit_length(), BAND)
         for first in range(0, len(names), size):
             self._progress.report("Telling numbers from text", 0.4 + 0.4 * first / len(names))
             batch = range(len(names))[first : first + size]

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tcmviz.data.tables.preview import listed
 from tcmviz.data.tables.spelling import looks_numeric, tidy
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Ints
+from tcmviz.support.progress import Progress
 
 _TOTAL = re.compile(
     r"(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt(ergebnis|summe)?)\b.{0,12}", re.IGNORECASE
@@ -22,6 +24,7 @@ _TOTAL = re.compile(
 # These are also grades and names, so they count only alone and at the start of a row.
 _AVERAGE = re.compile(r"(mean|average|median|mittelwert|durchschnitt|moyenne|promedio):?", re.IGNORECASE)
 _TAIL_ROWS = 20
+NO_CELL = "\x01"
 
 
 def unmatched_quote(line: int) -> Refusal:
@@ -84,12 +87,22 @@ class DataRows:
         rows = (offsets.searchsorted(m.start(), "right") - 1 for m in re.finditer(pattern, self._lines.text))
         return (int(row) for row, _ in groupby(rows) if row >= 0)
 
-    def content(self) -> Iterator[memoryview]:
-        """The text of the rows and nothing else, in as few pieces as may be."""
-        gaps = self.first[1:] != self.end[:-1]
-        starts, text = self._lines.starts, memoryview(self._lines.text)
-        spans = zip(starts[self.first[np.r_[True, gaps]]], starts[self.end[np.r_[gaps, True]]], strict=True)
-        return (text[start:end] for start, end in spans)
+    def write(self, folder: Path, bands: range, progress: Progress) -> None:
+        """The rows and nothing else, with a file for the band of columns that starts at each of `bands`."""
+        with ExitStack() as stack:
+            files = [stack.enter_context((folder / str(number)).open("wb")) for number in range(len(bands))]
+            if len(bands) == 1:
+                gaps = self.first[1:] != self.end[:-1]
+                starts, text = self._lines.starts, memoryview(self._lines.text)
+                runs = zip(self.first[np.r_[True, gaps]], self.end[np.r_[gaps, True]], strict=True)
+                files[0].writelines(text[starts[first] : starts[end]] for first, end in runs)
+                return
+            for row in range(len(self)):
+                progress.check()
+                cells = [cell.replace('"', '""') for cell in self._record(row)[0]]
+                for file, start, stop in zip(files, bands, [*bands[1:], None], strict=True):
+                    line = f'"{self._separator}"'.join(cells[start:stop] or [NO_CELL])
+                    file.write(f'"{line}"\n'.encode())
 
     def _join_quoted_lines(self) -> None:
         is_odd = np.bitwise_xor.reduceat(self._lines.codes == ord('"'), self._lines.starts[:-1])

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import islice
 
 # Beyond this the squares in a distance or a variance overflow.
 LARGEST_NUMBER = 1e150
+_CELLS_EXAMINED = 5_000
 
 SPREADSHEET_ERRORS = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
@@ -80,7 +82,7 @@ def looks_numeric(cell: str) -> bool:
 
 def guess_decimal(cells: Iterable[str]) -> tuple[str | None, list[str]]:
     """The mark that more cells need, if either is, and the cells such as 1,234 that both would fit."""
-    marked = (cell for cell in cells if "," in cell or "." in cell)
+    marked = islice((cell for cell in cells if "," in cell or "." in cell), _CELLS_EXAMINED)
     fits = {cell: [mark for mark in ".," if read_number(cell, mark) is not None] for cell in marked}
     lead = [*fits.values()].count(["."]) - [*fits.values()].count([","])
     return ("." if lead > 0 else ",") if lead else None, [cell for cell in fits if len(fits[cell]) == 2]
