@@ -46,6 +46,15 @@ def test_drawing_on_a_line(open_window):
     assert window.bench.wanted.source.heights[1][6] == 0.52
 
 
+def test_a_double_click_on_draw_your_own_meets_no_other_button(open_window):
+    window = open_window(tab="theory", n=60)
+    panel = window.panel_area.panel("predictability")
+    before = panel.start.geometry()
+    click(window, panel.start)
+    assert panel.start.geometry().contains(before) and panel.start.isVisible() and not panel.start.isEnabled()
+    assert len(window.bench.wanted.source.heights) == 3
+
+
 def test_drawing_in_the_plane(open_window):
     window = open_window(tab="theory", data="drawn-plane", n=400)
     plot, before = (

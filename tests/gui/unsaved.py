@@ -33,7 +33,7 @@ class WorkLedger:
     """Notes all that leaves the screen, unless it is the defaults, a slide, or in a file of `folder`."""
 
     def __init__(self, window, folder):
-        self._window, self._folder, self.owed, self._given = window, folder, [], [runs(Session())]
+        self._window, self._folder, self.owed, self._given = window, folder, [], {runs(Session())}
         adopt = window.bench._adopt
 
         def noting(session):
@@ -42,11 +42,13 @@ class WorkLedger:
 
         window.bench._adopt = noting
         window.closing.connect(self._note)
+        window.bridge.ticked.connect(self._note_slides)
+
+    def _note_slides(self):
+        if player := LessonController.of(self._window).player:
+            self._given |= {runs(slide.session) for slide in player.lesson.slides}
 
     def _note(self):
-        if player := LessonController.of(self._window).player:
-            self._given += [runs(slide.session) for slide in player.lesson.slides]
-            self._given = list(dict.fromkeys(self._given))
         on_file = [runs(load_session(path)) for path in self._folder.glob("saved*.json")]
         if (leaving := runs(self._window.bench.session)) not in (*self._given, *on_file):
             self.owed.append(leaving)

@@ -13,11 +13,13 @@ from PySide6.QtWidgets import (
     QDialog,
     QLineEdit,
     QMenu,
+    QMessageBox,
     QSlider,
     QToolButton,
 )
 
 from tcmviz.data import usps
+from tcmviz.data.sources import DrawnLine
 from tcmviz.engine.replay import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.formats.lessons.reading import built_in_lessons
@@ -30,6 +32,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
+from tests.gui.unsaved import WorkLedger
 from tests.gui.user import CONTROL, LEFT, NO_KEYS, SHIFT, drag, hover, turn_wheel, words_in
 
 TYPED = [
@@ -57,6 +60,7 @@ FILES = {
     "wrong.toml": b"format = [",
     "good.csv": b"x,z,label\n" + b"".join(b"%d.5,%d,<b>%d\n" % (i * 7 % 31, i % 5, i % 3) for i in range(90)),
 }
+SAVED = ("saved-a.json", "saved-b.json")
 # Longer runs are started and interrupted, but are shortened before the walk waits for one.
 LONGEST_AWAITED = 10_000
 
@@ -68,7 +72,7 @@ def worker_threads():
 class Walk:
     def __init__(self, window, folder, seed):
         self.window, self.bench, self.folder, self.random = window, window.bench, folder, random.Random(seed)
-        self.log = []
+        self.log, self.ledger = [], WorkLedger(window, folder)
         for name, contents in FILES.items():
             (folder / name).write_bytes(contents)
         self._moves = {
@@ -81,8 +85,10 @@ class Walk:
             self.click_name: 3,
             self.type: 7,
             self.open_file: 2,
+            self.leave_work: 5,
+            self.draw: 1,
             self.open_lesson: 1,
-            self.save: 0.5,
+            self.save: 2,
             self.resize: 0.5,
         }
 
@@ -110,16 +116,25 @@ class Walk:
         spot = lambda length: self.random.choice([0, length - 1, *(self.random.randrange(length or 1),) * 6])  # noqa: E731
         return [QPoint(spot(size.width()), spot(size.height())) for _ in range(self.random.randint(1, 4))]
 
-    def click(self):
+    def _clickable(self):
         # A menu's button would block, so `command` tries the entries. No test may download.
-        buttons = [
+        return [
             each
             for each in self._visible(QAbstractButton)
             if not (isinstance(each, QToolButton) and each.menu()) and "Download" not in each.text()
         ]
-        button = self._any(buttons)
+
+    def click(self):
+        button = self._any(self._clickable())
         name = button.accessibleName()
+        spot = button.mapTo(self.window, QPoint(8, button.height() // 2))
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        if self.random.random() < 0.1:  # A double click's second half goes to whatever is there by then.
+            self.window.bridge.frame()
+            QApplication.processEvents()
+            under = self.window.childAt(spot)
+            if not self._visible(QDialog) and under in self._clickable():
+                QTest.mouseClick(under, LEFT, pos=under.mapFrom(self.window, spot))
         return name
 
     def slide(self):
@@ -141,7 +156,9 @@ class Walk:
         return plot and plot.accessibleName()
 
     def click_name(self):
-        names = [(plot, *each) for plot in self._visible(Plot) for each in plot.canvas.placed if each[0].series]
+        names = [
+            (plot, *each) for plot in self._visible(Plot) for each in plot.canvas.placed if each[0].series
+        ]
         if name := self._any(names):
             plot, label, box = name
             drag(self.window, plot.viewport(), box.center().toPoint(), wait=False)
@@ -178,16 +195,18 @@ class Walk:
         return text
 
     def answer(self):
-        """Take a previewed table half of the time, and cancel anything else."""
+        """Take a previewed table half of the time, answer about changes at random, and cancel the rest."""
         dialog = self._visible(QDialog)[-1]
         if dialog is FileController.of(self.window).preview and self.random.random() < 0.5:
             QTest.keyClick(dialog, Qt.Key.Key_Return)
+        elif isinstance(dialog, QMessageBox) and dialog.windowTitle() == "Unsaved changes":
+            self._any(dialog.buttons()).click()
         else:
             dialog.reject()
         return type(dialog).__name__
 
     def open_file(self):
-        name = self._any([*FILES, "saved.json", "missing.csv"])
+        name = self._any([*FILES, "missing.csv"])
         FileController.of(self.window).open_path(self.folder / name)
         return name
 
@@ -196,7 +215,20 @@ class Walk:
         return path.name
 
     def save(self):
-        FileController.of(self.window).save_to(self.folder / "saved.json")
+        files = FileController.of(self.window).saver
+        files.save() if self.bench.document.path else files.save_to(self.folder / self._any(SAVED))
+
+    def leave_work(self):
+        """The ways in which one piece of work takes the place of another."""
+        files, kept = FileController.of(self.window), sorted(self.window.store.folder.glob("unsaved-*"))
+        path = self._any([*(self.folder / name for name in SAVED), *kept[:1]])
+        way = self._any([files.new, self.bench.undo, self.bench.redo, *[lambda: files.open_path(path)] * 2])
+        way()
+        return way.__name__, path.name
+
+    def draw(self):
+        heights = tuple((self.random.random(), self.random.random(), 0.5) for _ in range(2))
+        self.bench.change(self.bench.wanted.with_source(DrawnLine(heights)))
 
     def resize(self):
         self.window.resize(*(size := self._any([(1000, 600), (1280, 720), (1600, 900)])))
@@ -225,6 +257,8 @@ class Walk:
         window, wanted, view = self.window, self.bench.wanted, self.window.bridge.view
         context = f"{self.bench.session}\n{self.log}"
         assert view.experiment == wanted, context
+        assert not self.ledger.lost(), f"{self.ledger.lost()}\n{context}"
+        assert self.ledger.title_is_true(), context
         boxes = [window.sidebar.control(name).box.text() for name in ("length", "seed")]
         assert boxes == [f"{wanted.length:,}", f"{wanted.seed:,}"], context
         fresh = run(wanted, stream=build_stream(wanted, Progress()))

@@ -164,6 +164,8 @@ class NumberControl(Control):
         self._gesture = object()
 
     def _slid(self, position: int) -> None:
+        if (reading := self._read()) is None or reading[0].stops != self.scale.stops:
+            return  # A file has opened under the drag, and this is still the slider of the one before.
         gesture = self._gesture if self.slider.isSliderDown() else None
         self.attempt(lambda: self._write(self.scale.stops[position], gesture), dragging=gesture is not None)
 

@@ -74,7 +74,7 @@ class PredictabilityPanel(Panel):
         self.remove = flat_button(
             "− label", "Remove the last label", lambda: self.editor.edit(without_last_label), "link"
         )
-        for button in (self.start, self.add, self.remove):
+        for button in (self.add, self.remove, self.start):
             self.header.addWidget(button)
         row = QHBoxLayout()
         row.addWidget(self.plot)
@@ -91,7 +91,9 @@ class PredictabilityPanel(Panel):
 
     def draw(self, view: View) -> None:
         distribution, drawing = view.trace.stream.distribution, self.editor.drawing
-        self.start.setVisible(drawing is None)
+        # It keeps its place, or the second half of a double click would land on another button.
+        self.start.setEnabled(drawing is None)
+        self.start.setText("Draw your own" if drawing is None else "Drag the handles")
         for button, limit in ((self.add, MAX_DRAWN_LABELS), (self.remove, 2)):
             button.setVisible(drawing is not None)
             button.setEnabled(drawing is not None and label_count(drawing) != limit)
