@@ -6,6 +6,7 @@ from tcmviz.predictors.measure import Bag
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.following import follow
+from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 
@@ -22,7 +23,14 @@ class _LatestBag:
         return self._kept[1]
 
 
+def is_withheld(view: View) -> bool:
+    """An explanation would give away the p-values and the true label of a trial that still hides them."""
+    return view.phase < Phase.TRUE_LABEL
+
+
 def current_explanation(bench: Workbench, view: View) -> Explanation | None:
+    if is_withheld(view):
+        return None
     trace, trial, focus, latest = view.trace, view.trial, view.focus, bench.part(_LatestBag)
     if focus.probe is not None and len(focus.probe) != len(trace.stream.feature_names):
         return None  # The probe is meant for data that is not on screen yet.

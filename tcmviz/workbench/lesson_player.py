@@ -1,5 +1,6 @@
 """Stepping through a lesson. The user may wander off at any slide, and come back."""
 
+from tcmviz.formats.lessons.answers import read_number
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.document import Document
@@ -11,8 +12,8 @@ from tcmviz.workbench.view import Focus
 class LessonPlayer:
     def __init__(self, bench: Workbench, lesson: Lesson, own_work: Document) -> None:
         self._bench, self.lesson, self._own_work = bench, lesson, own_work
-        self.guesses: dict[int, int] = {}
-        """By step, the choice that the class made."""
+        self.guesses: dict[int, int | str] = {}
+        """By step, the choice that the class made, or the number that it typed."""
         self.go_to(0)
 
     @property
@@ -27,7 +28,7 @@ class LessonPlayer:
         self.index = min(max(index, 0), len(self.lesson.slides) - 1)
         bench, slide = self._bench, self.slide
         bench.open(slide.session, Document(baseline=slide.session, before_lesson=self._own_work))
-        bench.enlarged, bench.focus = slide.panels, Focus(slide.probe)
+        bench.enlarged, bench.focus = slide.panels, Focus(slide.probe, slide.candidate)
         bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
         bench.playback.concealed = slide.conceal
         if slide.session.tab == "tuning":
@@ -38,8 +39,11 @@ class LessonPlayer:
         if 0 <= self.index + slides < len(self.lesson.slides):
             self.go_to(self.index + slides)
 
-    def guess(self, choice: int) -> None:
-        self.guesses[self.slide.step] = choice
+    def guess(self, guess: int | str) -> None:
+        """What is not a number is refused, and the question stays."""
+        if isinstance(guess, str):
+            read_number(guess)
+        self.guesses[self.slide.step] = guess
         self.turn(1)
 
     @property

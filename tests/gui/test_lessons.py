@@ -6,7 +6,7 @@ from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.settling import settle
 from tcmviz.workbench.tuning import Tuning
-from tests.gui.user import choose, click, layout_problems, mark, open_path, press, type_into
+from tests.gui.user import choose, click, layout_problems, mark, open_path, press, type_into, words_in
 
 
 def start(window, path):
@@ -35,6 +35,26 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     assert window.sidebar.control("lag").isVisible()
     click(window, lessons.card.close_button)
     assert not lessons.card.isVisible()
+
+
+def test_a_number_is_asked_for_and_why_keeps_the_secret(open_window, tmp_path):
+    window, path = open_window(n=50), tmp_path / "own.toml"
+    path.write_text(
+        'format = 2\ntitle = "Mine"\n[[steps]]\nexperiment = { n = 50 }\ntrial = 40\nconceal = true\n'
+        'text = "*Look*:\\n- one\\n- two"\nquestion = "How many?"\nanswer = "3/8"\n'
+        'reveal = { text = "So.", page = "why", candidate = 2 }'
+    )
+    card = start(window, path).card
+    click(window, window.panel_area.panel("trial").why)
+    words = words_in(window.panel_area)
+    assert "Hidden until" in words and "Γ = ?" in words
+    assert not window.panel_area.panel("why-p-values").candidate.isVisible()
+    type_into(window, card.number, "some")
+    assert card.question.isVisible() and "not a number" in window.notice_bar.text.text()
+    type_into(window, card.number, "0.375")
+    assert (card.outcome.text(), window.bench.notice) == ("✓ Yes: 3/8", None)
+    assert window.panel_area.panel("why-p-values").candidate.isVisible()
+    assert window.bench.focus.candidate == 1
 
 
 def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window, tmp_path):

@@ -1,3 +1,4 @@
+import html
 import re
 
 import pytest
@@ -12,6 +13,10 @@ REFERENCE = re.compile(r"[Cc]ondition \(\d\)|Theorem \d|Figure \d")
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
 
 
+def as_read(markup):
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
+
+
 def test_every_lesson_has_its_claims():
     assert {name.split(",")[0] for name in CLAIMS} == {path.stem for path in built_in_lessons()}
 
@@ -24,7 +29,7 @@ def test_every_number_and_outcome_is_true_of_the_run(name, request):
     lesson = load_lesson(asset("lessons", f"{stem}.toml"), Progress(), usps_wanted=not stand_in)
     for slide, (numbers, outcome) in zip(lesson.slides, CLAIMS[name], strict=True):
         facts = Facts(slide.session)
-        words = " ".join([slide.text, *((slide.question, *slide.choices) if slide.question else ())])
+        words = "\n\n".join([slide.text, *((slide.question, *slide.choices) if slide.question else ())])
         computed = [f"{each:,}" if isinstance(each, int) else each for each in numbers(facts)]
-        assert NUMBER.findall(REFERENCE.sub("", words)) == computed, slide.text
+        assert NUMBER.findall(REFERENCE.sub("", as_read(lesson.html(words)))) == computed, slide.text
         assert outcome(facts), slide.text

@@ -1,3 +1,4 @@
+import html
 import re
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from tests.experiments import experiment
 from tests.shared_files import FIXTURES
 
 HEAD = 'format = 1\ntitle = "Mine"\n'
+QUESTION = 'format = 2\ntitle = "Mine"\n[[steps]]\ntext = "a"\nquestion = "b"\nreveal = { text = "c" }\n'
 
 
 def lesson_of(folder, text, encoding="utf-8"):
@@ -55,12 +57,57 @@ def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [-inf]', "`probe` cannot be -inf"),
         (HEAD + '[[steps]]\ntext = "a"\nquestion = "b"', "reveal"),
         (HEAD + '[[steps]]\ntext = "a"\nquestion = "b"\nchoices = ["c"]\nreveal = { text = "d" }', "answer"),
+        (QUESTION + 'answer = "three"', "Step 1.*'three' is not a number"),
+        (QUESTION + 'answer = "1/0"', "not a number"),
+        (QUESTION + "answer = inf", "not a number"),
+        (QUESTION + "tolerance = 0.1", "numeric `answer`"),
+        (QUESTION + 'choices = ["x", "y"]\nanswer = 1.5', "from 1 to 2"),
+        (QUESTION + "candidate = 9", "`candidate` cannot be 9"),
     ],
 )
 def test_a_faulty_lesson_is_refused_by_name_and_cause(tmp_path, text, cause):
     with pytest.raises(Refusal, match=cause) as refusal:
         lesson_of(tmp_path, text)
     assert "mine.toml" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("keys", "right", "wrong"),
+    [
+        ('answer = "3/8"', ["3/8", " 6 / 16", ".375", "0,375", "0.38", "37.5 %"], ["0.4", "37.5", "2/8"]),
+        ('answer = "5%"', ["5", "5%", "0.05", "1/20"], ["6", "500%", "0.05%"]),
+        ("answer = 1000", ["1,000", "1e3"], ["1001", "1"]),
+        ("answer = 0\ntolerance = 0.1", ["−0.1", "0"], ["0.11"]),
+    ],
+)
+def test_a_number_is_right_however_it_is_typed(tmp_path, keys, right, wrong):
+    asked, revealed = lesson_of(tmp_path, QUESTION + keys).slides
+    assert [guess for guess in right + wrong if revealed.accepts(guess)] == right
+    assert revealed.answer_text and not asked.answer_text
+
+
+def test_words_gain_emphasis_and_lists_and_nothing_else(tmp_path):
+    lesson = lesson_of(tmp_path, QUESTION)
+    assert lesson.html("*a* **b** K_n \\*\n- c").replace("\n", "") == (
+        "<p><em>a</em> <strong>b</strong> K_n *</p><ul><li>c</li></ul>"
+    )
+    for words in (
+        '<img src="a.png">',
+        "![a](a.png)",
+        "[a](b.html)",
+        "<file:a>",
+        "[a]: b\n[a]",
+        "&lt;",
+        "# a",
+    ):
+        assert lesson.html(words).strip() == f"<p>{html.escape(words)}</p>"
+
+
+def test_a_format_1_lesson_shows_as_written(tmp_path):
+    text = QUESTION.replace("= 2", "= 1").replace('"a"', '"*a* <b>\\n- c"') + "answer = 2"
+    lesson = lesson_of(tmp_path, text)
+    assert lesson.html(lesson.slides[0].text) == "<p>*a* &lt;b&gt; - c</p>"
+    assert not lesson.slides[1].answer_text
 
 
 def test_a_format_1_lesson_keeps_the_predictor_and_the_moons_that_it_was_written_for():

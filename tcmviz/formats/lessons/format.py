@@ -12,10 +12,11 @@ MAX_STEPS = 200
 
 Words = Annotated[str, Meta(min_length=1, max_length=2_000)]
 Title = Annotated[str, Meta(min_length=1, max_length=120)]
+SliderName = Literal["delta", "lag", "laziness", "k", "trial"]
 
 
 class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What is left out carries over from the step before, except the last four."""
+    """What is left out carries over from the step before, except from `panels` on."""
 
     text: Words
     stand_in_text: Words | None = None
@@ -30,19 +31,25 @@ class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     panels: tuple[str, ...] = ()
     conceal: bool = False
     probe: Annotated[tuple[float, ...], Meta(min_length=1, max_length=2)] | None = None
+    candidate: Annotated[int, Meta(ge=1)] | None = None
     play: Literal[1, 3, 10, 30, 100, 300, 1_000] | None = None
+    slider: SliderName | Literal["none"] | None = None
 
 
 class Step(StepView, frozen=True, kw_only=True):
     question: Words | None = None
     choices: Annotated[tuple[Title, ...], Meta(max_length=6)] = ()
-    answer: int | None = None
+    answer: int | float | Title | None = None
+    tolerance: int | float | Title | None = None
     reveal: StepView | None = None
 
     def __post_init__(self) -> None:
         if (self.question is None) != (self.reveal is None):
             raise ValueError("a question and its `reveal` go together")
-        if self.choices and (self.question is None or self.answer not in range(1, len(self.choices) + 1)):
+        if self.tolerance is not None and (self.choices or self.answer is None):
+            raise ValueError("`tolerance` needs a numeric `answer`, and no `choices`")
+        is_choice = isinstance(self.answer, int) and 1 <= self.answer <= len(self.choices)
+        if self.choices and (self.question is None or not is_choice):
             raise ValueError(f"`choices` needs a `question`, and an `answer` from 1 to {len(self.choices)}")
 
 

@@ -3,14 +3,16 @@
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.lessons.format import FORMAT, LessonFile, Step, StepView
+from tcmviz.formats.lessons.answers import NumericAnswer
+from tcmviz.formats.lessons.format import FORMAT, LessonFile, SliderName, Step, StepView
+from tcmviz.formats.lessons.markup import from_markdown, from_plain
 from tcmviz.formats.session import ControlName, Session
 from tcmviz.options.building import build_experiment
 from tcmviz.options.keywords import checked_options
@@ -37,12 +39,29 @@ class Slide:
     panels: tuple[str, ...] = ()
     conceal: bool = False
     probe: tuple[float, ...] | None = None
+    candidate: int | None = None
+    """The label that "Why" explains, from 0."""
     play: int | None = None
+    slider: SliderName | Literal["none"] | None = None
+    """For a handout. None leaves the choice to it."""
     step: int = 0
     question: str | None = None
     choices: tuple[str, ...] = ()
     answer: int | None = None
     """The right choice, from 0. Only a reveal has it."""
+    number: NumericAnswer | None = None
+    """In place of choices, on both the question and its reveal."""
+
+    @property
+    def answer_text(self) -> str:
+        """Empty except on the reveal of a question that has a right answer."""
+        if self.number and not self.question:
+            return self.number.written
+        return "" if self.answer is None else self.choices[self.answer]
+
+    def accepts(self, guess: int | str) -> bool:
+        """Takes a choice, or a number as typed."""
+        return self.number.accepts(str(guess)) if self.number else guess == self.answer
 
 
 @dataclass(frozen=True)
@@ -51,6 +70,11 @@ class Lesson:
     title: str
     slides: tuple[Slide, ...]
     uses_stand_in: bool
+    format: int
+
+    def html(self, words: str) -> str:
+        """A slide's text or question. Format 1 has no markup."""
+        return from_plain(words) if self.format == 1 else from_markdown(words)
 
 
 def built_in_lessons() -> list[Path]:
@@ -80,7 +104,7 @@ def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
             slides += builder.slides_of(step, replace(slides[-1], step=number))
         except Refusal as refusal:
             raise Refusal(f"Step {number} of {path.name}: {refusal}") from None
-    return Lesson(path, file.title, tuple(slides[1:]), builder.stand_in is not None)
+    return Lesson(path, file.title, tuple(slides[1:]), builder.stand_in is not None, file.format)
 
 
 @dataclass(frozen=True)
@@ -94,8 +118,13 @@ class _Builder:
         asked = replace(self._slide(step, before), question=step.question, choices=step.choices)
         if step.reveal is None:
             return [asked]
-        answer = step.answer - 1 if step.choices and step.answer else None
-        return [asked, replace(self._slide(step.reveal, asked), choices=step.choices, answer=answer)]
+        revealed = self._slide(step.reveal, asked)
+        if step.choices and isinstance(step.answer, int):
+            return [asked, replace(revealed, choices=step.choices, answer=step.answer - 1)]
+        if step.answer is None or self.format == 1:
+            return [asked, revealed]
+        number = NumericAnswer.of(step.answer, step.tolerance)
+        return [replace(asked, number=number), replace(revealed, number=number)]
 
     def _slide(self, setting: StepView, before: Slide) -> Slide:
         earlier = before.session
@@ -123,16 +152,20 @@ class _Builder:
         )
         if setting.probe:
             _check_probe(setting.probe, experiment)
+        if setting.candidate and (labels := experiment.source.facts.labels):
+            require_between("`candidate`", setting.candidate, 1, labels)
         text = (self.stand_in and setting.stand_in_text) or setting.text
         controls = before.controls if setting.controls is None else setting.controls
         return Slide(
-            _paragraphs(text),
+            _paragraphs(text) if self.format == 1 else text.strip("\n"),
             session,
             controls,
             setting.panels,
             setting.conceal,
             setting.probe,
+            setting.candidate and setting.candidate - 1,
             setting.play,
+            setting.slider,
             before.step,
         )
 

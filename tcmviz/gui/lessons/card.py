@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QPushButton, QVBoxLayout
 
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button, push_button
@@ -12,10 +12,14 @@ from tcmviz.gui.text import Text, describe
 from tcmviz.workbench.lesson_player import LessonPlayer
 
 _MOST_CHOICES = 6
+_STYLE = (
+    "<style>p, ul, ol {{ margin: 0 0 {gap}px 0 }} li {{ margin-bottom: 2px }}"
+    "ul, ol {{ -qt-list-indent: 0; margin-left: {indent}px }}</style>"
+)
 
 
-def _prose(name: str) -> QLabel:
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+def _prose(name: str, text_format: Qt.TextFormat = Qt.TextFormat.PlainText) -> QLabel:
+    label = QLabel(wordWrap=True, textFormat=text_format)
     label.setObjectName(name)
     label.setMinimumWidth(1)
     return label
@@ -23,12 +27,19 @@ def _prose(name: str) -> QLabel:
 
 class LessonCard(QFrame):
     def __init__(
-        self, guess: Callable[[int], object], close: Callable[[], object], download: Callable[[], object]
+        self,
+        guess: Callable[[int | str], object],
+        close: Callable[[], object],
+        download: Callable[[], object],
     ) -> None:
         super().__init__()
         self.setObjectName("lesson")
         self.title, self.outcome = _prose("lesson-title"), _prose("lesson-strong")
-        self.text, self.question = _prose("lesson-text"), _prose("lesson-strong")
+        self.text = _prose("lesson-text", Qt.TextFormat.RichText)
+        self.question = _prose("lesson-strong", Qt.TextFormat.RichText)
+        self.number = QLineEdit(placeholderText="A number, then Enter", maxLength=30)
+        describe(self.number, "Your answer", "A number such as 0.375, 3/8 or 37.5%. Press Enter to check it")
+        self.number.returnPressed.connect(lambda: guess(self.number.text()))
         self.download = flat_button("Download USPS and use it", "About 2 MB, once", download, "link")
         self.close_button = flat_button("✕", "Leave the lesson", close, "quiet")
         top, column = QHBoxLayout(), QVBoxLayout(self)
@@ -37,7 +48,7 @@ class LessonCard(QFrame):
         top.addWidget(self.title, 1)
         top.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
         column.addLayout(top)
-        for widget in (self.outcome, self.text, self.question, self.download):
+        for widget in (self.outcome, self.text, self.question, self.number, self.download):
             column.addWidget(widget)
         self.choices: list[tuple[QPushButton, Text]] = []
         for index in range(_MOST_CHOICES):
@@ -52,10 +63,12 @@ class LessonCard(QFrame):
         slide, look = player.slide, theme.current()
         self.title.setText(player.lesson.title)
         self.download.setVisible(player.lesson.uses_stand_in and player.index == 0)
+        self.number.setVisible(bool(slide.question and slide.number))
+        style = _STYLE.format(gap=look.px(9), indent=look.px(22))
         for label, text in (
             (self.outcome, _outcome(player)),
-            (self.text, slide.text),
-            (self.question, slide.question),
+            (self.text, style + player.lesson.html(slide.text)),
+            (self.question, slide.question and style + player.lesson.html(slide.question)),
         ):
             label.setText(text or "")
             label.setVisible(bool(text))
@@ -71,11 +84,11 @@ class LessonCard(QFrame):
 
 def _outcome(player: LessonPlayer) -> str:
     slide = player.slide
-    if slide.answer is None:
+    if not slide.answer_text:
         return ""
     guess = player.guesses.get(slide.step)
-    opening = "Answer" if guess is None else "✓ Yes" if guess == slide.answer else "✕ Not so. The answer"
-    return f"{opening}: {slide.choices[slide.answer]}"
+    opening = "Answer" if guess is None else "✓ Yes" if slide.accepts(guess) else "✕ Not so. The answer"
+    return f"{opening}: {slide.answer_text}"
 
 
 class LessonNavigation(QFrame):

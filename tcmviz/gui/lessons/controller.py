@@ -123,12 +123,19 @@ class LessonController(QObject):
             self.player.turn(slides)
             self._turned()
 
-    def _guess(self, choice: int) -> None:
+    def _guess(self, guess: int | str) -> None:
         if self.player:
-            self.player.guess(choice)
-            self._turned()
+            try:
+                self.player.guess(guess)
+                self._bench.dismiss_refusal()
+                self._turned()
+            except Refusal as refusal:
+                self._bench.fail(refusal)
 
     def _turned(self) -> None:
+        self.card.number.clear()
+        if self.card.number.hasFocus():
+            self._window.setFocus()
         self._window.sidebar.scroller.verticalScrollBar().setValue(0)
         self._window.bridge.refresh()
 

@@ -4,7 +4,7 @@ from tcmviz.engine.explain import Explanation
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.text import Text
-from tcmviz.workbench.explaining import current_explanation
+from tcmviz.workbench.explaining import current_explanation, is_withheld
 from tcmviz.workbench.view import View
 
 
@@ -21,7 +21,10 @@ class WhyPanel(Panel):
             self.reading.say(self.show_step(explanation, view.significance))
         else:
             self.plot.begin()
-            self.plot.message("Rebuilding this trial's bag…" if view.trial else BEFORE_FIRST_TRIAL)
+            waiting = (
+                "Hidden until the label is shown." if is_withheld(view) else "Rebuilding this trial's bag…"
+            )
+            self.plot.message(waiting if view.trial else BEFORE_FIRST_TRIAL)
             self.reading.say("")
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
