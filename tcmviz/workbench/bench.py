@@ -41,8 +41,8 @@ class Workbench(SessionEditor):
 
     @property
     def settings(self) -> tuple[object, ...]:
-        """Changes whenever something that a control shows does, except δ and the playhead."""
-        looking = (self.document, self.display, self.tab, self.page, self.enlarged)
+        """Changes whenever something that a control shows does, except δ, the playhead and zoom."""
+        looking = (self.document, self.display.unzoomed(), self.tab, self.page, self.enlarged)
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
 
     @property

@@ -96,6 +96,51 @@ def live_frames(**options):
     return window, play, drag
 
 
+def questioned_frames(window, play):
+    """Frames of playback with each way of questioning the cumulative plot, and with none."""
+    from tcmviz.formats.display import Display, PlotView
+    from tests.gui.user import hover
+
+    bench, plot, step = window.bench, window.panel_area.panel("cumulative").plot, count()
+    n, errors_alone = bench.wanted.length, {"cumulative": PlotView(hidden=("uncertain", "empty"))}
+
+    def showing(display):
+        def frame():
+            bench.display, plot.canvas.pointer = display, None
+            play()
+
+        return frame
+
+    def hovered():
+        bench.display = Display()
+        hover(plot, plot.frame.point(n * (0.1 + next(step) % 100 / 250), 0), read=False)
+        play()
+
+    def panned():
+        bench.playback.playing, plot.canvas.pointer = False, None
+        start = n * (0.1 + next(step) % 300 / 1000)
+        bench.display = Display(n_range=(start, start + n / 10))
+        window.bridge.frame()
+
+    return {
+        "plain": showing(Display()),
+        "zoomed": showing(Display(n_range=(0.55 * n, 0.72 * n))),
+        "zoomed to 20 trials": showing(Display(n_range=(n / 2, n / 2 + 20), plots=errors_alone)),
+        "on a log axis": showing(Display(log_n=True)),
+        "hovered": hovered,
+        "paused and panned": panned,
+    }
+
+
+def report_questioning(application, name, window, play):
+    frames = questioned_frames(window, play)
+    seconds = median_frames(application, {kind: (window, frame) for kind, frame in frames.items()})
+    for kind in list(frames)[1:]:
+        report(f"a frame {kind}, {name}", seconds[kind], "a plain one", seconds["plain"], "≤ 1.3")
+    frames["plain"]()
+    window.hide()
+
+
 def median_frames(application, cases):
     """The cases take turns, so that all meet the same load."""
     seconds = {name: [] for name in cases}
@@ -160,6 +205,8 @@ def main():
             report(f"a frame {name}", seconds[name], against, seconds[against], target)
         for window, _, _ in windows.values():
             window.hide()
+        for name in ("n = 5,000", "n = 10⁶"):
+            report_questioning(application, name, *windows[name][:2])
         for name, (window, _, _) in windows.items():
             idle, busy = frame_gap(window, False), frame_gap(window, True)
             report(f"95th-percentile frame gap during reruns, {name}", busy, "with none", idle, "≤ 1.5")

@@ -79,12 +79,12 @@ def turn_wheel(plot, point, notches, keys=NO_KEYS):
     QApplication.sendEvent(plot.viewport(), event)
 
 
-def hover(plot, point):
+def hover(plot, point, read=True):
     """Returns the lines that are read out."""
     point = QPointF(point)
     event = QMouseEvent(QEvent.Type.MouseMove, point, point, NO_BUTTON, NO_BUTTON, NO_KEYS)
     QApplication.sendEvent(plot.viewport(), event)
-    readout = plot.canvas.pointer is not None and plot.readout_at(plot.canvas.pointer)
+    readout = read and plot.canvas.pointer is not None and plot.readout_at(plot.canvas.pointer)
     return [text for text, _ in readout.lines] if readout else []
 
 

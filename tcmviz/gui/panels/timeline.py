@@ -37,7 +37,8 @@ def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
     else:
         stride = int(round_up(max((stop - start) / most, 1), (1, 2, 3, 4, 5, 7, 10)))
         between = np.arange(start - start % stride, stop, stride)
-    return np.union1d([start, stop], between[(between > start) & (between < stop)])
+    trials = np.concatenate([[start], between[(between > start) & (between < stop)], [stop]])
+    return trials if start < stop else trials[:1]
 
 
 def mark_events(plot: Plot, view: View) -> None:

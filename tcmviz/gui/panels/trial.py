@@ -134,17 +134,17 @@ def _level_bars(
     hidden = len(names) - len(shown)
     title = f"{hidden} smaller not shown" if hidden else "p-value" + ", log scale" * plot.x_axis.log
     plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
-    line = float(frame.across(view.significance))
+    line, (low, high) = frame.pixel(view.significance, 0)[0], plot.x_axis.ends
     for row, y in enumerate(shown):
         text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
-        end, room = float(frame.across(np.clip(p_values[y], *plot.x_axis.ends))), plot.text_size(text)[0] + 12
+        end, room = frame.pixel(min(max(p_values[y], low), high), 0)[0], plot.text_size(text)[0] + 12
         start = line if end < line < min(end + room, frame.area.right() - room) else end
         if start + room <= frame.area.right() or end - room < frame.area.left():
             start = min(start, frame.area.right() - room)
             plot.text(f" {text}", frame.value_at(QPointF(start + 2, 0))[0], -row, look.ink, (0, 0.5))
         else:
             ink = look.ink if colours[y] == look.rule else look.paper
-            plot.text(f"{text.replace('←', '·')} ", min(p_values[y], plot.x_axis.high), -row, ink, (1, 0.5))
+            plot.text(f"{text.replace('←', '·')} ", min(p_values[y], high), -row, ink, (1, 0.5))
 
 
 def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None) -> None:
@@ -176,6 +176,6 @@ def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
             significance,
             plot.y_axis.high,
             ink,
-            (0 if plot.frame.shares_at(plot.frame.point(significance, 0))[0] < 0.7 else 1, 0),
+            (0 if significance < plot.x_axis.at(0.7) else 1, 0),
             bold=True,
         )

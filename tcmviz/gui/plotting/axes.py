@@ -104,8 +104,9 @@ class Axis:
 
     def at(self, shares: ArrayLike) -> Floats:
         """The values at these shares of the way along."""
-        low, high = self.scaled(self.ends)
-        return np.asarray(np.clip(self.unscaled(low + (high - low) * np.asarray(shares)), *self.ends))
+        low, high = self.scaled(self.ends).tolist()
+        values = self.unscaled(low + (high - low) * np.asarray(shares))
+        return np.asarray(np.minimum(np.maximum(values, self.low), self.high))  # Rounding could pass an end.
 
     def name_at(self, value: float) -> str:
         """On an axis of names, such as labels or values of K, the one at this position."""

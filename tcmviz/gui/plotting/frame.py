@@ -19,11 +19,11 @@ class Frame:
         self.is_zoomed = bool(x.before_zoom or y.before_zoom)
 
     def across(self, x: ArrayLike) -> Floats:
-        pixels: Floats = np.multiply(self.x.scaled(x), self._x_scale) + self._x_origin
+        pixels: Floats = np.multiply(self.x.scaled(x) if self.x.log else x, self._x_scale) + self._x_origin
         return pixels
 
     def down(self, y: ArrayLike) -> Floats:
-        pixels: Floats = np.multiply(self.y.scaled(y), self._y_scale) + self._y_origin
+        pixels: Floats = np.multiply(self.y.scaled(y) if self.y.log else y, self._y_scale) + self._y_origin
         return pixels
 
     def pixel(self, x: float, y: float) -> tuple[float, float]:
@@ -35,7 +35,7 @@ class Frame:
 
     def value_at(self, point: QPointF) -> tuple[float, float]:
         x, y = (point.x() - self._x_origin) / self._x_scale, (point.y() - self._y_origin) / self._y_scale
-        return float(self.x.unscaled(x)), float(self.y.unscaled(y))
+        return float(self.x.unscaled(x)) if self.x.log else x, float(self.y.unscaled(y)) if self.y.log else y
 
     def shares_at(self, point: QPointF) -> tuple[float, float]:
         """How far along each axis: from 0 to 1 inside the area."""

@@ -12,12 +12,13 @@ from tcmviz.gui import theme
 from tcmviz.gui.plotting.areas import Area
 from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.lines import Curve
-from tcmviz.gui.plotting.painting import filled, is_raster, near, polygon, see_through
+from tcmviz.gui.plotting.painting import FARTHEST, filled, is_raster, near, polygon, see_through
 from tcmviz.gui.plotting.symbols import Symbol, paint_symbol, sprite
 from tcmviz.gui.plotting.text import TextMark
 from tcmviz.support.arrays import Floats
 
 _RECTANGLES = PrimitiveArray(QRectF, 4)
+_WITHIN_REACH = QRectF(-FARTHEST, -FARTHEST, 2 * FARTHEST, 2 * FARTHEST)
 _SPRITES = PrimitiveArray(QPainter.PixmapFragment, 10)
 
 
@@ -56,10 +57,10 @@ class Boxes:
     series: str
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
-        if len(self.left) == 1 and not (frame.is_zoomed or frame.x.log or frame.y.log):
+        if len(self.left) == 1:
             corners = frame.point(self.left[0], self.top[0]), frame.point(self.right[0], self.bottom[0])
-            box = QRectF(*(QPointF(corner.toPoint()) for corner in corners)).normalized().toRect()
-            painter.fillRect(box, see_through(self.colour, self.opacity))
+            box = QRectF(*corners).normalized() & _WITHIN_REACH
+            painter.fillRect(box.toRect(), see_through(self.colour, self.opacity))
             return
         left, right = np.rint(near(frame.across((self.left, self.right))))
         top, bottom = np.rint(near(frame.down((self.top, self.bottom))))

@@ -83,7 +83,7 @@ class Plot(InteractiveSurface):
         return not self._view.hides(series)
 
     def _add(self, mark: DataMark | TextMark) -> None:
-        if self.shows(mark.series):
+        if not mark.series or self.shows(mark.series):
             self.marks.append(mark)
 
     def backdrop(self, depends_on: object, draw: Callable[[], object]) -> None:

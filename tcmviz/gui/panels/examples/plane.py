@@ -60,7 +60,11 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     if not view.trial:
         plot.message(BEFORE_FIRST_TRIAL)
     shading = None if placement.projected else scene.shading_over(grid)
-    shown = (view.experiment, bool(view.trial), scene.known_key, shading, shading and view.significance)
+    # Regions only shrink as δ grows, so the picture is the same while their sizes are.
+    sizes = shading and [
+        np.count_nonzero(in_region(p, view.significance)) for p in (shading.largest_p, shading.second_p)
+    ]
+    shown = (view.experiment, bool(view.trial), scene.known_key, shading, sizes)
     plot.backdrop(shown, lambda: _draw_known(plot, scene, placement, shading))
     if view.trial:
         _draw_newcomer(plot, scene, placement)
