@@ -54,6 +54,8 @@ class Experiment(Value, frozen=True):
                 f"take a sample with --n {most}."
             )
         self.predictor.check(facts)
+        if facts.by_hand and (self.order != "file" or self.shift):
+            raise Refusal("Points placed by hand come as they are numbered: leave out any order or shift.")
         if self.shift and self.shift.kind == "objects" and facts.model_outputs:
             raise Refusal("Only the model could say what it makes of shifted objects: shift the labels.")
         if self.shift and self.shift.trial > self.length:
@@ -70,6 +72,8 @@ class Experiment(Value, frozen=True):
     @property
     def broken_assumption(self) -> str:
         """Why the examples may not be exchangeable, or nothing if they are."""
+        if self.source.facts.by_hand:
+            return "the points are placed by hand"
         if self.shift:
             return f"the {self.shift.kind} shift at trial {self.shift.trial:,}"
         if self.order == "sorted":
@@ -100,14 +104,14 @@ class Experiment(Value, frozen=True):
     def with_source(self, source: Source) -> Self:
         """The same teacher on other data. Between distributions, the length and predictor stay too."""
         alike = isinstance(source, Known) and isinstance(self.source, Known)
-        predictor = self.predictor if alike else moved_to(self.predictor, source.facts)
+        predictor = self.predictor if alike else moved_to(self.predictor, source.facts, self.source.facts)
         if source.facts.features == 1:
             predictor = predictor.for_other_data()
         moved = self.but(
             source=source,
             length=1,
             shift=None,
-            order="shuffled",
+            order=default_order(source),
             scale=default_scale(source),
             predictor=predictor,
         )
@@ -123,6 +127,11 @@ def default_length(source: Source) -> int:
     return source.facts.rows or DEFAULT_LENGTH
 
 
+def default_order(source: Source) -> Order:
+    return "file" if source.facts.by_hand else "shuffled"
+
+
 def default_scale(source: Source) -> Scale:
-    is_in_one_unit = isinstance(source, Known) or source.facts.images or source.facts.model_outputs
+    facts = source.facts
+    is_in_one_unit = isinstance(source, Known) or facts.images or facts.model_outputs or facts.by_hand
     return "none" if is_in_one_unit else "standard"

@@ -18,9 +18,9 @@ from tests.experiments import experiment, trace_of
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "usps"])
 def test_every_source_runs_and_is_as_its_facts_say(name):
-    trace, facts = trace_of(data=name, n=140), BUILT_IN[name].facts
-    assert trace.p_values.shape == (140, len(trace.label_names))
-    assert trace.stream.objects.shape == (140, facts.features)
+    trace, facts = trace_of(data=name, n=min(BUILT_IN[name].facts.rows or 140, 140)), BUILT_IN[name].facts
+    assert trace.p_values.shape == (len(trace), len(trace.label_names))
+    assert trace.stream.objects.shape == (trace.experiment.length, facts.features)
     assert (trace.stream.image_side is not None) == facts.images
     assert ((trace.p_values > 0) & (trace.p_values <= 1)).all()
     assert not trace.p_values.flags.writeable

@@ -10,6 +10,7 @@ from tcmviz.support.arrays import Floats, Ints
 
 _SAMPLE = 400
 _COMPANY = 30
+_WIDEST_LATTICE = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
 _TAIL, _TAIL_SAMPLE, _BEYOND_THE_TAIL = 0.005, 4_000, 0.06
 
@@ -58,6 +59,18 @@ class Placement:
         low, high = sample[few], sample[-1 - few]
         margin = np.where(high > low, _BEYOND_THE_TAIL * (high - low), np.inf)
         return np.maximum(low - margin, self.low), np.minimum(high + margin, self.high)
+
+    @cached_property
+    def _is_lattice(self) -> bool:
+        return (
+            not self.projected
+            and max(self.high - self.low) <= _WIDEST_LATTICE
+            and not (self.positions % 1).any()
+        )
+
+    def snapped(self, objects: Floats) -> Floats:
+        """Where all objects are a few whole numbers, so is an imagined one. Only there do distances tie."""
+        return objects.round() if self._is_lattice else objects
 
     @cached_property
     def homes(self) -> dict[int, Floats]:

@@ -17,6 +17,8 @@ from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS, require_between, requi
 MAX_DRAWN_LABELS = 5
 MAX_DRAWN_KNOTS = 33
 DRAWN_SPREADS = (0.03, 0.4)
+MAX_POINTS = 15
+MAX_POINT_LABELS = 3
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Facts:
     """How many rows have the object of an earlier row."""
     model_outputs: bool = False
     """Whether the objects are a trained model's probabilities."""
+    by_hand: bool = False
 
 
 PUBLIC_DATA = {
@@ -129,6 +132,38 @@ class DrawnPlane(_Source, frozen=True, tag="drawn-plane"):
         return _facts_of(self, "Drawn in the plane", "Your own classes, edited in the Theory tab.")
 
 
+class Points(_Source, frozen=True, tag="points"):
+    """A few examples placed by hand, in the order of their trials. Each is x, or x₁ and x₂, and a label."""
+
+    points: tuple[tuple[int, ...], ...]
+
+    def __post_init__(self) -> None:
+        require_whole("The number of points", len(self.points), 1, MAX_POINTS)
+        if {len(point) for point in self.points} not in ({2}, {3}):
+            raise Refusal("Points take x and a label, or x₁, x₂ and a label: give each the same.")
+        for *position, label in self.points:
+            require_whole("A point's label", label, 0, MAX_POINT_LABELS - 1)
+            for value in position:
+                require_whole("A point's position", value, 0, self.farthest)
+
+    @property
+    def farthest(self) -> int:
+        return 12 if len(self.points[0]) == 2 else 8
+
+    @property
+    def dataset(self) -> Dataset:
+        table = np.array(self.points)
+        names = letters(max(int(table[:, -1].max()) + 1, 2))
+        axes = ("x",) if table.shape[1] == 2 else ("x₁", "x₂")
+        return Dataset(table[:, :-1].astype(float), table[:, -1], names, axes, np.arange(1, len(table) + 1))
+
+    @property
+    def facts(self) -> Facts:
+        features, about = len(self.points[0]) - 1, "A few points to drag, small enough to work out on paper."
+        title = f"By hand, {'on a line' if features == 1 else 'in the plane'}"
+        return Facts(title, features, len(self.points), description=about, by_hand=True)
+
+
 class PublicData(_Source, frozen=True, tag="public"):
     name: str
 
@@ -178,12 +213,17 @@ class Arrays(_Source, frozen=True, tag="arrays"):
 
 
 Known = Synthetic | DrawnLine | DrawnPlane
-Finite = PublicData | Table | Arrays
+Finite = PublicData | Table | Arrays | Points
+Editable = DrawnLine | DrawnPlane | Points
 Source = Known | Finite
 
 STARTING_DRAWINGS: dict[str, Source] = {
     "drawn-line": DrawnLine(((0.95, 0.9, 0.6, 0.15, 0.1, 0.45, 0.9), (0.05, 0.1, 0.4, 0.85, 0.9, 0.55, 0.1))),
     "drawn-plane": DrawnPlane(((0.3, 0.35, 0.12), (0.7, 0.35, 0.12), (0.5, 0.7, 0.16))),
+    "points-line": Points(((0, 0), (1, 0), (4, 0), (7, 1), (9, 1), (10, 1), (11, 1), (3, 0))),
+    "points-plane": Points(
+        ((1, 4, 0), (1, 7, 0), (3, 7, 0), (5, 5, 0), (5, 1, 1), (7, 1, 1), (7, 4, 1), (3, 4, 0))
+    ),
 }
 BUILT_IN: dict[str, Source] = {
     **{name: Synthetic(name) for name in RECIPES},

@@ -1,13 +1,15 @@
 """The arithmetic behind one p-value, found by rebuilding the trial's bag."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.data.sources import MAX_POINTS
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
-from tcmviz.predictors.measure import NO_EXAMPLES, Bag, ScoreBreakdown
-from tcmviz.support.arrays import Floats, Ints
+from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Examples, Measure, ScoreBreakdown
+from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names
@@ -31,6 +33,8 @@ class Explanation:
     stranger: int
     tied: int
     tau: float
+    every_breakdown: tuple[ScoreBreakdown, ...]
+    """For a small bag: those of `members`, then the new one's. Neighbours are places in this list."""
 
     @property
     def p_value(self) -> float:
@@ -51,6 +55,19 @@ class Explanation:
     @property
     def candidate_name(self) -> str:
         return short_names(self.trace.label_names, 16)[self.candidate]
+
+
+def is_small_bag(trace: Trace, trial: int) -> bool:
+    """Whether each score of a trial is worth working out in full."""
+    is_few = trace.timetable.remembered[max(trial - 1, 0)] < MAX_POINTS
+    return bool(is_few) and not trace.experiment.predictor.has_fixed_scores
+
+
+def _every_breakdown(measure: Measure, bag: Examples, progress: Progress) -> Iterator[ScoreBreakdown]:
+    """Each example in turn meets the others as if it were new."""
+    for place in range(len(bag)):
+        others = measure.bag(bag, np.delete(np.arange(len(bag)), place), False, progress)
+        yield others.breakdown_of_example(bag, place, int(bag.labels[place]))
 
 
 def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
@@ -89,7 +106,7 @@ def explain(
     stream, index = trace.stream, trial - 1
     sigma, tau = float(stream.examples.sigma[index]), float(trace.tau[index])
     if probe is None:
-        p_values = trace.p_values[index]
+        features, p_values = stream.examples.objects[index], trace.p_values[index]
     else:
         features = stream.features_of(np.array(probe))
         p_values = bag.p_values(features[None, :], sigma, tau, progress)[0]
@@ -108,6 +125,17 @@ def explain(
         np.argsort(-np.abs(breakdown.after[changed] - breakdown.before[changed]), kind="stable")
     ]
     stranger, tied = int((ranked > breakdown.score).sum()), int((ranked == breakdown.score).sum())
+    every: tuple[ScoreBreakdown, ...] = ()
+    if trace.measure and is_small_bag(trace, trial):
+        known = stream.examples
+        small = Examples(
+            read_only(np.vstack([known.objects[bag.members], features])),
+            read_only(np.append(known.labels[bag.members], candidate)),
+            read_only(np.append(known.sigma[bag.members], sigma)),
+            known.label_count,
+        )
+        every = tuple(_every_breakdown(trace.measure, small, progress))
+    counts = ranked, stranger, tied, tau
     return Explanation(
-        trace, trial, probe, candidate, p_values, bag.members, breakdown, changed, ranked, stranger, tied, tau
+        trace, trial, probe, candidate, p_values, bag.members, breakdown, changed, *counts, every
     )

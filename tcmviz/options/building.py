@@ -10,12 +10,13 @@ from typing import Any
 from msgspec.structs import asdict
 
 from tcmviz.data.loading import digest_of, open_table, require_unchanged
-from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Source, Synthetic, Table
+from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Points, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import (
     Experiment,
     default_length,
+    default_order,
     default_scale,
     longest_run,
 )
@@ -50,7 +51,7 @@ def build_experiment(
     if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
         raise Refusal(f"{flag(next(iter(misplaced)))} applies only to a table: leave it out, or name a file.")
     is_new = base is None or not _same_data(source, base.source)
-    predictor = moved_to(start.predictor, source.facts) if is_new else start.predictor
+    predictor = moved_to(start.predictor, source.facts, start.source.facts) if is_new else start.predictor
     if own_predictor and (others := of_part(options, "kind", "parameter")):
         raise Refusal(f"Your own measure decides the scores: leave {next(iter(others))} out.")
     predictor = _predictor(
@@ -61,6 +62,8 @@ def build_experiment(
         # A table is never sampled unasked.
         length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
         settings = {"length": length, "scale": default_scale(source), "shift": None}
+    if source.facts.by_hand != start.source.facts.by_hand:
+        settings["order"] = default_order(source)
     settings |= {OPTIONS[name].field or name: value for name, value in of_part(options, "experiment").items()}
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
@@ -149,13 +152,15 @@ def _as_names(value: Any) -> Any:
 
 
 def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
+    if isinstance(source, Points):
+        return Points(tuple(tuple(int(n) if n % 1 == 0 else n for n in row) for row in drawing))  # type: ignore[misc]
     if isinstance(source, DrawnLine):
         return DrawnLine(drawing)
     if isinstance(source, DrawnPlane) and all(len(row) == 3 for row in drawing):
         return DrawnPlane(tuple((x, y, spread) for x, y, spread in drawing))
     raise Refusal(
-        "--drawing needs --data drawn-line with a row of heights for each label, "
-        "or --data drawn-plane with x₁,x₂,spread for each."
+        "--drawing needs --data drawn-line with a row of heights for each label, drawn-plane with "
+        "x₁,x₂,spread for each, or points-line or points-plane with a position and a label for each point."
     )
 
 

@@ -8,16 +8,16 @@ from tcmviz.data.sources import (
     BUILT_IN,
     STARTING_DRAWINGS,
     Arrays,
-    DrawnLine,
-    DrawnPlane,
+    Editable,
     Source,
     Synthetic,
     Table,
 )
 from tcmviz.errors import Refusal
-from tcmviz.experiment import Experiment, default_length, default_scale
+from tcmviz.experiment import Experiment, default_length, default_order, default_scale
 from tcmviz.options.table import OPTIONS, Given, Part
 from tcmviz.predictors.base import Predictor, require_no_python_object
+from tcmviz.predictors.registry import default_predictor
 from tcmviz.teachers.lags import Lag
 from tcmviz.teachers.laziness import Laziness
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
@@ -34,13 +34,16 @@ def options_of(experiment: Experiment) -> Given:
 def nameable_options(experiment: Experiment) -> Given:
     """All but arrays and a learning function, which only Python can give."""
     source, shift, teacher = experiment.source, experiment.shift, experiment.teacher
-    usual = {"n": default_length(source), "order": "shuffled", "scale": default_scale(source)}
+    usual = {"n": default_length(source), "order": default_order(source), "scale": default_scale(source)}
     own = {
         name: value for name, value in _fields(experiment, "experiment").items() if value != usual.get(name)
     }
     options = _source(source) | own | ({f"shift_{shift.kind}": shift.trial} if shift else {})
     options |= predictor_options(experiment.predictor)
-    options |= {name: on for name, on in _fields(experiment.predictor, "switch").items() if on}
+    switches = _fields(default_predictor(source.facts)[0], "switch")
+    options |= {
+        name: on for name, on in _fields(experiment.predictor, "switch").items() if on != switches[name]
+    }
     if isinstance(teacher, Teacher):
         options |= _teaching(teacher.lag) | _teaching(teacher.laziness)
     return {name: value for name, value in options.items() if value is not None}
@@ -54,8 +57,10 @@ def predictor_options(predictor: Predictor) -> dict[str, Any]:
 
 def built_in_name(source: Source) -> str | None:
     """The name under which a source, or the drawing that it began as, is offered."""
-    if isinstance(source, DrawnLine | DrawnPlane):
-        return next(name for name, start in STARTING_DRAWINGS.items() if type(start) is type(source))
+    if isinstance(source, Editable):
+        return next(
+            name for name, start in STARTING_DRAWINGS.items() if start.facts.title == source.facts.title
+        )
     return None if isinstance(source, Table | Arrays) else source.name
 
 
@@ -70,7 +75,7 @@ def _source(source: Source) -> dict[str, Any]:
     options: dict[str, Any] = {"data": built_in_name(source)}
     if isinstance(source, Synthetic):
         options["noise"] = source.noise
-    elif isinstance(source, DrawnLine | DrawnPlane) and source not in BUILT_IN.values():
+    elif isinstance(source, Editable) and source not in BUILT_IN.values():
         # A dragged drawing holds numpy's numbers, whose `repr` would not run.
         options["drawing"] = tuple(tuple(map(float, row)) for row in astuple(source)[0])
     return options

@@ -126,6 +126,10 @@ class ScoreBreakdown:
     def bars(self, label: int) -> list[Bar]:
         return []
 
+    def fraction(self) -> str:
+        """The score as it is worked out on paper."""
+        return ""
+
     def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
         """`distance` is what to call one, such as "standardised distance"."""
         return f"With label {names[label]}, the measure gives the new object α = {score_text(self.score)}."

@@ -9,7 +9,7 @@ from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.measure import Bar, Measure, MeasureData, ScoreBreakdown
 from tcmviz.support.arrays import Floats
 from tcmviz.support.limits import MAX_RATIO_NEIGHBOURS, require_whole
-from tcmviz.text.wording import round_up, score_text
+from tcmviz.text.wording import root_text, round_up, score_text
 
 _ABOUT_K = "The ratio compares the mean distances to the k nearest of the same label and of other labels."
 
@@ -67,6 +67,9 @@ class RatioBreakdown(ScoreBreakdown):
             Bar(y, min(mean / longest, 1), score_text(mean) if mean < math.inf else "∞: none known", title)
             for y, mean, title in ((label, self.same, ""), (self.other_label, self.other, "another"))
         ]
+
+    def fraction(self) -> str:
+        return f"{root_text(self.same)} / {root_text(self.other)}"
 
     def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
         nearest = f"The {distance} to the" if self.k == 1 else f"The mean {distance} to the {self.k}"

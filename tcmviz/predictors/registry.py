@@ -19,6 +19,8 @@ _MANY_REPEATS = 0.5
 def default_predictor(facts: Facts) -> tuple[Predictor, str]:
     """With the reason. From the shape alone: a look at who has which label would void the guarantee."""
     vote, ratio = "The vote is the default for this data: ", "The ratio is the default for this data: "
+    if facts.by_hand:
+        return Ratio(deterministic=True), ratio + "its scores are fractions that can be checked on paper."
     if facts.model_outputs:
         return GivenOutputs(), "The model's own probabilities give the scores."
     if facts.features == 1:
@@ -35,7 +37,9 @@ def default_predictor(facts: Facts) -> tuple[Predictor, str]:
     return Ratio(), ratio + "it has many labels, and a vote would keep either one of them or all."
 
 
-def moved_to(predictor: Predictor, facts: Facts) -> Predictor:
+def moved_to(predictor: Predictor, facts: Facts, earlier: Facts) -> Predictor:
     """The default for other data, with those of this predictor's settings that carry over."""
     default = default_predictor(facts)[0]
+    if facts.by_hand != earlier.by_hand:  # Smoothing is off only so that a p-value is a plain count.
+        predictor = predictor.but(deterministic=default.deterministic)
     return predictor.for_other_data() if default.kind == predictor.kind else default.replacing(predictor)

@@ -131,6 +131,10 @@ class VoteBreakdown(ScoreBreakdown):
             for y, share in enumerate(self.shares.tolist())
         ]
 
+    def fraction(self) -> str:
+        voters = len(self.neighbours) or len(self.shares)
+        return f"{'−' if self.score < 0 else '+'}{round(abs(self.score) * voters):,} / {voters:,}"
+
     def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
         winner, voters, score = int(np.argmax(self.shares)), len(self.neighbours), score_text(self.score)
         sign, outcome = ("−", "agrees") if winner == label else ("+", "disagrees")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tcmviz.data.sources import DrawnLine, DrawnPlane, Known, Synthetic
+from tcmviz.data.sources import Editable, Known, Synthetic
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.experiment import Experiment, default_scale
 from tcmviz.predictors.registry import default_predictor
@@ -24,7 +24,10 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         else ("", False),
         (f"n = {experiment.length:,}", True),
         (f"seed {experiment.seed}", True),
-        (order, experiment.order != "shuffled" or not isinstance(source, Known)),
+        (
+            order,
+            (experiment.order != "shuffled" or not isinstance(source, Known)) and not source.facts.by_hand,
+        ),
         (scale, experiment.standardised or experiment.scale != default_scale(source)),
         (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
         (predictor_name, True),
@@ -69,9 +72,7 @@ def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:
         for column in zip(*described, strict=True)
     ]
     differing = sorted((index for index, count in enumerate(variety) if count > 1), key=lambda i: -variety[i])
-    drawings = list(
-        dict.fromkeys(e.source for e in experiments if isinstance(e.source, DrawnLine | DrawnPlane))
-    )
+    drawings = list(dict.fromkeys(e.source for e in experiments if isinstance(e.source, Editable)))
     names = []
     for experiment, aspects in zip(experiments, described, strict=True):
         parts = [aspects[index][0] for index in differing]

@@ -1,6 +1,10 @@
 """Numbers as they read in a sentence."""
 
 import math
+import re
+
+_POWER = re.compile(r"(\b[nkc]|\(ln n\)|\b10|\d(?=\^k))\^(-?\d+(?:,\d{3})*(?:\.\d+)?|[abk]\b)")
+_RAISED = str.maketrans("-0123456789.abk", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹·ᵃᵇᵏ", ",")
 
 
 def number(value: float) -> str:
@@ -10,6 +14,17 @@ def number(value: float) -> str:
 
 def score_text(score: float) -> str:
     return "∞" if math.isinf(score) else number(float(f"{score:.3g}"))
+
+
+def root_text(distance: float) -> str:
+    """Between whole-numbered points, a distance is the root of a whole number."""
+    square = round(distance**2, 9) if distance < 100 else 0.5
+    return f"√{square:.0f}" if square % 1 == 0 and round(distance, 9) % 1 else score_text(distance)
+
+
+def typeset(text: str) -> str:
+    """For the window: n^0.4 as n⁰·⁴. The terminal and files keep the form that can be typed."""
+    return _POWER.sub(lambda power: power[1] + power[2].translate(_RAISED), text)
 
 
 def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10)) -> float:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tcmviz.analysis.placement import Grid
+from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.engine.explain import bag_at
 from tcmviz.engine.replay import summarise
 from tcmviz.engine.trace import Trace
@@ -78,7 +78,7 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
     # A slow measure is asked about one cell of each block.
     seconds = math.prod(shape) * trace.experiment.predictor.seconds_a_trial(features, trial)
     block = min(math.ceil((seconds / _SECONDS) ** (1 / features)), min(shape))
-    asked = centres[(slice(block // 2, None, block),) * len(shape)]
+    asked = placement_of(trace.stream).snapped(centres[(slice(block // 2, None, block),) * len(shape)])
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])
     if steady:  # Each trial's own σ and τ would make the borders flicker.
         sigma, tau = _STEADY, 0.0 if trace.experiment.predictor.deterministic else _STEADY

@@ -1,6 +1,15 @@
 """The sidebar's controls for the examples: source, length, seed, order and shift."""
 
-from tcmviz.data.sources import BUILT_IN, PUBLIC_DATA, DrawnLine, DrawnPlane, Known, Source, Synthetic
+from tcmviz.data.sources import (
+    BUILT_IN,
+    PUBLIC_DATA,
+    DrawnLine,
+    DrawnPlane,
+    Editable,
+    Known,
+    Source,
+    Synthetic,
+)
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.experiment import Shift, longest_run
 from tcmviz.gui.bridge import Bridge
@@ -9,15 +18,18 @@ from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Swi
 from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
 from tcmviz.options.recovering import built_in_name
 from tcmviz.support.limits import MAX_SEED
+from tcmviz.text.wording import level
 from tcmviz.theory.promises import calibration
+from tcmviz.workbench.bench import Workbench
 
+_SIGNIFICANCE_BY_HAND = 0.2
 _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
 
 
 def _entry(source: Source) -> Entry:
     facts = source.facts
     where = ("line", "plane")[facts.features - 1] if isinstance(source, Synthetic) else ""
-    size = f"{facts.rows:,} rows" if facts.rows else ""
+    size = f"{facts.rows:,} rows" if facts.rows and not facts.by_hand else ""
     return f"{facts.title} ({where or size})" if where or size else facts.title, source, facts.description
 
 
@@ -33,7 +45,7 @@ def source_choice(bridge: Bridge) -> Control:
         source = bench.wanted.source
         if (name := built_in_name(source)) is None:
             own[:] = [DIVIDER, _entry(source)]  # It stays on offer after other data is chosen.
-        elif isinstance(source, DrawnLine | DrawnPlane):
+        elif isinstance(source, Editable):
             drawings[BUILT_IN[name]] = source  # So does a drawing, under the entry that it began as.
         return [*built_in, *own, DIVIDER, _OWN_TABLE], BUILT_IN[name] if name else source
 
@@ -44,14 +56,26 @@ def source_choice(bridge: Bridge) -> Control:
             bench.change(bench.wanted.with_source(drawings.get(source, source)))
             if isinstance(source, DrawnLine | DrawnPlane):
                 bench.go_to("theory")
+            elif source.facts.by_hand:
+                _begin_by_hand(bench)
 
     return Choice(bridge, "Data", "Where the examples come from.", read, write)
+
+
+def _begin_by_hand(bench: Workbench) -> None:
+    bench.seek(bench.wanted.length)
+    bench.ask_why()
+    if bench.significance < 1 / bench.wanted.length:
+        bench.set_significance(_SIGNIFICANCE_BY_HAND)
+        bench.tell(f"δ is now {level(_SIGNIFICANCE_BY_HAND)}: so few points give no smaller p-values.")
 
 
 def length_control(bridge: Bridge) -> Control:
     bench = bridge.bench
 
-    def read() -> tuple[NumberScale, float]:
+    def read() -> tuple[NumberScale, float] | None:
+        if bench.wanted.source.facts.by_hand:
+            return None
         most = longest_run(bench.wanted.source, bench.wanted.predictor)
         explanation = f"How many trials the run has, up to {most:,}. A longer run extends a shorter one."
         return NumberScale(

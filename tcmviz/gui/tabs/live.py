@@ -1,5 +1,6 @@
 """The Live tab: the TCM at work."""
 
+from tcmviz.engine.explain import is_small_bag
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.panels.examples.panel import ExamplesPanel, is_scatter
 from tcmviz.gui.panels.pinned import PinnedPanel
@@ -56,10 +57,31 @@ _WHY_IN_THE_PLANE = (
     _DIVISION,
 )
 
+_WHY_IN_FULL = (
+    Place(SubjectPanel, (0, 0.46), (0, _STEPS[1])),
+    Place(CandidatesPanel, (0.46, 1), (0, 0.33)),
+    Place(RankPanel, (0.46, 1), (0.33, _STEPS[1])),
+    _DIVISION,
+)
+
+
+_ROWS_UNDER_A_LINE = 9
+_WHY_IN_FULL_ON_A_LINE = (*_WHY[:2], Place(RankPanel, down=_STEPS), _DIVISION)
+
+
+def _why(view: View) -> tuple[Place, ...] | None:
+    if view.trial and is_small_bag(view.trace, view.trial):
+        needs_height = (
+            is_scatter(view) or view.trace.timetable.remembered[view.trial - 1] > _ROWS_UNDER_A_LINE
+        )
+        return _WHY_IN_FULL if needs_height else _WHY_IN_FULL_ON_A_LINE
+    return _WHY_IN_THE_PLANE if is_scatter(view) else None
+
+
 TAB = Tab(
     [
         Page("overview", "Overview", (*_ON_A_LINE, *_curves(0.52)), _overview),
-        Page("why", "Why this region?", _WHY, lambda view: _WHY_IN_THE_PLANE if is_scatter(view) else None),
+        Page("why", "Why this region?", _WHY, _why),
         Page(
             "teacher",
             "Teacher",

@@ -5,13 +5,17 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import Qt
 
-from tcmviz.analysis.placement import Grid
+from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.engine.explain import neighbours_at
+from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
+from tcmviz.gui.panels.examples.point_editor import HINT, PointEditor
+from tcmviz.gui.panels.examples.points import draw_points
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, region_legends
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Ints
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading, current_shading
@@ -41,6 +45,10 @@ class ExamplesPanel(Panel):
     def build(self) -> None:
         super().build()
         self._searched: object = None
+        self._editor = PointEditor(self.plot, self.bridge)
+        self._hint = Text(HINT, size=theme.SMALL, tone="muted", lines=2)
+        self.body.addWidget(self._hint)
+        self._hint.hide()
         self.plot.pressed.connect(self._probe)
         self.plot.dragged.connect(self._probe)
 
@@ -59,11 +67,19 @@ class ExamplesPanel(Panel):
         imagined = None if probe is None else np.array(probe)
         scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
         self.legend.list_out(
-            *region_legends(stream.label_names, is_scatter(view)) if can_probe(view) else [[]]
+            *region_legends(stream.label_names, is_scatter(view) and not self._editor.source)
+            if can_probe(view)
+            else [[]]
         )
         self.plot.takes_drags = can_probe(view)
         self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
-        if stream.image_side:
+        points = self._editor.source if view.experiment.source.facts.by_hand else None
+        self._hint.setVisible(points is not None)
+        self.body.activate()
+        self.plot.setFocusPolicy(Qt.FocusPolicy.TabFocus if points else Qt.FocusPolicy.NoFocus)
+        if points and points.facts.features == len(stream.feature_names):
+            draw_points(self.plot, scene, points, self._editor.chosen)
+        elif stream.image_side:
             self.retitle("The new object and its neighbours")
             draw_images(self.plot, scene)
         elif is_scatter(view):
@@ -88,9 +104,10 @@ class ExamplesPanel(Panel):
 
     def _probe(self, x: float, y: float) -> None:
         view = self.bridge.view
-        if view and view.trial and can_probe(view):
+        if view and view.trial and can_probe(view) and not self._editor.source:
             axes = (self.plot.x_axis, self.plot.y_axis)
             inside = tuple(
                 min(max(value, axis.low), axis.high) for value, axis in zip((x, y), axes, strict=True)
             )
-            self.bench.ask_why(inside[: len(view.trace.stream.feature_names)])
+            imagined = np.array(inside[: len(view.trace.stream.feature_names)])
+            self.bench.ask_why(tuple(placement_of(view.trace.stream).snapped(imagined).tolist()))

@@ -7,6 +7,7 @@ from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.why.step import WhyPanel
+from tcmviz.gui.panels.why.table import draw_score_table
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text
@@ -23,10 +24,15 @@ class RankPanel(WhyPanel):
     explanation = (
         "Every score in the bag, from the strangest on the left. The p-value is how far along the new "
         "example comes. Among equal scores, the random number τ decides its place. It is in the region if "
-        "it comes after δ."
+        "it comes after δ.\nA small bag is listed in full. An example's rank counts the scores that are at "
+        "least its own."
     )
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
+        if explanation.every_breakdown:
+            self.retitle(f"Every score, if the new label is {explanation.candidate_name}")
+            return draw_score_table(self.plot, explanation, significance)
+        self.retitle(self.title)
         plot, look, ranked = self.plot, self.look, explanation.ranked
         size, score = len(ranked), explanation.breakdown.score
         ends = np.array([explanation.stranger, explanation.stranger + explanation.tied])
@@ -76,11 +82,13 @@ class DivisionPanel(Panel):
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
-        self.retitle(f"4  The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
-        self.formula.say(
-            f"{rule} = ({explanation.stranger:,} + (1 − {explanation.tau:.4g}) · {explanation.tied:,}) / "
-            f"{len(explanation.ranked):,} = {p_value}"
-        )
+        step = "4  " * (not explanation.every_breakdown)
+        self.retitle(f"{step}The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
+        stranger, tied, size = explanation.stranger, explanation.tied, len(explanation.ranked)
+        working = f"{rule} = ({stranger:,} + (1 − {explanation.tau:.4g}) · {tied:,}) / {size:,}"
+        if explanation.trace.experiment.predictor.deterministic:
+            working = f"p = at least as strange / all = {stranger + tied:,}/{size:,}"
+        self.formula.say(f"{working} = {p_value}")
         inside = in_region(explanation.p_values, view.significance)[explanation.candidate]
         sign, verb = (">", "is in") if inside else ("≤", "is left out of")
         self.comparison.say(
