@@ -2,6 +2,7 @@
 
 from tcmviz.experiment import Experiment
 from tcmviz.text.captions import contrasting_names
+from tcmviz.text.wording import typeset
 
 
 def tag(index: int) -> str:
@@ -17,4 +18,4 @@ def alongside(pin: Experiment, present: Experiment) -> Experiment:
 def line_up(pins: tuple[Experiment, ...], present: Experiment) -> tuple[tuple[Experiment, ...], list[str]]:
     """The runs that the pins stand for now, and their names, followed by the present run's name."""
     runs = tuple(alongside(pin, present) for pin in pins)
-    return runs, contrasting_names([*runs, present])
+    return runs, list(map(typeset, contrasting_names([*runs, present])))

@@ -102,7 +102,7 @@ def test_the_bet_on_a_histogram_is_a_fair_mixture_of_running_forecasts():
 
 @pytest.mark.parametrize(
     ("capital", "text"),
-    [(0.001, "under 0.01"), (0.314, "0.31"), (99.9, "99"), (1234.5, "1,234"), (10**20.6, "10^20.6")],
+    [(0.001, "under 0.01"), (0.314, "0.31"), (99.9, "99"), (1234.5, "1,234"), (10**20.7, "5×10^20")],
 )
 def test_capital_in_words_never_rounds_up_to_the_alarm(capital, text):
     assert capital_text(math.log10(capital)) == text

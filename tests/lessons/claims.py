@@ -1,7 +1,10 @@
 """For each slide of each lesson: the numbers that it states, in order, and the outcome that it describes."""
 
+import numpy as np
+
 from tcmviz.engine.restarts import ALARM
 from tcmviz.text.wording import level, percent
+from tcmviz.theory.promises import universality
 
 
 def slide(numbers=lambda f: [], outcome=lambda f: True):
@@ -9,14 +12,38 @@ def slide(numbers=lambda f: [], outcome=lambda f: True):
 
 
 CLAIMS = {
-    "01-regions": [
-        slide(lambda f: [f.known], outcome=lambda f: f.trace.label_names == ("A", "B", "C")),
-        slide(lambda f: [f.trial, level(f.delta)], outcome=lambda f: f.region == f.truth == "C"),
-        slide(outcome=lambda f: f.explanation.breakdown.shares[1:].min() > 0),
-        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "ABC" and f.truth == "B"),
-        slide(outcome=lambda f: (f.region, f.truth) == ("A", "B")),
+    "01-by-hand": [
+        slide(outcome=lambda f: f.known == 7 and f.explanation(0).breakdown.score == 1 / 4),
         slide(
-            lambda f: [f.k, round(f.k * f.explanation.breakdown.shares[1]), f"{f.p('B'):.3f}"],
+            lambda f: [
+                f"{getattr(f.explanation(0).breakdown, each):g}" for each in ("same", "other", "score")
+            ]
+        ),
+        slide(lambda f: [round(f.p("A") * f.n), f.n]),
+        slide(outcome=lambda f: f.p("B") == 1 / 8),
+        slide(
+            lambda f: [round(f.p("B") * f.n), f.n],
+            outcome=lambda f: (f.explanation(1).breakdown.after > f.explanation(1).breakdown.before)[
+                :3
+            ].all(),
+        ),
+        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "A"),
+        slide(),
+        slide(outcome=lambda f: f.n == 8),
+        slide(outcome=lambda f: f.experiment.predictor.deterministic),
+    ],
+    "02-regions": [
+        slide(lambda f: [f.known], outcome=lambda f: f.trace.label_names == ("A", "B")),
+        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == f.truth == "B"),
+        slide(outcome=lambda f: f.trace.stream.posterior(f.trace.stream.objects[[f.trial - 1]]).min() > 0.4),
+        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "AB"),
+        slide(
+            lambda f: [percent(f.p("A")), percent(1 - f.p("B"))],
+            outcome=lambda f: (f.region, f.truth) == ("A", "B"),
+        ),
+        slide(lambda f: [level(1 - f.delta)], outcome=lambda f: f.flags("errors")[-1]),
+        slide(
+            lambda f: [f.k, round(f.k * f.explanation().breakdown.shares[1]), f"{f.p('B'):.3f}"],
             outcome=lambda f: f.truth == "B",
         ),
         slide(
@@ -26,19 +53,16 @@ CLAIMS = {
             )
         ),
     ],
-    "02-errors": [
+    "03-errors": [
         slide(
             lambda f: [f.trial, level(f.delta), f.count("errors"), percent(f.rate("errors"))],
             outcome=lambda f: f.in_band,
         ),
         slide(lambda f: [f.k]),
+        slide(lambda f: [percent(f.rate("errors"))], outcome=lambda f: f.in_band and f.pin(0).in_band),
         slide(
-            lambda f: [
-                percent(f.rate("errors")),
-                percent(f.rate("uncertain")),
-                percent(f.pin(0).rate("uncertain")),
-            ],
-            outcome=lambda f: f.in_band and f.rate("uncertain") > 2 * f.pin(0).rate("uncertain"),
+            lambda f: [percent(f.pin(0).rate("uncertain")), percent(f.rate("uncertain"))],
+            outcome=lambda f: f.rate("uncertain") > 2 * f.pin(0).rate("uncertain"),
         ),
         slide(outcome=lambda f: abs(f.critical - 0.5) < 1e-9),
         slide(
@@ -51,18 +75,18 @@ CLAIMS = {
             )
         ),
     ],
-    "03-uncertain-and-empty": [
+    "04-uncertain-and-empty": [
         slide(
             lambda f: [level(f.delta), percent(f.rate("uncertain"))],
             outcome=lambda f: f.rate("uncertain") > 0.5,
         ),
         slide(
             lambda f: [level(f.delta), percent(f.rate("uncertain")), level(0.3)],
-            outcome=lambda f: f.critical < 0.3,
+            outcome=lambda f: f.critical < 0.3 and len(f.region) > 1,
         ),
         slide(
             lambda f: [percent(f.rate("empty")), percent(f.rate("errors"))],
-            outcome=lambda f: f.in_band and f.rate("uncertain") < 0.01,
+            outcome=lambda f: f.in_band and f.rate("uncertain") < 0.01 and not f.region,
         ),
         slide(
             lambda f: [percent(f.critical)], outcome=lambda f: f.success < 0.001 and f.complementary < 0.001
@@ -77,7 +101,7 @@ CLAIMS = {
             outcome=lambda f: f.count("empty") > 0.8 * f.count("errors"),
         ),
     ],
-    "04-success-curve": [
+    "05-success-curve": [
         slide(lambda f: [level(f.delta)], outcome=lambda f: f.critical > f.delta),
         slide(lambda f: [percent(f.success)]),
         slide(lambda f: [percent(f.rate("uncertain"))], outcome=lambda f: f.rate("uncertain") > f.success),
@@ -86,12 +110,13 @@ CLAIMS = {
             outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.02,
         ),
         slide(
-            lambda f: [f.trial, percent(f.rate("uncertain")), percent(f.success)],
-            outcome=lambda f: 0 < f.rate("uncertain") - f.success < 0.02,
+            lambda f: [percent(f.gap(1000)), 1000, percent(f.gap(10_000)), 10_000, percent(f.gap(f.n))],
+            outcome=lambda f: 0 < f.gap(f.n) < f.gap(10_000) / 2 < f.gap(1000) / 4,
         ),
+        slide(outcome=lambda f: universality(f.experiment).holds),
         slide(outcome=lambda f: f.rate("uncertain") > f.success),
     ],
-    "05-choosing-k": [
+    "06-choosing-k": [
         slide(lambda f: [f.n, f.but(k=1).k, f.but(k=30).k, f.but(k=1000).k]),
         slide(
             lambda f: [
@@ -127,7 +152,7 @@ CLAIMS = {
             )
         ),
     ],
-    "06-slow-teacher": [
+    "07-slow-teacher": [
         slide(lambda f: [f.experiment.teacher.lag.trials]),
         slide(lambda f: [500]),
         slide(
@@ -147,7 +172,7 @@ CLAIMS = {
         ),
         slide(outcome=lambda f: f.calibrated and f.but(trial=f.n).in_band),
     ],
-    "07-lazy-teacher": [
+    "08-lazy-teacher": [
         slide(lambda f: [f.experiment.teacher.laziness.k, f.trial, f.known]),
         slide(
             lambda f: [
@@ -172,7 +197,7 @@ CLAIMS = {
             outcome=lambda f: f.calibrated and f.in_band,
         ),
     ],
-    "08-too-lazy": [
+    "09-too-lazy": [
         slide(lambda f: [f.known, f.n], outcome=lambda f: not f.calibrated),
         slide(
             lambda f: [
@@ -200,7 +225,7 @@ CLAIMS = {
             outcome=lambda f: not f.calibrated and f.rates_over_seeds(100).std() > 0.03,
         ),
     ],
-    "09-usps": [
+    "10-usps": [
         slide(lambda f: [f.n], outcome=lambda f: f.experiment.predictor.kind == "ratio"),
         slide(
             lambda f: [level(0.01), level(0.05)],
@@ -219,7 +244,7 @@ CLAIMS = {
             outcome=lambda f: f.but(0.01).count("empty") == f.but(0.02).count("empty") == 0,
         ),
     ],
-    "09-usps, with its stand-in": [
+    "10-usps, with its stand-in": [
         slide(lambda f: [f.n], outcome=lambda f: f.experiment.predictor.kind == "ratio"),
         slide(
             lambda f: [level(0.01), level(0.05)],
@@ -237,7 +262,7 @@ CLAIMS = {
             lambda f: [f.count("empty"), level(f.delta)], outcome=lambda f: f.but(0.01).count("empty") == 0
         ),
     ],
-    "10-each-label": [
+    "11-each-label": [
         slide(
             lambda f: [percent(f.share_of("rare")), percent(f.rate("errors")), level(f.delta)],
             outcome=lambda f: f.in_band,
@@ -264,7 +289,42 @@ CLAIMS = {
             ),
         ),
     ],
-    "11-not-exchangeable": [
+    "12-split-conformal": [
+        slide(lambda f: [f.experiment.predictor.train, f.but(trial=f.n).bag_size]),
+        slide(lambda f: [f.bag_size], outcome=lambda f: not len(f.explanation().changed)),
+        slide(lambda f: [level(f.delta)]),
+        slide(
+            lambda f: [f.bag_size, *map(percent, f.beta_range)],
+            outcome=lambda f: (
+                f.rates_over_seeds(20).std() > 0.012 > abs(f.rates_over_seeds(20).mean() - f.delta)
+            ),
+        ),
+        slide(
+            lambda f: [f.bag_size, *map(percent, f.beta_range)],
+            outcome=lambda f: round(np.ptp(f.but(stop_after=199).beta_range) / np.ptp(f.beta_range)) == 3,
+        ),
+        slide(lambda f: [percent(f.rate("errors"))], outcome=lambda f: f.in_band and f.calibrated),
+    ],
+    "13-scores-and-sizes": [
+        slide(
+            lambda f: [len(f.trace.label_names), percent(f.rate("uncertain"))],
+            outcome=lambda f: set(f.trace.sizes(f.delta)) == {1, 26},
+        ),
+        slide(lambda f: [f.mean_size], outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.02),
+        slide(
+            lambda f: [percent(f.rate("uncertain")), f.mean_size, percent(f.rate("errors"))],
+            outcome=lambda f: (
+                f.rate("uncertain") > f.but(score="paper").rate("uncertain")
+                and (f.trace.sizes(f.delta) > 2).mean() < 0.01
+            ),
+        ),
+        slide(outcome=lambda f: np.ptp(f.errors_by_tenth()) > 0.1),
+        slide(
+            lambda f: [f.but(score="lac").mean_size, f.mean_size],
+            outcome=lambda f: np.ptp(f.errors_by_tenth()) < 0.02,
+        ),
+    ],
+    "14-not-exchangeable": [
         slide(
             lambda f: [f.trial], outcome=lambda f: not f.flagged and f.experiment.shift.trial == f.trial + 1
         ),
@@ -272,11 +332,35 @@ CLAIMS = {
             lambda f: [500, percent(f.but(trial=f.experiment.shift.trial + 499).rate("errors", 2500))],
             outcome=lambda f: f.flagged and f.rate("errors", 4500) < 0.08 and not f.in_band,
         ),
+        slide(
+            lambda f: [500, percent(f.rate("uncertain", 4500)), percent(f.but(trial=2500).rate("uncertain"))],
+            outcome=lambda f: f.rate("uncertain", 4500) > 0.8,
+        ),
         slide(lambda f: [ALARM, level(1 / ALARM), f.first_alarm - f.experiment.shift.trial + 1]),
         slide(lambda f: [f.first_alarm], outcome=lambda f: f.flagged),
         slide(
             lambda f: [percent(f.rate("errors"))],
             outcome=lambda f: not f.flagged and f.first_alarm is None and f.in_band,
+        ),
+    ],
+    "15-restart": [
+        slide(lambda f: [percent(f.rate("uncertain", 4500)), 500]),
+        slide(
+            lambda f: [
+                f.trace.restarts[0] - f.experiment.shift.trial + 1,
+                500,
+                percent(f.rate("uncertain", 4500)),
+                f.count("errors"),
+                f.pin(0).count("errors"),
+            ],
+            outcome=lambda f: abs(f.rate("uncertain", 4500) - f.but(trial=2500).rate("uncertain")) < 0.07,
+        ),
+        slide(lambda f: [level(1 / ALARM)], outcome=lambda f: len(f.trace.restarts) == 1),
+        slide(
+            outcome=lambda f: (
+                f.but(trial=f.trace.restarts[0]).rate("errors", 2500) > 0.5
+                and f.but(every=5).trace.restarts[0] > f.trace.restarts[0]
+            )
         ),
     ],
 }

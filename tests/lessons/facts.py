@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.stats import beta
 
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
@@ -45,6 +46,26 @@ class Facts:
     def rate(self, kind, since=0):
         return self.flags(kind)[since:].mean()
 
+    @property
+    def mean_size(self):
+        return f"{self.trace.sizes(self.delta)[: self.trial].mean():.2f}"
+
+    def gap(self, trial):
+        return self.but(trial=trial).rate("uncertain") - self.success
+
+    def errors_by_tenth(self):
+        tenths = (10 * self.trace.stream.objects[:, 0]).astype(int)
+        return np.bincount(tenths, self.flags("errors")) / np.bincount(tenths)
+
+    @property
+    def bag_size(self):
+        return int(self.trace.timetable.bag_sizes[self.trial - 1])
+
+    @property
+    def beta_range(self):
+        rank = self.delta * (self.bag_size + 1)
+        return beta(rank, self.bag_size + 1 - rank).ppf([0.05, 0.95])
+
     def missed(self, label):
         return self.flags("errors")[self._is(label)].mean()
 
@@ -73,9 +94,9 @@ class Facts:
     def known(self):
         return int(self.trace.timetable.known[self.trial - 1])
 
-    @property
-    def explanation(self):
-        return explain(self.trace, self.trial, bag_at(self.trace, self.trial, Progress()), Progress())
+    def explanation(self, candidate=None):
+        bag = bag_at(self.trace, self.trial, Progress())
+        return explain(self.trace, self.trial, bag, Progress(), candidate=candidate)
 
     @property
     def band(self):

@@ -42,10 +42,10 @@ def _log10_of_mean(logs: Floats) -> Floats:
 
 
 def capital_text(log10_capital: float) -> str:
-    """Such as 0.31, 240 or 10^20.6."""
+    """Such as 0.31, 240 or 3×10^20."""
     if log10_capital < -2:
         return "under 0.01"
     if log10_capital >= 6:
-        return f"10^{log10_capital:,.1f}"
+        return f"{int(10 ** (log10_capital % 1))}×10^{int(log10_capital):,}"
     capital = 10**log10_capital
     return f"{math.floor(capital):,}" if capital >= 10 else f"{capital:.2g}"

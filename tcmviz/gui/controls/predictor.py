@@ -12,19 +12,19 @@ from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.growth import schedule_of
-from tcmviz.text.wording import counted
+from tcmviz.text.wording import counted, typeset
 from tcmviz.theory.promises import universality
 from tcmviz.workbench.bench import Workbench
 
 _FORMULA = (
-    "The vote uses Kₙ = ⌈c · n^a · (ln n)^b⌉ neighbours, where n is the number of labels known, plus one."
+    "The vote uses Kₙ = ⌈c · nᵃ · (ln n)ᵇ⌉ neighbours, where n is the number of labels known, plus one."
 )
 _CONSTANT = NumberScale("Constant K", "How many neighbours vote.", round_stops(1, 2000), whole=True)
-_POWER = NumberScale("Growth of Kₙ: n^", _FORMULA, even_stops(0, 1, 0.02))
+_POWER = NumberScale("Growth of Kₙ: nᵃ, a =", _FORMULA, even_stops(0, 1, 0.02))
 _SCALE = NumberScale(
     "Scale of Kₙ: ×", _FORMULA, (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10)
 )
-_LOG_POWER = NumberScale("Log factor: (ln n)^", _FORMULA, even_stops(-2, 2, 0.1))
+_LOG_POWER = NumberScale("Log factor: (ln n)ᵇ, b =", _FORMULA, even_stops(-2, 2, 0.1))
 
 
 def _put(bench: Workbench, predictor: Predictor, gesture: object = None) -> None:
@@ -55,7 +55,11 @@ def predictor_choice(bridge: Bridge) -> Control:
         return entries, present
 
     return Choice(
-        bridge, "Predictor", "How the strangeness of an example is measured.", read, partial(_put, bench)
+        bridge,
+        "Predictor",
+        "How an example's strangeness, or nonconformity, is measured.",
+        read,
+        partial(_put, bench),
     )
 
 
@@ -78,7 +82,7 @@ def neighbours_control(bridge: Bridge) -> Control:
 
     presets = {
         "A constant K": Schedule.constant(20),
-        **{f"Kₙ = {name}": each for name, each in PRESETS.items()},
+        **{typeset(f"Kₙ = {name}"): each for name, each in PRESETS.items()},
     }
     control = NumberControl(bridge, read, write, {name: partial(put, each) for name, each in presets.items()})
     return control
@@ -181,9 +185,9 @@ def _flag_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Con
 by_label_switch = partial(
     _flag_switch,
     "by_label",
-    "Calibrate each label",
-    "The label-conditional TCM compares an example only with others of its label. Then every label is "
-    "missed at rate δ, usually at the price of more uncertain regions.",
+    "Calibrate each label (Mondrian)",
+    "The label-conditional, or Mondrian, TCM compares an example only with others of its label. Then every "
+    "label is missed at rate δ, usually at the price of more uncertain regions.",
 )
 restart_switch = partial(
     _flag_switch,

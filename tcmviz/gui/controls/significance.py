@@ -17,7 +17,8 @@ STOPS = [
 ]
 _EXPLANATION = (
     "The significance level: the share of trials on which the region may miss the true label. "
-    "A smaller δ gives fewer errors and larger regions. Changing it needs no new run."
+    "A smaller δ gives fewer errors and larger regions. Changing it needs no new run.\nThe coverage, 1 − δ, "
+    "is marginal: an average over all trials. Elsewhere δ is usually called α, which here is the score."
 )
 _SCALE = NumberScale("δ", _EXPLANATION, STOPS, "%")
 

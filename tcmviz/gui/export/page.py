@@ -25,7 +25,7 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.catalogue import tab_named
 from tcmviz.text.captions import caption
-from tcmviz.text.wording import level
+from tcmviz.text.wording import level, typeset
 from tcmviz.workbench.view import View
 
 _MARGIN, _GAP = 12, 6
@@ -66,7 +66,7 @@ class ExportPage:
         view = view_on_show(self.bridge)
         experiment = view.experiment
         lines = [
-            caption(experiment),
+            typeset(caption(experiment)),
             f"δ = {level(view.significance)} · trial {view.trial:,} of {experiment.length:,}",
         ]
         if view.comparisons:

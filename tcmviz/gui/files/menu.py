@@ -14,7 +14,7 @@ from tcmviz.gui.files.keeping import WorkKeeper
 from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.text.captions import caption
-from tcmviz.text.wording import counted, level, shortened
+from tcmviz.text.wording import counted, level, shortened, typeset
 from tcmviz.workbench.unsaved import PATTERNS, KeptWork
 
 _MOST_LISTED = 15
@@ -78,7 +78,7 @@ def _described(work: KeptWork) -> str:
     parts = (
         work.origin and f"changes to {work.origin}",
         counted(len(session.pins), "pin") * bool(session.pins),
-        caption(session.experiment),
+        typeset(caption(session.experiment)),
         f"δ = {level(session.significance)}",
     )
     return f"{work.time:%d %b %H:%M}  –  {shortened(' · '.join(filter(None, parts)), 100)}"

@@ -27,9 +27,9 @@ class TrialPanel(Panel):
     title = "This trial"
     explanation = (
         "A label's p-value is the share of examples that look at least as strange as the new object would "
-        "with that label. The region Γ holds the labels whose p-value is above δ. P-values are not "
-        "probabilities of the labels, and do not sum to one. With many labels the scale is logarithmic."
-        "\nConfidence is 1 minus the second largest "
+        "with that label. The region Γ, or conformal prediction set, holds the labels whose p-value is above "
+        "δ. P-values are not probabilities of the labels, and do not sum to one. With many labels the scale "
+        "is logarithmic.\nConfidence is 1 minus the second largest "
         "p-value; credibility is the largest. The paper calls a prediction certain if at most one label is "
         "left at 5%, and the object atypical if none is; highly so at 1%."
     )
@@ -57,7 +57,7 @@ class TrialPanel(Panel):
         names = view.trace.label_names
         if p_values is None or view.phase < Phase.REGION:
             self.verdict.say("Γ = ?", "muted")
-            self.figures.say("The region Γ holds every label")
+            self.figures.say("The region Γ, or prediction set, holds every label")
             self.remark.say(f"whose p-value is above δ = {level(view.significance)}.")
         else:
             region = region_of(p_values, view.significance)

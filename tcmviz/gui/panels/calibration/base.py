@@ -18,7 +18,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import level, round_up
+from tcmviz.text.wording import level, round_up, typeset
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
 
@@ -65,7 +65,7 @@ class AuditPanel(Panel):
     def read_out_bet(self, log10_capital: float) -> None:
         alarmed = log10_capital >= LOG10_ALARM
         side = "past" if alarmed else "below"
-        evidence = f"the evidence against, {capital_text(log10_capital)}, is {side} {ALARM}."
+        evidence = f"the evidence against, {typeset(capital_text(log10_capital))}, is {side} {ALARM}."
         self.reading.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
 
     def overlay_curve(

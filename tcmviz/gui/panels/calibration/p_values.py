@@ -12,7 +12,7 @@ from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_pro
 from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import counted, level, round_up
+from tcmviz.text.wording import counted, level, round_up, typeset
 from tcmviz.workbench.audit import Audit
 
 _ABOUT_FEEDBACK = (
@@ -128,7 +128,7 @@ class MartingalePanel(_FeedbackPanel):
         mark_events(plot, view)
         plot.straight(LOG10_ALARM, 0, look.error, name="log10 of the alarm", series="theory")
         plot.horizontal(0, look.faint)
-        label_along(plot, capital_text(logs[-1]), trials, logs, look.accent, "martingale", bold=True)
+        label_along(plot, typeset(capital_text(logs[-1])), trials, logs, look.accent, "martingale", bold=True)
         label_along(
             plot, f"alarm at {ALARM}", x_axis.at(np.linspace(0, 1, 21)), LOG10_ALARM, look.error, "theory"
         )
@@ -136,7 +136,7 @@ class MartingalePanel(_FeedbackPanel):
             self.overlay_curve(other, *series, look.accent, "log10 of the martingale")
         plot.curve(trials, logs, look.accent, name="log10 of the martingale", series="martingale")
         alarm = feedback.first_reached()
-        peak = capital_text(float(feedback.peaks[learned]))
+        peak = typeset(capital_text(float(feedback.peaks[learned])))
         rest = f"; peak {peak}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
         if alarm and alarm <= view.scored:
             plot.points(alarm, LOG10_ALARM, look.error, 12, "diamond")

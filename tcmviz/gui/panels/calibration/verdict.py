@@ -9,6 +9,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
+from tcmviz.text.wording import typeset
 from tcmviz.theory.promises import TEACHER_ASSUMPTION
 from tcmviz.workbench.audit import current_audit, file_order_of
 from tcmviz.workbench.view import View
@@ -48,7 +49,7 @@ class VerdictBanner(Banner):
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
-        self.finding.say(sign + verdict.finding, tone)
+        self.finding.say(sign + typeset(verdict.finding), tone)
         self.detail.say(
             " ".join(verdict.notes or [verdict.checked, _FALSE_FLAGS]), "ink" if verdict.notes else "muted"
         )

@@ -13,10 +13,10 @@ class ScorePanel(WhyPanel):
     key = "why-score"
     title = "1  How strange is it?"
     explanation = (
-        "The strangeness score α of the new object with the candidate label. For a vote, α is minus the "
-        "winning share if the candidate wins, and plus that share if it loses (equation 11). For the ratio "
-        "measure it is the distance to the same label over the distance to another. For a model, the bars "
-        "are its probabilities, and the score is made from them."
+        "The strangeness, or nonconformity, score α of the new object with the candidate label. For a vote, "
+        "α is minus the winning share if the candidate wins, and plus that share if it loses (equation 11). "
+        "For the ratio measure it is the distance to the same label over the distance to another. For a "
+        "model, the bars are its probabilities, and the score is made from them."
     )
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
