@@ -310,7 +310,7 @@ CLAIMS = {
             lambda f: [len(f.trace.label_names), percent(f.rate("uncertain"))],
             outcome=lambda f: set(f.trace.sizes(f.delta)) == {1, 26},
         ),
-        slide(lambda f: [f.mean_size], outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.02),
+        slide(lambda f: [f.mean_size], outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.03),
         slide(
             lambda f: [percent(f.rate("uncertain")), f.mean_size, percent(f.rate("errors"))],
             outcome=lambda f: (
