@@ -103,6 +103,12 @@ def test_numbers_past_the_limit_are_refused_unless_left_out(tmp_path, cell):
     assert read_columns(tmp_path, columns, features=("mass",)).dataset.feature_names == ("mass",)
 
 
+def test_numbers_that_may_be_dates_are_pointed_out(tmp_path):
+    columns = {"seen": [45_000 + mass for mass in MASSES], "mass": MASSES, "label": LABELS}
+    (note,) = read_columns(tmp_path, columns).preview.notes
+    assert note.startswith("'seen' may hold a spreadsheet's dates")
+
+
 ARFF = """% It's "quoted
 @RELATION 'two words'
 @ATTRIBUTE\t'leaf size'\tinteger[1,9]
@@ -167,8 +173,9 @@ def test_libsvm_pictures_and_damage(tmp_path):
         (b"<stata_dta><header>", "Stata data.*CSV"),
         (b"r\x02\x01\x00\x03\x00", "Stata data"),
         (b"\n\n<!-- saved -->\n<html>\n", "web page"),
+        (b'[\n  {"x": 1},\n  {"x": 2}\n]', "not JSON Lines"),
     ],
-    ids=["R", "SPSS", "Stata", "old Stata", "page"],
+    ids=["R", "SPSS", "Stata", "old Stata", "page", "JSON"],
 )
 def test_what_is_not_read_is_named(tmp_path, content, words):
     with pytest.raises(Refusal, match=words):

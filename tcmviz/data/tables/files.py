@@ -30,6 +30,7 @@ _NOT_READ = {
     rb"\$FL[23]": "SPSS data: save it as CSV, in SPSS or with pandas.read_spss",
     rb"<stata_dta>|[n-s][\x01\x02]\x01\0": "Stata data: save it as CSV, in Stata or with pandas.read_stata",
     rb"(?is)[\s\xef\xbb\xbf]*(<[!?].*)?<(!doctype )?html": "a web page, not a table: download the raw file",
+    rb'\s*\[\s*\{|([#`/].*\n)+\{ *"': "JSON, but not JSON Lines: give an object on each line, and no more",
     rb"version https://git-lfs": "only a Git LFS pointer to a table: download the raw file",
 }
 
@@ -106,11 +107,11 @@ def utf8_text(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def encoding_note(text: bytes, encoding: str) -> str:
-    """Shows the first word that depends on the encoding."""
+    """Shows the first few words that depend on the encoding."""
     at = found.start() if (found := re.search(rb"[\x80-\xff]", text)) else 0
-    words = re.findall(r'[^\s,;|"]+', text[max(at - 20, 0) : at + 40].decode(errors="ignore"))
-    word = quoted(min(words, key=str.isascii, default=""))
-    return f"Read as {encoding}, which gives {word}. If that is wrong, choose another encoding (--encoding)."
+    words = re.findall(r'[^\s,;|"]+', text[max(at - 20, 0) : at + _START_BYTES].decode(errors="ignore"))
+    some = listed([quoted(word) for word in dict.fromkeys(words) if not word.isascii()][:3]) or "no accents"
+    return f"Read as {encoding}, which gives {some}. If that is wrong, choose another encoding (--encoding)."
 
 
 def require_shape(rows: int, columns: int) -> None:

@@ -109,7 +109,8 @@ def orange_table(data: bytes) -> ParsedTable | None:
     names, types, flags, *rows = csv.reader(io.StringIO(data.decode()), delimiter="\t")
     if long := [line for line, row in enumerate(rows, 4) if "".join(row[len(names) :]).strip()]:
         raise Refusal(f"Line {long[0]:,} has more than the table's {len(names):,} cells: correct it.")
-    names, rows = unique_names(names), [(row + [""] * len(names))[: len(names)] for row in filter(any, rows)]
+    names = unique_names(names)
+    rows = [(row + [""] * len(names))[: len(names)] for row in rows if "".join(row).strip()]
     flagged = zip_longest(names, flags, fillvalue="")
     roles = {name: {flag[0] for flag in own.split() if "=" not in flag} for name, own in flagged}
     nominal = [kind.strip() in ("d", "discrete") or " " in kind.strip() for kind in types]

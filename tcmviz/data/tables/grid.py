@@ -119,6 +119,8 @@ class CellGrid:
             found |= {c: self._all_different(c, names[c], samples[c]) for c in batch if not found.get(c)}
             words = self._texts([c for c in batch if not found[c]])
             found |= {c: text_column(names[c], texts) for c, texts in words.items()}
+        if len(self.casts) <= BAND:
+            shutil.rmtree(self.folder, ignore_errors=True)  # No other band will be needed.
         return [column for _, column in sorted(found.items()) if column]
 
     def _numbers(self, columns: list[int], decimal: str) -> list[tuple[int, Floats, Texts | None]]:

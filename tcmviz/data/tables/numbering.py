@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tcmviz.data.tables.columns import DATES, FEW, MANY, Column
+from tcmviz.data.tables.preview import quoted
 from tcmviz.support.arrays import Floats
 
 _DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
@@ -15,7 +16,7 @@ _IDENTIFIER_NAME = re.compile(
     rf"|unnamed: 0(\.\d+)*|({_SUBJECT})([ ._-]?(code )?(number|id|index))?)|.*[a-z]I[dD]|__index_level_\d__"
 )
 # Spreadsheets store a date as the number of days since 1900.
-_SERIAL_OF_1955 = 20_090
+_SERIAL_OF_1955, _SERIAL_OF_2000, _SERIAL_OF_2040 = 20_090, 36_526, 51_136
 _SMALLEST_CODE = 10_000
 # Shares of the rows: that step by one in an index, that may have been deleted, and that fit a rule for codes.
 _STEPPING, _DELETED, _NEARLY_ALL = 0.7, 0.05, 0.9
@@ -42,7 +43,15 @@ def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> li
         unnamed_codes = is_first and header is None and is_telling and _look_like_codes(numbers)
         return "identifiers" if named or unnamed_codes else ""
 
-    return [replace(column, flaw=found) if (found := flaw(column)) else column for column in columns]
+    return [replace(column, flaw=found) if (found := flaw(column)) else _noted(column) for column in columns]
+
+
+def _noted(column: Column) -> Column:
+    days = column.numbers if column.whole else None
+    if days is None or not _SERIAL_OF_2000 <= np.nanmin(days) < np.nanmax(days) < _SERIAL_OF_2040:
+        return column
+    note = f"{quoted(column.name)} may hold a spreadsheet's dates, as days since 1900: if so, leave it out."
+    return replace(column, notes=[*column.notes, note])
 
 
 def _count_the_rows(numbers: Floats) -> bool:

@@ -54,7 +54,7 @@ class ChoicesForm(QFrame):
             "images", "Show rows as images", "For a square number of pixels, stored line by line."
         )
         self.outputs = self._box(
-            "Use the model's probabilities",
+            "Use model outputs",
             f"Some columns sum to one: take them as a trained model's probabilities. {HELD_OUT}",
         )
         self._offered: tuple[str, ...] = ()
