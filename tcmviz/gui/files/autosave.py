@@ -18,7 +18,7 @@ from tcmviz.gui.files.keeping import WHERE_KEPT, WorkKeeper
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
-from tcmviz.workbench.document import Snapshot, is_laborious, runs_of
+from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.notices import Remedy
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
 
@@ -64,10 +64,11 @@ class Autosave(QObject):
 
         def last_session(_: Progress) -> Snapshot:
             try:
-                session, document = self._files.read(self._last)
+                session = load_session(self._last)
             except Refusal as refusal:
                 raise Refusal(f"The last experiment cannot be restored. {refusal}") from None
-            return Snapshot(replace(session, significance=significance or session.significance), document)
+            session = replace(session, significance=significance or session.significance)
+            return Snapshot(session, Document(baseline=session))
 
         if self._was_killed or not os.path.lexists(self._last):
             self._files.play()

@@ -43,7 +43,6 @@ class FileController(QObject):
         self._importer = TableImporter(window, self._task)
         self._locator = Locator(window, self.open_session)
         self.saver = Saver(window, self._tell)
-        self.save_to = self.saver.save_to
         self._lessons = LessonController.of(window)
         self._lessons.ended.connect(self._after_lesson)
 
@@ -62,7 +61,7 @@ class FileController(QObject):
         if path.suffix.lower() == LESSON_SUFFIX:
             self._lessons.open(path)
         elif is_experiment_file(path):
-            self.saver.ask_first(partial(self.open_session, lambda _: self.read(path)))
+            self.saver.ask_first(partial(self.open_session, lambda _: self._read(path)))
         else:
             self.saver.ask_first(
                 partial(
@@ -73,10 +72,10 @@ class FileController(QObject):
                 )
             )
 
-    def read(self, path: Path) -> Snapshot:
-        """The program's own copies are never the target of Save."""
+    def _read(self, path: Path) -> Snapshot:
+        """The program's own copies are no target for Save, and no baseline: one may still be changing."""
         session, path = load_session(path), path.absolute()
-        return Snapshot(session, Document(None if path.parent == self.store.folder else path, session))
+        return Snapshot(session, Document() if path.parent == self.store.folder else Document(path, session))
 
     def open_session(
         self,
