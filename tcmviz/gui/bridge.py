@@ -1,5 +1,6 @@
 """The one place where changes in the workbench become Qt signals."""
 
+from dataclasses import replace
 from time import monotonic
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -24,6 +25,8 @@ class Bridge(QObject):
         super().__init__(parent)
         self.bench = bench
         self.view: View | None = None
+        self.only_zoomed = False
+        """Whether nothing but a plot's range has changed since the last frame."""
         self._settings: object = None
         self._significance = bench.significance
         self._news = -1
@@ -45,6 +48,14 @@ class Bridge(QObject):
         self._last_frame = now
         view, settings = bench.view, bench.settings
         changed = (view, bench.news) != (self.view, self._news) or settings != self._settings
+        earlier, quiet = self.view, (bench.news, settings) == (self._news, self._settings)
+        self.only_zoomed = bool(
+            quiet
+            and view
+            and earlier
+            and view.display != earlier.display
+            and view == replace(earlier, display=view.display)
+        )
         self.view, self._news = view, bench.news
         if settings != self._settings:
             self._settings = settings

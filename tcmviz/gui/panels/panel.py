@@ -84,6 +84,8 @@ class Panel(QWidget):
 
     def show_view(self, view: View) -> None:
         """A fault here is reported once, and spares the other panels."""
+        if self.bridge.only_zoomed and self.plots and not any(plot.zoom_has_moved for plot in self.plots):
+            return
         try:
             self.body.activate()
             self.draw(view)

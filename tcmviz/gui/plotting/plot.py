@@ -72,6 +72,11 @@ class Plot(InteractiveSurface):
         self.canvas.clear()
         self.viewport().update(self.canvas_box)
 
+    @property
+    def zoom_has_moved(self) -> bool:
+        """Since it was last drawn."""
+        return self.zoom.view != self._view or self.zoom.x_axis(self.x_axis) != self.x_axis
+
     def refit(self) -> bool:
         """After drawing: whether the y axis must change to suit the marks, and all be drawn again."""
         x, earlier = self.x_axis, self.zoom.fitted
