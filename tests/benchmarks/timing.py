@@ -3,14 +3,14 @@
 from time import perf_counter
 
 
-def best_seconds(*works, repeats=5):
+def best_seconds(*works, repeats=5, clock=perf_counter):
     """The best time of each piece of work. Taking turns lets all of them meet the same load."""
     best = [float("inf")] * len(works)
     for _ in range(repeats):
         for index, work in enumerate(works):
-            start = perf_counter()
+            start = clock()
             work()
-            best[index] = min(best[index], perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return best
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from tcmviz.predictors.pairs import bounds, bounds_cache
+from tcmviz.predictors.pairs import bounds, bounds_cache, tree
 from tests.predictors.contract import make_input, out_of_order, replay_inputs, replayed, slow_and_lazy
 
 
@@ -82,11 +82,20 @@ def assert_same(output, expected):
     assert_array_equal(output.feedback, expected.feedback)
 
 
+@contextmanager
+def through_a_tree():
+    """Small leaves make a deep tree of few examples."""
+    with patch.object(tree, "FEWEST_MEMBERS", 0), patch.object(tree, "_LEAF_SIZE", 4):
+        yield
+
+
 def check_every_path(measure, inputs):
-    """Bounded, cached, or cached under another teacher: all agree with no bounding at all."""
+    """Bounded, through a tree, cached, or cached under another teacher: all agree with no bounding at all."""
     with unscreened():
         expected = replayed(measure, afresh(inputs))
     assert_same(replayed(measure, afresh(inputs)), expected)
+    with through_a_tree():
+        assert_same(replayed(measure, afresh(inputs)), expected)
     with patch.object(bounds_cache, "FEWEST_FEATURES", 1):
         assert_same(replayed(measure, afresh(inputs)), expected)
         replayed(measure, replace(inputs, taught=slow_and_lazy(len(inputs.examples), 3, 2)))

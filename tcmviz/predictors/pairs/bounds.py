@@ -23,6 +23,8 @@ UNDERFLOW = 1e-30
 """More than single precision can lose near zero."""
 OVERFLOW = 1e30
 """Safely below the largest number in single precision."""
+ROUND_DOWN = 1 - 2.0**-20
+"""A factor that outweighs rounding to single precision."""
 
 _SMALLEST_SPREAD = 1e-120
 _CENTRE_SAMPLE = 63

@@ -17,7 +17,7 @@ from tcmviz.predictors.pairs.euclidean_members import (
     would_vote,
 )
 from tcmviz.predictors.pairs.euclidean_search import VoteWorkspace, search
-from tcmviz.predictors.pairs.neighbour_lists import insert
+from tcmviz.predictors.pairs.neighbour_lists import insert, reach_of
 from tcmviz.predictors.pairs.queries import Queries, QueryResults, Ranks, labels_tried, record, rerank
 from tcmviz.predictors.pairs.search import Shortlist
 from tcmviz.predictors.pairs.slots import MemberSlots
@@ -99,13 +99,13 @@ def _join_lists(
     lists, depth = members.neighbours, members.neighbours.slots.shape[1]
     for i, slot in enumerate(listed):
         if would_vote(members, slot, depth, workspace.squares[i], members.sigma[new_slot]):
-            last = min(new_slot, depth) - 1
-            insert(lists, slot, last, new_slot, workspace.squares[i], members.sigma[slot], members.sigma)
-            slots.reach[slot] = lists.squares[slot, -1] * slots.scale**2
+            filled, sigma = min(new_slot - 1, depth), members.sigma[slot]
+            insert(lists, slot, filled, new_slot, workspace.squares[i], sigma, members.sigma)
+            slots.reach[slot] = reach_of(lists, slot, members.sigma, slots.scale)
     for place in range(depth):
-        lists.squares[new_slot, place] = workspace.neighbours.squares[0, place]
+        lists.keys[new_slot, place] = workspace.neighbours.keys[0, place]
         lists.slots[new_slot, place] = workspace.neighbours.slots[0, place]
-    slots.reach[new_slot] = lists.squares[new_slot, -1] * slots.scale**2
+    slots.reach[new_slot] = reach_of(lists, new_slot, members.sigma, slots.scale)
     slots.taken[0] += 1
     members.label_sizes[members.labels[new_slot]] += 1
 

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.predictors.pairs.euclidean_members import VoteMembers
-from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists, clear, comes_before, insert
-from tcmviz.predictors.pairs.queries import Queries, bounds_of
-from tcmviz.predictors.pairs.search import Shortlist, make_shortlist, measure_each
+from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists, clear, insert, last_square
+from tcmviz.predictors.pairs.queries import Queries, shortlist_for
+from tcmviz.predictors.pairs.search import Shortlist, measure_each
 from tcmviz.predictors.pairs.slots import MemberSlots
 from tcmviz.predictors.vote_arithmetic import Int32s
 from tcmviz.support.arrays import Floats, Ints
@@ -43,10 +43,8 @@ def _find_neighbours(
     clear(lists, row)
     for i, slot in enumerate(listed):
         square = workspace.squares[i]
-        if square <= cutoff and comes_before(
-            lists, row, last, square, members.sigma[slot], sigma, members.sigma
-        ):
-            insert(lists, row, min(filled, last), slot, square, sigma, members.sigma)
+        if square <= min(cutoff, last_square(lists, row)):
+            insert(lists, row, min(filled, last + 1), slot, square, sigma, members.sigma)
             filled += 1
 
 
@@ -60,8 +58,8 @@ def search(
     query: int,
 ) -> Ints:
     """The shortlist, with the new object's exact distances to it and its neighbours among it."""
-    bounds, new_object = bounds_of(queries, query, slots), queries.objects[queries.example[query]]
-    make_shortlist(shortlist, slots, bounds, queries.slack[query], members.neighbours.slots.shape[1])
+    new_object = queries.objects[queries.example[query]]
+    shortlist_for(queries, query, slots, shortlist, members.neighbours.slots.shape[1])
     listed = shortlist.slots[: shortlist.starts[1]]
     for i, slot in enumerate(listed):
         workspace.examples[i] = slots.example[slot]

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tcmviz.errors import Refusal
 from tcmviz.predictors.labels import LabelIndex
-from tcmviz.predictors.pairs.bounds import OVERFLOW, UNDERFLOW, require_measurable
+from tcmviz.predictors.pairs.bounds import OVERFLOW, ROUND_DOWN, UNDERFLOW, require_measurable
 from tcmviz.predictors.pairs.queries import Queries
 from tcmviz.predictors.pairs.ratio import GrowingRatioBag, RatioMeasure
 from tcmviz.predictors.pairs.search import squared_distances
@@ -15,8 +15,6 @@ from tcmviz.predictors.pairs.slots import reserve_slots
 from tcmviz.support.arrays import Floats, read_only
 from tcmviz.support.limits import MAX_FEATURES, require_between, require_whole
 from tcmviz.support.progress import Progress
-
-_ROUND_DOWN = 1 - 2.0**-20
 
 
 class RatioTCM:
@@ -83,6 +81,6 @@ class RatioTCM:
         filled = np.flatnonzero(slots.example >= 0)
         squares = squared_distances(slots.objects, slots.example[filled], new_object)
         bounds = np.empty((1, len(slots.example)), dtype=np.float32)
-        bounds[0, filled] = np.minimum(squares, OVERFLOW) * _ROUND_DOWN - UNDERFLOW
+        bounds[0, filled] = np.minimum(squares, OVERFLOW) * ROUND_DOWN - UNDERFLOW
         slack = np.inf if squares.max(initial=0) > OVERFLOW else 2 * UNDERFLOW
         return Queries.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))

@@ -7,7 +7,9 @@ import numpy as np
 
 from tcmviz.predictors.pairs.bounds import Singles
 from tcmviz.predictors.pairs.packed_bounds import NO_LOOKUP, BoundsLookup, unpack
+from tcmviz.predictors.pairs.search import Shortlist, make_shortlist
 from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.predictors.pairs.tree import NO_TREE, MemberTree, add_member, search_tree
 from tcmviz.predictors.vote_arithmetic import p_value
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.compiled import inline_kernel, step
@@ -22,8 +24,9 @@ class Queries(NamedTuple):
     """Each new object's row of `objects`. The arrays below are by query too."""
     sigma: Floats
     lookup: BoundsLookup
+    tree: MemberTree
     bounds: Singles
-    """Shape (queries, slots); or, unless `lookup` is `NO_LOOKUP`, one row of room."""
+    """Shape (queries, slots); or, with a lookup or a tree, one row of room."""
     slack: Floats
     predicts: Bools
     """Whether every label is tried, or only the one in `joins_as`."""
@@ -38,7 +41,7 @@ class Queries(NamedTuple):
         count = len(objects)
         sigmas, taus = np.full(count, float(sigma)), np.full(count, float(tau))
         roles = np.full(count, True), taus, np.full(count, -1), taus
-        return cls(read_only(objects), np.arange(count), sigmas, NO_LOOKUP, bounds, slack, *roles)
+        return cls(read_only(objects), np.arange(count), sigmas, NO_LOOKUP, NO_TREE, bounds, slack, *roles)
 
 
 class QueryResults(NamedTuple):
@@ -78,12 +81,20 @@ class GrowingBag(ABC):
 
 
 @inline_kernel
-def bounds_of(queries: Queries, query: int, slots: MemberSlots) -> Singles:
-    """Cached bounds are unpacked only now, into one row that never leaves the processor's cache."""
-    cached = len(queries.lookup.unbroken) > 0
-    bounds: Singles = queries.bounds[0 if cached else query]
-    if cached:
+def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: Shortlist, k: int) -> Singles:
+    """Make a query's shortlist, and give its bounds by slot."""
+    cached, has_tree = len(queries.lookup.unbroken) > 0, len(queries.tree.leaf_of) > 0
+    bounds: Singles = queries.bounds[0 if cached or has_tree else query]
+    if has_tree:
+        new_object, sigma = queries.objects[queries.example[query]], queries.sigma[query]
+        search_tree(queries.tree, shortlist, slots, bounds, new_object, sigma, k)
+        if queries.joins_as[query] >= 0:
+            group = queries.joins_as[query] if len(slots.taken) > 1 else 0
+            add_member(queries.tree, group, slots.starts[group] + slots.taken[group], new_object, sigma)
+        return bounds
+    if cached:  # Unpacked only now, into one row that never leaves the processor's cache.
         unpack(queries.lookup, queries.example[query], slots, bounds.view(np.uint32))
+    make_shortlist(shortlist, slots, bounds, queries.slack[query], k)
     return bounds
 
 

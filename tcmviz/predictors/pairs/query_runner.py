@@ -13,6 +13,7 @@ from tcmviz.predictors.pairs.nearest import prepare_lookups
 from tcmviz.predictors.pairs.packed_bounds import NO_LOOKUP, BoundsLookup
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults
 from tcmviz.predictors.pairs.slots import groups_of
+from tcmviz.predictors.pairs.tree import NO_TREE, tree_for
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.progress import Progress
 
@@ -38,14 +39,14 @@ class _QueryPlan(NamedTuple):
 class _Blocks:
     """Cuts queries into blocks that take some tens of milliseconds, and whose bounds stay in the cache."""
 
-    def __init__(self, slot_count: int, cached: bool = False) -> None:
+    def __init__(self, slot_count: int, one_row: bool = False) -> None:
         rows = min(max(_BLOCK_BOUNDS // max(slot_count, 1), _FEWEST_ROWS), _LARGEST_BLOCK)
-        self._bounds = np.empty((1 if cached else rows, slot_count), dtype=np.float32)
-        self._largest = _LARGEST_BLOCK if cached else rows
+        self._bounds = np.empty((1 if one_row else rows, slot_count), dtype=np.float32)
+        self._largest = _LARGEST_BLOCK if one_row else rows
         self._size = min(_FIRST_BLOCK, rows)
 
     def between(self, start: int, end: int) -> Iterator[tuple[slice, Singles]]:
-        """Each block, and room for its bounds. Cached ones need only one row."""
+        """Each block, and room for its bounds. Those from a cache or a tree need only one row."""
         while start < end:
             stop, began = min(start + self._size, end), perf_counter()
             yield slice(start, stop), self._bounds[: stop - start]
@@ -81,19 +82,20 @@ class QueryRunner:
         examples, slots = self._examples, self._slots
         bounds_cache = bounds_cache_for(examples, self._bounder, len(slots.taken))
         lookup = NO_LOOKUP if bounds_cache is None else BoundsLookup.for_slots(bounds_cache.packed, slots)
-        blocks = _Blocks(len(slots.example), cached=bounds_cache is not None)
+        tree = tree_for(examples, slots)
+        blocks = _Blocks(len(slots.example), one_row=bounds_cache is not None or tree is not NO_TREE)
         latest = np.maximum.accumulate(plan.example)
         for start, stop in zip([0, *stops], stops, strict=False):
             for block, bounds in blocks.between(start, stop):
                 asking, predicts, joins, tau, feedback_tau = plan.part(block)
-                if bounds_cache is None:
+                if bounds_cache is not None:
+                    bounds_cache.extend_to(latest[block.stop - 1], progress)
+                elif tree is NO_TREE:
                     ends = self._ends_after(asking[joins])
                     self._multiply(self._bounder.query_vectors_at(asking), ends, bounds, progress)
-                else:
-                    bounds_cache.extend_to(latest[block.stop - 1], progress)
                 sigma, slack = examples.sigma[asking], self._bounder.slack_at(asking)
                 roles = predicts, tau, np.where(joins, examples.labels[asking], -1), feedback_tau
-                queries = Queries(examples.objects, asking, sigma, lookup, bounds, slack, *roles)
+                queries = Queries(examples.objects, asking, sigma, lookup, tree, bounds, slack, *roles)
                 yield block, self._bag.receive(queries, progress)
 
     def replay(

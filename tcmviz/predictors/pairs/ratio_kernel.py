@@ -7,10 +7,10 @@ from tcmviz.predictors.pairs.queries import (
     Queries,
     QueryResults,
     Ranks,
-    bounds_of,
     labels_tried,
     record,
     rerank,
+    shortlist_for,
 )
 from tcmviz.predictors.pairs.ranking import move, rank_among
 from tcmviz.predictors.pairs.ratio_members import (
@@ -34,7 +34,7 @@ from tcmviz.predictors.pairs.ratio_search import (
     measure_chosen,
     pool,
 )
-from tcmviz.predictors.pairs.search import Shortlist, make_shortlist
+from tcmviz.predictors.pairs.search import Shortlist
 from tcmviz.predictors.pairs.slots import MemberSlots
 from tcmviz.support.arrays import Floats
 from tcmviz.support.compiled import int64, lean_kernel, step
@@ -115,9 +115,9 @@ def receive(
     for query in range(len(queries.example)):
         if cancelled[0]:
             return
-        bounds, new_object = bounds_of(queries, query, slots), queries.objects[queries.example[query]]
+        new_object = queries.objects[queries.example[query]]
         tried, scores = labels_tried(queries, query, label_count), results.scores[0, query]
-        make_shortlist(shortlist, slots, bounds, queries.slack[query], members.nearest.shape[2])
+        bounds = shortlist_for(queries, query, slots, shortlist, members.nearest.shape[2])
         close = chosen = choose_close(members, slots, shortlist, workspace, bounds, queries, query)
         measure_chosen(slots, workspace, int64(0), close, new_object)
         find_same(workspace, close)

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tcmviz.predictors.pairs.ranking import count_below, count_up_to, move
+from tcmviz.predictors.pairs.search import remoteness
 from tcmviz.predictors.pairs.slots import MemberSlots
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import inline_kernel, int64, lean_kernel, step
@@ -105,7 +106,7 @@ def refresh_member(members: RatioMembers, slots: MemberSlots, slot: int) -> floa
     for side in (SAME, OTHER):
         members.means[slot, side] = mean_with(members.nearest[slot, side], np.inf)
     farthest = max(members.nearest[slot, SAME, -1], members.nearest[slot, OTHER, -1])
-    slots.reach[slot] = farthest * slots.scale**2 if farthest > 0 else -np.inf
+    slots.reach[slot] = remoteness(farthest, 0.0, slots.scale) if farthest > 0 else -np.inf
     return score_of(members, slot)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tcmviz.predictors.pairs.bounds import Singles
+from tcmviz.predictors.pairs.bounds import UNDERFLOW, Singles
 from tcmviz.predictors.pairs.slots import MemberSlots
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.compiled import int64, lean_kernel, step
@@ -18,7 +18,7 @@ _MARKS = 32
 
 
 class Shortlist(NamedTuple):
-    """Room for one search at a time. Group g's entries are `slots[starts[g]:starts[g + 1]]`, ascending."""
+    """Room for one search at a time. Group g's entries are `slots[starts[g]:starts[g + 1]]`."""
 
     slots: Ints
     starts: Ints
@@ -65,6 +65,12 @@ def squared_distances(objects: Floats, indices: Ints, new_object: Floats) -> Flo
 
 
 @step
+def remoteness(square: float, sigma_gap: float, scale: float) -> float:
+    """A squared distance on the scale of the bounds. Copies of the object come first, by |σ − σ′|."""
+    return np.float32(square * scale**2 + UNDERFLOW * (sigma_gap if square == 0 else 1.0))  # type: ignore[return-value]
+
+
+@step
 def _fold_to_minima(bounds: Singles, minima: Singles) -> None:
     """Deal the bounds into lanes and keep the least of each."""
     lanes = len(minima)
@@ -99,7 +105,7 @@ def _just_above_kth(values: Singles, k: int) -> float:
 
 
 @step
-def _cutoff(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
+def cutoff_for(bounds: Singles, k: int, slack: float, minima: Singles) -> float:
     """No less than the true k-th smallest of the squares that these numbers bound."""
     if len(bounds) <= k:
         return np.inf
@@ -135,7 +141,7 @@ def make_shortlist(shortlist: Shortlist, slots: MemberSlots, bounds: Singles, sl
     """List all who may be among the k nearest of their group, or have the new object within their reach."""
     for group in range(len(slots.taken)):
         first, end = slots.starts[group], slots.starts[group] + slots.taken[group]
-        shortlist.cutoffs[group] = _cutoff(bounds[first:end], k, slack, shortlist.minima)
+        shortlist.cutoffs[group] = cutoff_for(bounds[first:end], k, slack, shortlist.minima)
         cutoff, length = shortlist.cutoffs[group], shortlist.starts[group]
         while first + _MARKS <= end:
             marks = _marks(bounds, slots.reach, cutoff, first, int64(_MARKS))
