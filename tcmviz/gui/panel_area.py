@@ -10,6 +10,9 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.tabs.catalogue import tab_named
 from tcmviz.gui.tabs.layout import Banner, Place
 from tcmviz.gui.text import Text
+from tcmviz.support import compiling
+
+_COMPILING = "Compiling the predictor for this computer…\nThis happens once, and can take a minute."
 
 
 class PanelArea(QWidget):
@@ -30,7 +33,8 @@ class PanelArea(QWidget):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(14, 4, 8, 4)
         self._column.addWidget(self._floor, 1)
-        self._veil = Text("Running…", size=theme.LARGE, tone="muted", align=Qt.AlignmentFlag.AlignCenter)
+        self._compiling = False
+        self._veil = Text(size=theme.LARGE, tone="muted", lines=2, align=Qt.AlignmentFlag.AlignCenter)
         self._veil.setParent(self)
         self._veil.setAutoFillBackground(True)
         self._veil.hide()
@@ -39,9 +43,16 @@ class PanelArea(QWidget):
     def panel(self, key: str) -> Panel:
         return next(panel for panel in self.panels if panel.key == key)
 
-    def veil(self, veiled: bool) -> None:
+    def veil(self, slide_is_running: bool) -> None:
+        """Called on every frame. Says what the panels are waiting for, if that is a slide or the compiler."""
+        view = self._bridge.view
+        waiting = view is None or not len(view.trace) or view.experiment != self._bridge.bench.wanted
+        # The words stay through the gaps between one kernel and the next.
+        self._compiling = (self._compiling or bool(compiling.under_way)) and waiting
+        veiled = slide_is_running or self._compiling
         self._veil.setVisible(veiled)
         if veiled:
+            self._veil.say(_COMPILING if self._compiling else "Running…")
             self._veil.setGeometry(self.rect())
             self._veil.raise_()
 

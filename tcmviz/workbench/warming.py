@@ -1,12 +1,33 @@
-"""Compiles every kernel into the cache. The window runs this once, in a process of its own."""
+"""Compiles every kernel into the cache, in a process of its own. launch.py or the window runs it, once."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Any
 
 from tcmviz.support.resources import kernel_folder
 
 _FINISHED = "finished"
+_LENGTH = 60
+# An open window is itself compiling the first that it needs, the vote on the line, so that comes last.
+_RUNS: dict[str, dict[str, Any]] = {
+    "the ratio measure": {"data": "blobs", "predictor": "ratio"},
+    "the Euclidean vote": {"data": "blobs", "predictor": "universal"},
+    "the inductive TCM": {"model": "logistic"},
+    "the Bayes predictor and the martingale": {"predictor": "bayes", "restart": True},
+    "the vote on a line": {},
+}
 
 
 def is_due() -> bool:
-    return not (kernel_folder() / _FINISHED).exists()
+    """Never where the cache cannot be written, since nothing would be kept."""
+    with suppress(OSError):
+        kernel_folder().mkdir(parents=True, exist_ok=True)
+    return os.access(kernel_folder(), os.W_OK) and not (kernel_folder() / _FINISHED).exists()
+
+
+def _announce(step: int, name: str) -> None:
+    print(f"Compiling {step} of {len(_RUNS) + 1}: {name}", file=sys.stderr, flush=True)
 
 
 def warm_up() -> None:
@@ -17,18 +38,14 @@ def warm_up() -> None:
     from tcmviz.support.progress import Progress
     from tcmviz.sweep.study import sweep
 
-    progress, length = Progress(), 60
-    # The window itself is compiling the first that it needs, the vote on the line, so that comes last.
-    for options in (
-        {"data": "blobs", "predictor": "ratio"},
-        {"data": "blobs", "predictor": "universal"},
-        {"predictor": "bayes"},
-        {},
-    ):
-        trace = run(build_experiment({"n": length, **options}))
-        bag = bag_at(trace, length, progress)
-        explain(trace, length, bag, progress, probe=tuple(trace.stream.objects[0]))
-        neighbours_at(trace, length)
+    progress = Progress()
+    for step, (name, options) in enumerate(_RUNS.items(), 1):
+        _announce(step, name)
+        trace = run(build_experiment({"n": _LENGTH, **options}))
+        bag = bag_at(trace, _LENGTH, progress)
+        explain(trace, _LENGTH, bag, progress, probe=tuple(trace.stream.objects[0]))
+        neighbours_at(trace, _LENGTH)
+    _announce(len(_RUNS) + 1, "sweeps and images")
     summary_of(trace, [0.05], progress)
     sweep(trace.experiment, k_values=[1], seeds=1)
     run(build_experiment({"data": "digits"}))
@@ -36,4 +53,6 @@ def warm_up() -> None:
 
 
 if __name__ == "__main__":
-    warm_up()
+    with suppress(KeyboardInterrupt):
+        if is_due():
+            warm_up()

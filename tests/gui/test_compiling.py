@@ -1,0 +1,26 @@
+"""The window says when it is waiting for the compiler."""
+
+from threading import Event
+
+from tcmviz.gui.settling import settle
+from tcmviz.predictors.pairs.ratio import RatioMeasure
+from tcmviz.support import compiling
+from tests.experiments import experiment
+from tests.gui.user import words_in
+
+
+def says_so(window):
+    window.bridge.frame()
+    return "Compiling" in words_in(window.panel_area)
+
+
+def test_the_panels_say_so_only_while_their_run_waits(open_window, monkeypatch):
+    window, ready, replay = open_window(), Event(), RatioMeasure.replay
+    monkeypatch.setattr(RatioMeasure, "replay", lambda *arguments: ready.wait(60) and replay(*arguments))
+    monkeypatch.setattr(compiling, "under_way", {"a kernel"})
+    assert not says_so(window)
+    window.bench.change(experiment(n=600, predictor="ratio"))
+    assert says_so(window)
+    ready.set()
+    settle(window.bridge)
+    assert not says_so(window)
