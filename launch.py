@@ -9,6 +9,8 @@ python3 launch.py check                     run ruff, mypy and import-linter
 import hashlib
 import importlib.util
 import os
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -29,6 +31,11 @@ from tcmviz.errors import Refusal  # noqa: E402
 from tcmviz.gui.startup import missing_packages  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent
+COMMANDS = ("check", "test", "run", "sweep", "predict", "figure", "handout")
+SYSTEMS = (
+    "64-bit Python 3.11 to 3.15 (to 3.13 on an Intel Mac) on x64 Windows, macOS 13 or later, "
+    "or Linux with glibc 2.34 or later (2.39 on ARM)"
+)
 CHECKS = {
     "ruff check": ["-m", "ruff", "check", "."],
     "ruff format": ["-m", "ruff", "format", "--check", "."],
@@ -47,13 +54,23 @@ class Environment:
         self._record = self.folder / "installed.txt"
         self._unfinished = self.folder / "installing.txt"
 
+        self._compiled = self.folder / "compiled.txt"
+        self._log = self.folder / "pip.log"
+
     def prepare(self, *, dev: bool) -> None:
-        if self._is_current(dev):
-            return
         # An interrupted pip leaves half-written packages that it later takes for whole ones.
         if self._unfinished.exists() or not self._works():
             self._create()
+        elif self._is_current(dev):
+            return
         self._install(dev)
+
+    def compile_kernels(self) -> None:
+        """Once after each install, so that the window plays at once. If this fails, the window compiles."""
+        if not self._compiled.exists():
+            say("Compiling the predictors for this computer. This happens once, and takes about a minute.")
+            run_aside([str(self.python), "-P", "-m", "tcmviz.workbench.warming"])
+            self._compiled.touch()
 
     def _recipe(self, dev: bool) -> str:
         """What an install depends on. An editable install points at the checkout, so its place counts."""
@@ -61,15 +78,12 @@ class Environment:
         return f"{digest.hexdigest()} dev={dev}"
 
     def _is_current(self, dev: bool) -> bool:
-        return (
-            self.python.exists()
-            and self._record.exists()
-            and self._record.read_text() in (self._recipe(dev), self._recipe(dev=True))
-        )
+        return self._record.exists() and self._record.read_text() in (self._recipe(dev), self._recipe(True))
 
     def _works(self) -> bool:
+        """Only running it tells: on Windows, python.exe outlives the Python that it was made from."""
         probe = f"import sys, pip; sys.exit(sys.version_info < {OLDEST_PYTHON})"
-        return self.python.exists() and run_aside([str(self.python), "-c", probe])
+        return self.python.exists() and run_aside([str(self.python), "-I", "-c", probe])
 
     def _create(self) -> None:
         # Debian and Ubuntu ship Python without the part of venv that installs pip.
@@ -82,17 +96,34 @@ class Environment:
 
     def _install(self, dev: bool) -> None:
         say("Installing tcmviz and its libraries. The first time, this takes a minute or two.")
-        self._record.unlink(missing_ok=True)
+        for file in self._record, self._compiled, self._log:
+            file.unlink(missing_ok=True)
         self._unfinished.touch()
         pip = [str(self.python), "-m", "pip", "install", "--disable-pip-version-check"]
+        # Building numba from source would only fail, slowly and obscurely.
+        pip += ["--log", str(self._log), "--prefer-binary", "--only-binary", "numba,llvmlite"]
         # Tests import a fraction of what is installed. The window should not stall to compile, though.
         if dev and not sys.dont_write_bytecode:
             pip.append("--no-compile")
         installed = run_aside([*pip, "--editable", ".[dev]" if dev else "."], cwd=self.root)
         self._unfinished.unlink()
         if not installed:
-            raise Refusal("pip could not install the libraries: check the network and the error above.")
+            log = self._log.read_text(encoding="utf-8", errors="replace") if self._log.exists() else ""
+            raise Refusal(f"The libraries could not be installed: {cause_of_failure(log)}")
+        self._log.unlink(missing_ok=True)
         self._record.write_text(self._recipe(dev))
+
+
+def cause_of_failure(pip_log: str) -> str:
+    # With no network pip also finds no distribution, so that is told apart first.
+    if re.search(r"Could not fetch URL .*(connection error|ssl certificate|timed out)", pip_log):
+        return "pip cannot reach its package index. Check the network, and any proxy."
+    missing = re.search(r"No matching distribution found for ([\w.-]+)", pip_log)
+    if missing:
+        system = f"Python {platform.python_version()} on {platform.platform()}"
+        return f"pip finds no {missing[1]} for {system}. tcmviz needs {SYSTEMS}."
+    errors = re.findall(r"ERROR: (.*)", pip_log)
+    return errors[0] if errors else "see pip's error above."
 
 
 def say(message: str) -> None:
@@ -128,12 +159,17 @@ def user_agrees(question: str) -> bool:
     return bool(answer) and answer.strip().lower() in ("", "y", "yes")
 
 
-def provide_qt_libraries(arguments: list[str]) -> None:
+def command_of(arguments: list[str]) -> str:
+    if {"-h", "--help", "--version"} & set(arguments):
+        return "help"
+    return arguments[0] if arguments and arguments[0] in COMMANDS else "window"
+
+
+def provide_qt_libraries(command: str) -> None:
     """If they stay missing, tcmviz itself says which one stops it."""
-    command = arguments[0] if arguments else ""
-    if command in ("check", "run", "sweep") or {"-h", "--help", "--version"} & set(arguments):
+    if command not in ("window", "test", "figure", "handout"):
         return
-    packages = missing_packages(window=command != "figure")
+    packages = missing_packages(window=command in ("window", "test"))
     if packages:
         install_packages(packages, "Qt")
 
@@ -152,7 +188,7 @@ def hand_over(command: list[str]) -> int:
 
 
 def launch(arguments: list[str]) -> int:
-    provide_qt_libraries(arguments)
+    provide_qt_libraries(command_of(arguments))
     environment = Environment(ROOT)
     environment.prepare(dev=arguments[:1] in (["test"], ["check"]))
     python = str(environment.python)
@@ -161,6 +197,8 @@ def launch(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         os.chdir(ROOT)
         return hand_over([python, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]])
+    if command_of(arguments) == "window":
+        environment.compile_kernels()
     # -P: a random.py in the user's folder must not stand in for the real one.
     return hand_over([python, "-P", "-m", "tcmviz", *arguments])
 

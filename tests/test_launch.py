@@ -18,7 +18,7 @@ class Machine:
     def __init__(self, root):
         self.root = root
         self.commands, self.missing, self.outcomes = [], [], {}
-        self.programs = {"apt-get", "sudo"}
+        self.programs, self.pip_log = {"apt-get", "sudo"}, ""
 
     def call(self, command, **options):
         self.commands.append(command)
@@ -26,6 +26,8 @@ class Machine:
             python = launch.Environment(self.root).python
             python.parent.mkdir(parents=True, exist_ok=True)
             python.touch()
+        if "--log" in command:
+            Path(command[command.index("--log") + 1]).write_text(self.pip_log)
         outcome = next((outcome for word, outcome in self.outcomes.items() if word in command), 0)
         if outcome is KeyboardInterrupt:
             raise KeyboardInterrupt
@@ -69,7 +71,9 @@ def test_the_first_launch_installs_and_the_second_only_runs(machine, tmp_path, c
     assert machine.ran("pip", "--editable", ".")
     machine.launch("my table.csv", "--lag", "3")
     python = str(machine.root / ".venv/bin/python")
-    assert machine.commands == [[python, "-P", "-m", "tcmviz", "my table.csv", "--lag", "3"]]
+    probe, *others = machine.commands
+    assert probe[:3] == [python, "-I", "-c"]
+    assert others == [[python, "-P", "-m", "tcmviz", "my table.csv", "--lag", "3"]]
     assert Path.cwd() == tmp_path
     assert capsys.readouterr().out == ""
 
@@ -131,10 +135,49 @@ def test_an_unfinished_install_is_repeated(machine, outcome, status, starts_afre
     assert bool(machine.ran("venv", "--clear")) == starts_afresh
 
 
+def test_an_environment_whose_python_no_longer_starts_is_made_anew(machine):
+    machine.launch()
+    machine.launch(**{"-I": 103})
+    assert machine.ran("venv", "--clear")
+    assert machine.ran("pip")
+
+
+def test_kernels_are_compiled_once_after_each_install_and_a_failure_stops_nothing(machine):
+    warming = "tcmviz.workbench.warming"
+    machine.launch("--help")
+    assert not machine.ran(warming)
+    assert machine.launch(**{warming: 1}) == 0
+    assert [command[-1] for command in machine.commands[-2:]] == [warming, "tcmviz"]
+    machine.launch()
+    assert not machine.ran(warming)
+    (machine.root / "pyproject.toml").write_text("second")
+    machine.launch()
+    assert machine.ran(warming)
+
+
+NO_WHEEL = "ERROR: No matching distribution found for PySide6-Essentials!=6.12.0,<7,>=6.11.2"
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        (NO_WHEEL, "no PySide6-Essentials for Python 3."),
+        (f"Could not fetch URL /simple/numba/: connection error: refused\n{NO_WHEEL}", "Check the network"),
+        ("ERROR: Could not install packages due to an OSError: No space left on device", "No space left"),
+    ],
+)
+def test_a_failed_install_names_its_cause(machine, capsys, log, cause):
+    machine.pip_log = log
+    assert machine.launch(pip=1) == 2
+    message = capsys.readouterr().err
+    assert cause in message
+    assert ("network" in message) == ("network" in cause)
+
+
 def test_every_check_runs_and_any_failure_fails(machine, capsys):
     assert machine.launch("check") == 0
     assert machine.launch("check", format=1) == 1
-    assert len(machine.commands) == 4
+    assert len(machine.commands) == 1 + len(launch.CHECKS)
     assert "Failed: ruff format." in capsys.readouterr().err
 
 
