@@ -29,6 +29,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.theory.promises import calibration
 from tests import brute_force
 from tests.data.test_probabilities import model as outputs_and_labels
+from tests.experiments import arguments_of
 
 SETTINGS = [{}, {"lag": 4, "every": 2, "by_label": True}, {"lag_random": 9, "deterministic": True}]
 
@@ -135,7 +136,7 @@ def test_built_in_models_are_seeded_saved_and_copied(model, tmp_path, capsys):
     assert trace.sizes(0.1)[100:].mean() < 1.3
     tcmviz.save(trace, tmp_path / "model.json")
     assert tcmviz.load(tmp_path / "model.json") == trace.experiment
-    assert main([*as_command(trace.experiment, 0.1).split()[1:], "--json"]) == 0
+    assert main([*arguments_of(as_command(trace.experiment, 0.1)), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["levels"][0]["mean_size"] == trace.sizes(0.1).mean()
 
 

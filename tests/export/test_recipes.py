@@ -3,7 +3,9 @@ import json
 import shlex
 import shutil
 import subprocess
+import sys
 
+import mslex
 import numpy as np
 import pytest
 
@@ -14,6 +16,7 @@ from tcmviz.data.sources import BUILT_IN, DrawnLine
 from tcmviz.formats.export import recipes
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.support.progress import Progress
+from tests.experiments import arguments_of
 
 DELTA = 0.0125
 RUNS = [
@@ -48,11 +51,13 @@ def run_python(script, capsys):
 
 
 def run_command(command, capsys, folder):
-    program, *words = shlex.split(command)
-    assert program == "tcmviz"
-    assert main([*words, "--json", "--trials", str(folder / "trials.csv")]) == 0
+    assert main([*arguments_of(command), "--json", "--trials", str(folder / "trials.csv")]) == 0
     assert [level["delta"] for level in json.loads(capsys.readouterr().out)["levels"]] == [DELTA]
-    with (folder / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
+    return p_values_in(folder / "trials.csv")
+
+
+def p_values_in(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return np.array([row[7:] for row in csv.reader(file)][1:], dtype=float)
 
 
@@ -62,7 +67,8 @@ def assert_both_repeat(trace, capsys, folder):
 
 
 def awkward_table(folder, separator):
-    path, numbers = folder / '-my $data; it\'s "new" (é).txt', np.random.default_rng(0).random((40, 5))
+    name = "-my $data; it's %OS% & (é).txt" if sys.platform == "win32" else '-my $data; it\'s "new" (é).txt'
+    path, numbers = folder / name, np.random.default_rng(0).random((40, 5))
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = ([*row, ["Yes", "yes", "no"][index % 3]] for index, row in enumerate(numbers.tolist()))
         csv.writer(file, delimiter=separator).writerows([AWKWARD_NAMES, *rows])
@@ -99,12 +105,32 @@ def test_both_repeat_a_drawing_that_holds_numpy_numbers(capsys, tmp_path):
     assert_both_repeat(tcmviz.run(tcmviz.Experiment(DrawnLine(heights), 30)), capsys, tmp_path)
 
 
-@pytest.mark.skipif(not shutil.which("sh"), reason="there is no POSIX shell")
-def test_a_real_shell_splits_the_command_as_meant(tmp_path):
+def test_the_systems_shell_runs_the_command_where_tcmviz_is_not_on_the_path(tmp_path, monkeypatch):
+    path = awkward_table(tmp_path, ";")
+    trace = tcmviz.run(path, label=6, features=AWKWARD_NAMES[:4], header=True, sparse="k^2")
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    command = as_command(trace.experiment, DELTA)
+    subprocess.run(f"{command} --trials trials.csv", shell=True, cwd=tmp_path, check=True)
+    assert np.array_equal(p_values_in(tmp_path / "trials.csv"), trace.p_values)
+
+
+def test_windows_gets_the_quotes_of_cmd(tmp_path, monkeypatch):
     experiment = tcmviz.make_experiment(awkward_table(tmp_path, ";"), label=6, header=True, sparse="k^2")
-    command = as_command(experiment, DELTA)
-    echoed = subprocess.run(["sh", "-c", f"printf '%s\\n' {command}"], capture_output=True, check=True)
-    assert echoed.stdout.decode().splitlines() == shlex.split(command)
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(recipes, "_is_windows", lambda: False)
+    words = shlex.split(as_command(experiment, DELTA))
+    monkeypatch.setattr(recipes, "_is_windows", lambda: True)
+    assert mslex.split(as_command(experiment, DELTA)) == words
+    assert words[:2] == ["tcmviz", "run"]
+
+
+def test_a_command_too_long_for_a_shell_is_refused(tmp_path):
+    names = [f"{'long_name_' * 20}{number}" for number in range(300)]
+    rows = np.column_stack([np.random.default_rng(0).random((6, 300)), np.arange(6) % 2])
+    np.savetxt(tmp_path / "wide.csv", rows, delimiter=",", header=",".join([*names, "y"]), comments="")
+    experiment = tcmviz.make_experiment(tmp_path / "wide.csv", label="y", features=names[1:])
+    with pytest.raises(tcmviz.Refusal, match="too many for a shell: save the experiment"):
+        as_command(experiment, DELTA)
 
 
 @pytest.mark.parametrize("shape", [(30,), (30, 3), (30, 4, 4)])

@@ -15,6 +15,7 @@ from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
 from tcmviz.gui.export.progress_dialog import ProgressDialog
 from tcmviz.gui.settling import settle
+from tests.experiments import arguments_of
 from tests.gui.user import LEFT, choose, click, drag_in, hover, pick, press
 
 
@@ -144,8 +145,8 @@ def test_the_whole_run_is_saved_and_the_recipes_repeat_it(open_window, tmp_path)
     p_values, script = window.bridge.view.trace.p_values, {}
     press(window, "Ctrl+Shift+C")
     assert (
-        QApplication.clipboard().text()
-        == "tcmviz run --data three-bands --n 600 --seed 0 --predictor universal "
+        " ".join(arguments_of(QApplication.clipboard().text()))
+        == "run --data three-bands --n 600 --seed 0 --predictor universal "
         "--k-growth 1,0.4 --lag 4 --delta 0.125"
     )
     choose(window, "Copy as Python")

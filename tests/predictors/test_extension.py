@@ -14,6 +14,7 @@ from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Measure, ScoreBreakdown
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.text.captions import caption
+from tests.experiments import arguments_of
 from tests.predictors import contract
 
 
@@ -90,7 +91,7 @@ def test_it_runs_is_captioned_and_saves(tmp_path, capsys):
     assert "6-stripe TCM · by label" in caption(trace.experiment)
     tcmviz.save(trace, tmp_path / "stripes.json")
     assert tcmviz.load(tmp_path / "stripes.json") == trace.experiment
-    assert main(as_command(trace.experiment, 0.05).split()[1:]) == 0
+    assert main(arguments_of(as_command(trace.experiment, 0.05))) == 0
     assert caption(trace.experiment) in capsys.readouterr().out
 
 

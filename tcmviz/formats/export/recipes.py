@@ -1,8 +1,12 @@
 """The command, and the Python, that repeat a run."""
 
 import shlex
+import shutil
+import sys
 from pprint import pformat
 from typing import Any
+
+import mslex
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.sources import Arrays
@@ -14,12 +18,26 @@ from tcmviz.teachers.teacher import OwnTeacher
 
 MOST_SPELLED_NUMBERS = 200_000
 _LINE_LENGTH = 88
+_LONGEST_FOR_CMD, _LONGEST_FOR_POSIX = 8_191, 50_000
 
 
 def as_command(experiment: Experiment, significance: float) -> str:
-    """Quoted for a POSIX shell."""
+    """Quoted for cmd on Windows, and for a POSIX shell elsewhere."""
     words = as_words({**options_of(experiment), "delta": float(significance)})
-    return shlex.join(["tcmviz", "run", *words])
+    # launch.py puts no command on the path.
+    program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
+    join, longest = (mslex.join, _LONGEST_FOR_CMD) if _is_windows() else (shlex.join, _LONGEST_FOR_POSIX)
+    command = join([*program, "run", *words])
+    if len(command) > longest:
+        raise Refusal(
+            f"The command would have {len(command):,} characters, too many for a shell: "
+            "save the experiment and give its file to `tcmviz run`, or copy as Python."
+        )
+    return command
+
+
+def _is_windows() -> bool:
+    return sys.platform == "win32"
 
 
 def as_python(experiment: Experiment, significance: float) -> str:
