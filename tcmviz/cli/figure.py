@@ -11,15 +11,12 @@ from tcmviz.cli.arguments import require_output, session_from, significance
 from tcmviz.cli.terminal import with_progress
 from tcmviz.errors import Refusal
 from tcmviz.formats.display import Range, is_drawable
-from tcmviz.formats.export.frames import USUAL_SECONDS, FrameRange
+from tcmviz.formats.export.frames import PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
 from tcmviz.formats.export.kinds import BY_SUFFIX
 from tcmviz.formats.session import Session
 from tcmviz.gui.startup import create_application
 from tcmviz.options.words import number, whole
 from tcmviz.support.limits import require_whole
-
-_SIDES = range(200, 8_001)
-_MOST_OBLONG = 8
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -65,11 +62,8 @@ def execute(arguments: argparse.Namespace) -> None:
 def _size(text: str) -> tuple[int, int]:
     found = re.fullmatch(r"(\d{1,9})\s*[x×]\s*(\d{1,9})", text.strip().lower())
     width, height = map(int, found.groups()) if found else (0, 0)
-    if width not in _SIDES or height not in _SIDES or max(width / height, height / width) > _MOST_OBLONG:
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not a size such as 1920x1080, with sides from {_SIDES[0]} to {_SIDES[-1]}, "
-            f"neither over {_MOST_OBLONG} times the other"
-        )
+    if not is_picture_size((width, height)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 1920x1080, {PICTURE_SIZES}")
     return width, height
 
 

@@ -18,7 +18,7 @@ from tcmviz.predictors.vote import Vote
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
 from tcmviz.sweep.overview import basis, overview
-from tcmviz.sweep.plan import Plan, landscape, plan_for_k, power_schedule, usual_k_values
+from tcmviz.sweep.plan import Plan, landscape_cells, plan_for_k, power_schedule, usual_k_values
 from tcmviz.sweep.predictors import meant_by, plan_for_predictors, plan_for_scores
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, run_plan
@@ -111,7 +111,7 @@ def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
     growing = [
         *map(power_schedule, _joined(arguments.k_powers)),
         *map(Schedule.parse, _joined(arguments.schedules)),
-        *(landscape(experiment).values() if arguments.landscape else ()),
+        *(landscape_cells(experiment).values() if arguments.landscape else ()),
     ]
     ks = [*constants, *(arguments.k or []), *growing, *map(Schedule.of, arguments.k_growth or [])]
     if arguments.predictors is not None:
@@ -134,7 +134,7 @@ def _print_table(reading: SweepResult, arguments: argparse.Namespace) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=240)
     console.print(f"Best run: {caption(reading.best.experiment)}", basis(reading), sep="\n")
     console.print(table)
-    if reading.criterion.bound_name:
+    if reading.criterion.bound_name and reading.plan.is_of_k:
         about = "=" if reading.study.theory.exact else "≈"
         console.print(f"{reading.criterion.bound_name} {about} {percent(reading.bound)}.")
     console.print(recommendation(reading), *caveats(reading), sep="\n")

@@ -6,6 +6,7 @@ Importing this module needs only the standard library: launch.py uses it before 
 import ctypes
 import os
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,6 +51,7 @@ _WAYLAND_LIBRARIES = {
     "libwayland-client.so.0": "libwayland-client0",
     "libwayland-cursor.so.0": "libwayland-cursor0",
 }
+_FOUND_NO_DISPLAY = "tcmviz_found_no_display"
 _WITHOUT_A_WINDOW = "use `tcmviz run` for the numbers or `tcmviz figure` for a picture"
 
 
@@ -66,6 +68,8 @@ def create_application(*, offscreen: bool = False) -> "QApplication":
     except ImportError as error:
         raise Refusal(_library_failure(error, window=not offscreen)) from error
     if isinstance(existing := QApplication.instance(), QApplication):
+        if not offscreen and existing.property(_FOUND_NO_DISPLAY):
+            raise Refusal(_display_failure())
         return existing
     if offscreen:
         return _start(["-platform", "offscreen"], ["offscreen"])
@@ -73,6 +77,19 @@ def create_application(*, offscreen: bool = False) -> "QApplication":
     if _is_linux() and not platforms:
         raise Refusal(_display_failure())
     return _start([], platforms)
+
+
+def create_application_for_figures() -> None:
+    """On the display if it works, since Qt starts only once and a window may be wanted later.
+
+    Another process tries it first, as a failure would end this one, and with it a notebook's variables.
+    """
+    widgets = sys.modules.get("PySide6.QtWidgets")
+    if not (widgets and widgets.QApplication.instance()):
+        trial = [sys.executable, "-c", "from PySide6.QtWidgets import QApplication; QApplication([])"]
+        may_work = _platforms() or not _is_linux()
+        works = bool(may_work) and subprocess.run(trial, capture_output=True).returncode == 0
+        create_application(offscreen=not works).setProperty(_FOUND_NO_DISPLAY, not works)
 
 
 def missing_packages(*, window: bool) -> list[str]:

@@ -8,6 +8,7 @@ from string import Template
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from tcmviz.support.colours import EMPTY_VIOLET, ERROR_RED, UNCERTAIN_AMBER
 from tcmviz.support.resources import asset
 
 FAMILY = "DejaVu Sans"
@@ -67,9 +68,9 @@ LIGHT = Theme(
     ink="#1c2430",
     accent="#2161c9",
     good="#17794a",
-    error="#d32f2f",
-    uncertain="#e69f00",
-    empty="#5b4bb5",
+    error=ERROR_RED,
+    uncertain=UNCERTAIN_AMBER,
+    empty=EMPTY_VIOLET,
     labels=(
         *("#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#8c613c"),
         *("#5f6f82", "#8fa31e", "#882255", "#117733", "#1fa3b0"),

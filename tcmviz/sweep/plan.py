@@ -135,7 +135,7 @@ def usual_k_powers(experiment: Experiment) -> tuple[float, ...]:
     return tuple(a for a in powers if a <= 0.5 or experiment.length**a <= 2 * _largest_usual_k(experiment))
 
 
-def landscape(experiment: Experiment) -> dict[tuple[int, int], Schedule]:
+def landscape_cells(experiment: Experiment) -> dict[tuple[int, int], Schedule]:
     """K = c·n^a by the places of c and a in their lists. Those whose K gets too costly are left out."""
     cells = {
         (row, column): Schedule(scale, power) if power else Schedule.constant(math.ceil(scale))
@@ -147,7 +147,7 @@ def landscape(experiment: Experiment) -> dict[tuple[int, int], Schedule]:
 
 
 def plan_for_landscape(experiment: Experiment) -> Plan:
-    plan = plan_for_k(experiment, landscape(experiment).values())
+    plan = plan_for_k(experiment, landscape_cells(experiment).values())
     return replace(plan, checkpoints=(experiment.length,))
 
 

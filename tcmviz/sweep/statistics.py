@@ -62,6 +62,12 @@ class Ranking:
     """Which settings scored just as the best did at every seed."""
 
     @property
+    def order(self) -> list[int]:
+        """The settings, best first."""
+        others = np.arange(len(self.contenders)) != self.best
+        return [int(each) for each in np.lexsort([self.shortfall.mean, ~self.contenders, others])]
+
+    @property
     def rivals(self) -> list[int]:
         """The other settings that paired differences cannot tell from the best."""
         close = self.contenders & ~(self.shortfall.low > 0)

@@ -24,7 +24,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import bytes_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
 from tcmviz.sweep.jobs import Job, results_in_order
-from tcmviz.sweep.plan import Plan, plan_for_k, power_schedule
+from tcmviz.sweep.plan import Plan, landscape_cells, plan_for_k, power_schedule
 from tcmviz.sweep.predictors import plan_for_predictors, plan_for_scores
 from tcmviz.sweep.results import Study
 
@@ -41,6 +41,7 @@ def sweep(
     k_values: int | Iterable[int] = (),
     k_powers: float | Iterable[float] = (),
     schedules: Schedule | str | Iterable[Schedule | str | Sequence[float]] = (),
+    landscape: bool = False,
     predictors: Any = None,
     scores: str | Iterable[str] = (),
     seeds: int = DEFAULT_SEEDS,
@@ -63,6 +64,8 @@ def sweep(
     k_values, k_powers, schedules
         Constants, exponents a of K = n^a, and any other schedules, such as "2*n^0.3" or (2, 0.3). With
         none: the usual ones, and its own.
+    landscape
+        Whether to compare a grid of scales c and exponents a of K = c·n^a.
     predictors
         Names such as "universal", "ratio" and "forest", scikit-learn estimators and measures, in a list or
         in a dict by title. An empty list stands for the usual ones. Each takes any K above that it can.
@@ -83,6 +86,7 @@ def sweep(
         *_listed("k_values", k_values, Real, "a number"),
         *map(power_schedule, _listed("k_powers", k_powers, Real, "a number")),
         *map(Schedule.of, _listed("schedules", schedules, Schedule | str | tuple | list, "a Schedule")),
+        *(landscape_cells(experiment).values() if landscape else ()),
     ]
     rules = _listed("scores", scores, str, "a score's name")
     if predictors is None:

@@ -142,6 +142,8 @@ def _on_seeds(experiment: Experiment) -> str:
 
 def _on_theory(reading: SweepResult) -> str:
     ranked = "Empty regions rank only the least uncertain values." * (reading.criterion is EMPTY)
+    if reading.plan.subject == OF_PREDICTORS:  # They are set against each other, not against S and C.
+        return ranked
     if reason := why_no_target(reading.plan.experiment):
         return f"{ranked} S and C are no target: {reason}.".strip()
     estimated = "S and C are estimates from a reference classifier." * (not reading.study.theory.exact)

@@ -54,6 +54,12 @@ class Runner:
             optimum_key(self._shown.run_counts.trace.experiment)
         )
 
+    def remember(self, trace: Trace) -> None:
+        """A finished run that was made elsewhere, so that it is not made again."""
+        run_counts = RunCounts(trace)
+        run_counts.prepare()
+        self._finished.put(trace.experiment, run_counts)
+
     def companion(self, experiment: Experiment) -> RunCounts | None:
         return self.companions.outcome.value.get(experiment) if self.companions.outcome else None
 

@@ -139,8 +139,8 @@ class Tuning:
         require_whole("The number of seeds", seeds, 1, MOST_SEEDS)
         self.seeds = seeds
 
-    def show(self, study: Study) -> None:
-        self.given, self.seeds, self.criterion = study, study.seeds, study.criterion
+    def show(self, reading: SweepResult) -> None:
+        self.given, self.seeds, self.criterion = reading.study, reading.study.seeds, reading.criterion.key
 
     @property
     def plan(self) -> Plan | None:

@@ -8,7 +8,7 @@ import tcmviz
 from tcmviz.errors import Refusal
 from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.cost import seconds_a_seed
-from tcmviz.sweep.plan import landscape
+from tcmviz.sweep.plan import landscape_cells
 from tcmviz.sweep.predictors import plan_for_predictors
 from tcmviz.sweep.statistics import log_log_slope
 from tcmviz.sweep.verdict import caveats
@@ -97,7 +97,7 @@ def test_a_schedule_is_read_as_people_type_it():
 
 
 def test_the_landscape_lies_on_both_sides_of_condition_7_and_stays_affordable():
-    cells = landscape(experiment(data="moons", n=100_000, predictor="universal")).values()
+    cells = landscape_cells(experiment(data="moons", n=100_000, predictor="universal")).values()
     assert {each.meets_condition_7 for each in cells if each.grows} == {True, False}
     assert max(each.at(100_000) for each in cells) <= 500
 

@@ -1,4 +1,4 @@
-"""A stretch of playback, cut into frames."""
+"""The size of a picture, and a stretch of playback cut into frames."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,16 @@ FRAMES_A_SECOND = 10
 USUAL_SECONDS = 6
 LONGEST_SECONDS = 60
 REST_MILLISECONDS = 1_500
+
+_SIDES = range(200, 8_001)
+_MOST_OBLONG = 8
+PICTURE_SIZES = f"with sides from {_SIDES[0]} to {_SIDES[-1]}, neither over {_MOST_OBLONG} times the other"
+
+
+def is_picture_size(size: object) -> bool:
+    if not (isinstance(size, tuple | list) and len(size) == 2 and all(side in _SIDES for side in size)):
+        return False
+    return bool(max(size) <= _MOST_OBLONG * min(size))
 
 
 @dataclass(frozen=True)

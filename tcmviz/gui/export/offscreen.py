@@ -1,7 +1,7 @@
 """A panel area that is never shown, for making figures with no window."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import sleep
 
@@ -33,7 +33,13 @@ def picture_size(address: ViewAddress, pixels: tuple[int, int] | None, density: 
 
 @contextmanager
 def drawn_offscreen(
-    session: Session, address: ViewAddress, pixels: QSize, *, dark: bool = False, captioned: bool = True
+    session: Session,
+    address: ViewAddress,
+    pixels: QSize,
+    *,
+    dark: bool = False,
+    captioned: bool = True,
+    prepare: Callable[[Workbench], None] = lambda bench: None,
 ) -> Iterator[ExportPage]:
     """A finished page in the shape of `pixels`. Whatever fails is raised, where a window would carry on."""
     theme.apply(dark)
@@ -47,6 +53,7 @@ def drawn_offscreen(
     # Collecting Qt objects on a worker thread can deadlock, so only this thread collects.
     collector = GarbageCollector()
     try:
+        prepare(bench)
         export_page, size = ExportPage(bridge, panel_area, None, captioned), _layout_size(address, pixels)
         panel_area.resize(size)
         holder.show()

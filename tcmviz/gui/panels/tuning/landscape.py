@@ -15,7 +15,7 @@ from tcmviz.gui.panels.tuning.study_panel import (
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.sweep.plan import LANDSCAPE_POWERS, LANDSCAPE_SCALES, landscape
+from tcmviz.sweep.plan import LANDSCAPE_POWERS, LANDSCAPE_SCALES, landscape_cells
 from tcmviz.sweep.results import SweepResult
 from tcmviz.text.wording import number
 
@@ -25,7 +25,7 @@ _HEADROOM = 0.6
 
 
 def _settings_by_cell(reading: SweepResult) -> dict[tuple[int, int], int]:
-    schedules, cells = reading.plan.schedules, landscape(reading.plan.experiment)
+    schedules, cells = reading.plan.schedules, landscape_cells(reading.plan.experiment)
     return {cell: schedules.index(each) for cell, each in cells.items() if each in schedules}
 
 

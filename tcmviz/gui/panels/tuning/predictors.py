@@ -12,14 +12,7 @@ from tcmviz.sweep.verdict import with_interval
 from tcmviz.text.wording import number, percent, round_up, shortened
 
 _COLUMN_GAP = 12
-_LEAST_WIDTH_OF_INTERVALS = 110
-_TYPE_SIZES = (theme.NORMAL, theme.SMALL, 11, 10, 9, 8)
-
-
-def _best_first(reading: SweepResult) -> list[int]:
-    ranking = reading.ranking
-    others = np.arange(len(ranking.contenders)) != ranking.best
-    return [int(each) for each in np.lexsort([ranking.shortfall.mean, ~ranking.contenders, others])]
+_WIDTH_OF_INTERVALS_BY_TYPE_SIZE = {theme.NORMAL: 240, theme.SMALL: 200, 11: 130, 10: 90, 9: 90, 8: 90}
 
 
 def _families(reading: SweepResult) -> list[int]:
@@ -39,15 +32,13 @@ class PredictorsPanel(StudyPanel):
     )
 
     def draw_reading(self, reading: SweepResult) -> None:
-        plot, look, criterion, order = self.plot, self.look, reading.criterion, _best_first(reading)
+        plot, look, criterion, order = self.plot, self.look, reading.criterion, reading.ranking.order
         names, *columns = self._columns(reading, order)
         size, widths = self._fit([names, *columns])
         estimate = reading.estimate(criterion)
         # Two seeds give intervals so wide that fitting them would flatten the means.
-        top = round_up(
-            max(np.fmin(np.fmax(estimate.high, estimate.mean), 1.5 * estimate.mean.max()).max(), 0.01)
-        )
-        top = min(top, criterion.ceiling)
+        reach = np.fmin(np.fmax(estimate.high, estimate.mean), 1.5 * estimate.mean.max()).max()
+        top = min(round_up(max(reach, 0.01), (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)), criterion.ceiling)
         a_pixel = top / max(plot.width() - sum(widths) - look.px(2 * _COLUMN_GAP), 1)
         edges = top + a_pixel * np.cumsum(widths[1:])
         written = share if criterion.is_share else number
@@ -80,14 +71,14 @@ class PredictorsPanel(StudyPanel):
     def _fit(self, columns: list[list[str]]) -> tuple[float, list[float]]:
         """The largest type in which the table leaves room for the intervals, and its columns' widths."""
         plot, look = self.plot, self.look
-        for size in _TYPE_SIZES:
+        for size, least in _WIDTH_OF_INTERVALS_BY_TYPE_SIZE.items():
             widths = [
                 max(plot.text_size(text, size, bold=row == 1)[0] for row, text in enumerate(texts))
                 + look.px(_COLUMN_GAP)
                 for texts in columns
             ]
             height = plot.text_size("0", size)[1] * len(columns[0]) + look.px(30)
-            if height < plot.height() and sum(widths) + look.px(_LEAST_WIDTH_OF_INTERVALS) < plot.width():
+            if height < plot.height() and sum(widths) + look.px(least) < plot.width():
                 break
         return size, [widths[0] + look.px(4), *widths[1:]]
 
@@ -102,7 +93,7 @@ class PredictorsPanel(StudyPanel):
             plot.points(mean, y, look.good if index == ranking.best else look.faint, 14, "ring")
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
-        order, row = _best_first(reading), round(-y) - 1
+        order, row = reading.ranking.order, round(-y) - 1
         if not 0 <= row < len(order):
             return None
         index = order[row]
@@ -119,14 +110,14 @@ class LearningCurvesPanel(StudyPanel):
     title = "As labels accumulate"
     explanation = (
         "The best of each kind or model, in the table's colours, scored on the first n trials. One that "
-        "starts slowly, as a model does before its first fit, may still be gaining at the end. Bands are 95% "
-        f"intervals.\n{CLICK_HINT}"
+        "starts slowly, as a model does before its first fit, may still be gaining at the end. The band is "
+        f"the best one's 95% interval.\n{CLICK_HINT}"
     )
 
     def _leaders(self, reading: SweepResult) -> dict[int, int]:
         """Each family's best setting. With one family, all of its settings."""
         families = _families(reading)
-        return {families[index] if families[-1] else index: index for index in _best_first(reading)[::-1]}
+        return {families[index] if families[-1] else index: index for index in reading.ranking.order[::-1]}
 
     def draw_reading(self, reading: SweepResult) -> None:
         plot, criterion, leaders = self.plot, reading.criterion, self._leaders(reading)
@@ -139,7 +130,7 @@ class LearningCurvesPanel(StudyPanel):
         for place, index in reversed(leaders.items()):
             colour, name = self.look.label(place), reading.plan.settings[index].name
             stroke = Stroke.OBSERVED if index == reading.ranking.best else Stroke.PLAIN
-            if reading.study.seeds > 1:
+            if reading.study.seeds > 1 and index == reading.ranking.best:
                 plot.band(trials, history.low[index], history.high[index], colour, 0.12, series=name)
             plot.curve(trials, history.mean[index], colour, stroke, name)
             plot.points(trials, history.mean[index], colour, 4, series=name)
