@@ -21,6 +21,7 @@ from tests.experiments import arguments_of
 DELTA = 0.0125
 RUNS = [
     *({"data": name} for name in BUILT_IN if name != "usps"),
+    {"data": "points-line", "drawing": [(x, x % 2) for x in range(9)], "deterministic": False},
     {"noise": 0.3, "data": "moons", "seed": 7, "scale": "standard", "k": 3},
     {"data": "drawn-line", "drawing": [[1 / 3, 1e-05, 0.9], [0.2, 0.7, 0.1]]},
     {"data": "drawn-plane", "drawing": [[0.1, 2 / 3, 0.1], [0.8, 0.2, 0.3]], "predictor": "bayes"},
@@ -77,7 +78,9 @@ def awkward_table(folder, separator):
 
 @pytest.mark.parametrize("options", RUNS, ids=lambda options: "-".join(map(str, options.values())))
 def test_both_recipes_repeat_the_run(options, capsys, tmp_path):
-    assert_both_repeat(tcmviz.run(n=40, **options), capsys, tmp_path)
+    assert_both_repeat(
+        tcmviz.run(n=8 if "points" in str(options.get("data")) else 40, **options), capsys, tmp_path
+    )
 
 
 def test_both_repeat_the_papers_digits(usps_at_hand, capsys, tmp_path):
