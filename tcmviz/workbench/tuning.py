@@ -1,9 +1,6 @@
 """The Tuning tab's state: what to compare, and the study that belongs to the present experiment."""
 
-import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Literal
 
@@ -13,8 +10,6 @@ from tcmviz.experiment import Experiment
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.cache import Cache
 from tcmviz.support.limits import require_whole
-from tcmviz.support.progress import Progress
-from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import (
     Plan,
@@ -28,7 +23,8 @@ from tcmviz.sweep.plan import (
 )
 from tcmviz.sweep.predictors import plan_for_predictors, usual_predictors
 from tcmviz.sweep.results import Study, SweepResult
-from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
+from tcmviz.sweep.study import DEFAULT_SEEDS
+from tcmviz.workbench.attempts import Attempt, State, continue_study, new_attempt
 from tcmviz.workbench.bench import Workbench
 
 Family = Literal["constant", "power", "fixed"]
@@ -39,31 +35,7 @@ Values = tuple[float | Schedule, ...]
 
 MOST_SEEDS = 200
 MOST_VALUES = 16
-_CHEAP_SECONDS = 30
-_FITS_ARE_DEARER = 5
-"""Much of a fit holds the GIL, so it gains little from more cores and slows the window."""
-_WORK_BETWEEN_FRAMES_SECONDS = 0.4
 _CACHE_BYTES = 64 * 2**20
-_TEN_THOUSANDTHS = (*range(1, 10), *range(10, 100, 5), *range(100, 1000, 25), *range(100, 3000, 10))
-LEVELS = frozenset(each / 10_000 for each in (*_TEN_THOUSANDTHS, *range(3000, 10_000, 100), 9990))
-"""Counted in every study, so that moving δ needs no new one. They include all the slider's stops."""
-
-
-class State(Enum):
-    WAITING = auto()
-    """Too costly to start unasked."""
-    RUNNING = auto()
-    STOPPED = auto()
-    FINISHED = auto()
-    REFUSED = auto()
-
-
-@dataclass(eq=False)
-class _Attempt:
-    plan: Plan
-    seeds: int
-    state: State
-    study: Study | None = None
 
 
 class Tuning:
@@ -81,9 +53,9 @@ class Tuning:
         """Why the present experiment cannot be studied, if it cannot."""
         self.reading: SweepResult | None = None
         """Of the present experiment, at δ or else the nearest level counted."""
-        self._attempt: _Attempt | None = None
+        self._attempt: Attempt | None = None
         self._read_as: object = None
-        self._attempts: Cache[tuple[Plan, int], _Attempt] = Cache(
+        self._attempts: Cache[tuple[Plan, int], Attempt] = Cache(
             _CACHE_BYTES, lambda attempt: attempt.study.nbytes if attempt.study else 0
         )
 
@@ -166,7 +138,9 @@ class Tuning:
         self._collect()
         self._attempt = attempt = self._present_attempt()
         if attempt and attempt.state is State.RUNNING and (self._worker.wants(attempt) or self._has_theory):
-            job = partial(_continue, attempt.plan, attempt.study, attempt.seeds, self._bench.significance)
+            job = partial(
+                continue_study, attempt.plan, attempt.study, attempt.seeds, self._bench.significance
+            )
             self._worker.request(attempt, job)
         else:
             self._worker.cancel()
@@ -180,7 +154,7 @@ class Tuning:
         """Begin or go on. A study that did not count the δ in force is begun afresh, so that it does."""
         self.follow()
         if (attempt := self._attempt) and not self.is_exact:
-            self._attempts.put((attempt.plan, self.seeds), _Attempt(attempt.plan, self.seeds, State.RUNNING))
+            self._attempts.put((attempt.plan, self.seeds), Attempt(attempt.plan, self.seeds, State.RUNNING))
         elif attempt and attempt.state is not State.FINISHED:
             attempt.state = State.RUNNING
         self.follow()
@@ -213,16 +187,16 @@ class Tuning:
             finished = attempt.study is not None and attempt.study.seeds == attempt.seeds
             attempt.state = State.FINISHED if finished else State.STOPPED
 
-    def _present_attempt(self) -> _Attempt | None:
+    def _present_attempt(self) -> Attempt | None:
         self.refusal = ""
         if self.given:
-            return _Attempt(self.given.plan, self.seeds, State.FINISHED, self.given)
+            return Attempt(self.given.plan, self.seeds, State.FINISHED, self.given)
         try:
             plan = self._present_plan()
         except Refusal as refusal:
             self.refusal = str(refusal)
             return None
-        return self._attempts.get_or_make((plan, self.seeds), partial(_new_attempt, plan, self.seeds))
+        return self._attempts.get_or_make((plan, self.seeds), partial(new_attempt, plan, self.seeds))
 
     def _present_plan(self) -> Plan:
         wanted = self._bench.wanted
@@ -257,12 +231,6 @@ class Tuning:
             self.reading = study.at(study.nearest_level(significance), self.criterion) if study else None
 
 
-def _new_attempt(plan: Plan, seeds: int) -> _Attempt:
-    fits = any(each.experiment.predictor.fit_sizes(plan.experiment.length) for each in plan.settings)
-    is_cheap = seconds_a_seed(plan) * seeds <= _CHEAP_SECONDS / (_FITS_ARE_DEARER if fits else 1)
-    return _Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
-
-
 def _plan_for_values(experiment: Experiment, family: Family, values: Values) -> Plan:
     k_of = power_schedule if family == "power" else int
     return plan_for_k(experiment, (each if isinstance(each, Schedule) else k_of(each) for each in values))
@@ -276,13 +244,3 @@ def _plan_for_field(experiment: Experiment, field: Field) -> Plan:
         "own": [each for each in usual if each.family == own.family],
     }
     return plan_for_predictors(experiment, chosen[field])
-
-
-def _continue(
-    plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
-) -> Iterator[Study]:
-    """Quick seeds are shown a few at a time, so that drawing stays a small share of the work."""
-    at_once = math.ceil(_WORK_BETWEEN_FRAMES_SECONDS / seconds_a_seed(plan))
-    for grown in grow(study or begin_study(plan, LEVELS | {significance}, progress), seeds, progress):
-        if grown.seeds in (1, seeds) or grown.seeds % at_once == 0:
-            yield grown

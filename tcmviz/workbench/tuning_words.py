@@ -3,8 +3,9 @@
 from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.verdict import caveats, recommendation
 from tcmviz.text.wording import counted, level
+from tcmviz.workbench.attempts import State
 from tcmviz.workbench.bench import Workbench
-from tcmviz.workbench.tuning import State, Tuning
+from tcmviz.workbench.tuning import Tuning
 
 
 def headline(tuning: Tuning) -> str:

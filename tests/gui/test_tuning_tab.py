@@ -11,8 +11,10 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep import jobs
 from tcmviz.sweep.criteria import UNCERTAIN
 from tcmviz.sweep.verdict import slope_text
+from tcmviz.workbench import attempts
 from tcmviz.workbench import tuning as state
-from tcmviz.workbench.tuning import LEVELS, State, Tuning
+from tcmviz.workbench.attempts import LEVELS, State
+from tcmviz.workbench.tuning import Tuning
 from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
 
 PAGES = ("sweep", "maps", "landscape", "predictors", "teachers", "schedule")
@@ -76,7 +78,7 @@ def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
 
 
 def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_tuning, monkeypatch):
-    monkeypatch.setattr(state, "_CHEAP_SECONDS", 0)
+    monkeypatch.setattr(attempts, "_CHEAP_SECONDS", 0)
     window, banner, tuning = open_tuning()
     assert tuning.state is State.WAITING and "Press Start" in words_in(window.panel_area.panel("sweep"))
     banner.start_button.click()
@@ -191,7 +193,7 @@ def test_a_cell_of_the_landscape_opens_its_schedule(open_tuning):
 
 
 def test_the_schedule_page_runs_no_study(open_tuning, monkeypatch, tmp_path):
-    monkeypatch.setattr(state, "_continue", lambda *arguments: pytest.fail("A study was started."))
+    monkeypatch.setattr(state, "continue_study", lambda *arguments: pytest.fail("A study was started."))
     window, banner, tuning = open_tuning(page="schedule")
     assert banner is None and tuning.plan is None and window.bench.notice is None
     assert main(["figure", "--view", "tuning/schedule", "--n", "300", "-o", str(tmp_path / "k.png")]) == 0

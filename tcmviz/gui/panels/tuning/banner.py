@@ -21,7 +21,8 @@ from tcmviz.predictors.vote import Vote
 from tcmviz.sweep.maps import map_by_significance
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
-from tcmviz.workbench.tuning import State, Tuning
+from tcmviz.workbench.attempts import State
+from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.tuning_words import headline, remarks
 from tcmviz.workbench.view import View
 

@@ -10,7 +10,8 @@ from tcmviz.sweep.plan import Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
 from tcmviz.text.wording import counted, level
-from tcmviz.workbench.tuning import State, Tuning
+from tcmviz.workbench.attempts import State
+from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import View
 
 CLICK_HINT = "Click to open the first seed's run in Live."
