@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tcmviz.data.dataset import Dataset
-from tcmviz.data.sources import Arrays, Finite, Points, PublicData, Table
+from tcmviz.data.sources import Arrays, Finite, PlacedPoints, PublicData, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.support.cache import Cache
@@ -47,7 +47,7 @@ def open_table(
 
 
 def load(source: Finite, progress: Progress) -> Dataset:
-    if isinstance(source, Arrays | Points):
+    if isinstance(source, Arrays | PlacedPoints):
         return source.dataset
     return _loaded.get_or_make(source, lambda: _read(source, progress))
 

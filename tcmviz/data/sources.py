@@ -132,7 +132,7 @@ class DrawnPlane(_Source, frozen=True, tag="drawn-plane"):
         return _facts_of(self, "Drawn in the plane", "Your own classes, edited in the Theory tab.")
 
 
-class Points(_Source, frozen=True, tag="points"):
+class PlacedPoints(_Source, frozen=True, tag="points"):
     """A few examples placed by hand, in the order of their trials. Each is x, or x₁ and x₂, and a label."""
 
     points: tuple[tuple[int, ...], ...]
@@ -213,15 +213,15 @@ class Arrays(_Source, frozen=True, tag="arrays"):
 
 
 Known = Synthetic | DrawnLine | DrawnPlane
-Finite = PublicData | Table | Arrays | Points
-Editable = DrawnLine | DrawnPlane | Points
+Finite = PublicData | Table | Arrays | PlacedPoints
+Editable = DrawnLine | DrawnPlane | PlacedPoints
 Source = Known | Finite
 
 STARTING_DRAWINGS: dict[str, Source] = {
     "drawn-line": DrawnLine(((0.95, 0.9, 0.6, 0.15, 0.1, 0.45, 0.9), (0.05, 0.1, 0.4, 0.85, 0.9, 0.55, 0.1))),
     "drawn-plane": DrawnPlane(((0.3, 0.35, 0.12), (0.7, 0.35, 0.12), (0.5, 0.7, 0.16))),
-    "points-line": Points(((0, 0), (1, 0), (4, 0), (7, 1), (9, 1), (10, 1), (11, 1), (3, 0))),
-    "points-plane": Points(
+    "points-line": PlacedPoints(((0, 0), (1, 0), (4, 0), (7, 1), (9, 1), (10, 1), (11, 1), (3, 0))),
+    "points-plane": PlacedPoints(
         ((1, 4, 0), (1, 7, 0), (3, 7, 0), (5, 5, 0), (5, 1, 1), (7, 1, 1), (7, 4, 1), (3, 4, 0))
     ),
 }

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec.structs import asdict
 
 from tcmviz.data.loading import digest_of, open_table, require_unchanged
-from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, Points, Source, Synthetic, Table
+from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, PlacedPoints, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import (
@@ -152,8 +152,8 @@ def _as_names(value: Any) -> Any:
 
 
 def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
-    if isinstance(source, Points):
-        return Points(tuple(tuple(int(n) if n % 1 == 0 else n for n in row) for row in drawing))  # type: ignore[misc]
+    if isinstance(source, PlacedPoints):
+        return PlacedPoints(tuple(tuple(int(n) if n % 1 == 0 else n for n in row) for row in drawing))  # type: ignore[misc]
     if isinstance(source, DrawnLine):
         return DrawnLine(drawing)
     if isinstance(source, DrawnPlane) and all(len(row) == 3 for row in drawing):

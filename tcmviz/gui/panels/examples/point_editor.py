@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 
-from tcmviz.data.sources import MAX_POINT_LABELS, MAX_POINTS, Points
+from tcmviz.data.sources import MAX_POINT_LABELS, MAX_POINTS, PlacedPoints
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.examples.points import LINE_HEIGHTS, spots_of
 from tcmviz.gui.plotting.plot import Plot
@@ -28,7 +28,7 @@ class PointEditor(QObject):
         super().__init__(plot)
         self._plot, self._bridge, self._bench = plot, bridge, bridge.bench
         self._chosen, self._label = 0, 0
-        self._grabbed: tuple[Points, object] | None = None
+        self._grabbed: tuple[PlacedPoints, object] | None = None
         """The points as the drag found them, and its step of undo."""
         self._is_click = False
         plot.pressed.connect(self._grab)
@@ -37,27 +37,27 @@ class PointEditor(QObject):
         plot.installEventFilter(self)
 
     @property
-    def source(self) -> Points | None:
+    def source(self) -> PlacedPoints | None:
         source = self._bench.wanted.source
-        return source if isinstance(source, Points) else None
+        return source if isinstance(source, PlacedPoints) else None
 
     def _put(self, points: list[tuple[int, ...]], gesture: object = None) -> None:
         wanted, was_last = self._bench.wanted, self._bench.playback.trial >= self._bench.wanted.length
         if points and len(points) <= MAX_POINTS:
-            self._bench.change(wanted.but(source=Points(tuple(points)), length=len(points)), gesture)
+            self._bench.change(wanted.but(source=PlacedPoints(tuple(points)), length=len(points)), gesture)
             self._bench.seek(len(points) if was_last else self._bench.playback.trial)
         elif points:
             self._bench.tell(f"There is room for {MAX_POINTS} points: drag one out to delete it.")
 
-    def _replace(self, source: Points, *new: tuple[int, ...], gesture: object = None) -> None:
+    def _replace(self, source: PlacedPoints, *new: tuple[int, ...], gesture: object = None) -> None:
         self._put([*source.points[: self._chosen], *new, *source.points[self._chosen + 1 :]], gesture)
 
-    def _add(self, source: Points, place: tuple[int, ...], gesture: object = None) -> None:
+    def _add(self, source: PlacedPoints, place: tuple[int, ...], gesture: object = None) -> None:
         """Before the last point, which stays the new object."""
         self._chosen = len(source.points) - 1
         self._replace(source, (*place, self._label), source.points[-1], gesture=gesture)
 
-    def _place(self, source: Points, x: float, y: float) -> tuple[int, ...] | None:
+    def _place(self, source: PlacedPoints, x: float, y: float) -> tuple[int, ...] | None:
         """The nearest whole numbers, or None outside the board."""
         place = (round(x), round(y))[: len(source.points[0]) - 1]
         is_on_board = len(place) == 2 or LINE_HEIGHTS[0] <= y <= LINE_HEIGHTS[1]
@@ -88,7 +88,7 @@ class PointEditor(QObject):
             self._relabel(source, (source.points[self._chosen][-1] + 1) % len(source.dataset.label_names))
         self._grabbed = None
 
-    def _relabel(self, source: Points, label: int) -> None:
+    def _relabel(self, source: PlacedPoints, label: int) -> None:
         self._label = label
         self._replace(source, (*source.points[self._chosen][:-1], label))
 
@@ -104,7 +104,7 @@ class PointEditor(QObject):
         event.accept()
         return True
 
-    def _press(self, source: Points, key: Qt.Key) -> None:
+    def _press(self, source: PlacedPoints, key: Qt.Key) -> None:
         self._chosen = (self._chosen + (key == Qt.Key.Key_Space)) % len(source.points)
         *place, label = source.points[self._chosen]
         if key in _LABEL_KEYS:

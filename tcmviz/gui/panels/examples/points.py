@@ -3,7 +3,7 @@
 import numpy as np
 
 from tcmviz.analysis.placement import Grid
-from tcmviz.data.sources import MAX_POINT_LABELS, Points
+from tcmviz.data.sources import MAX_POINT_LABELS, PlacedPoints
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.plane import begin_plane
@@ -20,7 +20,7 @@ LINE_HEIGHTS = (-1.0, 1.6)
 _ALONG = np.linspace(0, 1, 21)
 
 
-def spots_of(source: Points) -> Floats:
+def spots_of(source: PlacedPoints) -> Floats:
     """Where each is drawn. Points in one place are set apart, so that all can be seen."""
     places = [point[:-1] for point in source.points]
     layers = np.array([places[:index].count(place) for index, place in enumerate(places)])
@@ -29,7 +29,7 @@ def spots_of(source: Points) -> Floats:
     return np.asarray(places + 0.3 * layers[:, None])
 
 
-def draw_points(plot: Plot, scene: Scene, source: Points, chosen: int | None) -> None:
+def draw_points(plot: Plot, scene: Scene, source: PlacedPoints, chosen: int | None) -> None:
     look, view, spots = theme.current(), scene.view, spots_of(source)
     size, known = _draw_board(plot, scene, source), set(scene.known.tolist())
     new = view.trial - 1 if scene.probe is None else None
@@ -67,7 +67,7 @@ def _draw_distances(plot: Plot, scene: Scene, spots: Floats) -> None:
         plot.label(root_text(distance), path[10, 0], path[10, 1], ink)
 
 
-def _draw_board(plot: Plot, scene: Scene, source: Points) -> float:
+def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
     """Each tile has the colour of the region at its centre. Returns the size for a point."""
     look, names, count = theme.current(), source.dataset.feature_names, source.farthest + 1
     across = (-0.5, count - 0.5)
