@@ -18,6 +18,7 @@ from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands
 from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
+from tcmviz.gui.lessons.authoring import add_authoring
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.plot_commands import add_plot_commands
 from tcmviz.gui.window import Window
@@ -40,6 +41,7 @@ def create_window(session: Session | None = None) -> Window:
     add_commands(window)
     add_plot_commands(window)
     LessonController(window)
+    add_authoring(window)
     add_files(window)
     add_export(window)
     Appearance(window)

@@ -1,25 +1,33 @@
 """Light or dark, ordinary or presentation mode, and a size of type that suits the window."""
 
 import math
+from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
 
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.window import Window
 
 # At a scale of 1, the layout is comfortable in the first size and just fits the second.
 _COMFORTABLE, _TIGHTEST = QSize(1280, 720), QSize(1120, 630)
+# A presentation fits a smaller size, since it folds the sidebar or the header away.
+_PRESENTING = QSize(1024, 576)
+_TYPE_STEP, _FEWEST_STEPS, _MOST_STEPS = 0.1, -3, 5
 _SETTLING_MILLISECONDS = 120
 
 
-def scale_for(size: QSize, presenting: bool) -> float:
+def scale_for(size: QSize, presenting: bool, steps: int = 0) -> float:
     """An ordinary window spends half of its spare room on larger type; a presentation spends it all."""
 
     def times(other: QSize) -> float:
         return min(size.width() / other.width(), size.height() / other.height())
 
-    wanted = times(_TIGHTEST) if presenting else min(times(_TIGHTEST), max((1 + times(_COMFORTABLE)) / 2, 1))
+    if presenting:
+        wanted = times(_PRESENTING) * (1 + _TYPE_STEP * steps)
+    else:
+        wanted = min(times(_TIGHTEST), max((1 + times(_COMFORTABLE)) / 2, 1))
     return max(math.floor(wanted * 16) / 16, 0.75)
 
 
@@ -34,6 +42,19 @@ class Appearance(QObject):
         )
         for action in (self.dark, self.presenting):
             action.setCheckable(True)
+        self._is_side_shown = self._is_in_lesson = False
+        self._tools = []
+        for text, name, act, keys in (
+            ("Sidebar", "Show or hide the sidebar", self._switch_side, ["C"]),
+            ("A−", "Smaller type", partial(self._scale_type, -1), ["Ctrl+-"]),
+            ("A+", "Larger type", partial(self._scale_type, 1), ["Ctrl++", "Ctrl+="]),
+        ):
+            action = window.command("View", f"{name}, when presenting", act, *keys)
+            button = flat_button(text, f"{name} ({keys[0]})", action.trigger, "quiet")
+            window.header.top.insertWidget(window.header.top.count() - 1, button)
+            button.hide()
+            self._tools.append((action, button))
+        window.bridge.settings_changed.connect(self._sync_side)
         window.command("View", "Dismiss, shrink, or stop presenting", self._back_out, "Esc")
         self.button = flat_button("Present", "Full screen, with large type (F5)", self.presenting.trigger)
         window.header.top.insertWidget(window.header.top.count() - 1, self.button)
@@ -45,11 +66,32 @@ class Appearance(QObject):
     def restyle(self) -> None:
         window, presenting = self._window, self.presenting.isChecked()
         self._resized.stop()
-        theme.apply(theme.current().dark, scale_for(window.size(), presenting), presenting)
+        theme.apply(theme.current().dark, scale_for(window.size(), presenting, self._steps()), presenting)
+        for action, button in self._tools:
+            action.setEnabled(presenting)
+            button.setVisible(presenting)
         self.dark.setChecked(theme.current().dark)
         window.menu_bar.setVisible(not presenting)
         self.button.setText("Leave" if presenting else "Present")
         window.bridge.refresh()
+
+    def _steps(self, more: int = 0) -> int:
+        return min(max(self._window.store.settings.presenting_type + more, _FEWEST_STEPS), _MOST_STEPS)
+
+    def _scale_type(self, more: int) -> None:
+        self._window.store.update(presenting_type=self._steps(more))
+        self.restyle()
+
+    def _switch_side(self) -> None:
+        self._is_side_shown = not self._is_side_shown
+        self._window.bridge.refresh()
+
+    def _sync_side(self) -> None:
+        """A presentation shows the sidebar for a lesson's words, or when asked."""
+        is_in_lesson = LessonController.of(self._window).player is not None
+        if is_in_lesson != self._is_in_lesson or not theme.current().presenting:
+            self._is_side_shown = self._is_in_lesson = is_in_lesson
+        self._window.side.setVisible(self._is_side_shown or not theme.current().presenting)
 
     def _switch_theme(self) -> None:
         theme.apply(self.dark.isChecked(), theme.current().scale, theme.current().presenting)

@@ -29,6 +29,8 @@ class Header(QWidget):
         super().__init__()
         self._bridge, self._bench = bridge, bridge.bench
         self._tab_on_show = self._bench.tab
+        self.is_bare = False
+        """Whether the tabs, pages and caption give their room to the picture."""
         self.tabs = {
             name: flat_button(name.capitalize(), f"{purpose} ({number})", partial(self._go, name), "tab")
             for number, (name, purpose) in enumerate(PURPOSES.items(), start=1)
@@ -89,14 +91,16 @@ class Header(QWidget):
         tab = tab_named(self._bench.tab)
         for name, button in self.tabs.items():
             button.setChecked(name == self._bench.tab)
+            button.setVisible(not self.is_bare)
         for index, button in enumerate(self.pages):
-            button.setVisible(index < len(tab.pages) > 1)
+            button.setVisible(index < len(tab.pages) > 1 and not self.is_bare)
             if index < len(tab.pages):
                 page = tab.pages[index]
                 button.setText(page.title)
                 button.setChecked(page is tab.page(self._bench.page))
                 describe(button, page.title, ", ".join(place.panel.title for place in page.places))
-        self.shrink.setVisible(bool(self._bench.enlarged))
+        self.shrink.setVisible(bool(self._bench.enlarged) and not self.is_bare)
+        self.caption.setVisible(not self.is_bare)
 
     def _describe_view(self) -> None:
         view = self._bridge.view

@@ -1,6 +1,7 @@
 """Stepping through a lesson. The user may wander off at any slide, and come back."""
 
 from tcmviz.formats.lessons.answers import read_number
+from tcmviz.formats.lessons.format import PLAYING_SPEEDS
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.document import Document
@@ -9,12 +10,40 @@ from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import Focus
 
 
+def show_slide(bench: Workbench, slide: Slide, own_work: Document | None = None) -> None:
+    bench.open(slide.session, Document(baseline=slide.session, before_lesson=own_work))
+    bench.enlarged, bench.focus = slide.panels, Focus(slide.probe, slide.candidate)
+    bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
+    bench.playback.concealed = slide.conceal
+    if slide.session.tab == "tuning":
+        bench.part(Tuning).reset()
+
+
+def slide_on_show(bench: Workbench) -> Slide:
+    """With no words."""
+    playback = bench.playback
+    focus = bench.focus if bench.page == "why" else Focus()
+    speed = playback.speed if playback.speed in PLAYING_SPEEDS else max(PLAYING_SPEEDS)
+    return Slide(
+        session=bench.session,
+        panels=bench.enlarged,
+        conceal=playback.concealed,
+        probe=focus.probe,
+        candidate=focus.candidate,
+        play=speed if playback.playing else None,
+    )
+
+
+def _picture(slide: Slide) -> object:
+    return slide.session, slide.panels, slide.conceal, slide.probe, slide.candidate, slide.play
+
+
 class LessonPlayer:
-    def __init__(self, bench: Workbench, lesson: Lesson, own_work: Document) -> None:
+    def __init__(self, bench: Workbench, lesson: Lesson, own_work: Document, step: int = 1) -> None:
         self._bench, self.lesson, self._own_work = bench, lesson, own_work
         self.guesses: dict[int, int | str] = {}
         """By step, the choice that the class made, or the number that it typed."""
-        self.go_to(0)
+        self.go_to(lesson.indices_of(step)[0])
 
     @property
     def slide(self) -> Slide:
@@ -26,14 +55,17 @@ class LessonPlayer:
 
     def go_to(self, index: int) -> None:
         self.index = min(max(index, 0), len(self.lesson.slides) - 1)
-        bench, slide = self._bench, self.slide
-        bench.open(slide.session, Document(baseline=slide.session, before_lesson=self._own_work))
-        bench.enlarged, bench.focus = slide.panels, Focus(slide.probe, slide.candidate)
-        bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
-        bench.playback.concealed = slide.conceal
-        if slide.session.tab == "tuning":
-            bench.part(Tuning).reset()
-        self._study = bench.part(Tuning).form
+        show_slide(self._bench, self.slide, self._own_work)
+        self._study = self._bench.part(Tuning).form
+
+    def revise(self, lesson: Lesson) -> None:
+        """Stay at the same step. If only its words have changed, the window is left as the user has it."""
+        before = self.slide
+        is_reveal = self.index > self.lesson.indices_of(before.step)[0]
+        self.lesson, self.guesses = lesson, {}
+        self.index = lesson.indices_of(before.step)[-1 if is_reveal else 0]
+        if _picture(self.slide) != _picture(before):
+            self.go_to(self.index)
 
     def turn(self, slides: int) -> None:
         if 0 <= self.index + slides < len(self.lesson.slides):

@@ -28,6 +28,8 @@ class Settings(msgspec.Struct, frozen=True):
     geometry: str = ""
     """The window's place and size, as Qt encodes them, in base 64."""
     dark: bool = False
+    presenting_type: int = 0
+    """Steps larger or smaller than the usual type of a presentation."""
     last_session: str = AUTOSAVED
     """The saved experiment, in the settings folder, that was last on screen."""
     closed_cleanly: bool = True

@@ -13,6 +13,11 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     press(window, "F5")
     assert window.isFullScreen()
     assert theme.current().presenting
+    assert window.panel_area.width() == window.width()
+    usual = theme.current().scale
+    press(window, "Ctrl++")
+    assert theme.current().scale > usual and SettingsStore().settings.presenting_type == 1
+    press(window, "C")
     assert window.sidebar.control("delta").isVisible()
     assert not window.sidebar.control("seed").isVisible()
     press(window, "E")

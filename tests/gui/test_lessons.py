@@ -1,8 +1,10 @@
 import pytest
 
 from tcmviz.formats.lessons.reading import built_in_lessons
+from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.files.autosave import Autosave, ready_session
 from tcmviz.gui.files.controller import FileController
+from tcmviz.gui.lessons.authoring import StepDialog
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.settling import settle
 from tcmviz.workbench.tuning import Tuning
@@ -55,6 +57,50 @@ def test_a_number_is_asked_for_and_why_keeps_the_secret(open_window, tmp_path):
     assert (card.outcome.text(), window.bench.notice) == ("✓ Yes: 3/8", None)
     assert window.panel_area.panel("why-p-values").candidate.isVisible()
     assert window.bench.focus.candidate == 1
+
+
+def test_a_lesson_is_written_from_the_window_and_follows_its_file(open_window, tmp_path):
+    window, path = open_window(data="wave", n=60), tmp_path / "Late labels.toml"
+    bench, sessions = window.bench, []
+    for lag in ("0", "7"):
+        type_into(window, window.sidebar.control("lag").box, lag)
+        choose(window, "Add this view as a step…")
+        dialog = window.findChild(StepDialog)
+        dialog.path = path
+        click(window, dialog.add)
+        assert "some words" in dialog.complaint.text()
+        dialog.words.setPlainText(f"A lag of *{lag}*")
+        click(window, dialog.add)
+        sessions.append(bench.session)
+    click(window, window.notice_bar.remedy)
+    lessons = LessonController.of(window)
+    assert [slide.session for slide in lessons.player.lesson.slides] == sessions
+    assert (lessons.card.title.text(), lessons.player.index) == ("Late labels", 1)
+
+    def edit(old, new):
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+        lessons.watcher.timeout.emit()
+        settle(window.bridge)
+
+    bench.seek(5)
+    edit("A lag", "A delay")
+    assert "A delay of <em>7" in lessons.card.text.text() and bench.trial == 5
+    edit("lag = 7", "lag = = 12")
+    assert "cannot be opened" in bench.notice.text and lessons.player.index == 1
+    edit("= =", "=")
+    assert (bench.wanted.teacher.lag.trials, bench.notice) == (12, None)
+
+
+def test_a_presented_lesson_has_large_words_and_leaves_the_room_to_the_picture(open_window):
+    window = open_window(n=50)
+    card = start(window, built_in_lessons()[0]).card
+    usual, area = card.text.font().pixelSize(), window.panel_area.size()
+    window.findChild(Appearance).presenting.setChecked(True)
+    window.findChild(Appearance).restyle()
+    settle(window.bridge)
+    assert card.text.font().pixelSize() > usual
+    assert window.panel_area.width() > area.width() and window.panel_area.height() > area.height()
+    assert not layout_problems(window) and window.sidebar.scroller.verticalScrollBar().maximum() == 0
 
 
 def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window, tmp_path):

@@ -1,6 +1,6 @@
 """The lesson file, as docs/teaching.md describes it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -9,9 +9,12 @@ from tcmviz.formats.session import MAX_PINS, ControlName, TabName
 
 FORMAT = 2
 MAX_STEPS = 200
+MAX_CHARACTERS = 2_000
 
-Words = Annotated[str, Meta(min_length=1, max_length=2_000)]
+Words = Annotated[str, Meta(min_length=1, max_length=MAX_CHARACTERS)]
 Title = Annotated[str, Meta(min_length=1, max_length=120)]
+Speed = Literal[1, 3, 10, 30, 100, 300, 1_000]
+PLAYING_SPEEDS: tuple[int, ...] = get_args(Speed)
 SliderName = Literal["delta", "lag", "laziness", "k", "trial"]
 
 
@@ -32,7 +35,7 @@ class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     conceal: bool = False
     probe: Annotated[tuple[float, ...], Meta(min_length=1, max_length=2)] | None = None
     candidate: Annotated[int, Meta(ge=1)] | None = None
-    play: Literal[1, 3, 10, 30, 100, 300, 1_000] | None = None
+    play: Speed | None = None
     slider: SliderName | Literal["none"] | None = None
 
 

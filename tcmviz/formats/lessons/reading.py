@@ -24,7 +24,7 @@ from tcmviz.support.resources import asset
 from tcmviz.text.wording import counted
 
 LESSON_SUFFIX = ".toml"
-_LARGEST_FILE = 2**20
+LARGEST_FILE = 2**20
 _MOONS_SPREAD_IN_FORMAT_1 = 0.1
 _LARGEST_PROBE = 1e150
 
@@ -72,6 +72,11 @@ class Lesson:
     uses_stand_in: bool
     format: int
 
+    def indices_of(self, step: int) -> list[int]:
+        """Of a step's one or two slides, or of the last step's if there is no such step."""
+        step = min(step, self.slides[-1].step)
+        return [index for index, slide in enumerate(self.slides) if slide.step == step]
+
     def html(self, words: str) -> str:
         """A slide's text or question. Format 1 has no markup."""
         return from_plain(words) if self.format == 1 else from_markdown(words)
@@ -83,7 +88,7 @@ def built_in_lessons() -> list[Path]:
 
 def read_lesson_file(path: Path) -> LessonFile:
     try:
-        if path.stat().st_size > _LARGEST_FILE:
+        if path.stat().st_size > LARGEST_FILE:
             raise Refusal("it is over 1 MB")
         contents = tomllib.loads(path.read_text("utf-8-sig"))
         if isinstance(version := contents.get("format"), int) and version > FORMAT:
@@ -97,7 +102,7 @@ def read_lesson_file(path: Path) -> LessonFile:
 def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
     """Without `usps_wanted`, a lesson that names a stand-in uses it in place of USPS."""
     file = read_lesson_file(path)
-    builder = _Builder(path, file.format, None if usps_wanted else file.stand_in, progress)
+    builder = SlideBuilder(path, file.format, None if usps_wanted else file.stand_in, progress)
     slides = [Slide()]
     for number, step in enumerate(file.steps, start=1):
         try:
@@ -108,7 +113,7 @@ def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
 
 
 @dataclass(frozen=True)
-class _Builder:
+class SlideBuilder:
     path: Path
     format: int
     stand_in: str | None
@@ -128,11 +133,11 @@ class _Builder:
 
     def _slide(self, setting: StepView, before: Slide) -> Slide:
         earlier = before.session
-        experiment = self._experiment(setting.experiment or {}, earlier.experiment)
+        experiment = self.experiment(setting.experiment or {}, earlier.experiment)
         pins = (
             earlier.pins
             if setting.pins is None
-            else tuple(self._experiment(pin, experiment) for pin in setting.pins)
+            else tuple(self.experiment(pin, experiment) for pin in setting.pins)
         )
         trial = (
             experiment.length
@@ -169,7 +174,7 @@ class _Builder:
             before.step,
         )
 
-    def _experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
+    def experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
         """Naming the data starts afresh; otherwise the options are laid over the experiment before."""
         options = checked_options(keys)
         if "data" in options:

@@ -137,6 +137,6 @@ def promise_note(bridge: Bridge) -> Control:
 ideal_switch = partial(
     display_switch,
     "ideal_behind",
-    "Compare with the ideal teacher",
+    "Compare with ideal teacher",
     "Lay the ideal teacher's curves, on the same examples and random numbers, behind the present ones.",
 )

@@ -1,7 +1,7 @@
 """Play, pause, step, scrub and speed."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton
 
 from tcmviz.gui import theme
@@ -22,6 +22,7 @@ _ICONS: dict[str, tuple[tuple[str, float, float], ...]] = {
     "forward": (("bar", 6, 6), ("triangle", 15, 35)),
     "end": (("triangle", 2, 17), ("triangle", 16, 31), ("bar", 31, 5)),
 }
+_ROOM_FOR_SPEED = 760
 _SPEEDS: list[Entry] = [
     (f"{counted(speed, 'trial')} a second" if speed > 0 else f"All in {-speed} seconds", speed, "")
     for speed in SPEEDS
@@ -91,6 +92,7 @@ class Transport(QFrame):
     def _sync(self) -> None:
         look, playing = theme.current(), self._bench.playback.playing
         self.speed.sync()
+        self.speed.setVisible(not look.presenting or self.width() > look.px(_ROOM_FOR_SPEED))
         self.speed.setFixedWidth(look.px(188))
         self.position.setFixedWidth(look.px(86 + 16.5 * len(f"{self._bench.wanted.length:,}")))
         if (look, playing) != self._painted:
@@ -99,6 +101,9 @@ class Transport(QFrame):
                 shape = "pause" if name == "play" and playing else name
                 button.setIcon(_icon(shape, look.paper if name == "play" else look.ink))
                 button.setIconSize(QSize(look.px(15), look.px(15)))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._sync()
 
     def _follow(self) -> None:
         bench, shown = self._bench, self._bench.runner.shown

@@ -31,6 +31,18 @@ def ask_to_save(parent: QWidget, suggestion: Path, then: Callable[[Path], object
     picker.open()
 
 
+def ask_to_extend(
+    parent: QWidget, title: str, suggestion: Path, kinds: str, then: Callable[[Path], object]
+) -> None:
+    """A file that is added to is not replaced, so it needs no warning."""
+    picker = _picker(parent, title, suggestion.parent, [f"{kinds} (*{suggestion.suffix})"], then)
+    picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    picker.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    picker.setDefaultSuffix(suggestion.suffix)
+    picker.selectFile(suggestion.name)
+    picker.open()
+
+
 def _picker(
     parent: QWidget, title: str, folder: Path, filters: list[str], then: Callable[[Path], object]
 ) -> QFileDialog:

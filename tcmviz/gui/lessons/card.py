@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QLabel, QLineEdit, QPushButton, QVBoxLayout
 
 from tcmviz.gui import theme
@@ -12,6 +12,7 @@ from tcmviz.gui.text import Text, describe
 from tcmviz.workbench.lesson_player import LessonPlayer
 
 _MOST_CHOICES = 6
+_USUAL_TYPE, _PRESENTING_TYPE, _SMALLEST_TYPE = 15, 18, 12
 _STYLE = (
     "<style>p, ul, ol {{ margin: 0 0 {gap}px 0 }} li {{ margin-bottom: 2px }}"
     "ul, ol {{ -qt-list-indent: 0; margin-left: {indent}px }}</style>"
@@ -42,8 +43,8 @@ class LessonCard(QFrame):
         self.number.returnPressed.connect(lambda: guess(self.number.text()))
         self.download = flat_button("Download USPS and use it", "About 2 MB, once", download, "link")
         self.close_button = flat_button("✕", "Leave the lesson", close, "quiet")
-        top, column = QHBoxLayout(), QVBoxLayout(self)
-        column.setContentsMargins(11, 8, 9, 10)
+        top = QHBoxLayout()
+        self._column = column = QVBoxLayout(self)
         column.setSpacing(6)
         top.addWidget(self.title, 1)
         top.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
@@ -59,25 +60,48 @@ class LessonCard(QFrame):
             column.addWidget(button)
             self.choices.append((button, words))
 
-    def present(self, player: LessonPlayer) -> None:
-        slide, look = player.slide, theme.current()
+    def present(self, player: LessonPlayer, column: QVBoxLayout, room: QSize) -> None:
+        """In the largest type at which the `column` that holds the card fits its `room`."""
+        look = theme.current()
+        self._frame(look.presenting)
+        self._offer(player, room.width() - look.px(26) - 40)
+        for pixels in range(
+            look.px(_PRESENTING_TYPE if look.presenting else _USUAL_TYPE), look.px(_SMALLEST_TYPE) - 1, -1
+        ):
+            self._say(player, pixels)
+            self._column.invalidate()
+            self.updateGeometry()
+            if column.totalHeightForWidth(room.width()) <= room.height():
+                break
+
+    def _frame(self, presenting: bool) -> None:
+        """A presentation gives the frame's room to the words."""
+        self.setStyleSheet("#lesson { background: none; border: none; }" if presenting else "")
+        self._column.setContentsMargins(*((0, 2, 0, 0) if presenting else (11, 8, 9, 10)))
+
+    def _say(self, player: LessonPlayer, pixels: int) -> None:
+        slide = player.slide
         self.title.setText(player.lesson.title)
         self.download.setVisible(player.lesson.uses_stand_in and player.index == 0)
-        self.number.setVisible(bool(slide.question and slide.number))
-        style = _STYLE.format(gap=look.px(9), indent=look.px(22))
+        style = _STYLE.format(gap=round(0.6 * pixels), indent=round(1.5 * pixels))
         for label, text in (
             (self.outcome, _outcome(player)),
             (self.text, style + player.lesson.html(slide.text)),
             (self.question, slide.question and style + player.lesson.html(slide.question)),
         ):
             label.setText(text or "")
+            label.setStyleSheet(f"QLabel#{label.objectName()} {{ font-size: {pixels}px; }}")
             label.setVisible(bool(text))
+
+    def _offer(self, player: LessonPlayer, width: int) -> None:
+        slide, look = player.slide, theme.current()
+        self.number.setVisible(bool(slide.question and slide.number))
         offered = slide.choices if slide.question else ()
         for index, (button, words) in enumerate(self.choices):
             button.setVisible(index < len(offered))
             if index < len(offered):
                 words.say(offered[index])
-                words.set_lines(1 + words.natural_width() // look.px(270))
+                words.set_lines(1 + words.natural_width() // max(width, 1))
                 button.setFixedHeight(words.sizeHint().height() + look.px(9))
                 describe(button, offered[index], "Predict this, and see what happens")
 
@@ -100,7 +124,7 @@ class LessonNavigation(QFrame):
         self.next = push_button("Next", "The next slide (Page Down)", partial(turn, 1), primary=True)
         self.place = Text(size=theme.SMALL, tone="muted", align=Qt.AlignmentFlag.AlignCenter)
         self.come_back = flat_button(
-            "↩ Back to this step", "Put the window back as the words describe it", come_back, "link"
+            "Back to this step", "Put the window back as the words describe it", come_back, "link"
         )
         self.all_controls = flat_button(
             "", "Show or hide the controls that this step does not need", refresh, "quiet"
@@ -119,8 +143,9 @@ class LessonNavigation(QFrame):
         column.addLayout(lower)
 
     def present(self, player: LessonPlayer, has_sequel: bool) -> None:
-        slide = player.slide
-        self.place.say(f"Step {slide.step} of {player.lesson.slides[-1].step}")
+        slide, steps, is_narrow = player.slide, player.lesson.slides[-1].step, theme.current().presenting
+        self.place.say(f"{slide.step} / {steps}" if is_narrow else f"Step {slide.step} of {steps}")
+        self.come_back.setText("↩ This step" if is_narrow else "↩ Back to this step")
         self.back.setEnabled(player.index > 0)
         ending = "Next lesson" if has_sequel else "Finish"
         self.next.setText(ending if player.at_end else "Reveal" if slide.question else "Next")

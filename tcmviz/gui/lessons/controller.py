@@ -1,11 +1,12 @@
 """The Lessons menu, and the lesson in progress."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.reading import (
@@ -15,16 +16,18 @@ from tcmviz.formats.lessons.reading import (
     load_lesson,
     read_lesson_file,
 )
+from tcmviz.gui import theme
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
-from tcmviz.gui.tabs.catalogue import panel_keys, tab_named
+from tcmviz.gui.lessons.places import require_known_places
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.document import Snapshot
 from tcmviz.workbench.lesson_player import LessonPlayer
 
-_EXTRA_WIDTH = 44
+_EXTRA_WIDTH, _PRESENTING_WIDTH = 44, 236
+_WATCHING_MILLISECONDS = 400
 
 
 class LessonController(QObject):
@@ -35,12 +38,20 @@ class LessonController(QObject):
         self._window, self._bench = window, window.bench
         self._usual_width = window.side_width
         self._worker = self._bench.worker("lesson")
-        self._awaited: object = None
+        self._awaited: Callable[[Lesson], None] | None = None
+        """What to do with the lesson that is being read."""
+        self._stamps: dict[Path, object] = {}
+        """How each file stood when it was last read."""
+        self._presented: object = None
+        # Editors save by replacing the file, which a QFileSystemWatcher would lose.
+        self.watcher = QTimer(self, interval=_WATCHING_MILLISECONDS)
+        self.watcher.timeout.connect(self._reload_if_changed)
         self.player: LessonPlayer | None = None
         self.card = LessonCard(self._guess, self.leave, self._download)
         self.navigation = LessonNavigation(self.turn, partial(self.turn, 0), window.bridge.refresh)
         window.sidebar.column.insertWidget(0, self.card)
         window.side_column.addWidget(self.navigation)
+        self._first_command = window.command("Lessons", "Open a lesson file…", self._browse)
         window.menus["Lessons"].aboutToShow.connect(self._fill_menu)
         window.command("Play", "Next slide, or next trial", partial(self.turn, 1), "PgDown")
         window.command("Play", "Slide before, or trial before", partial(self.turn, -1), "PgUp")
@@ -65,19 +76,38 @@ class LessonController(QObject):
 
     def _fill_menu(self) -> None:
         """When first opened, so that the launch does not read every lesson."""
-        window = self._window
-        if window.menus["Lessons"].isEmpty():
+        menu = self._window.menus["Lessons"]
+        if menu.actions()[0] is self._first_command:
             for number, path in enumerate(built_in_lessons(), start=1):
-                window.command(
-                    "Lessons", literal(f"{number}. {read_lesson_file(path).title}"), partial(self.open, path)
+                title = literal(f"{number}. {read_lesson_file(path).title}")
+                menu.insertAction(
+                    self._first_command, self._window.command(menu, title, partial(self.open, path))
                 )
-            window.menus["Lessons"].addSeparator()
-            window.command("Lessons", "Open a lesson file…", self._browse)
+            menu.insertSeparator(self._first_command)
 
     def _browse(self) -> None:
         ask_to_open(self._window, "Open a lesson", Path(), [f"Lessons (*{LESSON_SUFFIX})"], self.open)
 
-    def open(self, path: Path, *, download: bool = False) -> None:
+    def open(self, path: Path, *, download: bool = False, step: int = 1) -> None:
+        self._read(path, partial(self._begin, step), download)
+
+    def _begin(self, step: int, lesson: Lesson) -> None:
+        self.player = LessonPlayer(self._bench, lesson, self.own_work.document, step)
+        self._bench.notice = None
+        self.watcher.start()
+
+    def _reload_if_changed(self) -> None:
+        if self.player and not self._worker.busy:
+            path = self.player.lesson.path
+            if _stamp(path) not in (None, self._stamps[path]):
+                self._read(path, self._revise)
+
+    def _revise(self, lesson: Lesson) -> None:
+        if self.player:
+            self.player.revise(lesson)
+            self._bench.dismiss_refusal()
+
+    def _read(self, path: Path, then: Callable[[Lesson], None], download: bool = False) -> None:
         """In the background, since a lesson may read a table or fetch USPS."""
 
         def job(progress: Progress) -> Iterator[Lesson]:
@@ -87,7 +117,7 @@ class LessonController(QObject):
                 usps.load(progress)
             yield load_lesson(path, progress, usps_wanted=usps.is_at_hand())
 
-        self._awaited = object()
+        self._awaited, self._stamps[path] = partial(then), _stamp(path)  # A new key for each request.
         self._worker.request(self._awaited, job)
 
     def _download(self) -> None:
@@ -96,18 +126,28 @@ class LessonController(QObject):
             self.open(self.player.lesson.path, download=True)
 
     def _follow(self) -> None:
-        if lesson := self._worker.value_for(self._awaited):
+        if (then := self._awaited) and (lesson := self._worker.value_for(then)):
             self._awaited = None
             try:
-                _require_known_places(lesson)
-                self.player = LessonPlayer(self._bench, lesson, self.own_work.document)
-                self._bench.notice = None
+                require_known_places(lesson)
+                then(lesson)
                 self._turned()
             except Refusal as refusal:
                 self._bench.fail(refusal)
         if self.player:
             self.navigation.come_back.setVisible(self.player.wandered)
+            self._present(self.player)
         self._window.panel_area.veil(self.player is not None and self.player.waiting)
+
+    def _present(self, player: LessonPlayer) -> None:
+        """Fitting the words takes a few layouts, so it waits until they or their room have changed."""
+        sidebar = self._window.sidebar
+        room = sidebar.scroller.maximumViewportSize()
+        others = [section.isHidden() or section.sizeHint() for section in sidebar.sections.values()]
+        inputs = (player.lesson, player.index, player.guesses.copy(), theme.current(), room, others)
+        if inputs != self._presented:
+            self._presented = inputs
+            self.card.present(player, sidebar.column, room)
 
     def _sequel(self) -> Path | None:
         series = built_in_lessons()
@@ -141,6 +181,7 @@ class LessonController(QObject):
 
     def leave(self) -> None:
         player, self.player, self._awaited = self.player, None, None
+        self.watcher.stop()
         if player:
             self._bench.enlarged, self._bench.playback.concealed = (), False
             self._window.bridge.refresh()
@@ -151,27 +192,18 @@ class LessonController(QObject):
         self.card.setVisible(player is not None)
         self.navigation.setVisible(player is not None)
         only = player.slide.controls if player and not self.navigation.all_controls.isChecked() else None
-        width = self._usual_width + (_EXTRA_WIDTH if player else 0)
-        if (only, width) != (window.sidebar.only, window.side_width):
-            window.sidebar.only, window.side_width = only, width
+        is_bare = only is not None and theme.current().presenting
+        width = _PRESENTING_WIDTH if is_bare else self._usual_width + (_EXTRA_WIDTH if player else 0)
+        if (only, width, is_bare) != (window.sidebar.only, window.side_width, window.header.is_bare):
+            window.sidebar.only, window.side_width, window.header.is_bare = only, width, is_bare
             window.bridge.refresh()
         if player:
-            self.card.present(player)
             self.navigation.present(player, self._sequel() is not None)
 
 
-def _require_known_places(lesson: Lesson) -> None:
-    for slide in lesson.slides:
-        tab, where = tab_named(slide.session.tab), f"Step {slide.step} of {lesson.path.name}"
-        pages = [page.key for page in tab.pages]
-        if slide.session.page not in ("", *pages):
-            raise Refusal(
-                f"{where}: its tab has no page {slide.session.page!r}; choose from {', '.join(pages)}."
-            )
-        panels = [place.panel.key for place in tab.page(slide.session.page).places]
-        if unknown := [key for key in slide.panels if key not in panels]:
-            raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")
-        for key in (each.partition("/")[0] for each in slide.session.display.plots):
-            # A display carries over to other pages. Looking at a tab imports it, so this page comes first.
-            if key not in panels and key not in (known := panel_keys()):
-                raise Refusal(f"{where}: no panel is named {key!r}; choose from {', '.join(known)}.")
+def _stamp(path: Path) -> object:
+    """None while the file is away."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None

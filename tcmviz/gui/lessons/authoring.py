@@ -1,0 +1,111 @@
+"""Writing a lesson from the window, a view at a time."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout
+
+from tcmviz.errors import Refusal
+from tcmviz.formats.lessons.format import MAX_CHARACTERS
+from tcmviz.formats.lessons.reading import LESSON_SUFFIX, built_in_lessons
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import push_button
+from tcmviz.gui.files.background import BackgroundTask
+from tcmviz.gui.files.pickers import ask_to_extend
+from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.text import Text, describe
+from tcmviz.gui.window import Window
+from tcmviz.workbench.lesson_player import slide_on_show
+from tcmviz.workbench.notices import Remedy
+
+
+def add_authoring(window: Window) -> None:
+    def ask() -> None:
+        (window.findChild(StepDialog) or StepDialog(window)).ask()
+
+    window.command("Lessons", "Add this view as a step…", ask, "Ctrl+L")
+
+
+class StepDialog(QDialog):
+    """It is kept, with its file and any words that were not added."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._bench, self._lessons = window.bench, LessonController.of(window)
+        self._task = BackgroundTask(window.bridge, "add-step", self)
+        self.path: Path | None = None
+        self.setWindowTitle("Add this view as a step")
+        self.setMinimumWidth(theme.current().px(520))
+        self.words = QPlainTextEdit(tabChangesFocus=True)
+        self.words.setPlaceholderText("What should the class see here? *Italic*, **bold** and lists work.")
+        describe(self.words, "Words", "What the step says. A blank line starts a paragraph")
+        self.conceal = QCheckBox("Hide this trial's p-values, region and label")
+        describe(self.conceal, "Conceal", "So that the class can predict them")
+        self.destination = Text(tone="muted")
+        self.complaint = Text(size=theme.SMALL, tone="error", lines=3)
+        self.choose = push_button("Change…", "A lesson to add to, or a name for a new one", self._choose)
+        self.add = push_button(
+            "Add", "Write the step at the lesson's end (Ctrl+Enter)", self._add, primary=True
+        )
+        self.add.setShortcut("Ctrl+Return")
+        self.add.setDefault(True)
+        column, buttons = QVBoxLayout(self), QHBoxLayout()
+        for widget in (self.words, self.conceal, self.complaint):
+            column.addWidget(widget)
+        buttons.addWidget(self.destination, 1)
+        for button in (self.choose, push_button("Cancel", "Add nothing", self.reject), self.add):
+            buttons.addWidget(button)
+        column.addLayout(buttons)
+
+    def ask(self) -> None:
+        self._slide, player = slide_on_show(self._bench), self._lessons.player
+        self._bench.playback.playing = False
+        if player and player.lesson.path not in built_in_lessons():
+            self.path = player.lesson.path
+        self.conceal.setChecked(self._slide.conceal)
+        self._aim_at(self.path)
+        self.words.setFocus(Qt.FocusReason.OtherFocusReason)
+        self.open()
+
+    def _aim_at(self, path: Path | None) -> None:
+        self.path = path
+        self.destination.say(f"Adds to {path.name}" if path else "Next you will choose the lesson's file.")
+        self.choose.setVisible(path is not None)
+        self.add.setEnabled(True)
+        self.complaint.say("")
+
+    def _choose(self, *, then_add: bool = False) -> None:
+        def chosen(path: Path) -> None:
+            self._aim_at(path)
+            if then_add:
+                self._add()
+
+        suggestion = self.path or Path(f"My lesson{LESSON_SUFFIX}")
+        ask_to_extend(self, "A lesson to add to, or a new one", suggestion, "Lessons", chosen)
+
+    def _add(self) -> None:
+        from tcmviz.formats.lessons.writing import add_step  # The launch need not load a TOML writer.
+
+        text = self.words.toPlainText().strip()
+        if not 0 < len(text) <= MAX_CHARACTERS:
+            self.complaint.say(f"Give the step some words, up to {MAX_CHARACTERS:,} characters.")
+        elif self.path is None:
+            self._choose(then_add=True)
+        else:
+            self.add.setEnabled(False)
+            slide = replace(self._slide, text=text, conceal=self.conceal.isChecked())
+            self._task.start(partial(add_step, self.path, slide), partial(self._added, self.path))
+
+    def _added(self, path: Path, step: int | Exception) -> None:
+        self.add.setEnabled(True)
+        if isinstance(step, Refusal):
+            self.complaint.say(str(step))
+        elif isinstance(step, Exception):
+            self._bench.fail(step)
+        else:
+            self.words.clear()
+            self.accept()
+            show = Remedy("Show it", partial(self._lessons.open, path, step=step))
+            self._bench.tell(f"Added step {step} to {path.name}.", show)
