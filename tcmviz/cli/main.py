@@ -15,6 +15,7 @@ _COMMANDS = {
     "run": "run an experiment and print its figures",
     "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
+    "handout": "save a lesson as one web page",
 }
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
@@ -46,7 +47,8 @@ def _execute(words: list[str]) -> None:
     parser = _parser(name)
     parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")
     command.add_arguments(parser)
-    add_experiment_arguments(parser, getattr(command, "REPEATABLE", ()))
+    if getattr(command, "TAKES_AN_EXPERIMENT", True):
+        add_experiment_arguments(parser, getattr(command, "REPEATABLE", ()))
     try:
         command.execute(parser.parse_args(words))
     finally:

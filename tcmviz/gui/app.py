@@ -20,6 +20,7 @@ from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
 from tcmviz.gui.lessons.authoring import add_authoring
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.lessons.handout import add_handouts
 from tcmviz.gui.plot_commands import add_plot_commands
 from tcmviz.gui.window import Window
 from tcmviz.workbench import warming
@@ -42,6 +43,7 @@ def create_window(session: Session | None = None) -> Window:
     add_plot_commands(window)
     LessonController(window)
     add_authoring(window)
+    add_handouts(window)
     add_files(window)
     add_export(window)
     Appearance(window)

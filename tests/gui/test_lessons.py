@@ -20,7 +20,7 @@ def start(window, path):
 def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     window = open_window()
     window.menus["Lessons"].aboutToShow.emit()
-    choose(window, "1. What a region is")
+    choose(window, "2. What a region is")
     lessons = window.findChild(LessonController)
     assert not window.sidebar.control("delta").isVisible()
     click(window, lessons.navigation.next)
@@ -29,8 +29,8 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     assert (window.bench.significance, lessons.navigation.come_back.isVisible()) == (0.05, False)
     press(window, "PgDown")
     assert lessons.navigation.next.text() == "Reveal"
-    click(window, lessons.card.choices[0][0])
-    assert lessons.card.outcome.text() == "✕ Not so. The answer: Several labels"
+    click(window, lessons.card.choices[1][0])
+    assert lessons.card.outcome.text() == "✕ Not so. The answer: Both labels"
     press(window, "PgUp")
     assert lessons.card.question.isVisible()
     click(window, lessons.navigation.all_controls)
@@ -129,7 +129,7 @@ def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):
 
 def test_the_ideal_teacher_knows_more_than_a_very_lazy_one(open_window):
     window = open_window(n=50)
-    start(window, built_in_lessons()[7])
+    start(window, built_in_lessons()[8])
     plot = window.panel_area.panel("labels-known").plot
     ideal = mark(plot, "ideal teacher")
     assert (ideal.x[-1] - 1, ideal.y[-1]) == (plot.y_axis.high, plot.y_axis.high)
@@ -147,7 +147,7 @@ def test_a_slide_about_tuning_shows_its_own_study(open_window):
     window = open_window(n=50)
     tuning = window.bench.part(Tuning)
     tuning.growing, tuning.seeds = True, 3
-    lessons = start(window, built_in_lessons()[4])
+    lessons = start(window, built_in_lessons()[5])
     while window.bench.tab != "tuning":
         press(window, "PgDown")
     assert (tuning.reading.best.name, tuning.seeds) == ("K = 30", 20)

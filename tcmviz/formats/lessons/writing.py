@@ -26,7 +26,7 @@ def add_step(path: Path, slide: Slide, progress: Progress) -> int:
     """Returns the step's number. A new file takes its title from its name."""
     if path.is_file() and path.stat().st_size:
         before = load_lesson(path, progress, usps_wanted=True).slides[-1].session
-        document = tomlkit.parse(path.read_text("utf-8-sig").rstrip() + "\n")
+        document = tomlkit.parse(path.read_text("utf-8-sig").rstrip() + "\n\n")
     else:
         before, document = None, tomlkit.document()
         document.update(format=FORMAT, title=path.stem[:120], steps=tomlkit.aot())

@@ -16,6 +16,7 @@ _KINDS = {
     ".svg": "SVG drawing",
     ".csv": "CSV table",
     ".gif": "Animated GIF",
+    ".html": "Web page",
 }
 
 

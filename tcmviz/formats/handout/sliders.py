@@ -1,0 +1,112 @@
+"""The values at which a slide is drawn, so that a slider on the page can step through them."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from msgspec import structs
+
+from tcmviz.errors import Refusal
+from tcmviz.formats.lessons.reading import Slide
+from tcmviz.options.building import build_experiment
+from tcmviz.options.recovering import nameable_options
+from tcmviz.text.wording import level
+
+_LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+_SHARES_OF_A_RUN = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 1)
+_TRIALS_IN_A_ROW, _FASTEST_READABLE = 8, 3
+
+# By slider, the options that it can set, each with its title and values. The very first is the default.
+_OPTIONS: dict[str, dict[str, tuple[str, tuple[Any, ...]]]] = {
+    "lag": {
+        "lag": ("Lag, in trials", (0, 3, 10, 30, 100, 300, 1_000)),
+        "lag_growth": ("Lag, as a multiple of n", (0.0, 0.1, 0.25, 0.5, 1.0, 2.0)),
+        "lag_random": ("Random lag, up to", (0, 3, 10, 30, 100, 300, 1_000)),
+    },
+    "laziness": {
+        "every": ("One label in", (1, 2, 5, 10, 20, 50)),
+        "probability": ("Chance of a label", (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)),
+        "stop_after": ("Labels stop after", (10, 30, 100, 300, 1_000)),
+        "sparse": ("Labels only at", ("k^2", "k^3", "exp(sqrt(k)/ln(k))", "exp(sqrt(k))", "2^k")),
+    },
+    "k": {
+        "k": ("Neighbours, K", (1, 3, 10, 30, 100, 300)),
+        "k_growth": ("K grows as n to the power", (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)),
+    },
+}
+
+
+@dataclass(frozen=True)
+class SliderPlan:
+    title: str
+    stops: dict[str, Slide]
+    """In order, by their labels."""
+    start: str
+    """The stop that the words describe."""
+
+
+def plan_slider(slide: Slide) -> SliderPlan:
+    """A slide with no slider has one stop."""
+    name, session = _slider_name(slide), slide.session
+    trials = _trials(slide)
+    if slide.play:  # A run that is about to be played has nothing to show yet.
+        session = structs.replace(session, trial=trials[0 if slide.play <= _FASTEST_READABLE else -1])
+    slide = replace(slide, session=session, play=None)
+
+    def but(**changes: Any) -> Slide:
+        return replace(slide, session=structs.replace(session, **changes))
+
+    if name == "delta":
+        stops = {level(each): but(significance=each) for each in _among(_LEVELS, session.significance)}
+        return SliderPlan("Significance, δ", stops, level(session.significance))
+    if name == "trial":
+        stops = {f"{each:,}": but(trial=each) for each in _among(trials, session.trial)}
+        return SliderPlan("Trial", stops, f"{session.trial:,}")
+    experiment = session.experiment
+    options, offered = nameable_options(experiment), _OPTIONS.get(name, {})
+    option = next((each for each in offered if each in options), next(iter(offered), ""))
+    if not option or (name == "k" and option not in experiment.predictor.option_names()):
+        return SliderPlan("", {"": slide}, "")
+    title, values = offered[option]
+    own = options.get(option, values[0])
+    if isinstance(own, str):
+        own = re.sub(r"\.0\b", "", own)  # k^2.0 is k^2.
+    start, stops = own[1] if option == "k_growth" else own, {}
+    for value in _among(values, start):
+        setting = (own[0], value, *own[2:]) if option == "k_growth" else value
+        if value == start:
+            stops[_label(value)] = slide
+        elif not isinstance(value, int) or value < experiment.length:
+            with suppress(Refusal):  # Past this predictor's limit.
+                stops[_label(value)] = but(experiment=build_experiment({option: setting}, experiment))
+    return SliderPlan(title, stops, _label(start))
+
+
+def _slider_name(slide: Slide) -> str:
+    """Unless the lesson asks for it, a question has no slider to give its answer away."""
+    if slide.slider or slide.question or slide.conceal:
+        return slide.slider or "none"
+    if slide.play:
+        return "trial"
+    return next((name for name in slide.controls if name == "delta" or name in _OPTIONS), "none")
+
+
+def _trials(slide: Slide) -> list[int]:
+    """One by one if the run is short or plays slowly, and otherwise spread over it."""
+    length, first = slide.session.experiment.length, max(slide.session.trial, 1)
+    if slide.play and slide.play <= _FASTEST_READABLE:
+        return list(range(first, min(first + _TRIALS_IN_A_ROW, length + 1)))
+    if length <= 2 * _TRIALS_IN_A_ROW:
+        return list(range(1, length + 1))
+    return [max(round(share * length), 1) for share in _SHARES_OF_A_RUN]
+
+
+def _among(values: Iterable[Any], own: Any) -> list[Any]:
+    every = list(dict.fromkeys([*values, own]))
+    return every if isinstance(own, str) else sorted(every)
+
+
+def _label(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:,.10g}"

@@ -1,0 +1,115 @@
+"""A lesson's pictures for its handout. Each panel is drawn alone, so that a phone can stack them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PIL import Image
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QWidget
+
+from tcmviz.errors import Refusal
+from tcmviz.formats.handout.page import DrawnSlide, DrawnStop, PanelPicture, as_webp
+from tcmviz.formats.handout.sliders import plan_slider
+from tcmviz.formats.lessons.reading import Lesson, Slide
+from tcmviz.gui.controls.bound import Control
+from tcmviz.gui.export.offscreen import drawn_offscreen, drive
+from tcmviz.gui.export.page import ExportPage, view_on_show
+from tcmviz.gui.export.pictures import image_of
+from tcmviz.gui.export.recording import until_settled
+from tcmviz.gui.export.views import ViewAddress
+from tcmviz.gui.lessons.places import require_known_places
+from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.gui.tabs.layout import Place
+from tcmviz.gui.text import Text
+from tcmviz.workbench.lesson_player import show_slide
+
+_NARROW, _WIDE = 430, 680
+_LOWEST, _HIGHEST = 290, 380
+_PAGE = QSize(1100, 640)
+_DENSITY = 2
+
+
+def draw_lesson(lesson: Lesson, report: Callable[[float], object]) -> list[DrawnSlide]:
+    """`report` hears the share done."""
+    require_known_places(lesson)
+    first = lesson.slides[0].session
+    address, drawn = ViewAddress("live", "", "trial"), []
+    with drawn_offscreen(first, address, _PAGE, captioned=False) as export_page:
+        for index, slide in enumerate(lesson.slides):
+            report(index / len(lesson.slides))
+            try:
+                drawn.append(_draw_slide(export_page, slide))
+            except Refusal as refusal:
+                raise Refusal(f"Step {slide.step} of {lesson.path.name}: {refusal}") from None
+    return drawn
+
+
+def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
+    plan = plan_slider(slide)
+    _show(export_page, plan.stops[plan.start])
+    page, view = tab_named(slide.session.tab).page(slide.session.page), view_on_show(export_page.bridge)
+    places = [
+        place for place in page.arranged(view, ()) if place.panel.key in slide.panels or not slide.panels
+    ]
+    sizes = {place.panel.key: _size_for(export_page, place) for place in places}
+    stops = []
+    for label, stop in plan.stops.items():
+        try:
+            _show(export_page, stop)
+        except Refusal:
+            if label == plan.start:
+                raise
+            continue  # A run past a limit is only a stop fewer.
+        pictures = tuple(_picture(export_page, key, size) for key, size in sizes.items())
+        banner = export_page.panel_area.banner
+        remark = "\n".join(_words_in(banner)) if banner else ""
+        stops.append(DrawnStop(label, pictures, remark, export_page.caption.replace("\n", " · ")))
+    return DrawnSlide(slide, plan.title, tuple(stops), [stop.label for stop in stops].index(plan.start))
+
+
+def _show(export_page: ExportPage, slide: Slide) -> None:
+    bridge = export_page.bridge
+    show_slide(bridge.bench, slide)
+    export_page.panel_area.resize(_PAGE)
+    drive(bridge, until_settled(bridge.bench))
+    if banner := export_page.panel_area.banner:
+        banner.complete()
+        drive(bridge, until_settled(bridge.bench))
+
+
+def _size_for(export_page: ExportPage, place: Place) -> QSize:
+    """Narrow, unless it is a strip across its page or its words would be cut."""
+    height = round((place.down[1] - place.down[0]) * _PAGE.height())
+    if place.across == (0, 1) and height < _LOWEST:
+        return QSize(_WIDE, height)
+    size = QSize(_NARROW, min(max(height, _LOWEST), _HIGHEST))
+    panel = _alone(export_page, place.panel.key, size).panels[0]
+    is_cut = any(text.isVisible() and text.clipped for text in panel.findChildren(Text))
+    return QSize(_WIDE, _HIGHEST) if is_cut else size
+
+
+def _alone(export_page: ExportPage, key: str, size: QSize) -> ExportPage:
+    bridge, area = export_page.bridge, export_page.panel_area
+    bridge.bench.enlarged = (key,)
+    drive(bridge, [None])
+    area.resize(area.size() + size - area.panel(key).size())
+    drive(bridge, until_settled(bridge.bench))
+    return replace(export_page, panel=area.panel(key))
+
+
+def _picture(export_page: ExportPage, key: str, size: QSize) -> PanelPicture:
+    alone = _alone(export_page, key, size)
+    image = image_of(alone, alone.size * _DENSITY)
+    pixels = Image.frombytes("RGB", (image.width(), image.height()), bytes(image.constBits()), "raw", "BGRX")
+    panel = alone.panels[0]
+    words = ". ".join(_words_in(panel)) or panel.title
+    return PanelPicture(
+        as_webp(pixels), alone.size.width(), alone.size.height(), size.width() == _WIDE, words
+    )
+
+
+def _words_in(widget: QWidget) -> list[str]:
+    """Without the names of its controls."""
+    names = {text for control in widget.findChildren(Control) for text in control.findChildren(Text)}
+    shown = (text for text in widget.findChildren(Text) if text.isVisible() and text not in names)
+    return [text.text() for text in shown if text.text()]
