@@ -11,6 +11,7 @@ from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text, describe
 from tcmviz.text.captions import caption, preparation, why_this_predictor
+from tcmviz.text.wording import typeset
 from tcmviz.workbench.playback import Phase
 
 _MOST_PAGES = 7
@@ -104,7 +105,7 @@ class Header(QWidget):
 
     def _describe_view(self) -> None:
         view = self._bridge.view
-        text = caption(view.experiment) if view else ""
+        text = typeset(caption(view.experiment)) if view else ""
         if view and text != self.caption.text():
             self.caption.say(text)
             lines = [text, *preparation(view.experiment), why_this_predictor(view.experiment)]

@@ -30,7 +30,7 @@ from tcmviz.support.resources import asset
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
 
-SMALLEST = (980, 560)
+SMALLEST = (840, 470)
 _SIDE_WIDTH = 280
 _KEYS_OF_CONTROLS = {
     QAbstractSlider: {

@@ -61,7 +61,7 @@ _LAZINESS: dict[type, tuple[str, NumberScale]] = {
             "%",
         ),
     ),
-    Power: ("Labels at k^a", NumberScale("Labels at k^a, a =", _SPARSE, even_stops(1, 4, 0.05))),
+    Power: ("Labels at kᵃ", NumberScale("Labels at kᵃ, a =", _SPARSE, even_stops(1, 4, 0.05))),
     RootOverLog: (
         "Labels at exp(√k / ln k)",
         NumberScale(
@@ -70,8 +70,8 @@ _LAZINESS: dict[type, tuple[str, NumberScale]] = {
     ),
     Root: ("Labels at exp(√k)", NumberScale("Labels at exp(√k)", _SPARSE, ())),
     Geometric: (
-        "Labels at c^k",
-        NumberScale("Labels at c^k, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
+        "Labels at cᵏ",
+        NumberScale("Labels at cᵏ, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
     ),
     StopsAfter: (
         "Stops after m labels",
