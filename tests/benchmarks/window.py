@@ -6,7 +6,7 @@ import sys
 import tempfile
 from itertools import count
 from statistics import median
-from time import perf_counter
+from time import perf_counter, thread_time
 
 import numpy as np
 
@@ -134,14 +134,16 @@ def questioned_frames(window, play):
 
 def report_questioning(application, name, window, play):
     frames = questioned_frames(window, play)
-    seconds = median_frames(application, {kind: (window, frame) for kind, frame in frames.items()})
+    seconds = median_frames(
+        application, {kind: (window, frame) for kind, frame in frames.items()}, thread_time
+    )
     for kind in list(frames)[1:]:
         report(f"a frame {kind}, {name}", seconds[kind], "a plain one", seconds["plain"], "≤ 1.3")
     frames["plain"]()
     window.hide()
 
 
-def median_frames(application, cases):
+def median_frames(application, cases, clock=perf_counter):
     """The cases take turns, so that all meet the same load."""
     seconds = {name: [] for name in cases}
     for _ in range(4):
@@ -150,12 +152,12 @@ def median_frames(application, cases):
                 other.setVisible(other is window)
             window.resize(*SIZE)
             for index in range(FRAMES + 15):
-                start = perf_counter()
+                start = clock()
                 frame()
                 application.processEvents()
                 application.processEvents()
                 if index >= 15:
-                    seconds[name].append(perf_counter() - start)
+                    seconds[name].append(clock() - start)
     return {name: median(each) for name, each in seconds.items()}
 
 
