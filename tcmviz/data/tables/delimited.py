@@ -32,15 +32,14 @@ def text_table(lines: Lines, choices: ImportChoices, progress: Progress) -> Pars
     declared = _SEPARATOR_LINE.fullmatch(lines[0])
     lines.skip_remarks(*[0] if declared else [])
     separator = choices.separator or (declared[1] if declared else guess_separator(lines))
-    if b'"' in lines.text or b"'" in lines.text:
-        lines.hold(with_standard_quotes(lines.text, separator))
+    lines.hold(with_standard_quotes(lines.text, separator))
     if separator == WHITE_SPACE:
         lines.hold(squeezed(lines.text, has_spaces_inside_cells(lines)))
     return delimited_table(lines, separator, choices, progress).noting(separator=separator)
 
 
 def delimited_table(lines: Lines, separator: str, choices: ImportChoices, progress: Progress) -> ParsedTable:
-    """Leaves `lines` empty, so that a large text is not held beside its columns."""
+    """Releases `lines`, so that a large text is not held beside its columns."""
     layout = find_layout(lines, separator, choices.header)
     rows = DataRows(lines, layout, separator)
     require_shape(len(rows), layout.longest)
@@ -60,8 +59,9 @@ def delimited_table(lines: Lines, separator: str, choices: ImportChoices, progre
     parallel = bool((rows.end == rows.first + 1).all())
     grid = CellGrid(_READ_CSV, progress, types=types, separator=separator, parallel=parallel)
     grid.casts = [""] * (layout.longest + 1)
+    grid.has_underscores = lines.text.find(b"_", lines.starts[layout.first_line]) >= 0
     rows.write(grid.folder, range(0, len(grid.casts), BAND), progress)
-    lines.hold(b"")
+    lines.release()
     _require_whole_rows(grid, rows, layout)
     if len(short := rows.first[grid.rows_where(layout.width - 1, "{0} IS NULL")]):
         cause = f"Fewer than the table's {layout.width:,} cells are on {rows.named(short)}"

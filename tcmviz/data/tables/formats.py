@@ -20,11 +20,10 @@ from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, sample_size, uni
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
 
-_READERS = {
-    "Parquet": "read_parquet($path, binary_as_string = true, hive_partitioning = false)",
-    "JSON Lines": """read_json($path, format = 'newline_delimited', records = true, sample_size = -1,
-        maximum_depth = 1, map_inference_threshold = -1, field_appearance_threshold = 0)""",
-}
+_READ_PARQUET = "read_parquet($path, binary_as_string = true, hive_partitioning = false)"
+_READ_JSON = "read_json($path, format = 'newline_delimited', records = true, hive_partitioning = false, {})"
+_EVERY_KEY = "sample_size = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
+_NUMBER_TYPE = re.compile(r"[A-Z]*INT(EGER)?|DOUBLE")
 _ARFF = re.compile(rb"(?i)(?:\s*+%.*+)*+\s*+@(?:relation|attribute)\s")
 _ATTRIBUTE = re.compile(r"""(?im)^[ \t]*@attribute\s+('.*?'|".*?"|[^\s{]+)[ \t]*(\{.*\}|\w*).*""")
 _TYPE = rb"(?:[cdst]|continuous|discrete|string|text|time|\S+(?: \S+)+)? *"
@@ -54,15 +53,16 @@ def npz_table(data: bytes) -> ParsedTable:
 
 
 def records_table(data: bytes, kind: str, progress: Progress) -> ParsedTable:
-    grid = CellGrid(_READERS[kind], progress)
+    grid = CellGrid(_READ_PARQUET if kind == "Parquet" else _READ_JSON.format(_EVERY_KEY), progress)
     (grid.folder / "0").write_bytes(data)
     try:
         header, types, *_ = map(list, zip(*grid.ask("DESCRIBE FROM {}"), strict=True))
+        grid.casts = ["" if _NUMBER_TYPE.fullmatch(each) else "::VARCHAR" for each in types]
+        if kind != "Parquet":  # Or else duckdb would go through the whole file for its keys in each query.
+            known = {key: "VARCHAR" if grid.casts[i] else types[i] for i, key in enumerate(header)}
+            grid.source, grid.options = _READ_JSON.format("columns = $known"), {"known": known}
         require_shape(count := grid.ask("SELECT count(*) FROM {}")[0][0], len(header))
-        as_text = ["->>'$'" if each == "JSON" else "::VARCHAR" for each in types]
-        is_number = re.compile(r"[A-Z]*INT(EGER)?|DOUBLE").fullmatch
-        grid.casts = ["" if is_number(each) else cast for each, cast in zip(types, as_text, strict=True)]
-        cells = ", ".join(f"coalesce(#{number}{cast}, '')" for number, cast in enumerate(as_text, 1))
+        cells = ", ".join(f"coalesce(#{column + 1}::VARCHAR, '')" for column in range(len(header)))
         sample = grid.ask(f"SELECT {cells} FROM {{}} LIMIT {sample_size(len(header))}")
         table = ParsedTable([], Preview(count, (), tuple(sample[:PREVIEW_ROWS]), format=kind))
         columns = grid.columns(header, sample, ".", table.place)

@@ -27,10 +27,8 @@ _BATCH_CELLS = 1_000_000
 # A sample in which this share of the cells differ is of identifiers or free text.
 _ALL_DIFFERENT = 0.98
 # Left alone, duckdb would read the code 2024_01 as 202401.
-_NUMBER = {
-    ".": "if(typeof(cell) = 'VARCHAR' AND '_' IN cell::VARCHAR, NULL, try_cast(cell AS DOUBLE))",
-    ",": "if('_' IN cell OR '.' IN cell, NULL, try_cast(replace(cell, ',', '.') AS DOUBLE))",
-}
+_IS_CODE = "typeof(cell) = 'VARCHAR' AND '_' IN cell::VARCHAR"
+_NUMBER = {".": "cell", ",": "if('.' IN cell, NULL, replace(cell, ',', '.'))"}
 # The first character rules out most rows, far faster than trimming does.
 _IS_MISSING = "CASE WHEN ascii(concat({0})) IN $2 THEN lower(trim(concat({0}))) IN $1 END"
 _FIRST_LETTERS = [0, *{ord(letter) for text in MISSING_TEXT for letter in f" {text[:1]}{text[:1].upper()}"}]
@@ -46,18 +44,19 @@ class CellGrid:
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
         self.folder = Path(tempfile.mkdtemp(prefix="tcmviz-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self._source, self._options, self._progress = source, options, progress
+        self.source, self.options, self._progress = source, options, progress
         self._database = duckdb.connect(config={"autoload_known_extensions": False, "temp_directory": ""})
         self._database.execute("SET enable_progress_bar = false")
         self._band: int | None = None
+        self.has_underscores = True
         self.casts: list[str] = []
         """For each column, the cast that it gets when it is loaded, such as ::VARCHAR, or nothing."""
 
     def ask(self, query: str, file: int = 0) -> list[tuple[Any, ...]]:
         """A query on the file itself, whose place is marked {}. It may be long, so it can be cancelled."""
-        options = {"path": str(self.folder / str(file)), **self._options}
+        options = {"path": str(self.folder / str(file)), **self.options}
         with ThreadPoolExecutor(1) as pool:
-            job = pool.submit(self._database.execute, query.format(self._source), options)
+            job = pool.submit(self._database.execute, query.format(self.source), options)
             while wait([job], 0.05).not_done:
                 if self._progress.cancelled:
                     self._database.interrupt()
@@ -125,7 +124,8 @@ class CellGrid:
 
     def _numbers(self, columns: list[int], decimal: str) -> list[tuple[int, Floats, Texts | None]]:
         """Each column's plainly written numbers, and its other cells if it has any."""
-        number = f"coalesce({_NUMBER[decimal]}, 'nan')"
+        number = f"coalesce(try_cast({_NUMBER[decimal]} AS DOUBLE), 'nan')"
+        number = f"if({_IS_CODE}, 'nan', {number})" if self.has_underscores else number
         # Columns of different types can be stacked only as text.
         cells = _stacked([f"c{c}" + "::VARCHAR" * (len(columns) > 1) for c in columns])
         values = self._select(columns[0], f"SELECT {number} FROM {cells}").reshape(-1, len(columns))

@@ -26,11 +26,13 @@ class Lines:
     def __init__(self, text: bytes, unit: str = "line") -> None:
         # The csv module's own limit on a cell is shorter than a line may be. duckdb's is two lines' worth.
         csv.field_size_limit(max(csv.field_size_limit(), 3 * MAX_LINE_BYTES))
-        self.unit, self.remarks = unit, dict[int, str]()
+        self.text, self.unit, self.remarks = b"", unit, dict[int, str]()
         self.hold(text)
 
     def hold(self, text: bytes) -> None:
-        """Takes another spelling of the same lines, and lets go of the last."""
+        """Takes another spelling of the same lines."""
+        if text is self.text:
+            return
         self.text, self.codes = text, np.frombuffer(text, dtype=np.uint8)
         starts, count = [np.zeros(1, dtype=np.int64)], 0
         # A block at a time, which stays in the cache and stops early in a file that is too long.
@@ -42,8 +44,12 @@ class Lines:
         self.starts: Ints = np.concatenate(starts)
         if (lengths := np.diff(self.starts) - 1).max(initial=0) > MAX_LINE_BYTES:
             raise Refusal(f"Line {lengths.argmax() + 1:,} is over 1 MB long: put each row on its own line.")
-        self.filled: Ints = np.setdiff1d(np.flatnonzero(lengths), [*self.remarks], assume_unique=True)
+        lengths[[*self.remarks]] = 0
+        self.filled: Ints = np.flatnonzero(lengths)
         """The lines that are neither empty nor remarks."""
+
+    def release(self) -> None:
+        del self.text, self.codes
 
     def __getitem__(self, index: int) -> str:
         return self.text[self.starts[index] : self.starts[index + 1] - 1].decode()
@@ -64,7 +70,7 @@ class Lines:
         # With an odd number of quotes, the line is the end of a quoted cell.
         found = [i for i in may_be.tolist() if _REMARK.fullmatch(self[i]) and self[i].count('"') % 2 == 0]
         self.remarks = {index: self[index] for index in (*others, *found)}
-        self.filled = np.setdiff1d(self.filled, [*self.remarks], assume_unique=True)
+        self.filled = np.delete(self.filled, self.filled.searchsorted([*self.remarks]))
 
 
 def with_standard_quotes(text: bytes, separator: str) -> bytes:
@@ -73,7 +79,7 @@ def with_standard_quotes(text: bytes, separator: str) -> bytes:
     if b'"' in text:
         if separator == WHITE_SPACE:
             return text.replace(b'\\"', b'""')
-        return re.sub(rb'(^|%b) {2,}"' % edge, rb'\1 "', text) if b'  "' in text else text
+        return re.sub(rb'(^|%b) {2,}"' % edge, rb'\1 "', text) if b" " in text and b'  "' in text else text
     cell = rb"(^|%b) ?'((?:%b|''|\\.)*+)'(?= *%b)"
     # The apostrophes of '90s,kids' quote nothing, so some quoted cell must be free of the separator.
     if b"'" not in text or not re.search(cell % (edge, rb"(?!%b)[^'\\]" % edge, edge), text[:_HEAD_BYTES]):

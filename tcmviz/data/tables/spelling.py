@@ -7,7 +7,7 @@ from itertools import islice
 
 # Beyond this the squares in a distance or a variance overflow.
 LARGEST_NUMBER = 1e150
-_CELLS_EXAMINED = 5_000
+_CELLS_EXAMINED = 1_000
 
 SPREADSHEET_ERRORS = frozenset(
     {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"}
