@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import combinations
 
 from PIL import Image
 from PySide6.QtCore import QSize
@@ -18,12 +19,14 @@ from tcmviz.gui.export.pictures import image_of
 from tcmviz.gui.export.recording import until_settled
 from tcmviz.gui.export.views import ViewAddress
 from tcmviz.gui.lessons.places import require_known_places
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.plotting.text import TextMark
 from tcmviz.gui.tabs.catalogue import tab_named
 from tcmviz.gui.tabs.layout import Place
 from tcmviz.gui.text import Text
 from tcmviz.workbench.lesson_player import show_slide
 
-_NARROW, _WIDE = 430, 680
+_WIDTHS, _NARROWEST_PLOT = (430, 540, 680), 190
 _LOWEST, _HIGHEST = 290, 380
 _PAGE = QSize(1100, 640)
 _DENSITY = 2
@@ -48,9 +51,8 @@ def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
     plan = plan_slider(slide)
     _show(export_page, plan.stops[plan.start])
     page, view = tab_named(slide.session.tab).page(slide.session.page), view_on_show(export_page.bridge)
-    places = [
-        place for place in page.arranged(view, ()) if place.panel.key in slide.panels or not slide.panels
-    ]
+    every_place = page.arranged(view, ())
+    places = [place for place in every_place if place.panel.key in slide.panels] or every_place
     sizes = {place.panel.key: _size_for(export_page, place) for place in places}
     stops = []
     for label, stop in plan.stops.items():
@@ -78,14 +80,20 @@ def _show(export_page: ExportPage, slide: Slide) -> None:
 
 
 def _size_for(export_page: ExportPage, place: Place) -> QSize:
-    """Narrow, unless it is a strip across its page or its words would be cut."""
-    height = round((place.down[1] - place.down[0]) * _PAGE.height())
-    if place.across == (0, 1) and height < _LOWEST:
-        return QSize(_WIDE, height)
-    size = QSize(_NARROW, min(max(height, _LOWEST), _HIGHEST))
-    panel = _alone(export_page, place.panel.key, size).panels[0]
-    is_cut = any(text.isVisible() and text.clipped for text in panel.findChildren(Text))
-    return QSize(_WIDE, _HIGHEST) if is_cut else size
+    """The narrowest that is not crowded. Only a strip across its page may be low."""
+    height = min(round((place.down[1] - place.down[0]) * _PAGE.height()), _HIGHEST)
+    sizes = [QSize(width, height if place.across == (0, 1) else max(height, _LOWEST)) for width in _WIDTHS]
+    roomy = (size for size in sizes if not _is_crowded(_alone(export_page, place.panel.key, size).panels[0]))
+    return next(roomy, sizes[-1])
+
+
+def _is_crowded(panel: Panel) -> bool:
+    for plot in (plot for plot in panel.plots if plot.isVisible()):
+        texts = (mark for mark in plot.marks if isinstance(mark, TextMark))
+        boxes = [text.box(plot.frame).adjusted(0, 3, 0, -3) for text in texts]  # Lines may touch.
+        if plot.width() < _NARROWEST_PLOT or any(a.intersects(b) for a, b in combinations(boxes, 2)):
+            return True
+    return any(text.isVisible() and text.clipped for text in panel.findChildren(Text))
 
 
 def _alone(export_page: ExportPage, key: str, size: QSize) -> ExportPage:
@@ -104,7 +112,7 @@ def _picture(export_page: ExportPage, key: str, size: QSize) -> PanelPicture:
     panel = alone.panels[0]
     words = ". ".join(_words_in(panel)) or panel.title
     return PanelPicture(
-        as_webp(pixels), alone.size.width(), alone.size.height(), size.width() == _WIDE, words
+        as_webp(pixels), alone.size.width(), alone.size.height(), size.width() > _WIDTHS[0], words
     )
 
 
