@@ -70,12 +70,14 @@ def _predictor_name(text: str) -> str:
 def execute(arguments: argparse.Namespace) -> None:
     require_standard_output()
     reading = with_progress(lambda progress: _sweep(arguments, progress))
-    if arguments.json:
-        print(json.dumps(summary_of(reading), allow_nan=False))
-    else:
-        _print_table(reading, arguments)
-    if arguments.csv:  # Last, so that a file that cannot be written does not lose a long sweep.
-        write_csv(arguments.csv, SWEEP, *sheet_of(reading))
+    try:
+        if arguments.json:
+            print(json.dumps(summary_of(reading), allow_nan=False))
+        else:
+            _print_table(reading, arguments)
+    finally:  # Neither a closed pipe nor a file that cannot be written may lose a long sweep.
+        if arguments.csv:
+            write_csv(arguments.csv, SWEEP, *sheet_of(reading))
 
 
 def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
