@@ -20,6 +20,7 @@ class WhyPanel(Panel):
         if explanation := current_explanation(self.bench, view):
             self.reading.say(self.show_step(explanation, view.significance))
         else:
+            self.retitle(self.title)
             self.plot.begin()
             waiting = (
                 "Hidden until the label is shown." if is_withheld(view) else "Rebuilding this trial's bag…"
