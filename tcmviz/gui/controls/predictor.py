@@ -185,7 +185,7 @@ def _flag_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Con
 by_label_switch = partial(
     _flag_switch,
     "by_label",
-    "Calibrate each label (Mondrian)",
+    "Calibrate each label",
     "The label-conditional, or Mondrian, TCM compares an example only with others of its label. Then every "
     "label is missed at rate δ, usually at the price of more uncertain regions.",
 )

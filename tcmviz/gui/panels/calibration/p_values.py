@@ -128,7 +128,10 @@ class MartingalePanel(_FeedbackPanel):
         mark_events(plot, view)
         plot.straight(LOG10_ALARM, 0, look.error, name="log10 of the alarm", series="theory")
         plot.horizontal(0, look.faint)
-        label_along(plot, typeset(capital_text(logs[-1])), trials, logs, look.accent, "martingale", bold=True)
+        if logs[-1] <= plot.y_axis.high:
+            label_along(
+                plot, typeset(capital_text(logs[-1])), trials, logs, look.accent, "martingale", bold=True
+            )
         label_along(
             plot, f"alarm at {ALARM}", x_axis.at(np.linspace(0, 1, 21)), LOG10_ALARM, look.error, "theory"
         )

@@ -37,7 +37,7 @@ def draw_points(plot: Plot, scene: Scene, source: PlacedPoints, chosen: int | No
         _draw_distances(plot, scene, spots)
     if scene.probe is not None:
         plot.points(scene.probe[0], scene.probe[1:].sum(), look.ink, size, "diamond")
-    clearance = 0.6 * size * look.scale / plot.text_size("0")[1]
+    clearance = 0.55 * look.scale / plot.text_size("0")[1]
     for index, ((x, y), point) in enumerate(zip(spots, source.points, strict=True)):
         is_new, name = index == new, source.dataset.label_names[point[-1]]
         colour, width = (look.ink, 1.35 * size) if is_new else (look.label(point[-1]), size)
@@ -48,8 +48,11 @@ def draw_points(plot: Plot, scene: Scene, source: PlacedPoints, chosen: int | No
         plot.text(
             str(index + 1), x, y, look.paper if index in known else look.ink, size=0.5 * size, bold=True
         )
-        name = "?" if is_new and not scene.shows_truth else name
-        plot.text(name, x, y, look.readable(colour), (0.5, -clearance), bold=True)
+        if is_new and (supposed := view.focus.candidate) is not None:
+            name = "".join(view.trace.label_names[supposed : supposed + 1]) + "?"
+        elif is_new and not scene.shows_truth:
+            name = "?"
+        plot.text(name, x, y, look.readable(colour), (0.5, -clearance * width), bold=True)
     if chosen is not None:
         plot.points(spots[chosen, 0], spots[chosen, 1], look.ink, 1.3 * size, "ring")
 
@@ -76,7 +79,8 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
         begin_plane(plot, np.full(2, across[0]), np.full(2, across[1]), names, true_shape=True)
     else:
         plot.begin(Axis(*across, "x", tuple((x, str(x)) for x in range(count))), Axis(*up, ticks=None))
-    if shading := scene.shading_over(Grid(across[:1] * len(names), across[1:] * len(names))):
+    shading = scene.shading_over(Grid(across[:1] * len(names), across[1:] * len(names)))
+    if shading and plot.shows("regions"):
         colours = [look.faded(each, 0.16) for each in look.labels[:MAX_POINT_LABELS]]
         colours += [look.faded(each, 0.4) for each in (look.uncertain, look.empty)]
         delta, middles = (

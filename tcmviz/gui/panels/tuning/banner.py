@@ -21,6 +21,7 @@ from tcmviz.predictors.vote import Vote
 from tcmviz.sweep.maps import map_by_significance
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
+from tcmviz.text.wording import typeset
 from tcmviz.workbench.attempts import State
 from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.tuning_words import headline, remarks
@@ -104,7 +105,7 @@ class TuningBanner(Banner):
         is_of_k = not (tuning.of_teachers or tuning.of_predictors)
         self.vote_button.setVisible(is_of_k and self.bench.wanted.predictor.k_schedule is None)
         self.compare_button.setVisible(is_of_k and not self.bench.wanted.predictor.k_symbol)
-        self.headline.say(headline(tuning))
+        self.headline.say(typeset(headline(tuning)))
         self._remark(remarks(tuning, self.bench))
         self._offer(None if tuning.of_teachers else reading)
         self._tick()
@@ -119,7 +120,7 @@ class TuningBanner(Banner):
 
     def _remark(self, text: str) -> None:
         """It takes a third or fourth line rather than lose a caveat."""
-        self.remarks.say(text)
+        self.remarks.say(typeset(text))
         room = self.width() - self.vote_button.sizeHint().width() * self.vote_button.isVisibleTo(self)
         self.remarks.set_lines(min(max(math.ceil(self.remarks.natural_width() / max(room, 1)), 2), 4))
 
@@ -127,7 +128,7 @@ class TuningBanner(Banner):
         self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())
         if reading:
             in_use = reading.best.experiment == self.bench.wanted
-            name = reading.best.name if reading.plan.is_of_k else "the best"
+            name = typeset(reading.best.name) if reading.plan.is_of_k else "the best"
             self.apply_button.setText(f"{'Using' if in_use else 'Use'} {name}")
             self.apply_button.setAccessibleName(self.apply_button.text())
             self.apply_button.setEnabled(not in_use)
@@ -156,7 +157,7 @@ class TuningBanner(Banner):
     def _list_runs(self) -> None:
         self.runs.clear()
         for setting in self.tuning.plan.settings if self.tuning.plan else ():
-            self.runs.addAction(setting.name, partial(self.tuning.open_in_live, setting))
+            self.runs.addAction(typeset(setting.name), partial(self.tuning.open_in_live, setting))
 
     def _export(self) -> None:
         window, reading = self.window(), self.tuning.reading

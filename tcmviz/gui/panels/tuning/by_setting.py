@@ -19,7 +19,7 @@ from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.text.wording import level, number, percent, round_up, shortened
+from tcmviz.text.wording import level, number, percent, round_up, shortened, typeset
 from tcmviz.theory.promises import why_no_target
 
 _CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
@@ -40,10 +40,10 @@ def _varies_the_exponent(plan: Plan) -> bool:
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
     """Settings stand at 0, 1, 2…, written as constants or as exponents."""
     if _varies_the_exponent(plan):
-        title, texts = "a in K = n^a", [number(each.power) for each in plan.schedules]
+        title, texts = "a in K = nᵃ", [number(each.power) for each in plan.schedules]
     else:
         title = "K" if plan.schedules else f"the {plan.experiment.predictor.kind}'s {plan.subject}"
-        texts = [setting.value for setting in plan.settings]
+        texts = [typeset(setting.value) for setting in plan.settings]
     ticks: tuple[Tick, ...] = tuple(enumerate(texts))
     return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
 
@@ -115,7 +115,7 @@ class CriterionPanel(_BySetting):
         if has_best:
             self.mark_standings(reading, estimate.mean)
             self.legend.list_out([("○", look.good, "best"), ("○", look.faint, "not told apart")])
-            text = f"{reading.best.name}: {criterion.written(estimate.mean[best])}"
+            text = f"{typeset(reading.best.name)}: {criterion.written(estimate.mean[best])}"
             plot.label(text, best, estimate.mean[best] + 0.03 * plot.y_axis.high, look.good, bold=True)
         if other:
             plot.points(np.arange(len(beside)), beside, colour_of(other), 8, "diamond", name=other.title)
@@ -212,4 +212,4 @@ class DifferencesPanel(_BySetting):
         worse = "is worse than" if reading.ranking.contenders[index] else "is more uncertain than"
         verdict = "cannot be told from" if index in reading.ranking.rivals else worse
         difference = reading.criterion.written(reading.ranking.shortfall.mean[index])
-        return f"{verdict} {reading.best.name}; they differ by {difference}"
+        return f"{verdict} {typeset(reading.best.name)}; they differ by {difference}"

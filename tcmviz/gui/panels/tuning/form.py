@@ -27,7 +27,7 @@ _CRITERIA: list[Entry] = [
 ]
 _FAMILIES: list[Entry] = [
     ("Values of K", False, "Constants, and any schedules such as 2*n^0.3 or sqrt(n)/ln(n)."),
-    ("Exponent a", True, "K = n^a grows with the bag size n."),
+    ("Exponent a", True, "K = nᵃ grows with the bag size n."),
 ]
 
 
@@ -63,7 +63,7 @@ def family_choice(bridge: Bridge) -> Control:
     def write(growing: bool) -> None:
         tuning.growing = growing
 
-    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = n^a.", read, write)
+    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = nᵃ.", read, write)
 
 
 def seeds_choice(bridge: Bridge) -> Control:

@@ -13,7 +13,7 @@ from tcmviz.support.arrays import Floats
 from tcmviz.sweep.results import SLOPE_CHECKPOINTS, SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
 from tcmviz.sweep.verdict import slope_text
-from tcmviz.text.wording import percent, round_up
+from tcmviz.text.wording import percent, round_up, typeset
 from tcmviz.theory.promises import why_no_target
 
 _CELLAR = 0.12
@@ -51,7 +51,7 @@ class GapPanel(StudyPanel):
     explanation = (
         "The share uncertain over the first n trials less S(δ), or once it is gone the amount by which the "
         "share empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. "
-        "Under each name is the slope b of gap ∝ n^b, with its 95% interval, fitted where the dashes run. "
+        "Under each name is the slope b of gap ∝ nᵇ, with its 95% interval, fitted where the dashes run. "
         "The band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an "
         f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )
@@ -94,7 +94,8 @@ class GapPanel(StudyPanel):
         slopes = (slope_text(reading, index) for index in range(len(settings)))
         joint = "\n slope " if has_room else ": "
         return [
-            f" {each.name}" + (slope and joint + slope) for each, slope in zip(settings, slopes, strict=True)
+            f" {typeset(each.name)}" + (slope and joint + slope)
+            for each, slope in zip(settings, slopes, strict=True)
         ]
 
     def _draw_setting(self, reading: SweepResult, index: int, trials: Floats, heights: Floats) -> None:

@@ -1,4 +1,4 @@
-"""A heat map of the schedules K = c·n^a."""
+"""A heat map of the schedules K = c·nᵃ."""
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class LandscapePanel(StudyPanel):
     key = "landscape"
     title = "The Kₙ landscape"
     explanation = (
-        "Each cell is a schedule K = c·n^a, by its mean over the seeds: dark is good. The good ones lie "
+        "Each cell is a schedule K = c·nᵃ, by its mean over the seeds: dark is good. The good ones lie "
         "along a valley where K is about the same at this n. Condition (7) holds for 0 < a < ½ whatever c "
         "is, so a cell outside can win here and not in the long run. A blank cell's K would be too "
         f"costly.\n{CLICK_HINT}"
@@ -53,7 +53,7 @@ class LandscapePanel(StudyPanel):
                 (LANDSCAPE_SCALES, "scale c", _HEADROOM),
             )
         )
-        self.retitle(f"{capitalised(criterion.title)}, for K = c·n^a")
+        self.retitle(f"{capitalised(criterion.title)}, for K = c·nᵃ")
         draw_heat_map(self.plot, across, up, scores, scale)
         write_cells(self.plot, {cell: criterion.written(scores[cell]) for cell in cells}, scores, scale)
         self._draw_border()

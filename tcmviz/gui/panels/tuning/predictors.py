@@ -9,7 +9,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.text.wording import number, percent, round_up, shortened
+from tcmviz.text.wording import number, percent, round_up, shortened, typeset
 
 _COLUMN_GAP = 12
 _WIDTH_OF_INTERVALS_BY_TYPE_SIZE = {theme.NORMAL: 240, theme.SMALL: 200, 11: 130, 10: 90, 9: 90, 8: 90}
@@ -59,7 +59,7 @@ class PredictorsPanel(StudyPanel):
     def _columns(self, reading: SweepResult, order: list[int]) -> list[list[str]]:
         """Each under its heading."""
         settings, worst = reading.plan.settings, reading.worst_labels
-        names = [shortened(each.name, 40) + " (in use)" * self.is_in_use(each) for each in settings]
+        names = [typeset(shortened(each.name, 40)) + " (in use)" * self.is_in_use(each) for each in settings]
         columns, (start, late_means) = {"": names}, reading.late_scores
         for criterion in (reading.criterion, UNCERTAIN, SIZE, ERROR):
             heading = {SIZE: "size", ERROR: "errors"}.get(criterion, criterion.key.replace("_", " "))
@@ -134,7 +134,9 @@ class LearningCurvesPanel(StudyPanel):
                 plot.band(trials, history.low[index], history.high[index], colour, 0.12, series=name)
             plot.curve(trials, history.mean[index], colour, stroke, name)
             plot.points(trials, history.mean[index], colour, 4, series=name)
-            plot.label(shortened(name, 28), trials, history.mean[index], colour, points_at=True, series=name)
+            plot.label(
+                typeset(shortened(name, 28)), trials, history.mean[index], colour, points_at=True, series=name
+            )
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
         trials, history = reading.plan.checkpoints, reading.history(reading.criterion)

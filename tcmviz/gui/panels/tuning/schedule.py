@@ -19,6 +19,7 @@ from tcmviz.sweep.growth import (
     staircase,
     universality_limit,
 )
+from tcmviz.text.wording import typeset
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
@@ -27,7 +28,7 @@ _FAR_DECADES = 12
 
 def _named(view: View) -> tuple[Schedule, str]:
     schedule, unused = schedule_of(view.experiment), view.experiment.predictor.k_schedule is None
-    return schedule, f"Kₙ = {schedule}" + " (the vote's; not in use)" * unused
+    return schedule, typeset(f"Kₙ = {schedule}") + " (the vote's; not in use)" * unused
 
 
 class SchedulePanel(Panel):

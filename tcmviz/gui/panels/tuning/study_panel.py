@@ -9,7 +9,7 @@ from tcmviz.sweep.criteria import SIZE, Criterion
 from tcmviz.sweep.plan import Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.text.wording import counted, level
+from tcmviz.text.wording import counted, level, typeset
 from tcmviz.workbench.attempts import State
 from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import View
@@ -89,4 +89,4 @@ class StudyPanel(Panel):
 
     def _describe(self, x: float, y: float) -> str:
         target = self._drawn and self.target_at(self._drawn, x, y)
-        return f"{target.setting.name}: {target.words}\n{CLICK_HINT}" if target else ""
+        return f"{typeset(target.setting.name)}: {target.words}\n{CLICK_HINT}" if target else ""
