@@ -19,6 +19,8 @@ Singles = NDArray[np.float32]
 
 LARGEST_VALUE = 1e150
 """Beyond it, a squared distance overflows."""
+SMALLEST_DIFFERENCE = 1e-150
+"""Not far below it, a squared distance underflows, and different objects would pass for equal."""
 UNDERFLOW = 1e-30
 """More than single precision can lose near zero."""
 OVERFLOW = 1e30
@@ -40,6 +42,14 @@ def require_measurable(magnitude: float) -> None:
         )
 
 
+def require_distinguishable(differences: Floats) -> None:
+    if ((differences > 0) & (differences < SMALLEST_DIFFERENCE)).any():
+        raise Refusal(
+            f"Features that differ by less than {SMALLEST_DIFFERENCE:g} give no distance: "
+            "multiply them by a large number."
+        )
+
+
 class DistanceBounds:
     """The objects of one set of examples, ready to be bounded. It never changes."""
 
@@ -51,12 +61,15 @@ class DistanceBounds:
         sample = np.sort(objects[:: count // _CENTRE_SAMPLE + 1], axis=0)
         self._centre = sample[len(sample) // 2]
         self._relative_error = 1.01 * (features + 10) * 2.0**-23
-        spread = _SMALLEST_SPREAD
+        spreads = np.zeros(features)
         for slab in slabs:
             progress.check()
             require_measurable(np.abs(objects[slab]).max())
-            spread = max(spread, np.abs(objects[slab] - self._centre).max())
-        self.scale = 2.0 ** -math.frexp(spread)[1]
+            deviations = np.abs(objects[slab] - self._centre)
+            require_distinguishable(deviations.max(axis=1))
+            spreads = np.maximum(spreads, deviations.max(axis=0))
+        require_distinguishable(spreads)
+        self.scale = 2.0 ** -math.frexp(max(spreads.max(), _SMALLEST_SPREAD))[1]
         """A bound is on the square of (distance × scale)."""
         self.vectors = np.empty((count, features + 2), dtype=np.float32)
         for slab in slabs:

@@ -7,7 +7,14 @@ from numpy.typing import ArrayLike
 
 from tcmviz.errors import Refusal
 from tcmviz.predictors.labels import LabelIndex
-from tcmviz.predictors.pairs.bounds import OVERFLOW, ROUND_DOWN, UNDERFLOW, require_measurable
+from tcmviz.predictors.pairs.bounds import (
+    OVERFLOW,
+    ROUND_DOWN,
+    SMALLEST_DIFFERENCE,
+    UNDERFLOW,
+    require_distinguishable,
+    require_measurable,
+)
 from tcmviz.predictors.pairs.queries import Queries
 from tcmviz.predictors.pairs.ratio import GrowingRatioBag, RatioMeasure
 from tcmviz.predictors.pairs.search import squared_distances
@@ -34,6 +41,7 @@ class RatioTCM:
         self._index = LabelIndex(labels)
         self.labels = self._index.labels
         self._objects, self._count = np.empty((0, 0)), 0
+        self._has_tiny = False
         nobody = np.empty(0, dtype=np.int64)
         slots = reserve_slots(read_only(self._objects), nobody, nobody, len(self.labels), 1.0)
         self._bag = GrowingRatioBag(slots, RatioMeasure(k).k, by_label)
@@ -67,6 +75,11 @@ class RatioTCM:
                 f"The object has {len(new_object)} features: give {features}, as for those learned."
             )
         require_measurable(np.abs(new_object).max())
+        # Two numbers can be so close only if both are tiny.
+        is_tiny = (np.abs(new_object) < SMALLEST_DIFFERENCE * 2**53) & (new_object != 0)
+        if self._count and (self._has_tiny or is_tiny.any()):
+            require_distinguishable(np.abs(self._objects[: self._count] - new_object).max(axis=1))
+        self._has_tiny |= bool(is_tiny.any())
         return new_object
 
     def _store(self, new_object: Floats) -> None:
