@@ -85,7 +85,7 @@ def matrix_table(X: Any, y: Any, label: str = "y") -> ParsedTable:
         raise Refusal(f"X has {len(cells[0]):,} rows and y has {len(labels):,}: give one label for each row.")
     table = array_table([*names, label], [*cells, labels.ravel()], nominal)
     # Whoever builds X has chosen its columns.
-    columns = [replace(column, flaw="") if column.flaw == CONSTANT else column for column in table.columns]
+    columns = [replace(c, flaw="") if (c.kind, c.flaw) == ("number", CONSTANT) else c for c in table.columns]
     return replace(table, columns=columns, stacked_images=stacked).noting(label=columns[-1].name)
 
 

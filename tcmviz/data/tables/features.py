@@ -1,5 +1,6 @@
 """Which columns are features, and how they become a matrix with nothing missing."""
 
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,6 @@ from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import CONSTANT, Column
 from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.labelling import Categories, feature_categories, too_many_features
-from tcmviz.data.tables.pictures import look_like_pictures, square_side
 from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
 from tcmviz.data.tables.table import ParsedTable
@@ -20,6 +20,10 @@ from tcmviz.support.progress import Progress
 
 # Columns are written into a few rows at a time, so that those rows stay in the cache.
 _BLOCK_ROWS = 4096
+_SMALLEST_GUESSED_SIDE = 8
+_ROWS_EXAMINED = 300
+# Neighbours must differ by less than this share of what distant pixels do. In noise the share is 1.
+_CLEARLY_CLOSER = 0.9
 
 
 def choose_features(
@@ -35,13 +39,38 @@ def choose_features(
             raise Refusal(f"{quoted(label.name)} is the label: take it out of the features (--features).")
         features = pixels = [column for column in table.columns if column in wanted]
     if choices.images or (choices.images is None and (table.stacked_images or look_like_pictures(pixels))):
-        if side := square_side(pixels):
+        if side := _square_side(pixels):
             return pixels, side
         raise Refusal(
             f"Images need a square number of numeric features, which these {len(pixels):,} columns are not: "
             "choose the pixel columns (--features), or turn images off (--no-images)."
         )
     return features, None
+
+
+def _square_side(columns: list[Column]) -> int | None:
+    side = isqrt(len(columns))
+    is_square = side > 1 and side * side == len(columns)
+    return side if is_square and all(column.numbers is not None for column in columns) else None
+
+
+def look_like_pictures(columns: list[Column]) -> bool:
+    """A pixel resembles the one beside it and the one a line below, more than one half a line away.
+
+    In a spectrum or a time series the resemblance only fades with distance.
+    """
+    side = _square_side(columns)
+    if side is None or side < _SMALLEST_GUESSED_SIDE:
+        return False
+    pixels = [column.numbers for column in columns if column.numbers is not None]
+    step = max(len(pixels[0]) // _ROWS_EXAMINED, 1)
+    sample = np.nan_to_num(np.array([values[::step] for values in pixels]))
+    sample -= sample.mean(axis=1, keepdims=True)
+
+    def difference(lag: int) -> float:
+        return float(np.abs(sample[lag:] - sample[:-lag]).mean())
+
+    return max(difference(1), difference(side)) < _CLEARLY_CLOSER * difference(side // 2)
 
 
 def encode(

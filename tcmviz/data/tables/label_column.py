@@ -6,7 +6,7 @@ import numpy as np
 
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import FEW, Column
-from tcmviz.data.tables.pictures import look_like_pictures
+from tcmviz.data.tables.features import look_like_pictures
 from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
@@ -93,9 +93,7 @@ def label_column(table: ParsedTable, choices: ImportChoices, candidates: list[Co
     if name := choices.label or table.preview.label:
         return table.column(name)
     if len(table.columns) == 1:
-        raise Refusal(
-            "The table has one column, but needs a label and a feature: check the separator (--separator)."
-        )
+        raise Refusal("The table has only one column: check the separator (--separator), or add a label.")
     features = {table.column(name) for name in choices.features or choices.model_outputs or ()}
     columns = [column for column in table.columns if column not in features]
     candidates = [column for column in candidates if column not in features]

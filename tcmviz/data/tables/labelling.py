@@ -24,6 +24,7 @@ _NUMERAL = re.compile(r"\s*[-+−]?[\d.,]+([eE][-+]?\d+)?\s*")
 _CODE = re.compile(r"0\d+|-?\d{16,}|.*[eE]\+?\d{3,}")
 # Room for every label to be typed in many ways.
 _MOST_SPELLINGS = 100 * MAX_LABELS
+_SHORT_TABLE, _NEARLY_ALL = 30, 0.8
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,8 @@ def _is_continuous(column: Column, rows: int) -> bool:
         return column.distinct > max(2, min(2 * FEW, rows // 2))
     # In a short table classes too may seldom recur, but their numbers lie close together.
     is_scattered = column.distinct > 3 and np.nanmax(column.numbers) - np.nanmin(column.numbers) > 2 * rows
-    return column.distinct > (0.8 * rows if is_scattered and rows < 3 * FEW else max(2 * FEW, rows // 2))
+    most = _NEARLY_ALL * rows if is_scattered and rows < _SHORT_TABLE else max(2 * FEW, rows // 2)
+    return column.distinct > most
 
 
 def _categories(texts: Texts, is_absent: Callable[[str], bool], decimal: str, keep_case: bool) -> Categories:

@@ -61,9 +61,7 @@ def _chosen_sheet(
         by_key = {str(number): name for number, name in enumerate(sheets, 1)}
         by_key |= {name.casefold(): name for name in sheets}
         if wanted.casefold() not in by_key:
-            raise Refusal(
-                f"There is no sheet {quoted(wanted)}: choose from {listed([*map(quoted, sheets)])}."
-            )
+            raise Refusal(f"There is no sheet {quoted(wanted)}: there are {listed([*map(quoted, sheets)])}.")
         return workbook.get_sheet_by_name(by_key[wanted.casefold()], load_merged_cells=False)
     for about in workbook.sheets_metadata:
         progress.check()
