@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
-from tcmviz.analysis.placement import Grid, typical_positions
+from tcmviz.analysis.placement import Grid, placement_of, typical_positions
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
@@ -34,6 +34,7 @@ from tcmviz.workbench.view import View
 
 _DRAWING_BOARD = (np.full(2, -0.1), np.full(2, 1.1))
 _PLANE_CELLS = 140
+_ENOUGH_TO_SHOW_THE_SHAPE = 200
 _NOTICEABLE_TIE = 0.01
 _ALONG = np.array([0.62, 0.38, 0.8, 0.2, 0.5, 0.92, 0.08])
 
@@ -147,8 +148,11 @@ class PredictabilityPanel(Panel):
         self.legend.list_out(
             [("■", look.faded(colour, 0.7), best.kind), ("■", look.faded(look.ink, 0.5), "low f")]
         )
-        is_drawn = isinstance(view.experiment.source, DrawnPlane)
-        low, high = _DRAWING_BOARD if is_drawn else distribution.box()
+        low, high = distribution.box()
+        if isinstance(view.experiment.source, DrawnPlane):
+            low, high = _DRAWING_BOARD
+        elif view.experiment.length >= _ENOUGH_TO_SHOW_THE_SHAPE:
+            low, high = placement_of(view.trace.stream).bulk
         grid, other = (
             begin_plane(each, low, high, distribution.feature_names, true_shape=True)
             for each in (self.plot, self.learned)
