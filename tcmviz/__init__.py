@@ -17,6 +17,7 @@ _HOMES = {
     "UniversalTCM": "predictors.line.open_ended",
     "load": "api",
     "make_experiment": "api",
+    "predict": "api",
     "run": "api",
     "save": "api",
     "show": "api",
@@ -28,6 +29,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from tcmviz.api import load as load
     from tcmviz.api import make_experiment as make_experiment
+    from tcmviz.api import predict as predict
     from tcmviz.api import run as run
     from tcmviz.api import save as save
     from tcmviz.api import show as show

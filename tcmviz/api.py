@@ -1,5 +1,6 @@
 """The functions that `import tcmviz` offers."""
 
+import dataclasses
 import inspect
 import os
 import warnings
@@ -14,10 +15,13 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
+from tcmviz.analysis.groups import Groups, grouped, groups_of
 from tcmviz.analysis.summary import summary_of
+from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.data.probabilities import dataset_of_outputs
 from tcmviz.data.sources import BUILT_IN, Arrays
 from tcmviz.engine import replay
+from tcmviz.engine.predictions import Predictions, predict_new
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
@@ -105,7 +109,11 @@ def make_experiment(
     return experiment if teacher is None else experiment.but(teacher=_own(teacher, experiment.length, given))
 
 
-def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE) -> dict[str, Any]:
+def summary(
+    trace: Trace,
+    delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
+    group: str | int | ArrayLike | None = None,
+) -> dict[str, Any]:
     """The counts, the theory and the verdict of a run: what `tcmviz run --json` prints.
 
     >>> figures = summary(run("ramp", n=500), delta=[0.01, 0.05])
@@ -118,6 +126,8 @@ def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE)
         What `run` returned.
     delta
         A significance level, or a list of them.
+    group
+        Also report by this column, which need not be a feature; or by these values, one for each row.
     """
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
@@ -125,7 +135,31 @@ def summary(trace: Trace, delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE)
         _significance(each)
         for each in (delta if np.iterable(delta) and not isinstance(delta, str) else [delta])
     ]
-    return summary_of(trace, levels, Progress())
+    return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
+
+
+def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any) -> Predictions:
+    """P-values for objects that have no label, each as if it came after the last trial.
+
+    >>> predict(run("iris"), [[5.0, 3.4, 1.5, 0.2]]).regions(0.05)
+    [('setosa',)]
+
+    Parameters
+    ----------
+    known
+        A trace, or any data that `run` takes. The options are `run`'s too, with `y`.
+    new
+        A table's path, a data frame, or an array whose columns are in the known order. For given model
+        outputs, these are the model's probabilities. By default, the known rows that have no label.
+    """
+    from tcmviz.data.tables.new_rows import new_objects
+
+    trace = known if isinstance(known, Trace) and not options else run(known, **options)
+    given = _path(new) if isinstance(new, str | os.PathLike) else new
+    objects = new_objects(given, trace.stream.dataset, trace.experiment.source, Progress())
+    for note in objects.notes:
+        warnings.warn(note, stacklevel=2)
+    return predict_new(trace, objects, Progress())
 
 
 def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> Study:
@@ -159,7 +193,9 @@ def sweep_predictors(
     return sweep_k(data, y, predictors=() if predictors is None else predictors, **keywords)
 
 
-def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE) -> None:
+def save(
+    what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE, group: str | None = None
+) -> None:
     """Write an experiment file, which `load` and `tcmviz FILE` open.
 
     >>> save(make_experiment("wave", n=500), "wave.json", delta=0.1)
@@ -172,8 +208,10 @@ def save(what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIG
         Where to write it. Arrays go in an npz file beside it.
     delta
         The significance level at which the window opens it.
+    group
+        The column of its Groups page.
     """
-    save_session(path=_path(path), session=_session(what, delta))
+    save_session(path=_path(path), session=_session(what, delta, group))
 
 
 def load(path: FileName) -> Experiment:
@@ -188,7 +226,9 @@ def load(path: FileName) -> Experiment:
     return _saved_session(path).experiment
 
 
-def show(what: Trace | Experiment | FileName | None = None, *, delta: float | None = None) -> None:
+def show(
+    what: Trace | Experiment | FileName | None = None, *, delta: float | None = None, group: str | None = None
+) -> None:
     """Open the window. This returns when it is closed or, if a Qt event loop is running already, at once.
 
     >>> show(run("moons"), delta=0.1)  # doctest: +SKIP
@@ -199,8 +239,10 @@ def show(what: Trace | Experiment | FileName | None = None, *, delta: float | No
         A trace or an experiment, shown at its last trial; or a saved file, shown as it was left.
     delta
         The significance level, if not the usual or the saved one.
+    group
+        The column of the Groups page.
     """
-    session = _session(what, delta)
+    session = _session(what, delta, group)
     from tcmviz.gui.startup import create_application
 
     create_application()
@@ -273,7 +315,8 @@ def _model_outputs(objects: Data | None, outputs: Any, labels: ArrayLike) -> Arr
     labelled = values if len(read.rows) == count else values[read.rows - 1]
     dataset, notes = dataset_of_outputs(labelled, names, read.labels, read.label_names, read.rows)
     print_report(notes)
-    return Arrays(dataset)
+    origin, own = Origin(tuple(names), "", tuple(names)), tuple(map(SourceColumn, names, values.T))
+    return Arrays(dataclasses.replace(dataset, origin=origin, own_columns=own))
 
 
 def _own(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:
@@ -287,6 +330,21 @@ def _own(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:
     return OwnTeacher.from_function(lambda trial: values[trial - 1], length)
 
 
+def _groups(trace: Trace, group: object) -> Groups:
+    from tcmviz.data.tables.arrays import matrix_table
+    from tcmviz.data.tables.source_columns import source_column
+
+    if np.ndim(group) == 0:  # type: ignore[arg-type]
+        return groups_of(trace.stream, str(group))
+    columns, rows = matrix_table(group, None).columns, len(trace.stream.dataset.columns[0].values)
+    column = source_column(columns[0], ".", True, Progress())
+    if len(columns) > 1 or len(column.values) != rows:
+        raise Refusal(
+            f"group is not one value for each of the {rows:,} rows: give those, or a column's name."
+        )
+    return grouped(column, trace.stream.rows)
+
+
 def _significance(delta: object) -> float:
     if not isinstance(delta, Real):
         raise Refusal(f"δ cannot be {brief(delta)}: give a share between 0 and 1, such as 0.05.")
@@ -294,10 +352,11 @@ def _significance(delta: object) -> float:
     return float(delta)
 
 
-def _session(what: Trace | Experiment | FileName | None, delta: float | None) -> Session:
+def _session(what: Trace | Experiment | FileName | None, delta: float | None, group: str | None) -> Session:
     if isinstance(what, str | os.PathLike) and _is_saved(what):
         session = _saved_session(what)
     else:
         experiment = make_experiment(what)
         session = Session(experiment, trial=experiment.length)
+    session = session.grouped_by(None if group is None else str(group))
     return session if delta is None else replace(session, significance=_significance(delta))

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.stream import Stream
 from tcmviz.support.arrays import Floats, Ints
 
 _SAMPLE = 400
 _COMPANY = 30
+_MOST_CATEGORIES = 100
 _WIDEST_LATTICE = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
 _TAIL, _TAIL_SAMPLE, _BEYOND_THE_TAIL = 0.005, 4_000, 0.06
@@ -50,6 +52,8 @@ class Placement:
     axis_names: tuple[str, ...]
     projected: bool
     labels: Ints
+    categories: tuple[tuple[str, ...] | None, ...] = (None, None)
+    """For an axis of a column of them, at 0, 1, 2, …"""
 
     @cached_property
     def bulk(self) -> tuple[Floats, Floats]:
@@ -93,6 +97,31 @@ def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
 def placement_of(stream: Stream) -> Placement:
     place = _as_they_are if len(stream.feature_names) <= 2 else _projected
     return stream.examples.derive(Placement, lambda: place(stream))
+
+
+def axis_columns(stream: Stream) -> dict[str, SourceColumn]:
+    """Those that can take the place of a projection."""
+    columns = stream.columns if len(stream.feature_names) > 2 else ()
+    usable = {each.name: each for each in columns if len(each.categories or ()) <= _MOST_CATEGORIES}
+    return usable if len(usable) > 1 else {}
+
+
+def placement_along(stream: Stream, names: tuple[str, str] | None) -> Placement:
+    """By two columns, if this stream has them. A missing number is at the median, as the predictor has it."""
+    usable = axis_columns(stream) if names else {}
+    if not names or not {*names} <= usable.keys():
+        return placement_of(stream)
+    coordinates, categories = [], []
+    for name, jitter in zip(names, (stream.examples.sigma, stream.tau), strict=True):
+        values, words = usable[name].values[stream.rows - 1], usable[name].categories
+        if words is None:
+            middle = 0 if np.isnan(usable[name].values).all() else np.nanmedian(usable[name].values)
+            coordinates.append(np.nan_to_num(values, nan=float(middle)))
+        else:
+            coordinates.append(np.nan_to_num(values, nan=len(words)) + 0.7 * (jitter - 0.5))
+        categories.append(None if words is None else (*words, "(missing)"))
+    positions = np.column_stack(coordinates)
+    return Placement(positions, *_padded(positions), names, True, stream.labels, tuple(categories))
 
 
 def _as_they_are(stream: Stream) -> Placement:

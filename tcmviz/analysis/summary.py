@@ -7,16 +7,20 @@ import numpy as np
 
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
+from tcmviz.analysis.calibration.intervals import joint_intervals
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.groups import Groups
 from tcmviz.analysis.optimum import success_curves
 from tcmviz.engine.trace import Trace
 from tcmviz.support.progress import Progress
 from tcmviz.theory.success import SuccessCurves
 
 
-def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dict[str, Any]:
+def summary_of(
+    trace: Trace, levels: Sequence[float], progress: Progress, groups: Groups | None = None
+) -> dict[str, Any]:
     curves, tested = success_curves(trace.experiment, progress), file_order_run(trace.experiment)
     file_order = check_file_order(tested, progress) if tested else None
     stats = CalibrationStats(RunCounts(trace))
@@ -30,7 +34,9 @@ def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dic
         "file_order_alarm": file_order and file_order.alarm_row,
         "restarts": list(trace.restarts),
         "levels": [
-            _level(trace, curves, significance) | _verdict(stats, significance, file_order)
+            _level(trace, curves, significance)
+            | _verdict(stats, significance, file_order)
+            | (_by_group(stats, groups, significance) if groups else {})
             for significance in levels
         ],
     }
@@ -39,6 +45,23 @@ def summary_of(trace: Trace, levels: Sequence[float], progress: Progress) -> dic
 def _verdict(stats: CalibrationStats, significance: float, file_order: FileOrder | None) -> dict[str, Any]:
     verdict = verdict_of(stats, significance, len(stats.trace), file_order)
     return {"verdict": verdict.finding, "notes": list(verdict.notes)}
+
+
+def _by_group(stats: CalibrationStats, groups: Groups, significance: float) -> dict[str, Any]:
+    trials, errors, uncertain, sizes = stats.by_group(groups, significance, len(stats.trace))
+    inflation = float(stats.run_counts.band.inflation(significance, len(stats.trace)))
+    figures = {
+        "trials": trials,
+        "error_rate": errors / np.maximum(trials, 1),
+        "error_interval": np.column_stack(joint_intervals(errors, trials, inflation)),
+        "uncertain_rate": uncertain / np.maximum(trials, 1),
+        "mean_size": sizes / np.maximum(trials, 1),
+    }
+    seen = np.flatnonzero(trials).tolist()
+    return {
+        f"{name}_by_group": {groups.names[g]: each[g].tolist() for g in seen}
+        for name, each in figures.items()
+    }
 
 
 def _level(trace: Trace, curves: SuccessCurves, significance: float) -> dict[str, Any]:

@@ -82,6 +82,12 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
                 group.add_argument(flag(f"no_{name}"), dest=name, action="store_false", default=None)
 
 
+def add_group_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--group", metavar="COLUMN", help="report by this column, which need not be a feature"
+    )
+
+
 def is_saved_experiment(file: str | None) -> bool:
     return file is not None and is_experiment_file(Path(file))
 

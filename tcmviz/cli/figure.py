@@ -3,12 +3,15 @@
 import argparse
 import re
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from tcmviz.cli.arguments import require_output, session_from, significance
+from tcmviz.analysis.groups import groups_of
+from tcmviz.cli.arguments import add_group_argument, require_output, session_from, significance
 from tcmviz.cli.terminal import with_progress
+from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.formats.display import Range, is_drawable
 from tcmviz.formats.export.frames import PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
@@ -17,6 +20,7 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.startup import create_application
 from tcmviz.options.words import number, whole
 from tcmviz.support.limits import require_whole
+from tcmviz.support.progress import Progress
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="WxH",
         help="in pixels; a PDF or SVG takes its shape (2560x1440 for a page)",
     )
+    add_group_argument(parser)
     add("--dark", action="store_true", help="the dark theme")
     add("--rates", action=either, help="cumulative curves as shares of the trials")
     add("--several-levels", action=either, help="curves for δ from 1%% to 5%%, as in the paper")
@@ -52,11 +57,18 @@ def execute(arguments: argparse.Namespace) -> None:
     path: Path = arguments.output
     if path.suffix.lower() not in BY_SUFFIX:
         raise Refusal(f"{path} names no known format: end it with {', '.join(BY_SUFFIX)}.")
-    session = _looked_at(with_progress(lambda progress: session_from(arguments, progress)), arguments)
+    session = _looked_at(with_progress(partial(_session, arguments)), arguments)
     require_output(path, BY_SUFFIX[path.suffix.lower()], arguments, session)
     stretch = _stretch(session, arguments)
     create_application(offscreen=True)
     _draw(session, stretch, arguments)
+
+
+def _session(arguments: argparse.Namespace, progress: Progress) -> Session:
+    session = session_from(arguments, progress)
+    if arguments.group is None:
+        return session
+    return session.grouped_by(groups_of(stream_of(session.experiment, progress), arguments.group).column)
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -13,6 +13,7 @@ from tcmviz.support.address_space import take_blas_buffers
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
     "run": "run an experiment and print its figures",
+    "predict": "give regions for rows that have no label",
     "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
     "handout": "save a lesson as one web page",

@@ -10,11 +10,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
-from tcmviz.cli.arguments import require_output, session_from, significance
+from tcmviz.cli.arguments import add_group_argument, require_output, session_from, significance
 from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
 from tcmviz.engine.replay import run
 from tcmviz.engine.restarts import ALARM
+from tcmviz.engine.stream import stream_of
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -31,6 +33,7 @@ from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--delta", type=listed(significance), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
+    add_group_argument(parser)
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
     add("--save", type=Path, metavar="OUT.json", help="save the experiment")
@@ -38,17 +41,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> None:
     def work(progress: Progress) -> tuple[Trace, dict[str, Any]]:
-        session = session_from(arguments, progress)
+        session = session_from(arguments, progress).grouped_by(arguments.group)
         levels = [each for group in arguments.delta or () for each in group] or [session.significance]
         for path, kind in ((arguments.trials, TRIALS), (arguments.save, EXPERIMENT)):
             if path:
                 require_output(path, kind, arguments, session)
-        trace = run(session.experiment, progress)
+        stream, group = stream_of(session.experiment, progress), session.display.group
+        # A saved column may belong to data that the options have replaced.
+        groups = groups_of(stream, group) if arguments.group or has_column(stream, group) else None
+        trace = run(session.experiment, progress, stream)
         if arguments.trials:
-            write_trials(trace, arguments.trials, progress)
+            write_trials(trace, levels[0], arguments.trials, progress)
         if arguments.save:
             save_session(replace(session, significance=levels[0]), arguments.save)
-        return trace, summary_of(trace, levels, progress)
+        return trace, summary_of(trace, levels, progress, groups)
 
     if (
         arguments.trials
@@ -91,7 +97,37 @@ def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
     console.print(caption(experiment))
     console.print(table)
+    for row in (row for row in summary["levels"] if "trials_by_group" in row):
+        titles = (
+            f"at δ = {level(row['delta'])}",
+            "trials",
+            "errors",
+            "joint ≈95% interval",
+            "uncertain",
+            "mean size",
+        )
+        table = Table(*(Column(as_printed(heading), justify="right") for heading in titles), box=None)
+        for cells in _group_rows(row):
+            table.add_row(*map(as_printed, cells))
+        console.print(table)
     console.print(*_remarks(experiment, summary), sep="\n")
+
+
+def _group_rows(row: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    for name, trials in row["trials_by_group"].items():
+        rate, interval, uncertain, size = (
+            row[f"{figure}_by_group"][name]
+            for figure in ("error_rate", "error_interval", "uncertain_rate", "mean_size")
+        )
+        errors = f"{round(rate * trials):,} ({percent(rate)})"
+        yield (
+            shortened(name, 40),
+            f"{trials:,}",
+            errors,
+            "–".join(map(percent, interval)),
+            percent(uncertain),
+            f"{size:.2f}",
+        )
 
 
 def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:

@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from tcmviz.cli.arguments import is_saved_experiment, laid_over, options_from, significance
+from tcmviz.cli.arguments import (
+    add_group_argument,
+    is_saved_experiment,
+    laid_over,
+    options_from,
+    significance,
+)
 from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
@@ -30,6 +36,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    add_group_argument(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -40,7 +47,7 @@ def execute(arguments: argparse.Namespace) -> None:
     table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
         _check_before_reading(options)
-    blank = Session(significance=arguments.delta or DEFAULT_SIGNIFICANCE)
+    blank = Session(significance=arguments.delta or DEFAULT_SIGNIFICANCE).grouped_by(arguments.group)
     if is_saved_experiment(arguments.file):
         _open_saved(arguments, options, table is not None)
     elif table:
@@ -50,7 +57,7 @@ def execute(arguments: argparse.Namespace) -> None:
             lambda files: files.open_table(table, choices, partial(_experiment_on, options)),
             waits=True,
         )
-    elif options:
+    elif options or arguments.group:
         _show(replace(blank, experiment=build_experiment(options)), lambda files: files.play())
     else:
         _resume(arguments.delta)
@@ -65,7 +72,7 @@ def _open_lesson(path: Path, options: Given) -> None:
 
 def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:
     def opened(progress: Progress) -> Snapshot:
-        session = laid_over(saved, options, progress)
+        session = laid_over(saved, options, progress).grouped_by(arguments.group)
         session = replace(session, significance=arguments.delta or session.significance)
         return Snapshot(session, Document(path.absolute(), saved))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tcmviz.data.origin import Origin, SourceColumn, columns_of_matrix
 from tcmviz.support.arrays import Floats, Ints
 
 
@@ -28,6 +29,15 @@ class Dataset:
     """Set when the objects are a trained model's probabilities, a column for each label."""
     frame: Any = None
     """The pandas data frame that it was read from, for a model that picks its columns by name."""
+    origin: Origin | None = None
+    """None for built-in data."""
+    own_columns: tuple[SourceColumn, ...] = ()
+    """Of a table that holds more than `objects` show."""
+
+    @cached_property
+    def columns(self) -> tuple[SourceColumn, ...]:
+        """All but the label, in the source's own words and units, whether they are features or not."""
+        return self.own_columns or columns_of_matrix(self.objects, self.feature_names, self.rows)
 
     @cached_property
     def repeats(self) -> int:

@@ -24,10 +24,10 @@ def dataset_of_outputs(
     outputs: Floats, column_names: Sequence[str], labels: Ints, label_names: tuple[str, ...], rows: Ints
 ) -> tuple[Dataset, list[str]]:
     """With notes for the user. `outputs` has a line for each of `rows`, and NaN where a value is missing."""
-    _require_probabilities(outputs, rows)
+    require_probabilities(outputs, rows)
     notes = [HELD_OUT]
     if outputs.shape[1] == 1 and len(label_names) == 2:
-        outputs, whose = _with_complement(outputs[:, 0], column_names[0], labels, label_names)
+        outputs, whose = _of_two_labels(outputs[:, 0], column_names[0], labels, label_names)
         notes.append(f"The one column is taken as the probability of {_listed([label_names[whose]])}.")
     else:
         labels, label_names = _one_label_a_column(labels, label_names, outputs.shape[1])
@@ -69,7 +69,7 @@ def _rows_off_one(outputs: Floats) -> Ints:
     return np.flatnonzero(~(np.abs(np.einsum("ij->i", outputs) - 1) <= rounding + _NOISE))
 
 
-def _require_probabilities(outputs: Floats, rows: Ints) -> None:
+def require_probabilities(outputs: Floats, rows: Ints) -> None:
     mend = "give probabilities, such as those of predict_proba or a softmax"
     if not (outputs.min() >= -_NOISE and outputs.max() <= 1 + _NOISE):
         line, column = np.argwhere(~(np.abs(outputs - 0.5) <= 0.5 + _NOISE))[0]
@@ -81,12 +81,16 @@ def _require_probabilities(outputs: Floats, rows: Ints) -> None:
         raise Refusal(f"The model outputs of row {rows[off[0]]:,} sum to {total}, not 1: {mend}.")
 
 
-def _with_complement(
+def with_complement(column: Floats) -> Floats:
+    # Rounded, so that 1 − 0.7 ties with 0.3.
+    return np.column_stack([(1 - column).round(15), column])
+
+
+def _of_two_labels(
     column: Floats, name: str, labels: Ints, label_names: tuple[str, ...]
 ) -> tuple[Floats, int]:
     """And whose the column is: the second label's, unless its name or its values say otherwise."""
-    # Rounded, so that 1 − 0.7 ties with 0.3.
-    both = np.column_stack([(1 - column).round(15), column])
+    both = with_complement(column)
     is_first = better_order(both, labels) or _named_label(name, label_names) == 0
     if is_first and not better_order(both[:, ::-1], labels):
         return both[:, ::-1], 0

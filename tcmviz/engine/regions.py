@@ -1,6 +1,7 @@
 """P-values read as regions, in the terms of Vovk (2004), §1."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -11,6 +12,17 @@ from tcmviz.text.abbreviation import short_names
 def in_region(p_values: Floats, delta: float) -> Bools:
     """Rule (6) of Vovk (2004): a label is in the region if its p-value is above δ."""
     return p_values > delta
+
+
+def regions_in_full(p_values: Floats, delta: float, label_names: tuple[str, ...]) -> list[str]:
+    """Each row's region as a set, such as {a, b} or {}."""
+    inside = in_region(p_values, delta)
+    keys = np.packbits(inside, axis=1)
+    _, firsts, kinds = np.unique(
+        keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
+    )
+    texts = ["{" + ", ".join(compress(label_names, row)) + "}" for row in inside[firsts].tolist()]
+    return [texts[kind] for kind in kinds.tolist()]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from tcmviz.data.dataset import Dataset
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.embedding import Interleaving
 from tcmviz.data.loading import load
+from tcmviz.data.origin import SourceColumn, columns_of_matrix
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.experiment import Experiment, Shift
 from tcmviz.predictors.measure import Examples
@@ -51,8 +52,8 @@ class Stream:
     scaling: Scaling | None
     distribution: Distribution | None
     seed: int
-    frame: Any
-    """The pandas data frame that the objects were read from, if any."""
+    dataset: Dataset
+    """What the examples were chosen from."""
 
     def __len__(self) -> int:
         return len(self.tau)
@@ -60,6 +61,19 @@ class Stream:
     @property
     def labels(self) -> Ints:
         return self.examples.labels
+
+    @property
+    def frame(self) -> Any:
+        """The pandas data frame that the objects were read from, if any."""
+        return self.dataset.frame
+
+    @cached_property
+    def columns(self) -> tuple[SourceColumn, ...]:
+        """The source's own, which `rows` lead to. A picture's pixels are left out."""
+        if self.distribution:  # Its sample may have been shifted since.
+            return columns_of_matrix(self.objects, self.feature_names, self.rows)
+        pixels = set(self.feature_names if self.image_side else ())
+        return tuple(column for column in self.dataset.columns if column.name not in pixels)
 
     def features_of(self, objects: Floats) -> Floats:
         """Any objects, as the predictor would see them."""
@@ -148,7 +162,7 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
         scaling,
         distribution,
         seed,
-        dataset.frame,
+        dataset,
     )
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tcmviz.analysis.listing import TrialQuery
 from tcmviz.errors import Refusal
 
 Range = tuple[float, float]
@@ -57,6 +58,15 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """Shared by every plot against the trial number."""
     plots: dict[str, PlotView] = {}
     """By the panel's key. Its second plot is KEY/2, and so on."""
+    group: str = ""
+    """The column of the Groups page; empty for the first with categories."""
+    trials: TrialQuery = TrialQuery()
+    scatter_axes: tuple[str, str] | None = None
+    """Two columns, in place of the principal components."""
+    by_outcome: bool = False
+    """Whether a scatter is coloured by outcome, and not by label."""
+    row_values: bool = False
+    """Whether "This trial" shows its row, in place of its p-values."""
 
     def __post_init__(self) -> None:
         _require_ranges(self.n_range)
@@ -76,6 +86,10 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
                 if key.partition("/")[0] == "cumulative":
                     display = display.with_plot(key, y=None)
         return display
+
+    def for_other_data(self) -> "Display":
+        """Columns stay chosen, since the same table may be coming back with other features."""
+        return replace(self.unzoomed(), trials=TrialQuery())
 
     def unzoomed(self) -> "Display":
         plots = {key: PlotView(hidden=view.hidden) for key, view in self.plots.items() if view.hidden}

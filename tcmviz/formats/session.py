@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.formats.display import Display
@@ -34,3 +35,6 @@ class Session(Struct, frozen=True, forbid_unknown_fields=True):
         require_significance(self.significance)
         require_whole("The trial", self.trial, 0, MAX_ROWS)
         require_whole("The number of pinned runs", len(self.pins), 0, MAX_PINS)
+
+    def grouped_by(self, column: str | None) -> "Session":
+        return self if column is None else replace(self, display=replace(self.display, group=column))

@@ -20,6 +20,8 @@ class Bridge(QObject):
     view_changed = Signal()
     ticked = Signal()
     table_wanted = Signal()
+    list_wanted = Signal()
+    """The Trials page's, as a file."""
 
     def __init__(self, bench: Workbench, parent: QObject | None = None) -> None:
         super().__init__(parent)

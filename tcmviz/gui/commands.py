@@ -7,6 +7,7 @@ from tcmviz.gui.controls.significance import nudge_significance
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.gui.tabs.catalogue import PURPOSES
 from tcmviz.gui.window import Window
+from tcmviz.workbench.listing import go_to_error
 
 
 def add_commands(window: Window) -> None:
@@ -30,6 +31,7 @@ def add_commands(window: Window) -> None:
         command("View", f"{name.capitalize()} tab", partial(bench.go_to, name), str(number))
     command("View", "Next page of this tab", partial(window.header.turn_page, 1), "N")
     command("View", "Why this region?", bench.ask_why, "W")
+    command("View", "List the trials", partial(bench.go_to, "calibration", "trials"), "T")
     command("View", "Enlarge the next panel", window.panel_area.enlarge_next, "E")
     window.menus["View"].addSeparator()
 
@@ -38,6 +40,8 @@ def add_commands(window: Window) -> None:
     command("Play", "One trial back", partial(bench.step, -1), "Left")
     command("Play", "100 trials on", partial(bench.step, 100), "Shift+Right")
     command("Play", "100 trials back", partial(bench.step, -100), "Shift+Left")
+    command("Play", "Next error", partial(go_to_error, bench, True), "J")
+    command("Play", "Previous error", partial(go_to_error, bench, False), "Shift+J")
     command("Play", "Slow step, phase by phase", bench.slow_step, "S")
     command("Play", "To the start", partial(bench.seek, 0), "Home")
     command("Play", "To the end", lambda: bench.seek(bench.wanted.length), "End")

@@ -14,7 +14,7 @@ from tcmviz.text.captions import caption, preparation, why_this_predictor
 from tcmviz.text.wording import typeset
 from tcmviz.workbench.playback import Phase
 
-_MOST_PAGES = 7
+_MOST_PAGES = 8
 _UNNOTICED_SECONDS = 0.25
 _PHASES = {
     Phase.OBJECT: "a new object arrives",

@@ -34,6 +34,8 @@ def _converted(name: str, value: object) -> Any:
 def _mend(name: str) -> str:
     if name in ("delta", "significance"):
         return "one run serves every δ, so give δ to summary, show, a trace's methods or as significances."
+    if name == "group":
+        return "one run serves every grouping, so give group to summary, show or save."
     if name == "X":
         return "give the arrays first and unnamed, as in run(X, y)."
     close = get_close_matches(name.lower(), TYPES, n=1)

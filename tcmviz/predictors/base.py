@@ -116,6 +116,10 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
         """The numbers of known labels, up to this one, at which it fits a model and empties its bag."""
         return []
 
+    def for_new_objects(self, known: int) -> Self:
+        """The one to meet objects that will never join the bag, once this many labels are known."""
+        return self
+
     def alternatives(self) -> dict[str, "Predictor"]:
         """Those of its kind that a comparison offers, by name, with its other settings."""
         return {self.kind: self}

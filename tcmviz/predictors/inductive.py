@@ -1,7 +1,7 @@
 """The inductive TCM of Vovk (2002): a model is fitted on the known examples, and later ones calibrate it."""
 
 import math
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
@@ -18,6 +18,8 @@ _MODELS = {"logistic": "logistic regression", "forest": "random forest", "boosti
 _FIT_SECONDS = {"logistic": (5e-3, 2e-6, 3e-7), "forest": (0.2, 1e-4, 1e-6), "boosting": (0.04, 9e-5, 3e-6)}
 """For a fit, for each of its examples, and for each of their features."""
 _USUAL_GROWTH = 2.0
+# Enough to calibrate a model: this many examples, or this share of a small table.
+_ENOUGH, _ENOUGH_SHARE = 200, 0.2
 _TRAIN = Parameter(
     "train",
     "First fit at",
@@ -91,6 +93,12 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
             sizes.append(whole)
             size *= self.refit or known + 1
         return sorted(set(sizes))
+
+    def for_new_objects(self, known: int) -> Self:
+        """A fit near the end leaves too few examples to be ranked among, so an earlier model is kept."""
+        sizes = self.fit_sizes(known)
+        early = [size for size in sizes if known - size >= min(_ENOUGH, _ENOUGH_SHARE * known)] or sizes[:1]
+        return self if early == sizes else self.but(train=early[-1], refit=False)
 
     @classmethod
     def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:

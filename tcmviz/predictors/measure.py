@@ -89,7 +89,7 @@ class Output:
         return cls(np.empty((count, inputs.examples.label_count)), np.full(count, np.nan))
 
 
-def p_values_among(ascending: Floats, scores: Floats, tau: float) -> Floats:
+def p_values_among(ascending: Floats, scores: Floats, tau: Floats | float) -> Floats:
     """Rule (6) of Vovk (2004), solved for δ: each of `scores` alone, joined to the `ascending` ones."""
     below, up_to = np.searchsorted(ascending, scores, "left"), np.searchsorted(ascending, scores, "right")
     return np.asarray((len(ascending) - up_to + (1 - tau) * (up_to - below + 1)) / (len(ascending) + 1))
@@ -149,6 +149,16 @@ class Bag(ABC):
     @abstractmethod
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
         """Shape (objects, labels): each object is tried alone, with the same σ and τ."""
+
+    def p_values_of_each(
+        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: Any = None
+    ) -> Floats:
+        """Likewise, each with its own σ and τ. `frame` holds them as the user gave them, if in pandas."""
+        rows = []
+        for row in range(len(objects)):
+            progress.report("Predicting", row / len(objects))
+            rows.append(self.p_values(objects[row : row + 1], float(sigma[row]), float(tau[row]), progress))
+        return np.concatenate(rows)
 
     @abstractmethod
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown: ...

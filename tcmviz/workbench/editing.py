@@ -93,7 +93,7 @@ class SessionEditor:
 
     def _want(self, experiment: Experiment, pins: tuple[Experiment, ...]) -> None:
         if experiment.source.facts != self.wanted.source.facts:
-            self.focus, self.display = Focus(), self.display.unzoomed()
+            self.focus, self.display = Focus(), self.display.for_other_data()
         self.wanted, self.pins = experiment, pins
 
     def undo(self) -> None:

@@ -176,15 +176,15 @@ def test_forced_choice_follows_the_remark(stats, position):
 
 
 @pytest.mark.parametrize(
-    ("data", "feature", "shape"),
-    [("ramp", None, (12,)), ("discrete", None, (6,)), ("moons", None, (6, 6)), ("moons", 1, (12,))],
+    ("data", "shape"),
+    [("ramp", (12,)), ("discrete", (6,)), ("moons", (6, 6))],
 )
-def test_each_trial_counts_in_the_part_that_holds_its_object(data, feature, shape):
+def test_each_trial_counts_in_the_part_that_holds_its_object(data, shape):
     trace = trace_of(data=data, n=300)
     stats = CalibrationStats(RunCounts(trace))
-    parts = stats.parts(feature)
+    parts = stats.parts()
     errors, trials = stats.errors_by_part(parts, 0.2, 250)
-    objects = trace.stream.objects[:250, slice(None) if feature is None else [feature]]
+    objects = trace.stream.objects[:250]
     edges = [[-np.inf, *each[1:-1], np.inf] for each in parts.edges]
     assert parts.shape == shape
     assert trials.tolist() == np.histogramdd(objects, edges)[0].tolist()

@@ -53,23 +53,44 @@ def test_numbers_keep_every_digit_and_missing_ones_are_empty(tmp_path):
 )
 def test_the_trials_read_back_as_the_trace(tmp_path, options):
     trace = trace_of(**options)
-    write_trials(trace, tmp_path / "out.csv", Progress())
+    write_trials(trace, 0.05, tmp_path / "out.csv", Progress())
     header, *rows = read(tmp_path / "out.csv")
     assert ",".join(header[:7]) == "trial,row,label,sigma,tau,k,revealed_at"
-    assert header[7:] == [f"p_{name}" for name in trace.label_names]
+    assert header[7:-4] == [f"p_{name}" for name in trace.label_names]
+    assert header[-4:] == ["region", "error", "confidence", "credibility"]
     assert len(rows) == len(trace)
     revealed_at = {example: trial for trial, example in enumerate(trace.timetable.taught.tolist(), start=1)}
-    for index, (trial, row, label, sigma, tau, k, revealed, *p_values) in enumerate(rows):
+    for index, (
+        trial,
+        row,
+        label,
+        sigma,
+        tau,
+        k,
+        revealed,
+        *p_values,
+        region,
+        error,
+        confidence,
+        credibility,
+    ) in enumerate(rows):
         assert (int(trial), int(row)) == (index + 1, trace.stream.rows[index])
         assert label == trace.label_names[trace.labels[index]]
         assert (float(sigma), float(tau)) == (trace.stream.examples.sigma[index], trace.tau[index])
         assert (k, revealed) == (str(trace.k_at(index + 1) or ""), str(revealed_at.get(index, "")))
         assert list(map(float, p_values)) == trace.p_values[index].tolist()
+        second, largest = sorted(map(float, p_values))[-2:]
+        assert region == "{" + ", ".join(trace.region(index + 1)) + "}"
+        assert (int(error), float(confidence), float(credibility)) == (
+            label not in trace.region(index + 1),
+            1 - second,
+            largest,
+        )
 
 
 def test_a_label_that_is_a_formula_stays_text_in_the_trials(tmp_path):
     trace = trace_of(data=str(table_with_labels(tmp_path, "=1+1", "-1")))
-    write_trials(trace, tmp_path / "out.csv", Progress())
+    write_trials(trace, 0.05, tmp_path / "out.csv", Progress())
     assert {row[2] for row in read(tmp_path / "out.csv")[1:]} == {"'=1+1", "-1"}
 
 
@@ -79,17 +100,17 @@ def test_the_table_being_read_is_spared_under_any_name(tmp_path):
     (tmp_path / "link.csv").symlink_to(table)
     for path in (table, tmp_path / "link.csv"):
         with pytest.raises(Refusal, match="the experiment is read from"):
-            write_trials(trace, path, Progress())
+            write_trials(trace, 0.05, path, Progress())
     assert table.read_bytes() == before
 
 
 def test_cancelling_leaves_the_earlier_file(tmp_path):
     path, progress = tmp_path / "out.csv", Progress()
-    write_trials(trace_of(n=5), path, progress)
+    write_trials(trace_of(n=5), 0.05, path, progress)
     earlier = path.read_text()
     progress.cancel()
     with pytest.raises(Cancelled):
-        write_trials(trace_of(n=50), path, progress)
+        write_trials(trace_of(n=50), 0.05, path, progress)
     assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, earlier)]
 
 
@@ -97,7 +118,7 @@ def test_only_text_beyond_ascii_brings_the_mark_that_excel_needs(tmp_path):
     path, mark = tmp_path / "out.csv", "\ufeff".encode()
     for name in ("café", "plain", "δ"):
         table = table_with_labels(tmp_path, name, "other")
-        write_trials(trace_of(data=str(table)), path, Progress())
+        write_trials(trace_of(data=str(table)), 0.05, path, Progress())
         write_csv(curves := tmp_path / f"{name}.csv", CURVES, ["series"], [[name]])
         assert [each.read_bytes().count(mark) for each in (path, curves)] == [name != "plain"] * 2
         assert read(curves) == [["series"], [name]] and f"p_{name}" in read(path)[0]

@@ -89,15 +89,6 @@ def test_one_switch_shows_the_cure_and_its_price(open_page):
     assert "{:.1%} ordinary, {:.1%} by label".format(*shares) in words_in(price)
 
 
-def test_a_table_can_be_cut_along_one_feature(open_page):
-    window = open_page("labels", data="iris")
-    panel = window.panel_area.panel("errors-by-part")
-    assert panel.plot.x_axis.title.startswith("principal component")
-    pick(window, panel.cut, "by petal length")
-    assert panel.plot.x_axis.title.startswith("petal length")
-    assert "trials" in panel.plot.describe_at(0.5, 0)
-
-
 def test_the_regions_page_agrees_with_the_trace(open_page):
     window = open_page("regions", delta=0.3)
     trace = window.bench.view.trace

@@ -25,11 +25,15 @@ from tcmviz.engine.stream import build_stream
 from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.panel_area import PanelArea
+from tcmviz.gui.panels.examples.scatter_menu import ScatterMenu
+from tcmviz.gui.plotting.marks import Boxes, Points
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.settling import settle
+from tcmviz.gui.text_table import TextTable
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tests.gui.unsaved import WorkLedger
@@ -83,6 +87,9 @@ class Walk:
             self.poke: 10,
             self.turn_wheel: 8,
             self.click_name: 3,
+            self.click_mark: 4,
+            self.use_table: 4,
+            self.choose_axes: 1,
             self.type: 7,
             self.open_file: 2,
             self.leave_work: 5,
@@ -165,6 +172,44 @@ class Walk:
             return label.text
         return None
 
+    def click_mark(self):
+        if self.random.random() < 0.5:
+            self.bench.go_to("calibration", self._any(["groups", "regions", "sizes", "labels"]))
+            self.window.bridge.frame()
+        marks = [
+            (plot, each)
+            for plot in self._visible(Plot)
+            for each in plot.marks
+            if isinstance(each, Boxes | Points)
+        ]
+        if found := self._any(marks):
+            plot, mark = found
+            x, y = (
+                (mark.x, mark.y)
+                if isinstance(mark, Points)
+                else ((mark.left + mark.right) / 2, (mark.bottom + mark.top) / 2)
+            )
+            spot = plot.frame.point(*self._any(list(zip(x, y, strict=True))))
+            if plot.frame.area.contains(spot):
+                drag(self.window, plot.viewport(), spot.toPoint(), wait=False)
+        return self.bench.display.trials
+
+    def use_table(self):
+        if not (table := self._any(self._visible(TextTable))):
+            return self.bench.go_to("calibration", "trials")
+        part = self._any([table.viewport(), table.horizontalHeader().viewport()])
+        QTest.mouseClick(part, LEFT, pos=(spot := self._points(part)[0]))
+        if self.random.random() < 0.5:
+            QTest.mouseDClick(part, LEFT, pos=spot)
+        table.verticalScrollBar().setValue(self.random.randrange(500))
+        return table.accessibleName()
+
+    def choose_axes(self):
+        if menu := self._any(self.window.findChildren(ScatterMenu)):
+            menu.fill()
+            self._any([*menu.actions()[:2], *self._any(menu.axes).actions()]).trigger()
+        return self.bench.display.scatter_axes
+
     def pick(self):
         combo = self._any(self._visible(QComboBox))
         texts = [combo.itemText(index) for index in range(combo.count())]
@@ -199,6 +244,8 @@ class Walk:
         dialog = self._visible(QDialog)[-1]
         if dialog is FileController.of(self.window).preview and self.random.random() < 0.5:
             QTest.keyClick(dialog, Qt.Key.Key_Return)
+        elif isinstance(dialog, NewObjectsDialog) and self.random.random() < 0.7:
+            dialog.predict(self.folder / self._any([*FILES, "missing.csv"]))
         elif isinstance(dialog, QMessageBox) and dialog.windowTitle() == "Unsaved changes":
             self._any(dialog.buttons()).click()
         else:

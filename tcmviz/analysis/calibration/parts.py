@@ -27,19 +27,23 @@ class Parts:
         return tuple(len(edges) - 1 for edges in self.edges)
 
 
-def parts_of(stream: Stream, feature: int | None = None) -> Parts:
-    """Slices of one feature; or by default, for several, a grid over the plane in which they are drawn."""
-    if feature is not None or len(stream.feature_names) == 1:
-        values = stream.objects[:, feature or 0]
-        edges = _equally_full(values)
-        return Parts((edges,), (stream.feature_names[feature or 0],), _slice_of(values, edges))
+def parts_of(stream: Stream) -> Parts:
+    """Slices of a single feature; or for several, a grid over the plane in which they are drawn."""
+    return stream.examples.derive(Parts, lambda: _cut(stream))
+
+
+def _cut(stream: Stream) -> Parts:
+    if len(stream.feature_names) == 1:
+        values = stream.objects[:, 0]
+        edges = equally_full(values)
+        return Parts((edges,), stream.feature_names, slice_of(values, edges))
     placement = placement_of(stream)
     across, up = (np.linspace(placement.low[axis], placement.high[axis], _GRID[axis] + 1) for axis in (0, 1))
     x, y = placement.positions.T
-    return Parts((across, up), placement.axis_names, _slice_of(x, across) * _GRID[1] + _slice_of(y, up))
+    return Parts((across, up), placement.axis_names, slice_of(x, across) * _GRID[1] + slice_of(y, up))
 
 
-def _equally_full(values: Floats) -> Floats:
+def equally_full(values: Floats) -> Floats:
     """Edges lie midway between values, so that a feature with few values gives each its own slice."""
     sample = np.sort(values[:: -(-len(values) // _SAMPLE)])
     distinct = np.unique(sample)
@@ -52,5 +56,5 @@ def _equally_full(values: Floats) -> Floats:
     return np.concatenate([[values.min()], distinct[gaps] / 2 + distinct[gaps + 1] / 2, [values.max()]])
 
 
-def _slice_of(values: Floats, edges: Floats) -> NDArray[np.int16]:
+def slice_of(values: Floats, edges: Floats) -> NDArray[np.int16]:
     return np.searchsorted(edges[1:-1], values).astype(np.int16)

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.calibration.forced import ForcedChoice
@@ -12,10 +14,19 @@ from tcmviz.analysis.calibration.outcomes import Outcomes, OutcomeTable
 from tcmviz.analysis.calibration.parts import Parts, parts_of
 from tcmviz.analysis.calibration.window import WindowBand
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.groups import Groups
 from tcmviz.analysis.running import RunningCount, RunningHistogram
 from tcmviz.support.arrays import Floats, Ints
 
 _Value = TypeVar("_Value")
+
+
+class GroupCounts(NamedTuple):
+    trials: Ints
+    errors: Ints
+    uncertain: Ints
+    sizes: Ints
+    """The sum of the regions' sizes."""
 
 
 class CalibrationStats:
@@ -60,8 +71,23 @@ class CalibrationStats:
         cells = self._kept("outcomes", significance, lambda: self._outcomes.cells(significance))
         return self._outcomes.table(cells, trial)
 
-    def parts(self, feature: int | None = None) -> Parts:
-        return self._kept("parts", feature, lambda: parts_of(self.trace.stream, feature))
+    def parts(self) -> Parts:
+        return parts_of(self.trace.stream)
+
+    def by_group(self, groups: Groups, significance: float, trial: int) -> GroupCounts:
+        sizes = np.arange(len(self.trace.label_names) + 1)
+
+        def count() -> RunningHistogram:
+            cells = len(sizes) * groups.members[: len(self.trace)] + self.trace.sizes(significance)
+            return RunningHistogram(
+                2 * cells + self.trace.errors(significance), 2 * len(sizes) * len(groups.names)
+            )
+
+        counts = self._kept("by group", (groups, significance), count).upto(trial).reshape(-1, len(sizes), 2)
+        by_size = counts.sum(axis=2)
+        return GroupCounts(
+            by_size.sum(axis=1), counts[..., 1].sum(axis=1), by_size[:, 2:].sum(axis=1), by_size @ sizes
+        )
 
     def errors_by_part(self, parts: Parts, significance: float, trial: int) -> tuple[Ints, Ints]:
         """The errors and the trials in each part, as arrays of its `shape`."""

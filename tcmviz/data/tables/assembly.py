@@ -14,6 +14,7 @@ from tcmviz.data.tables.label_column import label_candidates, label_column, requ
 from tcmviz.data.tables.labelling import Categories, read_labels
 from tcmviz.data.tables.leaks import leaks
 from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, Role, quoted
+from tcmviz.data.tables.source_columns import with_origin
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
@@ -38,7 +39,7 @@ def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> 
         counts = tuple(zip(labels.names, np.bincount(labels.codes + 1)[1:].tolist(), strict=True))
         table = table.noting(*_label_notes(table, label, labels, progress), label_counts=counts)
         if chosen := outputs.chosen_outputs(table, label, labels, choices):
-            return _with_outputs(table, label, labels, chosen, choices.model_outputs is None)
+            return _with_outputs(table, label, labels, chosen, choices, progress)
         features, side = choose_features(table, label, choices)
         if not side:
             if offered := outputs.offered_outputs(table, label, labels):
@@ -56,14 +57,21 @@ def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> 
     unread = [note for column in table.columns if column.kind == "empty" for note in column.notes]
     table = table.noting(*unread, *notes, feature_count=len(names), image_side=side)
     dataset = Dataset(objects, labels.codes[rows], labels.names, names, rows + 1, side)
+    dataset = with_origin(dataset, table, label, features, choices.keep_case, progress)
     return dataset, _with_roles(table, label, features)
 
 
 def _with_outputs(
-    table: ParsedTable, label: Column, labels: Categories, chosen: list[Column], is_guess: bool
+    table: ParsedTable,
+    label: Column,
+    labels: Categories,
+    chosen: list[Column],
+    choices: ImportChoices,
+    progress: Progress,
 ) -> tuple[Dataset, Preview]:
     dataset, notes = outputs.outputs_dataset(chosen, label, labels)
-    if is_guess:
+    dataset = with_origin(dataset, table, label, chosen, choices.keep_case, progress)
+    if choices.model_outputs is None:
         notes.insert(
             0, "The matrix holds probabilities and is not called X, so it is taken as model outputs."
         )

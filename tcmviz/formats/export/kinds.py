@@ -12,6 +12,8 @@ def _csv(name: str, first_columns: bytes) -> FileKind:
 
 
 TRIALS = _csv("a table of trials", b"trial,row,label,sigma,tau,k,revealed_at,")
+LISTED_TRIALS = _csv("a list of trials", b"trial,row,label,region,outcome,confidence,credibility")
+PREDICTIONS = _csv("a table of regions", b"row,region,confidence,credibility,")
 CURVES = _csv("a table of curves", b"panel,plot,series,mark,")
 SWEEP = _csv("a sweep's table", rb"\w+,n,delta,seeds,error,")
 

@@ -10,10 +10,13 @@ from typing import BinaryIO
 
 import msgspec
 
+from tcmviz.analysis.listing import ListColumn
+from tcmviz.engine.predictions import Predictions
+from tcmviz.engine.regions import in_region, regions_in_full
 from tcmviz.engine.trace import Trace
 from tcmviz.formats.destination import FileKind, tables_of, writing
-from tcmviz.formats.export.kinds import TRIALS
-from tcmviz.support.arrays import Floats
+from tcmviz.formats.export.kinds import LISTED_TRIALS, PREDICTIONS, TRIALS
+from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
 Rows = Iterable[Sequence[object]]
@@ -31,12 +34,47 @@ def write_csv(path: Path, kind: FileKind, header: Sequence[str], rows: Rows) -> 
         _write(file, header, cells, words)
 
 
-def write_trials(trace: Trace, path: Path, progress: Progress) -> None:
+def write_trials(trace: Trace, delta: float, path: Path, progress: Progress) -> None:
     """A line for each trial, with enough to check the run by hand."""
     header = ["trial", "row", "label", "sigma", "tau", "k", "revealed_at"]
-    header += [f"p_{name}" for name in trace.label_names]
+    header += [*(f"p_{name}" for name in trace.label_names), "region", "error", "confidence", "credibility"]
     with writing(path, TRIALS, tables_of(trace.experiment)) as file:
-        _write(file, header, _trial_rows(trace, progress), trace.label_names)
+        _write(file, header, _trial_rows(trace, delta, progress), trace.label_names)
+
+
+def write_list(trace: Trace, columns: list[ListColumn], trials: Ints, path: Path, progress: Progress) -> None:
+    header = [column.heading for column in columns]
+    categories = (name for column in trace.stream.columns for name in column.categories or ())
+
+    def rows() -> Iterator[Sequence[object]]:
+        for part in _parts(len(trials), len(header), progress):
+            yield from zip(*(map(_cell, column.cells(trials[part])) for column in columns), strict=True)
+
+    with writing(path, LISTED_TRIALS, tables_of(trace.experiment)) as file:
+        _write(file, header, rows(), [*header, *trace.label_names, *categories])
+
+
+def write_predictions(predictions: Predictions, delta: float, path: Path, progress: Progress) -> None:
+    names, confidence, credibility = predictions.label_names, predictions.confidence, predictions.credibility
+    header = ["row", "region", "confidence", "credibility", *(f"p_{name}" for name in names)]
+
+    def rows() -> Iterator[Sequence[object]]:
+        for part in _parts(len(predictions), len(header), progress):
+            p_values = predictions.p_values[part]
+            numbers = map(_written, (confidence[part], credibility[part], *p_values.T))
+            regions = regions_in_full(p_values, delta, names)
+            yield from zip(predictions.rows[part].tolist(), regions, *numbers, strict=True)
+
+    with writing(path, PREDICTIONS) as file:
+        _write(file, header, rows(), names)
+
+
+def _parts(count: int, width: int, progress: Progress) -> Iterator[slice]:
+    step = _CELLS_AT_ONCE // width + 1
+    for start in range(0, count, step):
+        progress.report("Writing the table", start / count)
+        yield slice(start, min(start + step, count))
+    progress.check()
 
 
 def _write(file: BinaryIO, header: Sequence[str], safe_rows: Rows, words: Iterable[str]) -> None:
@@ -56,24 +94,24 @@ def _cell(value: object) -> object:
     return None if isinstance(value, float) and math.isnan(value) else value
 
 
-def _trial_rows(trace: Trace, progress: Progress) -> Iterator[Sequence[object]]:
+def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequence[object]]:
     stream, count, names = trace.stream, len(trace), [_cell(name) for name in trace.label_names]
-    step = _CELLS_AT_ONCE // (len(names) + 7)
-    for start in range(0, count, step):
-        progress.report("Writing the trials", start / count)
-        part = slice(start, min(start + step, count))
+    for part in _parts(count, len(names) + 11, progress):
         yield from zip(
-            range(start + 1, part.stop + 1),
+            range(part.start + 1, part.stop + 1),
             stream.rows[part].tolist(),
             [names[label] for label in trace.labels[part].tolist()],
             _written(stream.examples.sigma[part]),
             _written(trace.tau[part]),
-            _ks(trace, start + 1, part.stop),
+            _ks(trace, part.start + 1, part.stop),
             [trial + 1 if trial < count else None for trial in trace.timetable.learned_at[part].tolist()],
             *map(_written, trace.p_values[part].T),
+            regions_in_full(trace.p_values[part], delta, trace.label_names),
+            (1 - in_region(trace.true_p[part], delta)).tolist(),
+            _written(1 - trace.second_p[part]),
+            _written(trace.largest_p[part]),
             strict=True,
         )
-    progress.check()
 
 
 def _written(numbers: Floats) -> list[str]:

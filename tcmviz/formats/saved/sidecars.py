@@ -4,12 +4,15 @@ import hashlib
 import io
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.loading import digest_of
+from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.errors import Refusal
 from tcmviz.support.atomic import replacing
 from tcmviz.support.limits import MAX_FEATURES, MAX_LABELS
@@ -22,12 +25,17 @@ class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     feature_names: tuple[str, ...]
     image_side: int | None
     model_outputs: bool = False
+    origin: Origin | None = None
 
 
 def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
     """Named by its contents, so that a save that fails halfway leaves the earlier arrays as they were."""
     buffer = io.BytesIO()
-    np.savez(buffer, X=dataset.objects, y=dataset.labels, rows=dataset.rows)
+    own: dict[str, Any] = {}
+    if columns := dataset.own_columns:
+        described = msgspec.json.encode([(column.name, column.categories) for column in columns])
+        own = {"columns": np.frombuffer(described, np.uint8), "cells": [column.values for column in columns]}
+    np.savez(buffer, X=dataset.objects, y=dataset.labels, rows=dataset.rows, **own)
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
     path = beside.with_name(f"{beside.stem}-{digest[:12]}.npz")
     if digest_of(path) != digest:
@@ -40,6 +48,7 @@ def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
         dataset.feature_names,
         dataset.image_side,
         dataset.model_outputs,
+        dataset.origin,
     )
 
 
@@ -53,13 +62,32 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
         with np.load(path, allow_pickle=False) as arrays:
             objects = np.ascontiguousarray(arrays["X"].astype(np.float64, casting="safe", copy=False))
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
+            columns = _columns(arrays) if "columns" in arrays else ()
     except Exception:  # numpy, zipfile and zlib each have several of their own.
         raise misfit from None
     names = sidecar.label_names, sidecar.feature_names
-    dataset = Dataset(objects, labels, *names, rows, sidecar.image_side, sidecar.model_outputs)
+    dataset = Dataset(
+        objects,
+        labels,
+        *names,
+        rows,
+        sidecar.image_side,
+        sidecar.model_outputs,
+        None,
+        sidecar.origin,
+        columns,
+    )
     if not _is_sound(dataset):
         raise misfit
     return dataset
+
+
+def _columns(arrays: Any) -> tuple[SourceColumn, ...]:
+    described = msgspec.json.decode(
+        arrays["columns"].tobytes(), type=list[tuple[str, tuple[str, ...] | None]]
+    )
+    pairs = zip(described, arrays["cells"].astype(np.float64), strict=True)
+    return tuple(SourceColumn(name, values, categories) for (name, categories), values in pairs)
 
 
 def _is_sound(dataset: Dataset) -> bool:

@@ -8,11 +8,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu
 
 from tcmviz.engine.replay import run
-from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.formats.export.frames import FrameRange
 from tcmviz.formats.export.recipes import as_command, as_python
-from tcmviz.formats.export.tables import write_trials
+from tcmviz.formats.export.tables import write_list, write_trials
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.dialogs.animation import AnimationDialog
 from tcmviz.gui.export.choosing import Chooser
@@ -24,6 +23,7 @@ from tcmviz.gui.export.recording import record
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.listing import TrialLister
 
 
 def add_export(window: Window) -> None:
@@ -34,6 +34,9 @@ def add_export(window: Window) -> None:
     menu.addAction(exports.captioned)
     menu.addSeparator()
     command(menu, "Save the trials as CSV…", exports.save_trials, "Ctrl+T")
+    window.bridge.list_wanted.connect(
+        command(menu, "Save the listed rows as CSV…", exports.save_list).trigger
+    )
     command(menu, "Copy as command", partial(exports.copy_recipe, as_command, "command"), "Ctrl+Shift+C")
     command(menu, "Copy as Python", partial(exports.copy_recipe, as_python, "script"))
     window.panel_menu_opening.connect(lambda own_menu, panel: exports.add_entries(own_menu, panel))
@@ -73,12 +76,25 @@ class _Exports:
         self._bench.tell(f"Copied a {kind} that repeats this run.")
 
     def save_trials(self) -> None:
-        trace = view_on_show(self._window.bridge).trace
-        self._chooser.ask("trials.csv", lambda path: self._wait(path, self._write_trials(trace, path)))
+        view = view_on_show(self._window.bridge)
 
-    def _write_trials(self, trace: Trace, path: Path) -> Generator[float, None, None]:
+        def write(path: Path, progress: Progress) -> None:
+            trace = view.trace if view.trace.finished else run(view.experiment, progress)
+            write_trials(trace, view.significance, path, progress)
+
+        self._chooser.ask("trials.csv", lambda path: self._wait(path, self._in_background(write, path)))
+
+    def save_list(self) -> None:
+        self._hold_still()
+        view = view_on_show(self._window.bridge)
+        write = partial(write_list, view.trace, *self._bench.part(TrialLister).listed(view))
+        self._chooser.ask("rows.csv", lambda path: self._wait(path, self._in_background(write, path)))
+
+    def _in_background(
+        self, write: Callable[[Path, Progress], None], path: Path
+    ) -> Generator[float, None, None]:
         def job(progress: Progress) -> Iterator[Path]:
-            write_trials(trace if trace.finished else run(trace.experiment, progress), path, progress)
+            write(path, progress)
             yield path
 
         worker, key = self._bench.worker("export"), object()

@@ -115,7 +115,7 @@ class FileController(QObject):
         def take(experiment: Experiment) -> None:
             assert isinstance(experiment.source, Table)
             now = self._bench.session
-            self._adopt(replace(now, experiment=experiment, display=now.display.unzoomed()), Document())
+            self._adopt(replace(now, experiment=experiment, display=now.display.for_other_data()), Document())
             self.play()
             self.store.add_recent(Path(experiment.source.path))
 

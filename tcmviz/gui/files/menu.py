@@ -31,6 +31,7 @@ def add_files(window: Window) -> None:
         listing = menu.addMenu(title)
         listing.aboutToShow.connect(partial(fill, files, listing))
     revise = command(menu, "Import choices…", files.revise_import)
+    command(menu, "Regions for new objects…", partial(_predict, window))
     menu.addSeparator()
     command(menu, "Save", files.saver.save, "Ctrl+S")
     command(menu, "Save as…", files.saver.save_as, "Ctrl+Shift+S")
@@ -44,6 +45,13 @@ def add_files(window: Window) -> None:
 def _open(files: FileController) -> None:
     title = "Open a table or an experiment"
     ask_to_open(files.window, title, files.store.latest_folder, OPEN_FILTERS, files.open_path)
+
+
+def _predict(window: Window) -> None:
+    from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
+
+    if view := window.bridge.view:
+        NewObjectsDialog(window, view).open()
 
 
 def _list_recent(files: FileController, menu: QMenu) -> None:

@@ -1,14 +1,18 @@
 """This trial: the p-values against δ, and the region in words."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QPointF
 
+from tcmviz.engine.explain import neighbours_at
 from tcmviz.engine.regions import Region, in_region, region_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.panels.row_values import RowValues, has_rows
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -34,16 +38,39 @@ class TrialPanel(Panel):
         "left at 5%, and the object atypical if none is; highly so at 1%."
     )
 
+    offers_row: ClassVar[bool] = True
+
     def build(self) -> None:
         self.verdict = Text(size=theme.LARGE, bold=True)
         self.figures, self.remark = Text(tone="muted", size=theme.SMALL), Text(tone="muted", size=theme.SMALL)
         self.why = flat_button("Why?", "Show the arithmetic behind this region", self.bench.ask_why, "link")
+        about = "Turn between the p-values, and the row's own values beside its neighbours'"
+        self.turn, self.values = flat_button("Its row", about, self._turn, "link"), RowValues()
+        self.header.addWidget(self.turn)
         self.header.addWidget(self.why)
         for line in (self.verdict, self.figures, self.remark):
             self.body.addWidget(line)
         super().build()
+        self.body.addWidget(self.values, 1)
+        self.turn.hide()
+        self.values.hide()
+
+    def _turn(self) -> None:
+        self.bench.display = replace(self.bench.display, row_values=not self.bench.display.row_values)
+
+    def _offer_row(self, view: View) -> None:
+        shown = has_rows(view) and view.display.row_values and bool(view.trial)
+        self.turn.setVisible(has_rows(view))
+        self.turn.setText("P-values" if view.display.row_values else "Its row")
+        for part in (self.figures, self.remark, self.plot, self.values):
+            part.setVisible(shown == (part is self.values))
+        self.body.activate()
+        if shown:
+            self.values.show_row(view, neighbours_at(view.trace, view.trial))
 
     def draw(self, view: View) -> None:
+        if self.offers_row:
+            self._offer_row(view)
         self.retitle(f"Trial {view.trial:,}" if view.trial else self.title)
         if not view.trial:
             self.present(view, None, None)

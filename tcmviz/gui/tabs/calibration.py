@@ -6,6 +6,7 @@ from tcmviz.gui.panels.calibration.errors import (
     ExcessErrorsPanel,
     MovingWindowPanel,
 )
+from tcmviz.gui.panels.calibration.groups import ErrorsByGroupPanel, SizeByGroupPanel, UncertainByGroupPanel
 from tcmviz.gui.panels.calibration.labels import ErrorsByLabelPanel, UncertainByLabelPanel
 from tcmviz.gui.panels.calibration.many_runs import ManyRunsPanel
 from tcmviz.gui.panels.calibration.p_values import HistogramPanel, IndependencePanel, MartingalePanel
@@ -13,6 +14,7 @@ from tcmviz.gui.panels.calibration.parts import ErrorsByPartPanel
 from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionSharesPanel
 from tcmviz.gui.panels.calibration.sizes import ErrorsBySizePanel, RegionSizesPanel
 from tcmviz.gui.panels.calibration.table import RegionTablePanel
+from tcmviz.gui.panels.calibration.trials import TrialsPanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
 from tcmviz.gui.tabs.layout import Page, Place, Tab
 from tcmviz.workbench.view import View
@@ -64,6 +66,15 @@ TAB = Tab(
             _beside_a_plane,
         ),
         Page(
+            "groups",
+            "Groups",
+            (
+                Place(ErrorsByGroupPanel, (0, 0.44)),
+                Place(UncertainByGroupPanel, (0.44, 0.72)),
+                Place(SizeByGroupPanel, (0.72, 1)),
+            ),
+        ),
+        Page(
             "regions",
             "Regions",
             (
@@ -74,6 +85,7 @@ TAB = Tab(
         ),
         Page("sizes", "Sizes", (Place(RegionSizesPanel, _LEFT), Place(ErrorsBySizePanel, _RIGHT))),
         Page("many-runs", "Many runs", (Place(ManyRunsPanel),)),
+        Page("trials", "Trials", (Place(TrialsPanel),), has_banner=False),
     ],
     VerdictBanner,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -108,7 +108,16 @@ class FixedBag(Bag):
 
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
         progress.check()
-        scores = self._measure.scores_from(self._model, self._model.predict(objects), sigma)
+        return self._ranked(self._model.predict(objects), sigma, tau)
+
+    def p_values_of_each(
+        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: Any = None
+    ) -> Floats:
+        progress.report("Predicting")
+        return self._ranked(self._model.of_new(objects, frame), sigma[:, None], tau)
+
+    def _ranked(self, probabilities: Floats, sigma: Floats | float, tau: Floats | float) -> Floats:
+        scores = self._measure.scores_from(self._model, probabilities, sigma)
         return np.column_stack(
             [p_values_among(*each, tau) for each in zip(self._rivals, scores.T, strict=True)]
         )

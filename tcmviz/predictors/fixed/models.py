@@ -32,6 +32,9 @@ class Model:
     def of_examples(self, examples: Examples, chosen: Ints | slice) -> Floats:
         return self.predict(examples.objects[chosen])
 
+    def of_new(self, objects: Floats, frame: Any) -> Floats:
+        return self.predict(objects)
+
 
 @dataclass(eq=False)
 class _FittedModel(Model):
@@ -39,6 +42,12 @@ class _FittedModel(Model):
 
     predict_examples: Callable[[Ints], Floats]
     kept: Floats
+    predict_frame: Callable[[Any], Floats] | None
+
+    def of_new(self, objects: Floats, frame: Any) -> Floats:
+        return (
+            self.predict_frame(frame) if self.predict_frame and frame is not None else self.predict(objects)
+        )
 
     def of_examples(self, examples: Examples, chosen: Ints | slice) -> Floats:
         indices = np.arange(chosen.start, chosen.stop) if isinstance(chosen, slice) else chosen
@@ -73,6 +82,7 @@ class Fitter:
                 lambda objects: predict(self.data.as_frame(objects) if self.by_name else objects),
                 lambda chosen: predict(self._inputs(chosen)),
                 np.zeros((count, label_count)),  # Pages that are never written take no memory.
+                predict if self.by_name else None,
             )
         return self._models[key]
 

@@ -12,6 +12,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.panels.selecting import TrialSelector
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
@@ -42,6 +43,7 @@ class AuditPanel(Panel):
         self.body.addWidget(self.reading)
         self.reading.setVisible(self.has_reading)
         super().build()
+        self.selector = TrialSelector(self.plot, self.bench)
 
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QHideEvent
 
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
+from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.gui.controls.predictor import by_label_switch
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
@@ -17,6 +18,7 @@ from tcmviz.gui.panels.calibration.base import (
     rate_axis,
 )
 from tcmviz.gui.panels.overlays import symbol_of
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats
@@ -33,6 +35,7 @@ class _ByLabelPanel(AuditPanel):
 
     has_reading = True
     measured: ClassVar[str]
+    lists: ClassVar[OutcomeFilter]
     room: ClassVar[float] = 1
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -65,7 +68,7 @@ class _ByLabelPanel(AuditPanel):
             plot.points(across, values, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
             legend.append((GLYPHS[symbol], self.look.ink, shortened(title, 16)))
         self.legend.list_out(legend)
-        plot.describe_at = lambda x, y: _about_label(names, table, round(x))
+        self.selector.offer(lambda x, y: _about_label(names, table, round(x), self.lists))
 
     def _others(self, audit: Audit) -> list[tuple[str, Symbol, Floats]]:
         view, others = audit.view, list[tuple[str, Symbol, Floats]]()
@@ -78,21 +81,23 @@ class _ByLabelPanel(AuditPanel):
         return others
 
 
-def _about_label(names: tuple[str, ...], table: OutcomeTable, label: int) -> str:
+def _about_label(
+    names: tuple[str, ...], table: OutcomeTable, label: int, outcome: OutcomeFilter
+) -> MarkMeaning:
     if not 0 <= label < len(names) or not table.trials[label]:
-        return ""
+        return NO_MARK
     trials, errors, uncertain = (int(each[label]) for each in (table.trials, table.errors, table.uncertain))
     return (
         f"{shortened(names[label], 60)}: {counted(trials, 'trial')}\n"
         f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
         f"{uncertain:,} uncertain ({percent(uncertain / trials)})"
-    )
+    ), TrialQuery(outcome, names[label])
 
 
 class ErrorsByLabelPanel(_ByLabelPanel):
     key = "errors-by-label"
     title = "Errors by label"
-    measured = "error rate"
+    measured, lists = "error rate", "errors"
     room = ROOM_FOR_A_LABEL
     explanation = (
         "How often each true label is left out of the region. The ordinary TCM promises δ only over all "
@@ -123,7 +128,7 @@ class ErrorsByLabelPanel(_ByLabelPanel):
 class UncertainByLabelPanel(_ByLabelPanel):
     key = "uncertain-by-label"
     title = "Uncertainty: the price"
-    measured = "uncertain"
+    measured, lists = "uncertain", "uncertain"
     explanation = (
         "The share of regions with several labels, for each true label. To miss a hard label no more often "
         "than δ, the TCM must keep it in more regions, so calibrating each label usually makes more of them "

@@ -1,12 +1,11 @@
 """Errors by part of the object space."""
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.analysis.calibration.parts import Parts
+from tcmviz.analysis.listing import TrialQuery
 from tcmviz.analysis.placement import placement_of
-from tcmviz.engine.stream import Stream
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
     AuditPanel,
@@ -14,9 +13,9 @@ from tcmviz.gui.panels.calibration.base import (
     highest_worth_showing,
     mark_promised_rate,
     rate_axis,
-    short_combo,
 )
 from tcmviz.gui.panels.examples.scene import dots_by_label
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, percent, shortened
@@ -38,35 +37,8 @@ class ErrorsByPartPanel(AuditPanel):
         f"above δ and blue where below, and has no number until it has {_TRIALS_FOR_A_RATE} trials."
     )
 
-    def build(self) -> None:
-        super().build()
-        self.cut = short_combo("Cut by", "Cut the object space as a whole, or along one feature", 11)
-        self.cut.activated.connect(lambda: self.plot.reset_zoom())
-        self.cut.activated.connect(lambda: self.bridge.redraw())
-        self.header.removeWidget(self.legend)
-        self.header.addStretch()
-        row = QHBoxLayout()
-        row.addWidget(self.cut)
-        row.addWidget(self.legend, 1)
-        row.addStrut(self.look.px(18))
-        self.body.insertLayout(1, row)
-        self._features: tuple[str, ...] = ()
-
-    def draw(self, view: View) -> None:
-        self._offer_features(view.trace.stream)
-        super().draw(view)
-
-    def _offer_features(self, stream: Stream) -> None:
-        names = () if stream.image_side or len(stream.feature_names) == 1 else stream.feature_names
-        self.cut.setVisible(bool(names))
-        if names != self._features:
-            self._features = names
-            features = [(f"by {shortened(name, 40)}", index, "") for index, name in enumerate(names)]
-            self.cut.offer([("all features", None, ""), *features], None)
-
     def draw_audit(self, audit: Audit) -> None:
-        view, chosen = audit.view, self.cut.currentIndex()
-        parts = audit.stats.parts(chosen - 1 if chosen > 0 else None)
+        view, parts = audit.view, audit.stats.parts()
         errors, trials = audit.stats.errors_by_part(parts, view.significance, view.scored)
         draw = self._draw_slices if len(parts.edges) == 1 else self._draw_grid
         draw(audit, parts, errors, trials)
@@ -85,7 +57,7 @@ class ErrorsByPartPanel(AuditPanel):
         draw_intervals(plot, seen + 0.5, low[seen], high[seen])
         mark_promised_rate(plot, significance)
         self.legend.list_out([("│", look.ink, "≈95% interval; δ is not promised for each part")])
-        plot.describe_at = lambda x, y: _about_part(errors, trials, (int(np.floor(x)),))
+        self.selector.offer(lambda x, y: _about_part(errors, trials, (int(np.floor(x)),)))
 
     def _draw_grid(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
         plot, look, significance = self.plot, self.look, audit.view.significance
@@ -111,8 +83,10 @@ class ErrorsByPartPanel(AuditPanel):
             x, y = across[column : column + 2].mean(), up[row : row + 2].mean()
             words = percent(rates[column, row], int(rates[column, row] < 0.1))
             plot.text(words, x, y, look.ink, bold=bool(above[column, row]))
-        plot.describe_at = lambda x, y: _about_part(
-            errors, trials, (int(np.searchsorted(across, x)) - 1, int(np.searchsorted(up, y)) - 1)
+        self.selector.offer(
+            lambda x, y: _about_part(
+                errors, trials, (int(np.searchsorted(across, x)) - 1, int(np.searchsorted(up, y)) - 1)
+            )
         )
 
     def _draw_objects(self, view: View) -> None:
@@ -128,8 +102,9 @@ def _edge_texts(edges: Floats) -> list[str]:
     return [f"{round(edge, decimals) + 0:,.12g}".replace("-", "−") for edge in edges.tolist()]
 
 
-def _about_part(errors: Ints, trials: Ints, part: tuple[int, ...]) -> str:
+def _about_part(errors: Ints, trials: Ints, part: tuple[int, ...]) -> MarkMeaning:
     if not all(0 <= index < size for index, size in zip(part, trials.shape, strict=True)) or not trials[part]:
-        return ""
+        return NO_MARK
     share = percent(errors[part] / trials[part])
-    return f"{counted(int(errors[part]), 'error')} in {counted(int(trials[part]), 'trial')} ({share})"
+    words = f"{counted(int(errors[part]), 'error')} in {counted(int(trials[part]), 'trial')} ({share})"
+    return words, TrialQuery("errors", part=int(np.ravel_multi_index(part, trials.shape)))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tcmviz.analysis.calibration.intervals import shares_of
+from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
     AuditPanel,
@@ -12,6 +13,7 @@ from tcmviz.gui.panels.calibration.base import (
     rate_axis,
 )
 from tcmviz.gui.panels.overlays import symbol_of
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.support.arrays import Ints
@@ -29,10 +31,11 @@ def _size_axis(trials: Ints) -> Axis:
     )
 
 
-def _about_size(errors: Ints, trials: Ints, size: int) -> str:
+def _about_size(errors: Ints, trials: Ints, size: int, outcome: OutcomeFilter) -> MarkMeaning:
     if not 0 <= size < len(trials):
-        return ""
-    return f"{counted(size, 'label')}: {counted(int(trials[size]), 'region')}, {errors[size]:,} wrong"
+        return NO_MARK
+    words = f"{counted(size, 'label')}: {counted(int(trials[size]), 'region')}, {errors[size]:,} wrong"
+    return words, TrialQuery(outcome, size=size) if trials[size] else None
 
 
 class RegionSizesPanel(AuditPanel):
@@ -64,7 +67,7 @@ class RegionSizesPanel(AuditPanel):
         self.legend.list_out(
             [(GLYPHS[symbol_of(o.run)], look.ink, shortened(o.title, 16)) for o, _ in others]
         )
-        plot.describe_at = lambda x, y: _about_size(errors, trials, round(x))
+        self.selector.offer(lambda x, y: _about_size(errors, trials, round(x), "all"))
         self.reading.say(f"The mean size is {sizes @ shares:.2f} of {len(trials) - 1} labels.", "ink")
 
 
@@ -89,6 +92,6 @@ class ErrorsBySizePanel(AuditPanel):
         draw_intervals(plot, seen, low[seen], high[seen])
         self.legend.list_out([("│", self.look.ink, "≈95% interval")])
         mark_promised_rate(plot, delta)
-        plot.describe_at = lambda x, y: _about_size(errors, trials, round(x))
+        self.selector.offer(lambda x, y: _about_size(errors, trials, round(x), "errors"))
         single = f"Single labels are wrong on {percent(rates[1])}. " if trials[1] else ""
         self.reading.say(f"{single}Empty regions always are, and full ones never.", "ink")

@@ -3,8 +3,10 @@
 import numpy as np
 
 from tcmviz.analysis.calibration.outcomes import OutcomeTable
+from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats
@@ -29,7 +31,7 @@ class RegionTablePanel(AuditPanel):
         "A row for each true label, and a column for each kind of region: one label, several labels with or "
         "without the true one, or none. Numbers count trials, and a bar shows a cell's share of its row. "
         "Red cells are errors. With more than ten labels, regions of one label are only right or wrong.\n"
-        "Point at a cell to read it."
+        "Point at a cell to read it, and click to list its trials."
     )
 
     def draw_audit(self, audit: Audit) -> None:
@@ -46,8 +48,10 @@ class RegionTablePanel(AuditPanel):
         self._draw_cells(table, edges, headings)
         self._write_headings(table, names, edges, rows + heading / 2)
         self._write_counts(table, edges)
-        plot.describe_at = lambda x, y: _about_cell(
-            table, names, headings, rows - 1 - int(np.floor(y)), int(np.searchsorted(edges, x)) - 1
+        self.selector.offer(
+            lambda x, y: _about_cell(
+                table, names, headings, rows - 1 - int(np.floor(y)), int(np.searchsorted(edges, x)) - 1
+            )
         )
 
     def _draw_cells(self, table: OutcomeTable, edges: Floats, headings: list[str]) -> None:
@@ -96,11 +100,19 @@ class RegionTablePanel(AuditPanel):
 
 def _about_cell(
     table: OutcomeTable, names: tuple[str, ...], headings: list[str], row: int, column: int
-) -> str:
+) -> MarkMeaning:
     if not (0 <= row < len(names) and 0 <= column < len(headings) and table.trials[row]):
-        return ""
+        return NO_MARK
     count = int(table.counts[row, column])
     return (
         f"True label: {shortened(names[row], 60)}\nRegion: {headings[column]}\n"
         f"{counted(count, 'trial')} ({percent(count / table.trials[row])} of this label)"
-    )
+    ), _trials_of_cell(table, names, row, column) if count else None
+
+
+def _trials_of_cell(table: OutcomeTable, names: tuple[str, ...], row: int, column: int) -> TrialQuery:
+    singles, label = table.counts.shape[1] - len(_OTHER_REGIONS), names[row]
+    outcome: OutcomeFilter = "errors" if table.is_error[row, column] else "right"
+    if column < singles:
+        return TrialQuery(outcome, label, size=1, holds=names[column] if table.names_singles else None)
+    return TrialQuery(outcome, label, uncertain=True) if column < singles + 2 else TrialQuery("empty", label)

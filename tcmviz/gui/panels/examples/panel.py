@@ -1,20 +1,25 @@
 """The panel that picks a picture for the objects, and turns a click into a probe."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from PySide6.QtCore import Qt
 
-from tcmviz.analysis.placement import Grid, placement_of
+from tcmviz.analysis.placement import Grid, placement_along, placement_of
 from tcmviz.engine.explain import neighbours_at
 from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
 from tcmviz.gui.panels.examples.point_editor import HINT, PointEditor
 from tcmviz.gui.panels.examples.points import draw_points
-from tcmviz.gui.panels.examples.scene import MOST_DOTS, Scene, region_legends
+from tcmviz.gui.panels.examples.scatter_menu import ScatterMenu
+from tcmviz.gui.panels.examples.scene import MOST_DOTS, POINTING_PIXELS, Scene, outcome_marks, region_legends
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.row_values import has_rows
+from tcmviz.gui.panels.selecting import TrialSelector
+from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Ints
 from tcmviz.workbench.playback import Phase
@@ -22,6 +27,7 @@ from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
 
 _NOTICEABLE_DELAY = 0.1
+_DOT_PIXELS = 4
 
 
 def is_scatter(view: View) -> bool:
@@ -39,7 +45,8 @@ class ExamplesPanel(Panel):
         f"Dots are the latest {MOST_DOTS:,} examples whose labels the predictor knows; ◆ is the new object. "
         "Colour shows the region Γ that an object would get there: one label's colour, amber for several "
         "labels, indigo for none. During quick playback it uses σ = τ = ½, so as not to flicker.\n"
-        "Click anywhere on a line or plane to ask why an object there would get its region."
+        "Click anywhere on a line or plane to ask why an object there would get its region. On a table, or "
+        "when coloured by outcome, click a dot to list its row."
     )
 
     def build(self) -> None:
@@ -49,7 +56,14 @@ class ExamplesPanel(Panel):
         self._hint = Text(HINT, size=theme.SMALL, tone="muted", lines=2)
         self.body.addWidget(self._hint)
         self._hint.hide()
-        self.plot.pressed.connect(self._probe)
+        self._selector, self._placement_along = (
+            TrialSelector(self.plot, self.bench),
+            lru_cache(1)(placement_along),
+        )
+        self.scatter_menu = ScatterMenu(self.bridge, self)
+        self._show = flat_button("Show ▾", "The scatter's colours and axes", self.scatter_menu, "quiet")
+        self.header.addWidget(self._show)
+        self.plot.pressed.connect(self._press)
         self.plot.dragged.connect(self._probe)
 
     def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
@@ -58,14 +72,30 @@ class ExamplesPanel(Panel):
             self._neighbours, self._searched = neighbours_at(view.trace, view.trial), (view.trace, view.trial)
         return self._neighbours, None
 
+    def selects_within(self, view: View) -> float:
+        """Where a click could also probe, it must be on the very dot, and that must lead somewhere."""
+        if not can_probe(view):
+            return POINTING_PIXELS
+        return _DOT_PIXELS if has_rows(view) or (is_scatter(view) and view.display.by_outcome) else 0
+
     def draw(self, view: View) -> None:
-        stream = view.trace.stream
+        stream, axes, by_outcome = view.trace.stream, view.display.scatter_axes, view.display.by_outcome
+        self._show.setVisible(is_scatter(view) and not view.experiment.source.facts.by_hand)
         # With no shading δ has no part in the picture, and finding neighbours takes time.
-        if self.is_drawn_for(view.trace, view.trial, view.phase, view.playing_fast) and not can_probe(view):
+        if self.is_drawn_for(
+            view.trace, view.trial, view.phase, view.playing_fast, axes, by_outcome and view.significance
+        ) and not can_probe(view):
             return
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
-        scene = Scene(view, neighbours, partial(self._shading_over, view), imagined)
+        scene = Scene(
+            view,
+            neighbours,
+            partial(self._shading_over, view),
+            imagined,
+            self._selector,
+            self.selects_within(view),
+        )
         self.legend.list_out(
             *region_legends(stream.label_names, is_scatter(view) and not self._editor.source)
             if can_probe(view)
@@ -83,9 +113,16 @@ class ExamplesPanel(Panel):
             self.retitle("The new object and its neighbours")
             draw_images(self.plot, scene)
         elif is_scatter(view):
+            placement = self._placement_along(stream, axes)
             if not can_probe(view):
-                self.retitle(f"Projected from {len(stream.feature_names):,} features")
-            draw_plane(self.plot, scene)
+                projected = f"Projected from {len(stream.feature_names):,} features"
+                self.retitle("Two columns" if placement.axis_names == axes else projected)
+            draw_plane(self.plot, scene, placement)
+            if by_outcome:
+                self.retitle("Outcomes")
+                self.legend.list_out(
+                    [(GLYPHS[symbol], colour, name) for name, colour, symbol in outcome_marks()[::-1]]
+                )
         else:
             draw_line(self.plot, scene)
 
@@ -101,6 +138,10 @@ class ExamplesPanel(Panel):
         )
         self.retitle(titles[(self.width() < self.look.px(680)) + (self.width() < self.look.px(480))])
         return shading
+
+    def _press(self, x: float, y: float) -> None:
+        if self._selector.query_at(x, y) is None:
+            self._probe(x, y)
 
     def _probe(self, x: float, y: float) -> None:
         view = self.bridge.view

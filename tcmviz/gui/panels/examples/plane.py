@@ -3,12 +3,18 @@
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from tcmviz.analysis.placement import Grid, Placement, placement_of
+from tcmviz.analysis.placement import Grid, Placement
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, label_symbol
+from tcmviz.gui.panels.examples.scene import (
+    Scene,
+    describe_dots,
+    dots_by_label,
+    dots_by_outcome,
+    label_symbol,
+)
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
-from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.axes import Axis, decimal
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot, packed
 from tcmviz.gui.plotting.symbols import GLYPHS
@@ -16,6 +22,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.shading import Shading
+from tcmviz.workbench.view import View
 
 _MOST_NAMED_LABELS = 10
 _MOST_SPOKES = 200
@@ -33,6 +40,7 @@ def begin_plane(
     *,
     true_shape: bool,
     limits: tuple[Floats, Floats] | None = None,
+    categories: tuple[tuple[str, ...] | None, ...] = (None, None),
 ) -> Grid:
     """With `true_shape`, a unit is as long across as up, so that near looks near. Returns what is on show."""
     if true_shape:
@@ -41,21 +49,34 @@ def begin_plane(
         margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
         low, high = low - margin, high + margin
     reaches = np.transpose(limits or (low, high)).tolist()
+    ticks = [tuple(enumerate(short_names(each, 12))) if each else None for each in categories]
     plot.begin(
         *(
-            Axis(float(low[i]), float(high[i]), shortened(names[i], 24), limits=tuple(reaches[i]))
+            Axis(
+                float(low[i]),
+                float(high[i]),
+                shortened(names[i], 24),
+                ticks[i] or decimal,
+                limits=tuple(reaches[i]),
+            )
             for i in (0, 1)
         )
     )
     return Grid((plot.x_axis.low, plot.y_axis.low), (plot.x_axis.high, plot.y_axis.high))
 
 
-def draw_plane(plot: Plot, scene: Scene) -> None:
+def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
     view, stream = scene.view, scene.view.trace.stream
-    placement = placement_of(stream)
     true_shape = stream.distribution is not None
     limits = placement.low, placement.high
-    grid = begin_plane(plot, *placement.bulk, placement.axis_names, true_shape=true_shape, limits=limits)
+    grid = begin_plane(
+        plot,
+        *placement.bulk,
+        placement.axis_names,
+        true_shape=true_shape,
+        limits=limits,
+        categories=placement.categories,
+    )
     describe_dots(plot, scene, lambda examples: tuple(placement.positions[examples].T))
     if not view.trial:
         plot.message(BEFORE_FIRST_TRIAL)
@@ -64,7 +85,15 @@ def draw_plane(plot: Plot, scene: Scene) -> None:
     sizes = shading and [
         np.count_nonzero(in_region(p, view.significance)) for p in (shading.largest_p, shading.second_p)
     ]
-    shown = (view.experiment, bool(view.trial), scene.known_key, shading, sizes)
+    shown = (
+        view.experiment,
+        bool(view.trial),
+        scene.known_key,
+        shading,
+        sizes,
+        placement,
+        view.display.by_outcome and view.significance,
+    )
     plot.backdrop(shown, lambda: _draw_known(plot, scene, placement, shading))
     if view.trial:
         _draw_newcomer(plot, scene, placement)
@@ -107,14 +136,19 @@ def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading
         _draw_regions(plot, shading, view.significance)
     if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
-    _draw_dots(plot, placement, known, 7 if len(known) < 200 else 4.6, 0.8)
-    if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS:
+    _draw_dots(plot, view, placement, known, 7 if len(known) < 200 else 4.6, 0.8)
+    if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS and not view.display.by_outcome:
         _name_classes(plot, placement, view.trace.label_names)
 
 
-def _draw_dots(plot: Plot, placement: Placement, examples: Ints, size: float, opacity: float) -> None:
+def _draw_dots(
+    plot: Plot, view: View, placement: Placement, examples: Ints, size: float, opacity: float
+) -> None:
     x, y = placement.positions[examples].T
-    dots_by_label(plot, x, y, placement.labels[examples], size, opacity)
+    if view.display.by_outcome:
+        dots_by_outcome(plot, x, y, view, examples, size)
+    else:
+        dots_by_label(plot, x, y, placement.labels[examples], size, opacity)
 
 
 def _draw_embedding(plot: Plot, scene: Scene) -> None:
@@ -138,7 +172,7 @@ def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
     if few:
         plot.points(near[:, 0], near[:, 1], look.ink, 7, "ring")
     else:
-        _draw_dots(plot, placement, marked, 6, 1)
+        _draw_dots(plot, view, placement, marked, 6, 1)
     plot.points(at[0], at[1], look.ink, 19, "diamond")
     truth = look.label(int(view.trace.labels[view.trial - 1])) if scene.shows_truth else look.paper
     plot.points(at[0], at[1], truth, 11, "diamond")

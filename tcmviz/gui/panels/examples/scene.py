@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.analysis.listing import TrialQuery, outcomes_of
 from tcmviz.analysis.placement import Grid
 from tcmviz.gui import theme
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning, TrialSelector
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.gui.text import LegendEntry
@@ -19,7 +21,8 @@ from tcmviz.workbench.view import View
 MOST_DOTS = 1_000
 _DOTS_A_BATCH = 16
 _LEGEND_LETTERS = 20
-_POINTING_PIXELS = 10
+POINTING_PIXELS = 10
+_OVERLAP_PIXELS = 2
 _LABEL_SYMBOLS: tuple[Symbol, ...] = ("dot", "plus", "up", "square", "cross")
 
 
@@ -30,6 +33,9 @@ class Scene:
     shading_over: Callable[[Grid], Shading | None]
     probe: Floats | None
     """An imagined object on show in place of the trial's own."""
+    selector: TrialSelector
+    selects_within: float
+    """How many pixels from a dot a click lists its trial."""
 
     @property
     def _known_part(self) -> tuple[int, int]:
@@ -80,6 +86,25 @@ def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, o
         plot.points(x[chosen], y[chosen], look.label(colour), size, label_symbol(colour), opacity)
 
 
+def outcome_marks() -> list[tuple[str, str, Symbol]]:
+    """A name, a colour and a shape for each, with those that must not be covered last."""
+    look = theme.current()
+    return [
+        ("right", look.faint, "dot"),
+        ("uncertain", look.uncertain, "up"),
+        ("error", look.error, "cross"),
+        ("empty", look.empty, "square"),
+    ]
+
+
+def dots_by_outcome(plot: Plot, x: Floats, y: Floats, view: View, examples: Ints, size: float) -> None:
+    kinds = np.array([0, 1, 2, 2, 3])[outcomes_of(view.trace, view.significance, examples)]
+    for kind, (_, colour, symbol) in enumerate(outcome_marks()):
+        plot.points(
+            x[kinds == kind], y[kinds == kind], colour, size + 2 * (kind > 1), symbol, 1 if kind else 0.6
+        )
+
+
 def label_symbol(label: int) -> Symbol:
     return _LABEL_SYMBOLS[label % len(_LABEL_SYMBOLS)]
 
@@ -88,20 +113,21 @@ def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple
     """Pointing at a known example names it."""
     stream = scene.view.trace.stream
 
-    def describe(x: float, y: float) -> str:
+    def describe(x: float, y: float) -> MarkMeaning:
         known, (across, down) = scene.known, plot.frame.pixel(x, y)
         xs, ys = positions_of(known)
         gaps = np.hypot(plot.frame.across(xs) - across, plot.frame.down(ys) - down)
-        if gaps.min(initial=np.inf) > _POINTING_PIXELS:
-            return ""
+        if gaps.min(initial=np.inf) > POINTING_PIXELS:
+            return NO_MARK
         example = known[gaps.argmin()]
         lines = [f"Trial {example + 1:,}, label {shortened(stream.label_names[stream.labels[example]], 30)}"]
         if len(stream.feature_names) <= 2:
             pairs = zip(stream.feature_names, stream.objects[example].tolist(), strict=True)
             lines += [f"{shortened(name, 30)}: {number(value)}" for name, value in pairs]
-        return "\n".join(lines)
+        rows = np.sort(stream.rows[known[gaps <= gaps.min() + _OVERLAP_PIXELS]]).tolist()
+        return "\n".join(lines), TrialQuery(rows=tuple(rows)) if gaps.min() < scene.selects_within else None
 
-    plot.describe_at = describe
+    scene.selector.offer(describe)
 
 
 def region_legends(label_names: tuple[str, ...], shapes: bool) -> list[list[LegendEntry]]:

@@ -5,7 +5,8 @@ import numpy as np
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
-from tcmviz.gui.panels.examples.panel import ExamplesPanel
+from tcmviz.gui.panels.examples.panel import ExamplesPanel, can_probe, is_scatter
+from tcmviz.gui.panels.row_values import RowValues, has_rows
 from tcmviz.gui.panels.trial import TrialPanel
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names
@@ -15,6 +16,22 @@ from tcmviz.workbench.view import Focus, View
 
 class SubjectPanel(ExamplesPanel):
     key = "why-object"
+
+    def build(self) -> None:
+        super().build()
+        self.values = RowValues()
+        self.body.addWidget(self.values, 1)
+
+    def selects_within(self, view: View) -> float:
+        return 0 if can_probe(view) else super().selects_within(view)
+
+    def draw(self, view: View) -> None:
+        """A line shows its one value already, and an imagined object has no row."""
+        self.values.setVisible(has_rows(view) and is_scatter(view) and view.focus.probe is None)
+        self.body.activate()
+        super().draw(view)
+        if not self.values.isHidden():
+            self.values.show_row(view, self.marked(view)[0])
 
     def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
         explanation = current_explanation(self.bench, view)
@@ -26,6 +43,7 @@ class SubjectPanel(ExamplesPanel):
 
 class CandidatesPanel(TrialPanel):
     key = "why-p-values"
+    offers_row = False
 
     def build(self) -> None:
         super().build()

@@ -1,0 +1,40 @@
+"""`tcmviz predict`: regions for rows that have no label."""
+
+import argparse
+from pathlib import Path
+
+from tcmviz.cli.arguments import require_output, session_from, significance
+from tcmviz.cli.terminal import require_standard_output, with_progress
+from tcmviz.data.tables.new_rows import new_objects
+from tcmviz.engine.predictions import predict_new
+from tcmviz.engine.replay import run
+from tcmviz.engine.stream import stream_of
+from tcmviz.formats.destination import spare_inputs
+from tcmviz.formats.export.kinds import PREDICTIONS
+from tcmviz.formats.export.tables import write_predictions
+from tcmviz.options.building import expanded
+from tcmviz.support.progress import Progress
+from tcmviz.text.captions import caption
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--new", type=expanded, metavar="NEW", help="a table of new rows (FILE's own rows with no label)")
+    add("-o", "--output", type=Path, required=True, metavar="OUT.csv", help="a line for each new row")
+    add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+
+
+def execute(arguments: argparse.Namespace) -> None:
+    def work(progress: Progress) -> list[str]:
+        session = session_from(arguments, progress)
+        experiment, delta = session.experiment, arguments.delta or session.significance
+        spare_inputs(arguments.output, [arguments.new] if arguments.new else [])
+        require_output(arguments.output, PREDICTIONS, arguments, session)
+        stream = stream_of(experiment, progress)
+        new = new_objects(arguments.new, stream.dataset, experiment.source, progress)
+        predictions = predict_new(run(experiment, progress, stream), new, progress)
+        write_predictions(predictions, delta, arguments.output, progress)
+        return [caption(experiment), predictions.in_words(delta), *predictions.notes]
+
+    require_standard_output()
+    print(*with_progress(work), sep="\n")

@@ -1,0 +1,202 @@
+"""Errors, uncertainty and region size, group by group."""
+
+from typing import ClassVar
+
+import numpy as np
+from msgspec.structs import replace
+
+from tcmviz.analysis.calibration.intervals import joint_intervals, shares_of
+from tcmviz.analysis.calibration.stats import GroupCounts
+from tcmviz.analysis.groups import Groups, groups_of, has_column, usual_groupings
+from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
+from tcmviz.engine.stream import Stream
+from tcmviz.gui.controls.bound import Choice, Entry
+from tcmviz.gui.panels.calibration.base import AuditPanel, highest_worth_showing
+from tcmviz.gui.panels.overlays import symbol_of
+from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
+from tcmviz.gui.plotting.axes import Axis, decimal, share
+from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.symbols import GLYPHS
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.abbreviation import short_names
+from tcmviz.text.wording import counted, level, percent, round_up, shortened
+from tcmviz.workbench.audit import Audit
+from tcmviz.workbench.view import View
+
+_MOST_OFFERED = 500
+_HOW = "A column of numbers is cut into bins of about equally many rows. Click a bar to list its trials."
+
+
+def _groups_shown(stream: Stream, wanted: str) -> Groups:
+    return groups_of(stream, wanted if has_column(stream, wanted) else usual_groupings(stream)[0])
+
+
+class _GroupsPanel(AuditPanel):
+    """A level bar for each group, with its name on the axis."""
+
+    has_reading = True
+    measured: ClassVar[str]
+    lists: ClassVar[OutcomeFilter]
+
+    def build(self) -> None:
+        super().build()
+        self.reading.set_lines(2)
+        self.header.addStrut(self.look.px(29))  # As tall as with a list in it, so that the bars line up.
+
+    def values(self, counts: GroupCounts) -> Floats:
+        raise NotImplementedError
+
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+        raise NotImplementedError
+
+    def draw_audit(self, audit: Audit) -> None:
+        view = audit.view
+        groups = _groups_shown(view.trace.stream, view.display.group)
+        counts = audit.stats.by_group(groups, view.significance, view.scored)
+        self.retitle(self.title.replace("group", shortened(groups.column, 24)))
+        self.draw_groups(audit, groups, counts)
+        self._draw_pins(audit, groups)
+
+        def about(x: float, y: float) -> MarkMeaning:
+            if not 0 <= (group := round(-y)) < len(groups.names) or not counts.trials[group]:
+                return NO_MARK
+            name, trials = groups.names[group], int(counts.trials[group])
+            errors, uncertain = int(counts.errors[group]), int(counts.uncertain[group])
+            return (
+                f"{shortened(name, 60)}: {counted(trials, 'trial')}\n"
+                f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
+                f"{uncertain:,} uncertain ({percent(uncertain / trials)})\n"
+                f"mean size {counts.sizes[group] / trials:.2f}"
+            ), TrialQuery(self.lists, group=(groups.column, name))
+
+        self.selector.offer(about)
+
+    def begin(self, groups: Groups, x_axis: Axis) -> None:
+        ticks = tuple((-place, name) for place, name in enumerate(short_names(groups.names, 16)))
+        count = len(ticks)
+        self.plot.begin(
+            x_axis, Axis(0.4 - count, 0.5 + max(0.06 * count, 0.2), shortened(groups.column, 30), ticks)
+        )
+
+    def draw_bars(self, values: Floats, colour: str, opacity: float = 0.55) -> None:
+        seen = np.flatnonzero(~np.isnan(values))
+        self.plot.boxes((0, values[seen]), (-seen - 0.36, -seen + 0.36), colour, opacity, self.measured)
+
+    def mark_level(self, value: float, words: str, colour: str, series: str) -> None:
+        plot = self.plot
+        plot.vertical(value, colour, Stroke.THEORY if series == "theory" else Stroke.GUIDE, series)
+        plot.label(words, value, plot.y_axis.high, colour, series=series)
+
+    def _draw_pins(self, audit: Audit, groups: Groups) -> None:
+        legend, places = [], -np.arange(len(groups.names))
+        for other in audit.overlays:
+            theirs, symbol = _groups_shown(other.stats.trace.stream, groups.column), symbol_of(other.run)
+            if (theirs.column, theirs.names) == (groups.column, groups.names):
+                values = self.values(other.stats.by_group(theirs, audit.view.significance, other.scored))
+                self.plot.points(
+                    values, places, self.look.ink, 8, symbol, name=f"{self.measured}, {other.title}"
+                )
+                legend.append((GLYPHS[symbol], self.look.ink, shortened(other.title, 16)))
+        self.legend.list_out(legend)
+
+    def highest(self, groups: Groups, values: Floats | Ints) -> tuple[str, float]:
+        group = int(np.nanargmax(values))
+        ties = np.count_nonzero(values == values[group]) - 1
+        return shortened(groups.names[group], 20) + f" and {ties} more" * bool(ties), float(values[group])
+
+
+class ErrorsByGroupPanel(_GroupsPanel):
+    key = "errors-by-group"
+    title = "Errors by group"
+    measured, lists = "error rate", "errors"
+    explanation = (
+        "How often the region misses, for each value of a column, which need not be a feature. δ is promised "
+        "over all trials, so a hard group is missed more often, and that is no fault of the TCM. The lines "
+        "are approximate 95% intervals that hold for all groups at once, widened for a slow or lazy teacher. "
+        f"A bar is dark if its interval lies above δ.\n{_HOW}"
+    )
+
+    def build(self) -> None:
+        super().build()
+        self.column = Choice(self.bridge, "Group by", "The column to group by", self._columns, self._choose)
+        self.header.addWidget(self.column)
+
+    def _columns(self) -> tuple[list[Entry], object] | None:
+        if not (view := self.bridge.view):
+            return None
+        shown = _groups_shown(view.trace.stream, view.display.group).column
+        names = dict.fromkeys([*usual_groupings(view.trace.stream)[:_MOST_OFFERED], shown])
+        return [(f"by {shortened(name, 40)}", name, "") for name in names], shown
+
+    def _choose(self, name: str) -> None:
+        display = replace(self.bench.display, group=name)
+        for panel in (ErrorsByGroupPanel, UncertainByGroupPanel, SizeByGroupPanel):
+            display = display.with_plot(panel.key, x=None, y=None)
+        self.bench.display = display
+
+    def draw(self, view: View) -> None:
+        self.column.sync()
+        self.column.setFixedWidth(self.look.px(130))
+        super().draw(view)
+
+    def values(self, counts: GroupCounts) -> Floats:
+        return shares_of(counts.errors, counts.trials)
+
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
+        inflation = float(view.run_counts.band.inflation(delta, view.scored))
+        rates, (low, high) = self.values(counts), joint_intervals(counts.errors, counts.trials, inflation)
+        reach = min(round_up(1.05 * highest_worth_showing(rates, high[counts.trials > 0], delta)), 1.04)
+        self.begin(groups, Axis(0, reach, "error rate, with joint ≈95% intervals", share))
+        self.draw_bars(np.where(low > delta, np.nan, rates), look.error, 0.4)
+        self.draw_bars(np.where(low > delta, rates, np.nan), look.error, 0.9)
+        seen = np.flatnonzero(counts.trials)
+        half = look.px(0.8) * (plot.y_axis.high - plot.y_axis.low) / plot.frame.area.height()
+        plot.boxes((low[seen], high[seen]), (-seen - half, -seen + half), look.ink, 1, "≈95% interval")
+        self.mark_level(delta, f"δ = {level(delta)}", look.error, "theory")
+        (worst, rate), (most, errors) = self.highest(groups, rates), self.highest(groups, counts.errors)
+        above = int(np.count_nonzero(low > delta))
+        words = f"Highest rate: {worst}, {percent(rate)}. Most errors: {most}, {errors:,.0f}. "
+        clearly = f"{above} of {len(seen)} {'is' if above == 1 else 'are'}" if above else "None is"
+        wanted = view.display.group
+        absent = wanted and not has_column(view.trace.stream, wanted)
+        words = f"There is no column “{shortened(wanted, 24)}”. " if absent else words * bool(errors)
+        self.reading.say(f"{words}{clearly} clearly above δ.", "ink")
+
+
+class UncertainByGroupPanel(_GroupsPanel):
+    key = "uncertain-by-group"
+    title = "Uncertain by group"
+    measured, lists = "uncertain", "uncertain"
+    explanation = f"The share of each group's regions that hold several labels.\n{_HOW}"
+
+    def values(self, counts: GroupCounts) -> Floats:
+        return shares_of(counts.uncertain, counts.trials)
+
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+        shares, overall = self.values(counts), counts.uncertain.sum() / audit.view.scored
+        name, highest = self.highest(groups, shares)
+        self.begin(groups, Axis(0, min(round_up(1.05 * max(highest, 0.01)), 1.04), self.measured, share))
+        self.draw_bars(shares, self.look.uncertain, 0.8)
+        self.mark_level(overall, "overall", self.look.muted, "overall")
+        self.reading.say(
+            f"{percent(overall)} overall." + f" Highest: {name}, {percent(highest)}." * bool(highest), "ink"
+        )
+
+
+class SizeByGroupPanel(_GroupsPanel):
+    key = "size-by-group"
+    title = "Size by group"
+    measured, lists = "mean size", "all"
+    explanation = f"The mean number of labels in each group's regions.\n{_HOW}"
+
+    def values(self, counts: GroupCounts) -> Floats:
+        return shares_of(counts.sizes, counts.trials)
+
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+        sizes, overall = self.values(counts), counts.sizes.sum() / audit.view.scored
+        name, highest = self.highest(groups, sizes)
+        self.begin(groups, Axis(0, round_up(1.05 * max(highest, 1)), self.measured, decimal))
+        self.draw_bars(sizes, self.look.muted)
+        self.mark_level(overall, "overall", self.look.muted, "overall")
+        self.reading.say(f"{overall:.2f} labels overall. Largest: {name}, {highest:.2f}.", "ink")

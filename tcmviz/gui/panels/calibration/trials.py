@@ -1,0 +1,126 @@
+"""The trials as a table, to sort, filter and export."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+from PySide6.QtWidgets import QHBoxLayout
+
+from tcmviz.analysis.listing import OUTCOMES, TrialQuery, outcomes_of
+from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.controls.bound import Choice, Entry
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.text import Text
+from tcmviz.gui.text_table import TextCell, TextTable
+from tcmviz.text.wording import counted, level, percent_short_of_ends, shortened
+from tcmviz.workbench.listing import TrialLister, change_list, go_to_trial, listed_upto
+from tcmviz.workbench.view import View
+
+_FILTERS: list[Entry] = [
+    ("All outcomes", "all", ""),
+    ("Errors", "errors", "The region misses the true label"),
+    ("Empty", "empty", "The region holds no label"),
+    ("Uncertain", "uncertain", "The region holds several labels"),
+    ("Right", "right", "The region holds the true label"),
+]
+_TONES = dict(zip(OUTCOMES, ("ink", "uncertain", "error", "error", "empty"), strict=True))
+_HINT = "Click a heading to sort, or double-click a row to see why. J goes to the next error."
+
+
+class TrialsPanel(Panel):
+    key = "trial-list"
+    title = "Trials"
+    explanation = (
+        "The trials so far, each with its row in the source and that row's own values. A click on a point, "
+        "a bar or a cell of the region table lists just its trials here. Confidence is 1 minus the second "
+        f"largest p-value, and credibility is the largest.\n{_HINT}"
+    )
+
+    def build(self) -> None:
+        bench = self.bench
+        self._shown_for: tuple[Any, ...] | None = None
+        self.outcome = Choice(
+            self.bridge,
+            "Outcome",
+            "List only the trials that ended this way",
+            lambda: (_FILTERS, bench.display.trials.outcome),
+            lambda outcome: change_list(bench, outcome=outcome),
+        )
+        self.label = Choice(
+            self.bridge,
+            "True label",
+            "List only the trials with this true label",
+            self._labels,
+            lambda label: change_list(bench, label=label),
+        )
+        self.clear = flat_button("List all", "Drop the filters and the selection", self._clear, "link")
+        self.save = flat_button("Save as CSV…", "Save this list", self.bridge.list_wanted.emit, "link")
+        self.hint = Text(_HINT, size=theme.SMALL, tone="muted")
+        self.table = TextTable(self.title, "")
+        self.table.horizontalHeader().sectionClicked.connect(self._sort_by)
+        self.table.activated.connect(lambda index: self._ask_why(index.row()))
+        self.header.addWidget(self.save)
+        row = QHBoxLayout()
+        row.setSpacing(8)
+        for widget in (self.outcome, self.label, self.clear):
+            row.addWidget(widget)
+        row.addWidget(self.hint, 1)
+        self.body.addLayout(row)
+        self.body.addWidget(self.table, 1)
+
+    def _labels(self) -> tuple[list[Entry], object]:
+        names = self.bridge.view.trace.label_names if self.bridge.view else ()
+        entries: list[Entry] = [(f"Label {shortened(name, 30)}", name, "") for name in names]
+        return [("All labels", None, ""), *entries], self.bench.display.trials.label
+
+    def _clear(self) -> None:
+        self.bench.display = replace(self.bench.display, trials=TrialQuery())
+
+    def _sort_by(self, column: int) -> None:
+        query = self.bench.display.trials
+        change_list(self.bench, sort=column, descending=column == query.sort and not query.descending)
+
+    def _ask_why(self, line: int) -> None:
+        go_to_trial(self.bench, int(self.trials[line]) + 1)
+        self.bench.ask_why()
+
+    def draw(self, view: View) -> None:
+        trace, delta, query = view.trace, view.significance, view.display.trials
+        for choice in (self.outcome, self.label):
+            choice.sync()
+            choice.setFixedWidth(self.look.px(130))
+        self.clear.setVisible(query != TrialQuery())
+        earlier, self._shown_for = self._shown_for, (query, view.trial, view.scored, trace, delta, self.look)
+        if earlier == self._shown_for:
+            return
+        columns, trials = self.bench.part(TrialLister).listed(view)
+        self.trials, upto = trials, listed_upto(view)
+
+        @cache
+        def cell(line: int, place: int) -> TextCell:
+            trial, column = trials[line : line + 1], columns[place]
+            value = column.cells(trial)[0]
+            if isinstance(value, int):
+                is_current = not place and value == view.trial
+                return TextCell(f"{value:,}" + " ◀" * is_current, "accent" if is_current else "muted")
+            if isinstance(value, float):
+                return TextCell(percent_short_of_ends(value))
+            if column.follows_delta:
+                return TextCell(
+                    "∅" if value == "{}" else str(value),
+                    _TONES[OUTCOMES[outcomes_of(trace, delta, trial)[0]]],
+                )
+            return TextCell(str(value))
+
+        arrow = "▼ " if query.descending else "▲ "
+        headings = [arrow * (place == query.sort) + column.heading for place, column in enumerate(columns)]
+        self.table.show_cells(headings, len(trials), cell)
+        if earlier is None or replace(earlier[0], upto=query.upto) != query:
+            self.table.scrollToTop()
+        elif earlier[1] != view.trial and len(lines := np.flatnonzero(trials == view.trial - 1)):
+            self.table.scroll_to(int(lines[0]))
+        some = f"{len(trials):,} of " * bool(words := query.in_words())
+        title = f"{some}{counted(upto, 'trial')} at δ = {level(delta)}" + f": {words}" * bool(words)
+        self.retitle(title if upto else BEFORE_FIRST_TRIAL)

@@ -1,0 +1,60 @@
+"""A trial's row beside its neighbours', in the source's own words and units."""
+
+from tcmviz.data.origin import SourceColumn
+from tcmviz.gui import theme
+from tcmviz.gui.text_table import TextCell, TextTable
+from tcmviz.support.arrays import Ints
+from tcmviz.text.wording import ordinal
+from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.view import View
+
+_MOST_NEIGHBOURS = 10
+
+
+def has_rows(view: View) -> bool:
+    stream = view.trace.stream
+    return not (stream.distribution or view.experiment.source.facts.by_hand) and bool(stream.columns)
+
+
+class RowValues(TextTable):
+    def __init__(self) -> None:
+        explanation = (
+            f"This trial's row, and then up to {_MOST_NEIGHBOURS} of the neighbours that its score rests on, "
+            "nearest first, by row. A value that is the same as its own is grey. A column in brackets is no "
+            "feature."
+        )
+        super().__init__("This row and its neighbours", explanation)
+        self._shown_for: object = None
+
+    def show_row(self, view: View, neighbours: Ints) -> None:
+        stream, is_told = view.trace.stream, view.phase >= Phase.TRUE_LABEL
+        examples = [view.trial - 1, *neighbours[:_MOST_NEIGHBOURS].tolist()] if view.trial else []
+        earlier, self._shown_for = self._shown_for, (stream, examples, is_told, theme.current())
+        if earlier == self._shown_for:
+            return
+        rows, origin = stream.rows[examples].tolist(), stream.dataset.origin
+        features = set(origin.features if origin else stream.feature_names)
+        # A column that is left out may be a copy of the label.
+        columns = [column for column in stream.columns if is_told or column.name in features]
+
+        def of_column(column: SourceColumn, place: int) -> TextCell:
+            if not place:
+                return TextCell(column.name if column.name in features else f"({column.name})", "muted")
+            text = column.cell(rows[place - 1])
+            return TextCell(text or "–", "faint" if place > 1 and text == column.cell(rows[0]) else "ink")
+
+        def cell(line: int, place: int) -> TextCell:
+            if line:
+                return of_column(columns[line - 1], place)
+            if not place:
+                return TextCell("label", "muted")
+            return TextCell(
+                stream.label_names[stream.labels[examples[place - 1]]] if is_told or place > 1 else "?",
+                "accent",
+            )
+
+        headings = [
+            "",
+            *(f"{ordinal(place)}: {row:,}" if place else f"row {row:,}" for place, row in enumerate(rows)),
+        ]
+        self.show_cells(headings, len(columns) + 1, cell)

@@ -1,0 +1,98 @@
+"""A scrolling table that asks only for the cells on show, so that its length costs nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
+
+from tcmviz.gui import theme
+from tcmviz.gui.text import describe, plain_tooltip
+from tcmviz.text.wording import shortened
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+_ROWS_MEASURED, _CELLS_MEASURED, _MOST_LETTERS = 30, 1_500, 24
+
+
+class TextCell(NamedTuple):
+    text: str
+    tone: str = "ink"
+    """Names a colour of the theme."""
+
+
+class _Cells(QAbstractTableModel):
+    headings: Sequence[str] = ()
+    count = 0
+    cell: Callable[[int, int], TextCell]
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return self.count
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(self.headings)
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role not in (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole):
+            return None
+        (text, tone), look = self.cell(index.row(), index.column()), theme.current()
+        if role == Role.ForegroundRole:
+            return QColor(look.readable(look.uncertain) if tone == "uncertain" else getattr(look, tone))
+        if role == Role.ToolTipRole:
+            return plain_tooltip(shortened(text, 500))
+        return shortened(text, _MOST_LETTERS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        is_heading = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return shortened(self.headings[section], _MOST_LETTERS) if is_heading else None
+
+
+class TextTable(QTableView):
+    def __init__(self, name: str, explanation: str) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        describe(self, name, explanation)
+        self._cells = _Cells(self)
+        self.setModel(self._cells)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().setDefaultAlignment(
+            Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+        )
+        self.horizontalHeader().setHighlightSections(False)
+        self.setMinimumSize(1, 1)
+
+    def show_cells(self, headings: Sequence[str], count: int, cell: Callable[[int, int], TextCell]) -> None:
+        """`cell` takes a row and a column. The scroll bars stay where they are."""
+        cells, down, across = self._cells, self.verticalScrollBar(), self.horizontalScrollBar()
+        places = down.value(), across.value()
+        cells.beginResetModel()
+        cells.headings, cells.count, cells.cell = headings, count, cell
+        cells.endResetModel()
+        self._fit()
+        self.updateGeometries()
+        down.setValue(places[0])
+        across.setValue(places[1])
+
+    def _fit(self) -> None:
+        look, cells = theme.current(), self._cells
+        metrics = QFontMetrics(look.font(theme.SMALL))
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + look.px(4))
+        sampled = min(cells.count, _ROWS_MEASURED, _CELLS_MEASURED // max(len(cells.headings), 1))
+        rows = [(cells.count - 1) * place // max(sampled - 1, 1) for place in range(sampled)]
+        for column, heading in enumerate(cells.headings):
+            longest = max((cells.cell(row, column).text for row in rows), key=len, default="")
+            widths = (
+                metrics.horizontalAdvance(shortened(text, _MOST_LETTERS)) for text in (heading, longest)
+            )
+            self.setColumnWidth(column, max(widths) + look.px(16))
+
+    def scroll_to(self, row: int) -> None:
+        self.scrollTo(self._cells.index(row, max(self.columnAt(0), 0)))

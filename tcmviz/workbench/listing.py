@@ -1,0 +1,65 @@
+"""The Trials page's list, and the ways to it and from it."""
+
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from tcmviz.analysis.listing import ListColumn, TrialQuery, in_order, list_columns, matching
+from tcmviz.support.arrays import Ints
+from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.view import View
+
+TRIALS_PAGE = ("calibration", "trials")
+
+
+class TrialLister:
+    """Sorts once for each column, so that a new δ, filter or playhead costs only a pass over the run."""
+
+    def __init__(self, bench: Workbench) -> None:
+        self._sorted_for: object = None
+
+    def listed(self, view: View) -> tuple[list[ListColumn], Ints]:
+        """The columns, and the trials counted from 0."""
+        trace, delta, query = view.trace, view.significance, view.display.trials
+        columns = list_columns(trace, delta)
+        column = columns[query.sort if 0 <= query.sort < len(columns) else 0]
+        key = (trace, query.sort, query.descending, column.follows_delta and delta)
+        if key != self._sorted_for:
+            self._sorted_for, self._order = key, in_order(column, query.descending)
+        chosen = matching(trace, delta, query)
+        chosen[listed_upto(view) :] = False
+        return columns, self._order[chosen[self._order]]
+
+
+def listed_upto(view: View) -> int:
+    return min(max(view.scored, view.display.trials.upto), len(view.trace))
+
+
+def change_list(bench: Workbench, **changes: Any) -> None:
+    bench.display = replace(bench.display, trials=replace(bench.display.trials, **changes))
+
+
+def open_list(bench: Workbench, query: TrialQuery) -> None:
+    bench.playback.playing, bench.display = False, replace(bench.display, trials=query)
+    bench.go_to("calibration", "trials")
+
+
+def go_to_trial(bench: Workbench, trial: int) -> None:
+    if (bench.tab, bench.page) == TRIALS_PAGE:
+        change_list(bench, upto=max(bench.trial, bench.display.trials.upto))
+    bench.step(trial - bench.trial)
+
+
+def go_to_error(bench: Workbench, forward: bool) -> None:
+    """Round to the other end if need be. On the Trials page, only among those that it lists."""
+    if (view := bench.view) is None:
+        return
+    wrong = view.trace.errors(view.significance)
+    if (bench.tab, bench.page) == TRIALS_PAGE:
+        wrong &= matching(view.trace, view.significance, view.display.trials)
+    if not len(errors := np.flatnonzero(wrong) + 1):
+        bench.tell("There is no error to go to.")
+        return
+    place = np.searchsorted(errors, view.trial + forward) - (not forward)
+    go_to_trial(bench, int(errors[place % len(errors)]))

@@ -1,0 +1,149 @@
+"""Regions for new objects, from Python and from the command line."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tcmviz
+from tcmviz import Refusal
+from tcmviz.cli.main import main
+from tcmviz.data.tables.new_rows import new_objects
+from tcmviz.engine import predictions
+from tcmviz.support.progress import Progress
+from tcmviz.support.randomness import Purpose
+
+CASES = Path(__file__).parent / "fixtures" / "cases"
+GENERATOR = np.random.default_rng(3)
+Y = GENERATOR.integers(2, size=81)
+X = GENERATOR.normal(size=(81, 2)) + Y[:, None]
+CHANCES = 1 / (1 + np.exp(1 - X.sum(axis=1)))
+FRAME = pd.DataFrame({"size": X[:, 0] * 100, "soil": np.where(X[:, 1] > 0.5, "clay", "sand"), "kind": Y})
+
+
+def distance_from_centre(objects, labels):
+    return np.abs(objects[:, 0] - labels)
+
+
+def encoded(trace, given):
+    return new_objects(given, trace.stream.dataset, trace.experiment.source, Progress())
+
+
+@pytest.mark.parametrize(
+    ("objects", "options"),
+    [
+        (X[:, 0], {"k": 5, "lag": 3}),
+        (X, {"k": 5, "by_label": True}),
+        (X, {"predictor": "ratio", "deterministic": True}),
+        (X, {"model": "logistic", "train": 20, "score": "aps"}),
+        (X, {"measure": distance_from_centre}),
+        (CHANCES, {"score": "aps"}),
+        (1 - CHANCES, {}),
+        (np.column_stack([1 - CHANCES, CHANCES]), {"score": "margin"}),
+    ],
+)
+def test_a_new_object_gets_the_p_values_of_the_next_trial(objects, options, monkeypatch):
+    def run(count):
+        given = {"model_outputs": objects[:count]} if objects.max() < 1 else {"data": objects[:count]}
+        return tcmviz.run(y=Y[:count], order="file", scale="none", **given, **options)
+
+    whole = run(76)
+    numbers = {Purpose.NEW_SIGMA: whole.stream.examples.sigma, Purpose.NEW_TAU: whole.stream.tau}
+    monkeypatch.setattr(predictions, "uniforms", lambda seed, purpose, count: numbers[purpose][73:])
+    np.testing.assert_allclose(tcmviz.predict(run(75), objects[73:76]).p_values[2], whole.p_values[75])
+
+
+def test_each_row_has_random_numbers_of_its_own_from_the_seed():
+    same = [[0.5]] * 6
+    first, longer, other = (
+        tcmviz.predict("ramp", new, n=50, seed=seed, predictor="bayes").p_values
+        for new, seed in ((same[:4], 0), (same, 0), (same[:4], 1))
+    )
+    assert len(np.unique(first[:, 0])) == 4 and (first == longer[:4]).all() and (first != other).all()
+
+
+def test_a_fit_at_the_very_end_does_not_leave_the_bag_empty():
+    found = tcmviz.predict(X[:80], X[80:], y=Y[:80], model="logistic", train=20)
+    assert "ranked among 40 known examples" in found.notes[-1]
+
+
+def test_new_rows_are_matched_by_name_and_encoded_like_the_known(tmp_path):
+    FRAME.to_csv(known := tmp_path / "known.csv", index=False)
+    (new := tmp_path / "new.csv").write_text("id;Soil;size\n7;SAND;1,5\n8;peat;2,5\n9;clay;\n")
+    objects = encoded(tcmviz.run(known, label="kind"), new)
+    assert objects.objects.tolist() == [
+        [1.5, 0, 1],
+        [2.5, 0, 0],
+        [pytest.approx(FRAME["size"].median()), 1, 0],
+    ]
+    assert "'soil' in 1 row, such as 'peat'" in objects.notes[-1] and "median" in objects.notes[-2]
+
+
+def test_new_rows_are_scaled_like_the_known():
+    plain, stretched = (tcmviz.predict(each[:70], each[70:], y=Y[:70]) for each in (X, X * [1024, 1]))
+    assert (plain.p_values == stretched.p_values).all()
+
+
+def test_unnamed_columns_are_matched_with_or_without_the_label(tmp_path):
+    np.savetxt(known := tmp_path / "known.csv", np.column_stack([Y, X]), delimiter=",")
+    trace = tcmviz.run(known, label=1)
+    for text in ("2.5,3.5\n", "1,2.5,3.5\n"):
+        (new := tmp_path / "new.csv").write_text(text)
+        assert encoded(trace, new).objects.tolist() == [[2.5, 3.5]]
+
+
+def test_a_model_that_picks_columns_by_name_gets_the_new_frame():
+    from sklearn.compose import make_column_transformer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    model = make_pipeline(make_column_transformer((OneHotEncoder(), ["soil"])), LogisticRegression())
+    new = pd.DataFrame({"soil": ["clay", "sand"], "size": [0, 0]})
+    found = tcmviz.predict(FRAME, new, label="kind", model=model, train=30, deterministic=True)
+    assert found.p_values.argmax(axis=1).tolist() == [1, 0]
+
+
+def test_a_saved_frame_keeps_its_columns(tmp_path):
+    trace = tcmviz.run(FRAME, label="kind")
+    tcmviz.save(trace, tmp_path / "saved.json")
+    again = tcmviz.predict(tmp_path / "saved.json", FRAME[:5])
+    assert (again.p_values == tcmviz.predict(trace, FRAME[:5]).p_values).all()
+
+
+@pytest.mark.parametrize(
+    ("new", "cause"),
+    [
+        (None, "Every row has a label"),
+        (FRAME[["size"]], "no column 'soil'"),
+        (FRAME.assign(size="big"), "'big' in the new"),
+        (np.zeros((2, 5)), "5 unnamed columns"),
+        (FRAME.assign(size=1e200), "1e150"),
+    ],
+)
+def test_rows_that_do_not_fit_are_refused(new, cause):
+    with pytest.raises(Refusal, match=cause):
+        tcmviz.predict(FRAME, new, label="kind")
+
+
+def test_the_command_predicts_a_file_s_own_unlabelled_rows(tmp_path, capsys):
+    case, out = CASES / "unlabelled-rows.csv", tmp_path / "out.csv"
+    assert main(["predict", str(case), "--delta", "0.2", "-o", str(out)]) == 0
+    assert "only if the new rows are like the known" in capsys.readouterr().out
+    header, *lines = csv.reader(out.read_text().splitlines())
+    found = tcmviz.predict(case)
+    assert header == ["row", "region", "confidence", "credibility", *(f"p_{y}" for y in found.label_names)]
+    assert [int(line[0]) for line in lines] == [26, 27, 28, 29, 30]
+    for line, p, region in zip(lines, found.p_values.tolist(), found.regions(0.2), strict=True):
+        assert line[1] == "{" + ", ".join(region) + "}"
+        assert [*map(float, line[2:])] == [1 - sorted(p)[-2], max(p), *p]
+    assert main(["predict", str(case), "--new", str(out), "-o", str(out)]) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"model": "logistic"}])
+def test_regions_for_held_out_rows_miss_about_delta(shared, options):
+    bank = pd.read_csv(shared / "data" / "tables" / "bank.csv", sep=";").sample(frac=1, random_state=0)
+    regions = tcmviz.predict(bank[1500:], bank[:1500], label="y", **options).regions(0.1)
+    assert 0.07 < np.mean([y not in region for y, region in zip(bank["y"], regions, strict=False)]) < 0.13
