@@ -33,8 +33,8 @@ from tcmviz.gui.startup import missing_packages  # noqa: E402
 ROOT = Path(__file__).resolve().parent
 COMMANDS = ("check", "test", "run", "sweep", "predict", "figure", "handout")
 SYSTEMS = (
-    "64-bit Python 3.11 to 3.15 (to 3.13 on an Intel Mac) on x64 Windows, macOS 13 or later, "
-    "or Linux with glibc 2.34 or later (2.39 on ARM)"
+    "64-bit Python 3.11 to 3.15 (to 3.13 on an Intel Mac, 3.14 on macOS 13) on x64 Windows, macOS 13 or "
+    "later, or Linux with glibc 2.34 or later (2.39 on ARM)"
 )
 CHECKS = {
     "ruff check": ["-m", "ruff", "check", "."],
