@@ -211,7 +211,8 @@ class Walk:
         return self.bench.display.scatter_axes
 
     def pick(self):
-        combo = self._any(self._visible(QComboBox))
+        if not (combo := self._any(self._visible(QComboBox))):  # A lesson may hide them all.
+            return None
         texts = [combo.itemText(index) for index in range(combo.count())]
         text = self._any([each for each in texts if each and ("USPS" not in each or usps.is_at_hand())])
         combo.setCurrentIndex(texts.index(text))
