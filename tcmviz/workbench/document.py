@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import perf_counter
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -22,6 +23,8 @@ class Document:
     """Where Save writes."""
     baseline: Session = field(default_factory=Session)
     """What can be had again anyway: the file's contents, the slide, or the defaults."""
+    baseline_time: float = field(default_factory=perf_counter)
+    """When the file was read or written."""
     before_lesson: "Document | None" = None
     """For a slide, the user's own work that its lesson displaced."""
     left_as: Session = field(default_factory=Session)

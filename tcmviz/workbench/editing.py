@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from time import perf_counter
 
 from tcmviz.experiment import Experiment
 from tcmviz.formats.session import MAX_PINS, Session, TabName
@@ -66,8 +67,9 @@ class SessionEditor:
         self.document.left_as = self.session
         self.document, self.playback.playing = document, False
         self._adopt(session)
-        if document.path:
-            self.agree_with_file(document.path, document.baseline)
+        if document.path:  # The file may have been saved over since this document read it.
+            latest = max(self._openings(document.path), key=lambda each: each.baseline_time)
+            self.agree_with_file(document.path, latest.baseline)
 
     def _set_aside(self) -> None:
         """The document takes a new key, so that nothing done later changes the copy of this moment."""
@@ -76,9 +78,11 @@ class SessionEditor:
 
     def agree_with_file(self, path: Path, contents: Session) -> None:
         """Undo may bring back an earlier opening of the same file, which must know what it holds now."""
-        for _, document in (self.snapshot, *self.history.states):
-            if document.path == path:
-                document.baseline = contents
+        for document in self._openings(path):
+            document.baseline, document.baseline_time = contents, perf_counter()
+
+    def _openings(self, path: Path) -> list[Document]:
+        return [document for _, document in (self.snapshot, *self.history.states) if document.path == path]
 
     def change(self, experiment: Experiment, gesture: object = None) -> None:
         """Changes in a row with the same `gesture` object are one step of undo."""

@@ -50,8 +50,13 @@ def test_a_short_random_walk_ends_at_rest_and_leaves_no_thread(open_window, tmp_
     assert walk.ledger.owed and not walk.ledger.lost()
 
 
-def test_a_slider_that_is_a_frame_out_of_date_changes_nothing(open_window):
-    window, opened = open_window(n=30, every=2), experiment(n=30, sparse="exp(sqrt(k))")
-    window.bench.open(Session(opened))
-    window.sidebar.control("laziness").slider.setValue(5)
-    assert window.bench.wanted == opened
+def test_a_control_that_is_a_frame_out_of_date_changes_nothing(open_window):
+    window, other = open_window(n=30, every=2), experiment(n=30, sparse="exp(sqrt(k))")
+    slider, data = window.sidebar.control("laziness").slider, window.sidebar.control("data").combo
+    window.bench.change(other)
+    slider.setValue(5)
+    assert window.bench.wanted == other
+    window.bench.open(Session(other))
+    data.setCurrentIndex(1)
+    data.activated.emit(1)
+    assert window.bench.wanted == other

@@ -58,6 +58,13 @@ def test_an_earlier_opening_of_a_file_knows_that_it_was_saved_over(bench):
     assert bench.session == A and bench.snapshot.is_unsaved
 
 
+def test_a_file_that_is_saved_over_while_it_is_being_opened_shows_as_changed(bench):
+    read = Document(Path("a.json"), A)
+    bench.agree_with_file(Path("a.json"), B)
+    bench.open(A, read)
+    assert bench.snapshot.is_unsaved
+
+
 def test_a_file_whose_run_fails_does_not_take_the_experiment_before_it(bench, monkeypatch):
     def fail(wanted, progress):
         raise Refusal("No such data.")

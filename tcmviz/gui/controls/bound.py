@@ -23,6 +23,11 @@ class Control(QWidget):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self.bridge, self.bench = bridge, bridge.bench
+        self._note_document()
+        bridge.settings_changed.connect(self._note_document)
+
+    def _note_document(self) -> None:
+        self._document = self.bench.document
 
     def sync(self) -> bool:
         """Show the workbench's state, and say whether this control applies to it."""
@@ -30,6 +35,8 @@ class Control(QWidget):
 
     def attempt(self, change: Callable[[], object], *, dragging: bool = False) -> None:
         """A refused change is explained, and the control springs back."""
+        if self._document is not self.bench.document:
+            return  # A file opened within this frame, and the control still shows the one before.
         try:
             change()
             self.bench.dismiss_refusal()

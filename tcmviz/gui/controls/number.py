@@ -165,7 +165,7 @@ class NumberControl(Control):
 
     def _slid(self, position: int) -> None:
         if (reading := self._read()) is None or reading[0].stops != self.scale.stops:
-            return  # A file has opened under the drag, and this is still the slider of the one before.
+            return  # After Undo in mid-drag, this is the slider of another setting until the next frame.
         gesture = self._gesture if self.slider.isSliderDown() else None
         self.attempt(lambda: self._write(self.scale.stops[position], gesture), dragging=gesture is not None)
 
