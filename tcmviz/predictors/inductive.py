@@ -33,7 +33,7 @@ _REFIT = Parameter(
     "Refit",
     "When the model is fitted again.",
     choices=(
-        *((f"Refit when labels grow {growth:g}-fold", growth, _EMPTIES) for growth in (1.5, 2.0, 4.0)),
+        *((f"Refit at {growth:g}× the labels", growth, _EMPTIES) for growth in (1.5, 2.0, 4.0)),
         ("Fit once: split conformal", False, "Every later label calibrates the one model."),
     ),
 )

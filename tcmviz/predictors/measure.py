@@ -121,6 +121,8 @@ class ScoreBreakdown:
     distances: Floats
     """From the new object to each of `neighbours`."""
 
+    basis: ClassVar[str] = "Your measure"
+    """What the score is made from, which its bars show."""
     why_unchanged: ClassVar[str] = "With the new example in the bag, every other score is as it was."
 
     def bars(self, label: int) -> list[Bar]:

@@ -61,6 +61,8 @@ class RatioBreakdown(ScoreBreakdown):
     """That of the nearest example of another label."""
     k: int
 
+    basis: ClassVar = "The nearest distances"
+
     def bars(self, label: int) -> list[Bar]:
         longest = max((each for each in (self.same, self.other) if each < math.inf), default=0) or 1
         return [

@@ -124,6 +124,8 @@ class VoteBreakdown(ScoreBreakdown):
     shares: Floats
     """Equation (8), for each label."""
 
+    basis: ClassVar = "The vote"
+
     def bars(self, label: int) -> list[Bar]:
         voters = len(self.neighbours)
         return [

@@ -30,7 +30,7 @@ def calibration(experiment: Experiment) -> Promise:
     if experiment.broken_assumption and not experiment.cured_by_label:
         return Promise("void", f"No guarantee: {experiment.broken_assumption}")
     if reason := too_lazy(experiment.teacher):
-        return Promise("void", f"No promise on the error rate: {reason}")
+        return Promise("void", f"No promise on one run's error rate: {reason}")
     if experiment.cured_by_label:
         return Promise("open", f"Sorted, but each label is missed at a rate of {promised_rate(experiment)}")
     if _refits(experiment) and experiment.teacher != IDEAL:

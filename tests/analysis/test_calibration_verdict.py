@@ -116,7 +116,7 @@ def test_a_teacher_outside_theorem_1_is_mentioned():
     assert found.finding.startswith("Too few labels to tell")
     assert not found.reassuring
     assert "12 feedback p-values" in found.checked
-    assert "No promise on the error rate" in found.notes[0]
+    assert "No promise on one run's error rate" in found.notes[0]
 
 
 def test_a_known_break_that_no_check_notices_is_not_called_safe():

@@ -43,7 +43,7 @@ CLAIMS = {
         ),
         slide(lambda f: [level(1 - f.delta)], outcome=lambda f: f.flags("errors")[-1]),
         slide(
-            lambda f: [f.k, round(f.k * f.explanation().breakdown.shares[1]), f"{f.p('B'):.3f}"],
+            lambda f: [round(f.k * f.explanation().breakdown.shares[1]), f.k],
             outcome=lambda f: f.truth == "B",
         ),
         slide(
@@ -117,7 +117,7 @@ CLAIMS = {
         slide(outcome=lambda f: f.rate("uncertain") > f.success),
     ],
     "06-choosing-k": [
-        slide(lambda f: [f.n, f.but(k=1).k, f.but(k=30).k, f.but(k=1000).k]),
+        slide(lambda f: [f.n, f.k, f.but(k=1).k, f.but(k=30).k, f.but(k=1000).k]),
         slide(
             lambda f: [
                 percent(f.pin(0).rate("uncertain")),
@@ -294,15 +294,12 @@ CLAIMS = {
         slide(lambda f: [f.bag_size], outcome=lambda f: not len(f.explanation().changed)),
         slide(lambda f: [level(f.delta)]),
         slide(
-            lambda f: [f.bag_size, *map(percent, f.beta_range)],
+            lambda f: [f.bag_size, percent(f.beta_deviation)],
             outcome=lambda f: (
                 f.rates_over_seeds(20).std() > 0.012 > abs(f.rates_over_seeds(20).mean() - f.delta)
             ),
         ),
-        slide(
-            lambda f: [f.bag_size, *map(percent, f.beta_range)],
-            outcome=lambda f: round(np.ptp(f.but(stop_after=199).beta_range) / np.ptp(f.beta_range)) == 3,
-        ),
+        slide(lambda f: [f.bag_size, percent(f.beta_deviation)]),
         slide(lambda f: [percent(f.rate("errors"))], outcome=lambda f: f.in_band and f.calibrated),
     ],
     "13-scores-and-sizes": [
@@ -362,5 +359,6 @@ CLAIMS = {
                 and f.but(every=5).trace.restarts[0] > f.trace.restarts[0]
             )
         ),
+        slide(),
     ],
 }

@@ -62,9 +62,9 @@ class Facts:
         return int(self.trace.timetable.bag_sizes[self.trial - 1])
 
     @property
-    def beta_range(self):
+    def beta_deviation(self):
         rank = self.delta * (self.bag_size + 1)
-        return beta(rank, self.bag_size + 1 - rank).ppf([0.05, 0.95])
+        return beta(rank, self.bag_size + 1 - rank).std()
 
     def missed(self, label):
         return self.flags("errors")[self._is(label)].mean()

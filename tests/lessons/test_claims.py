@@ -9,7 +9,7 @@ from tcmviz.support.resources import asset
 from tests.lessons.claims import CLAIMS
 from tests.lessons.facts import Facts
 
-REFERENCE = re.compile(r"[Cc]ondition \(\d\)|(?:Theorem|Proposition) \d|Figure \d")
+REFERENCE = re.compile(r"\(200\d\)|[Cc]ondition \(\d\)|(?:Theorem|Proposition) \d|Figure \d")
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
 
 

@@ -80,6 +80,8 @@ class ProbabilityBreakdown(ScoreBreakdown):
     model: str
     """Empty before the first fit."""
 
+    basis: ClassVar = "The probabilities"
+
     def bars(self, label: int) -> list[Bar]:
         shares = self.probabilities.tolist() if self.model else []
         return [Bar(y, share, f"{share:.3f}") for y, share in enumerate(shares)]
@@ -99,7 +101,7 @@ class ProbabilityBreakdown(ScoreBreakdown):
             "margin": f"α = best other − own = {other} − {own} = {score}",
             "paper": f"{names[winner]} is likeliest, so α = {score}",
         }
-        return f"{self.model} gives {names[label]} probability {own}: {working[self.rule]}."
+        return f"{self.model} gives “{names[label]}” a probability of {own}: {working[self.rule]}."
 
     def score_range(self, ranked: Floats) -> tuple[float, float]:
         return -0.05 if self.rule in ("lac", "aps") else -1.1, 1.1

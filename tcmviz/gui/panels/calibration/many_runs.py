@@ -130,10 +130,9 @@ class ManyRunsPanel(Panel):
         split = split_spread(view.trace, fan)
         self._draw_fan(view, fan, rate_axis(1.1 * max(highest, split.rates.max() if split else 0)))
         if split:
-            self.plot.vertical(split.after, self.look.ink)
-            self.plot.label(
-                "labels have stopped", split.after, self.plot.y_axis.at([0.97, 0.8]), self.look.ink
-            )
+            last = view.trace.timetable.feedback_trials[-1] + 1
+            self.plot.vertical(last, self.look.ink)
+            self.plot.label("last label", last, self.plot.y_axis.at([0.97, 0.8]), self.look.ink)
             self._draw_spread(split.rates, f"runs after trial {split.after}", fan.significance, split)
             self.reading.say(_split_reading(split))
         else:

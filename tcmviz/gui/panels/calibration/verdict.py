@@ -50,6 +50,6 @@ class VerdictBanner(Banner):
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
         self.finding.say(sign + typeset(verdict.finding), tone)
-        self.detail.say(
-            " ".join(verdict.notes or [verdict.checked, _FALSE_FLAGS]), "ink" if verdict.notes else "muted"
-        )
+        # Where a few panels are enlarged, as in a lesson, only a caveat is worth the room.
+        usual = [] if self.bench.enlarged else [verdict.checked, _FALSE_FLAGS]
+        self.detail.say(" ".join(verdict.notes or usual), "ink" if verdict.notes else "muted")

@@ -98,7 +98,7 @@ class ExamplesPanel(Panel):
         )
         self.legend.list_out(
             *region_legends(stream.label_names, is_scatter(view) and not self._editor.source)
-            if can_probe(view)
+            if can_probe(view) and view.phase >= Phase.REGION and self.plot.zoom.view.hidden != ("regions",)
             else [[]]
         )
         self.plot.takes_drags = can_probe(view)

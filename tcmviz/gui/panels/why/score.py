@@ -23,6 +23,7 @@ class ScorePanel(WhyPanel):
         breakdown, label, trace = explanation.breakdown, explanation.candidate, explanation.trace
         bars, room = breakdown.bars(label), max(int(self.plot.height() / self.plot.text_size("0")[1]) - 1, 2)
         longest = sorted(bars, key=lambda bar: (bar.label != label, -bar.length))[:room]
+        self.retitle(f"1  {breakdown.basis}, and α")
         if bars:
             self._draw_bars([bar for bar in bars if bar in longest], short_names(trace.label_names, 11))
         else:
