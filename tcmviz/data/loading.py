@@ -13,7 +13,10 @@ from tcmviz.support.progress import Progress
 if TYPE_CHECKING:
     from tcmviz.data.tables.reader import TableFile, TableReading
 
-_loaded: Cache[Finite, Dataset] = Cache(300 * 2**20, lambda dataset: dataset.objects.nbytes)
+_loaded: Cache[Finite, Dataset] = Cache(
+    300 * 2**20,
+    lambda dataset: dataset.objects.nbytes + sum(each.values.nbytes for each in dataset.own_columns),
+)
 
 
 class TableMoved(Refusal):

@@ -12,7 +12,10 @@ from tcmviz.gui.text import describe, plain_tooltip
 from tcmviz.text.wording import shortened
 
 Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+# As plain numbers, since Qt asks for several roles of every cell on every paint.
+_TEXT, _COLOUR, _TOOLTIP = (
+    Qt.ItemDataRole[name].value for name in ("DisplayRole", "ForegroundRole", "ToolTipRole")
+)
 
 _ROWS_MEASURED, _CELLS_MEASURED, _MOST_LETTERS = 30, 1_500, 24
 
@@ -34,18 +37,18 @@ class _Cells(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return len(self.headings)
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role not in (Role.DisplayRole, Role.ForegroundRole, Role.ToolTipRole):
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role not in (_TEXT, _COLOUR, _TOOLTIP):
             return None
         (text, tone), look = self.cell(index.row(), index.column()), theme.current()
-        if role == Role.ForegroundRole:
+        if role == _COLOUR:
             return QColor(look.readable(look.uncertain) if tone == "uncertain" else getattr(look, tone))
-        if role == Role.ToolTipRole:
+        if role == _TOOLTIP:
             return plain_tooltip(shortened(text, 500))
         return shortened(text, _MOST_LETTERS)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        is_heading = role == Role.DisplayRole and orientation == Qt.Orientation.Horizontal
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        is_heading = role == _TEXT and orientation == Qt.Orientation.Horizontal
         return shortened(self.headings[section], _MOST_LETTERS) if is_heading else None
 
 

@@ -156,7 +156,7 @@ class ErrorsByGroupPanel(_GroupsPanel):
         self.mark_level(delta, f"δ = {level(delta)}", look.error, "theory")
         (worst, rate), (most, errors) = self.highest(groups, rates), self.highest(groups, counts.errors)
         above = int(np.count_nonzero(low > delta))
-        words = f"Highest rate: {worst}, {percent(rate)}. Most errors: {most}, {errors:,.0f}. "
+        words = f"Highest rate: {percent(rate)} ({worst}). Most errors: {errors:,.0f} ({most}). "
         clearly = f"{above} of {len(seen)} {'is' if above == 1 else 'are'}" if above else "None is"
         wanted = view.display.group
         absent = wanted and not has_column(view.trace.stream, wanted)
@@ -180,7 +180,7 @@ class UncertainByGroupPanel(_GroupsPanel):
         self.draw_bars(shares, self.look.uncertain, 0.8)
         self.mark_level(overall, "overall", self.look.muted, "overall")
         self.reading.say(
-            f"{percent(overall)} overall." + f" Highest: {name}, {percent(highest)}." * bool(highest), "ink"
+            f"{percent(overall)} overall." + f" Highest: {percent(highest)} ({name})." * bool(highest), "ink"
         )
 
 
@@ -199,4 +199,4 @@ class SizeByGroupPanel(_GroupsPanel):
         self.begin(groups, Axis(0, round_up(1.05 * max(highest, 1)), self.measured, decimal))
         self.draw_bars(sizes, self.look.muted)
         self.mark_level(overall, "overall", self.look.muted, "overall")
-        self.reading.say(f"{overall:.2f} labels overall. Largest: {name}, {highest:.2f}.", "ink")
+        self.reading.say(f"{overall:.2f} overall. Largest: {highest:.2f} ({name}).", "ink")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout
 from tcmviz.analysis.listing import OUTCOMES, TrialQuery, outcomes_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.controls.bound import Choice, Entry
+from tcmviz.gui.controls.bound import Choice, Control, Entry
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.text import Text
 from tcmviz.gui.text_table import TextCell, TextTable
@@ -62,12 +62,13 @@ class TrialsPanel(Panel):
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by)
         self.table.activated.connect(lambda index: self._ask_why(index.row()))
         self.header.addWidget(self.save)
-        row = QHBoxLayout()
-        row.setSpacing(8)
+        filters = Control(self.bridge)  # So that a picture leaves the hint out too.
+        row = QHBoxLayout(filters)
+        row.setContentsMargins(0, 0, 0, 0)
         for widget in (self.outcome, self.label, self.clear):
             row.addWidget(widget)
         row.addWidget(self.hint, 1)
-        self.body.addLayout(row)
+        self.body.addWidget(filters)
         self.body.addWidget(self.table, 1)
 
     def _labels(self) -> tuple[list[Entry], object]:
