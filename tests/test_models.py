@@ -145,6 +145,7 @@ def test_an_unseeded_estimator_takes_the_seed_of_the_run():
     assert_array_equal(traces[0].p_values, traces[1].p_values)
 
 
+@pytest.mark.filterwarnings("ignore:.*alone decides the label")
 def test_a_pipeline_that_picks_columns_gets_the_data_frame():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"noise": rng.random(300), "colour": rng.choice(["red", "blue"], 300)})

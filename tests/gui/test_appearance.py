@@ -3,6 +3,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
 from tcmviz.gui import theme
+from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.workbench.settings import SettingsStore
 from tests.gui.user import click, every_panel, press
@@ -14,6 +15,7 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     assert window.isFullScreen()
     assert theme.current().presenting
     assert window.panel_area.width() == window.width()
+    window.findChild(Appearance).restyle()  # Now, and not when the resize has settled.
     usual = theme.current().scale
     press(window, "Ctrl++")
     assert theme.current().scale > usual and SettingsStore().settings.presenting_type == 1
