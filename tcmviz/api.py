@@ -1,10 +1,9 @@
 """The functions that `import tcmviz` offers."""
 
-import dataclasses
 import inspect
 import os
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -17,9 +16,7 @@ from numpy.typing import ArrayLike
 
 from tcmviz.analysis.groups import Groups, grouped, groups_of
 from tcmviz.analysis.summary import summary_of
-from tcmviz.data.origin import Origin, SourceColumn
-from tcmviz.data.probabilities import dataset_of_outputs
-from tcmviz.data.sources import BUILT_IN, Arrays
+from tcmviz.data.sources import BUILT_IN
 from tcmviz.engine import replay
 from tcmviz.engine.predictions import Predictions, predict_new
 from tcmviz.engine.trace import Trace
@@ -28,21 +25,25 @@ from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.session import Session
-from tcmviz.options.building import build_experiment, expanded, import_choices, print_report, teacher_of
+from tcmviz.options.building import build_experiment, expanded, print_report
 from tcmviz.options.keywords import checked_options
-from tcmviz.options.table import Given, Options, keyword_help, without
+from tcmviz.options.objects import (
+    COLUMN_OPTIONS,
+    NOT_ARRAYS,
+    LearningFunction,
+    own_teacher,
+    source_of_arrays,
+    source_of_outputs,
+)
+from tcmviz.options.table import Options, keyword_help, without
 from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.results import Study
 from tcmviz.sweep.study import sweep
-from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 FileName = str | os.PathLike[str]
 Data = FileName | Experiment | Trace | ArrayLike
-_NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
-_COLUMN_OPTIONS = ("label", "features", "categorical", "model_outputs", "keep_case", "images")
-LearningFunction = Callable[[int], int | None] | Sequence[int | None]
 
 
 def run(
@@ -98,15 +99,19 @@ def make_experiment(
     own = None if measure is None else Transductive(function=measure)
     build = partial(build_experiment, own_predictor=own, report=print_report)
     if y is not None and outputs is not None:
-        experiment = build(given, source=_model_outputs(data, outputs, y))
-    elif y is not None or not isinstance(data, _NOT_ARRAYS):
-        experiment = build(without(given, *_COLUMN_OPTIONS), source=_arrays(data, y, given))
+        experiment = build(given, source=source_of_outputs(data, outputs, y))
+    elif y is not None or not isinstance(data, NOT_ARRAYS):
+        experiment = build(without(given, *COLUMN_OPTIONS), source=source_of_arrays(data, y, given))
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
         # A Path is always a file, even one that is named like a built-in source.
         experiment = build({**given, "data": data if isinstance(data, str) else str(_path(data).absolute())})
     else:
         experiment = build(given, _earlier(data))
-    return experiment if teacher is None else experiment.but(teacher=_own(teacher, experiment.length, given))
+    return (
+        experiment
+        if teacher is None
+        else experiment.but(teacher=own_teacher(teacher, experiment.length, given))
+    )
 
 
 def summary(
@@ -272,62 +277,6 @@ def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
     if isinstance(data, Trace):
         return data.experiment
     return load(data) if isinstance(data, str | os.PathLike) else data
-
-
-def _arrays(objects: Data | None, labels: ArrayLike | None, given: Given) -> Arrays:
-    from tcmviz.data.tables.arrays import AS_GIVEN, dataset_from_arrays
-
-    if isinstance(objects, _NOT_ARRAYS):
-        raise Refusal(
-            "y goes only with an array of objects: give run(X, y), or name each option, as in n=500."
-        )
-    if labels is None and "label" not in given:
-        raise Refusal('The objects have no labels: give them as y, as in run(X, y), or name label="column".')
-    if labels is not None and "label" in given:
-        raise Refusal("y and label both give the labels: keep one.")
-    if "noise" in given or "drawing" in given:
-        raise Refusal("noise and drawing apply only to a built-in source: leave them out.")
-    choices = import_choices({name: given[name] for name in _COLUMN_OPTIONS if name in given}, AS_GIVEN)
-    return Arrays(dataset_from_arrays(objects, labels, choices))
-
-
-def _model_outputs(objects: Data | None, outputs: Any, labels: ArrayLike) -> Arrays:
-    from tcmviz.data.tables.arrays import dataset_from_arrays
-
-    if objects is not None:
-        warnings.warn("Given model_outputs, the objects X play no part.", stacklevel=3)
-    try:
-        values = np.array(outputs, dtype=float)
-        values = values[:, None] if values.ndim == 1 else values
-        count, columns = values.shape
-    except (TypeError, ValueError):
-        raise Refusal(
-            "model_outputs is not a matrix of numbers: give a probability for each label."
-        ) from None
-    if count != len(np.atleast_1d(labels)):
-        raise Refusal(f"model_outputs has {count:,} rows, and y has not: give one label for each row.")
-    # The labels are read as they are beside any X, which also checks the index of a data frame.
-    read = dataset_from_arrays(
-        outputs.iloc[:, :1] if hasattr(outputs, "columns") and hasattr(outputs, "iloc") else values[:, 0],
-        labels,
-    )
-    names = [str(name) for name in getattr(outputs, "columns", [f"column{n}" for n in range(1, columns + 1)])]
-    labelled = values if len(read.rows) == count else values[read.rows - 1]
-    dataset, notes = dataset_of_outputs(labelled, names, read.labels, read.label_names, read.rows)
-    print_report(notes)
-    origin, own = Origin(tuple(names), "", tuple(names)), tuple(map(SourceColumn, names, values.T))
-    return Arrays(dataclasses.replace(dataset, origin=origin, own_columns=own))
-
-
-def _own(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:
-    if teacher_of(given, IDEAL) is not IDEAL:
-        raise Refusal("teacher= decides when every label comes: leave out lag, every and their like.")
-    if callable(teacher):
-        return OwnTeacher.from_function(teacher, length)
-    if not isinstance(teacher, list | tuple | range | np.ndarray):
-        raise Refusal(f"teacher cannot be {brief(teacher)}: give a function of the trial, or a list.")
-    values = [*teacher[:length], *[None] * (length - len(teacher))]
-    return OwnTeacher.from_function(lambda trial: values[trial - 1], length)
 
 
 def _groups(trace: Trace, group: object) -> Groups:
