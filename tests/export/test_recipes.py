@@ -59,7 +59,8 @@ def run_command(command, capsys, folder):
 
 def p_values_in(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
-        return np.array([row[7:] for row in csv.reader(file)][1:], dtype=float)
+        rows = csv.DictReader(file)
+        return np.array([[row[name] for name in row if name.startswith("p_")] for row in rows], dtype=float)
 
 
 def assert_both_repeat(trace, capsys, folder):
