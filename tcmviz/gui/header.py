@@ -94,7 +94,9 @@ class Header(QWidget):
             button.setChecked(name == self._bench.tab)
             button.setVisible(not self.is_bare)
         for index, button in enumerate(self.pages):
-            button.setVisible(index < len(tab.pages) > 1 and not self.is_bare)
+            # "Show all panels" takes the room of the other pages.
+            has_room = not self._bench.enlarged or index == tab.pages.index(tab.page(self._bench.page))
+            button.setVisible(index < len(tab.pages) > 1 and has_room and not self.is_bare)
             if index < len(tab.pages):
                 page = tab.pages[index]
                 button.setText(page.title)
