@@ -6,7 +6,7 @@ from importlib import import_module
 
 from tcmviz import __version__
 from tcmviz.cli.arguments import Parser, add_experiment_arguments
-from tcmviz.cli.terminal import prepare_streams, stop_printing
+from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
 from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 from tcmviz.support.address_space import take_blas_buffers
 
@@ -25,10 +25,10 @@ def main(words: Sequence[str] | None = None) -> int:
     prepare_streams()
     try:
         _execute(list(sys.argv[1:] if words is None else words))
-    except BrokenPipeError:
-        stop_printing()
-        return _PIPE_CLOSED
     except Exception as failure:
+        if is_closed_pipe(failure):
+            stop_printing()
+            return _PIPE_CLOSED
         if not (is_out_of_memory(failure) or isinstance(failure, Refusal | OSError)):
             raise
         cause = OUT_OF_MEMORY if is_out_of_memory(failure) else " ".join(str(failure).splitlines())

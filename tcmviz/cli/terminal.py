@@ -1,6 +1,7 @@
 """The standard streams: progress on a terminal, and output to one that is limited or gone."""
 
 import codecs
+import errno
 import io
 import os
 import sys
@@ -55,6 +56,12 @@ def _spelled_out(error: UnicodeError) -> tuple[str, int]:
     assert isinstance(error, UnicodeEncodeError)
     text = error.object[error.start : error.end].translate(_SPELLED)
     return text.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def is_closed_pipe(failure: Exception) -> bool:
+    """Windows reports one as an invalid argument, with no file's name."""
+    invalid = isinstance(failure, OSError) and failure.errno == errno.EINVAL and failure.filename is None
+    return isinstance(failure, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def stop_printing() -> None:

@@ -12,6 +12,7 @@ from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.formats.saved.files import load_session, save_session
 from tcmviz.formats.session import Session
 from tcmviz.gui import app, theme
+from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.keeping import WorkKeeper
 from tcmviz.gui.lessons.controller import LessonController
@@ -56,9 +57,9 @@ def autosave(window):
 
 
 def kill(window):
-    """All that a kill leaves is what is on disk, and a lock that is stale."""
+    """All that a kill leaves is what is on disk, and no lock that is held."""
     window.closing.disconnect()
-    (window.store.folder / "window.lock").unlink()
+    window.findChild(Autosave)._lock.unlock()
     window.close()
 
 

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import lzma
 import re
+import sys
 
 import msgspec
 import numpy as np
@@ -153,6 +154,8 @@ def test_numpy_savetxt(tmp_path):
 
 @pytest.mark.parametrize("name", ["it's [1] *.csv", "http:x.csv", "a=b.parquet", "not-gzip.gz"])
 def test_names_are_only_names(tmp_path, name):
+    if sys.platform == "win32" and {"*", ":"} & set(name):
+        pytest.skip("Windows allows neither * nor : in a file's name")
     hostile = '"a""; DROP TABLE cells; --","a""; DROP TABLE cells; --",\n'
     reading = read(tmp_path, hostile + NO_HEADER, name=name)
     assert_is_sample(reading.dataset)

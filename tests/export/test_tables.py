@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import numpy as np
 import pytest
@@ -94,6 +95,7 @@ def test_a_label_that_is_a_formula_stays_text_in_the_trials(tmp_path):
     assert {row[2] for row in read(tmp_path / "out.csv")[1:]} == {"'=1+1", "-1"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="symbolic links need a privilege, and Wine makes none")
 def test_the_table_being_read_is_spared_under_any_name(tmp_path):
     table = table_with_labels(tmp_path, "a", "b")
     before, trace = table.read_bytes(), trace_of(data=str(table))
