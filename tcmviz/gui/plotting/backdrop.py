@@ -8,9 +8,6 @@ from tcmviz.gui.plotting.frame import Frame
 from tcmviz.gui.plotting.labels import Label
 from tcmviz.gui.plotting.marks import Mark
 
-# Making the picture costs more than painting once, so it waits for a sign that it will be reused.
-_REUSES_BEFORE_KEEPING = 2
-
 
 class Backdrop:
     def __init__(self) -> None:
@@ -18,21 +15,19 @@ class Backdrop:
         self.labels: list[Label] = []
         self.in_use = False
         self._key: object = None
-        self._reuses = 0
         self._picture: QPixmap | None = None
 
     def recall(self, key: object) -> bool:
         """Whether the marks at hand were drawn for this key."""
         self.in_use = True
         if key == self._key:
-            self._reuses += 1
             return True
-        self._key, self._reuses, self._picture = key, 0, None
+        self._key, self._picture = key, None
         return False
 
     def paint(self, painter: QPainter, frame: Frame, area: QRectF) -> int:
         """Returns how many of the frame's marks it has stood in for."""
-        if not self.in_use or self._reuses < _REUSES_BEFORE_KEEPING:
+        if not self.in_use:
             return 0
         density = painter.device().devicePixelRatioF()
         if self._picture is None or self._picture.devicePixelRatio() != density:
