@@ -86,6 +86,13 @@ def test_tables_past_a_limit_are_refused(tmp_path, make, message):
         read(tmp_path, make())
 
 
+def test_words_in_the_names_of_columns_do_not_count_towards_their_limit(tmp_path):
+    names = [f"{'long ' * 40}name {column}" for column in range(300)]
+    rows = [[*(str(row * column % 7 + 0.5) for column in range(1, 301)), "ab"[row % 2]] for row in range(12)]
+    text = "".join(",".join(row) + "\n" for row in [[*names, "label"], *rows])
+    assert read(tmp_path, text).dataset.label_names == ("a", "b")
+
+
 def test_the_limit_on_bytes_applies_after_unpacking(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)
     with pytest.raises(Refusal, match="limit of 1 MB"):

@@ -76,7 +76,7 @@ def arff_table(data: bytes) -> ParsedTable | None:
     """ARFF, and KEEL, which adds ranges and @outputs. The library gets plain declarations, which it knows."""
     if not _ARFF.match(data):
         return None
-    import arff
+    from sklearn.externals import _arff as arff  # liac-arff, which has no wheel of its own.
 
     head, *body = re.split(r"(?im)^[ \t]*@data\b.*\n", data.decode().replace("<null>", "?"), maxsplit=1)
     attributes = _ATTRIBUTE.findall(head)

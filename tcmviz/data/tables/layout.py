@@ -77,7 +77,14 @@ def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]
 
 def guess_separator(lines: Lines) -> str:
     """The one that gives rows of equal length and the most numbers. A tie goes to the rarer in text."""
-    return max(SEPARATOR_NAMES, key=lambda separator: _fitness(_split_head(lines, separator)))
+    fitness: dict[str, float] = {}
+    for separator in SEPARATOR_NAMES:
+        try:
+            fitness[separator] = _fitness(_split_head(lines, separator))
+        except Refusal:  # Too many columns, unless they are only the words in another separator's cells.
+            if separator != WHITE_SPACE or not any(fitness.values()):
+                raise
+    return max(fitness, key=fitness.__getitem__)
 
 
 def has_spaces_inside_cells(lines: Lines) -> bool:
