@@ -43,6 +43,7 @@ class Header(QWidget):
             "Show all panels", "Put the enlarged panel back (Esc)", self._shrink, "link"
         )
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+        self._captioned: object = None
         self.caption = Text(size=11, tone="muted", lines=2, align=right)
         self.activity = Text(tone="accent", bold=True, align=Qt.AlignmentFlag.AlignCenter)
         self.progress = QProgressBar(textVisible=False)
@@ -107,8 +108,8 @@ class Header(QWidget):
 
     def _describe_view(self) -> None:
         view = self._bridge.view
-        text = typeset(caption(view.experiment)) if view else ""
-        if view and text != self.caption.text():
+        if view and view.experiment is not self._captioned:
+            text, self._captioned = typeset(caption(view.experiment)), view.experiment
             self.caption.say(text)
             lines = [text, *preparation(view.experiment), why_this_predictor(view.experiment)]
             describe(self.caption, text, "\n".join(lines))
