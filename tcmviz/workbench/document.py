@@ -6,9 +6,8 @@ from time import perf_counter
 from typing import NamedTuple
 from uuid import uuid4
 
-from tcmviz.data.sources import BUILT_IN, Source
+from tcmviz.data.sources import BUILT_IN, Editable, Source
 from tcmviz.formats.session import Session
-from tcmviz.workbench.drawing import Drawing
 
 
 def new_key() -> str:
@@ -50,7 +49,7 @@ def runs_of(session: Session) -> object:
 
 
 def is_own_drawing(source: Source) -> bool:
-    return isinstance(source, Drawing) and source not in BUILT_IN.values()
+    return isinstance(source, Editable) and source not in BUILT_IN.values()
 
 
 def is_laborious(session: Session) -> bool:

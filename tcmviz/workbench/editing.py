@@ -91,7 +91,8 @@ class SessionEditor:
     def _edit(self, experiment: Experiment, pins: tuple[Experiment, ...], gesture: object = None) -> None:
         if (experiment, pins) != (self.wanted, self.pins):
             self.history.record(self.snapshot, gesture)
-            if is_own_drawing(self.wanted.source) and experiment.source.facts != self.wanted.source.facts:
+            source = self.wanted.source
+            if is_own_drawing(source) and experiment.source.facts.title != source.facts.title:
                 self._set_aside()
             self._want(experiment, pins)
 

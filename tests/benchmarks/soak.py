@@ -68,12 +68,12 @@ def main(kind, *numbers):
         with interactive(window):
             window.show()
             try:
-                for panel_area in {"walk": take_walk, "play": keep_playing}[kind](
+                for stage in {"walk": take_walk, "play": keep_playing}[kind](
                     window, Path(folder), *map(int, numbers)
                 ):
                     state = f"{resident_megabytes()} MB, {len(worker_threads())} threads"
                     print(
-                        f"{panel_area}, {monotonic() - start:.0f} s: {state}, "
+                        f"{stage}, {monotonic() - start:.0f} s: {state}, "
                         f"{len(QApplication.allWidgets())} widgets",
                         flush=True,
                     )

@@ -6,8 +6,10 @@ from PySide6.QtTest import QTest
 import tcmviz
 from tcmviz.analysis.placement import Grid
 from tcmviz.engine.explain import bag_at, explain
+from tcmviz.formats.session import Session
 from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.editing import SessionEditor
 from tcmviz.workbench.shading import _shade
 from tests.experiments import trace_of
 from tests.gui.user import drag_in, layout_problems, pick, press, words_in
@@ -52,6 +54,15 @@ def test_points_are_edited_from_the_keyboard_and_saved(open_window, tmp_path):
     assert points_of(window)[:2] == ((1, 4, 0), (3, 8, 2))
     tcmviz.save(window.bench.wanted, tmp_path / "points.json")
     assert tcmviz.load(tmp_path / "points.json") == window.bench.wanted
+
+
+def test_placed_points_are_set_aside_when_other_data_is_chosen():
+    editor = SessionEditor(Session(tcmviz.make_experiment("points-line")))
+    for count in (3, 4):
+        editor.change(tcmviz.make_experiment("points-line", drawing=[(x, x % 2) for x in range(count)]))
+    assert not editor.displaced
+    editor.change(tcmviz.make_experiment("ramp"))
+    assert [each.session.experiment.length for each in editor.displaced] == [4]
 
 
 @pytest.mark.parametrize(

@@ -308,7 +308,8 @@ class Walk:
         assert not self.ledger.lost(), f"{self.ledger.lost()}\n{context}"
         assert self.ledger.title_is_true(), context
         boxes = [window.sidebar.control(name).box.text() for name in ("length", "seed")]
-        assert boxes == [f"{wanted.length:,}", f"{wanted.seed:,}"], context
+        has_no_length = int(wanted.source.facts.by_hand)
+        assert boxes[has_no_length:] == [f"{wanted.length:,}", f"{wanted.seed:,}"][has_no_length:], context
         fresh = run(wanted, stream=build_stream(wanted, Progress()))
         assert np.array_equal(view.trace.p_values, fresh.p_values), context
         shown, expected = _lines(window.panel_area), self._lines_of_a_fresh_panel_area()
