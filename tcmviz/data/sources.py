@@ -75,6 +75,11 @@ class Synthetic(_Source, frozen=True, tag="synthetic"):
         noise_parameter = RECIPES[self.name].noise_parameter
         return self.noise if self.noise is not None else noise_parameter.default if noise_parameter else 0.0
 
+    def with_noise(self, noise: float | None) -> "Synthetic":
+        """The default has one spelling, so that equal sources compare equal."""
+        usual, given = Synthetic(self.name), Synthetic(self.name, noise)
+        return usual if noise == usual.noise_in_force else given
+
     def distribution(self) -> Distribution:
         return RECIPES[self.name].build(self.noise_in_force)
 

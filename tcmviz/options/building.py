@@ -102,7 +102,7 @@ def _source(options: Given, current: Source, progress: Progress, report: Reporte
     if "noise" in options:
         if not isinstance(source, Synthetic):
             raise Refusal("--noise applies only to a built-in synthetic source: leave it out.")
-        source = Synthetic(source.name, options["noise"])
+        source = source.with_noise(options["noise"])
     return _drawn(source, options["drawing"]) if "drawing" in options else source
 
 

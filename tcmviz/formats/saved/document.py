@@ -93,6 +93,6 @@ def _as_in_memory(experiment: Experiment, folder: Path) -> Experiment:
         if "\0" in source.path:
             raise msgspec.ValidationError("a table's path holds a null character")
         return experiment.but(source=replace(source, path=os.path.normpath(folder / source.path)))
-    if isinstance(source, Synthetic) and source.noise == Synthetic(source.name).noise_in_force:
-        return experiment.but(source=Synthetic(source.name))
+    if isinstance(source, Synthetic):
+        return experiment.but(source=source.with_noise(source.noise))
     return experiment

@@ -105,7 +105,7 @@ def noise_control(bridge: Bridge) -> Control:
 
     def write(noise: float, gesture: object) -> None:
         if isinstance(source := bench.wanted.source, Synthetic):
-            bench.change(bench.wanted.but(source=Synthetic(source.name, noise)), gesture)
+            bench.change(bench.wanted.but(source=source.with_noise(noise)), gesture)
 
     return NumberControl(bridge, read, write)
 
