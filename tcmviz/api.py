@@ -94,6 +94,8 @@ def make_experiment(
     150
     """
     keywords = dict(options)
+    if data is None and y is None and "model_outputs" in keywords:
+        raise Refusal("The model outputs have no labels: give them as y, as in run(model_outputs=P, y=y).")
     outputs = keywords.pop("model_outputs", None) if y is not None else None
     given = checked_options(keywords)
     own = None if measure is None else Transductive(function=measure)

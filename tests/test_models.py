@@ -195,6 +195,11 @@ def test_what_cannot_run_is_refused(options, message):
         tcmviz.run("ramp", **{"n": 100} | options)
 
 
+def test_model_outputs_need_their_labels():
+    with pytest.raises(Refusal, match="give them as y"):
+        tcmviz.run(model_outputs=np.eye(2))
+
+
 def nearest_ratio(objects, labels):
     distances = np.linalg.norm(objects[:, None] - objects, axis=2) + np.diag(np.full(len(labels), np.inf))
     alike = labels[:, None] == labels

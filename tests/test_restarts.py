@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -5,6 +7,7 @@ from numpy.testing import assert_allclose
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.engine.explain import bag_at, explain, neighbours_at
 from tcmviz.engine.replay import replay_input
+from tcmviz.formats.export.tables import write_trials
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import UNCERTAIN
 from tcmviz.sweep.study import sweep
@@ -57,6 +60,15 @@ def test_a_restart_brings_the_uncertainty_back_down():
         return np.mean([trace.uncertain()[-500:].mean() for trace in traces])
 
     assert late_uncertainty(restart=True) < 0.35 < 0.8 < late_uncertainty()
+
+
+def test_the_trials_file_has_the_k_of_each_trial(tmp_path):
+    trace = trace_of(n=600, order="sorted", restart=True, k_growth=(1, 0.1))
+    write_trials(trace, 0.05, tmp_path / "trials.csv", Progress())
+    with (tmp_path / "trials.csv").open(encoding="utf-8") as file:
+        written = [int(row["k"]) for row in csv.DictReader(file)]
+    assert written == [trace.k_at(trial) for trial in range(1, 601)]
+    assert written[trace.restarts[0]] == 1
 
 
 def test_without_an_alarm_nothing_changes():

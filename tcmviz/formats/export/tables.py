@@ -120,8 +120,8 @@ def _written(numbers: Floats) -> list[str]:
 
 
 def _ks(trace: Trace, first: int, last: int) -> list[int | None]:
-    """K never falls, so it is the same throughout a stretch whose ends agree."""
-    if (k := trace.k_at(first)) == trace.k_at(last):
+    """K falls only at a restart, so it is the same throughout any other stretch whose ends agree."""
+    if (k := trace.k_at(first)) == trace.k_at(last) and trace.timetable.last_restart(last - 1) < first:
         return [k] * (last - first + 1)
     middle = (first + last) // 2
     return _ks(trace, first, middle) + _ks(trace, middle + 1, last)
