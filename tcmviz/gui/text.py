@@ -60,7 +60,7 @@ class Text(QWidget):
         return self._text
 
     def say(self, text: str, tone: str | None = None) -> None:
-        """Unlike a this does not lay the window out again, so it can change on every frame."""
+        """Unlike a `QLabel`, this does not lay the window out again, so it can change on every frame."""
         if (text, tone or self._tone) != (self._text, self._tone):
             self._text, self._tone = text, tone or self._tone
             self.setAccessibleName(text)

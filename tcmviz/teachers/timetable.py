@@ -99,14 +99,14 @@ class Timetable:
 
     def last_restart(self, trial: int) -> int:
         """The first trial that this one remembers."""
-        return int(_latest(self.restarts, trial))
+        return max((start for start in self.restarts if start <= trial), default=0)
 
     def last_fit(self, trial: int) -> int | None:
         """The first trial of the model in force at this one."""
-        fit = int(_latest(self.emptied, trial))
+        fit = max((start for start in self.emptied if start <= trial), default=0)
         return fit if fit > self.last_restart(trial) else None
 
 
-def _latest(starts: tuple[int, ...], trials: Ints | int) -> Ints:
+def _latest(starts: tuple[int, ...], trials: Ints) -> Ints:
     """The last of `starts` that is not after each trial, or 0."""
     return np.asarray(np.array([0, *starts])[np.searchsorted(starts, trials, side="right")])

@@ -1,7 +1,7 @@
 """The sidebar's controls for the predictor and its K_n."""
 
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
@@ -153,13 +153,15 @@ log_power_control = partial(_factor_control, _LOG_POWER, "log_power")
 
 
 def schedule_note(bridge: Bridge) -> Control:
+    promise = lru_cache(maxsize=1)(universality)  # The note is read on every frame.
+
     def read() -> list[tuple[str, str]]:
         wanted, view = bridge.bench.wanted, bridge.view
         if (schedule := wanted.predictor.k_schedule) is None:
             return []
         known = int(view.trace.timetable.remembered[max(view.trial - 1, 0)]) if view else 0
         now = f"K = {schedule.at(known + 1):,} with {counted(known, 'label')} known"
-        return [promise_line(universality(wanted)), (now, "muted")]
+        return [promise_line(promise(wanted)), (now, "muted")]
 
     explanation = (
         "Universal means that the share of uncertain regions tends to the best possible, S(δ), for every "

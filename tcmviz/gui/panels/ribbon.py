@@ -112,6 +112,8 @@ class RibbonPanel(Panel):
         self.plot.boxes((x - _HALF, x + _HALF), (-row - _HALF, -row + _HALF), colour)
 
     def _outlines(self, x: Ints, first_row: int, last_row: int) -> None:
+        if not len(x):
+            return
         across = x[:, None] + np.array([-1, 1, 1, -1, -1, np.nan]) * (_HALF - 0.03)
         top, bottom = _HALF - first_row, -_HALF - last_row
         heights = np.tile([top, top, bottom, bottom, top, np.nan], len(x))
@@ -170,7 +172,8 @@ class RibbonPanel(Panel):
             (~revealed & remembered & (learned_at != NEVER), "hollow-down", look.ink),
         )
         for chosen, symbol, colour in kinds:
-            plot.points(np.flatnonzero(chosen), -rows, colour, round(0.72 * cell), symbol)
+            if chosen.any():
+                plot.points(np.flatnonzero(chosen), -rows, colour, round(0.72 * cell), symbol)
         shift = view.experiment.shift
         events = {
             "shift": ([shift.trial - 1] if shift else [], look.ink),

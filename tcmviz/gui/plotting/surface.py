@@ -4,7 +4,7 @@ import html
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
 from tcmviz.gui import theme
@@ -115,6 +115,17 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         item.setGeometry(place)
         item.setRange(*axis.scaled(axis.ends).tolist())
         item.setTicks([[(float(axis.scaled(value)), text) for value, text in ticks]])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """On most frames only the marks change, and painting them without the scene is quicker."""
+        if not self.canvas_box.contains(event.rect()):
+            super().paintEvent(event)
+            return
+        with QPainter(self.viewport()) as painter:
+            if not self.canvas.backdrop.in_use:
+                painter.fillRect(self.canvas_box, self.backgroundBrush())
+            painter.translate(self.canvas.pos())
+            self.canvas.paint(painter, None, self)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
