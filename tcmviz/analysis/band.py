@@ -9,7 +9,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable
 
 _TAIL = 0.025
-_NORMAL_QUANTILE = 1.96
+NORMAL_QUANTILE = 1.96
 _LOG_RARITIES = np.linspace(np.log(1e-4), np.log(0.5), 16)
 
 
@@ -30,7 +30,7 @@ def variance_inflation(timetable: Timetable, significance: float) -> Floats:
 def error_band(timetable: Timetable, significance: float, trials: int) -> tuple[int, int]:
     """The fewest and most errors inside the band after this many trials."""
     low, high = (
-        _binomial_band(np.array(trials), np.array(significance))
+        binomial_band(significance, trials)
         if timetable.is_ideal
         else _normal_band(trials, significance, variance_inflation(timetable, significance)[trials - 1])
     )
@@ -72,9 +72,9 @@ class BandTable:
         return np.asarray(1 + early + (late - early) * across)
 
     def limits(self, significance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
-        levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
         if self.exact:
-            return _binomial_band(counts, levels)
+            return binomial_band(significance, trials)
+        levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
         return _normal_band(counts, levels, self.inflation(levels, counts))
 
 
@@ -84,15 +84,17 @@ def _between(values: Floats | Ints, knots: Floats | Ints) -> tuple[Ints, Floats]
 
 
 def _normal_band(trials: Ints | int, levels: Floats | float, inflation: Floats) -> tuple[Ints, Ints]:
-    reach = _NORMAL_QUANTILE * np.sqrt(trials * levels * (1 - levels) * inflation)
+    reach = NORMAL_QUANTILE * np.sqrt(trials * levels * (1 - levels) * inflation)
     low, high = np.round(trials * levels - reach), np.round(trials * levels + reach)
     return np.maximum(low, 0).astype(np.int64), np.minimum(high, trials).astype(np.int64)
 
 
-def _binomial_band(trials: Ints, levels: Floats) -> tuple[Ints, Ints]:
+def binomial_band(chance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
+    """For independent events, such as the ideal teacher's errors."""
+    levels, counts = np.broadcast_arrays(np.asarray(chance, float), np.asarray(trials))
     return (
-        _binomial_quantile(trials, levels, _TAIL, -_NORMAL_QUANTILE),
-        _binomial_quantile(trials, levels, 1 - _TAIL, _NORMAL_QUANTILE),
+        _binomial_quantile(counts, levels, _TAIL, -NORMAL_QUANTILE),
+        _binomial_quantile(counts, levels, 1 - _TAIL, NORMAL_QUANTILE),
     )
 
 

@@ -38,10 +38,8 @@ def usual_groupings(stream: Stream) -> list[str]:
 
 
 def _name_of(stream: Stream, wanted: str) -> str | None:
-    names, origin = (
-        [*(column.name for column in stream.columns), label_heading(stream)],
-        stream.dataset.origin,
-    )
+    names = [*(column.name for column in stream.columns), label_heading(stream)]
+    origin = stream.dataset.origin
     spellings = {str(number): name for number, name in enumerate(origin.header if origin else names, 1)}
     spellings |= {name.casefold(): name for name in names}
     name = wanted if wanted in names else spellings.get(wanted.strip().casefold())

@@ -77,11 +77,9 @@ def outcomes_of(trace: Trace, delta: float, chosen: Chosen) -> NDArray[np.int8]:
 
 
 def list_columns(trace: Trace, delta: float) -> list[ListColumn]:
-    rows, names, outcomes = (
-        trace.stream.rows[: len(trace)],
-        trace.label_names,
-        partial(outcomes_of, trace, delta),
-    )
+    rows = trace.stream.rows[: len(trace)]
+    names = trace.label_names
+    outcomes = partial(outcomes_of, trace, delta)
     numbers = np.arange(1, len(trace) + 1)
 
     def own(column: SourceColumn) -> ListColumn:

@@ -35,13 +35,11 @@ def replay_with_restarts(
             trials = done + np.flatnonzero(taught[done:finished] >= 0)
             alarms = trials[jumper.play(draft.feedback[trials]) >= LOG10_ALARM]
             new = slice(done, int(alarms[0]) + 1 if len(alarms) else finished)
-            output.p_values[new], output.feedback[new], done = (
-                draft.p_values[new],
-                draft.feedback[new],
-                new.stop,
-            )
+            output.p_values[new] = draft.p_values[new]
+            output.feedback[new] = draft.feedback[new]
+            done = new.stop
             if len(alarms):
                 timetable = replace(timetable, restarts=(*timetable.restarts, done))
-            yield done, timetable
-            if len(alarms):
+                yield done, timetable
                 break
+            yield done, timetable

@@ -109,9 +109,8 @@ def _varied(
 ) -> dict[str, Predictor]:
     if scores and _has_score(predictor):
         return {score: predictor.with_options({"score": score}) for score in scores}
-    return {f"{predictor.k_symbol} = {k}": predictor.with_k(k) for k in _ks_for(predictor, ks)} or {
-        "": predictor
-    }
+    by_k = {f"{predictor.k_symbol} = {k}": predictor.with_k(k) for k in _ks_for(predictor, ks)}
+    return by_k or {"": predictor}
 
 
 def _told_apart(names: Iterable[str]) -> Iterable[str]:

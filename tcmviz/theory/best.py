@@ -78,9 +78,8 @@ def _lower_hull(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     for point in np.flatnonzero(np.diff(x, prepend=-1) > 0).tolist():
         while len(kept) > 1:
             first, middle = kept[-2:]
-            if (y[middle] - y[first]) * (x[point] - x[first]) < (y[point] - y[first]) * (
-                x[middle] - x[first]
-            ):
+            to_middle, to_point = x[middle] - x[first], x[point] - x[first]
+            if (y[middle] - y[first]) * to_point < (y[point] - y[first]) * to_middle:
                 break
             kept.pop()
         kept.append(point)

@@ -1,16 +1,17 @@
 """The Trials page's list, and the ways to it and from it."""
 
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from msgspec.structs import replace
 
 from tcmviz.analysis.listing import ListColumn, TrialQuery, in_order, list_columns, matching
+from tcmviz.predictors.measure import NO_EXAMPLES
 from tcmviz.support.arrays import Ints
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.view import View
 
-TRIALS_PAGE = ("calibration", "trials")
+TRIALS_PAGE: Final = ("calibration", "trials")
 
 
 class TrialLister:
@@ -18,6 +19,7 @@ class TrialLister:
 
     def __init__(self, bench: Workbench) -> None:
         self._sorted_for: object = None
+        self._order = NO_EXAMPLES
 
     def listed(self, view: View) -> tuple[list[ListColumn], Ints]:
         """The columns, and the trials counted from 0."""
@@ -42,7 +44,7 @@ def change_list(bench: Workbench, **changes: Any) -> None:
 
 def open_list(bench: Workbench, query: TrialQuery) -> None:
     bench.playback.playing, bench.display = False, replace(bench.display, trials=query)
-    bench.go_to("calibration", "trials")
+    bench.go_to(*TRIALS_PAGE)
 
 
 def go_to_trial(bench: Workbench, trial: int) -> None:

@@ -108,10 +108,8 @@ class Runner:
                     self._finished.put(experiment, run_counts)
                 yield _Result(run_counts, theory)
                 # Showing parts must stay a small share of the work.
-                band, next_part = (
-                    run_counts.band,
-                    monotonic() + max(_SECONDS_BETWEEN_PARTS, 5 * (monotonic() - started)),
-                )
+                band = run_counts.band
+                next_part = monotonic() + max(_SECONDS_BETWEEN_PARTS, 5 * (monotonic() - started))
 
     def _run_each(
         self, experiments: tuple[Experiment, ...], ready: dict[Experiment, RunCounts], progress: Progress

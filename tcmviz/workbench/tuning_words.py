@@ -32,7 +32,7 @@ def remarks(tuning: Tuning, bench: Workbench) -> str:
         if not tuning.is_exact:
             shown, wanted = level(reading.significance), level(bench.significance)
             mend = "Cancel, then Start," if tuning.state is State.RUNNING else "Start"
-            sentences.insert(0, f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
+            sentences.append(f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
         done = reading.study.seeds
         seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
         sentences += [f"{seeds}, {'95%' if done > 1 else 'no'} intervals.", *caveats(reading)]

@@ -7,10 +7,9 @@ import sys
 
 import numpy as np
 
-from tcmviz.analysis.band import error_band
+from tcmviz.analysis.band import binomial_band, error_band
 from tcmviz.analysis.calibration.checks import evidence_at
 from tcmviz.analysis.calibration.feedback import Feedback
-from tcmviz.analysis.calibration.intervals import binomial_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.calibration.window import window_rates

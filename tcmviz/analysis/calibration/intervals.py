@@ -1,20 +1,9 @@
-"""95% intervals and bands for counts of errors."""
+"""95% intervals for error rates."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from tcmviz.analysis.band import BandTable
+from tcmviz.analysis.band import NORMAL_QUANTILE
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.teachers.teacher import IDEAL
-
-NORMAL_QUANTILE = 1.96
-
-_IDEAL_BAND = BandTable(IDEAL.timetable(1, 0))
-
-
-def binomial_band(chance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
-    """For independent events, which is the ideal teacher's band at any number of trials."""
-    return _IDEAL_BAND.limits(chance, trials)
 
 
 def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:

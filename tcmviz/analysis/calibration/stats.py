@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from tcmviz.analysis.band import binomial_band
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.calibration.forced import ForcedChoice
-from tcmviz.analysis.calibration.intervals import binomial_band, rate_interval
+from tcmviz.analysis.calibration.intervals import rate_interval
 from tcmviz.analysis.calibration.outcomes import Outcomes, OutcomeTable
 from tcmviz.analysis.calibration.parts import Parts, parts_of
 from tcmviz.analysis.calibration.window import WindowBand
@@ -39,7 +40,7 @@ class CalibrationStats:
 
     def prepare(self) -> None:
         """Do now, on a background thread, what the first frame would otherwise wait for."""
-        binomial_band(0.5, 1)
+        binomial_band(0.5, 1)  # Loads scipy.
         self.parts()
         _ = self.feedback.peaks, self.feedback.histogram, self.forced, self.window_band, self._outcomes
 

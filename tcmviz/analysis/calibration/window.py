@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tcmviz.analysis.band import BandTable
-from tcmviz.analysis.calibration.intervals import NORMAL_QUANTILE
+from tcmviz.analysis.band import NORMAL_QUANTILE, BandTable
 from tcmviz.analysis.running import RunningCount
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable

@@ -130,11 +130,16 @@ class FixedBag(Bag):
         return self._breakdown(probabilities, float(examples.sigma[example]), label)
 
     def _breakdown(self, probabilities: Floats, sigma: float, label: int) -> ScoreBreakdown:
-        predictor, score = (
-            self._measure.predictor,
-            self._measure.scores_from(self._model, probabilities, sigma),
-        )
+        predictor = self._measure.predictor
+        score = self._measure.scores_from(self._model, probabilities, sigma)
         return ProbabilityBreakdown(
-            *(self._scores, self._scores, float(score[0, label]), NO_EXAMPLES, np.empty(0)),
-            *(probabilities[0], predictor.score, 1 if predictor.deterministic else sigma, self._model.name),
+            before=self._scores,
+            after=self._scores,
+            score=float(score[0, label]),
+            neighbours=NO_EXAMPLES,
+            distances=np.empty(0),
+            probabilities=probabilities[0],
+            rule=predictor.score,
+            sigma=1 if predictor.deterministic else sigma,
+            model=self._model.name,
         )

@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar
 
+from tcmviz.analysis.band import binomial_band
 from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
-from tcmviz.analysis.calibration.intervals import binomial_band
 from tcmviz.analysis.calibration.split import SplitSpread, split_spread
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
