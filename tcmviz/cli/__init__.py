@@ -1,1 +1,1 @@
-"""The commands `run`, `sweep` and `figure`, and the one that opens the window."""
+"""The command line: a module for each command, and what they share."""

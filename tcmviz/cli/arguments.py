@@ -1,4 +1,4 @@
-"""The arguments that describe an experiment, shared by every command."""
+"""The arguments that commands share, and the session that they describe."""
 
 import argparse
 from collections.abc import Sequence
@@ -82,6 +82,10 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
                 group.add_argument(flag(f"no_{name}"), dest=name, action="store_false", default=None)
 
 
+def add_delta_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+
+
 def add_group_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--group", metavar="COLUMN", help="report by this column, which need not be a feature"
@@ -105,7 +109,7 @@ def options_from(arguments: argparse.Namespace) -> Given:
 def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, session: Session) -> None:
     """A saved experiment may be saved over itself, which is how it is brought up to date."""
     named = [Path(arguments.file)] if arguments.file and kind is not EXPERIMENT else []
-    require_destination(path, kind, [*named, *tables_of(session.experiment, *session.pins)])
+    require_destination(path, kind, [*named, *tables_of(*session.experiments)])
 
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:
@@ -118,8 +122,9 @@ def session_from(arguments: argparse.Namespace, progress: Progress, options: Giv
         return session
 
     saved = read_again(load_session(Path(arguments.file))) if is_saved_experiment(arguments.file) else None
+    options = options_from(arguments) if options is None else options
     # Once more, for a table that the options have located.
-    return read_again(laid_over(saved, options or options_from(arguments), progress))
+    return read_again(laid_over(saved, options, progress))
 
 
 def laid_over(saved: Session | None, options: Given, progress: Progress) -> Session:

@@ -9,7 +9,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tcmviz.analysis.groups import groups_of
-from tcmviz.cli.arguments import add_group_argument, require_output, session_from, significance
+from tcmviz.cli.arguments import (
+    add_delta_argument,
+    add_experiment_arguments,
+    add_group_argument,
+    require_output,
+    session_from,
+)
 from tcmviz.cli.terminal import with_progress
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
@@ -35,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--view", metavar="NAME", help="live, calibration, tuning, theory, TAB/PAGE or a panel (live)")
     add("--trial", type=whole, metavar="T", help="the playhead, where a GIF ends (the last trial)")
-    add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    add_delta_argument(parser)
     add(
         "--size",
         type=_size,
@@ -51,17 +57,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--no-caption", action="store_true", help="leave out the lines under the picture")
     add("--from", dest="first", type=whole, metavar="T", help="the trial where a GIF starts (1)")
     add("--seconds", type=number, metavar="S", help=f"how long a GIF plays ({USUAL_SECONDS})")
+    add_experiment_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
     path: Path = arguments.output
     if path.suffix.lower() not in BY_SUFFIX:
         raise Refusal(f"{path} names no known format: end it with {', '.join(BY_SUFFIX)}.")
-    session = _looked_at(with_progress(partial(_session, arguments)), arguments)
+    session = _with_view_options(with_progress(partial(_session, arguments)), arguments)
     require_output(path, BY_SUFFIX[path.suffix.lower()], arguments, session)
-    stretch = _stretch(session, arguments)
+    frames = _frame_range(session, arguments)
     create_application(offscreen=True)
-    _draw(session, stretch, arguments)
+    _draw(session, frames, arguments)
 
 
 def _session(arguments: argparse.Namespace, progress: Progress) -> Session:
@@ -88,7 +95,7 @@ def _range(text: str) -> Range:
     return ends
 
 
-def _looked_at(session: Session, arguments: argparse.Namespace) -> Session:
+def _with_view_options(session: Session, arguments: argparse.Namespace) -> Session:
     trial = session.trial if arguments.trial is None else arguments.trial
     require_whole("The trial", trial, 0, session.experiment.length)
     display = session.display
@@ -100,7 +107,7 @@ def _looked_at(session: Session, arguments: argparse.Namespace) -> Session:
     )
 
 
-def _stretch(session: Session, arguments: argparse.Namespace) -> FrameRange | None:
+def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange | None:
     first, seconds = arguments.first, arguments.seconds
     if arguments.output.suffix.lower() == ".gif":
         return FrameRange(
@@ -111,7 +118,7 @@ def _stretch(session: Session, arguments: argparse.Namespace) -> FrameRange | No
     return None
 
 
-def _draw(session: Session, stretch: FrameRange | None, arguments: argparse.Namespace) -> None:
+def _draw(session: Session, frames: FrameRange | None, arguments: argparse.Namespace) -> None:
     """Imports are late because they load Qt, which must first be known to start."""
     from tcmviz.gui.export.curves import save_curves
     from tcmviz.gui.export.offscreen import drawn_offscreen, drive, picture_size
@@ -120,13 +127,12 @@ def _draw(session: Session, stretch: FrameRange | None, arguments: argparse.Name
     from tcmviz.gui.export.views import find_view
 
     path, address = arguments.output, find_view(arguments.view, session)
-    size = picture_size(address, arguments.size, density=1 if stretch else 2)
+    size = picture_size(address, arguments.size, density=1 if frames else 2)
     if arguments.x_range:
         display = replace(session.display, n_range=arguments.x_range)
-        session = replace(
-            session,
-            display=display.with_plot(address.panel, x=arguments.x_range) if address.panel else display,
-        )
+        if address.panel:
+            display = display.with_plot(address.panel, x=arguments.x_range)
+        session = replace(session, display=display)
     with drawn_offscreen(
         session, address, size, dark=arguments.dark, captioned=not arguments.no_caption
     ) as export_page:
@@ -138,8 +144,8 @@ def _draw(session: Session, stretch: FrameRange | None, arguments: argparse.Name
                 f"--x-range fits no plot here: give trials up to {session.experiment.length:,} for plots "
                 "against n, or name another plot with --view."
             )
-        if stretch:
-            with closing(record(export_page, stretch, path, size)) as steps:
+        if frames:
+            with closing(record(export_page, frames, path, size)) as steps:
                 drive(export_page.bridge, steps)
         elif path.suffix.lower() == ".csv":
             save_curves(export_page, path)

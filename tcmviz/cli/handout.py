@@ -12,8 +12,6 @@ from tcmviz.formats.lessons.reading import Lesson, built_in_lessons, load_lesson
 from tcmviz.gui.startup import create_application
 from tcmviz.options.building import expanded
 
-TAKES_AN_EXPERIMENT = False
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s LESSON -o OUT.html"
@@ -32,7 +30,7 @@ def execute(arguments: argparse.Namespace) -> None:
 
     source, path = _lesson_path(arguments.lesson), arguments.output
     lesson = with_progress(lambda progress: load_lesson(source, progress, usps_wanted=usps.is_at_hand()))
-    runs = (run for slide in lesson.slides for run in (slide.session.experiment, *slide.session.pins))
+    runs = (run for slide in lesson.slides for run in slide.session.experiments)
     require_destination(path, HANDOUT, [source, *tables_of(*runs)])
     create_application(offscreen=True)
     page = _page(lesson, arguments.progress)
@@ -57,8 +55,10 @@ def _page(lesson: Lesson, prints_shares: bool) -> bytes:
     from tcmviz.formats.handout.page import page_of
     from tcmviz.gui.lessons.drawing import draw_lesson
 
-    if prints_shares or not sys.stderr.isatty():
-        return page_of(lesson, draw_lesson(lesson, lambda share: prints_shares and print(share, flush=True)))
+    if prints_shares:
+        return page_of(lesson, draw_lesson(lesson, lambda share: print(share, flush=True)))
+    if not sys.stderr.isatty():
+        return page_of(lesson, draw_lesson(lesson, lambda share: None))
     with Bar(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("Drawing", total=1)
         return page_of(

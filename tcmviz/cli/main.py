@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tcmviz import __version__
-from tcmviz.cli.arguments import Parser, add_experiment_arguments
+from tcmviz.cli.arguments import Parser
 from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
 from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 from tcmviz.support.address_space import take_blas_buffers
@@ -48,8 +48,6 @@ def _execute(words: list[str]) -> None:
     parser = _parser(name)
     parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")
     command.add_arguments(parser)
-    if getattr(command, "TAKES_AN_EXPERIMENT", True):
-        add_experiment_arguments(parser, getattr(command, "REPEATABLE", ()))
     try:
         command.execute(parser.parse_args(words))
     finally:

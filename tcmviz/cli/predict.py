@@ -3,7 +3,12 @@
 import argparse
 from pathlib import Path
 
-from tcmviz.cli.arguments import require_output, session_from, significance
+from tcmviz.cli.arguments import (
+    add_delta_argument,
+    add_experiment_arguments,
+    require_output,
+    session_from,
+)
 from tcmviz.cli.terminal import require_standard_output, with_progress
 from tcmviz.data.tables.new_rows import new_objects
 from tcmviz.engine.predictions import predict_new
@@ -21,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--new", type=expanded, metavar="NEW", help="a table of new rows (FILE's own rows with no label)")
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv", help="a line for each new row")
-    add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    add_delta_argument(parser)
+    add_experiment_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:

@@ -12,8 +12,14 @@ from msgspec.structs import replace
 from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
-from tcmviz.cli.arguments import add_group_argument, require_output, session_from, significance
-from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
+from tcmviz.cli.arguments import (
+    add_experiment_arguments,
+    add_group_argument,
+    require_output,
+    session_from,
+    significance,
+)
+from tcmviz.cli.terminal import print_table, require_standard_output, with_progress
 from tcmviz.engine.replay import run
 from tcmviz.engine.restarts import ALARM
 from tcmviz.engine.stream import stream_of
@@ -23,20 +29,26 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import TRIALS
 from tcmviz.formats.export.tables import write_trials
 from tcmviz.formats.saved.files import EXPERIMENT, save_session
-from tcmviz.options.words import listed
+from tcmviz.options.words import list_of
 from tcmviz.support.progress import Progress
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, percent, shortened, span
 from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 
+_HEADINGS = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)", "mean size")
+_GROUP_HEADINGS = ("trials", "errors", "joint ≈95% interval", "uncertain", "mean size")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--delta", type=listed(significance), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
+    add(
+        "--delta", type=list_of(significance), nargs="+", action="extend", metavar="D", help="levels δ (0.05)"
+    )
     add_group_argument(parser)
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
     add("--save", type=Path, metavar="OUT.json", help="save the experiment")
+    add_experiment_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
@@ -67,50 +79,27 @@ def execute(arguments: argparse.Namespace) -> None:
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))
     else:
-        _print_table(trace, summary)
+        _print_summary(trace, summary)
 
 
-def _print_table(trace: Trace, summary: dict[str, Any]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    experiment, n = trace.experiment, summary["n"]
-    headings = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)", "mean size")
-    table = Table(*(Column(as_printed(heading), justify="right") for heading in headings), box=None)
+def _print_summary(trace: Trace, summary: dict[str, Any]) -> None:
+    print(caption(trace.experiment))
+    print_table(_HEADINGS, (_level_row(row, summary["n"]) for row in summary["levels"]))
     for row in summary["levels"]:
-        errors, uncertain, empty = (
-            f"{row[kind]:,} ({percent(row[kind] / n)})" for kind in ("errors", "uncertain", "empty")
-        )
-        band = "{:,}–{:,}".format(*row["error_band"])
-        table.add_row(
-            level(row["delta"]),
-            errors,
-            band,
-            uncertain,
-            percent(row["success"])
-            + (f" ({span(*ends)})" if (ends := row["success_interval"]) and any(ends) else ""),
-            empty,
-            percent(row["complementary"]),
-            f"{row['mean_size']:.2f}",
-        )
-    # In a narrow terminal, lines wrap rather than lose digits.
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=200)
-    console.print(caption(experiment))
-    console.print(table)
-    for row in (row for row in summary["levels"] if "trials_by_group" in row):
-        titles = (
-            f"at δ = {level(row['delta'])}",
-            "trials",
-            "errors",
-            "joint ≈95% interval",
-            "uncertain",
-            "mean size",
-        )
-        table = Table(*(Column(as_printed(heading), justify="right") for heading in titles), box=None)
-        for cells in _group_rows(row):
-            table.add_row(*map(as_printed, cells))
-        console.print(table)
-    console.print(*_remarks(experiment, summary), sep="\n")
+        if "trials_by_group" in row:
+            print_table((f"at δ = {level(row['delta'])}", *_GROUP_HEADINGS), _group_rows(row))
+    print(*_remarks(trace.experiment, summary), sep="\n")
+
+
+def _level_row(row: dict[str, Any], n: int) -> tuple[str, ...]:
+    errors, uncertain, empty = (
+        f"{row[kind]:,} ({percent(row[kind] / n)})" for kind in ("errors", "uncertain", "empty")
+    )
+    band, size = "{:,}–{:,}".format(*row["error_band"]), f"{row['mean_size']:.2f}"
+    success, complementary = percent(row["success"]), percent(row["complementary"])
+    if (ends := row["success_interval"]) and any(ends):
+        success += f" ({span(*ends)})"
+    return level(row["delta"]), errors, band, uncertain, success, empty, complementary, size
 
 
 def _group_rows(row: dict[str, Any]) -> Iterator[tuple[str, ...]]:
@@ -145,9 +134,9 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
         yield f"{counted(len(restarts), 'restart')}, after trial{'s' * (len(restarts) > 1)} {trials}."
     yield from dict.fromkeys(row["verdict"] for row in summary["levels"])
     notes = [row["notes"] for row in summary["levels"]]
-    yield from (note for note in notes[0] if all(note in others for others in notes))
+    shared = [note for note in notes[0] if all(note in others for others in notes)]
+    yield from shared
     for row in summary["levels"]:
-        own = (note for note in row["notes"] if not all(note in others for others in notes))
-        yield from (f"At δ = {level(row['delta'])}, {note}" for note in own)
+        yield from (f"At δ = {level(row['delta'])}, {note}" for note in row["notes"] if note not in shared)
     if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

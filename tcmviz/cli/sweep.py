@@ -5,13 +5,20 @@ import json
 from pathlib import Path
 from typing import Any, get_args
 
-from tcmviz.cli.arguments import is_saved_experiment, options_from, require_output, session_from, significance
-from tcmviz.cli.terminal import as_printed, require_standard_output, with_progress
+from tcmviz.cli.arguments import (
+    add_delta_argument,
+    add_experiment_arguments,
+    is_saved_experiment,
+    options_from,
+    require_output,
+    session_from,
+)
+from tcmviz.cli.terminal import print_table, require_standard_output, with_progress
 from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.options.table import Given, of_part, without
-from tcmviz.options.words import listed, number, whole
+from tcmviz.options.words import list_of, number, whole
 from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote
@@ -27,7 +34,7 @@ from tcmviz.sweep.verdict import caveats, recommendation
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import percent
 
-REPEATABLE = ("k", "k_growth")
+_REPEATABLE = ("k", "k_growth")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,18 +45,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--schedules", str, "30,2*n^0.3", "any formulas for K, such as 'sqrt(n)/ln(n)'; likewise"),
         ("--scores", str, "lac,aps", f"scores to try with each model: {', '.join(get_args(Score))}"),
     ):
-        add(flag, type=listed(item), nargs="+", action="extend", default=[], metavar=example, help=purpose)
+        add(flag, type=list_of(item), nargs="+", action="extend", default=[], metavar=example, help=purpose)
     add("--landscape", action="store_true", help="a grid of scales c and exponents a of K = c·n^a")
     add(
         "--predictors",
-        type=listed(_predictor_name),
+        type=list_of(_predictor_name),
         nargs="*",
         action="extend",
         metavar="ratio,forest",
         help="the usual predictors, or any of universal, ratio, logistic, forest, boosting, bayes, outputs",
     )
     add("--seeds", type=whole, default=DEFAULT_SEEDS, metavar="N", help="how many, from --seed on (20)")
-    add("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    add_delta_argument(parser)
     add(
         "--criterion",
         type=lambda text: text.replace("-", "_"),
@@ -59,6 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--csv", type=Path, metavar="OUT.csv", help="write a line for each K or predictor")
+    add_experiment_arguments(parser, _REPEATABLE)
 
 
 def _predictor_name(text: str) -> str:
@@ -74,7 +82,7 @@ def execute(arguments: argparse.Namespace) -> None:
         if arguments.json:
             print(json.dumps(summary_of(reading), allow_nan=False))
         else:
-            _print_table(reading, arguments)
+            _print_summary(reading, arguments)
     finally:  # Neither a closed pipe nor a file that cannot be written may lose a long sweep.
         if arguments.csv:
             write_csv(arguments.csv, SWEEP, *sheet_of(reading))
@@ -94,7 +102,7 @@ def _joined(groups: list[tuple[Any, ...]] | None) -> list[Any]:
 
 def _options(arguments: argparse.Namespace) -> Given:
     """What is to be compared implies its predictor, as it would for `run`."""
-    options = without(options_from(arguments), *REPEATABLE)
+    options = without(options_from(arguments), *_REPEATABLE)
     if names := _joined(arguments.predictors):
         kind = meant_by(names[0], Vote())[0].kind
         is_chosen = of_part(options, "kind", "parameter") or is_saved_experiment(arguments.file)
@@ -103,8 +111,9 @@ def _options(arguments: argparse.Namespace) -> Given:
         return options
     if arguments.k_powers or arguments.schedules or arguments.landscape:
         options = {"predictor": Vote().kind, **options}
-    growths, constants = arguments.k_growth, arguments.k
-    return options | ({"k_growth": growths[0]} if growths else {"k": constants[0]} if constants else {})
+    if arguments.k_growth:
+        return options | {"k_growth": arguments.k_growth[0]}
+    return options | {"k": arguments.k[0]} if arguments.k else options
 
 
 def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
@@ -120,28 +129,21 @@ def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
         return plan_for_predictors(experiment, _joined(arguments.predictors), scores, ks)
     if scores or not (ks or experiment.predictor.k_symbol):
         return plan_for_scores(experiment, scores, ks)
-    return plan_for_k(
-        experiment, [*usual_k_values(experiment), *ks] if ks and not (constants or growing) else ks
-    )
+    if ks and not (constants or growing):
+        ks = [*usual_k_values(experiment), *ks]
+    return plan_for_k(experiment, ks)
 
 
-def _print_table(reading: SweepResult, arguments: argparse.Namespace) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
+def _print_summary(reading: SweepResult, arguments: argparse.Namespace) -> None:
     columns = overview(reading)
-    table = Table(*(Column(heading, justify="right") for heading in columns), box=None)
-    for row in zip(*columns.values(), strict=True):
-        table.add_row(*map(as_printed, row))
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=240)
-    console.print(f"Best run: {caption(reading.best.experiment)}", basis(reading), sep="\n")
-    console.print(table)
+    print(f"Best run: {caption(reading.best.experiment)}", basis(reading), sep="\n")
+    print_table(columns, zip(*columns.values(), strict=True))
     if reading.criterion.bound_name and reading.plan.is_of_k:
         about = "=" if reading.study.theory.exact else "≈"
-        console.print(f"{reading.criterion.bound_name} {about} {percent(reading.bound)}.")
-    console.print(recommendation(reading), *caveats(reading), sep="\n")
+        print(f"{reading.criterion.bound_name} {about} {percent(reading.bound)}.")
+    print(recommendation(reading), *caveats(reading), sep="\n")
     if arguments.predictors is None and not reading.best.experiment.predictor.k_symbol:
-        console.print("These differ only in their score: --predictors compares other predictors too.")
+        print("These differ only in their score: --predictors compares other predictors too.")
     is_chosen = of_part(options_from(arguments), "kind", "parameter")
     verb = "replace the predictor's options with" if is_chosen and not reading.plan.is_of_k else "add"
-    console.print(f"To use it, {verb}: {' '.join(reading.best.options)}")
+    print(f"To use it, {verb}: {' '.join(reading.best.options)}")

@@ -5,7 +5,7 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -46,8 +46,19 @@ def require_standard_output() -> None:
         raise Refusal(f"Standard output is closed: redirect it to a file, or to {os.devnull}.")
 
 
-def as_printed(text: str) -> str:
-    """For text that must be measured, such as a column's heading."""
+def print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(_as_printed(heading), justify="right") for heading in headings), box=None)
+    for row in rows:
+        table.add_row(*map(_as_printed, row))
+    # In a narrow terminal, lines wrap rather than lose digits.
+    Console(markup=False, highlight=False, emoji=False, soft_wrap=True, width=240).print(table)
+
+
+def _as_printed(text: str) -> str:
+    """Spelled out before it is measured, so that columns line up."""
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "tcmviz").decode(encoding)
 

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from tcmviz.cli.arguments import (
+    add_delta_argument,
+    add_experiment_arguments,
     add_group_argument,
     is_saved_experiment,
     laid_over,
     options_from,
-    significance,
 )
 from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
@@ -35,15 +36,16 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    add_delta_argument(parser)
     add_group_argument(parser)
+    add_experiment_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    if arguments.file and (lesson := Path(arguments.file)).suffix.lower() == LESSON_SUFFIX:
-        _open_lesson(lesson, options_from(arguments))
-        return
     options = options_from(arguments)
+    if arguments.file and (lesson := Path(arguments.file)).suffix.lower() == LESSON_SUFFIX:
+        _open_lesson(lesson, options)
+        return
     table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
         _check_before_reading(options)
@@ -86,7 +88,7 @@ def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool
         at_once = opened(Progress())
         _show(at_once.session, attach)
         return
-    if not names_table:
+    if not names_table:  # These only check the options, so that a slip is refused before the window opens.
         import_choices(options, ImportChoices())
         is_table = isinstance(saved.experiment.source, Table)
         build_experiment(without(options, "table") if is_table else options, saved.experiment)

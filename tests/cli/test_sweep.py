@@ -4,6 +4,7 @@ import json
 import pytest
 
 from tcmviz.cli.main import main
+from tcmviz.errors import Refusal
 from tests.experiments import trace_of
 
 
@@ -53,6 +54,15 @@ def test_each_predictors_options_make_run_repeat_it(sweep_json, capsys):
         assert json.loads(capsys.readouterr().out)["levels"][0]["mean_size"] == pytest.approx(each["size"])
     best = min(found["results"], key=lambda each: each["uncertain"])
     assert (found["best"], found["options"]) == (best["predictor"], best["options"])
+
+
+def test_a_k_for_the_usual_predictors_needs_no_other_option(monkeypatch, capsys):
+    def stop(plan, *_, **__):
+        raise Refusal(", ".join(setting.name for setting in plan.settings))
+
+    monkeypatch.setattr("tcmviz.cli.sweep.run_plan", stop)  # The models would take long.
+    assert main(["sweep", "--predictors", "--k", "7"]) == 2
+    assert "vote, K = 7" in capsys.readouterr().err
 
 
 def test_a_predictor_with_no_k_has_its_scores_compared_and_is_shown_the_way_on(capsys):
