@@ -53,7 +53,6 @@ class Environment:
         self.python = self.folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
         self._record = self.folder / "installed.txt"
         self._unfinished = self.folder / "installing.txt"
-
         self._compiled = self.folder / "compiled.txt"
         self._log = self.folder / "pip.log"
 
@@ -102,7 +101,7 @@ class Environment:
         pip = [str(self.python), "-m", "pip", "install", "--disable-pip-version-check"]
         # Building numba from source would only fail, slowly and obscurely.
         pip += ["--log", str(self._log), "--prefer-binary", "--only-binary", "numba,llvmlite"]
-        # Tests import a fraction of what is installed. The window should not stall to compile, though.
+        # Tests import a fraction of what is installed, so only the window's install compiles it all ahead.
         if dev and not sys.dont_write_bytecode:
             pip.append("--no-compile")
         installed = run_aside([*pip, "--editable", ".[dev]" if dev else "."], cwd=self.root)

@@ -109,11 +109,9 @@ def make_experiment(
         experiment = build({**given, "data": data if isinstance(data, str) else str(_path(data).absolute())})
     else:
         experiment = build(given, _earlier(data))
-    return (
-        experiment
-        if teacher is None
-        else experiment.but(teacher=own_teacher(teacher, experiment.length, given))
-    )
+    if teacher is None:
+        return experiment
+    return experiment.but(teacher=own_teacher(teacher, experiment.length, given))
 
 
 def summary(
@@ -138,10 +136,8 @@ def summary(
     """
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
-    levels = [
-        _significance(each)
-        for each in (delta if np.iterable(delta) and not isinstance(delta, str) else [delta])
-    ]
+    given = delta if np.iterable(delta) and not isinstance(delta, str) else [delta]
+    levels = [_significance(each) for each in given]
     return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
 
 

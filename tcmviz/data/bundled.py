@@ -3,7 +3,6 @@
 import numpy as np
 
 from tcmviz.data.dataset import Dataset
-from tcmviz.errors import Refusal
 
 _LOADERS = {
     "digits": "load_digits",
@@ -15,8 +14,6 @@ _IMAGE_SIDES = {"digits": 8}
 
 
 def load(name: str) -> Dataset:
-    if name not in _LOADERS:
-        raise Refusal(f"There is no bundled data set {name!r}: choose one of {', '.join(_LOADERS)}.")
     from sklearn import datasets
 
     source = getattr(datasets, _LOADERS[name])()

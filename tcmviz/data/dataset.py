@@ -32,7 +32,7 @@ class Dataset:
     origin: Origin | None = None
     """None for built-in data."""
     own_columns: tuple[SourceColumn, ...] = ()
-    """Of a table that holds more than `objects` show."""
+    """The source's columns, kept only if `objects` do not show them all as they were."""
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:

@@ -43,8 +43,8 @@ def open_table(
     file = TableFile(file) if isinstance(file, Path) else file
     reading = file.read(choices, progress)
     facts = Arrays(reading.dataset).facts
-    shape = (len(reading.dataset.rows), facts.features, facts.images, facts.labels, facts.repeats)
-    table = Table(str(file.path.resolve()), reading.sha256, reading.choices, *shape)
+    contents = (len(reading.dataset.rows), facts.features, facts.images, facts.labels, facts.repeats)
+    table = Table(str(file.path.resolve()), reading.sha256, reading.choices, *contents)
     _loaded.put(table, reading.dataset)
     return table, reading
 

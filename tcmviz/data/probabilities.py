@@ -64,7 +64,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _rows_off_one(outputs: Floats) -> Ints:
     first = outputs[:_ROWS_COMPARED]
-    decimals = next((each for each in (1, 2) if np.allclose(first, first.round(each), 0, _NOISE)), 3)
+    decimals = next((n for n in (1, 2) if np.allclose(first, first.round(n), rtol=0, atol=_NOISE)), 3)
     rounding = min(outputs.shape[1] * 10.0**-decimals / 2, _MOST_ROUNDING)
     return np.flatnonzero(~(np.abs(np.einsum("ij->i", outputs) - 1) <= rounding + _NOISE))
 
@@ -89,7 +89,7 @@ def with_complement(column: Floats) -> Floats:
 def _of_two_labels(
     column: Floats, name: str, labels: Ints, label_names: tuple[str, ...]
 ) -> tuple[Floats, int]:
-    """And whose the column is: the second label's, unless its name or its values say otherwise."""
+    """Both columns, and the given one's label: the second, unless its name or its values say otherwise."""
     both = with_complement(column)
     is_first = better_order(both, labels) or _named_label(name, label_names) == 0
     if is_first and not better_order(both[:, ::-1], labels):
@@ -112,7 +112,7 @@ def _one_label_a_column(labels: Ints, names: tuple[str, ...], columns: int) -> t
 
 def _require_order(outputs: Floats, names: Sequence[str], labels: Ints, label_names: tuple[str, ...]) -> None:
     by_name, by_value = columns_by_name(names, label_names), better_order(outputs, labels)
-    if order := by_value or (by_name != list(range(len(names))) and by_name):
+    if (order := by_value or by_name) and order != sorted(order):
         raise Refusal(
             f"By their {'values' if by_value else 'names'}, the model outputs are in another order than the "
             f"labels, {_listed(label_names)}: give them as {_listed([names[column] for column in order])}."

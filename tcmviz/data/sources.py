@@ -73,7 +73,8 @@ class Synthetic(_Source, frozen=True, tag="synthetic"):
     @property
     def noise_in_force(self) -> float:
         noise_parameter = RECIPES[self.name].noise_parameter
-        return self.noise if self.noise is not None else noise_parameter.default if noise_parameter else 0.0
+        default = noise_parameter.default if noise_parameter else 0.0
+        return default if self.noise is None else self.noise
 
     def with_noise(self, noise: float | None) -> "Synthetic":
         """The default has one spelling, so that equal sources compare equal."""

@@ -36,5 +36,10 @@ class Session(Struct, frozen=True, forbid_unknown_fields=True):
         require_whole("The trial", self.trial, 0, MAX_ROWS)
         require_whole("The number of pinned runs", len(self.pins), 0, MAX_PINS)
 
+    @property
+    def experiments(self) -> tuple[Experiment, ...]:
+        """Its own, and then the pinned ones."""
+        return self.experiment, *self.pins
+
     def grouped_by(self, column: str | None) -> "Session":
         return self if column is None else replace(self, display=replace(self.display, group=column))

@@ -25,7 +25,8 @@ def trace_frame(trace: Trace, delta: float) -> Any:
     # Few regions are distinct, so each is written once. Packed rows sort far faster than rows of Booleans.
     inside = in_region(trace.p_values, delta)
     packed = np.ascontiguousarray(np.packbits(inside, axis=1))
-    _, firsts, kinds = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), True, True)
+    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
     regions = np.fromiter((tuple(compress(names, row)) for row in inside[firsts]), object)
     columns = {
         "row": trace.stream.rows[: len(trace)],
@@ -45,4 +46,4 @@ def trace_frame(trace: Trace, delta: float) -> Any:
 def reading_frame(reading: SweepResult, by_n: bool) -> Any:
     header, rows = sheet_by_trial([reading]) if by_n else sheet_of(reading)
     rows = [[np.nan if cell is None else cell for cell in row] for row in rows]
-    return _pandas().DataFrame(rows, columns=header).set_index(header[: 1 + by_n])
+    return _pandas().DataFrame(rows, columns=header).set_index(header[: 2 if by_n else 1])

@@ -41,7 +41,8 @@ def reading_html(reading: SweepResult) -> str:
     columns = {heading: [texts[place] for place in places] for heading, texts in overview(reading).items()}
     picture = _image(intervals_chart(reading, places), f"The {reading.criterion.title} of each setting")
     notes = [f"{basis(reading)}.", *caveats(reading), f"Best run: {caption(reading.best.experiment)}."]
-    notes += [f"These are the best {_MOST_ROWS} of {count}: to_frame() has all."] * (count > _MOST_ROWS)
+    if count > _MOST_ROWS:
+        notes.append(f"These are the best {_MOST_ROWS} of {count}: to_frame() has all.")
     return _block(recommendation(reading), _table(columns) + picture, " ".join(notes))
 
 

@@ -13,13 +13,7 @@ from tcmviz.data.loading import digest_of, open_table, require_unchanged
 from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, PlacedPoints, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
-from tcmviz.experiment import (
-    Experiment,
-    default_length,
-    default_order,
-    default_scale,
-    longest_run,
-)
+from tcmviz.experiment import Experiment, default_length, default_order, default_scale, longest_run
 from tcmviz.options.table import OPTIONS, TYPES, Given, Part, flag, of_part
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
@@ -54,10 +48,10 @@ def build_experiment(
     predictor = moved_to(start.predictor, source.facts, start.source.facts) if is_new else start.predictor
     if own_predictor and (others := of_part(options, "kind", "parameter")):
         raise Refusal(f"Your own measure decides the scores: leave {next(iter(others))} out.")
-    predictor = _predictor(
-        options, own_predictor.replacing(predictor) if own_predictor else predictor, source
-    )
-    settings = dict[str, Any]()
+    if own_predictor:
+        predictor = own_predictor.replacing(predictor)
+    predictor = _predictor(options, predictor, source)
+    settings: dict[str, Any] = {}
     if is_new:
         # A table is never sampled unasked.
         length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
@@ -148,7 +142,9 @@ def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
 
 def _as_names(value: Any) -> Any:
     """A column or sheet that is given by its number is recorded as text."""
-    return tuple(map(str, value)) if isinstance(value, tuple) else str(value) if type(value) is int else value
+    if isinstance(value, tuple):
+        return tuple(map(str, value))
+    return str(value) if type(value) is int else value
 
 
 def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:

@@ -4,15 +4,7 @@ from typing import Any
 
 from msgspec.structs import asdict, astuple
 
-from tcmviz.data.sources import (
-    BUILT_IN,
-    STARTING_DRAWINGS,
-    Arrays,
-    Editable,
-    Source,
-    Synthetic,
-    Table,
-)
+from tcmviz.data.sources import BUILT_IN, STARTING_DRAWINGS, Arrays, Editable, Source, Synthetic, Table
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale
 from tcmviz.options.table import OPTIONS, Given, Part

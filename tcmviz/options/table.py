@@ -24,7 +24,7 @@ class Option:
     help: str
     metavar: str | None = None
     field: str = ""
-    """Of the experiment or a table's choices, if it has another name than the option."""
+    """The experiment's field, if it has another name than the option."""
     make: Any = None
     """From the option's value to its shift, lag or laziness."""
 
@@ -60,7 +60,7 @@ class Options(TypedDict, total=False):
     keep_case: Annotated[bool, Option("table", "keep labels such as Yes and yes apart")]
     images: Annotated[bool, Option("table", "whether rows are square pictures")]
 
-    predictor: Annotated[str, Option("kind", "the strangeness measure (by the data's shape)", "KIND")]
+    predictor: Annotated[str, Option("kind", "the strangeness measure (by the data's shape)")]
     k: Annotated[int, Option("parameter", "a constant K, or the ratio predictor's k")]
     k_growth: Annotated[
         Sequence[float] | Schedule, Option("parameter", "K = C·n^A·(ln n)^B (1,0.4)", "C,A[,B]")

@@ -29,7 +29,7 @@ def number(text: str) -> float:
         raise ArgumentTypeError(f"{text!r} is not a number such as 5 or 0.05") from None
 
 
-def listed(item: Callable[[str], object], separator: str = ",") -> Callable[[str], tuple[object, ...]]:
+def list_of(item: Callable[[str], object], separator: str = ",") -> Callable[[str], tuple[object, ...]]:
     return lambda text: tuple(item(part.strip()) for part in text.split(separator) if part.strip())
 
 
@@ -45,8 +45,8 @@ _READERS: dict[Any, Callable[[str], object]] = {
     str: str,
     int: whole,
     float: number,
-    Sequence[float]: listed(number),
-    Sequence[Sequence[float]]: listed(listed(number), ";"),
+    Sequence[float]: list_of(number),
+    Sequence[Sequence[float]]: list_of(list_of(number), ";"),
     Sequence[str | int]: _columns,
 }
 

@@ -13,21 +13,19 @@ from tcmviz.theory.promises import universality
 def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, bool]]:
     """Each setting in words, and whether it is worth saying when nothing is being compared."""
     source, predictor, shift = experiment.source, experiment.predictor, experiment.shift
-    noise_parameter = RECIPES[source.name].noise_parameter if isinstance(source, Synthetic) else None
-    noise = source.noise_in_force if isinstance(source, Synthetic) else 0
+    noise = ("", False)
+    if isinstance(source, Synthetic) and (parameter := RECIPES[source.name].noise_parameter):
+        value = source.noise_in_force
+        noise = (f"{parameter.name.lower()} {value:g}", value != parameter.default)
+    order_matters = experiment.order != "shuffled" or not isinstance(source, Known)
     order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
     scale = "standardised" if experiment.standardised else "unscaled"
     return [
         (shortened(source.facts.title, 40), True),
-        (f"{noise_parameter.name.lower()} {noise:g}", noise != noise_parameter.default)
-        if noise_parameter
-        else ("", False),
+        noise,
         (f"n = {experiment.length:,}", True),
         (f"seed {experiment.seed}", True),
-        (
-            order,
-            (experiment.order != "shuffled" or not isinstance(source, Known)) and not source.facts.by_hand,
-        ),
+        (order, order_matters and not source.facts.by_hand),
         (scale, experiment.standardised or experiment.scale != default_scale(source)),
         (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
         (predictor_name, True),
@@ -46,7 +44,7 @@ def caption(experiment: Experiment) -> str:
 
 def why_this_predictor(experiment: Experiment) -> str:
     default, reason = default_predictor(experiment.source.facts)
-    return reason + " You are using another." * (default.kind != experiment.predictor.kind)
+    return reason if default.kind == experiment.predictor.kind else f"{reason} You are using another."
 
 
 def distance_name(experiment: Experiment) -> str:

@@ -1,4 +1,4 @@
-"""Numbers as they read in a sentence."""
+"""Numbers and users' text as they read in a sentence."""
 
 import math
 import re
@@ -18,8 +18,8 @@ def score_text(score: float) -> str:
 
 def root_text(distance: float) -> str:
     """Between whole-numbered points, a distance is the root of a whole number."""
-    square = round(distance**2, 9) if distance < 100 else 0.5
-    return f"√{square:.0f}" if square % 1 == 0 and round(distance, 9) % 1 else score_text(distance)
+    is_root = distance < 100 and round(distance**2, 9) % 1 == 0 and round(distance, 9) % 1 != 0
+    return f"√{distance**2:.0f}" if is_root else score_text(distance)
 
 
 def typeset(text: str) -> str:

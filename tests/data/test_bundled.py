@@ -3,7 +3,6 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from tcmviz.data import bundled
-from tcmviz.errors import Refusal
 
 
 @pytest.mark.parametrize(
@@ -29,8 +28,3 @@ def test_reordered_names_stay_with_their_examples():
     data, source = bundled.load("breast-cancer"), load_breast_cancer()
     assert [data.label_names[label] for label in data.labels] == source.target_names[source.target].tolist()
     assert np.array_equal(data.objects, source.data)
-
-
-def test_an_unknown_name_is_refused_with_the_choices():
-    with pytest.raises(Refusal, match=r"'mnist'.*digits, iris"):
-        bundled.load("mnist")

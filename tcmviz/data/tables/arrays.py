@@ -94,7 +94,8 @@ def array_table(header: list[str], cells: list[NDArray[Any]], nominal: list[bool
     first_rows = tuple(zip(*(_as_strings(values[:PREVIEW_ROWS]).tolist() for values in cells), strict=True))
     table = ParsedTable([], Preview(len(cells[0]), (), first_rows))
     for index, (name, values) in enumerate(zip(unique_names(header), cells, strict=True)):
-        column = None if any(nominal[index : index + 1]) else _column(name, values, table.place)
+        is_nominal = index < len(nominal) and nominal[index]
+        column = None if is_nominal else _column(name, values, table.place)
         table.columns.append(column or text_column(name, _texts(values)))
     return table
 

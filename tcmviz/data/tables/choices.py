@@ -34,7 +34,7 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     decimal: str | None = None
     sheet: str | None = None
     keep_case: bool = False
-    """Whether words that differ only in case are one label."""
+    """Whether words that differ only in case are kept apart."""
     images: bool | None = None
     """Whether each row is a square picture."""
     encoding: str | None = None

@@ -153,8 +153,11 @@ def mixed_column(
     def shown(row: int) -> str:
         return f"{quoted(others.spellings[others.codes[row]])} in {place(row)}"
 
-    if len(dressed := np.flatnonzero(~np.isnan(values[others.codes]))):
-        cells, example = counted(len(dressed), "cell"), f"{shown(dressed[0])} is {numbers[dressed[0]]:.15g}"
+    if len(formatted := np.flatnonzero(~np.isnan(values[others.codes]))):
+        cells, example = (
+            counted(len(formatted), "cell"),
+            f"{shown(formatted[0])} is {numbers[formatted[0]]:.15g}",
+        )
         notes.append(f"In {quoted(name)}, {cells} with signs or separators became numbers: {example}.")
     if len(stray_rows):
         mend = "Correct the file to use them."

@@ -10,12 +10,13 @@ from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices
 from tcmviz.data.tables.columns import Place
 from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.grid import BAND, CellGrid
-from tcmviz.data.tables.layout import TextLayout, find_layout, guess_separator, has_spaces_inside_cells
+from tcmviz.data.tables.layout import TextLayout, find_layout
 from tcmviz.data.tables.lines import Lines, squeezed, with_standard_quotes
 from tcmviz.data.tables.numbering import with_numbering_flawed
 from tcmviz.data.tables.preview import Preview, quoted
 from tcmviz.data.tables.rows import NO_CELL, DataRows, unmatched_quote
 from tcmviz.data.tables.spelling import guess_decimal
+from tcmviz.data.tables.splitting import guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, sample_size
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
@@ -30,7 +31,7 @@ _READ_CSV = f"""read_csv(
 
 def text_table(lines: Lines, choices: ImportChoices, progress: Progress) -> ParsedTable:
     declared = _SEPARATOR_LINE.fullmatch(lines[0])
-    lines.skip_remarks(*[0] if declared else [])
+    lines.skip_remarks(also=[0] if declared else [])
     separator = choices.separator or (declared[1] if declared else guess_separator(lines))
     lines.hold(with_standard_quotes(lines.text, separator))
     if separator == WHITE_SPACE:
@@ -48,7 +49,8 @@ def delimited_table(lines: Lines, separator: str, choices: ImportChoices, progre
         return f"data row {row + 1} ({rows.named([rows.first[row]])})"
 
     # Seeded, not evenly spaced: rows often repeat a pattern.
-    chosen = np.random.default_rng(0).choice(len(rows), min(sample_size(layout.width), len(rows)), False)
+    size = min(sample_size(layout.width), len(rows))
+    chosen = np.random.default_rng(0).choice(len(rows), size, replace=False)
     sample = {row: rows.cells(row) for row in sorted(chosen.tolist())}
     decimal, doubt = (choices.decimal, "") if choices.decimal else _decimal(rows, sample, separator, place)
     first_rows = tuple(tuple(rows.cells(row)) for row in range(len(rows))[:PREVIEW_ROWS])

@@ -102,7 +102,7 @@ def encode(
             values = np.where(missing, filling, values)
             filled[column] = int(missing[rows].sum())
         parts.append((values if len(rows) == len(values) else values[rows], len(own_names)))
-    for is_text, how in enumerate(("numbers filled with the column's median", "text kept as a category")):
+    for is_text, how in (False, "numbers filled with the column's median"), (True, "text kept as a category"):
         if counts := {c: count for c, count in filled.items() if count and (c in texts) == is_text}:
             each = listed([f"{quoted(column.name)} {count:,}" for column, count in counts.items()])
             notes.append(f"Missing {how}, {sum(counts.values()):,} in all: {each}.")

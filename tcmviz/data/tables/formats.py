@@ -1,4 +1,4 @@
-"""Formats that declare their own layout, so that none is guessed. Those of text give None for other text."""
+"""Formats that declare their own layout. The readers of ARFF, Orange and LIBSVM give None for other text."""
 
 import csv
 import io
@@ -97,7 +97,7 @@ def arff_table(data: bytes) -> ParsedTable | None:
     outputs = [name.strip("'\"").lower() for name in re.findall(r"(?im)^[ \t]*@outputs?[ \t]+(.*\S)", head)]
     # Weka takes the last attribute for the class, but OpenML's files may have it anywhere.
     is_last = any(nominal[-1:]) and not any(map(is_named_like_a_label, names[:-1]))
-    labels = [name for name in names if name.lower() in outputs] or names[-1:] * is_last
+    labels = [name for name in names if name.lower() in outputs] or (names[-1:] if is_last else [])
     return _declared_table(names, rows, nominal, labels).noting(format="KEEL" if outputs else "ARFF")
 
 

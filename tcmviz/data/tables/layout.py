@@ -1,45 +1,23 @@
-"""Where a table starts in its text, what separates its cells and what its columns are called."""
+"""Where a table starts in its text, and what its columns are called."""
 
-import csv
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median_low
 
-from tcmviz.data.tables.choices import SEPARATOR_NAMES, WHITE_SPACE
-from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.lines import Lines
-from tcmviz.data.tables.spelling import MISSING_NUMBER, is_date, is_missing, looks_numeric, tidy
+from tcmviz.data.tables.spelling import MISSING_NUMBER, is_date, is_missing, looks_numeric
+from tcmviz.data.tables.splitting import COLUMNS_EXAMINED, LAST_ROWS, Record, split_head, split_lines
 from tcmviz.errors import Refusal
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[kcmµn]?[mgsl][²³23]?|%|°[CF]?|years?|days?|units?|EUR|USD|[$€£-]")
-_BLANKS = re.compile("[ \t\N{NO-BREAK SPACE}]+")
-_COLUMNS_EXAMINED = 300
 _MOST_ROWS_ABOVE = 60
-_LAST_ROWS = 20
-"""The end of the head is past any titles, so this many of its rows show what the data are like."""
 # Data seldom count 0, 1, 2, 3, 4 along a row, but may well count 0, 1, 2, and any two numbers make a step.
 _LONG_COUNT, _SHORT_COUNT = 5, 3
 _EARLIEST_YEAR = 1901
 # Row names differ, but for a few slips.
 _SHARE_DIFFERENT = 0.9
-
-
-@dataclass(frozen=True)
-class Record:
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def reach(self) -> int:
-        """The number of cells up to the last filled one."""
-        return max((index + 1 for index, cell in enumerate(self.cells) if cell), default=0)
 
 
 @dataclass(frozen=True)
@@ -56,63 +34,6 @@ class TextLayout:
     """Titles, units and other lines above the data that are not the header."""
 
 
-def _split_head(lines: Lines, separator: str) -> list[Record]:
-    """The first rows that hold anything."""
-    return _split(lines.head(), [lines[index] for index in lines.head()], separator)
-
-
-def _split(indices: list[int], texts: list[str], separator: str) -> list[Record]:
-    if separator == WHITE_SPACE:
-        texts = [_BLANKS.sub(" ", text).strip(" ") for text in texts]
-    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    records, start = [], 0
-    # An unclosed quote may make an overlong cell. The full read judges it, and names its line.
-    with suppress(csv.Error):
-        for cells in reader:
-            require_shape(1, len(cells))
-            records.append(Record(indices[start], [tidy(cell) for cell in cells]))
-            start = reader.line_num
-    return [record for record in records if record.filled]
-
-
-def guess_separator(lines: Lines) -> str:
-    """The one that gives rows of equal length and the most numbers. A tie goes to the rarer in text."""
-    fitness: dict[str, float] = {}
-    for separator in SEPARATOR_NAMES:
-        try:
-            fitness[separator] = _fitness(_split_head(lines, separator))
-        except Refusal:  # Too many columns, unless they are only the words in another separator's cells.
-            if separator != WHITE_SPACE or not any(fitness.values()):
-                raise
-    return max(fitness, key=fitness.__getitem__)
-
-
-def has_spaces_inside_cells(lines: Lines) -> bool:
-    """Whether columns are aligned by wide gaps, and a lone space is part of a cell such as New York."""
-    texts = [text for index in lines.head() if (text := lines[index].strip())]
-    by_gaps = [len(re.split(r"\s{2,}|\t", text)) for text in texts]
-    by_spaces = [len(text.split()) for text in texts]
-    body = len(texts) // 4
-    if len(set(by_gaps[body:])) != 1 or by_gaps[-1] < 2 or any('"' in text for text in texts):
-        return False
-    width = by_gaps[-1]
-    if len(set(by_spaces[body:])) > 1:
-        return True
-    pairs = zip(by_gaps, by_spaces, strict=True)
-    return by_spaces[-1] == width and any(1 < gaps >= width - 1 and spaces > width for gaps, spaces in pairs)
-
-
-def _fitness(records: list[Record]) -> float:
-    lengths = Counter(len(record.cells) for record in records if len(record.cells) > 1)
-    if not lengths or 3 * lengths.total() < len(records):
-        return 0
-    length, count = lengths.most_common(1)[0]
-    rows = [record.cells for record in records if len(record.cells) == length][count // 2 :][-_LAST_ROWS:]
-    cells = [cell for row in rows for cell in row[:_COLUMNS_EXAMINED] if not is_missing(cell, MISSING_NUMBER)]
-    numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
-    return (lengths.total() + count) / len(records) * (1 + numeric)
-
-
 class _Evidence:
     """What the columns usually hold, and so whether a row is one of the data."""
 
@@ -124,13 +45,13 @@ class _Evidence:
         rows = [row for row in rows if len(row) == self.length]
         self.counts = {
             c: Counter(row[c].lower() for row in rows if not is_missing(row[c], MISSING_NUMBER))
-            for c in (0, *range(self.length)[-_COLUMNS_EXAMINED:])
+            for c in (0, *range(self.length)[-COLUMNS_EXAMINED:])
         }
         self.numeric = {column: self._mostly_values(counts) for column, counts in self.counts.items()}
 
     @staticmethod
     def _mostly_values(counts: Counter[str]) -> bool:
-        last = list(counts.items())[-_LAST_ROWS:]
+        last = list(counts.items())[-LAST_ROWS:]
         return 0 < sum(n for _, n in last) <= 2 * sum(n for cell, n in last if _is_value(cell))
 
     def weigh(self, record: Record) -> tuple[float, float]:
@@ -189,7 +110,7 @@ def _is_value(cell: str) -> bool:
 
 
 def find_layout(lines: Lines, separator: str, header: bool | None) -> TextLayout:
-    records = _split_head(lines, separator)
+    records = split_head(lines, separator)
     if not records:
         raise Refusal("The file is empty, or starts with no readable row: choose one that holds a table.")
     evidence = _Evidence(records)
@@ -257,7 +178,7 @@ def _without_titles(records: list[Record], rows_above: int, evidence: _Evidence)
 
 def _commented_header(remarks: dict[int, str], first: Record, separator: str) -> Record | None:
     """Names in a comment just above the data, as numpy's savetxt writes them."""
-    for record in _split([first.line - 1], [remarks.get(first.line - 1, "").lstrip("# ")], separator):
+    for record in split_lines([first.line - 1], [remarks.get(first.line - 1, "").lstrip("# ")], separator):
         if record.reach == len(first.cells) > 1 and not any(map(looks_numeric, record.cells)):
             return record
     return None

@@ -31,7 +31,8 @@ def leaks(features: list[Column], labels: Categories, progress: Progress) -> dic
             if 2 * column.missing < len(values) and (is_copy or 1 < groups <= known / _ROWS_IN_A_GROUP):
                 note = f"{quoted(column.name)} alone decides the label: if it gives it away, leave it out."
                 noted[column] = replace(column, notes=[*column.notes, note])
-                copies += [column] * is_copy
+                if is_copy:
+                    copies.append(column)
     return noted | {c: replace(noted[c], flaw=COPY) for c in copies if len(copies) < len(features)}
 
 
@@ -41,5 +42,5 @@ def _groups(values: Floats, labels: Ints, are_few: bool) -> int:
     rows = rows[np.argsort(values[rows])]
     steps, changes = np.diff(values[rows]) > 0, np.diff(labels[rows]) != 0
     in_ranges = changes.sum() < len(np.unique(labels[rows]))
-    tells = not (changes > steps).any() and (in_ranges or are_few)
+    tells = not (changes & ~steps).any() and (in_ranges or are_few)
     return int((changes if in_ranges else steps).sum()) + 1 if tells else 0

@@ -30,7 +30,7 @@ class Lines:
         self.hold(text)
 
     def hold(self, text: bytes) -> None:
-        """Takes another spelling of the same lines."""
+        """Indexes `text`. One that replaces another must have the same lines, such as with other quotes."""
         if text is self.text:
             return
         self.text, self.codes = text, np.frombuffer(text, dtype=np.uint8)
@@ -63,18 +63,18 @@ class Lines:
         """Whether each of these lines has one of the characters at this offset from its start."""
         return np.isin(np.arange(256), list(characters))[self.codes[self.starts[indices] + offset]]
 
-    def skip_remarks(self, *others: int) -> None:
-        """Comments, ruled lines, and these others."""
+    def skip_remarks(self, also: list[int]) -> None:
+        """Comments, ruled lines, and the lines in `also`."""
         may_be = self.filled[self.have(b"#|+-=:", self.filled)]
         may_be = may_be[~self.have(b"0123456789", may_be, 1)]
         # With an odd number of quotes, the line is the end of a quoted cell.
         found = [i for i in may_be.tolist() if _REMARK.fullmatch(self[i]) and self[i].count('"') % 2 == 0]
-        self.remarks = {index: self[index] for index in (*others, *found)}
+        self.remarks = {index: self[index] for index in (*also, *found)}
         self.filled = np.delete(self.filled, self.filled.searchsorted([*self.remarks]))
 
 
 def with_standard_quotes(text: bytes, separator: str) -> bytes:
-    """duckdb takes one kind of quote, sees none after padding, and not the \\" of R's write.table."""
+    """duckdb knows no single quotes, no quote after padding, and not the \\" of R's write.table."""
     edge = rb"[ \t\n]" if separator == WHITE_SPACE else rb"(?:%b|\n)" % re.escape(separator.encode())
     if b'"' in text:
         if separator == WHITE_SPACE:

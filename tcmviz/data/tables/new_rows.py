@@ -63,11 +63,10 @@ def _own_rows(known: Dataset) -> NewObjects:
 def _rows_of_file(path: Path, known: Dataset, source: Source, progress: Progress) -> NewObjects:
     """It may be in another format. What it leaves in doubt is taken to be as in the known table."""
     usual = source.choices if isinstance(source, Table) else ImportChoices()
-    file, header = TableFile(path), False if _are_unnamed(_origin(known).header) else usual.header or None
+    file = TableFile(path)
+    header = False if _are_unnamed(_origin(known).header) else usual.header or None
     table = file.parse(ImportChoices(header=header), progress)[0]
-    is_legacy = not any(
-        str(each or "utf").startswith("utf") for each in (usual.encoding, table.preview.encoding)
-    )
+    is_legacy = all(each and not each.startswith("utf") for each in (usual.encoding, table.preview.encoding))
     if table.doubt or is_legacy:
         choices = ImportChoices(
             header=header,
@@ -171,9 +170,9 @@ def _encoded(known: Dataset, columns: list[SourceColumn], rows: Ints, notes: lis
         places = _looked_up(_places(column, like.categories, _origin(known).keep_case), values)
         width = len(like.categories) + np.isnan(like.values).any()
         parts.append(np.nan_to_num(places, nan=len(like.categories))[:, None] == np.arange(width))
-        if len(strangers := rows[~parts[-1].any(axis=1)]):
-            example = quoted(cell) if (cell := column.cell(strangers[0])) else "a blank"
-            unseen.append(f"{name} in {counted(len(strangers), 'row')}, such as {example}")
+        if len(unmatched := rows[~parts[-1].any(axis=1)]):
+            example = quoted(cell) if (cell := column.cell(unmatched[0])) else "a blank"
+            unseen.append(f"{name} in {counted(len(unmatched), 'row')}, such as {example}")
     if filled:
         notes.append(f"Missing numbers filled with the known column's median: {listed(filled)}.")
     if unseen:
@@ -194,4 +193,5 @@ def _outputs(known: Dataset, columns: list[SourceColumn], rows: Ints) -> Floats:
     if len(columns) == len(known.label_names):
         return outputs
     is_second = np.array_equal(_features(known)[0].values[known.rows - 1], known.objects[:, 1])
-    return with_complement(outputs[:, 0])[:, :: 1 if is_second else -1].copy()
+    both = with_complement(outputs[:, 0])
+    return both if is_second else both[:, ::-1].copy()

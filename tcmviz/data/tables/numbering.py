@@ -26,7 +26,7 @@ def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> li
     """Beside nothing but a label, even 1, 2, 3, … is data."""
 
     def flaw(column: Column) -> str:
-        numbers, has_company = column.numbers, len(columns) > 2
+        numbers, has_other_features = column.numbers, len(columns) > 2
         if numbers is None or not column.whole or column.distinct < 3:
             return ""
         if _DATE_NAME.search(column.name) and np.nanmin(numbers) > _SERIAL_OF_1955:
@@ -37,7 +37,7 @@ def with_numbering_flawed(columns: list[Column], header: list[str] | None) -> li
         if is_first and header and not header[0] and (varied or np.mean(np.diff(numbers) == 1) > _STEPPING):
             return "row numbers"
         named = varied and _IDENTIFIER_NAME.fullmatch(column.name) is not None
-        is_telling = has_company and len(numbers) >= FEW
+        is_telling = has_other_features and len(numbers) >= FEW
         if (named or is_telling) and _count_the_rows(numbers):
             return "row numbers"
         unnamed_codes = is_first and header is None and is_telling and _look_like_codes(numbers)

@@ -61,7 +61,7 @@ class TableFile:
             else:
                 data, encoding = utf8_text(data, choices.encoding)
                 notes = [encoding_note(data, encoding)] if encoding != "utf-8" else []
-                lines, data = Lines(data), b""
+                lines, data = Lines(data), b""  # So that releasing the lines frees the text.
                 table = _text_table(lines, choices, progress).noting(*notes, encoding=encoding)
             self._parsed = {key: table, (sha256, *_layout_of(table).values()): table}
         return table, sha256

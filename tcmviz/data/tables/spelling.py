@@ -60,7 +60,7 @@ def is_date(cell: str) -> bool:
 
 
 def read_number(cell: str, decimal: str) -> float | None:
-    """The value of a number in any usual dress, such as 1,234.50, −3, (3), €5 or 12%."""
+    """The value of a number in any usual format, such as 1,234.50, −3, (3), €5 or 12%."""
     if not (cell.isascii() and cell.isprintable()):
         cell = tidy(unicodedata.normalize("NFKC", cell)).replace("−", "-").replace("–", "-")
     match = _NUMBER[decimal].fullmatch(cell.strip())

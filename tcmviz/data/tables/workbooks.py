@@ -49,8 +49,9 @@ def workbook_table(data: bytes, choices: ImportChoices, progress: Progress) -> P
         if len(sheets) < 2 and choices.sheet is None:
             raise
         raise NeedsChoice(str(refusal), Preview(0, (), sheets=sheets, sheet=name)) from refusal
-    others = listed([quoted(other) for other in sheets if other != name])
-    return table.noting(*[f"Other sheets (--sheet): {others}."] * bool(others), sheets=sheets, sheet=name)
+    if others := [quoted(other) for other in sheets if other != name]:
+        table = table.noting(f"Other sheets (--sheet): {listed(others)}.")
+    return table.noting(sheets=sheets, sheet=name)
 
 
 def _chosen_sheet(

@@ -17,7 +17,7 @@ PREDICTIONS = _csv("a table of regions", b"row,region,confidence,credibility,")
 CURVES = _csv("a table of curves", b"panel,plot,series,mark,")
 SWEEP = _csv("a sweep's table", rb"\w+,n,delta,seeds,error,")
 
-# Version 0.1.0 signed no PNG, but its caption has a header that only Qt writes.
+# A PNG saved by version 0.1.0 has no signature, but its caption has a header that only Qt writes.
 PNG = FileKind(
     "a PNG picture",
     (".png",),

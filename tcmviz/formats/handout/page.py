@@ -17,7 +17,7 @@ from tcmviz.support.resources import asset
 
 MOST_BYTES = 8_000_000
 # Tried in turn: the scale of the pictures, and how many of a slider's stops go to one that is kept.
-_ECONOMIES = ((1, 1), (0.75, 1), (0.5, 1), (0.5, 2), (0.5, 100), (0.35, 100))
+_REDUCTIONS = ((1, 1), (0.75, 1), (0.5, 1), (0.5, 2), (0.5, 100), (0.35, 100))
 _QUALITY = 80
 
 
@@ -60,11 +60,11 @@ def as_webp(image: Image.Image) -> bytes:
 
 def page_of(lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST_BYTES) -> bytes:
     """A long lesson gives up sharpness first, and then the stops of its sliders."""
-    address = cache(_address)
-    for scale, stride in _ECONOMIES:
+    data_url = cache(_data_url)
+    for scale, stride in _REDUCTIONS:
         kept = [each.thinned(stride) for each in slides]
         pictures = (picture for each in kept for stop in each.stops for picture in stop.pictures)
-        page = _render(lesson, kept, {each.webp: address(each.webp, scale) for each in pictures})
+        page = _render(lesson, kept, {each.webp: data_url(each.webp, scale) for each in pictures})
         if len(page) < most_bytes:
             return page
     raise Refusal(
@@ -73,7 +73,7 @@ def page_of(lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST
     )
 
 
-def _address(webp: bytes, scale: float) -> str:
+def _data_url(webp: bytes, scale: float) -> str:
     if scale != 1:
         with Image.open(io.BytesIO(webp)) as image:
             size = (round(image.width * scale), round(image.height * scale))

@@ -19,7 +19,7 @@ SliderName = Literal["delta", "lag", "laziness", "k", "trial"]
 
 
 class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """What is left out carries over from the step before, except from `panels` on."""
+    """The fields from `experiment` to `controls` carry over from the step before if they are left out."""
 
     text: Words
     stand_in_text: Words | None = None

@@ -134,22 +134,14 @@ class SlideBuilder:
     def _slide(self, setting: StepView, before: Slide) -> Slide:
         earlier = before.session
         experiment = self.experiment(setting.experiment or {}, earlier.experiment)
-        pins = (
-            earlier.pins
-            if setting.pins is None
-            else tuple(self.experiment(pin, experiment) for pin in setting.pins)
-        )
-        trial = (
-            experiment.length
-            if setting.trial == "end"
-            else earlier.trial
-            if setting.trial is None
-            else setting.trial
-        )
+        pins = earlier.pins
+        if setting.pins is not None:
+            pins = tuple(self.experiment(pin, experiment) for pin in setting.pins)
+        trial = earlier.trial if setting.trial is None else setting.trial
         session = Session(
             experiment,
             earlier.significance if setting.delta is None else setting.delta,
-            min(trial, experiment.length),
+            experiment.length if trial == "end" else min(trial, experiment.length),
             setting.tab or earlier.tab,
             setting.page or ("" if setting.tab else earlier.page),
             setting.display or earlier.display,

@@ -22,7 +22,7 @@ from tcmviz.predictors.registry import PREDICTORS
 
 def document_of(session: Session, path: Path) -> Any:
     """`path` is where the document will be. Arrays are written beside it."""
-    for run in (session.experiment, *session.pins):
+    for run in session.experiments:
         require_no_python_object(run.predictor, "saved")
     sidecar_of = cache(partial(write_sidecar, beside=path))
 
@@ -51,7 +51,7 @@ def session_of(document: Any, path: Path) -> Session:
         if run["source"].get("kind") == "arrays":
             run["source"] = Arrays(dataset_of(msgspec.convert(run["source"], Sidecar)))
     session = msgspec.convert(document, _session_with_any_predictor())
-    runs = (Experiment(**asdict(run)) for run in (session.experiment, *session.pins))
+    runs = (Experiment(**asdict(run)) for run in session.experiments)
     experiment, *pins = (_as_in_memory(run, path.parent) for run in runs)
     return replace(Session(**asdict(session)), experiment=experiment, pins=tuple(pins))
 

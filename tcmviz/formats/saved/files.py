@@ -36,10 +36,12 @@ EXPERIMENT = FileKind("an experiment", (".json",), _holds_experiment)
 
 
 def is_experiment_file(path: Path) -> bool:
-    """By its suffix, or else by how it begins. Any other file is taken for a table, as JSON Lines is."""
+    """By how it begins, or else by its suffix. JSON Lines is a table, even in a file that ends in .json."""
     with suppress(OSError):
-        if path.is_file() and (_begins_as_experiment(path) or _begins_as_json_lines(path)):
-            return _begins_as_experiment(path)
+        if path.is_file() and _begins_as_experiment(path):
+            return True
+        if path.is_file() and _begins_as_json_lines(path):
+            return False
     return path.suffix.lower() == ".json"
 
 
@@ -51,7 +53,7 @@ def _begins_as_json_lines(path: Path) -> bool:
 def save_session(session: Session, path: Path, *, arrays_beside: Path | None = None) -> None:
     """Arrays are named after the file, or after `arrays_beside`, which is in the same folder."""
     beside = _real(arrays_beside or path)
-    with writing(path, EXPERIMENT, tables_of(session.experiment, *session.pins)) as file:
+    with writing(path, EXPERIMENT, tables_of(*session.experiments)) as file:
         document = {"format": FORMAT, "version": VERSION, "session": document_of(session, beside)}
         # A file name that is not Unicode becomes JSON's own escapes.
         data = f"{laid_out(document)}\n".encode(errors="backslashreplace")

@@ -29,7 +29,8 @@ def _from_version_1(session: Any) -> None:
         predictor = run.setdefault("predictor", {})
         kind, k = predictor.setdefault("kind", "universal"), predictor.pop("neighbours", 1)
         if kind != "universal":
-            predictor.pop("schedule", None), predictor.pop("interleaved", None)
+            predictor.pop("schedule", None)
+            predictor.pop("interleaved", None)
         if kind == "ratio":
             predictor["k"] = k
         if isinstance(choices := run["source"].get("choices"), dict):

@@ -36,7 +36,8 @@ def with_tables_read_again(session: Session, progress: Progress) -> tuple[Sessio
         if digest_of(Path(table.path)) != table.sha256:
             return table
         found, notice = _read_again(table, progress)
-        notices.extend(filter(None, [notice]))
+        if notice:
+            notices.append(notice)
         return found
 
     def renewed(run: Experiment) -> Experiment:
@@ -44,7 +45,7 @@ def with_tables_read_again(session: Session, progress: Progress) -> tuple[Sessio
             return with_table(run, read_again(run.source))
         return run
 
-    experiment, *pins = map(renewed, (session.experiment, *session.pins))
+    experiment, *pins = map(renewed, session.experiments)
     trial = min(session.trial, experiment.length) if notices else session.trial
     return replace(session, experiment=experiment, pins=tuple(pins), trial=trial), notices
 
@@ -86,7 +87,7 @@ def _read_again(table: Table, progress: Progress) -> tuple[Table, str]:
 
 
 def _encoding(file: "TableFile", choices: ImportChoices, progress: Progress) -> str | None:
-    """The one that gives the names on record, since today's guess may not be that of the day."""
+    """The one that gives the column names on record, as format 1 does not say which it was read in."""
     accented = [name for name in (choices.label or "", *(choices.features or ())) if not name.isascii()]
     for encoding in (None, *ENCODINGS) if accented else ():
         with suppress(Refusal):

@@ -65,17 +65,16 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             columns = _columns(arrays) if "columns" in arrays else ()
     except Exception:  # numpy, zipfile and zlib each have several of their own.
         raise misfit from None
-    names = sidecar.label_names, sidecar.feature_names
     dataset = Dataset(
         objects,
         labels,
-        *names,
+        sidecar.label_names,
+        sidecar.feature_names,
         rows,
         sidecar.image_side,
         sidecar.model_outputs,
-        None,
-        sidecar.origin,
-        columns,
+        origin=sidecar.origin,
+        own_columns=columns,
     )
     if not _is_sound(dataset):
         raise misfit

@@ -18,7 +18,7 @@ from tcmviz.support.progress import Progress
 def tables_in(session: Session) -> list[Table]:
     """One for each file, the experiment's own first."""
     files: dict[tuple[str, str], Table] = {}
-    for run in (session.experiment, *session.pins):
+    for run in session.experiments:
         if isinstance(run.source, Table):
             files.setdefault((run.source.path, run.source.sha256), run.source)
     return list(files.values())
@@ -52,7 +52,8 @@ def with_changes_accepted(session: Session, table: Table, path: Path, progress: 
     def successor(old: Table) -> Table:
         with suppress(Refusal):
             return open_table(path, old.choices, progress)[0]
-        return open_table(path, replace(old.choices, encoding=None), progress)[0]  # Saved in another.
+        # It may have been saved again in another encoding.
+        return open_table(path, replace(old.choices, encoding=None), progress)[0]
 
     return _with_each(session, table, cache(successor))
 
@@ -60,8 +61,8 @@ def with_changes_accepted(session: Session, table: Table, path: Path, progress: 
 def with_table_found(
     session: Session, path: Path, progress: Progress, report: Callable[[list[str]], None]
 ) -> Session | None:
-    """If `path` is a table gone astray, by its contents or else by its name, the session that uses it."""
-    moved = [moved.table for moved in moved_tables(session)]
+    """The session pointed at `path`, if that has the contents or the name of a moved or changed table."""
+    moved = [each.table for each in moved_tables(session)]
     for table in moved:
         if is_copy(path, table):
             return relocated(session, table, path)
