@@ -44,7 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     options = options_from(arguments)
     if arguments.file and (lesson := Path(arguments.file)).suffix.lower() == LESSON_SUFFIX:
-        _open_lesson(lesson, options)
+        if without(options, "data") or arguments.delta or arguments.group:
+            raise Refusal("A lesson sets its own experiments and δ: leave the other options out.")
+        read_lesson_file(lesson)
+        _show(Session(), lambda files: files.open_path(lesson), waits=True)
         return
     table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
@@ -63,13 +66,6 @@ def execute(arguments: argparse.Namespace) -> None:
         _show(replace(blank, experiment=build_experiment(options)), lambda files: files.play())
     else:
         _resume(arguments.delta)
-
-
-def _open_lesson(path: Path, options: Given) -> None:
-    if without(options, "data"):
-        raise Refusal("A lesson sets its own experiments: leave the other options out.")
-    read_lesson_file(path)
-    _show(Session(), lambda files: files.open_path(path), waits=True)
 
 
 def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:

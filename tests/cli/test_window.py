@@ -160,6 +160,8 @@ def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
         "version-1-table.json --n 31",
         "version-1-table.json --decimal x",
         "version-1-synthetic.json --label kind",
+        "version-1-lesson.toml --lag 5",
+        "version-1-lesson.toml --delta 0.1",
     ],
 )
 def test_bad_options_are_refused_before_any_window(launch, words, monkeypatch, capsys):
