@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from tcmviz.analysis.calibration.parts import equally_full, slice_of
 from tcmviz.data.origin import SourceColumn
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.engine.stream import Stream
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import listed, quoted
 
 MOST_GROUPS = 100
 

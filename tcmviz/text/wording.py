@@ -78,3 +78,19 @@ def p_value_text(p_value: float, significance: float) -> str:
         if float(text) not in (0, significance) or p_value in (0, significance):
             break
     return text
+
+
+def printable(text: str, length: int) -> str:
+    """Users' text inside a one-line message, with nothing that a terminal would obey."""
+    return "".join(character if character.isprintable() else "�" for character in shortened(text, length))
+
+
+def quoted(text: str) -> str:
+    """Surrounding space is shown, as it may be all that tells two spellings apart."""
+    return f"'{' ' * text[:1].isspace()}{printable(text, 60)}{' ' * text[1:][-1:].isspace()}'"
+
+
+def listed(items: list[str], most: int = 8, total: int | None = None) -> str:
+    """`total` is given when `items` are only the first of many."""
+    shown, more = ", ".join(items[:most]), (len(items) if total is None else total) - most
+    return f"{shown} and {more:,} more" if more > 0 else shown

@@ -13,12 +13,12 @@ from tcmviz.data.tables.features import choose_features, encode
 from tcmviz.data.tables.label_column import label_candidates, label_column, require_classes
 from tcmviz.data.tables.labelling import Categories, read_labels
 from tcmviz.data.tables.leaks import leaks
-from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, Role, quoted
+from tcmviz.data.tables.preview import ColumnPreview, NeedsChoice, Preview, Role
 from tcmviz.data.tables.source_columns import with_origin
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted
+from tcmviz.text.wording import counted, quoted
 
 
 def assemble(table: ParsedTable, choices: ImportChoices, progress: Progress) -> tuple[Dataset, Preview]:

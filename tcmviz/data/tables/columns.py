@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from tcmviz.data.tables.preview import Kind, listed, quoted
+from tcmviz.data.tables.preview import Kind
 from tcmviz.data.tables.spelling import (
     MISSING_NUMBER,
     MISSING_TEXT,
@@ -22,7 +22,7 @@ from tcmviz.data.tables.spelling import (
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_LABELS
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted
+from tcmviz.text.wording import counted, listed, quoted
 
 MANY = MAX_LABELS + 1
 FEW = 10

@@ -13,13 +13,14 @@ from tcmviz.data.tables.grid import BAND, CellGrid
 from tcmviz.data.tables.layout import TextLayout, find_layout
 from tcmviz.data.tables.lines import Lines, squeezed, with_standard_quotes
 from tcmviz.data.tables.numbering import with_numbering_flawed
-from tcmviz.data.tables.preview import Preview, quoted
+from tcmviz.data.tables.preview import Preview
 from tcmviz.data.tables.rows import NO_CELL, DataRows, unmatched_quote
 from tcmviz.data.tables.spelling import guess_decimal
 from tcmviz.data.tables.splitting import guess_separator, has_spaces_inside_cells
 from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, sample_size
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import quoted
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\w"])"?[,;\t]*', re.IGNORECASE)
 # An empty cell is ''. Only the cells that a short row lacks are NULL.

@@ -10,13 +10,13 @@ from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import CONSTANT, Column
 from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.labelling import Categories, feature_categories, too_many_features
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_FEATURES
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed, quoted
 
 # Columns are written into a few rows at a time, so that those rows stay in the cache.
 _BLOCK_ROWS = 4096

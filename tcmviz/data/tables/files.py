@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from tcmviz.data.tables.choices import ENCODINGS, TABLE_SUFFIXES
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.errors import Refusal
 from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS
+from tcmviz.text.wording import listed, quoted
 
 MAX_BYTES = 500_000_000
 MAX_CELLS = 100_000_000

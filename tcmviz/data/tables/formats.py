@@ -15,10 +15,11 @@ from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.grid import CellGrid
 from tcmviz.data.tables.label_column import is_named_like_a_label
 from tcmviz.data.tables.numbering import with_numbering_flawed
-from tcmviz.data.tables.preview import Preview, listed, quoted
+from tcmviz.data.tables.preview import Preview
 from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, sample_size, unique_names
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed, quoted
 
 _READ_PARQUET = "read_parquet($path, binary_as_string = true, hive_partitioning = false)"
 _READ_JSON = "read_json($path, format = 'newline_delimited', records = true, hive_partitioning = false, {})"

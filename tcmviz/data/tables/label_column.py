@@ -7,10 +7,10 @@ import numpy as np
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import FEW, Column
 from tcmviz.data.tables.features import look_like_pictures
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.limits import MAX_LABELS
+from tcmviz.text.wording import listed, quoted
 
 _SURE_NAME = re.compile(r"(class|label|target)(e?s)?([ ._-]?(label|name|id|class))?", re.IGNORECASE)
 _LIKELY_NAME = re.compile(r"y|outcome|diagnosis|species|variety|digit|response|survived", re.IGNORECASE)

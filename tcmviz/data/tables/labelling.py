@@ -8,13 +8,13 @@ import numpy as np
 
 from tcmviz.data.labels import ordered_labels
 from tcmviz.data.tables.columns import FEW, MANY, Column, Texts, word_key
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import MISSING_TEXT, SPREADSHEET_ERRORS, is_missing, read_number, tidy
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Ints
 from tcmviz.support.limits import MAX_FEATURES, MAX_LABELS
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed, quoted
 
 # How programs write a missing value. Words that a person might mean, such as None or null, are not here.
 _NO_LABEL = frozenset({"", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "<NA>", "\\N"})

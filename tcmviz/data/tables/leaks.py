@@ -6,9 +6,9 @@ import numpy as np
 
 from tcmviz.data.tables.columns import MANY, Column
 from tcmviz.data.tables.labelling import Categories, feature_categories
-from tcmviz.data.tables.preview import quoted
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import quoted
 
 COPY = "a copy of the label"
 # So few rows clear nearly every column, at little cost.

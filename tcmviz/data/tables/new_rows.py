@@ -16,7 +16,6 @@ from tcmviz.data.tables.arrays import matrix_table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import Column, word_key
 from tcmviz.data.tables.files import require_shape
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.reader import TableFile
 from tcmviz.data.tables.source_columns import source_column
 from tcmviz.data.tables.spelling import LARGEST_NUMBER, read_number
@@ -24,7 +23,7 @@ from tcmviz.data.tables.table import ParsedTable, unique_names
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted
+from tcmviz.text.wording import counted, listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tcmviz.data.tables.columns import DATES, FEW, MANY, Column
-from tcmviz.data.tables.preview import quoted
 from tcmviz.support.arrays import Floats
+from tcmviz.text.wording import quoted
 
 _DATE_NAME = re.compile(r"(?<![a-z])date(?![a-z])", re.IGNORECASE)
 _SUBJECT = "sample|case|record|serial|patient|subject|participant|student|customer|user"

@@ -7,11 +7,11 @@ from tcmviz.data.probabilities import better_order, columns_by_name, dataset_of_
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import Column
 from tcmviz.data.tables.labelling import Categories
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_LABELS
+from tcmviz.text.wording import listed, quoted
 
 _ROWS_TRIED_FIRST = 50
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from tcmviz.data.tables.choices import SEPARATOR_NAMES
 from tcmviz.errors import Refusal
-from tcmviz.text.wording import counted, shortened
+from tcmviz.text.wording import counted, listed, printable, quoted
 
 Kind = Literal["number", "text", "date", "empty"]
 Role = Literal["label", "feature", "left out"]
@@ -57,7 +57,7 @@ class Preview:
         """The whole report in plain text."""
         lines = [self._layout()]
         if self.label_counts:
-            counts = [f"{_printable(name, 30)} ({count:,})" for name, count in self.label_counts]
+            counts = [f"{printable(name, 30)} ({count:,})" for name, count in self.label_counts]
             lines.append(f"Label {quoted(self.label or '')}: {listed(counts, 12)}.")
         if self.model_outputs:
             lines.append(f"Model outputs: {listed([*map(quoted, self.model_outputs)])}.")
@@ -98,19 +98,3 @@ class NeedsChoice(Refusal):
     def __init__(self, message: str, preview: Preview) -> None:
         super().__init__(message)
         self.preview = preview
-
-
-def _printable(text: str, length: int) -> str:
-    """Users' text inside a one-line message, with nothing that a terminal would obey."""
-    return "".join(character if character.isprintable() else "�" for character in shortened(text, length))
-
-
-def quoted(text: str) -> str:
-    """Surrounding space is shown, as it may be all that tells two spellings apart."""
-    return f"'{' ' * text[:1].isspace()}{_printable(text, 60)}{' ' * text[1:][-1:].isspace()}'"
-
-
-def listed(items: list[str], most: int = 8, total: int | None = None) -> str:
-    """`total` is given when `items` are only the first of many."""
-    shown, more = ", ".join(items[:most]), (len(items) if total is None else total) - most
-    return f"{shown} and {more:,} more" if more > 0 else shown

@@ -12,11 +12,11 @@ import numpy as np
 from tcmviz.data.tables.choices import WHITE_SPACE
 from tcmviz.data.tables.layout import TextLayout
 from tcmviz.data.tables.lines import Lines
-from tcmviz.data.tables.preview import listed
 from tcmviz.data.tables.spelling import looks_numeric, tidy
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed
 
 _TOTAL = re.compile(
     r"(grand |sub)?(total[es]?|totaal|sum|summe|somme|gesamt(ergebnis|summe)?)\b.{0,12}", re.IGNORECASE

@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from tcmviz.data.tables.columns import Column, Place
-from tcmviz.data.tables.preview import Preview, listed, quoted
+from tcmviz.data.tables.preview import Preview
 from tcmviz.errors import Refusal
+from tcmviz.text.wording import listed, quoted
 
 PREVIEW_ROWS, _SAMPLE_ROWS, _SAMPLE_CELLS = 20, 300, 30_000
 

@@ -12,10 +12,11 @@ from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.delimited import delimited_table
 from tcmviz.data.tables.files import require_shape
 from tcmviz.data.tables.lines import Lines
-from tcmviz.data.tables.preview import NeedsChoice, Preview, listed, quoted
+from tcmviz.data.tables.preview import NeedsChoice, Preview
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed, quoted
 
 
 @contextmanager

@@ -13,7 +13,6 @@ from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ENCODINGS, ImportChoices
 from tcmviz.data.tables.columns import Column
 from tcmviz.data.tables.leaks import COPY
-from tcmviz.data.tables.preview import listed, quoted
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
 from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
@@ -21,7 +20,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.saved.tables import with_table
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted
+from tcmviz.text.wording import counted, listed, quoted
 
 if TYPE_CHECKING:
     from tcmviz.data.tables.reader import TableFile

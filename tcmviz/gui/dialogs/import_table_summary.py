@@ -7,14 +7,14 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
 
-from tcmviz.data.tables.preview import Preview, listed, quoted
+from tcmviz.data.tables.preview import Preview
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import literal, push_button
 from tcmviz.gui.dialogs.import_table_draft import Draft, without_flags
 from tcmviz.gui.text import Text, describe
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.wording import counted, shortened
+from tcmviz.text.wording import counted, listed, quoted, shortened
 
 _BAR_HEIGHT = 17
 _PICTURE_SIDE = 26
