@@ -20,8 +20,9 @@ class Bridge(QObject):
     view_changed = Signal()
     ticked = Signal()
     table_wanted = Signal()
+    """The user asks to open a table."""
     list_wanted = Signal()
-    """The Trials page's, as a file."""
+    """The user asks to save the Trials page's list."""
 
     def __init__(self, bench: Workbench, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -49,8 +50,8 @@ class Bridge(QObject):
         bench.tick(now - self._last_frame)
         self._last_frame = now
         view, settings = bench.view, bench.settings
-        changed = (view, bench.news) != (self.view, self._news) or settings != self._settings
         earlier, quiet = self.view, (bench.news, settings) == (self._news, self._settings)
+        changed = view != earlier or not quiet
         self.only_zoomed = bool(
             quiet
             and view

@@ -1,4 +1,4 @@
-"""The Edit, View and Play menus, and their keys."""
+"""The Edit, View, Play and Help menus, and their keys."""
 
 from functools import partial
 
@@ -29,7 +29,7 @@ def add_commands(window: Window) -> None:
 
     for number, name in enumerate(PURPOSES, start=1):
         command("View", f"{name.capitalize()} tab", partial(bench.go_to, name), str(number))
-    command("View", "Next page of this tab", partial(window.header.turn_page, 1), "N")
+    command("View", "Next page of this tab", window.header.next_page, "N")
     command("View", "Why this region?", bench.ask_why, "W")
     command("View", "List the trials", partial(bench.go_to, "calibration", "trials"), "T")
     command("View", "Enlarge the next panel", window.panel_area.enlarge_next, "E")

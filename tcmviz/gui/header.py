@@ -80,9 +80,9 @@ class Header(QWidget):
         """By the tab that the buttons show, which can be a frame behind the workbench's."""
         self._go(self._tab_on_show, tab_named(self._tab_on_show).pages[index].key)
 
-    def turn_page(self, steps: int) -> None:
+    def next_page(self) -> None:
         tab = tab_named(self._bench.tab)
-        index = (tab.pages.index(tab.page(self._bench.page)) + steps) % len(tab.pages)
+        index = (tab.pages.index(tab.page(self._bench.page)) + 1) % len(tab.pages)
         self._go(self._bench.tab, tab.pages[index].key)
 
     def _shrink(self) -> None:
@@ -94,15 +94,15 @@ class Header(QWidget):
         for name, button in self.tabs.items():
             button.setChecked(name == self._bench.tab)
             button.setVisible(not self.is_bare)
-        for index, button in enumerate(self.pages):
+        for button, page in zip(self.pages, tab.pages, strict=False):
+            button.setText(page.title)
+            button.setChecked(page is tab.page(self._bench.page))
+            describe(button, page.title, ", ".join(place.panel.title for place in page.places))
             # "Show all panels" takes the room of the other pages.
-            has_room = not self._bench.enlarged or index == tab.pages.index(tab.page(self._bench.page))
-            button.setVisible(index < len(tab.pages) > 1 and has_room and not self.is_bare)
-            if index < len(tab.pages):
-                page = tab.pages[index]
-                button.setText(page.title)
-                button.setChecked(page is tab.page(self._bench.page))
-                describe(button, page.title, ", ".join(place.panel.title for place in page.places))
+            has_room = button.isChecked() or not self._bench.enlarged
+            button.setVisible(len(tab.pages) > 1 and has_room and not self.is_bare)
+        for button in self.pages[len(tab.pages) :]:
+            button.hide()
         self.shrink.setVisible(bool(self._bench.enlarged) and not self.is_bare)
         self.caption.setVisible(not self.is_bare)
 

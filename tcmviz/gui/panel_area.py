@@ -28,33 +28,33 @@ class PanelArea(QWidget):
         self.panels: list[Panel] = []
         """Those on show."""
         self.banner: Banner | None = None
-        self._floor = QWidget()
-        self._floor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._holder = QWidget()
+        self._holder.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(14, 4, 8, 4)
-        self._column.addWidget(self._floor, 1)
+        self._column.addWidget(self._holder, 1)
         self._compiling = False
-        self._veil = Text(size=theme.LARGE, tone="muted", lines=2, align=Qt.AlignmentFlag.AlignCenter)
-        self._veil.setParent(self)
-        self._veil.setAutoFillBackground(True)
-        self._veil.hide()
+        self._cover = Text(size=theme.LARGE, tone="muted", lines=2, align=Qt.AlignmentFlag.AlignCenter)
+        self._cover.setParent(self)
+        self._cover.setAutoFillBackground(True)
+        self._cover.hide()
         bridge.view_changed.connect(self.draw)
 
     def panel(self, key: str) -> Panel:
         return next(panel for panel in self.panels if panel.key == key)
 
-    def veil(self, slide_is_running: bool) -> None:
+    def show_waiting(self, slide_is_running: bool) -> None:
         """Called on every frame. Says what the panels are waiting for, if that is a slide or the compiler."""
         view = self._bridge.view
         waiting = view is None or not len(view.trace) or view.experiment != self._bridge.bench.wanted
         # The words stay through the gaps between one kernel and the next.
         self._compiling = (self._compiling or bool(compiling.under_way)) and waiting
-        veiled = slide_is_running or self._compiling
-        self._veil.setVisible(veiled)
-        if veiled:
-            self._veil.say(_COMPILING if self._compiling else "Running…")
-            self._veil.setGeometry(self.rect())
-            self._veil.raise_()
+        covered = slide_is_running or self._compiling
+        self._cover.setVisible(covered)
+        if covered:
+            self._cover.say(_COMPILING if self._compiling else "Running…")
+            self._cover.setGeometry(self.rect())
+            self._cover.raise_()
 
     def enlarge_next(self) -> None:
         """Each panel of the page fills it in turn, and then all are shown again."""
@@ -87,7 +87,7 @@ class PanelArea(QWidget):
     def _arrange(self, places: list[Place]) -> None:
         self.panels = [self._panels.get(place.panel) or self._make(place.panel) for place in places]
         gap_across, gap_down = theme.current().px(16), theme.current().px(8)
-        width, height = self._floor.width() + gap_across, self._floor.height() + gap_down
+        width, height = self._holder.width() + gap_across, self._holder.height() + gap_down
         for place, panel in zip(places, self.panels, strict=True):
             left, right = (round(share * width) for share in place.across)
             top, bottom = (round(share * height) for share in place.down)
@@ -96,7 +96,7 @@ class PanelArea(QWidget):
             panel.setVisible(panel in self.panels)
 
     def _make(self, kind: type[Panel]) -> Panel:
-        panel = self._panels[kind] = kind(self._bridge, self._floor)
+        panel = self._panels[kind] = kind(self._bridge, self._holder)
         panel.menu_wanted.connect(lambda: self.menu_wanted.emit(panel))
         return panel
 

@@ -8,7 +8,7 @@ from tcmviz.gui.buttons import literal
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.gestures import ZOOM_STEP
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.undo_buttons import series_title
+from tcmviz.gui.plotting.reset_buttons import series_title
 from tcmviz.gui.window import Window
 
 _PAN_STEP = 0.2

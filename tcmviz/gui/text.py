@@ -85,10 +85,8 @@ class Text(QWidget):
 
     @property
     def _flags(self) -> int:
-        return (
-            self._align.value
-            | (Qt.TextFlag.TextWordWrap if self._lines > 1 else Qt.TextFlag.TextSingleLine).value
-        )
+        wrapping = Qt.TextFlag.TextWordWrap if self._lines > 1 else Qt.TextFlag.TextSingleLine
+        return self._align.value | wrapping.value
 
     def _fitting_font(self) -> QFont | None:
         for step in _SHRINK_STEPS:
@@ -112,8 +110,7 @@ class Text(QWidget):
             text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(room))
         with QPainter(self) as painter:
             painter.setFont(font)
-            colour = getattr(look, self._tone)
-            painter.setPen(QColor(look.readable(colour) if self._tone == "uncertain" else colour))
+            painter.setPen(QColor(look.of_tone(self._tone)))
             painter.drawText(self.rect(), self._flags, text)
 
     def event(self, event: QEvent) -> bool:

@@ -40,9 +40,9 @@ class _Cells(QAbstractTableModel):
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role not in (_TEXT, _COLOUR, _TOOLTIP):
             return None
-        (text, tone), look = self.cell(index.row(), index.column()), theme.current()
+        text, tone = self.cell(index.row(), index.column())
         if role == _COLOUR:
-            return QColor(look.readable(look.uncertain) if tone == "uncertain" else getattr(look, tone))
+            return QColor(theme.current().of_tone(tone))
         if role == _TOOLTIP:
             return plain_tooltip(shortened(text, 500))
         return shortened(text, _MOST_LETTERS)

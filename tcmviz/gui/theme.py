@@ -47,6 +47,10 @@ class Theme:
         """The same hue with enough contrast for text."""
         return colour if self.dark else _darkened(colour)
 
+    def of_tone(self, tone: str) -> str:
+        """The colour for text, by the name of a field. Amber alone is too pale as it is."""
+        return self.readable(self.uncertain) if tone == "uncertain" else str(getattr(self, tone))
+
     def px(self, length: float) -> int:
         return round(length * self.scale)
 

@@ -1,8 +1,9 @@
 """The main window: it lays the parts out, and they do the rest."""
 
 from collections.abc import Callable
+from typing import Self
 
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QCursor, QIcon, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -81,17 +82,17 @@ class Window(QWidget):
     def _lay_out(self) -> None:
         self.side = QFrame()
         self.side.setObjectName("side")
-        self.side_column, self.main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
-        for layout in (self.side_column, self.main_column, row):
+        self.side_column, main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
+        for layout in (self.side_column, main_column, row):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
         self.side_column.setContentsMargins(0, 4, 0, 0)
         self.side_column.addWidget(self.menu_bar)
         self.side_column.addWidget(self.sidebar, 1)
         for part in (self.header, self.notice_bar, self.panel_area, self.transport):
-            self.main_column.addWidget(part, int(part is self.panel_area))
+            main_column.addWidget(part, stretch=int(part is self.panel_area))
         row.addWidget(self.side)
-        row.addLayout(self.main_column, 1)
+        row.addLayout(main_column, 1)
 
     def command(self, menu: str | QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
         """A menu entry, which the help window lists if it has keys. A refusal becomes a notice."""
@@ -136,3 +137,13 @@ class Window(QWidget):
         self.bridge.timer.stop()
         self.closing.emit()
         self.bench.close()
+
+
+class WindowPart(QObject):
+    """A window has one of each kind, as its child."""
+
+    @classmethod
+    def of(cls, window: Window) -> Self:
+        part = window.findChild(cls)
+        assert part is not None
+        return part

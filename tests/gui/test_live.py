@@ -7,7 +7,8 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.plotting.marks import Picture
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
@@ -15,6 +16,7 @@ from tests.gui.user import (
     choose,
     click,
     drag_in,
+    hover,
     layout_problems,
     mark,
     pick,
@@ -215,3 +217,12 @@ def test_marks_painted_alone_look_as_they_do_in_the_whole_plot(open_window):
     for panel in window.panel_area.panels:
         viewport, box = panel.plot.viewport(), panel.plot.canvas_box & panel.plot.viewport().rect()
         assert viewport.grab().copy(box).toImage() == viewport.grab(box).toImage(), panel.key
+
+
+def test_pointing_at_the_ribbon_does_not_give_a_concealed_trial_away(open_window):
+    window = open_window(trial=8)
+    window.bench.playback.concealed = True
+    settle(window.bridge)
+    plot = window.panel_area.panel("ribbon").plot
+    assert hover(plot, plot.frame.point(6, 0))[0].startswith("Trial 7: Γ")
+    assert hover(plot, plot.frame.point(7, 0)) == []

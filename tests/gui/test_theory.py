@@ -91,3 +91,20 @@ def test_a_drawing_outlasts_a_look_at_other_data(open_window):
     pick(window, data, "Ramp")
     pick(window, data, "Drawn in the plane")
     assert window.bench.wanted.source == drawing
+
+
+def test_a_focused_plot_takes_only_the_keys_that_edit_a_drawing(open_window):
+    window = open_window(tab="theory", data="ramp", n=100, trial=50)
+    panel = window.panel_area.panel("predictability")
+    click(window, panel.start)
+    drawing = window.bench.wanted.source
+    panel.plot.setFocus()
+    press(window, "+")
+    before = panel.plot.x_axis.low
+    press(window, "Ctrl+Down")
+    assert window.bench.wanted.source == drawing
+    press(window, "Ctrl+Right")
+    assert panel.plot.x_axis.low > before
+    press(window, "Ctrl+Z")
+    press(window, "Right")
+    assert window.bench.trial == 51

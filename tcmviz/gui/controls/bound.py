@@ -53,7 +53,7 @@ class Control(QWidget):
 
 
 class Combo(QComboBox):
-    """As wide as it is given, and deaf to the wheel, which would start a run for each notch."""
+    """As wide as the layout allows. It ignores the wheel, which would start a run for each notch."""
 
     def __init__(self, name: str, explanation: str) -> None:
         super().__init__(maxVisibleItems=30)
@@ -68,7 +68,10 @@ class Combo(QComboBox):
             self.entries = entries
             self.clear()
             for index, (text, _, tooltip) in enumerate(entries):
-                self.addItem(text) if text else self.insertSeparator(index)
+                if text:
+                    self.addItem(text)
+                else:
+                    self.insertSeparator(index)
                 self.setItemData(index, plain_tooltip(tooltip), Qt.ItemDataRole.ToolTipRole)
         self.setCurrentIndex(
             next((i for i, entry in enumerate(entries) if entry[0] and entry[1] == value), -1)

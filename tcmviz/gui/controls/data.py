@@ -1,4 +1,4 @@
-"""The sidebar's controls for the examples: source, length, seed, order and shift."""
+"""The sidebar's controls for the examples: source, length, noise, seed, order, scaling and shift."""
 
 from tcmviz.data.sources import (
     BUILT_IN,
@@ -28,9 +28,10 @@ _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook o
 
 def _entry(source: Source) -> Entry:
     facts = source.facts
-    where = ("line", "plane")[facts.features - 1] if isinstance(source, Synthetic) else ""
-    size = f"{facts.rows:,} rows" if facts.rows and not facts.by_hand else ""
-    return f"{facts.title} ({where or size})" if where or size else facts.title, source, facts.description
+    detail = f" ({facts.rows:,} rows)" if facts.rows and not facts.by_hand else ""
+    if isinstance(source, Synthetic):
+        detail = " (line)" if facts.features == 1 else " (plane)"
+    return facts.title + detail, source, facts.description
 
 
 def source_choice(bridge: Bridge) -> Control:
@@ -78,9 +79,8 @@ def length_control(bridge: Bridge) -> Control:
             return None
         most = longest_run(bench.wanted.source, bench.wanted.predictor)
         explanation = f"How many trials the run has, up to {most:,}. A longer run extends a shorter one."
-        return NumberScale(
-            "Examples, n", explanation, round_stops(min(10, most), most), whole=True
-        ), bench.wanted.length
+        scale = NumberScale("Examples, n", explanation, round_stops(min(10, most), most), whole=True)
+        return scale, bench.wanted.length
 
     def write(length: float, gesture: object) -> None:
         bench.wanted.but(length=length, shift=None)  # Refuses what is out of range, rather than cutting it.
@@ -94,14 +94,10 @@ def noise_control(bridge: Bridge) -> Control:
 
     def read() -> tuple[NumberScale, float] | None:
         source = bench.wanted.source
-        if not isinstance(source, Synthetic) or not (noise_parameter := RECIPES[source.name].noise_parameter):
+        if not isinstance(source, Synthetic) or not (noise := RECIPES[source.name].noise_parameter):
             return None
-        stops = even_stops(
-            noise_parameter.low, noise_parameter.high, 0.01 if noise_parameter.high > 0.1 else 0.0025
-        )
-        return NumberScale(
-            noise_parameter.name, "How hard the labels are to tell apart.", stops
-        ), source.noise_in_force
+        stops = even_stops(noise.low, noise.high, 0.01 if noise.high > 0.1 else 0.0025)
+        return NumberScale(noise.name, "How hard the labels are to tell apart.", stops), source.noise_in_force
 
     def write(noise: float, gesture: object) -> None:
         if isinstance(source := bench.wanted.source, Synthetic):

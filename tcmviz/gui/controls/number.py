@@ -39,9 +39,9 @@ class NumberScale:
 
     def parse(self, typed: str) -> float:
         text = re.sub(r"\s|%$|(?<=\d)(st|nd|rd|th)$", "", typed.strip()).replace("−", "-")
-        if self.whole:
+        if self.whole and not text.startswith("0"):
             # A comma or point before exactly three digits can only group thousands here.
-            text = re.sub(r"[,.'_](?=\d{3}(?!\d))", "", text) if not text.startswith("0") else text
+            text = re.sub(r"[,.'_](?=\d{3}(?!\d))", "", text)
         try:
             value = float(text.replace(",", "."))
         except ValueError:
@@ -139,11 +139,7 @@ class NumberControl(Control):
         self.scale = NumberScale("", "", ())
         self._gesture: object = None
         self.box, self.slider, self._unit = NumberBox(), Slider(), Text(tone="muted", hug=True)
-        self.kinds = QMenu(self) if kinds else None
-        for text, choose in (kinds or {}).items():
-            assert self.kinds is not None
-            self.kinds.addAction(text, partial(self.attempt, choose))
-        self._name = flat_button("", "", self.kinds, "caption") if self.kinds else Text()
+        self._name = flat_button("", "", self._menu_of(kinds), "caption") if kinds else Text()
         self.top = QHBoxLayout()
         self.top.setSpacing(4)
         self.top.addWidget(self._name, 0 if kinds else 1000)
@@ -159,6 +155,12 @@ class NumberControl(Control):
         self.slider.sliderPressed.connect(self._grab)
         self.slider.sliderReleased.connect(bridge.refresh)
         self.box.editingFinished.connect(self._typed)
+
+    def _menu_of(self, kinds: Mapping[str, Callable[[], object]]) -> QMenu:
+        menu = QMenu(self)
+        for text, choose in kinds.items():
+            menu.addAction(text, partial(self.attempt, choose))
+        return menu
 
     def _grab(self) -> None:
         self._gesture = object()
@@ -180,7 +182,7 @@ class NumberControl(Control):
         scale, value = reading
         self.slider.blockSignals(True)
         if scale != self.scale:
-            self._take_up(scale)
+            self._set_scale(scale)
         if scale.stops:
             self.slider.setValue(int(np.argmin(np.abs(np.array(scale.stops) - value))))
             self.box.show_value(scale.written(value))
@@ -189,7 +191,7 @@ class NumberControl(Control):
             self._name.say(self._wording(value) if self._wording else scale.name)
         return True
 
-    def _take_up(self, scale: NumberScale) -> None:
+    def _set_scale(self, scale: NumberScale) -> None:
         self.scale = scale
         if not isinstance(self._name, Text):
             self._name.setText(f"{scale.name} ▾")

@@ -97,10 +97,11 @@ def number_parameter(bridge: Bridge) -> Control:
     bench = bridge.bench
 
     def read() -> tuple[NumberScale, float] | None:
-        for each in _parameters(bench, chosen=False):
-            scale = NumberScale(each.title, each.explanation, round_stops(each.least, each.most), whole=True)
-            return scale, getattr(bench.wanted.predictor, each.field)
-        return None
+        if not (parameters := _parameters(bench, chosen=False)):
+            return None
+        first = parameters[0]
+        scale = NumberScale(first.title, first.explanation, round_stops(first.least, first.most), whole=True)
+        return scale, getattr(bench.wanted.predictor, first.field)
 
     def write(value: float, gesture: object) -> None:
         _change(bench, gesture, **{_parameters(bench, chosen=False)[0].field: value})
@@ -109,18 +110,19 @@ def number_parameter(bridge: Bridge) -> Control:
 
 
 def chosen_parameter(index: int, bridge: Bridge) -> Control:
-    """For one of those that it declares with choices."""
+    """For one of the parameters with choices that the predictor in use declares."""
     bench = bridge.bench
 
     def read() -> tuple[list[Entry], object] | None:
-        for each in _parameters(bench, chosen=True)[index : index + 1]:
-            value, entries = getattr(bench.wanted.predictor, each.field), list(each.choices)
-            if all(value != offered for _, offered, _ in entries):
-                entries.append((f"{each.title}: {value}", value, each.explanation))
-            if control.combo.accessibleName() != each.title:
-                describe(control.combo, each.title, each.explanation)
-            return entries, value
-        return None
+        if index >= len(parameters := _parameters(bench, chosen=True)):
+            return None
+        parameter = parameters[index]
+        value, entries = getattr(bench.wanted.predictor, parameter.field), list(parameter.choices)
+        if all(value != offered for _, offered, _ in entries):
+            entries.append((f"{parameter.title}: {value}", value, parameter.explanation))
+        if control.combo.accessibleName() != parameter.title:
+            describe(control.combo, parameter.title, parameter.explanation)
+        return entries, value
 
     def write(value: object) -> None:
         _change(bench, **{_parameters(bench, chosen=True)[index].field: value})
@@ -138,11 +140,8 @@ def _factor_control(scale: NumberScale, field: str, bridge: Bridge) -> Control:
         return (scale, getattr(schedule, field)) if shown else None
 
     def write(value: float, gesture: object) -> None:
-        _put(
-            bench,
-            bench.wanted.predictor.with_k(schedule_of(bench.wanted).but(**{field: float(value)})),
-            gesture,
-        )
+        schedule = schedule_of(bench.wanted).but(**{field: float(value)})
+        _put(bench, bench.wanted.predictor.with_k(schedule), gesture)
 
     control = NumberControl(bridge, read, write)
     return control

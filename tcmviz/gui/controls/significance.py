@@ -43,11 +43,11 @@ def significance_control(bridge: Bridge) -> Control:
     return control
 
 
-def nudge_significance(bridge: Bridge, steps: int) -> None:
-    """Move δ to the slider's next stop up or down."""
+def nudge_significance(bridge: Bridge, direction: int) -> None:
+    """Move δ to the slider's next stop: up for 1, and down for -1."""
     present = bridge.bench.significance
-    beyond = [stop for stop in STOPS[::steps] if (stop - present) * steps > 0]
-    bridge.bench.set_significance(beyond[0] if beyond else present)
+    beyond = [stop for stop in STOPS if (stop - present) * direction > 0]
+    bridge.bench.set_significance(min(beyond, key=lambda stop: abs(stop - present), default=present))
 
 
 levels_switch = partial(

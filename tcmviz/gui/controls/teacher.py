@@ -80,7 +80,7 @@ _LAZINESS: dict[type, tuple[str, NumberScale]] = {
             "The teacher reveals the first labels, then no more.",
             round_stops(0, 5000),
             "labels",
-            True,
+            whole=True,
         ),
     ),
 }
@@ -98,9 +98,8 @@ def _control(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, NumberSc
 
     def read() -> tuple[NumberScale, float]:
         if not isinstance(bench.wanted.teacher, Teacher):
-            return NumberScale(
-                f"{part.capitalize()}: your own", "Set by a learning function given from Python.", ()
-            ), 0
+            explanation = "Set by a learning function given from Python."
+            return NumberScale(f"{part.capitalize()}: your own", explanation, ()), 0
         present = getattr(teacher(), part)
         return kinds[type(present)][1], next(iter(astuple(present)), 0)
 

@@ -21,8 +21,8 @@ _GESTURES = [
 
 def _table(rows: Iterable[tuple[str, str]]) -> str:
     cells = "".join(
-        "<tr><td style='white-space: "
-        f"pre'><b>{html.escape(term)}</b></td><td>{html.escape(meaning)}</td></tr>"
+        f"<tr><td style='white-space: pre'><b>{html.escape(term)}</b></td>"
+        f"<td>{html.escape(meaning)}</td></tr>"
         for term, meaning in rows
     )
     return f"<table cellpadding='4'>{cells}</table>"

@@ -117,7 +117,8 @@ class ImportDialog(QDialog):
             (bottom, (self.status, self.progress, self.sample, self.cancel_button, self.open_button)),
         ):
             for part in parts:
-                row.addWidget(part, int(part is parts[0]))
+                row.addWidget(part)
+            row.setStretch(0, 1)
         column.setContentsMargins(look.px(16), look.px(12), look.px(16), look.px(6))
         column.setSpacing(look.px(6))
         column.addWidget(Text(self.draft.file.path.name, size=theme.LARGE, bold=True))
@@ -202,21 +203,21 @@ class ImportDialog(QDialog):
         """What Open will run, with a choice of samples if the table is too long."""
         most, length = longest_run(table, experiment.predictor), experiment.length
         which = "a random sample of" if experiment.order != "file" else "the first"
+        self.open_button.setText("Open a sample" if most < table.rows else "Open")
         if most < table.rows:
             self.sample.offer(
                 [(f"{size:,} rows", size, "") for size in sorted({*_SAMPLES, most, length})], length
             )
             self.sample.show()
-            text = (
+            return (
                 f"A predictor that compares all pairs takes at most {most:,} examples. "
                 f"Of these {table.rows:,}, run {which}:"
             )
-        elif length < table.rows:
+        if length < table.rows:
             text = f"Ready: {which} {length:,} of {table.rows:,} examples."
         else:
             text = f"Ready: {counted(length, 'example')}."
-        self.open_button.setText("Open a sample" if most < table.rows else "Open")
-        return text if most < table.rows else " ".join([text, *preparation(experiment)])
+        return " ".join([text, *preparation(experiment)])
 
     def _show_progress(self) -> None:
         self.progress.setVisible(self._task.lasting)

@@ -60,7 +60,7 @@ class Cells(QAbstractTableModel):
                 return Qt.CheckState.Checked if column.name in self.categorical else Qt.CheckState.Unchecked
             case _Role.ToolTipRole:
                 return plain_tooltip(
-                    _account(column) if row < FIRST_DATA_ROW else self.text(row, index.column())
+                    _use_in_words(column) if row < FIRST_DATA_ROW else self.text(row, index.column())
                 )
             case _Role.CheckStateRole if row == USE_ROW and not is_label:
                 return Qt.CheckState.Checked if is_feature else Qt.CheckState.Unchecked
@@ -87,7 +87,7 @@ class Cells(QAbstractTableModel):
         return shortened(cells[position], 200) if position < len(cells) else ""
 
 
-def _account(column: ColumnPreview) -> str:
+def _use_in_words(column: ColumnPreview) -> str:
     if column.role == "label":
         return f"{column.name} is what is predicted."
     if column.role == "feature":

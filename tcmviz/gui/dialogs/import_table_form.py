@@ -35,8 +35,7 @@ class ChoicesForm(QFrame):
         self.label = self._combo("label", "Label column", "The column that holds each example's class.")
         self.label.setPlaceholderText("Choose a column…")
         self.merge_case = self._box(
-            "Count Yes and yes as one",
-            "Merge words that differ only in case or surrounding space.",
+            "Count Yes and yes as one", "Merge words that differ only in case or surrounding space."
         )
         self._heading("How the file is written")
         self.sheet = self._combo("sheet", "Sheet", "The sheet of the workbook that holds the table.")
@@ -58,7 +57,9 @@ class ChoicesForm(QFrame):
             f"Some columns sum to one: take them as a trained model's probabilities. {HELD_OUT}",
         )
         self._offered: tuple[str, ...] = ()
-        self.outputs.clicked.connect(lambda on: self.choice_made.emit("model_outputs", self._offered * on))
+        self.outputs.clicked.connect(
+            lambda on: self.choice_made.emit("model_outputs", self._offered if on else ())
+        )
         self.scale = self._box(
             "Standardise the features",
             "Give each feature mean 0 and standard deviation 1, so that none outweighs the rest by its "

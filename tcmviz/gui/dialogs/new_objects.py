@@ -68,9 +68,8 @@ class NewObjectsDialog(QDialog):
 
         def job(progress: Progress) -> tuple[NewObjects, Predictions]:
             new = new_objects(path, trace.stream.dataset, trace.experiment.source, progress)
-            return new, predict_new(
-                trace if trace.finished else run(trace.experiment, progress), new, progress
-            )
+            finished = trace if trace.finished else run(trace.experiment, progress)
+            return new, predict_new(finished, new, progress)
 
         self._path = path or Path()
         self.summary.say("Predicting…", "muted")
@@ -81,7 +80,7 @@ class NewObjectsDialog(QDialog):
 
     def _show(self, answer: tuple[NewObjects, Predictions] | Exception) -> None:
         if isinstance(answer, Exception):
-            self._own_up("These rows cannot be predicted.", answer)
+            self._show_failure("These rows cannot be predicted.", answer)
             return
         (new, predictions), delta = answer, self._delta
         self._predictions, names = predictions, predictions.label_names
@@ -106,7 +105,7 @@ class NewObjectsDialog(QDialog):
         self.notes.setText("\n".join(predictions.notes))
         self.save.setEnabled(True)
 
-    def _own_up(self, what: str, failure: Exception) -> None:
+    def _show_failure(self, what: str, failure: Exception) -> None:
         self.summary.say(what, "error")
         self.notes.setText(str(failure))
         if not isinstance(failure, Refusal):
@@ -124,7 +123,7 @@ class NewObjectsDialog(QDialog):
 
         def done(failure: Exception | None) -> None:
             if failure:
-                self._own_up("Nothing was saved.", failure)
+                self._show_failure("Nothing was saved.", failure)
             else:
                 self.summary.say(f"Saved {path}", "good")
                 self.notes.setText("\n".join(predictions.notes))

@@ -57,10 +57,7 @@ def drawn_offscreen(
         export_page, size = ExportPage(bridge, panel_area, None, captioned), _layout_size(address, pixels)
         panel_area.resize(size)
         holder.show()
-        drive(bridge, until_settled(bench))
-        if panel_area.banner:
-            panel_area.banner.complete()
-            drive(bridge, until_settled(bench))
+        draw_to_the_end(export_page)
         panel_area.resize(panel_area.size() + size - export_page.size)
         drive(bridge, until_settled(bench))
         yield export_page
@@ -71,6 +68,15 @@ def drawn_offscreen(
         collector.timer.stop()
         if was_collecting:
             gc.enable()
+
+
+def draw_to_the_end(export_page: ExportPage) -> None:
+    """Until all work is done, even a study that would wait for its button."""
+    bridge = export_page.bridge
+    drive(bridge, until_settled(bridge.bench))
+    if banner := export_page.panel_area.banner:
+        banner.complete()
+        drive(bridge, until_settled(bridge.bench))
 
 
 def drive(bridge: Bridge, steps: Iterable[object]) -> None:

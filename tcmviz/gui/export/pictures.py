@@ -1,5 +1,6 @@
 """An export page as an image, or as a PNG, PDF or SVG file."""
 
+import math
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QRect, QSize, QSizeF
@@ -22,7 +23,7 @@ def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
     """With no size, a whole multiple of the page's own: at least double, and enough to fill a slide."""
     natural = export_page.size
     if size is None:
-        size = natural * max(2, -(-_SLIDE_WIDTH // max(natural.width(), natural.height())))
+        size = natural * max(2, math.ceil(_SLIDE_WIDTH / max(natural.width(), natural.height())))
     # With an alpha channel Qt smooths text in grey, not in the colour fringes meant for one screen.
     image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(min(size.width() / natural.width(), size.height() / natural.height()))

@@ -89,7 +89,7 @@ class Autosave(QObject):
             self._bench.tell(f"{words}, under {WHERE_KEPT}.", remedy)
 
     def _last_is_version_1(self) -> bool:
-        """Version 0.1.0 kept no other copy of it."""
+        """If so it was left by 0.1.0, which kept no other copy, and must not be saved over."""
         with suppress(OSError, ValueError), self._last.open("rb") as file:
             return b'"version": 1,' in file.read(100)
         return False

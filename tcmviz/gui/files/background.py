@@ -1,4 +1,4 @@
-"""Reading in the background, with the answer brought back to the window's thread."""
+"""A job in the background, with its answer brought back to the window's thread."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import QObject
 
 from tcmviz.data.loading import TableMoved
 from tcmviz.data.sources import Table
@@ -23,7 +22,7 @@ from tcmviz.gui.files.keeping import WHERE_KEPT
 from tcmviz.gui.files.locating import Locator
 from tcmviz.gui.files.saving import Saver
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.window import Window
+from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.notices import Notice, Remedy
@@ -32,7 +31,7 @@ if TYPE_CHECKING:
     from tcmviz.gui.dialogs.import_table import ImportDialog
 
 
-class FileController(QObject):
+class FileController(WindowPart):
     """Whatever goes wrong becomes a notice, and what is on screen stays."""
 
     def __init__(self, window: Window) -> None:
@@ -46,12 +45,6 @@ class FileController(QObject):
         self._lessons = LessonController.of(window)
         self._lessons.ended.connect(self._after_lesson)
 
-    @classmethod
-    def of(cls, window: Window) -> "FileController":
-        files = window.findChild(cls)
-        assert files is not None
-        return files
-
     @property
     def preview(self) -> "ImportDialog | None":
         return self._importer.dialog
@@ -63,14 +56,10 @@ class FileController(QObject):
         elif is_experiment_file(path):
             self.saver.ask_first(partial(self.open_session, lambda _: self._read(path)))
         else:
-            self.saver.ask_first(
-                partial(
-                    self.open_table,
-                    path,
-                    ImportChoices(),
-                    lambda table: self._bench.wanted.with_source(table),
-                )
-            )
+            self.saver.ask_first(partial(self.open_table, path, ImportChoices(), self._experiment_on))
+
+    def _experiment_on(self, table: Table) -> Experiment:
+        return self._bench.wanted.with_source(table)
 
     def _read(self, path: Path) -> Snapshot:
         """The program's own copies are no target for Save, and no baseline: one may still be changing."""
@@ -97,12 +86,14 @@ class FileController(QObject):
         def take(answer: tuple[Snapshot, TableMoved | None, list[str]] | Exception) -> None:
             if isinstance(answer, Exception):
                 self._bench.fail(answer)
-            elif answer[1]:
-                self._locator.offer(answer[1], answer[0])
-            else:
-                self._adopt(*answer[0], " ".join([*answer[2], news]).strip())
+                on_failure()
                 return
-            on_failure()
+            opened, moved, notices = answer
+            if moved:
+                self._locator.offer(moved, opened)
+                on_failure()
+            else:
+                self._adopt(*opened, " ".join([*notices, news]).strip())
 
         self._importer.put_away()
         self._task.start(checked, take, "Opening the experiment…")

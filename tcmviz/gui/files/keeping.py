@@ -1,8 +1,8 @@
 """Keeping a copy of whatever is unsaved: as it changes, when it is displaced, and on closing."""
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QTimer
 
-from tcmviz.gui.window import Window
+from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.unsaved import UnsavedWork
 
@@ -10,7 +10,7 @@ WHERE_KEPT = "File ▸ Unsaved work"
 _MILLISECONDS = 3_000
 
 
-class WorkKeeper(QObject):
+class WorkKeeper(WindowPart):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._bench, self._store, self._worker = window.bench, window.store, window.bench.worker("unsaved")
@@ -21,12 +21,6 @@ class WorkKeeper(QObject):
         self.timer.start()
         window.bridge.ticked.connect(self._follow)
         window.closing.connect(self._close)
-
-    @classmethod
-    def of(cls, window: Window) -> "WorkKeeper":
-        keeper = window.findChild(cls)
-        assert keeper is not None
-        return keeper
 
     def _follow(self) -> None:
         if self._bench.displaced:

@@ -28,7 +28,10 @@ class Saver(QObject):
         return self._bench.document.path if self._bench.snapshot.is_unsaved else None
 
     def save(self) -> None:
-        self.save_to(path) if (path := self._bench.document.path) else self.save_as()
+        if path := self._bench.document.path:
+            self.save_to(path)
+        else:
+            self.save_as()
 
     def save_as(self) -> None:
         source = self._bench.wanted.source
@@ -57,6 +60,12 @@ class Saver(QObject):
         if (path := self._changed_file) is None:
             then()
             return
+
+        def save_and_go_on() -> None:
+            # A file that was still being read may have taken the window over behind the question.
+            if self._changed_file != path or self.save_to(path):
+                then()
+
         question = f"Save the changes to {shortened(path.name, 60)}?"
         box = QMessageBox(QMessageBox.Icon.NoIcon, "Unsaved changes", question, parent=self._window)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -64,8 +73,7 @@ class Saver(QObject):
         if not self._window.store.problem:
             box.setInformativeText(f"If not, a copy is kept under {WHERE_KEPT}.")
         save = box.addButton("Save", QMessageBox.ButtonRole.AcceptRole)
-        # A file that was still being read may have taken the window over behind the question.
-        save.clicked.connect(lambda: (self._changed_file != path or self.save_to(path)) and then())
+        save.clicked.connect(save_and_go_on)
         box.addButton("Don’t save", QMessageBox.ButtonRole.DestructiveRole).clicked.connect(lambda: then())
         box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
         box.setDefaultButton(save)

@@ -29,7 +29,7 @@ def add_authoring(window: Window) -> None:
 
 
 class StepDialog(QDialog):
-    """It is kept, with its file and any words that were not added."""
+    """Closing only hides it, so it remembers its file and any words that were not added."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -65,11 +65,11 @@ class StepDialog(QDialog):
         if player and player.lesson.path not in built_in_lessons():
             self.path = player.lesson.path
         self.conceal.setChecked(self._slide.conceal)
-        self._aim_at(self.path)
+        self._set_path(self.path)
         self.words.setFocus(Qt.FocusReason.OtherFocusReason)
         self.open()
 
-    def _aim_at(self, path: Path | None) -> None:
+    def _set_path(self, path: Path | None) -> None:
         self.path = path
         self.destination.say(f"Adds to {path.name}" if path else "Next you will choose the lesson's file.")
         self.choose.setVisible(path is not None)
@@ -78,7 +78,7 @@ class StepDialog(QDialog):
 
     def _choose(self, *, then_add: bool = False) -> None:
         def chosen(path: Path) -> None:
-            self._aim_at(path)
+            self._set_path(path)
             if then_add:
                 self._add()
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.reading import (
@@ -21,7 +21,7 @@ from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
 from tcmviz.gui.lessons.places import require_known_places
-from tcmviz.gui.window import Window
+from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.document import Snapshot
 from tcmviz.workbench.lesson_player import LessonPlayer
@@ -30,7 +30,7 @@ _EXTRA_WIDTH, _PRESENTING_WIDTH = 44, 236
 _WATCHING_MILLISECONDS = 400
 
 
-class LessonController(QObject):
+class LessonController(WindowPart):
     ended = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -58,20 +58,12 @@ class LessonController(QObject):
         window.bridge.ticked.connect(self._follow)
         window.bridge.settings_changed.connect(self._sync)
 
-    @classmethod
-    def of(cls, window: Window) -> "LessonController":
-        lessons = window.findChild(cls)
-        assert lessons is not None
-        return lessons
-
     @property
     def own_work(self) -> Snapshot:
         """What a lesson displaced, until it is over and the user has changed or saved what it left."""
         on_screen = self._bench.snapshot
-        before, is_taken_up = (
-            on_screen.document.before_lesson,
-            on_screen.is_unsaved or on_screen.document.path,
-        )
+        before = on_screen.document.before_lesson
+        is_taken_up = on_screen.is_unsaved or on_screen.document.path
         return Snapshot(before.left_as, before) if before and (self.player or not is_taken_up) else on_screen
 
     def _fill_menu(self) -> None:
@@ -117,7 +109,8 @@ class LessonController(QObject):
                 usps.load(progress)
             yield load_lesson(path, progress, usps_wanted=usps.is_at_hand())
 
-        self._awaited, self._stamps[path] = partial(then), _stamp(path)  # A new key for each request.
+        self._stamps[path] = _stamp(path)
+        self._awaited = partial(then)  # A new object, as the worker ignores a key equal to the last.
         self._worker.request(self._awaited, job)
 
     def _download(self) -> None:
@@ -137,7 +130,7 @@ class LessonController(QObject):
         if self.player:
             self.navigation.come_back.setVisible(self.player.wandered)
             self._present(self.player)
-        self._window.panel_area.veil(self.player is not None and self.player.waiting)
+        self._window.panel_area.show_waiting(self.player is not None and self.player.waiting)
 
     def _present(self, player: LessonPlayer) -> None:
         """Fitting the words takes a few layouts, so it waits until they or their room have changed."""
@@ -150,18 +143,19 @@ class LessonController(QObject):
             self.card.present(player, sidebar.column, room)
 
     def _sequel(self) -> Path | None:
-        series = built_in_lessons()
-        return dict(pairwise(series)).get(self.player.lesson.path) if self.player else None
+        return dict(pairwise(built_in_lessons())).get(self.player.lesson.path) if self.player else None
 
     def turn(self, slides: int) -> None:
         """A presenter's remote sends Page Down and Page Up. Outside a lesson they step through trials."""
         if self.player is None:
             self._bench.step(slides)
-        elif slides > 0 and self.player.at_end:
-            self.open(sequel) if (sequel := self._sequel()) else self.leave()
-        else:
+        elif slides <= 0 or not self.player.at_end:
             self.player.turn(slides)
             self._turned()
+        elif sequel := self._sequel():
+            self.open(sequel)
+        else:
+            self.leave()
 
     def _guess(self, guess: int | str) -> None:
         if self.player:

@@ -13,7 +13,7 @@ from tcmviz.formats.handout.page import DrawnSlide, DrawnStop, PanelPicture, as_
 from tcmviz.formats.handout.sliders import plan_slider
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.gui.controls.bound import Control
-from tcmviz.gui.export.offscreen import drawn_offscreen, drive
+from tcmviz.gui.export.offscreen import draw_to_the_end, drawn_offscreen, drive
 from tcmviz.gui.export.page import ExportPage, view_on_show
 from tcmviz.gui.export.pictures import image_of
 from tcmviz.gui.export.recording import until_settled
@@ -70,13 +70,9 @@ def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
 
 
 def _show(export_page: ExportPage, slide: Slide) -> None:
-    bridge = export_page.bridge
-    show_slide(bridge.bench, slide)
+    show_slide(export_page.bridge.bench, slide)
     export_page.panel_area.resize(_PAGE)
-    drive(bridge, until_settled(bridge.bench))
-    if banner := export_page.panel_area.banner:
-        banner.complete()
-        drive(bridge, until_settled(bridge.bench))
+    draw_to_the_end(export_page)
 
 
 def _size_for(export_page: ExportPage, place: Place) -> QSize:
@@ -88,7 +84,7 @@ def _size_for(export_page: ExportPage, place: Place) -> QSize:
 
 
 def _is_crowded(panel: Panel) -> bool:
-    for plot in (plot for plot in panel.plots if plot.isVisible()):
+    for plot in filter(QWidget.isVisible, panel.plots):
         texts = (mark for mark in plot.marks if isinstance(mark, TextMark))
         boxes = [text.box(plot.frame).adjusted(0, 3, 0, -3) for text in texts]  # Lines may touch.
         if plot.width() < _NARROWEST_PLOT or any(a.intersects(b) for a, b in combinations(boxes, 2)):
@@ -99,7 +95,7 @@ def _is_crowded(panel: Panel) -> bool:
 def _alone(export_page: ExportPage, key: str, size: QSize) -> ExportPage:
     bridge, area = export_page.bridge, export_page.panel_area
     bridge.bench.enlarged = (key,)
-    drive(bridge, [None])
+    drive(bridge, range(1))  # One frame, which lays the panel out.
     area.resize(area.size() + size - area.panel(key).size())
     drive(bridge, until_settled(bridge.bench))
     return replace(export_page, panel=area.panel(key))

@@ -143,25 +143,19 @@ class CumulativePanel(Panel):
             x, y = series.tail
             if kind == "empty" and y[0] < -plot.y_axis.low / 2 and not plot.y_axis.before_zoom:
                 y = np.full(len(x), plot.y_axis.low)
-            plot.label(
-                f"{words} ({percent(series.count / max(series.trials[-1], 1))})",
-                x,
-                y,
-                self.colour(kind),
-                bold=True,
-                points_at=True,
-                series=kind,
-            )
+            words += f" ({percent(series.count / max(series.trials[-1], 1))})"
+            plot.label(words, x, y, self.colour(kind), bold=True, points_at=True, series=kind)
         for kind, name, rate in [("errors", band_label, significance), *limits]:
             x = x_axis.at(FROM_THE_END)
             heights = rate * (1 if view.display.rates else x)
             plot.label(name, x, heights, self.colour(kind), points_at=True, series=f"{kind}/theory")
-        telling = max(
+        # A pin's number goes on one of its curves: the highest on show, and errors only as a last resort.
+        numbered = max(
             ("uncertain", "empty", "errors"),
             key=lambda kind: (plot.shows(kind), kind != "errors", own[kind].count),
         )
         for other, kind, series in others:
-            if kind == telling and len(series.trials):
+            if kind == numbered and len(series.trials):
                 identify(plot, other, *series.tail, self.colour(kind), under=kind)
         list_pins(plot, view.overlays)
 
@@ -175,14 +169,8 @@ class CumulativePanel(Panel):
         if len(view.trace):
             trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
             low, high = counts / (trials if view.display.rates else 1)
-            plot.band(
-                trials,
-                0 if deterministic else low,
-                high,
-                self.look.error,
-                name="95% band",
-                series="errors/theory",
-            )
+            low = 0 if deterministic else low
+            plot.band(trials, low, high, self.look.error, name="95% band", series="errors/theory")
         self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
         band = "95% band" if view.run_counts.band.exact else "≈95% band"
         if view.experiment.broken_assumption:
@@ -204,10 +192,8 @@ class CumulativePanel(Panel):
             plot.curve(each.trials, each.values, colour, stroke, f"{kind} at {name}", name)
             if each.count:
                 plot.label(name, *each.tail, colour, bold=chosen, points_at=True, series=name)
-        if none := [
-            level(each) for each, found in sorted(zip(levels, series, strict=True)) if not found.count
-        ]:
-            span = none[0] if len(none) == 1 else f"{none[0]} to {none[-1]}"
+        if none := [each for each, found in zip(levels, series, strict=True) if not found.count]:
+            span = level(none[0]) if len(none) == 1 else f"{level(min(none))} to {level(max(none))}"
             plot.label(f"none at {span}", x_axis.low, plot.y_axis.high, self.look.muted)
 
 

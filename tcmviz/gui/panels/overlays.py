@@ -39,14 +39,8 @@ def draw_overlay(
         stagger = (other.pin * 0.38 + 0.3) % 1
         across = plot.x_axis.at((np.arange(_SYMBOLS_A_CURVE) + stagger) / _SYMBOLS_A_CURVE)
         heights = np.interp(across, x, y, left=np.nan, right=np.nan)
-        plot.points(
-            across,
-            heights,
-            colour,
-            9 if symbol_of(other) == "diamond" else 7,
-            symbol_of(other),
-            series=series,
-        )
+        symbol = symbol_of(other)
+        plot.points(across, heights, colour, 9 if symbol == "diamond" else 7, symbol, series=series)
 
 
 def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: str, under: str = "") -> None:

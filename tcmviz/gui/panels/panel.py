@@ -27,7 +27,7 @@ class Panel(QWidget):
 
     menu_wanted = Signal()
 
-    def __init__(self, bridge: Bridge, parent: QWidget | None = None) -> None:
+    def __init__(self, bridge: Bridge, parent: QWidget) -> None:
         super().__init__(parent)
         self.bridge, self.bench = bridge, bridge.bench
         self.heading, self.legend = Text(self.title, size=theme.TITLE, bold=True), Legend()
@@ -73,10 +73,8 @@ class Panel(QWidget):
 
     def is_drawn_for(self, *inputs: object) -> bool:
         """Whether the last call had equal inputs, theme, size and zoom, so that the plot can stay."""
-        earlier, self._drawn_for = (
-            self._drawn_for,
-            (*inputs, self.look, self.plot.size(), self.plot.zoom.state),
-        )
+        earlier = self._drawn_for
+        self._drawn_for = (*inputs, self.look, self.plot.size(), self.plot.zoom.state)
         return earlier == self._drawn_for
 
     def retitle(self, title: str) -> None:
@@ -89,7 +87,8 @@ class Panel(QWidget):
         try:
             self.body.activate()
             self.draw(view)
-            if sum(plot.refit() for plot in self.plots):
+            refitted = [plot.refit() for plot in self.plots]
+            if any(refitted):
                 self.draw(view)
             for plot in self.plots:
                 plot.buttons.arrange()

@@ -25,16 +25,10 @@ class PinnedPanel(Panel):
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
         self.retitle(f"Pinned runs, at δ = {level(view.significance)}")
-        runs = [
-            (f"now: {view.name}", view.run_counts),
-            *(
-                (
-                    other.title if other.pin is None else f"{GLYPHS[symbol_of(other)]} {other.title}",
-                    other.run_counts,
-                )
-                for other in view.comparisons
-            ),
-        ]
+        runs = [(f"now: {view.name}", view.run_counts)]
+        for other in view.comparisons:
+            glyph = "" if other.pin is None else f"{GLYPHS[symbol_of(other)]} "
+            runs.append((glyph + other.title, other.run_counts))
         rows = max(plot.height() / (1.7 * plot.text_size("0")[1]), len(runs) + 1)
         plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))
         if not self.bench.pins:
@@ -57,7 +51,7 @@ def _figures(view: View, run_counts: RunCounts) -> list[str]:
     trace, counts = run_counts.trace, run_counts.counts(view.significance)
     trials = min(view.scored, len(trace))
     if not trials:
-        return ["0", *"–" * 5, "0"]
+        return ["0", "–", "–", "–", "–", "–", "0"]
     shares = [percent(each.at(trials) / trials) for each in (counts.errors, counts.uncertain, counts.empty)]
     k, known = trace.k_at(trials), trace.timetable.remembered[trials - 1]
     size = run_counts.mean_size(view.significance, trials)

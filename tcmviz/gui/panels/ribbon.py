@@ -1,9 +1,12 @@
 """The regions of the latest trials, side by side."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import Qt
 
 from tcmviz.engine.regions import in_region, region_of
+from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.lines import Stroke
@@ -48,7 +51,7 @@ class RibbonPanel(Panel):
 
     def _describe(self, x: float, y: float) -> str:
         trial, view = self._trial_at(x), self.bridge.view
-        if not trial or not view:
+        if not trial or not view or trial > view.scored:  # A concealed trial must not be given away.
             return ""
         trace, learned_at = view.trace, int(view.trace.timetable.learned_at[trial - 1])
         region = region_of(trace.p_values[trial - 1], view.significance).written(trace.label_names, 200)
@@ -152,13 +155,12 @@ class RibbonPanel(Panel):
             if scored[column]:
                 self.plot.text(chips[truth[column]], column, 0, look.paper if wrong[column] else look.muted)
             texts = [chips[y] for y in ranked[column][:count]]
-            if count > len(texts):
+            overflows = count > len(texts)
+            if overflows:
                 texts[-1] = f"+{count - len(texts) + 1}"
-            ink = look.ink if count == 1 else "#1c2430"
-            for place, text in enumerate(texts):
-                self.plot.text(
-                    text, column, -1 - place, ink, size=10 if count > len(texts) == place + 1 else 12
-                )
+            ink = look.ink if count == 1 else theme.LIGHT.ink  # Amber is light in both themes.
+            for line, text in enumerate(texts, start=1):
+                self.plot.text(text, column, -line, ink, size=10 if overflows and line == len(texts) else 12)
 
     def _draw_teacher(self, view: View, trials: Ints, rows: int, cell: float) -> None:
         plot, look, timetable, now = self.plot, self.look, view.trace.timetable, view.trial - 1
@@ -187,6 +189,6 @@ class RibbonPanel(Panel):
 
     def _numbers(self, view: View, columns: int, columns_a_number: float) -> list[Tick]:
         step, margin = (10 if columns_a_number > 1.6 else 5), 0.45 * columns_a_number
-        first = -(-self._first // step) * step
+        first = math.ceil(self._first / step) * step
         marks = [(trial - self._first, number(trial)) for trial in range(first, view.trial + 1, step)]
         return [(x, text) for x, text in marks if margin - 0.5 < x < columns - 0.5 - margin]

@@ -70,15 +70,9 @@ class SuccessPanel(Panel):
                 if kind == ("uncertain" if plot.shows("uncertain") else "empty"):
                     identify(plot, other, *_spots(levels, values), colour, under=kind)
         for kind, values in _shares(view.run_counts, view.scored, positions).items():
-            plot.curve(levels, values, getattr(look, kind), name=kind)
-            plot.label(
-                f"{kind} so far",
-                *_spots(levels, values),
-                getattr(look, kind),
-                bold=True,
-                points_at=True,
-                series=kind,
-            )
+            colour, spots = getattr(look, kind), _spots(levels, values)
+            plot.curve(levels, values, colour, name=kind)
+            plot.label(f"{kind} so far", *spots, colour, bold=True, points_at=True, series=kind)
         for name, values, kind in theory:
             # Beside other runs' curves of the same colour, the stroke says which one is meant.
             name = f"╌ {name}" if view.overlays else name

@@ -92,10 +92,11 @@ class TrialPanel(Panel):
             letters = max(self.width() // self.look.px(9) - len(words) - 6, 12)
             self.verdict.say(f"Γ = {region.written(names, letters)}  {words}", tone)
             confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))
-            self.figures.say(f"confidence {confidence} · credibility {credibility}")
-            self.remark.say(_remark(region, names))
-            if not region.members:
+            if region.members:
+                self.figures.say(f"confidence {confidence} · credibility {credibility}")
+            else:
                 self.figures.say(f"No label fits: credibility {credibility} is not above δ.")
+            self.remark.say(_remark(region, names))
         if p_values is None:
             self.plot.begin()
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
@@ -108,7 +109,7 @@ class TrialPanel(Panel):
         if rows < len(names) <= (self.plot.width() - 4 * line) / (widest + 7):
             _upright_bars(self.plot, view, p_values, colours, truth)
         else:
-            _level_bars(self.plot, view, p_values, colours, truth, rows)
+            _horizontal_bars(self.plot, view, p_values, colours, truth, rows)
 
 
 def _verdict(region: Region, truth: int | None) -> tuple[str, str]:
@@ -143,7 +144,7 @@ def _p_value_axis(view: View, p_values: Floats, title: str = "", headroom: float
     return Axis(low, low**-headroom, title, log=True, highest_tick=1)
 
 
-def _level_bars(
+def _horizontal_bars(
     plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None, rows: int
 ) -> None:
     """Where there is no room for all, those with the largest p-values, and the true label."""
@@ -198,11 +199,5 @@ def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
     else:
         plot.vertical(significance, ink, Stroke.THEORY)
         text = f" δ = {level(significance)} "
-        plot.text(
-            text,
-            significance,
-            plot.y_axis.high,
-            ink,
-            (0 if significance < plot.x_axis.at(0.7) else 1, 0),
-            bold=True,
-        )
+        anchor = (0 if significance < plot.x_axis.at(0.7) else 1, 0)
+        plot.text(text, significance, plot.y_axis.high, ink, anchor, bold=True)

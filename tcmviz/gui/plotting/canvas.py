@@ -29,7 +29,7 @@ def _without_hint(label: Label) -> Label:
 
 
 class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
-    """One item repaints several times faster than one for each curve, and keeps no state to go stale."""
+    """One item repaints several times faster than one for each curve."""
 
     def __init__(self, frame_of: Callable[[], Frame]) -> None:
         super().__init__()
@@ -94,7 +94,8 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
 
     def _paint_all(self, painter: QPainter, frame: Frame, labels: list[Label], screen: bool) -> None:
         look = theme.current()
-        for mark in self.marks[self.backdrop.paint(painter, frame, self.geometry()) if screen else 0 :]:
+        painted = self.backdrop.paint(painter, frame, self.geometry()) if screen else 0
+        for mark in self.marks[painted:]:
             mark.paint(painter, frame)
         backing = see_through(look.paper, 0.8)
         if (frame, screen) != self._placed_for:  # They hold still under the pointer.

@@ -39,10 +39,10 @@ def fitted_range(marks: Sequence[Mark], x: Axis, usual: Axis) -> Range | None:
     span = max(span, _FEWEST_COUNTS) if usual.ticks is whole else span
     step, padding = round_up(span / 8, (1, 2, 5, 10)), max(_PADDING * span, (span - high + low) / 2)
     bottom, top = math.floor((low - padding) / step) * step, math.ceil((high + padding) / step) * step
-    bottom, top = (
-        max(bottom, usual.low) if low >= usual.low else bottom,
-        min(top, usual.high) if high <= usual.high else top,
-    )
+    if low >= usual.low:
+        bottom = max(bottom, usual.low)
+    if high <= usual.high:
+        top = min(top, usual.high)
     return (bottom, top) if is_drawable((bottom, top)) else None
 
 

@@ -16,6 +16,8 @@ from tcmviz.gui.plotting.surface import Surface
 from tcmviz.gui.plotting.zoom import WHOLE, Zoom, about, shifted
 from tcmviz.gui.text import plain_tooltip
 
+ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, 1), Qt.Key.Key_Down: (0, -1)}
+"""The step across and up that each key stands for."""
 ZOOM_STEP = 1.4
 _NOTCH = 120
 _PAN_A_NOTCH = 0.1
@@ -201,8 +203,12 @@ class InteractiveSurface(Surface):
             shape = Qt.CursorShape.PointingHandCursor
         elif self.frame.is_zoomed and shape == Qt.CursorShape.ArrowCursor:
             shape = Qt.CursorShape.OpenHandCursor
-        if viewport.cursor().shape() != shape:
-            viewport.unsetCursor() if shape == self.cursor().shape() else viewport.setCursor(shape)
+        if shape == viewport.cursor().shape():
+            return
+        if shape == self.cursor().shape():
+            viewport.unsetCursor()
+        else:
+            viewport.setCursor(shape)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):

@@ -25,7 +25,7 @@ _GAP = 4
 _FEW_POINTS = 30
 _ALONG_A_CURVE = np.linspace(0, 1, 160)
 _SECONDS_BETWEEN_SEARCHES = 0.4
-_LOYALTY = 4
+_BONUS_FOR_STAYING = 4
 # A corner or side of the text, then how many lines further out it goes. Earlier ones are preferred.
 _PLACES = [
     (across, down, further)
@@ -100,7 +100,8 @@ class Placer:
         ink = _ink_table(marks, frame)
         for order, label in enumerate(labels):
             self._choices[order] = choice = _best_choice(label, frame, ink, fixed, self._choices[order])
-            fixed += [] if choice is None else [_box(label, frame, choice)]
+            if choice is not None:
+                fixed.append(_box(label, frame, choice))
         return self._as_chosen(labels, frame)
 
     def leaders(self, labels: Sequence[Label], frame: Frame) -> Iterator[tuple[QLineF, str]]:
@@ -152,7 +153,7 @@ def _best_choice(
         alongside = (left < box.right() + _GAP) & (left + text.width + _GAP > box.left())
         cost[alongside & (top < box.bottom()) & (top + text.height > box.top())] = np.inf
     if earlier is not None:
-        cost[earlier] -= _LOYALTY
+        cost[earlier] -= _BONUS_FOR_STAYING
     best = int(np.argmin(cost))
     return best if np.isfinite(cost[best]) and text.width <= area.width() else None
 

@@ -76,10 +76,8 @@ def _is_enlarged_export(painter: QPainter) -> bool:
 
 def _cut_to(area: QRectF, across: Floats, down: Floats) -> tuple[Floats, Floats]:
     """Liang and Barsky's clipping. Deep in a zoom, a dashed line would be millions of pixels long."""
-    centre, reach = (
-        np.array([[area.center().x()], [area.center().y()]]),
-        np.array([[area.width()], [area.height()]]) / 2,
-    )
+    centre = np.array([[area.center().x()], [area.center().y()]])
+    reach = np.array([[area.width()], [area.height()]]) / 2
     points = np.array([across, down]) - centre
     if not (np.abs(points) > reach + _HARMLESS_OVERSHOOT).any():
         return across, down

@@ -1,7 +1,6 @@
 """The drawing vocabulary of every panel. Call `begin`, then say everything that the frame shows."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,9 +14,9 @@ from tcmviz.gui.plotting.gestures import InteractiveSurface
 from tcmviz.gui.plotting.labels import Label
 from tcmviz.gui.plotting.lines import Curve, Stroke
 from tcmviz.gui.plotting.marks import Band, Boxes, DataMark, Mark, Picture, Points, Reserved
+from tcmviz.gui.plotting.reset_buttons import ResetButtons
 from tcmviz.gui.plotting.symbols import Symbol
 from tcmviz.gui.plotting.text import TextMark
-from tcmviz.gui.plotting.undo_buttons import UndoButtons
 from tcmviz.gui.plotting.zoom import Zoom
 from tcmviz.support.arrays import Bools, Floats
 
@@ -26,29 +25,13 @@ _ALONG_A_BEND = np.linspace(0, 1, 60)
 
 
 def _columns(*values: ArrayLike) -> list[Floats]:
+    """Arrays of one length: a single number is repeated."""
     arrays = [np.array(each, dtype=float, ndmin=1, copy=None) for each in values]
     lengths = {len(each) for each in arrays}
-    length = min(lengths) and max(lengths)
-    return (
-        arrays
-        if len(lengths) == 1
-        else [each if len(each) == length else each.repeat(length) for each in arrays]
-    )
-
-
-def packed(colour: str) -> int:
-    """A colour as one pixel of a picture."""
-    return 0xFF000000 | int(colour[1:], 16)
-
-
-@lru_cache(maxsize=16)
-def _ramp(first: str, last: str) -> NDArray[np.uint32]:
-    return np.array([packed(theme.mix(first, last, step / 63)) for step in range(64)], dtype=np.uint32)
-
-
-def shades(first: str, last: str, shares: Floats) -> NDArray[np.uint32]:
-    """Pixels that run from the first colour at 0 to the last at 1."""
-    return np.asarray(_ramp(first, last)[np.rint(np.clip(shares, 0, 1) * 63).astype(int)])
+    if len(lengths) == 1:
+        return arrays
+    length = 0 if 0 in lengths else max(lengths)
+    return [each if len(each) == length else each.repeat(length) for each in arrays]
 
 
 class Plot(InteractiveSurface):
@@ -62,7 +45,7 @@ class Plot(InteractiveSurface):
 
     def __init__(self, zoom: Zoom) -> None:
         super().__init__(zoom)
-        self.buttons = UndoButtons(self)
+        self.buttons = ResetButtons(self)
         self._view, self._usual_y = zoom.view, self.y_axis
 
     def begin(self, x: Axis = NO_AXIS, y: Axis = NO_AXIS) -> None:

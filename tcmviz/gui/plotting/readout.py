@@ -61,9 +61,10 @@ def _wrapped(text: str, width: float) -> list[str]:
     metrics, lines = QFontMetricsF(theme.current().font(theme.SMALL)), [""]
     for word in text.split():
         longer = f"{lines[-1]} {word}".lstrip()
-        lines[-1:] = (
-            [lines[-1], word] if lines[-1] and metrics.horizontalAdvance(longer) > width else [longer]
-        )
+        if lines[-1] and metrics.horizontalAdvance(longer) > width:
+            lines.append(word)
+        else:
+            lines[-1] = longer
     return [metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines]
 
 
@@ -125,13 +126,13 @@ def _of_boxes(marks: list[Boxes], frame: Frame, pointer: QPointF) -> Readout | N
     """Bars can be too short to point at, so the pointer need only be in line with one."""
     (x, y), ink = frame.value_at(pointer), theme.current().ink
     for mark in marks:
-        level = bool((mark.left == 0).all() and (len(mark.left) > 1 or not callable(frame.y.ticks)))
-        inline = (mark.bottom <= y) & (y <= mark.top) if level else (mark.left <= x) & (x <= mark.right)
+        horizontal = bool((mark.left == 0).all() and (len(mark.left) > 1 or not callable(frame.y.ticks)))
+        inline = (mark.bottom <= y) & (y <= mark.top) if horizontal else (mark.left <= x) & (x <= mark.right)
         for box in np.flatnonzero(inline)[:1]:
             left, right, bottom, top = (
                 float(each[box]) for each in (mark.left, mark.right, mark.bottom, mark.top)
             )
-            if level:
+            if horizontal:
                 heading, value = _heading(frame.y, _between(frame.y, bottom, top)), written(frame.x, right)
             else:
                 heading = _heading(frame.x, _between(frame.x, left, right))

@@ -70,7 +70,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         laid_out = laid_out_text(text, size, bold)
         return laid_out.width, laid_out.height
 
-    def set_axes(self, x: Axis = NO_AXIS, y: Axis = NO_AXIS) -> None:
+    def set_axes(self, x: Axis, y: Axis) -> None:
         """Cheap when nothing has changed. Afterwards `frame.area` is the room left for marks."""
         self.x_axis, self.y_axis = x, y
         look, line = theme.current(), self.text_size("0")[1]
@@ -111,7 +111,10 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
             )
             item.label.setFont(look.font(theme.SMALL))
             item.setLabel(html.escape(title), color=look.muted)
-        item.setWidth(place.width()) if side == "left" else item.setHeight(place.height())
+        if side == "left":
+            item.setWidth(place.width())
+        else:
+            item.setHeight(place.height())
         item.setGeometry(place)
         item.setRange(*axis.scaled(axis.ends).tolist())
         item.setTicks([[(float(axis.scaled(value)), text) for value, text in ticks]])

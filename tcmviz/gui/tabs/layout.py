@@ -49,7 +49,7 @@ def _overlap(one: Span, other: Span) -> bool:
 
 
 def _stretched(span: Span, among: list[Span]) -> Span:
-    """Where a span lies once all that none of them covers is closed up."""
+    """Where a span lies once the gaps `among` the spans are closed up, and they fill 0 to 1."""
     edges = sorted({edge for each in among for edge in each})
     covered = [part for part in pairwise(edges) if any(_overlap(part, each) for each in among)]
 

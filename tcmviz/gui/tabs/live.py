@@ -9,7 +9,8 @@ from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
 from tcmviz.gui.panels.trial import TrialPanel
 from tcmviz.gui.panels.why.changes import ChangesPanel
-from tcmviz.gui.panels.why.rank import DivisionPanel, RankPanel
+from tcmviz.gui.panels.why.division import DivisionPanel
+from tcmviz.gui.panels.why.rank import RankPanel
 from tcmviz.gui.panels.why.score import ScorePanel
 from tcmviz.gui.panels.why.subject import CandidatesPanel, SubjectPanel
 from tcmviz.gui.tabs.layout import Page, Place, Tab

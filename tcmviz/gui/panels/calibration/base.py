@@ -4,12 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PySide6.QtWidgets import QSizePolicy
 
 from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
-from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.panels.selecting import TrialSelector
@@ -19,7 +17,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import level, round_up, typeset
+from tcmviz.text.wording import counted, level, percent, round_up, shortened, typeset
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
 
@@ -105,13 +103,8 @@ def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats) -> 
     """Upright lines, as boxes so that an export holds both ends of each."""
     look, x = theme.current(), np.asarray(places)
     half = look.px(1) * (plot.x_axis.high - plot.x_axis.low) / plot.frame.area.width()
-    plot.boxes(
-        (x - half, x + half),
-        (low, high),
-        look.ink,
-        1 if len(x) <= _MOST_BOLD_INTERVALS else 0.3,
-        "≈95% interval",
-    )
+    opacity = 1 if len(x) <= _MOST_BOLD_INTERVALS else 0.3
+    plot.boxes((x - half, x + half), (low, high), look.ink, opacity, "≈95% interval")
 
 
 def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:
@@ -120,13 +113,13 @@ def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> f
     return max(highest, min(float(np.nanmax(tops)), 2 * highest))
 
 
-def short_combo(name: str, explanation: str, letters: int) -> Combo:
-    """As wide as this many letters, whatever its entries."""
-    combo = Combo(name, explanation)
-    combo.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-    combo.setSizeAdjustPolicy(Combo.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    combo.setMinimumContentsLength(letters)
-    return combo
+def outcomes_in_words(name: str, trials: int, errors: int, uncertain: int) -> str:
+    """What is read out for the bar of a label or a group."""
+    return (
+        f"{shortened(name, 60)}: {counted(trials, 'trial')}\n"
+        f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
+        f"{uncertain:,} uncertain ({percent(uncertain / trials)})"
+    )
 
 
 def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_errors: ArrayLike = 0) -> str:

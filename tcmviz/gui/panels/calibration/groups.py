@@ -11,7 +11,7 @@ from tcmviz.analysis.groups import Groups, groups_of, has_column, usual_grouping
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.engine.stream import Stream
 from tcmviz.gui.controls.bound import Choice, Entry
-from tcmviz.gui.panels.calibration.base import AuditPanel, highest_worth_showing
+from tcmviz.gui.panels.calibration.base import AuditPanel, highest_worth_showing, outcomes_in_words
 from tcmviz.gui.panels.overlays import symbol_of
 from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis, decimal, share
@@ -19,7 +19,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.wording import counted, level, percent, round_up, shortened
+from tcmviz.text.wording import level, percent, round_up, shortened
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -32,7 +32,7 @@ def _groups_shown(stream: Stream, wanted: str) -> Groups:
 
 
 class _GroupsPanel(AuditPanel):
-    """A level bar for each group, with its name on the axis."""
+    """A horizontal bar for each group, with its name on the axis."""
 
     has_reading = True
     measured: ClassVar[str]
@@ -61,13 +61,9 @@ class _GroupsPanel(AuditPanel):
             if not 0 <= (group := round(-y)) < len(groups.names) or not counts.trials[group]:
                 return NO_MARK
             name, trials = groups.names[group], int(counts.trials[group])
-            errors, uncertain = int(counts.errors[group]), int(counts.uncertain[group])
-            return (
-                f"{shortened(name, 60)}: {counted(trials, 'trial')}\n"
-                f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
-                f"{uncertain:,} uncertain ({percent(uncertain / trials)})\n"
-                f"mean size {counts.sizes[group] / trials:.2f}"
-            ), TrialQuery(self.lists, group=(groups.column, name))
+            words = outcomes_in_words(name, trials, int(counts.errors[group]), int(counts.uncertain[group]))
+            words += f"\nmean size {counts.sizes[group] / trials:.2f}"
+            return words, TrialQuery(self.lists, group=(groups.column, name))
 
         self.selector.offer(about)
 
@@ -159,8 +155,10 @@ class ErrorsByGroupPanel(_GroupsPanel):
         words = f"Highest rate: {percent(rate)} ({worst}). Most errors: {errors:,.0f} ({most}). "
         clearly = f"{above} of {len(seen)} {'is' if above == 1 else 'are'}" if above else "None is"
         wanted = view.display.group
-        absent = wanted and not has_column(view.trace.stream, wanted)
-        words = f"There is no column “{shortened(wanted, 24)}”. " if absent else words * bool(errors)
+        if wanted and not has_column(view.trace.stream, wanted):
+            words = f"There is no column “{shortened(wanted, 24)}”. "
+        elif not errors:
+            words = ""
         self.reading.say(f"{words}{clearly} clearly above δ.", "ink")
 
 

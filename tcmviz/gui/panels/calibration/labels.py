@@ -15,6 +15,7 @@ from tcmviz.gui.panels.calibration.base import (
     draw_intervals,
     highest_worth_showing,
     mark_promised_rate,
+    outcomes_in_words,
     rate_axis,
 )
 from tcmviz.gui.panels.overlays import symbol_of
@@ -23,7 +24,7 @@ from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.wording import counted, percent, shortened
+from tcmviz.text.wording import percent, shortened
 from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
 from tcmviz.workbench.view import View
 
@@ -87,11 +88,7 @@ def _about_label(
     if not 0 <= label < len(names) or not table.trials[label]:
         return NO_MARK
     trials, errors, uncertain = (int(each[label]) for each in (table.trials, table.errors, table.uncertain))
-    return (
-        f"{shortened(names[label], 60)}: {counted(trials, 'trial')}\n"
-        f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
-        f"{uncertain:,} uncertain ({percent(uncertain / trials)})"
-    ), TrialQuery(outcome, names[label])
+    return outcomes_in_words(names[label], trials, errors, uncertain), TrialQuery(outcome, names[label])
 
 
 class ErrorsByLabelPanel(_ByLabelPanel):
@@ -148,11 +145,8 @@ class UncertainByLabelPanel(_ByLabelPanel):
         super().draw(view)
 
     def draw_audit(self, audit: Audit) -> None:
-        view = audit.view
-        table, by_label = (
-            audit.stats.outcomes(view.significance, view.scored),
-            view.experiment.predictor.by_label,
-        )
+        view, by_label = audit.view, audit.view.experiment.predictor.by_label
+        table = audit.stats.outcomes(view.significance, view.scored)
         self.draw_bars(audit, table, self.look.uncertain)
         tables = {by_label: table, not by_label: self.twin_table(audit)}
         shares = (

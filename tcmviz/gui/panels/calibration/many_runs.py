@@ -1,7 +1,7 @@
 """The error curves of many seeds, as a fan."""
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QProgressBar
+from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy
 
 from tcmviz.analysis.band import binomial_band
 from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
@@ -10,13 +10,8 @@ from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.panels.calibration.base import (
-    draw_error_band,
-    label_along,
-    mark_promised_rate,
-    rate_axis,
-    short_combo,
-)
+from tcmviz.gui.controls.bound import Combo
+from tcmviz.gui.panels.calibration.base import draw_error_band, label_along, mark_promised_rate, rate_axis
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
@@ -66,7 +61,10 @@ class ManyRunsPanel(Panel):
         self.body.addLayout(row, 1)
 
     def _controls(self) -> QHBoxLayout:
-        self.count = short_combo("Number of seeds", "How many times to repeat the experiment", 7)
+        self.count = Combo("Number of seeds", "How many times to repeat the experiment")
+        self.count.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.count.setSizeAdjustPolicy(Combo.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.count.setMinimumContentsLength(7)
         self.count.activated.connect(self._set_count)
         self.button = push_button("Run", "Start the runs, or cancel them and keep those done", self._toggle)
         self.bar = QProgressBar(textVisible=False)
@@ -89,7 +87,10 @@ class ManyRunsPanel(Panel):
         self.bridge.redraw()
 
     def _toggle(self) -> None:
-        self.runs.cancel() if self.runs.running else self.runs.start()
+        if self.runs.running:
+            self.runs.cancel()
+        else:
+            self.runs.start()
         self.bridge.redraw()
 
     def draw(self, view: View) -> None:
@@ -149,7 +150,7 @@ class ManyRunsPanel(Panel):
         ahead = trials_on(plot.x_axis, view.experiment.length, 100, first=1)
         limits = np.array(view.run_counts.band.limits(fan.significance, ahead)) / ahead
         band = draw_error_band(plot, view, ahead, limits)
-        for edge in limits[int(view.experiment.predictor.deterministic) :]:
+        for edge in limits[1:] if view.experiment.predictor.deterministic else limits:
             plot.curve(ahead, edge, look.error, Stroke.THEORY, series="theory")
         if view.scored:
             trials = trials_on(plot.x_axis, view.scored, first=1)
@@ -192,11 +193,8 @@ def _reading(view: View, fan: Fan, column: int) -> str:
     def inside(low: Ints, high: Ints) -> int:
         return int((((errors >= low) | view.experiment.predictor.deterministic) & (errors <= high)).sum())
 
-    nearest = (
-        ""
-        if fan.significance == view.significance
-        else f" and δ = {level(fan.significance)} (the nearest kept)"
-    )
+    is_exact = fan.significance == view.significance
+    nearest = "" if is_exact else f" and δ = {level(fan.significance)} (the nearest kept)"
     spread = f", standard deviation {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
     held = inside(*view.run_counts.band.limits(fan.significance, trial))
     words = (

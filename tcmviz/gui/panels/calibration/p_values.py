@@ -86,13 +86,9 @@ class IndependencePanel(_FeedbackPanel):
         low, high = np.array(binomial_band(significance, chances)) / np.maximum(chances, 1)
         evidence = float(rate_evidence(repeats[0], chances[0], significance))
         self.read_out_bet(evidence)
+        ticks = tuple((gap, str(gap)) for gap in GAPS.tolist())
         plot.begin(
-            Axis(
-                0.4,
-                GAPS[-1] + 2.2,
-                "labels learned since an error",
-                tuple((gap, str(gap)) for gap in GAPS.tolist()),
-            ),
+            Axis(0.4, GAPS[-1] + 2.2, "labels learned since an error", ticks),
             rate_axis(1.1 * max(np.nanmax(rates), high.max(), significance)),
         )
         plot.boxes((GAPS - 0.3, GAPS + 0.3), (low, high), colour, 0.15, "95% range", "theory")

@@ -45,9 +45,9 @@ class RegionSharesPanel(_SharesPanel):
         several, not_empty = shares.uncertain[positions], 1 - shares.empty[positions]
         mark_significance(plot, view)
         for name, low, high, colour in (
-            ("several labels", 0 * levels, several, look.uncertain),
+            ("several labels", np.zeros(len(levels)), several, look.uncertain),
             ("one label", several, not_empty, look.label(0)),
-            ("empty", not_empty, 1 + 0 * levels, look.empty),
+            ("empty", not_empty, np.ones(len(levels)), look.empty),
         ):
             plot.band(levels, low, high, colour, 0.15 if name == "one label" else 0.4, name)
             widest = np.argsort(-(high - low) * np.sin(np.pi * levels / levels[-1]))[:15:5]

@@ -22,13 +22,8 @@ from tcmviz.workbench.audit import Audit
 
 
 def _size_axis(trials: Ints) -> Axis:
-    return Axis(
-        -0.6,
-        ROOM_FOR_A_LABEL * len(trials) - 0.4,
-        "labels in the region",
-        whole,
-        highest_tick=len(trials) - 1,
-    )
+    right = ROOM_FOR_A_LABEL * len(trials) - 0.4
+    return Axis(-0.6, right, "labels in the region", whole, highest_tick=len(trials) - 1)
 
 
 def _about_size(errors: Ints, trials: Ints, size: int, outcome: OutcomeFilter) -> MarkMeaning:

@@ -104,10 +104,11 @@ def _about_cell(
     if not (0 <= row < len(names) and 0 <= column < len(headings) and table.trials[row]):
         return NO_MARK
     count = int(table.counts[row, column])
-    return (
+    words = (
         f"True label: {shortened(names[row], 60)}\nRegion: {headings[column]}\n"
         f"{counted(count, 'trial')} ({percent(count / table.trials[row])} of this label)"
-    ), _trials_of_cell(table, names, row, column) if count else None
+    )
+    return words, _trials_of_cell(table, names, row, column) if count else None
 
 
 def _trials_of_cell(table: OutcomeTable, names: tuple[str, ...], row: int, column: int) -> TrialQuery:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.listing import OUTCOMES, TrialQuery, outcomes_of
 from tcmviz.gui import theme
@@ -63,11 +62,7 @@ class TrialsPanel(Panel):
         self.table.activated.connect(lambda index: self._ask_why(index.row()))
         self.header.addWidget(self.save)
         filters = Control(self.bridge)  # So that a picture leaves the hint out too.
-        row = QHBoxLayout(filters)
-        row.setContentsMargins(0, 0, 0, 0)
-        for widget in (self.outcome, self.label, self.clear):
-            row.addWidget(widget)
-        row.addWidget(self.hint, 1)
+        filters.hold(self.outcome, self.label, self.clear, self.hint)
         self.body.addWidget(filters)
         self.body.addWidget(self.table, 1)
 
@@ -109,10 +104,8 @@ class TrialsPanel(Panel):
             if isinstance(value, float):
                 return TextCell(percent_short_of_ends(value))
             if column.follows_delta:
-                return TextCell(
-                    "∅" if value == "{}" else str(value),
-                    _TONES[OUTCOMES[outcomes_of(trace, delta, trial)[0]]],
-                )
+                outcome = OUTCOMES[outcomes_of(trace, delta, trial)[0]]
+                return TextCell("∅" if value == "{}" else str(value), _TONES[outcome])
             return TextCell(str(value))
 
         arrow = "▼ " if query.descending else "▲ "
@@ -122,6 +115,7 @@ class TrialsPanel(Panel):
             self.table.scrollToTop()
         elif earlier[1] != view.trial and len(lines := np.flatnonzero(trials == view.trial - 1)):
             self.table.scroll_to(int(lines[0]))
-        some = f"{len(trials):,} of " * bool(words := query.in_words())
-        title = f"{some}{counted(upto, 'trial')} at δ = {level(delta)}" + f": {words}" * bool(words)
+        title = f"{counted(upto, 'trial')} at δ = {level(delta)}"
+        if words := query.in_words():
+            title = f"{len(trials):,} of {title}: {words}"
         self.retitle(title if upto else BEFORE_FIRST_TRIAL)

@@ -27,10 +27,8 @@ _EXPLANATION = (
 class VerdictBanner(Banner):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
-        self.finding, self.detail = (
-            Text(size=theme.TITLE, bold=True),
-            Text(size=theme.SMALL, tone="muted", lines=2),
-        )
+        self.finding = Text(size=theme.TITLE, bold=True)
+        self.detail = Text(size=theme.SMALL, tone="muted", lines=2)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 2, 0, 0)
         column.setSpacing(0)

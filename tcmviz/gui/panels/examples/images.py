@@ -1,12 +1,15 @@
 """An object that is a picture, beside the pictures nearest to it."""
 
+import math
+
 import numpy as np
 
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.plot import Plot, shades
+from tcmviz.gui.plotting.pixels import shades
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.captions import distance_name
 
@@ -43,13 +46,12 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     if not len(neighbours):
         return
     room = (width - left + gap - 3, top + gap - 3)
-    side, columns = max(
-        (
-            min(room[0] / columns - gap, room[1] / -(-len(neighbours) // columns) - line - gap - 3, large),
-            columns,
-        )
-        for columns in range(1, len(neighbours) + 1)
-    )
+
+    def side_with(columns: int) -> float:
+        rows = math.ceil(len(neighbours) / columns)
+        return float(min(room[0] / columns - gap, room[1] / rows - line - gap - 3, large))
+
+    side, columns = max((side_with(columns), columns) for columns in range(1, len(neighbours) + 1))
     pitch = min(room[0] / columns, side + max(gap, look.px(70) - side))
     distances = np.linalg.norm(stream.examples.objects[neighbours] - stream.examples.objects[index], axis=1)
     for place, (example, distance) in enumerate(zip(neighbours.tolist(), distances, strict=True)):
@@ -59,25 +61,16 @@ def draw_images(plot: Plot, scene: Scene) -> None:
         with_distance = f"{caption}: {distance:.3g}"
         if not view.playing_fast and plot.text_size(with_distance)[0] < pitch - 4:
             caption = with_distance
-        picture(
-            example,
-            left + column * pitch,
-            top - row * (side + line + gap + 3),
-            side,
-            caption,
-            look.label(label),
-        )
+        corner = left + column * pitch, top - row * (side + line + gap + 3)
+        picture(example, *corner, side, caption, look.label(label))
 
 
 def _heading(scene: Scene, shown: int) -> str:
-    if not shown:
-        return (
-            "no neighbours yet"
-            if scene.view.experiment.predictor.k_symbol
-            else "its score uses no neighbours"
-        )
     experiment = scene.view.experiment
-    key = f" (label: {distance_name(experiment)})" * (not scene.view.playing_fast)  # Else a blur of digits.
+    if not shown:
+        return "no neighbours yet" if experiment.predictor.k_symbol else "its score uses no neighbours"
+    # Quick playback leaves the distances out, as they would be a blur of digits.
+    key = "" if scene.view.playing_fast else f" (label: {distance_name(experiment)})"
     if name := experiment.predictor.neighbours_name:
         return name + key
     return f"its {shown} nearest of {len(scene.neighbours):,} voters{key}"

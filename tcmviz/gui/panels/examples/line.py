@@ -6,18 +6,16 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.data.distributions import Distribution
-from tcmviz.engine.regions import in_region
 from tcmviz.formats.display import Range
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label
+from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, region_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
-from tcmviz.workbench.shading import Shading
 
 STRIP = (1.07, 1.19)
 _MOST_NAMED_ROWS = 5
@@ -58,18 +56,14 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     size = 6 if len(scene.known) < 150 else 3.4
     plot.backdrop((scene.known_key, scene.shifted), draw_known)
     if shading := scene.shading_over(Grid((low,), (high,))):
-        _draw_regions(plot, shading, view.significance)
+        pixels = region_pixels(shading, view.significance, look.labels, look.uncertain, look.empty)
+        plot.picture(pixels[None], shading.grid.span(0), STRIP)
     else:
         plot.boxes((low, high), STRIP, look.surface)
         if view.phase < Phase.REGION:
             on_the_right = not view.trial or x[view.trial - 1] < (low + high) / 2  # Clear of the new object.
-            plot.text(
-                "regions not shown yet",
-                high if on_the_right else low,
-                STRIP[1],
-                look.muted,
-                (on_the_right, 0),
-            )
+            edge, anchor = (high, (1, 0)) if on_the_right else (low, (0, 0))
+            plot.text("regions not shown yet", edge, STRIP[1], look.muted, anchor)
     if len(scene.neighbours):
         near = x[scene.neighbours]
         plot.boxes((near.min(), near.max()), (plot.y_axis.low, STRIP[0]), look.muted, 0.2)
@@ -80,19 +74,6 @@ def draw_line(plot: Plot, scene: Scene) -> None:
         plot.label(scene.newcomer, at, [0.45, 0.7], look.ink)
         if scene.shows_truth:
             plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
-
-
-def _draw_regions(plot: Plot, shading: Shading, significance: float) -> None:
-    look = theme.current()
-    palette = np.array(
-        [packed(colour) for colour in (*look.labels, look.uncertain, look.empty)], dtype=np.uint32
-    )
-    single = np.where(in_region(shading.largest_p, significance), shading.likeliest % len(look.labels), -1)
-    plot.picture(
-        palette[np.where(in_region(shading.second_p, significance), -2, single)][None],
-        shading.grid.span(0),
-        STRIP,
-    )
 
 
 def part_of_the_line(plot: Plot) -> Range:
@@ -124,29 +105,14 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
     look, names = theme.current(), distribution.label_names
     if outdated:
         plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
-    for label, (name, (x, chance, spots)) in enumerate(
-        zip(names, _posterior_curves(distribution, part_of_the_line(plot)), strict=True)
-    ):
-        title = f"P({name} | x)"
-        plot.curve(
-            x,
-            chance,
-            look.faded(look.label(label), 0.3 if outdated else 1),
-            Stroke.PLAIN,
-            title,
-            f"{title}/theory",
-        )
+    for label, (x, chance, spots) in enumerate(_posterior_curves(distribution, part_of_the_line(plot))):
+        title, colour = f"P({names[label]} | x)", look.label(label)
+        series = f"{title}/theory"
+        plot.curve(x, chance, look.faded(colour, 0.3 if outdated else 1), Stroke.PLAIN, title, series)
         if outdated or len(x) < 2:
             continue
         if len(names) <= _MOST_NAMED_ROWS:
-            plot.label(
-                title, x[spots], np.minimum(chance[spots], 0.86), look.label(label), series=f"{title}/theory"
-            )
+            plot.label(title, x[spots], np.minimum(chance[spots], 0.86), colour, series=series)
         else:
-            plot.text(
-                name,
-                np.average(x, weights=chance * np.gradient(x)),
-                chance.max() * 0.6,
-                look.readable(look.label(label)),
-                series=f"{title}/theory",
-            )
+            middle = np.average(x, weights=chance * np.gradient(x))
+            plot.text(names[label], middle, chance.max() * 0.6, look.readable(colour), series=series)

@@ -56,10 +56,8 @@ class ExamplesPanel(Panel):
         self._hint = Text(HINT, size=theme.SMALL, tone="muted", lines=2)
         self.body.addWidget(self._hint)
         self._hint.hide()
-        self._selector, self._placement_along = (
-            TrialSelector(self.plot, self.bench),
-            lru_cache(1)(placement_along),
-        )
+        self._selector = TrialSelector(self.plot, self.bench)
+        self._placement_along = lru_cache(1)(placement_along)
         self.scatter_menu = ScatterMenu(self.bridge, self)
         self._show = flat_button("Show ▾", "The scatter's colours and axes", self.scatter_menu, "quiet")
         self.header.addWidget(self._show)
@@ -88,19 +86,13 @@ class ExamplesPanel(Panel):
             return
         neighbours, probe = self.marked(view)
         imagined = None if probe is None else np.array(probe)
-        scene = Scene(
-            view,
-            neighbours,
-            partial(self._shading_over, view),
-            imagined,
-            self._selector,
-            self.selects_within(view),
-        )
-        self.legend.list_out(
-            *region_legends(stream.label_names, is_scatter(view) and not self._editor.source)
-            if can_probe(view) and view.phase >= Phase.REGION and self.plot.zoom.view.hidden != ("regions",)
-            else [[]]
-        )
+        shading_over = partial(self._shading_over, view)
+        scene = Scene(view, neighbours, shading_over, imagined, self._selector, self.selects_within(view))
+        if can_probe(view) and view.phase >= Phase.REGION and self.plot.zoom.view.hidden != ("regions",):
+            shapes = is_scatter(view) and not self._editor.source
+            self.legend.list_out(*region_legends(stream.label_names, shapes))
+        else:
+            self.legend.list_out([])
         self.plot.takes_drags = can_probe(view)
         self.plot.point_with(Qt.CursorShape.CrossCursor if can_probe(view) else Qt.CursorShape.ArrowCursor)
         points = self._editor.source if view.experiment.source.facts.by_hand else None
@@ -127,16 +119,16 @@ class ExamplesPanel(Panel):
             draw_line(self.plot, scene)
 
     def _shading_over(self, view: View, grid: Grid) -> Shading | None:
-        """Also titles the panel, which must own up when the shading trails the playhead."""
+        """Also titles the panel, which must say so when the shading trails the playhead."""
         shading = current_shading(self.bench, view, grid) if view.phase >= Phase.REGION else None
         late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
         when = f"at trial {shading.trial:,}" if shading and late else "now"
-        titles = (
-            f"Examples, and the region anywhere {when}",
-            f"Examples and regions {when}",
-            f"Regions {when}",
-        )
-        self.retitle(titles[(self.width() < self.look.px(680)) + (self.width() < self.look.px(480))])
+        if self.width() < self.look.px(480):
+            self.retitle(f"Regions {when}")
+        elif self.width() < self.look.px(680):
+            self.retitle(f"Examples and regions {when}")
+        else:
+            self.retitle(f"Examples, and the region anywhere {when}")
         return shading
 
     def _press(self, x: float, y: float) -> None:

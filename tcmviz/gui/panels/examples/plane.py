@@ -16,7 +16,8 @@ from tcmviz.gui.panels.examples.scene import (
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis, decimal
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
@@ -49,19 +50,12 @@ def begin_plane(
         margin = (pixels * np.max((high - low) / pixels) - (high - low)) / 2
         low, high = low - margin, high + margin
     reaches = np.transpose(limits or (low, high)).tolist()
-    ticks = [tuple(enumerate(short_names(each, 12))) if each else None for each in categories]
-    plot.begin(
-        *(
-            Axis(
-                float(low[i]),
-                float(high[i]),
-                shortened(names[i], 24),
-                ticks[i] or decimal,
-                limits=tuple(reaches[i]),
-            )
-            for i in (0, 1)
-        )
-    )
+
+    def axis(i: int) -> Axis:
+        ticks = tuple(enumerate(short_names(named, 12))) if (named := categories[i]) else decimal
+        return Axis(float(low[i]), float(high[i]), shortened(names[i], 24), ticks, limits=tuple(reaches[i]))
+
+    plot.begin(axis(0), axis(1))
     return Grid((plot.x_axis.low, plot.y_axis.low), (plot.x_axis.high, plot.y_axis.high))
 
 
@@ -164,9 +158,8 @@ def _draw_newcomer(plot: Plot, scene: Scene, placement: Placement) -> None:
     at = placement.positions[view.trial - 1] if scene.probe is None else scene.probe
     marked = scene.neighbours[:_MOST_SPOKES]
     near, few = placement.positions[marked], len(marked) <= _MOST_RINGS
-    spokes = np.stack([np.broadcast_to(at, near.shape), near, np.full(near.shape, np.nan)], axis=1).reshape(
-        -1, 2
-    )
+    starts, gaps = np.broadcast_to(at, near.shape), np.full(near.shape, np.nan)
+    spokes = np.stack([starts, near, gaps], axis=1).reshape(-1, 2)
     plot.curve(spokes[:, 0], spokes[:, 1], look.ink if few else look.faint, Stroke.THIN)
     # Many rings would merge into a blot, and hide the labels that vote.
     if few:

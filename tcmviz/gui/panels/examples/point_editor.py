@@ -7,18 +7,13 @@ from PySide6.QtGui import QKeyEvent
 from tcmviz.data.sources import MAX_POINT_LABELS, MAX_POINTS, PlacedPoints
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.examples.points import LINE_HEIGHTS, spots_of
+from tcmviz.gui.plotting.gestures import ARROWS
 from tcmviz.gui.plotting.plot import Plot
 
 HINT = "◇ is new. Drag a point to move it, or out to delete it. Click to relabel a point, or to add one."
 
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
-}
 _LABEL_KEYS = (Qt.Key.Key_A, Qt.Key.Key_B, Qt.Key.Key_C)[:MAX_POINT_LABELS]
-_KEYS = (*_ARROWS, *_LABEL_KEYS, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Insert)
+_KEYS = (*ARROWS, *_LABEL_KEYS, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Insert)
 
 
 class PointEditor(QObject):
@@ -113,8 +108,8 @@ class PointEditor(QObject):
             self._replace(source)
         elif key == Qt.Key.Key_Insert:
             self._add(source, tuple(place))
-        elif key in _ARROWS:
-            moved = np.clip(np.add(place, _ARROWS[key][: len(place)]), 0, source.farthest)
+        elif key in ARROWS:
+            moved = np.clip(np.add(place, ARROWS[key][: len(place)]), 0, source.farthest)
             self._replace(source, (*moved.tolist(), label))
         self._bridge.redraw()
 

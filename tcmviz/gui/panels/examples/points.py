@@ -4,13 +4,12 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid
 from tcmviz.data.sources import MAX_POINT_LABELS, PlacedPoints
-from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.plane import begin_plane
-from tcmviz.gui.panels.examples.scene import Scene
+from tcmviz.gui.panels.examples.scene import Scene, region_pixels
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.symbols import Symbol
 from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import root_text
@@ -81,16 +80,12 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
         plot.begin(Axis(*across, "x", tuple((x, str(x)) for x in range(count))), Axis(*up, ticks=None))
     shading = scene.shading_over(Grid(across[:1] * len(names), across[1:] * len(names)))
     if shading and plot.shows("regions"):
-        colours = [look.faded(each, 0.16) for each in look.labels[:MAX_POINT_LABELS]]
-        colours += [look.faded(each, 0.4) for each in (look.uncertain, look.empty)]
-        delta, middles = (
-            scene.view.significance,
-            (2 * np.arange(count) + 1) * len(shading.likeliest) // (2 * count),
-        )
-        single = np.where(in_region(shading.largest_p, delta), shading.likeliest, -1)
-        tiles = np.where(in_region(shading.second_p, delta), -2, single)[np.ix_(*[middles] * len(names))]
-        palette = np.array([packed(colour) for colour in colours], dtype=np.uint32)
-        plot.picture(palette[np.atleast_2d(tiles)[::-1]], across, up)
+        labels = [look.faded(each, 0.16) for each in look.labels[:MAX_POINT_LABELS]]
+        uncertain, empty = look.faded(look.uncertain, 0.4), look.faded(look.empty, 0.4)
+        pixels = region_pixels(shading, scene.view.significance, labels, uncertain, empty)
+        middles = (2 * np.arange(count) + 1) * len(pixels) // (2 * count)
+        tiles = pixels[np.ix_(middles, middles)] if len(names) == 2 else pixels[None, middles]
+        plot.picture(tiles[::-1], across, up)
     for border in np.arange(count + 1) - 0.5:
         plot.curve(border, up, look.rule, Stroke.THIN)
         if len(names) == 2:

@@ -25,7 +25,7 @@ class ScatterMenu(QMenu):
         if not (view := self._bridge.view):
             return
         display, names = self._bench.display, list(axis_columns(view.trace.stream))
-        chosen = display.scatter_axes if {*(display.scatter_axes or [""])} <= {*names} else None
+        chosen = display.scatter_axes if all(name in names for name in display.scatter_axes or ()) else None
         for menu in (self, *self.axes):
             menu.clear()
         self._add(self, "Colour by label", not display.by_outcome, by_outcome=False)
@@ -48,6 +48,6 @@ class ScatterMenu(QMenu):
 
     def _change(self, changes: dict[str, Any]) -> None:
         display = replace(self._bench.display, **changes)
-        for key in ("examples", "why-object") if "scatter_axes" in changes else ():
-            display = display.with_plot(key, x=None, y=None)
+        if "scatter_axes" in changes:
+            display = display.with_plot("examples", x=None, y=None).with_plot("why-object", x=None, y=None)
         self._bench.display = display

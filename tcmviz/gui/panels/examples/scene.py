@@ -1,14 +1,17 @@
 """What any picture of the examples needs to know about the trial at the playhead."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tcmviz.analysis.listing import TrialQuery, outcomes_of
 from tcmviz.analysis.placement import Grid
+from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning, TrialSelector
+from tcmviz.gui.plotting.pixels import packed
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.gui.text import LegendEntry
@@ -98,6 +101,7 @@ def outcome_marks() -> list[tuple[str, str, Symbol]]:
 
 
 def dots_by_outcome(plot: Plot, x: Floats, y: Floats, view: View, examples: Ints, size: float) -> None:
+    # From a place in OUTCOMES to one in `outcome_marks`: errors with one label and with several look alike.
     kinds = np.array([0, 1, 2, 2, 3])[outcomes_of(view.trace, view.significance, examples)]
     for kind, (_, colour, symbol) in enumerate(outcome_marks()):
         plot.points(
@@ -130,20 +134,24 @@ def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple
     scene.selector.offer(describe)
 
 
+def region_pixels(
+    shading: Shading, significance: float, labels: Sequence[str], uncertain: str, empty: str
+) -> NDArray[np.uint32]:
+    """Each cell in the colour of its region: that of its one label, or else uncertain or empty."""
+    single = np.array([packed(colour) for colour in labels], np.uint32)[shading.likeliest % len(labels)]
+    pixels = np.where(in_region(shading.largest_p, significance), single, np.uint32(packed(empty)))
+    return np.where(in_region(shading.second_p, significance), np.uint32(packed(uncertain)), pixels)
+
+
 def region_legends(label_names: tuple[str, ...], shapes: bool) -> list[list[LegendEntry]]:
-    """From the fullest to the briefest. None names only some of the labels."""
+    """From the fullest to the briefest. Each names all of the labels, or none."""
     look = theme.current()
     special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
     briefer = [[*special, ("□", look.muted, "else one label")], special]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
         return briefer
-    return [
-        [
-            *special,
-            *(
-                (GLYPHS[label_symbol(y)] if shapes else "■", look.label(y), f"{{{name}}}")
-                for y, name in enumerate(label_names)
-            ),
-        ],
-        *briefer,
+    labels = [
+        (GLYPHS[label_symbol(y)] if shapes else "■", look.label(y), f"{{{name}}}")
+        for y, name in enumerate(label_names)
     ]
+    return [special + labels, *briefer]

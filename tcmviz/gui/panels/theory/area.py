@@ -60,14 +60,8 @@ class AreaPanel(Panel):
         if (learned := predictability_sample(self.bench, view)) is not None:
             values, first = np.unique(np.sort(learned), return_index=True)
             steps = np.append(first, len(learned)) / len(learned)
-            plot.curve(
-                np.r_[0, np.repeat(values, 2), 1],
-                np.repeat(steps, 2),
-                look.muted,
-                Stroke.THIN,
-                "empirical F",
-                "estimate",
-            )
+            corners = np.r_[0, np.repeat(values, 2), 1], np.repeat(steps, 2)
+            plot.curve(*corners, look.muted, Stroke.THIN, "empirical F", "estimate")
         plot.curve(beta, below, look.ink, Stroke.BOLD_THEORY, f"F{suffix}", "F/theory")
         plot.horizontal(best.share, colour, Stroke.OBSERVED)
         symbol = "C" if best.leaves_empty else "S"

@@ -9,22 +9,17 @@ from PySide6.QtGui import QKeyEvent
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.plotting.gestures import ARROWS
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.workbench.drawing import Drawing, handles, label_count, moved, with_another_label
 
 _REACH_PIXELS = 22
 _NUDGE = 0.02
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
-}
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 48))
 
 
-class Editor(QObject):
+class DrawingEditor(QObject):
     """Handles come from the wanted experiment, so they keep up with the mouse while the run follows."""
 
     def __init__(self, plot: Plot, bridge: Bridge) -> None:
@@ -68,11 +63,13 @@ class Editor(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             self._bridge.redraw()
-        if not isinstance(event, QKeyEvent) or event.key() not in (*_ARROWS, Qt.Key.Key_Space):
+        if not isinstance(event, QKeyEvent) or event.key() not in (*ARROWS, Qt.Key.Key_Space):
             return False
-        if event.type() == QEvent.Type.KeyPress and self.drawing:
+        if not self.drawing or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
+        if event.type() == QEvent.Type.KeyPress:
             every = handles(self.drawing)
-            handle, (across, up) = every[self._chosen % len(every)], _ARROWS.get(Qt.Key(event.key()), (0, 0))
+            handle, (across, up) = every[self._chosen % len(every)], ARROWS.get(Qt.Key(event.key()), (0, 0))
             if up or (across and isinstance(self.drawing, DrawnPlane)):
                 self.edit(
                     lambda drawing: moved(drawing, handle, handle.x + across * _NUDGE, handle.y + up * _NUDGE)

@@ -14,10 +14,11 @@ from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.examples.line import draw_posterior, part_of_the_line
 from tcmviz.gui.panels.examples.plane import begin_plane
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.theory.editor import Editor
+from tcmviz.gui.panels.theory.editor import DrawingEditor
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.plot import Plot, shades
+from tcmviz.gui.plotting.pixels import shades
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import level, percent
@@ -67,7 +68,7 @@ class PredictabilityPanel(Panel):
     def build(self) -> None:
         self.plot, self.learned = self.new_plot(), self.new_plot()
         self.reading = Text(size=theme.SMALL)
-        self.editor = Editor(self.plot, self.bridge)
+        self.editor = DrawingEditor(self.plot, self.bridge)
         self.start = flat_button(
             "Draw your own", "Edit the distribution with the mouse", self._start_drawing, "link"
         )
@@ -111,9 +112,10 @@ class PredictabilityPanel(Panel):
         broken = view.experiment.broken_assumption
         words = f"This theory no longer applies: {broken}." if broken else _in_words(best, view.significance)
         self.reading.say(words, "error" if broken else "ink")
-        (self._draw_line if len(distribution.feature_names) == 1 else self._draw_plane)(
-            view, distribution, best
-        )
+        if len(distribution.feature_names) == 1:
+            self._draw_line(view, distribution, best)
+        else:
+            self._draw_plane(view, distribution, best)
         if view.experiment.source.facts == self.bench.wanted.source.facts:
             self.editor.draw()
 
@@ -131,14 +133,8 @@ class PredictabilityPanel(Panel):
         draw_posterior(plot, distribution)
         spots = (_ALONG * len(x)).astype(int)
         if learned := predictability_over(self.bench, view, line):
-            plot.curve(
-                learned[0].centres()[:, 0],
-                learned[1],
-                look.muted,
-                Stroke.THIN,
-                "empirical predictability",
-                "estimate",
-            )
+            places, estimate = learned[0].centres()[:, 0], learned[1]
+            plot.curve(places, estimate, look.muted, Stroke.THIN, "empirical predictability", "estimate")
             plot.text("── the TCM's estimate of f", high, 1.17, look.muted, (1, 0), series="estimate")
         plot.curve(x[::3], f[::3], look.ink, Stroke.BOLD_THEORY, "predictability f", "f/theory")
         plot.label("predictability f", x[spots], f[spots], look.ink, bold=True, series="f/theory")

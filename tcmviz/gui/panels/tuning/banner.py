@@ -140,7 +140,10 @@ class TuningBanner(Banner):
             self.tuning.pause()
 
     def _start_or_cancel(self) -> None:
-        self.tuning.cancel() if self.tuning.state is State.RUNNING else self.tuning.start()
+        if self.tuning.state is State.RUNNING:
+            self.tuning.cancel()
+        else:
+            self.tuning.start()
         self.bridge.redraw()
 
     def _apply(self) -> None:

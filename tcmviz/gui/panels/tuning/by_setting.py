@@ -7,11 +7,13 @@ from tcmviz.gui.panels.tuning.study_panel import (
     CLICK_HINT,
     StudyPanel,
     Target,
+    axis_of_names,
     basis_of,
     capitalised,
     figures_of,
+    tick_format,
 )
-from tcmviz.gui.plotting.axes import Axis, Tick, share
+from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import Floats
@@ -44,8 +46,7 @@ def setting_axis(plan: Plan, detail: str = "") -> Axis:
     else:
         title = "K" if plan.schedules else f"the {plan.experiment.predictor.kind}'s {plan.subject}"
         texts = [typeset(setting.value) for setting in plan.settings]
-    ticks: tuple[Tick, ...] = tuple(enumerate(texts))
-    return Axis(-0.5, len(texts) - 0.5, " · ".join(filter(None, [title, detail])), ticks)
+    return axis_of_names(f"{title} · {detail}" if detail else title, texts)
 
 
 class _BySetting(StudyPanel):
@@ -59,7 +60,7 @@ class _BySetting(StudyPanel):
         reach = np.fmin(np.fmax(estimate.high, estimate.mean), widest).max()
         top = min(round_up(1.08 * max(reach, at_least)), criterion.ceiling)
         bottom = min(low * top, 1.08 * np.fmax(np.fmin(estimate.low, estimate.mean), -widest).min())
-        y_axis = Axis(bottom, top, title, share if criterion.is_share else number)
+        y_axis = Axis(bottom, top, title, tick_format(criterion))
         self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
 
     def draw_estimate(self, reading: SweepResult, colour: str, name: str) -> None:
@@ -159,26 +160,16 @@ class ErrorRatePanel(_BySetting):
         self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
         names, worst = zip(*reading.worst_labels, strict=True)
         self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.15 * max(worst)))
+        places = np.arange(len(worst))
         plot.points(
-            np.arange(len(worst)),
-            worst,
-            red,
-            9,
-            "hollow-down",
-            name="worst label's error rate",
-            series="worst label",
+            places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
         which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
-        plot.label(f"▽ worst label{which}", np.arange(len(worst)), worst, red, series="worst label")
+        plot.label(f"▽ worst label{which}", places, worst, red, series="worst label")
         plot.straight(reading.significance, 0, red, name="δ", series="theory")
         self.draw_estimate(reading, red, ERROR.title)
-        plot.label(
-            f"δ = {level(reading.significance)}",
-            plot.x_axis.ends[::-1],
-            reading.significance,
-            red,
-            series="theory",
-        )
+        text = f"δ = {level(reading.significance)}"
+        plot.label(text, plot.x_axis.ends[::-1], reading.significance, red, series="theory")
 
     def words(self, reading: SweepResult, index: int) -> str:
         name, rate = reading.worst_labels[index]

@@ -108,7 +108,7 @@ class ValuesBox(Control):
             self.attempt(lambda: self._tuning.set_values(tuple(self._values())))
 
     def _values(self) -> Iterator[float | Schedule]:
-        """Spaces part numbers, but not the factors of a formula."""
+        """Spaces separate numbers, but not the factors of a formula."""
         is_power = self._tuning.family == "power"
         scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
         for part in re.split(r"[,;]", self.box.text()):

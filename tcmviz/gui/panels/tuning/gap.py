@@ -16,7 +16,7 @@ from tcmviz.sweep.verdict import slope_text
 from tcmviz.text.wording import percent, round_up, typeset
 from tcmviz.theory.promises import why_no_target
 
-_CELLAR = 0.12
+_ZERO_ROW_OFFSET = 0.12
 """The share of the axis that lies between its smallest power of ten and the row for gaps of 0 or less."""
 
 
@@ -25,14 +25,14 @@ def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
     positive = gaps > ROUNDING_ERROR
     lowest = math.floor(math.log10(gaps.min(where=positive, initial=0.09)))
     top = math.log10(min(round_up(max(1.3 * gaps.max(), 0.1), (1, 2, 5, 10)), 1))
-    cellar = lowest - _CELLAR * (top - lowest)
+    zero_row = lowest - _ZERO_ROW_OFFSET * (top - lowest)
     steps = (1, 2, 5) if lowest > -4 else (1,)
     values = [1.0, *(step * 10.0**power for power in range(lowest, 0) for step in steps)]
     ticks = [(math.log10(value), share(value)) for value in values if math.log10(value) <= top]
-    heights = np.log10(gaps, where=positive, out=np.full_like(gaps, cellar))
+    heights = np.log10(gaps, where=positive, out=np.full_like(gaps, zero_row))
     if positive.all():
         return Axis(lowest, top, title, tuple(ticks)), heights
-    return Axis(cellar - (lowest - cellar) / 3, top, title, (*ticks, (cellar, "≤ 0"))), heights
+    return Axis(zero_row - (lowest - zero_row) / 3, top, title, (*ticks, (zero_row, "≤ 0"))), heights
 
 
 def _spread(heights: Floats, low: float, high: float, apart: float) -> Floats:
@@ -94,7 +94,7 @@ class GapPanel(StudyPanel):
         slopes = (slope_text(reading, index) for index in range(len(settings)))
         joint = "\n slope " if has_room else ": "
         return [
-            f" {typeset(each.name)}" + (slope and joint + slope)
+            f" {typeset(each.name)}" + (joint + slope if slope else "")
             for each, slope in zip(settings, slopes, strict=True)
         ]
 
@@ -132,5 +132,6 @@ class GapPanel(StudyPanel):
         down[[not self.plot.shows(each.name) for each in reading.plan.settings]] = np.inf
         index, column = divmod(int(np.hypot(across, down).argmin()), len(trials))
         words = f"a gap of {percent(gaps[index, column], 2)} at n = {trials[column]:,}"
-        slope = slope_text(reading, index)
-        return Target(reading.plan.settings[index], words + (slope and f", slope {slope}"), trials[column])
+        if slope := slope_text(reading, index):
+            words += f", slope {slope}"
+        return Target(reading.plan.settings[index], words, trials[column])

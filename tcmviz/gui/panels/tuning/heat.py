@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.plot import Plot, packed
+from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats
 
 # Viridis: its lightness rises steadily, and neither end is near either theme's paper.

@@ -8,11 +8,11 @@ from tcmviz.gui.panels.tuning.study_panel import (
     CLICK_HINT,
     StudyPanel,
     Target,
+    axis_of_names,
     basis_of,
     capitalised,
     figures_of,
 )
-from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep.plan import LANDSCAPE_POWERS, LANDSCAPE_SCALES, landscape_cells
@@ -44,15 +44,11 @@ class LandscapePanel(StudyPanel):
         means, scores = reading.estimate(criterion).mean, np.full(_SHAPE, np.nan)
         for cell, index in cells.items():
             scores[cell] = means[index]
-        good, bad = sorted([means.min(), max(means.max(), means.min() + 0.001)])[:: criterion.sign]
+        low, high = means.min(), max(means.max(), means.min() + 0.001)
+        good, bad = (high, low) if criterion.more_is_better else (low, high)
         scale = ColourScale(good, bad, criterion.written, power=0.5)
-        across, up = (
-            Axis(-0.5, len(values) - 0.5 + room, title, tuple(enumerate(map(number, values))))
-            for values, title, room in (
-                (LANDSCAPE_POWERS, f"exponent a · {basis_of(reading)}", 0),
-                (LANDSCAPE_SCALES, "scale c", _HEADROOM),
-            )
-        )
+        across = axis_of_names(f"exponent a · {basis_of(reading)}", map(number, LANDSCAPE_POWERS))
+        up = axis_of_names("scale c", map(number, LANDSCAPE_SCALES), _HEADROOM)
         self.retitle(f"{capitalised(criterion.title)}, for K = c·nᵃ")
         draw_heat_map(self.plot, across, up, scores, scale)
         write_cells(self.plot, {cell: criterion.written(scores[cell]) for cell in cells}, scores, scale)

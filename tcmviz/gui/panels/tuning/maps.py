@@ -3,21 +3,24 @@
 from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.by_setting import setting_axis
 from tcmviz.gui.panels.tuning.heat import ColourScale, cell_at, draw_heat_map
-from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
-from tcmviz.gui.plotting.axes import Axis, share, whole
+from tcmviz.gui.panels.tuning.study_panel import (
+    CLICK_HINT,
+    StudyPanel,
+    Target,
+    axis_of_names,
+    basis_of,
+    tick_format,
+)
+from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.sweep.maps import Map, MapColumn, map_by_significance, map_by_trial
 from tcmviz.sweep.results import SweepResult
-from tcmviz.text.wording import counted, level, number, round_up
+from tcmviz.text.wording import counted, level, round_up
 
 _COLOURS = (
     "A dot marks the best of each column, by the mean over the seeds. Colour is how much worse a cell is "
     f"than that best: dark is good.\n{CLICK_HINT}"
 )
-
-
-def _columns_axis(title: str, texts: list[str]) -> Axis:
-    return Axis(-0.5, len(texts) - 0.5, title, tuple(enumerate(texts)))
 
 
 def _where(column: MapColumn) -> str:
@@ -29,7 +32,7 @@ class _MapPanel(StudyPanel):
         raise NotImplementedError
 
     def draw_map(self, reading: SweepResult, found: Map, columns: Axis) -> None:
-        written = share if found.columns[0].criterion.is_share else number
+        written = tick_format(found.columns[0].criterion)
         top = round_up(max(found.shortfall.max(), 0.001), (1, 2, 4, 6, 8, 10))
         scale = ColourScale(0, top, lambda value: f"+{written(value)}" if value else "best", power=0.5)
         draw_heat_map(self.plot, columns, setting_axis(reading.plan), found.shortfall, scale)
@@ -61,7 +64,7 @@ class TrialMapPanel(_MapPanel):
         found = self.map_of(reading)
         self.retitle(f"{reading.plan.subject} against n: {reading.criterion.title}")
         trials = [whole(column.trial) for column in found.columns]
-        self.draw_map(reading, found, _columns_axis(f"trials n · {basis_of(reading)}", trials))
+        self.draw_map(reading, found, axis_of_names(f"trials n · {basis_of(reading)}", trials))
 
 
 class SignificanceMapPanel(_MapPanel):
@@ -82,7 +85,7 @@ class SignificanceMapPanel(_MapPanel):
         self.retitle(f"{reading.plan.subject} against δ: {judged}")
         levels = [level(column.significance) for column in found.columns]
         title = f"significance level δ · {counted(reading.study.seeds, 'seed')}"
-        self.draw_map(reading, found, _columns_axis(title, levels))
+        self.draw_map(reading, found, axis_of_names(title, levels))
         if first is not last:
             border = sum(column.criterion is first for column in found.columns) - 0.5
             self.plot.vertical(border, self.look.paper, Stroke.OBSERVED)

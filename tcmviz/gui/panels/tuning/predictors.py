@@ -3,13 +3,20 @@
 import numpy as np
 
 from tcmviz.gui import theme
-from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of, figures_of
-from tcmviz.gui.plotting.axes import Axis, share, whole
+from tcmviz.gui.panels.tuning.study_panel import (
+    CLICK_HINT,
+    StudyPanel,
+    Target,
+    basis_of,
+    figures_of,
+    tick_format,
+)
+from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.text.wording import number, percent, round_up, shortened, typeset
+from tcmviz.text.wording import percent, round_up, shortened, typeset
 
 _COLUMN_GAP = 12
 _WIDTH_OF_INTERVALS_BY_TYPE_SIZE = {theme.NORMAL: 240, theme.SMALL: 200, 11: 130, 10: 90, 9: 90, 8: 90}
@@ -41,7 +48,7 @@ class PredictorsPanel(StudyPanel):
         top = min(round_up(max(reach, 0.01), (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)), criterion.ceiling)
         a_pixel = top / max(plot.width() - sum(widths) - look.px(2 * _COLUMN_GAP), 1)
         edges = top + a_pixel * np.cumsum(widths[1:])
-        written = share if criterion.is_share else number
+        written = tick_format(criterion)
         # Axes of fixed ticks and no title lay out a table, and do not zoom.
         across = Axis(-a_pixel * widths[0], edges[-1], "", tuple((x, written(x)) for x in (0, top / 2, top)))
         plot.begin(across, Axis(-len(order) - 0.5, 0.6, ticks=None))
@@ -64,7 +71,8 @@ class PredictorsPanel(StudyPanel):
         for criterion in (reading.criterion, UNCERTAIN, SIZE, ERROR):
             heading = {SIZE: "size", ERROR: "errors"}.get(criterion, criterion.key.replace("_", " "))
             columns[heading] = [criterion.written(mean) for mean in reading.estimate(criterion).mean]
-            columns[f"after {start:,}"] = [reading.criterion.written(mean) for mean in late_means]
+            if criterion is reading.criterion:
+                columns[f"after {start:,}"] = [criterion.written(mean) for mean in late_means]
         columns["worst label"] = [percent(rate) for _, rate in worst]
         return [[heading, *(texts[index] for index in order)] for heading, texts in columns.items()]
 
@@ -125,7 +133,7 @@ class LearningCurvesPanel(StudyPanel):
         top = min(round_up(1.05 * history.mean[list(leaders.values())].max()), criterion.ceiling)
         plot.begin(
             Axis(0.9 * trials[0], 1.1 * trials[-1], "trials n", whole, log=True),
-            Axis(0, top, criterion.title, share if criterion.is_share else number),
+            Axis(0, top, criterion.title, tick_format(criterion)),
         )
         for place, index in reversed(leaders.items()):
             colour, name = self.look.label(place), reading.plan.settings[index].name

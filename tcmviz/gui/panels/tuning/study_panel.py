@@ -1,15 +1,17 @@
 """What the panels that draw a study share."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.sweep.criteria import SIZE, Criterion
 from tcmviz.sweep.plan import Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.verdict import with_interval
-from tcmviz.text.wording import counted, level, typeset
+from tcmviz.text.wording import counted, level, number, typeset
 from tcmviz.workbench.attempts import State
 from tcmviz.workbench.tuning import Tuning
 from tcmviz.workbench.view import View
@@ -42,6 +44,16 @@ def figures_of(reading: SweepResult, index: int, criterion: Criterion) -> str:
     """One setting's score and its mean region size, with their intervals."""
     shown = dict.fromkeys([criterion, SIZE])
     return ", ".join(f"{each.title} {with_interval(each, reading.estimate(each), index)}" for each in shown)
+
+
+def tick_format(criterion: Criterion) -> Callable[[float], str]:
+    return share if criterion.is_share else number
+
+
+def axis_of_names(title: str, names: Iterable[str], headroom: float = 0) -> Axis:
+    """They stand at 0, 1, 2…, each in the middle of a cell."""
+    ticks = tuple(enumerate(names))
+    return Axis(-0.5, len(ticks) - 0.5 + headroom, title, ticks)
 
 
 def capitalised(text: str) -> str:

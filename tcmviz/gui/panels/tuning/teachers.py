@@ -9,11 +9,12 @@ from tcmviz.gui.panels.tuning.study_panel import (
     CLICK_HINT,
     StudyPanel,
     Target,
+    axis_of_names,
     basis_of,
     capitalised,
     figures_of,
 )
-from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.gui.plotting.axes import whole
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import ERROR, Criterion
 from tcmviz.sweep.plan import teacher_grid
@@ -29,17 +30,11 @@ class _TeacherMap(StudyPanel):
         lags, lazinesses = teacher_grid(reading.plan.experiment.length)
         estimate, scale = reading.estimate(criterion), ColourScale(low, high, criterion.written)
         means = estimate.mean.reshape(len(lags), -1)
-        across, up = (
-            Axis(-0.5, len(values) - 0.5, title, tuple(enumerate(map(whole, values))))
-            for values, title in (
-                (lazinesses, f"1 label in… · {basis_of(reading)}"),
-                (lags, "lag, in trials"),
-            )
-        )
+        across = axis_of_names(f"1 label in… · {basis_of(reading)}", map(whole, lazinesses))
+        up = axis_of_names("lag, in trials", map(whole, lags))
         draw_heat_map(self.plot, across, up, means, scale)
-        margins = np.maximum(
-            estimate.high - estimate.mean, estimate.mean - estimate.low
-        )  # One end may be cut.
+        # The longer side, since one end of an interval may be cut.
+        margins = np.maximum(estimate.high - estimate.mean, estimate.mean - estimate.low)
         self._write_cells(criterion, means, margins.reshape(means.shape), scale)
 
     def _write_cells(self, criterion: Criterion, means: Floats, margins: Floats, scale: ColourScale) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tcmviz.engine.explain import Explanation
 from tcmviz.gui import theme
+from tcmviz.gui.panels.why.step import among_its_label
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -25,8 +26,7 @@ def draw_calibration_scores(plot: Plot, explanation: Explanation, significance: 
     plot.boxes((edges[:-1], edges[1:]), (0, counts), look.muted, 0.55, "calibration scores")
     plot.vertical(score, look.label(explanation.candidate), Stroke.PLAIN)
     plot.label("new", score, plot.y_axis.at([0.7, 0.5]), look.label(explanation.candidate), bold=True)
-    among = f" labelled {explanation.candidate_name}" * explanation.trace.experiment.predictor.by_label
-    bag = f"{counted(len(scores), 'example')}{among} in the bag."
+    bag = f"{counted(len(scores), 'example')}{among_its_label(explanation)} in the bag."
     if math.isinf(threshold):
         verb = "leave out" if threshold > 0 else "keep"
         return f"{bag} With so few, and this trial's τ, δ = {level(significance)} can {verb} no label."

@@ -35,20 +35,17 @@ class ChangesPanel(WhyPanel):
             return breakdown.why_unchanged
         for heading, right in _COLUMNS:
             plot.text(heading, right, 0, look.muted, (1, 0.5))
-        shown = changed[: room - 1]
+        shown, names = (
+            changed[: room - 1],
+            short_names(trace.label_names, max(plot.width() // look.px(36), 5)),
+        )
         for row, place in enumerate(shown.tolist(), start=1):
-            example, before, after = (
-                explanation.members[place],
-                breakdown.before[place],
-                breakdown.after[place],
-            )
+            example = explanation.members[place]
+            before, after = breakdown.before[place], breakdown.after[place]
             label = int(trace.stream.labels[example])
             cells = (
                 (f"{example + 1:,}", look.ink),
-                (
-                    short_names(trace.label_names, max(plot.width() // look.px(36), 5))[label],
-                    look.readable(look.label(label)),
-                ),
+                (names[label], look.readable(look.label(label))),
                 (score_text(before), look.muted),
                 (f"{score_text(after)} {'↑' if after > before else '↓'}", look.ink),
             )

@@ -8,6 +8,13 @@ from tcmviz.workbench.explaining import current_explanation, is_withheld
 from tcmviz.workbench.view import View
 
 
+def among_its_label(explanation: Explanation) -> str:
+    """The words that narrow "scores" or "examples" when each label is calibrated apart."""
+    return (
+        f" labelled {explanation.candidate_name}" if explanation.trace.experiment.predictor.by_label else ""
+    )
+
+
 class WhyPanel(Panel):
     """A picture above a sentence or two that reads it."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tcmviz.engine.explain import Explanation
 from tcmviz.gui import theme
+from tcmviz.gui.panels.why.step import among_its_label
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.text.abbreviation import short_names
@@ -37,7 +38,7 @@ def draw_score_table(plot: Plot, explanation: Explanation, significance: float) 
     for row, (cells, bold) in enumerate(rows):
         for (text, colour), left in zip(cells, lefts, strict=True):
             plot.text(text, left, -row, colour, (0, 0.5), int(shrink * theme.NORMAL), bold)
-    among = f" labelled {explanation.candidate_name}" * predictor.by_label
+    among = among_its_label(explanation)
     words = f"Shaded: {at_least} of the {counted(count, 'score')}{among}, at least as strange as the new one."
     if predictor.deterministic and significance < 1 / count:
         return f"{words} No p-value is below 1/{count}, so δ = {level(significance)} can leave no label out."

@@ -12,7 +12,7 @@ def series_title(series: str) -> str:
     return shortened(series.replace("/theory", " in theory").replace("/pin", " of pin"), 28)
 
 
-class UndoButtons:
+class ResetButtons:
     def __init__(self, plot: InteractiveSurface) -> None:
         self._plot = plot
         self._arranged: object = None
