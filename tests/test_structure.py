@@ -18,6 +18,7 @@ from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.explaining import current_explanation
 from tcmviz.workbench.tuning import Tuning
 from tests.experiments import experiment
+from tests.settling import wait_until_idle
 
 PACKAGE = Path(tcmviz.__file__).parent
 
@@ -45,10 +46,10 @@ def test_importing_changes_nothing_on_disk_or_in_the_process(tmp_path):
 
 def test_a_closed_workbench_is_freed_with_its_runs():
     bench = Workbench(Session(experiment(n=200), trial=100))
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     bench.part(Tuning).follow()
     current_explanation(bench, bench.view)
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     kept = [weakref.ref(bench), weakref.ref(bench.view.trace)]
     bench.close()
     del bench

@@ -1,7 +1,6 @@
 """All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
 
 from collections.abc import Callable
-from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from tcmviz.errors import Refusal
@@ -160,15 +159,6 @@ class Workbench(SessionEditor):
         return self.runner.runs.wants(self.wanted) and not any(
             worker.busy for worker in self._workers.values()
         )
-
-    def wait_until_idle(self, seconds: float = 600) -> None:
-        deadline = monotonic() + seconds
-        self.tick()
-        while not self.idle:
-            if monotonic() > deadline:
-                raise TimeoutError("The workbench is still busy.")
-            sleep(0.002)
-            self.tick()
 
     def close(self) -> None:
         for worker in self._workers.values():

@@ -28,8 +28,8 @@ def measure(name):
     from tcmviz import make_experiment
     from tcmviz.formats.session import Session
     from tcmviz.gui.app import create_window, interactive
-    from tcmviz.gui.settling import settle
     from tcmviz.gui.startup import create_application
+    from tests.settling import settle
 
     create_application(offscreen=True)
     wanted = experiment_named(name)

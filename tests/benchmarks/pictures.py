@@ -10,9 +10,9 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window, interactive
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.settling import settle
 from tcmviz.gui.startup import create_application
 from tests.experiments import experiment
+from tests.settling import settle
 from tests.shared_files import use_shared_usps
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"

@@ -12,9 +12,9 @@ from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.calibration.intervals import joint_intervals
 from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
-from tcmviz.gui.settling import settle
 from tcmviz.gui.startup import create_application
 from tcmviz.workbench.listing import change_list
+from tests.settling import settle
 
 LEVELS = (0.01, 0.05, 0.1, 0.2)
 

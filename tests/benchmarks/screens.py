@@ -17,9 +17,9 @@ def scenes(window):
     from tcmviz.formats.lessons.reading import built_in_lessons
     from tcmviz.formats.session import Session
     from tcmviz.gui.lessons.controller import LessonController
-    from tcmviz.gui.settling import settle
     from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
     from tests.experiments import experiment
+    from tests.settling import settle
 
     for data, tab in product(("three-bands", "moons", "digits"), PURPOSES):
         wanted = experiment(data=data, n=1500, lag=8, every=2)
@@ -39,9 +39,9 @@ def scenes(window):
 def main(folder, width, height, present=""):
     from tcmviz.gui.app import create_window, interactive
     from tcmviz.gui.appearance import Appearance
-    from tcmviz.gui.settling import settle
     from tcmviz.gui.startup import create_application
     from tests.gui.user import layout_problems
+    from tests.settling import settle
 
     create_application(offscreen=True)
     Path(folder).mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ import numpy as np
 
 from tcmviz.gui.startup import create_application
 from tests.benchmarks.timing import report
+from tests.settling import wait_until_idle
 from tests.shared_files import use_shared_usps
 
 SIZE, PLOTS, FRAMES = (1600, 900), 5, 60
@@ -72,8 +73,8 @@ def bare_frame():
 def live_frames(**options):
     from tcmviz.formats.session import Session
     from tcmviz.gui.app import create_window
-    from tcmviz.gui.settling import settle
     from tests.experiments import experiment
+    from tests.settling import settle
 
     wanted, step = experiment(**options), count()
     window = create_window(Session(wanted, trial=wanted.length * 3 // 5))
@@ -183,7 +184,7 @@ def frame_gap(window, rerun):
     loop.exec()
     window.bridge.timer.stop()
     window.bridge.ticked.disconnect(ticked)
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     window.hide()
     return float(np.percentile(np.diff(times[20:]), 95))
 

@@ -16,12 +16,12 @@ from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.keeping import WorkKeeper
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.settling import settle
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
 from tests.experiments import experiment
 from tests.gui.unsaved import answer, kept_runs, runs
 from tests.gui.user import choose, click, open_path, press
 from tests.saved.grove import FIXTURES, grove_in, saved_grove_in
+from tests.settling import settle
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication
 from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.gui.app import create_window
-from tcmviz.gui.settling import settle
 from tests.experiments import experiment
+from tests.settling import settle
 
 
 @pytest.fixture

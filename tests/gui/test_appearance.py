@@ -6,7 +6,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.workbench.settings import SettingsStore
-from tests.gui.user import click, every_panel, press
+from tests.gui.user import click, control_named, every_panel, press
 
 
 def test_one_key_presents_and_escape_comes_back(open_window):
@@ -20,15 +20,15 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     press(window, "Ctrl++")
     assert theme.current().scale > usual and SettingsStore().settings.presenting_type == 1
     press(window, "C")
-    assert window.sidebar.control("delta").isVisible()
-    assert not window.sidebar.control("seed").isVisible()
+    assert control_named(window, "delta").isVisible()
+    assert not control_named(window, "seed").isVisible()
     press(window, "E")
     assert [panel.key for panel in window.panel_area.panels] == ["examples"]
     press(window, "Esc")
     assert len(window.panel_area.panels) == 5
     press(window, "Esc")
     assert not window.isFullScreen()
-    assert window.sidebar.control("seed").isVisible()
+    assert control_named(window, "seed").isVisible()
 
 
 def test_the_dark_theme_is_drawn_and_remembered(open_window):
@@ -60,7 +60,7 @@ def test_every_control_has_a_name_and_a_tooltip_and_is_reached_by_tab(open_windo
 
 def test_a_focused_control_keeps_its_own_keys(open_window):
     window = open_window()
-    window.sidebar.control("lag").slider.setFocus()
+    control_named(window, "lag").slider.setFocus()
     press(window, "Right")
     assert (window.bench.wanted.teacher.lag.trials, window.bench.trial) == (1, 300)
     window.header.tabs["theory"].setFocus()

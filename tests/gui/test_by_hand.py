@@ -7,12 +7,12 @@ import tcmviz
 from tcmviz.analysis.placement import Grid
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
-from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.editing import SessionEditor
 from tcmviz.workbench.shading import _shade
 from tests.experiments import trace_of
-from tests.gui.user import drag_in, layout_problems, pick, press, words_in
+from tests.gui.user import control_named, drag_in, layout_problems, pick, press, words_in
+from tests.settling import settle
 from tests.shared_files import CASES
 
 
@@ -22,7 +22,7 @@ def points_of(window):
 
 def test_points_are_dragged_relabelled_added_and_deleted(open_window):
     window = open_window()
-    pick(window, window.sidebar.control("data").combo, "By hand, on a line")
+    pick(window, control_named(window, "data").combo, "By hand, on a line")
     plot, start = window.panel_area.panel("why-object").plot, points_of(window)
     assert "= 3/8 = 0.375" in words_in(window.panel_area.panel("why-division"))
     assert "1 / 4 = 0.25" in words_in(window.panel_area.panel("why-rank"))
@@ -40,7 +40,7 @@ def test_points_are_dragged_relabelled_added_and_deleted(open_window):
     for _ in range(4):
         press(window, "Ctrl+Z")
     assert points_of(window) == start
-    pick(window, window.sidebar.control("data").combo, "Ramp (line)")
+    pick(window, control_named(window, "data").combo, "Ramp (line)")
     assert not window.bench.wanted.predictor.deterministic
 
 

@@ -5,11 +5,11 @@ from PySide6.QtTest import QTest
 
 from tcmviz.formats.display import Display
 from tcmviz.formats.session import Session
-from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.calibration import TAB
 from tcmviz.workbench import many_runs
 from tests.experiments import experiment, trace_of
 from tests.gui.user import LEFT, click, drag_in, layout_problems, mark, pick, press, words_in
+from tests.settling import settle
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,11 @@
 
 from threading import Event
 
-from tcmviz.gui.settling import settle
 from tcmviz.predictors.pairs.ratio import RatioMeasure
 from tcmviz.support import compiling
 from tests.experiments import experiment
 from tests.gui.user import words_in
+from tests.settling import settle
 
 
 def says_so(window):

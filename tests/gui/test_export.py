@@ -14,9 +14,9 @@ from tcmviz.gui.export import menu
 from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
 from tcmviz.gui.export.progress_dialog import ProgressDialog
-from tcmviz.gui.settling import settle
 from tests.experiments import arguments_of
 from tests.gui.user import LEFT, choose, click, drag_in, hover, pick, press
+from tests.settling import settle
 
 
 @pytest.fixture(autouse=True)

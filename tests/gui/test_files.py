@@ -11,11 +11,11 @@ from tcmviz.data.tables import reader
 from tcmviz.formats.saved.files import load_session, save_session
 from tcmviz.formats.session import Session
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.settling import settle
 from tests.experiments import experiment
 from tests.gui.unsaved import answer
-from tests.gui.user import LEFT, choose, click, open_path, pick, press
+from tests.gui.user import LEFT, choose, click, control_named, open_path, pick, press
 from tests.saved.grove import add_a_tree, grove_in, saved_grove_in
+from tests.settling import settle
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_a_table_that_goes_while_the_window_is_open_is_located(window, tmp_path,
 
 def test_the_data_list_asks_for_a_table_and_keeps_its_choice(open_window):
     window = open_window()
-    data = window.sidebar.control("data").combo
+    data = control_named(window, "data").combo
     pick(window, data, "Open your own table")
     assert window.findChild(QFileDialog).isVisible()
     assert data.currentText().startswith("Three bands")

@@ -15,9 +15,9 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.export.choosing import Chooser
 from tcmviz.gui.export.progress_dialog import ProgressDialog
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.settling import settle
 from tests.experiments import experiment
 from tests.gui.user import choose
+from tests.settling import settle
 
 MARKUP = "</script><img src=a.png> [b](c.html) {{ 1 }} \"'"
 LESSON = f"""

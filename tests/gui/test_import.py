@@ -6,12 +6,12 @@ from PySide6.QtTest import QTest
 
 from tcmviz.gui.dialogs.import_table_cells import CATEGORY_ROW, FIRST_DATA_ROW, TYPE_ROW, USE_ROW
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.settling import settle
 from tcmviz.gui.text import Text
 from tcmviz.support import limits
 from tests.data.table_files import CASES, ROWS, predictions, read_columns, sample_text
 from tests.gui.user import LEFT, choose, click, open_path, pick
 from tests.saved.grove import grove_in
+from tests.settling import settle
 
 
 @pytest.fixture

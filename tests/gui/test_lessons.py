@@ -6,9 +6,19 @@ from tcmviz.gui.files.autosave import Autosave, ready_session
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.lessons.authoring import StepDialog
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.settling import settle
 from tcmviz.workbench.tuning import Tuning
-from tests.gui.user import choose, click, layout_problems, mark, open_path, press, type_into, words_in
+from tests.gui.user import (
+    choose,
+    click,
+    control_named,
+    layout_problems,
+    mark,
+    open_path,
+    press,
+    type_into,
+    words_in,
+)
+from tests.settling import settle
 
 
 def start(window, path):
@@ -22,9 +32,9 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     window.menus["Lessons"].aboutToShow.emit()
     choose(window, "2. What a region is")
     lessons = window.findChild(LessonController)
-    assert not window.sidebar.control("delta").isVisible()
+    assert not control_named(window, "delta").isVisible()
     click(window, lessons.navigation.next)
-    type_into(window, window.sidebar.control("delta").box, "20")
+    type_into(window, control_named(window, "delta").box, "20")
     click(window, lessons.navigation.come_back)
     assert (window.bench.significance, lessons.navigation.come_back.isVisible()) == (0.05, False)
     press(window, "PgDown")
@@ -34,7 +44,7 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     press(window, "PgUp")
     assert lessons.card.question.isVisible()
     click(window, lessons.navigation.all_controls)
-    assert window.sidebar.control("lag").isVisible()
+    assert control_named(window, "lag").isVisible()
     click(window, lessons.card.close_button)
     assert not lessons.card.isVisible()
 
@@ -63,7 +73,7 @@ def test_a_lesson_is_written_from_the_window_and_follows_its_file(open_window, t
     window, path = open_window(data="wave", n=60), tmp_path / "Late labels.toml"
     bench, sessions = window.bench, []
     for lag in ("0", "7"):
-        type_into(window, window.sidebar.control("lag").box, lag)
+        type_into(window, control_named(window, "lag").box, lag)
         choose(window, "Add this view as a step…")
         dialog = window.findChild(StepDialog)
         dialog.path = path
@@ -107,7 +117,7 @@ def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window,
     window, path = open_window(data="wave", n=80, lag=3), tmp_path / "mine.json"
     files, mine = FileController.of(window), window.bench.wanted
     files.saver.save_to(path)
-    type_into(window, window.sidebar.control("lag").box, "4")
+    type_into(window, control_named(window, "lag").box, "4")
     assert window.isWindowModified()
     for lesson in built_in_lessons()[:2]:
         lessons = start(window, lesson)
@@ -140,7 +150,7 @@ def test_a_new_experiment_ends_the_lesson(open_window):
     lessons = start(window, built_in_lessons()[0])
     press(window, "Ctrl+N")
     assert (lessons.player, window.bench.notice) == (None, None)
-    assert window.sidebar.control("lag").isVisible()
+    assert control_named(window, "lag").isVisible()
 
 
 def test_a_slide_about_tuning_shows_its_own_study(open_window):

@@ -9,12 +9,12 @@ from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.plotting.marks import Picture
 from tcmviz.gui.plotting.pixels import packed
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (
     choose,
     click,
+    control_named,
     drag_in,
     hover,
     layout_problems,
@@ -25,6 +25,7 @@ from tests.gui.user import (
     type_into,
     words_in,
 )
+from tests.settling import settle
 
 
 def test_the_curves_end_at_the_counts_of_a_fresh_run(open_window):
@@ -40,7 +41,7 @@ def test_the_curves_end_at_the_counts_of_a_fresh_run(open_window):
 
 def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
     window = open_window()
-    trace, control = window.bridge.view.trace, window.sidebar.control("delta")
+    trace, control = window.bridge.view.trace, control_named(window, "delta")
     slide(window, control.slider, 0.4, 0.8)
     assert window.bench.significance > 0.1
     type_into(window, control.box, "2,5 %")
@@ -56,13 +57,13 @@ def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
 
 def test_dragging_the_teacher_keeps_the_playhead_and_undoes_in_one_step(open_window):
     window = open_window()
-    slide(window, window.sidebar.control("lag").slider, 0.1, 0.2, 0.3, 0.4)
+    slide(window, control_named(window, "lag").slider, 0.1, 0.2, 0.3, 0.4)
     lag = window.bench.wanted.teacher.lag.trials
     assert lag > 5
     assert (window.bridge.view.experiment, window.bridge.view.trial) == (experiment(n=600, lag=lag), 300)
     assert f"lag {lag}" in window.header.caption.text()
     press(window, "Ctrl+Z")
-    assert window.sidebar.control("lag").box.text() == "0"
+    assert control_named(window, "lag").box.text() == "0"
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_dragging_the_teacher_keeps_the_playhead_and_undoes_in_one_step(open_win
 )
 def test_a_bad_typed_value_is_explained_and_changes_nothing(open_window, control, typed, mend):
     window = open_window()
-    box, before = window.sidebar.control(control).box, window.bench.session
+    box, before = control_named(window, control).box, window.bench.session
     shown = box.text()
     type_into(window, box, typed)
     assert mend in window.notice_bar.text.text()
@@ -90,7 +91,7 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
     assert window.bridge.view.experiment == experiment(n=600, lag_random=20, sparse="2^k")
     assert "No promise on one run's error rate" in words_in(window.sidebar)
     assert mark(window.panel_area.panel("labels-known").plot, "known, s(n)").y[-1] == 8
-    click(window, window.sidebar.control("ideal").box)
+    click(window, control_named(window, "ideal").box)
     assert (
         mark(window.panel_area.panel("cumulative").plot, "errors, ideal teacher").y[-1]
         == trace_of(n=600).errors()[:300].sum()
@@ -99,11 +100,11 @@ def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
 
 def test_data_predictor_and_schedule_controls(open_window):
     window = open_window()
-    pick(window, window.sidebar.control("data").combo, "Moons")
-    pick(window, window.sidebar.control("predictor").combo, "Vote, folded")
+    pick(window, control_named(window, "data").combo, "Moons")
+    pick(window, control_named(window, "predictor").combo, "Vote, folded")
     choose(window, "A constant K")
-    type_into(window, window.sidebar.control("k").box, "7")
-    click(window, window.sidebar.control("by-label").box)
+    type_into(window, control_named(window, "k").box, "7")
+    click(window, control_named(window, "by-label").box)
     assert window.bridge.view.experiment == experiment(
         data="moons", n=600, interleave=True, k=7, by_label=True
     )
@@ -169,8 +170,8 @@ def test_a_run_that_plays_from_the_launch_is_shaded(qtbot):
 
 def test_pins_overlay_and_fill_the_table(open_window):
     window = open_window(page="pins", k=1)
-    click(window, window.sidebar.control("pins").button)
-    type_into(window, window.sidebar.control("k").box, "30")
+    click(window, control_named(window, "pins").button)
+    type_into(window, control_named(window, "k").box, "30")
     rows = window.panel_area.panel("pinned").rows
     assert [row[0] for row in rows] == ["now: K = 30", "■ ① K = 1"]
     assert rows[1][3] == f"{trace_of(n=600, k=1).uncertain()[:300].mean():.1%}"
@@ -180,7 +181,7 @@ def test_pins_overlay_and_fill_the_table(open_window):
 
 def test_several_levels_draw_the_papers_three_figures(open_window):
     window = open_window()
-    click(window, window.sidebar.control("levels").box)
+    click(window, control_named(window, "levels").box)
     errors, _, empty = window.panel_area.panel("cumulative").plots
     assert mark(errors, "errors at 2%").y[-1] == trace_of(n=600).errors(0.02)[:300].sum()
     assert mark(empty, "empty at 5%")

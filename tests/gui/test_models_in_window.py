@@ -7,23 +7,23 @@ from tcmviz.analysis.calibration.fan import fan_of
 from tcmviz.analysis.calibration.split import split_spread
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
-from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tcmviz.workbench import many_runs
 from tests.data.test_probabilities import model as outputs_and_labels
 from tests.experiments import trace_of
 from tests.gui.test_why import worked_p_value
-from tests.gui.user import click, drag_in, layout_problems, mark, pick, words_in
+from tests.gui.user import click, control_named, drag_in, layout_problems, mark, pick, words_in
+from tests.settling import settle
 from tests.test_models import nearest_ratio
 
 
 def test_a_model_is_chosen_and_set_in_the_sidebar(open_window):
     window = open_window(n=400, trial=110, lag=4)
-    pick(window, window.sidebar.control("predictor").combo, "Model: logistic regression")
+    pick(window, control_named(window, "predictor").combo, "Model: logistic regression")
     ribbon = window.panel_area.panel("ribbon")
     assert "fit" in words_in(ribbon).split()
     assert "trains" in str(ribbon.legend.entries)
-    pick(window, window.sidebar.control("model").combo, "Fit once: split conformal")
+    pick(window, control_named(window, "model").combo, "Fit once: split conformal")
     assert window.bridge.view.trace.timetable.fits == (54,)
     window.bench.ask_why()
     settle(window.bridge)
@@ -48,7 +48,7 @@ def test_what_python_gives_is_shaded_and_probed(open_window, own):
         {"data": "ramp", "measure": nearest_ratio} if own == "measure" else {"model_outputs": outputs, "y": y}
     )
     window = open_window(Session(tcmviz.make_experiment(n=60, **given), trial=60))
-    assert window.sidebar.control("predictor").combo.currentText().startswith("Your")
+    assert control_named(window, "predictor").combo.currentText().startswith("Your")
     drag_in(window, window.panel_area.panel("examples").plot, (0.9, 0.5))
     assert "p-value of “1” for an imagined object" in words_in(window.panel_area.panel("why-division"))
     assert worked_p_value(window) > 0.05
@@ -58,7 +58,7 @@ def test_what_python_gives_is_shaded_and_probed(open_window, own):
 def test_restart_is_a_switch_and_is_marked(open_window):
     window = open_window(n=600, shift_labels=300, trial=600)
     click(window, window.sidebar.sections["Predictor"].more)
-    click(window, window.sidebar.control("restart").box)
+    click(window, control_named(window, "restart").box)
     assert "restart" in words_in(window.panel_area.panel("cumulative"))
     size = window.bridge.view.trace.sizes().mean()
     assert f"mean size {size:.2f}" in str(window.panel_area.panel("cumulative").legend.entries)

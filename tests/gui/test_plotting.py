@@ -19,7 +19,6 @@ from tcmviz.gui.plotting.areas import Area
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.gui.plotting.lines import Curve, _cut_to
 from tcmviz.gui.plotting.marks import Boxes, Points
-from tcmviz.gui.settling import settle
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (
@@ -27,6 +26,7 @@ from tests.gui.user import (
     SHIFT,
     choose,
     click,
+    control_named,
     drag,
     drag_in,
     hover,
@@ -37,6 +37,7 @@ from tests.gui.user import (
     turn_wheel,
     words_in,
 )
+from tests.settling import settle
 
 
 def plot_of(window, key):
@@ -167,7 +168,7 @@ def test_the_view_is_saved_and_outlives_a_rerun_but_not_other_data(open_window, 
     assert (plot.x_axis.ends, plot.y_axis.ends, window.bench.display) == ((10, 200), (0, 50), session.display)
     click(window, window.panel_area.panel("cumulative").units)
     assert plot.y_axis.high < 2
-    pick(window, window.sidebar.control("data").combo, "Ramp")
+    pick(window, control_named(window, "data").combo, "Ramp")
     assert not plot.frame.is_zoomed and plot.x_axis.log
 
 

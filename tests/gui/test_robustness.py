@@ -3,11 +3,11 @@ import pytest
 
 from tcmviz import make_experiment
 from tcmviz.formats.session import Session
-from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tests.experiments import experiment
-from tests.gui.user import layout_problems
+from tests.gui.user import control_named, layout_problems
 from tests.gui.walk import Walk, worker_threads
+from tests.settling import settle
 
 STEPS = np.arange(300)
 EDGES = {
@@ -52,7 +52,7 @@ def test_a_short_random_walk_ends_at_rest_and_leaves_no_thread(open_window, tmp_
 
 def test_a_control_that_is_a_frame_out_of_date_changes_nothing(open_window):
     window, other = open_window(n=30, every=2), experiment(n=30, sparse="exp(sqrt(k))")
-    slider, data = window.sidebar.control("laziness").slider, window.sidebar.control("data").combo
+    slider, data = control_named(window, "laziness").slider, control_named(window, "data").combo
     window.bench.change(other)
     slider.setValue(5)
     assert window.bench.wanted == other

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QFileDialog
 
 import tcmviz
 from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
-from tcmviz.gui.settling import settle
 from tests.gui.user import LEFT, choose, click, drag_in, layout_problems, mark, pick, press, words_in
+from tests.settling import settle
 from tests.staff import staff_table
 
 

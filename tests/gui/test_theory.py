@@ -3,7 +3,7 @@ import pytest
 
 from tcmviz.data.sources import DrawnLine
 from tcmviz.workbench.drawing import handles
-from tests.gui.user import click, drag_in, mark, pick, press, words_in
+from tests.gui.user import click, control_named, drag_in, mark, pick, press, words_in
 
 
 def test_dragging_delta_past_delta_0_turns_s_into_c(open_window):
@@ -87,7 +87,7 @@ def test_a_drawing_traces_the_source_or_says_that_it_cannot(open_window, data, t
 def test_a_drawing_outlasts_a_look_at_other_data(open_window):
     window = open_window(tab="theory", data="blobs", n=100)
     click(window, window.panel_area.panel("predictability").start)
-    drawing, data = window.bench.wanted.source, window.sidebar.control("data").combo
+    drawing, data = window.bench.wanted.source, control_named(window, "data").combo
     pick(window, data, "Ramp")
     pick(window, data, "Drawn in the plane")
     assert window.bench.wanted.source == drawing

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QFileDialog
 
 from tcmviz.cli.main import main
 from tcmviz.gui.controls.significance import STOPS
-from tcmviz.gui.settling import settle
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep import jobs
 from tcmviz.sweep.criteria import UNCERTAIN
@@ -16,6 +15,7 @@ from tcmviz.workbench import tuning as state
 from tcmviz.workbench.attempts import LEVELS, State
 from tcmviz.workbench.tuning import Tuning
 from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
+from tests.settling import settle, wait_until_idle
 
 PAGES = ("sweep", "maps", "landscape", "predictors", "teachers", "schedule")
 
@@ -110,7 +110,7 @@ def test_results_arrive_seed_by_seed_and_leaving_the_tab_pauses_them(open_tuning
     assert "1 of 3 seeds so far" in words_in(window)
     window.bench.go_to("live")
     window.bridge.frame()
-    window.bench.wait_until_idle(20)
+    wait_until_idle(window.bench, 20)
     monkeypatch.setattr(jobs, "run_job", run_job)
     go_to(window, "tuning")
     assert tuning.reading.study.seeds == 3 and tuning.reading.study.finals[0] is first

@@ -11,12 +11,19 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.text import TextMark
-from tcmviz.gui.settling import settle
 from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
 from tcmviz.gui.text import Text
+from tests.settling import settle
 
 LEFT, NO_BUTTON, NO_KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
 SHIFT, CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
+
+
+def control_named(window, name):
+    """The first of that name that applies now, or else the first."""
+    sections = window.sidebar.sections.values()
+    named = [control for section in sections for item, control in section.controls if item.name == name]
+    return next((control for control in named if control.sync()), named[0])
 
 
 def click(window, widget):

@@ -32,12 +32,12 @@ from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.examples.scatter_menu import ScatterMenu
 from tcmviz.gui.plotting.marks import Boxes, Points
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.settling import settle
 from tcmviz.gui.text_table import TextTable
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tests.gui.unsaved import WorkLedger
-from tests.gui.user import CONTROL, LEFT, NO_KEYS, SHIFT, drag, hover, turn_wheel, words_in
+from tests.gui.user import CONTROL, LEFT, NO_KEYS, SHIFT, control_named, drag, hover, turn_wheel, words_in
+from tests.settling import settle
 
 TYPED = [
     "0",
@@ -307,7 +307,7 @@ class Walk:
         assert view.experiment == wanted, context
         assert not self.ledger.lost(), f"{self.ledger.lost()}\n{context}"
         assert self.ledger.title_is_true(), context
-        boxes = [window.sidebar.control(name).box.text() for name in ("length", "seed")]
+        boxes = [control_named(window, name).box.text() for name in ("length", "seed")]
         has_no_length = int(wanted.source.facts.by_hand)
         assert boxes[has_no_length:] == [f"{wanted.length:,}", f"{wanted.seed:,}"][has_no_length:], context
         fresh = run(wanted, stream=build_stream(wanted, Progress()))

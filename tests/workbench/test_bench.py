@@ -12,12 +12,13 @@ from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import SECONDS_A_PHASE, Phase
 from tcmviz.workbench.worker import LatestJobWorker
 from tests.experiments import experiment, trace_of
+from tests.settling import wait_until_idle
 
 
 @pytest.fixture
 def bench():
     bench = Workbench(Session(experiment(n=500), trial=200))
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     yield bench
     bench.close()
 
@@ -72,7 +73,7 @@ def test_the_old_run_stays_until_the_new_one_reaches_the_playhead(bench, monkeyp
     bench.tick()
     assert bench.view.experiment == experiment(n=500)
     release.set()
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     assert bench.view.trial == 200
     assert np.array_equal(bench.view.trace.p_values, trace_of(n=500, lag=9).p_values)
 
@@ -90,7 +91,7 @@ def test_a_first_run_fills_in_on_its_way_to_the_playhead():
 def test_shortening_and_lengthening_a_run_keeps_the_playhead(bench):
     for length, trial in ((50, 50), (800, 200)):
         bench.change(bench.wanted.with_length(length))
-        bench.wait_until_idle()
+        wait_until_idle(bench)
         assert bench.view.trial == trial
 
 
@@ -114,7 +115,7 @@ def test_a_failed_run_is_reported_and_the_controls_return(bench, monkeypatch, fa
 
     monkeypatch.setattr(runner, "run_in_steps", fail)
     bench.change(experiment(n=900))
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     assert bench.wanted == bench.view.experiment == experiment(n=500)
     assert bench.notice.cause is fault
     assert bool(bench.notice.details) == isinstance(fault, KeyError)
@@ -127,7 +128,7 @@ def test_pins_and_the_ideal_teacher_share_the_random_numbers(bench):
         bench.pin()
     bench.change(experiment(n=700, seed=4, k=50, every=2))
     bench.display = Display(ideal_behind=True)
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     view = bench.view
     assert [other.title for other in view.comparisons[:2]] == ["ideal teacher", "① K = 1, ideal teacher"]
     assert len(view.comparisons) == 7

@@ -13,6 +13,7 @@ from tcmviz.workbench.document import Document, Snapshot
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
 from tcmviz.workbench.unsaved import UnsavedWork
 from tests.experiments import experiment
+from tests.settling import wait_until_idle
 
 A, B = Session(experiment(n=20), 0.2), Session(experiment(n=30))
 
@@ -69,10 +70,10 @@ def test_a_file_whose_run_fails_does_not_take_the_experiment_before_it(bench, mo
     def fail(wanted, progress):
         raise Refusal("No such data.")
 
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     monkeypatch.setattr(runner, "run_in_steps", fail)
     bench.open(B, Document(Path("b.json"), B))
-    bench.wait_until_idle()
+    wait_until_idle(bench)
     assert (bench.session, bench.document.path) == (A, Path("a.json"))
 
 

@@ -154,10 +154,8 @@ def mixed_column(
         return f"{quoted(others.spellings[others.codes[row]])} in {place(row)}"
 
     if len(formatted := np.flatnonzero(~np.isnan(values[others.codes]))):
-        cells, example = (
-            counted(len(formatted), "cell"),
-            f"{shown(formatted[0])} is {numbers[formatted[0]]:.15g}",
-        )
+        cells = counted(len(formatted), "cell")
+        example = f"{shown(formatted[0])} is {numbers[formatted[0]]:.15g}"
         notes.append(f"In {quoted(name)}, {cells} with signs or separators became numbers: {example}.")
     if len(stray_rows):
         mend = "Correct the file to use them."

@@ -132,13 +132,6 @@ class Sidebar(QWidget):
         outer.addWidget(pins)
         bridge.settings_changed.connect(self.sync)
 
-    def control(self, name: ControlName) -> Control:
-        """The first of that name that applies now, or else the first."""
-        named = [
-            control for each in self.sections.values() for item, control in each.controls if item.name == name
-        ]
-        return next((control for control in named if control.sync()), named[0])
-
     def sync(self) -> None:
         only = _ESSENTIAL if self.only is None and theme.current().presenting else self.only
         for section in self.sections.values():

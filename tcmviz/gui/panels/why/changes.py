@@ -35,10 +35,8 @@ class ChangesPanel(WhyPanel):
             return breakdown.why_unchanged
         for heading, right in _COLUMNS:
             plot.text(heading, right, 0, look.muted, (1, 0.5))
-        shown, names = (
-            changed[: room - 1],
-            short_names(trace.label_names, max(plot.width() // look.px(36), 5)),
-        )
+        shown = changed[: room - 1]
+        names = short_names(trace.label_names, max(plot.width() // look.px(36), 5))
         for row, place in enumerate(shown.tolist(), start=1):
             example = explanation.members[place]
             before, after = breakdown.before[place], breakdown.after[place]
