@@ -1,5 +1,6 @@
 """The examples grouped by any column of their source, without a look at errors."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,11 +94,15 @@ def _bins(values: Floats) -> tuple[list[str], Ints]:
     stops = np.cumsum(counts[counts > 0])
     ends = np.sort(values)[np.column_stack([stops - counts[counts > 0], stops - 1])]
     for digits in range(3, 18):
-        texts = [[_rounded(end, digits) for end in pair] for pair in ends.tolist()]
-        if len(np.unique(texts)) == len(np.unique(ends)):
+        texts = [[_rounded(end, digits, max(map(abs, pair))) for end in pair] for pair in ends.tolist()]
+        names = [" to ".join(dict.fromkeys(pair)) for pair in texts]
+        if len(set(names)) == len(names) and [*map(len, map(set, texts))] == [*map(len, map(set, ends))]:
             break
-    return [" to ".join(dict.fromkeys(pair)) for pair in texts], (np.cumsum(counts > 0) - 1)[slices]
+    return names, (np.cumsum(counts > 0) - 1)[slices]
 
 
-def _rounded(value: float, digits: int) -> str:
+def _rounded(value: float, digits: int, largest: float) -> str:
+    """To the place at which `largest` has this many digits, but to a whole number at most."""
+    if 0 < largest < 10**digits:
+        value = round(value, digits - 1 - math.floor(math.log10(largest))) + 0.0
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtGui import QColor, QFontMetrics, QPainter
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from tcmviz.gui import theme
@@ -23,7 +23,7 @@ _ROWS_MEASURED, _CELLS_MEASURED, _MOST_LETTERS = 30, 1_500, 24
 class TextCell(NamedTuple):
     text: str
     tone: str = "ink"
-    """Names a colour of the theme."""
+    """A colour, or the name of one of the theme's."""
 
 
 class _Cells(QAbstractTableModel):
@@ -72,6 +72,9 @@ class TextTable(QTableView):
         self.horizontalHeader().setHighlightSections(False)
         self.setMinimumSize(1, 1)
 
+        self.widest: dict[str, str] = {}
+        """By heading, a text to leave room for, since only a sample of the rows is measured."""
+
     def show_cells(self, headings: Sequence[str], count: int, cell: Callable[[int, int], TextCell]) -> None:
         """`cell` takes a row and a column. The scroll bars stay where they are."""
         cells, down, across = self._cells, self.verticalScrollBar(), self.horizontalScrollBar()
@@ -92,10 +95,23 @@ class TextTable(QTableView):
         rows = [(cells.count - 1) * place // max(sampled - 1, 1) for place in range(sampled)]
         for column, heading in enumerate(cells.headings):
             longest = max((cells.cell(row, column).text for row in rows), key=len, default="")
-            widths = (
-                metrics.horizontalAdvance(shortened(text, _MOST_LETTERS)) for text in (heading, longest)
-            )
+            texts = heading, longest, self.widest.get(heading.lstrip("▲▼ "), "")
+            widths = (metrics.horizontalAdvance(shortened(text, _MOST_LETTERS)) for text in texts)
             self.setColumnWidth(column, max(widths) + look.px(16))
+
+    def cover_cut_cells(self, painter: QPainter) -> None:
+        """For a picture, which cannot scroll. It says how many rows are left out."""
+        look, view, line = theme.current(), self.viewport().geometry(), self.rowHeight(0)
+        if (column := self.columnAt(view.width())) > 0:
+            left = view.left() + self.columnViewportPosition(column)
+            painter.fillRect(left, 0, self.width(), self.height(), QColor(look.paper))
+        if self.rowAt(view.height()) > 0:
+            row = max(self.rowAt(view.height() - line), 0)
+            rest = QRect(0, view.top() + self.rowViewportPosition(row), self.width(), self.height())
+            painter.fillRect(rest, QColor(look.paper))
+            painter.setFont(look.font(theme.SMALL))
+            painter.setPen(QColor(look.muted))
+            painter.drawText(rest.adjusted(look.px(3), 2, 0, 0), f"… and {self._cells.count - row:,} more")
 
     def scroll_to(self, row: int) -> None:
         self.scrollTo(self._cells.index(row, max(self.columnAt(0), 0)))

@@ -48,8 +48,8 @@ class Theme:
         return colour if self.dark else _darkened(colour)
 
     def of_tone(self, tone: str) -> str:
-        """The colour for text, by the name of a field. Amber alone is too pale as it is."""
-        return self.readable(self.uncertain) if tone == "uncertain" else str(getattr(self, tone))
+        """The colour for text, by the name of a field or as it is given. Amber alone is too pale."""
+        return self.readable(self.uncertain) if tone == "uncertain" else str(getattr(self, tone, tone))
 
     def px(self, length: float) -> int:
         return round(length * self.scale)

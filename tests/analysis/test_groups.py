@@ -48,6 +48,12 @@ def test_bins_have_distinct_names_and_keep_the_order(values):
     assert groups.names[groups.members[-1]] == "(missing)"
 
 
+def test_bins_of_a_dense_column_have_short_names():
+    values = np.random.default_rng(0).random(5000)
+    names = grouped(SourceColumn("x", values), np.arange(1, 5001)).names
+    assert max(map(len, names)) <= 16
+
+
 def test_of_very_many_categories_the_rarer_are_put_together():
     codes = np.append(np.arange(300.0), [299] * 5)
     groups = grouped(SourceColumn("id", codes, tuple(map(str, range(300)))), np.arange(1, 306))

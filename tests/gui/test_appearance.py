@@ -1,4 +1,5 @@
 import pytest
+from pyqtgraph import AxisItem
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider
 
@@ -6,7 +7,8 @@ from tcmviz.gui import theme
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.workbench.settings import SettingsStore
-from tests.gui.user import click, control_named, every_panel, press
+from tests.gui.user import click, control_named, every_panel, layout_problems, press
+from tests.settling import settle
 
 
 def test_one_key_presents_and_escape_comes_back(open_window):
@@ -29,6 +31,19 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     press(window, "Esc")
     assert not window.isFullScreen()
     assert control_named(window, "seed").isVisible()
+
+
+@pytest.mark.parametrize("presenting", [False, True])
+def test_a_small_screen_names_every_p_value(open_window, presenting):
+    window = open_window()
+    appearance = window.findChild(Appearance)
+    appearance.presenting.setChecked(presenting)
+    window.resize(1024, 600)
+    appearance.restyle()
+    settle(window.bridge)
+    axes = window.panel_area.panel("trial").plot.items()
+    written = {text for axis in axes if isinstance(axis, AxisItem) for _, text in axis._tickLevels[0]}
+    assert {"A", "B", "C"} <= written and not layout_problems(window)
 
 
 def test_the_dark_theme_is_drawn_and_remembered(open_window):

@@ -57,6 +57,8 @@ def test_a_number_is_asked_for_and_why_keeps_the_secret(open_window, tmp_path):
         'reveal = { text = "So.", page = "why", candidate = 2 }'
     )
     card = start(window, path).card
+    press(window, "3")
+    assert (card.number.text(), window.bench.tab) == ("3", "live")
     click(window, window.panel_area.panel("trial").why)
     words = words_in(window.panel_area)
     assert "Hidden until" in words and "Γ = ?" in words

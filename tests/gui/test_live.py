@@ -185,6 +185,8 @@ def test_several_levels_draw_the_papers_three_figures(open_window):
     errors, _, empty = window.panel_area.panel("cumulative").plots
     assert mark(errors, "errors at 2%").y[-1] == trace_of(n=600).errors(0.02)[:300].sum()
     assert mark(empty, "empty at 5%")
+    names = sorted((each.y, each.text.strip()) for each in errors.marks if hasattr(each, "text"))
+    assert [text for _, text in names] == ["1%", "2%", "3%", "4%", "5%"]
 
 
 def test_real_data_labels_its_curves_as_estimates(open_window):

@@ -24,6 +24,7 @@ from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.gui.text_table import TextTable
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import level, typeset
 from tcmviz.workbench.view import View
@@ -123,6 +124,8 @@ def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
         for child in _content_of(widget):
             _paint_widget(painter, child, child.pos())
+    if isinstance(widget, TextTable):
+        widget.cover_cut_cells(painter)
     painter.restore()
 
 

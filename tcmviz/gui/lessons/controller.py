@@ -43,6 +43,7 @@ class LessonController(WindowPart):
         self._stamps: dict[Path, object] = {}
         """How each file stood when it was last read."""
         self._presented: object = None
+        self._has_turned = False
         # Editors save by replacing the file, which a QFileSystemWatcher would lose.
         self.watcher = QTimer(self, interval=_WATCHING_MILLISECONDS)
         self.watcher.timeout.connect(self._reload_if_changed)
@@ -141,6 +142,10 @@ class LessonController(WindowPart):
         if inputs != self._presented:
             self._presented = inputs
             self.card.present(player, sidebar.column, room)
+        if self._has_turned and self.card.isVisible():
+            self._has_turned = False
+            if self.card.number.isVisible():
+                self.card.number.setFocus()  # Or the digits of an answer would switch tabs.
 
     def _sequel(self) -> Path | None:
         return dict(pairwise(built_in_lessons())).get(self.player.lesson.path) if self.player else None
@@ -168,6 +173,7 @@ class LessonController(WindowPart):
 
     def _turned(self) -> None:
         self.card.number.clear()
+        self._has_turned = True
         if self.card.number.hasFocus():
             self._window.setFocus()
         self._window.sidebar.scroller.verticalScrollBar().setValue(0)

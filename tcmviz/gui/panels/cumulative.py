@@ -1,6 +1,6 @@
 """Errors, uncertain and empty regions so far, against what theory says of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +15,7 @@ from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.margin import CurveEnd, write_in_margin
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
@@ -34,6 +35,16 @@ class _Series:
     @property
     def tail(self) -> tuple[Floats, Floats]:
         return spots_along(self.trials, self.values)
+
+
+def _with_margin(plot: Plot, axis: Axis, widest: str) -> Axis:
+    """With room for a name after its end, unless it is zoomed."""
+    if axis.before_zoom:
+        return axis
+    margin, line = plot.text_size(widest, bold=True)[0] + 8, plot.text_size("0")[1]
+    low, high = axis.scaled(axis.ends).tolist()
+    end = high + (high - low) * margin / max(plot.width() - 5 * line - margin, margin)
+    return replace(axis, high=float(axis.unscaled(end)), highest_tick=axis.high)
 
 
 def _series(view: View, axis: Axis, run_counts: RunCounts, kind: str, significance: float) -> _Series:
@@ -182,16 +193,21 @@ class CumulativePanel(Panel):
         levels = sorted({*PAPER_LEVELS, view.significance}, key=lambda each: each != view.significance)
         x_axis = time_axis(plot, view)
         series = [_series(view, x_axis, view.run_counts, kind, each) for each in levels]
+        x_axis = _with_margin(plot, x_axis, f"  {level(view.significance)}")
         self._begin(plot, view, x_axis, series, max(levels) if kind == "errors" else 0.01, kind)
+        ends = []
         for significance, each in zip(levels, series, strict=True):
             chosen, colour, name = significance == view.significance, self.colour(kind), level(significance)
-            if kind == "errors":
+            if kind == "errors":  # It ends with the observed curve, clear of the names.
+                expected = significance * (1 if view.display.rates else each.trials)
                 pale = self.look.faded(colour, 0.4)
-                self._straight(plot, view, significance, pale, f"δ·n at {name}", f"{name}/theory")
+                plot.curve(each.trials, expected, pale, Stroke.THEORY, f"δ·n at {name}", f"{name}/theory")
             stroke = Stroke.OBSERVED if chosen else Stroke.PLAIN
             plot.curve(each.trials, each.values, colour, stroke, f"{kind} at {name}", name)
-            if each.count:
-                plot.label(name, *each.tail, colour, bold=chosen, points_at=True, series=name)
+            if each.count and plot.shows(name):
+                ends.append(CurveEnd(f" {name}", each.values[-1], colour, chosen, name))
+        if ends:
+            write_in_margin(plot, series[0].trials[-1], ends, gap=6)
         if none := [each for each, found in zip(levels, series, strict=True) if not found.count]:
             span = level(none[0]) if len(none) == 1 else f"{level(min(none))} to {level(max(none))}"
             plot.label(f"none at {span}", x_axis.low, plot.y_axis.high, self.look.muted)

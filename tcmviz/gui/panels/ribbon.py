@@ -80,17 +80,18 @@ class RibbonPanel(Panel):
             Axis(-0.5, columns - 0.5, ticks=None), Axis(-rows - 0.5 - line / max(cell, 1), 0.5, ticks=y_ticks)
         )
         plot.describe_at, fitting = self._describe, bool(view.trace.timetable.fit_sizes)
-        self.legend.list_out(
-            [
-                ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
-                ("✖", look.error, "error") if as_grid else ("■", look.error, "error"),
-                *([("◆", look.accent, "trains")] if fitting else []),
-                ("▼", look.ink, "calibrates" if fitting else "revealed"),
-                ("▽", look.ink, "on its way"),
-                *([("■", look.uncertain, "uncertain")] if as_grid else []),
-                ("□", look.empty, "empty"),
-            ]
-        )
+        on_its_way = ("▽", look.ink, "on its way")
+        keys = [
+            ("●", look.muted, "true label") if as_grid else ("■", look.uncertain, "uncertain"),
+            ("✖", look.error, "error") if as_grid else ("■", look.error, "error"),
+            *([("◆", look.accent, "trains")] if fitting else []),
+            ("▼", look.ink, "calibrates" if fitting else "revealed"),
+            on_its_way,
+            *([("■", look.uncertain, "uncertain")] if as_grid else []),
+            ("□", look.empty, "empty"),
+        ]
+        spared = on_its_way if view.trace.timetable.is_ideal else None
+        self.legend.list_out(keys, [key for key in keys if key != spared])
         if not view.trial:
             plot.message(BEFORE_FIRST_TRIAL)
             return
@@ -156,8 +157,8 @@ class RibbonPanel(Panel):
                 self.plot.text(chips[truth[column]], column, 0, look.paper if wrong[column] else look.muted)
             texts = [chips[y] for y in ranked[column][:count]]
             overflows = count > len(texts)
-            if overflows:
-                texts[-1] = f"+{count - len(texts) + 1}"
+            if overflows:  # With room for only one, the colour alone says that there are several.
+                texts[-1] = f"+{count - len(texts) + 1}" if len(texts) > 1 else ""
             ink = look.ink if count == 1 else theme.LIGHT.ink  # Amber is light in both themes.
             for line, text in enumerate(texts, start=1):
                 self.plot.text(text, column, -line, ink, size=10 if overflows and line == len(texts) else 12)

@@ -48,10 +48,10 @@ class RowValues(TextTable):
                 return of_column(columns[line - 1], place)
             if not place:
                 return TextCell("label", "muted")
-            return TextCell(
-                stream.label_names[stream.labels[examples[place - 1]]] if is_told or place > 1 else "?",
-                "accent",
-            )
+            if place == 1 and not is_told:
+                return TextCell("?")
+            label, look = int(stream.labels[examples[place - 1]]), theme.current()
+            return TextCell(stream.label_names[label], look.readable(look.label(label)))
 
         headings = [
             "",

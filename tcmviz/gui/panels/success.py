@@ -74,11 +74,10 @@ class SuccessPanel(Panel):
             plot.curve(levels, values, colour, name=kind)
             plot.label(f"{kind} so far", *spots, colour, bold=True, points_at=True, series=kind)
         for name, values, kind in theory:
-            # Beside other runs' curves of the same colour, the stroke says which one is meant.
-            name = f"╌ {name}" if view.overlays else name
-            plot.label(
-                name, *_spots(levels, values), getattr(look, kind), points_at=True, series=f"{kind}/theory"
-            )
+            # The stroke says which curve is meant. A true S(δ), alone under its observed curve, needs none.
+            is_clear = name == "S(δ)" and not view.overlays
+            colour, text = getattr(look, kind), name if is_clear else f"╌ {name}"
+            plot.label(text, *_spots(levels, values), colour, points_at=True, series=f"{kind}/theory")
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
         """Returns the labels to place once the observed curves have had their pick."""

@@ -24,6 +24,8 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _MOST_LABELS_ON_A_LINEAR_SCALE = 5
+# In lines of small type: in a lower panel, that line of words gives its room to the bars.
+_HEIGHT_FOR_FIGURES, _HEIGHT_FOR_REMARK = 10.3, 12
 
 
 class TrialPanel(Panel):
@@ -58,19 +60,21 @@ class TrialPanel(Panel):
     def _turn(self) -> None:
         self.bench.display = replace(self.bench.display, row_values=not self.bench.display.row_values)
 
-    def _offer_row(self, view: View) -> None:
-        shown = has_rows(view) and view.display.row_values and bool(view.trial)
-        self.turn.setVisible(has_rows(view))
+    def _arrange(self, view: View) -> None:
+        has_row = self.offers_row and has_rows(view)
+        shows_row = has_row and view.display.row_values and bool(view.trial)
+        self.turn.setVisible(has_row)
         self.turn.setText("P-values" if view.display.row_values else "Its row")
-        for part in (self.figures, self.remark, self.plot, self.values):
-            part.setVisible(shown == (part is self.values))
+        lines = self.height() / self.plot.text_size("0")[1]
+        self.figures.setVisible(not shows_row and lines >= _HEIGHT_FOR_FIGURES)
+        self.remark.setVisible(not shows_row and lines >= _HEIGHT_FOR_REMARK)
+        self.plot.setVisible(not shows_row)
+        self.values.setVisible(shows_row)
         self.body.activate()
-        if shown:
+        if shows_row:
             self.values.show_row(view, neighbours_at(view.trace, view.trial))
 
     def draw(self, view: View) -> None:
-        if self.offers_row:
-            self._offer_row(view)
         self.retitle(f"Trial {view.trial:,}" if view.trial else self.title)
         if not view.trial:
             self.present(view, None, None)
@@ -81,11 +85,12 @@ class TrialPanel(Panel):
         )
 
     def present(self, view: View, p_values: Floats | None, truth: int | None) -> None:
+        self._arrange(view)
         names = view.trace.label_names
         if p_values is None or view.phase < Phase.REGION:
             self.verdict.say("Γ = ?", "muted")
-            self.figures.say("The region Γ, or prediction set, holds every label")
-            self.remark.say(f"whose p-value is above δ = {level(view.significance)}.")
+            self.figures.say(f"Γ holds the labels with p above δ = {level(view.significance)}.")
+            self.remark.say("It is called a region, or a prediction set.")
         else:
             region = region_of(p_values, view.significance)
             words, tone = _verdict(region, truth)
@@ -104,7 +109,7 @@ class TrialPanel(Panel):
         members = in_region(p_values, view.significance) & (view.phase >= Phase.REGION)
         colours = [self.look.label(y) if inside else self.look.rule for y, inside in enumerate(members)]
         line = self.plot.text_size("0")[1]
-        rows = max(int(self.plot.height() / line - 2.2), 2)
+        rows = max(int(self.plot.height() / line - 2.8), 2)
         widest = max(self.plot.text_size(name)[0] for name in names[-30:])
         if rows < len(names) <= (self.plot.width() - 4 * line) / (widest + 7):
             _upright_bars(self.plot, view, p_values, colours, truth)

@@ -129,15 +129,17 @@ class Axis:
                     return ticks
         in_powers = (self.log or self.ticks is power_of_ten) and math.floor(high) > math.ceil(low)
         start, stop = (low, high) if in_powers else self.ends
-        step = round_up(max((stop - start) / 8.5, in_powers), (1, 2, 5, 10))
+        step, finer = round_up(max((stop - start) / 8.5, in_powers), (1, 2, 5, 10)), list[Tick]()
         while True:
             multiples = range(math.ceil(start / step - 1e-9), math.floor(stop / step + 1e-9) + 1)
             values = [float(f"{each * step:.12g}") for each in multiples]
             ticks = self._written(self.unscaled(values).tolist() if in_powers else values)
+            if len(ticks) < 2 and finer:  # One tick gives no scale.
+                return self._thinned(finer, pixels, room_for)
             widest = max((room_for(text) for _, text in ticks), default=0)
             if step / (stop - start) * pixels >= 1.6 * widest or len(ticks) <= 2:
                 return self._thinned(ticks, pixels, room_for) if self.log else ticks
-            step = round_up(step * 1.01, (1, 2, 5, 10))
+            step, finer = round_up(step * 1.01, (1, 2, 5, 10)), ticks
 
     def _written(self, values: list[float]) -> list[Tick]:
         """All in one format: digits, unless some would need too many."""

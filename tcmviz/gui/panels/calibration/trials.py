@@ -58,6 +58,7 @@ class TrialsPanel(Panel):
         self.save = flat_button("Save as CSV…", "Save this list", self.bridge.list_wanted.emit, "link")
         self.hint = Text(_HINT, size=theme.SMALL, tone="muted")
         self.table = TextTable(self.title, "")
+        self.table.widest["outcome"] = max(OUTCOMES, key=len)
         self.table.horizontalHeader().sectionClicked.connect(self._sort_by)
         self.table.activated.connect(lambda index: self._ask_why(index.row()))
         self.header.addWidget(self.save)

@@ -90,7 +90,7 @@ class ExamplesPanel(Panel):
         scene = Scene(view, neighbours, shading_over, imagined, self._selector, self.selects_within(view))
         if can_probe(view) and view.phase >= Phase.REGION and self.plot.zoom.view.hidden != ("regions",):
             shapes = is_scatter(view) and not self._editor.source
-            self.legend.list_out(*region_legends(stream.label_names, shapes))
+            self.legend.list_out(*region_legends(view, shapes))
         else:
             self.legend.list_out([])
         self.plot.takes_drags = can_probe(view)
@@ -123,7 +123,9 @@ class ExamplesPanel(Panel):
         shading = current_shading(self.bench, view, grid) if view.phase >= Phase.REGION else None
         late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
         when = f"at trial {shading.trial:,}" if shading and late else "now"
-        if self.width() < self.look.px(480):
+        if view.phase < Phase.REGION or not self.plot.shows("regions"):
+            self.retitle("Examples")
+        elif self.width() < self.look.px(480):
             self.retitle(f"Regions {when}")
         elif self.width() < self.look.px(680):
             self.retitle(f"Examples and regions {when}")

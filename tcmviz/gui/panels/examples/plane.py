@@ -62,10 +62,14 @@ def begin_plane(
 def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
     view, stream = scene.view, scene.view.trace.stream
     true_shape = stream.distribution is not None
-    limits = placement.low, placement.high
+    limits, (low, high) = (placement.low, placement.high), placement.bulk
+    if not true_shape:  # A clear strip at the top, for the words on the new object.
+        lines = max(plot.height() / plot.text_size("0")[1] - 4.5, 4)
+        high = high + (high - low) * [0, 1.2 / lines]
     grid = begin_plane(
         plot,
-        *placement.bulk,
+        low,
+        high,
         placement.axis_names,
         true_shape=true_shape,
         limits=limits,

@@ -143,11 +143,12 @@ def region_pixels(
     return np.where(in_region(shading.second_p, significance), np.uint32(packed(uncertain)), pixels)
 
 
-def region_legends(label_names: tuple[str, ...], shapes: bool) -> list[list[LegendEntry]]:
+def region_legends(view: View, shapes: bool) -> list[list[LegendEntry]]:
     """From the fullest to the briefest. Each names all of the labels, or none."""
-    look = theme.current()
+    look, label_names = theme.current(), view.trace.label_names
     special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
-    briefer = [[*special, ("□", look.muted, "else one label")], special]
+    expects_empty = view.theory is not None and view.significance > view.theory.critical_significance
+    briefer = [[*special, ("□", look.muted, "else one label")], special, [special[expects_empty]]]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
         return briefer
     labels = [

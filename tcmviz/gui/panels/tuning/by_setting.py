@@ -121,7 +121,8 @@ class CriterionPanel(_BySetting):
         if other:
             plot.points(np.arange(len(beside)), beside, colour_of(other), 8, "diamond", name=other.title)
             keys = [("●", colour, criterion.key), ("◆", colour_of(other), other.key)]
-            self.legend.list_out([*keys, *self.legend.entries])
+            rings = self.legend.entries  # The best is also named beside its point, so its key can go.
+            self.legend.list_out([*keys, *rings], [*keys, *rings[1:]])
         if criterion.bound_name:
             self._draw_bound(reading, colour)
         for place, setting in enumerate(reading.plan.settings):
@@ -159,13 +160,13 @@ class ErrorRatePanel(_BySetting):
         title = f"Errors stay {relation} δ whatever {reading.plan.subject} is"
         self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
         names, worst = zip(*reading.worst_labels, strict=True)
-        self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.15 * max(worst)))
+        self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.4 * max(worst)))
         places = np.arange(len(worst))
         plot.points(
             places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
         which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
-        plot.label(f"▽ worst label{which}", places, worst, red, series="worst label")
+        plot.label(f"▽ = worst label{which}", plot.x_axis.ends, plot.y_axis.high, red, series="worst label")
         plot.straight(reading.significance, 0, red, name="δ", series="theory")
         self.draw_estimate(reading, red, ERROR.title)
         text = f"δ = {level(reading.significance)}"

@@ -57,7 +57,7 @@ def family_choice(bridge: Bridge) -> Control:
         if not tuning.takes_values:
             return None
         if tuning.family == "fixed":
-            return [(f"The {bridge.bench.wanted.predictor.kind}'s k", False, "It cannot grow.")], False
+            return [(f"Values of {bridge.bench.wanted.predictor.k_symbol}", False, "It cannot grow.")], False
         return _FAMILIES, tuning.growing
 
     def write(growing: bool) -> None:
@@ -128,9 +128,9 @@ class ValuesBox(Control):
 
 FORM: tuple[tuple[Callable[[Bridge], Control], int], ...] = (
     (field_choice, 200),
-    (family_choice, 125),
+    (family_choice, 130),
     (ValuesBox, 235),
-    (seeds_choice, 110),
-    (criterion_choice, 180),
+    (seeds_choice, 115),
+    (criterion_choice, 190),
 )
 """Each control, and its share of the width."""

@@ -3,12 +3,11 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QPointF
 
-from tcmviz.gui import theme
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.margin import CurveEnd, write_in_margin
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.results import SLOPE_CHECKPOINTS, SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
@@ -33,16 +32,6 @@ def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
     if positive.all():
         return Axis(lowest, top, title, tuple(ticks)), heights
     return Axis(zero_row - (lowest - zero_row) / 3, top, title, (*ticks, (zero_row, "≤ 0"))), heights
-
-
-def _spread(heights: Floats, low: float, high: float, apart: float) -> Floats:
-    """As near these heights as they can stand in the same order, this far apart, between two limits."""
-    order, steps = np.argsort(heights, kind="stable"), apart * np.arange(len(heights))
-    floors = heights[order] - steps
-    level = (np.maximum.accumulate(floors) + np.minimum.accumulate(floors[::-1])[::-1]) / 2
-    spread = np.empty(len(heights))
-    spread[order] = np.maximum(np.minimum(level, high - steps[-1]), low) + steps
-    return spread
 
 
 class GapPanel(StudyPanel):
@@ -78,7 +67,12 @@ class GapPanel(StudyPanel):
         plot.band(trials, low, high, self.look.label(best), 0.2, series=reading.plan.settings[best].name)
         for index in sorted(range(len(heights)), key=lambda each: each != best):
             self._draw_setting(reading, index, trials, heights[index])
-        self._write_names(reading, texts, trials[-1], heights[:, -1])
+        names = [
+            CurveEnd(texts[index], heights[index, -1], self.look.label(index), index == best, setting.name)
+            for index, setting in enumerate(reading.plan.settings)
+        ]
+        if plot.x_axis.high >= trials[-1]:
+            write_in_margin(plot, trials[-1], names, gap=14)
         keys = {
             ("┄", "slope"): np.isfinite(reading.slopes.mean).any(),
             ("○", "may be 0"): (gaps.low <= 0).any(),
@@ -110,20 +104,6 @@ class GapPanel(StudyPanel):
         unsure = (reading.gaps.low[index] <= 0) | ~positive
         plot.points(trials[~unsure], heights[~unsure], colour, 5, series=name)
         plot.points(trials[unsure], heights[unsure], colour, 7, "ring", series=name)
-
-    def _write_names(self, reading: SweepResult, texts: list[str], last_trial: float, ends: Floats) -> None:
-        """In the margin, in the order of the curves' ends, each tied to its own."""
-        plot, axis, area = self.plot, self.plot.y_axis, self.plot.frame.area
-        tallest = max(texts, key=lambda text: text.count("\n"))
-        lines = len(ends) * (1 + tallest.count("\n"))
-        size = min(theme.SMALL, int(area.height() / (1.25 * lines * self.look.scale)) or 1)
-        line = plot.text_size(tallest, size)[1] / area.height() * (axis.high - axis.low)
-        left = plot.frame.value_at(plot.frame.point(last_trial, 0) + QPointF(self.look.px(14), 0))[0]
-        for index, height in enumerate(_spread(ends, axis.low + line / 2, axis.high - line / 2, line)):
-            colour, name = self.look.label(index), reading.plan.settings[index].name
-            plot.curve([last_trial, left], [ends[index], height], colour, Stroke.THIN, series=name)
-            bold = index == reading.ranking.best
-            plot.text(texts[index], left, height, self.look.readable(colour), (0, 0.5), size, bold, name)
 
     def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
         frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
