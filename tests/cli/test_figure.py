@@ -53,6 +53,13 @@ def test_with_no_display_it_writes_a_captioned_page_and_says_nothing(tmp_path):
         assert image.info["Description"].endswith("δ = 10% · trial 200 of 200")
 
 
+def test_a_picture_of_a_long_table_says_what_it_leaves_out():
+    save_session(Session(experiment(n=200), trial=1, tab="calibration", page="trials"), Path("list.json"))
+    for trial, is_cut in ((3, False), (200, True)):
+        assert figure(f"list.json --trial {trial} -o out.svg") == 0
+        assert bool(re.search(r"… and \d+ more", Path("out.svg").read_text(encoding="utf-8"))) == is_cut
+
+
 def test_an_svg_holds_real_text_and_can_go_without_its_caption():
     for flags in ("", "--no-caption"):  # The second also replaces the first.
         assert figure(f"--n 200 --view cumulative --log-n -o out.svg {flags}") == 0

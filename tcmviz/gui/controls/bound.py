@@ -16,7 +16,7 @@ from tcmviz.theory.promises import Promise
 Entry = tuple[str, object, str]
 """A choice's text, value and tooltip. With no text it is a dividing line."""
 DIVIDER: Entry = ("", None, "")
-_LINE_WIDTH = 262
+_LINE_WIDTH, _PRESENTING_LINE_WIDTH = 262, 225
 
 
 class Control(QWidget):
@@ -178,7 +178,8 @@ class Note(Control):
         self._described = (name, explanation)
 
     def sync(self) -> bool:
-        wanted = self._read()
+        wanted, look = self._read(), theme.current()
+        width = look.px(_PRESENTING_LINE_WIDTH if look.presenting else _LINE_WIDTH)
         while len(self.lines) < len(wanted):
             self.lines.append(Text(size=theme.SMALL))
             describe(self.lines[-1], *self._described)
@@ -187,5 +188,5 @@ class Note(Control):
             line.setVisible(index < len(wanted))
             if index < len(wanted):
                 line.say(*wanted[index])
-                line.set_lines(1 + int(line.natural_width() / theme.current().px(_LINE_WIDTH)))
+                line.set_lines(1 + line.natural_width() // width)
         return bool(wanted)
