@@ -44,7 +44,11 @@ class Header(QWidget):
         )
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         self._captioned: object = None
+        self._caption_text = ""
+        self._placed_for: object = None
         self.caption = Text(size=11, tone="muted", lines=2, align=right)
+        self.upper_caption = Text(size=11, tone="muted", lines=2, align=right)
+        """Takes the caption when the pages leave it too little room, unless there is activity to report."""
         self.activity = Text(tone="accent", bold=True, align=Qt.AlignmentFlag.AlignCenter)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumWidth(90)
@@ -57,11 +61,13 @@ class Header(QWidget):
         for widget in self.tabs.values():
             self.top.addWidget(widget)
         self.top.addWidget(self.activity, 1)
+        self.top.addWidget(self.upper_caption, 1)
         self.top.addWidget(self.progress)
         self.top.addWidget(self.stop)
         for widget in (*self.pages, self.shrink):
             lower.addWidget(widget)
         lower.addWidget(self.caption, 1)
+        self.upper_caption.hide()
         column = QVBoxLayout(self)
         column.setContentsMargins(10, 2, 10, 0)
         column.setSpacing(0)
@@ -71,6 +77,7 @@ class Header(QWidget):
         bridge.settings_changed.connect(self._sync)
         bridge.view_changed.connect(self._describe_view)
         bridge.ticked.connect(self._show_progress)
+        bridge.ticked.connect(self._place_caption)
 
     def _go(self, name: TabName, page: str | None = None) -> None:
         self._bench.go_to(name, page)
@@ -110,9 +117,24 @@ class Header(QWidget):
         view = self._bridge.view
         if view and view.experiment is not self._captioned:
             text, self._captioned = typeset(caption(view.experiment)), view.experiment
-            self.caption.say(text)
+            self._caption_text = text
             lines = [text, *preparation(view.experiment), why_this_predictor(view.experiment)]
-            describe(self.caption, text, "\n".join(lines))
+            for each in (self.caption, self.upper_caption):
+                describe(each, text, "\n".join(lines))
+
+    def _place_caption(self) -> None:
+        text, is_top_free = self._caption_text, not (self.activity.text() or self.is_bare)
+        inputs = (text, is_top_free, self.caption.size(), self.width())
+        if inputs == self._placed_for:
+            return
+        self._placed_for = inputs
+        self.caption.say(text)
+        room_above = (self.activity if self.upper_caption.isHidden() else self.upper_caption).width()
+        goes_up = is_top_free and self.caption.clipped and room_above > self.caption.width()
+        self.caption.say("" if goes_up else text)
+        self.upper_caption.say(text)
+        self.upper_caption.setVisible(goes_up)
+        self.activity.setVisible(not goes_up)
 
     def _show_progress(self) -> None:
         bench = self._bench
