@@ -82,8 +82,9 @@ study = tcmviz.sweep_predictors("wave", n=60, predictors={"<b>$mine$": far_out, 
     assert image_in(cell("study.figure('predictors', dark=True)")).getpixel((0, 0))[0] < 60
     # Only the best setting's first run is made, for the caption.
     assert cell("len(calls) - before < before / 2")["text/plain"] == "True"
-    said = cell("try: tcmviz.show(trace)\nexcept tcmviz.Refusal as refusal: said = str(refusal)\nsaid")
-    assert "No display accepts a window" in said["text/plain"]
+    if sys.platform == "linux":  # Elsewhere there is always a display.
+        said = cell("try: tcmviz.show(trace)\nexcept tcmviz.Refusal as refusal: said = str(refusal)\nsaid")
+        assert "No display accepts a window" in said["text/plain"]
 
 
 def test_a_traces_frame_holds_its_regions():
