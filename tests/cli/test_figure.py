@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
+from shiboken6 import isValid
 
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
@@ -58,6 +59,13 @@ def test_a_picture_of_a_long_table_says_what_it_leaves_out():
     for trial, is_cut in ((3, False), (200, True)):
         assert figure(f"list.json --trial {trial} -o out.svg") == 0
         assert bool(re.search(r"… and \d+ more", Path("out.svg").read_text(encoding="utf-8"))) == is_cut
+
+
+def test_a_figure_leaves_no_qt_object_for_another_thread_to_collect(monkeypatch):
+    bridges = []
+    monkeypatch.setattr(CumulativePanel, "draw", lambda self, view: bridges.append(self.bridge))
+    assert figure("--n 20 -o out.png") == 0
+    assert not isValid(bridges[0])
 
 
 def test_an_svg_holds_real_text_and_can_go_without_its_caption():

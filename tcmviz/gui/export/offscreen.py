@@ -45,8 +45,10 @@ def drawn_offscreen(
     theme.apply(dark)
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
     bench.enlarged = (address.panel,) if address.panel else ()
-    bridge = Bridge(bench)
-    panel_area, holder, was_collecting = PanelArea(bridge), QWidget(), gc.isenabled()
+    # The holder deletes all its Qt objects on this thread, and leaves none for a later worker to collect.
+    holder = QWidget()
+    bridge = Bridge(bench, holder)
+    panel_area, was_collecting = PanelArea(bridge), gc.isenabled()
     # Inside another widget the panel area can take any size, with no window system to ask.
     panel_area.setParent(holder)
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
