@@ -38,6 +38,20 @@ def time_replay(schedule, count, target):
     report(f"K = {schedule}, n = {count:,}", seconds, "lexsort", sorting, target)
 
 
+def time_many_labels(count=10**6, labels=100):
+    x, noise, sigma, tau = np.random.default_rng(0).random((4, count))
+    bands = ((x * labels + 3 * noise) % labels).astype(int)
+    many, few = make_input(x[:, None], bands, sigma, tau, np.arange(count), labels), three_bands(count)
+    measure = LineVote(Schedule())
+    seconds, baseline = best_seconds(
+        lambda: replayed(measure, many), lambda: replayed(measure, few), repeats=1
+    )
+    print(
+        f"n = {count:,} with {labels} labels: {seconds:.1f} s, {seconds / baseline:.1f} times as long as "
+        "with 3"
+    )
+
+
 def time_playback(count):
     inputs, measure = three_bands(count), LineVote(Schedule())
     data, learned, grid = inputs.examples, learned_at(inputs), np.linspace(0, 1, 600)[:, None]
@@ -57,5 +71,6 @@ def time_playback(count):
 if __name__ == "__main__":
     for case in REPLAYS:
         time_replay(*case)
+    time_many_labels()
     for length in (5_000, 10**6):
         time_playback(length)
