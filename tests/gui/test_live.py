@@ -187,6 +187,9 @@ def test_several_levels_draw_the_papers_three_figures(open_window):
     assert mark(empty, "empty at 5%")
     names = sorted((each.y, each.text.strip()) for each in errors.marks if hasattr(each, "text"))
     assert [text for _, text in names] == ["1%", "2%", "3%", "4%", "5%"]
+    top = errors.y_axis.high
+    press(window, "L")  # The margin for the names then spans many more trials.
+    assert errors.x_axis.log and errors.y_axis.high == top
 
 
 def test_real_data_labels_its_curves_as_estimates(open_window):

@@ -123,7 +123,8 @@ class CumulativePanel(Panel):
             )
             top = min(round_up(1.15 * highest), 1.05)
         else:
-            top = round_up(1.1 * max([least_rate * x_axis.high, 4, *(each.count for each in series)]))
+            last_trial = min(x_axis.high, x_axis.highest_tick)
+            top = round_up(1.1 * max([least_rate * last_trial, 4, *(each.count for each in series)]))
         # A strip below zero is the one clear place for the label of a curve that lies on the floor.
         strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
         plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
