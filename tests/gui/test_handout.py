@@ -66,7 +66,7 @@ def test_a_student_works_through_the_page_by_keyboard_on_a_phone(qapp, browser_p
     lesson.write_text(LESSON, "utf-8")
     assert main(["handout", str(lesson), "-o", str(path)]) == 0
     for kind in ("request", "console", "pageerror"):
-        page.on(kind, events.append)
+        page.on(kind, lambda event: events.append(event))
     page.goto(path.as_uri())
 
     def press(*keys):
