@@ -53,7 +53,10 @@ def vote(k_of, label_count, distance=line_distance):
 
 
 def ratio(k=1):
-    """In 60-digit arithmetic, compared to 40 digits, so that rounding neither makes nor breaks a tie."""
+    """In 60-digit arithmetic, compared to 40 digits, so that rounding neither makes nor breaks a tie.
+
+    Above k = 1 the manual ties scores that agree to 40 bits, which is 12 digits.
+    """
 
     def mean_of_nearest(example, others):
         nearest = sorted(exact_distance(tuple(example[0]), tuple(other[0])) for other in others)[:k]
@@ -66,7 +69,7 @@ def ratio(k=1):
                 same = mean_of_nearest(example, [other for other in others if other[2] == example[2]])
                 different = mean_of_nearest(example, [other for other in others if other[2] != example[2]])
                 score = Decimal(1 if same == different else same / different if different else "inf")
-            yield Context(prec=40).plus(score)
+            yield Context(prec=40 if k == 1 else 12).plus(score)
 
     return scores
 
