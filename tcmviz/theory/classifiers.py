@@ -133,7 +133,9 @@ def _sparse_linear_scores(objects: Floats, labels: Ints, report: _Report) -> Flo
             taught = np.delete(everyone, held)[: _MAX_LINEAR_CELLS // scores.shape[1]]
             if not _can_fit(labels[taught]):
                 continue
-            known, targets = objects[taught], StandardScaler().fit_transform(indicators[taught])
+            present = np.unique(labels[taught])  # Some releases of the lasso warn of a constant target.
+            known = objects[taught]
+            targets = StandardScaler().fit_transform(indicators[np.ix_(taught, present)])
             kept = np.argsort(-np.abs(targets.T @ known).max(axis=0), kind="stable")[:_MAX_LINEAR_FEATURES]
             # A little under the largest correlation that this many irrelevant features reach by chance.
             penalty = np.sqrt(np.log(2 * objects.shape[1]) / len(taught))
