@@ -2,14 +2,12 @@
 
 import html
 
-from markdown_it import MarkdownIt
-
-# The "zero" preset has no rule for HTML, links or pictures.
-_MARKDOWN = MarkdownIt("zero").enable(["emphasis", "list", "escape"])
-
 
 def from_markdown(text: str) -> str:
-    rendered: str = _MARKDOWN.render(text)
+    from markdown_it import MarkdownIt  # Not at launch, which it would slow.
+
+    # The "zero" preset has no rule for HTML, links or pictures.
+    rendered: str = MarkdownIt("zero").enable(["emphasis", "list", "escape"]).render(text)
     return rendered
 
 
