@@ -96,7 +96,8 @@ def _bins(values: Floats) -> tuple[list[str], Ints]:
     for digits in range(3, 18):
         texts = [[_rounded(end, digits, max(map(abs, pair))) for end in pair] for pair in ends.tolist()]
         names = [" to ".join(dict.fromkeys(pair)) for pair in texts]
-        if len(set(names)) == len(names) and [*map(len, map(set, texts))] == [*map(len, map(set, ends))]:
+        are_ends_apart = [low != high for low, high in texts] == (ends[:, 0] != ends[:, 1]).tolist()
+        if are_ends_apart and len(set(names)) == len(names):
             break
     return names, (np.cumsum(counts > 0) - 1)[slices]
 
@@ -104,5 +105,5 @@ def _bins(values: Floats) -> tuple[list[str], Ints]:
 def _rounded(value: float, digits: int, largest: float) -> str:
     """To the place at which `largest` has this many digits, but to a whole number at most."""
     if 0 < largest < 10**digits:
-        value = round(value, digits - 1 - math.floor(math.log10(largest))) + 0.0
+        value = round(value, digits - 1 - math.floor(math.log10(largest))) + 0.0  # Never −0.
     return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"

@@ -44,11 +44,10 @@ class Header(QWidget):
         )
         right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         self._captioned: object = None
-        self._caption_text = ""
         self._placed_for: object = None
         self.caption = Text(size=11, tone="muted", lines=2, align=right)
         self.upper_caption = Text(size=11, tone="muted", lines=2, align=right)
-        """Takes the caption when the pages leave it too little room, unless there is activity to report."""
+        """Always holds the words, and shows them when the pages crowd `caption` and there is no activity."""
         self.activity = Text(tone="accent", bold=True, align=Qt.AlignmentFlag.AlignCenter)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumWidth(90)
@@ -117,13 +116,13 @@ class Header(QWidget):
         view = self._bridge.view
         if view and view.experiment is not self._captioned:
             text, self._captioned = typeset(caption(view.experiment)), view.experiment
-            self._caption_text = text
+            self.upper_caption.say(text)
             lines = [text, *preparation(view.experiment), why_this_predictor(view.experiment)]
             for each in (self.caption, self.upper_caption):
                 describe(each, text, "\n".join(lines))
 
     def _place_caption(self) -> None:
-        text, is_top_free = self._caption_text, not (self.activity.text() or self.is_bare)
+        text, is_top_free = self.upper_caption.text(), not (self.activity.text() or self.is_bare)
         inputs = (text, is_top_free, self.caption.size(), self.width())
         if inputs == self._placed_for:
             return
@@ -132,7 +131,6 @@ class Header(QWidget):
         room_above = (self.activity if self.upper_caption.isHidden() else self.upper_caption).width()
         goes_up = is_top_free and self.caption.clipped and room_above > self.caption.width()
         self.caption.say("" if goes_up else text)
-        self.upper_caption.say(text)
         self.upper_caption.setVisible(goes_up)
         self.activity.setVisible(not goes_up)
 
