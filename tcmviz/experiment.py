@@ -53,6 +53,11 @@ class Experiment(Value, frozen=True):
                 f"{self.length:,} examples are too many for a predictor that {reason}: "
                 f"take a sample with --n {most}."
             )
+        if (facts.labels or 0) > limits.MAX_LABELS and not self.predictor.has_fixed_scores:
+            raise Refusal(
+                f"The {self.predictor.name} takes at most {limits.MAX_LABELS} labels, and this data has "
+                f"{facts.labels:,}: score it by the model's own outputs, which is the default."
+            )
         self.predictor.check(facts)
         if facts.by_hand and (self.order != "file" or self.shift):
             raise Refusal("Points placed by hand come as they are numbered: leave out any order or shift.")

@@ -9,7 +9,7 @@ from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.running import RunningCount, RunningHistogram
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
-from tcmviz.support.arrays import Floats
+from tcmviz.support.arrays import Floats, SmallInt
 
 _STEPS = 400
 _LEVELS_REMEMBERED = 8
@@ -62,7 +62,7 @@ class RunCounts:
     @cached_property
     def _histograms(self) -> list[RunningHistogram]:
         return [
-            RunningHistogram(np.ceil(np.sqrt(p) * _STEPS).astype(np.int16), _STEPS + 1)
+            RunningHistogram(np.ceil(np.sqrt(p) * _STEPS).astype(SmallInt), _STEPS + 1)
             for p in (self.trace.true_p, self.trace.second_p, self.trace.largest_p)
         ]
 

@@ -13,7 +13,7 @@ from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.regions import in_region, regions_in_full
 from tcmviz.engine.trace import Trace
-from tcmviz.support.arrays import Bools, Ints
+from tcmviz.support.arrays import Bools, Ints, SmallInt
 from tcmviz.text.wording import counted, shortened
 
 OutcomeFilter = Literal["all", "errors", "empty", "uncertain", "right"]
@@ -95,7 +95,7 @@ def list_columns(trace: Trace, delta: float) -> list[ListColumn]:
         ),
         ListColumn(
             "region",
-            lambda t: trace.sizes(delta)[t].astype(np.int8),
+            lambda t: trace.sizes(delta)[t].astype(SmallInt),
             lambda t: regions_in_full(trace.p_values[t], delta, names),
             follows_delta=True,
         ),

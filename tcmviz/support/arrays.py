@@ -9,6 +9,13 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+SmallInt = np.int16
+"""The type of a label, the size of a region, a group or a bin, wherever one is stored for every trial.
+
+It holds several times `limits.MAX_OUTPUT_LABELS`, and numpy sorts it in linear time.
+"""
+SmallInts = NDArray[SmallInt]
+
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 

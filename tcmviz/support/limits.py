@@ -7,6 +7,9 @@ from typing import get_args
 from tcmviz.errors import Refusal
 
 MAX_LABELS = 100
+"""For every source but a model's outputs. The kernels of the vote hold a label in 7 bits."""
+MAX_OUTPUT_LABELS = 1_000
+"""For a trained model's outputs, which only the predictors with fixed scores take."""
 MAX_FEATURES = 10_000
 MAX_ROWS = 2_000_000
 MAX_ROWS_ALL_PAIRS = 100_000
@@ -14,6 +17,11 @@ MAX_ROWS_OWN_MEASURE = 2_000
 MAX_INTERLEAVED_FEATURES = 8
 MAX_RATIO_NEIGHBOURS = 100
 MAX_SEED = 2**32 - 1
+
+
+def most_labels(model_outputs: bool) -> int:
+    """Return how many labels a data set may have, given whether its objects are a model's outputs."""
+    return MAX_OUTPUT_LABELS if model_outputs else MAX_LABELS
 
 
 def require_whole(name: str, value: object, low: int, high: int) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tcmviz.analysis.running import RunningHistogram
 from tcmviz.engine.trace import Trace
-from tcmviz.support.arrays import Bools, Ints
+from tcmviz.support.arrays import Bools, Ints, SmallInt
 
 MOST_NAMED_SINGLES = 10
 
@@ -50,8 +50,8 @@ class Outcomes:
         self._shape = (label_count, (label_count if named else 2) + 3)
         single = trace.p_values.argmax(axis=1) if named else trace.true_p < trace.largest_p
         row_starts = trace.labels * self._shape[1]
-        self._if_single = (row_starts + single).astype(np.int16)
-        self._if_empty = (row_starts + self._shape[1] - 1).astype(np.int16)
+        self._if_single = (row_starts + single).astype(SmallInt)
+        self._if_empty = (row_starts + self._shape[1] - 1).astype(SmallInt)
 
     def cells(self, significance: float) -> RunningHistogram:
         """One pass over the run."""

@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tcmviz.analysis.placement import placement_of
 from tcmviz.engine.stream import Stream
-from tcmviz.support.arrays import Floats
+from tcmviz.support.arrays import Floats, SmallInt, SmallInts
 
 _SLICES = 12
 _GRID = (6, 6)
@@ -19,7 +18,7 @@ class Parts:
     edges: tuple[Floats, ...]
     """Along one axis, or two."""
     axis_names: tuple[str, ...]
-    members: NDArray[np.int16]
+    members: SmallInts
     """Each example's part, as a position in a flattened array of `shape`."""
 
     @property
@@ -56,5 +55,5 @@ def equally_full(values: Floats) -> Floats:
     return np.concatenate([[values.min()], distinct[gaps] / 2 + distinct[gaps + 1] / 2, [values.max()]])
 
 
-def slice_of(values: Floats, edges: Floats) -> NDArray[np.int16]:
-    return np.searchsorted(edges[1:-1], values).astype(np.int16)
+def slice_of(values: Floats, edges: Floats) -> SmallInts:
+    return np.searchsorted(edges[1:-1], values).astype(SmallInt)

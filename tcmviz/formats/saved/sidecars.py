@@ -15,7 +15,7 @@ from tcmviz.data.loading import digest_of
 from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.errors import Refusal
 from tcmviz.support.atomic import replacing
-from tcmviz.support.limits import MAX_FEATURES, MAX_LABELS
+from tcmviz.support.limits import MAX_FEATURES, most_labels
 
 
 class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="arrays"):
@@ -97,7 +97,7 @@ def _is_sound(dataset: Dataset) -> bool:
         and dataset.objects.shape == (count, features)
         and count > 0
         and 0 < features <= MAX_FEATURES
-        and 2 <= len(dataset.label_names) <= MAX_LABELS
+        and 2 <= len(dataset.label_names) <= most_labels(dataset.model_outputs)
         and 0 <= dataset.labels.min() <= dataset.labels.max() < len(dataset.label_names)
         and (side is None or (side > 0 and side * side == features))
         and (features == len(dataset.label_names) or not dataset.model_outputs)
