@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.analysis.calibration.parts import equally_full, slice_of
+from tcmviz.analysis.placement import equally_full, slice_of
 from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.stream import Stream
 from tcmviz.errors import Refusal

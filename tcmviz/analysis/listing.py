@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from tcmviz.analysis.calibration.parts import parts_of
 from tcmviz.analysis.groups import groups_of, has_column
+from tcmviz.analysis.placement import parts_of
 from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.regions import in_region, regions_in_full
 from tcmviz.engine.trace import Trace

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 from tcmviz.formats.session import TabName
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.gui.text import Text, describe
 from tcmviz.text.captions import caption, preparation, why_this_predictor
 from tcmviz.text.wording import typeset

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tcmviz.analysis.counts import LEVELS, RunCounts
-from tcmviz.analysis.running import RunningCount, RunningHistogram
+from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
 from tcmviz.engine.regions import region_of
 from tests.experiments import trace_of
 

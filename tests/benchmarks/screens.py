@@ -17,7 +17,7 @@ def scenes(window):
     from tcmviz.formats.lessons.reading import built_in_lessons
     from tcmviz.formats.session import Session
     from tcmviz.gui.lessons.controller import LessonController
-    from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+    from tcmviz.gui.tabs.layout import PURPOSES, tab_named
     from tests.experiments import experiment
     from tests.settling import settle
 

@@ -34,7 +34,7 @@ BARE = LAUNCH.format(
     start="pg.mkQApp(); w = pg.PlotWidget(); w.resize(1600, 900); w.plot([1, 3, 2]); w.show(); pg.exec()",
 )
 OURS = LAUNCH.format(
-    prepare="from tcmviz.cli.main import main; from tcmviz.gui.plotting.canvas import Canvas as Item",
+    prepare="from tcmviz.cli.main import main; from tcmviz.gui.plotting.surface import Canvas as Item",
     start="main([])",
 )
 

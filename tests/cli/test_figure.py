@@ -19,7 +19,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.export.views import ViewAddress, find_view
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.plotting.lines import Curve
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.workbench import runner
 from tests.experiments import experiment, trace_of
 from tests.gui.user import every_panel

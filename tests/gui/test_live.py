@@ -7,7 +7,7 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.plotting.marks import Picture
-from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.painting import packed
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of

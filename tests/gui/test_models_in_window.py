@@ -3,8 +3,7 @@ import pytest
 from scipy.stats import beta
 
 import tcmviz
-from tcmviz.analysis.calibration.fan import fan_of
-from tcmviz.analysis.calibration.split import split_spread
+from tcmviz.analysis.calibration.fan import fan_of, split_spread
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress

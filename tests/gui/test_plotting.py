@@ -14,11 +14,10 @@ from tcmviz.formats.display import Display, PlotView
 from tcmviz.formats.saved.files import load_session, save_session
 from tcmviz.formats.session import Session
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.panels.timeline import trials_on
-from tcmviz.gui.plotting.areas import Area
+from tcmviz.gui.panels.shared_axes import trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.gui.plotting.lines import Curve, _cut_to
-from tcmviz.gui.plotting.marks import Boxes, Points
+from tcmviz.gui.plotting.marks import Area, Boxes, Points
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (

@@ -3,7 +3,7 @@ import pytest
 
 from tcmviz import make_experiment
 from tcmviz.formats.session import Session
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tests.experiments import experiment
 from tests.gui.user import control_named, layout_problems
 from tests.gui.walk import Walk, worker_threads

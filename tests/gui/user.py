@@ -9,9 +9,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
 from tcmviz.gui.files.controller import FileController
+from tcmviz.gui.plotting.marks import TextMark
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.text import TextMark
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.gui.text import Text
 from tests.settling import settle
 

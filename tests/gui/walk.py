@@ -29,7 +29,7 @@ from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.panel_area import PanelArea
-from tcmviz.gui.panels.examples.scatter_menu import ScatterMenu
+from tcmviz.gui.panels.examples.panel import ScatterMenu
 from tcmviz.gui.plotting.marks import Boxes, Points
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text_table import TextTable

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.analysis.running import RunningCount, RunningHistogram
+from tcmviz.analysis.counts import RunningCount, RunningHistogram
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.trace import Trace

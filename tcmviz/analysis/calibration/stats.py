@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -9,17 +10,96 @@ import numpy as np
 
 from tcmviz.analysis.band import binomial_band
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
-from tcmviz.analysis.calibration.forced import ForcedChoice
 from tcmviz.analysis.calibration.intervals import rate_interval
-from tcmviz.analysis.calibration.outcomes import Outcomes, OutcomeTable
-from tcmviz.analysis.calibration.parts import Parts, parts_of
 from tcmviz.analysis.calibration.window import WindowBand
-from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
 from tcmviz.analysis.groups import Groups
-from tcmviz.analysis.running import RunningCount, RunningHistogram
-from tcmviz.support.arrays import Floats, Ints
+from tcmviz.analysis.placement import Parts, parts_of
+from tcmviz.engine.trace import Trace
+from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
+from tcmviz.support.randomness import Purpose, uniforms
 
+MOST_NAMED_SINGLES = 10
 _Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True, eq=False)
+class OutcomeTable:
+    counts: Ints
+    """A row for each true label. The columns are regions of one label, then several labels with the true
+    one, several without it, and none. One label is a column for each label or, past `MOST_NAMED_SINGLES`
+    of them, just two: right and wrong."""
+
+    @property
+    def names_singles(self) -> bool:
+        return len(self.counts) <= MOST_NAMED_SINGLES
+
+    @property
+    def is_error(self) -> Bools:
+        """For each cell, whether its regions miss the true label."""
+        rows = np.arange(len(self.counts))
+        missed = np.ones(self.counts.shape, dtype=bool)
+        missed[rows, rows if self.names_singles else 0] = missed[:, -3] = False
+        return missed
+
+    @property
+    def trials(self) -> Ints:
+        return np.asarray(self.counts.sum(axis=1))
+
+    @property
+    def errors(self) -> Ints:
+        return np.asarray((self.counts * self.is_error).sum(axis=1))
+
+    @property
+    def uncertain(self) -> Ints:
+        return np.asarray(self.counts[:, -3:-1].sum(axis=1))
+
+
+class Outcomes:
+    def __init__(self, trace: Trace) -> None:
+        self._trace, label_count = trace, len(trace.label_names)
+        named = label_count <= MOST_NAMED_SINGLES
+        self._shape = (label_count, (label_count if named else 2) + 3)
+        single = trace.p_values.argmax(axis=1) if named else trace.true_p < trace.largest_p
+        row_starts = trace.labels * self._shape[1]
+        self._if_single = (row_starts + single).astype(SmallInt)
+        self._if_empty = (row_starts + self._shape[1] - 1).astype(SmallInt)
+
+    def cells(self, significance: float) -> RunningHistogram:
+        """One pass over the run."""
+        trace = self._trace
+        cells = np.where(trace.empty(significance), self._if_empty, self._if_single)
+        several = self._if_empty - 2 + trace.errors(significance)
+        return RunningHistogram(
+            np.where(trace.uncertain(significance), several, cells), self._shape[0] * self._shape[1]
+        )
+
+    def table(self, cells: RunningHistogram, trial: int) -> OutcomeTable:
+        return OutcomeTable(cells.upto(trial).reshape(self._shape))
+
+
+class ForcedChoice:
+    def __init__(self, trace: Trace) -> None:
+        draws = uniforms(trace.experiment.seed, Purpose.FORCED_CHOICE, len(trace))
+        self.guesses = (draws * len(trace.label_names)).astype(SmallInt)
+        self._trace, self._lucky = trace, self.guesses == trace.labels
+        # A trial is wrong from the δ that leaves at most one label, and not the true one, until a lucky
+        # guess takes over from an empty region.
+        start = np.maximum(trace.true_p, trace.second_p)
+        stop = np.where(self._lucky, trace.largest_p, np.inf)
+        self._starts, self._stops = (
+            RunningHistogram(np.searchsorted(LEVELS, each).astype(SmallInt), len(LEVELS) + 1)
+            for each in (start, stop)
+        )
+
+    def errors(self, significance: float) -> Bools:
+        trace = self._trace
+        excused = trace.uncertain(significance) | (trace.empty(significance) & self._lucky)
+        return np.asarray(trace.errors(significance) & ~excused)
+
+    def error_shares(self, trial: int) -> Floats:
+        """Over the first `trial` trials, at each of `LEVELS`."""
+        return np.asarray(np.cumsum(self._starts.upto(trial) - self._stops.upto(trial))[:-1] / trial)
 
 
 class GroupCounts(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tcmviz.analysis.band import NORMAL_QUANTILE, BandTable
-from tcmviz.analysis.running import RunningCount
+from tcmviz.analysis.counts import RunningCount
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable
 

@@ -23,7 +23,7 @@ from tcmviz.gui.export.faults import faults_raised
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.tabs.catalogue import tab_named
+from tcmviz.gui.tabs.layout import tab_named
 from tcmviz.gui.text_table import TextTable
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import level, typeset

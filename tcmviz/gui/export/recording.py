@@ -10,7 +10,7 @@ from tcmviz.formats.export.frames import FrameRange
 from tcmviz.gui import theme
 from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.pictures import image_of
-from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.painting import packed
 from tcmviz.workbench.bench import Workbench
 
 # One frame draws the last background result, and may resize a plot for the next to draw in.

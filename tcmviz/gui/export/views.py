@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.session import Session, TabName
-from tcmviz.gui.tabs.catalogue import PURPOSES, tab_named
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 
 
 @dataclass(frozen=True)

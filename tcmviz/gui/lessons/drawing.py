@@ -20,9 +20,8 @@ from tcmviz.gui.export.recording import until_settled
 from tcmviz.gui.export.views import ViewAddress
 from tcmviz.gui.lessons.places import require_known_places
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.plotting.text import TextMark
-from tcmviz.gui.tabs.catalogue import tab_named
-from tcmviz.gui.tabs.layout import Place
+from tcmviz.gui.plotting.marks import TextMark
+from tcmviz.gui.tabs.layout import Place, tab_named
 from tcmviz.gui.text import Text
 from tcmviz.workbench.lesson_player import show_slide
 

@@ -2,7 +2,7 @@
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.reading import Lesson
-from tcmviz.gui.tabs.catalogue import panel_keys, tab_named
+from tcmviz.gui.tabs.layout import panel_keys, tab_named
 
 
 def require_known_places(lesson: Lesson) -> None:

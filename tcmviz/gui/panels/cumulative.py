@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QHBoxLayout
 from tcmviz.analysis.band import BandTable
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
+from tcmviz.gui.panels.pins import draw_overlay, identify, list_pins
+from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.margin import CurveEnd, write_in_margin
-from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.plotting.plot import CurveEnd, Plot, write_in_margin
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.theory.promises import why_no_target

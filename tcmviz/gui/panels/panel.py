@@ -1,20 +1,27 @@
 """What all panels share: a title, an explanation, a place for a legend, and a guarded `draw`."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QLayout, QVBoxLayout, QWidget
 
+from tcmviz.analysis.listing import TrialQuery
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.zoom import Zoom
 from tcmviz.gui.text import Legend, Text, describe
+from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.listing import open_list
 from tcmviz.workbench.view import View
 
 BEFORE_FIRST_TRIAL = "No trials yet."
+MarkMeaning = tuple[str, TrialQuery | None]
+"""The words that are read out, and the trials that a click lists, if any."""
+NO_MARK: MarkMeaning = ("", None)
 
 
 class Panel(QWidget):
@@ -106,3 +113,27 @@ class Panel(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.bridge.redraw()
+
+
+class TrialSelector:
+    def __init__(self, plot: Plot, bench: Workbench) -> None:
+        self._plot, self._bench = plot, bench
+        plot.clicked.connect(self._select)
+
+    def offer(self, meaning_at: Callable[[float, float], MarkMeaning]) -> None:
+        """It holds until the plot begins again."""
+        self._meaning_at, self._plot.describe_at = meaning_at, self._describe
+
+    def query_at(self, x: float, y: float) -> TrialQuery | None:
+        return self._meaning_at(x, y)[1] if self._plot.describe_at == self._describe else None
+
+    def _describe(self, x: float, y: float) -> str:
+        words, query = self._meaning_at(x, y)
+        if query is None:
+            return words
+        which = {"errors": "the errors", "uncertain": "the uncertain ones"}.get(query.outcome, "the rows")
+        return f"{words}\nClick to list {which}"
+
+    def _select(self, x: float, y: float) -> None:
+        if (query := self.query_at(x, y)) is not None:
+            open_list(self._bench, query)

@@ -10,7 +10,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.symbols import Symbol
+from tcmviz.gui.plotting.painting import Symbol
 from tcmviz.support.arrays import Bools, Ints
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.gui.panels.overlays import draw_overlay, identify
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.significance_axis import (
+from tcmviz.gui.panels.pins import draw_overlay, identify
+from tcmviz.gui.panels.shared_axes import (
     make_draggable,
     mark_critical,
     mark_significance,

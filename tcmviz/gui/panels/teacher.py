@@ -5,7 +5,7 @@ import numpy as np
 from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
+from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.labels import spots_along
 from tcmviz.gui.plotting.lines import Stroke

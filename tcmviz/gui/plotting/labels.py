@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF
 
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.axes import Frame
 from tcmviz.gui.plotting.lines import Curve
-from tcmviz.gui.plotting.marks import Mark, Points, Reserved
-from tcmviz.gui.plotting.text import LaidOutText, TextMark, laid_out_text
+from tcmviz.gui.plotting.marks import LaidOutText, Mark, Points, Reserved, TextMark, laid_out_text
 from tcmviz.support.arrays import Floats, Ints
 
 Number = TypeVar("Number", float, Floats)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.axes import Frame
 from tcmviz.gui.plotting.painting import FARTHEST, filled, is_raster, near
 from tcmviz.support.arrays import Floats
 

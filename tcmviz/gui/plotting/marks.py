@@ -1,25 +1,144 @@
 """The things that a plot can show beside curves and text, and how each is painted."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+import pyqtgraph as pg
+from contourpy import FillType, contour_generator
 from numpy.typing import NDArray
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QStaticText
 
+from tcmviz.formats.display import Range
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.areas import Area
-from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.axes import Frame
 from tcmviz.gui.plotting.lines import Curve
-from tcmviz.gui.plotting.painting import FARTHEST, filled, is_raster, near, polygon, see_through
-from tcmviz.gui.plotting.symbols import Symbol, paint_symbol, sprite
-from tcmviz.gui.plotting.text import TextMark
-from tcmviz.support.arrays import Floats
+from tcmviz.gui.plotting.painting import (
+    FARTHEST,
+    Symbol,
+    filled,
+    is_raster,
+    near,
+    paint_symbol,
+    polygon,
+    see_through,
+    sprite,
+)
+from tcmviz.support.arrays import Bools, Floats
 
+_LINE_BREAK = "\N{LINE SEPARATOR}"
+_BLURS = 2
+_LEAST_LEAN = 0.16
 _RECTANGLES = PrimitiveArray(QRectF, 4)
 _WITHIN_REACH = QRectF(-FARTHEST, -FARTHEST, 2 * FARTHEST, 2 * FARTHEST)
 _SPRITES = PrimitiveArray(QPainter.PixmapFragment, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class LaidOutText:
+    laid_out: QStaticText
+    font: QFont
+    width: float
+    height: float
+
+    def paint(self, painter: QPainter, left: float, top: float, colour: str) -> None:
+        painter.setFont(self.font)
+        painter.setPen(_pen(colour))
+        painter.drawStaticText(QPointF(round(left), round(top)), self.laid_out)
+
+
+def laid_out_text(text: str, size: float = theme.SMALL, bold: bool = False) -> LaidOutText:
+    return _laid_out_text(text, size, bold, theme.current().scale)
+
+
+@lru_cache(maxsize=2048)
+def _laid_out_text(text: str, size: float, bold: bool, scale: float) -> LaidOutText:
+    font, laid_out = theme.current().font(size, bold), QStaticText(text.replace("\n", _LINE_BREAK))
+    laid_out.setTextFormat(Qt.TextFormat.PlainText)
+    extent = QFontMetricsF(font).size(0, text)
+    return LaidOutText(laid_out, font, extent.width(), extent.height())
+
+
+@lru_cache(maxsize=256)
+def _pen(colour: str) -> QPen:
+    return QPen(QColor(colour))
+
+
+@dataclass(slots=True, eq=False)
+class TextMark:
+    """Text that stays where it is put."""
+
+    text: str
+    x: float
+    y: float
+    colour: str
+    anchor: tuple[float, float]
+    """The point of the text that lies at (x, y): (0, 0) is its top left, (1, 1) its bottom right."""
+    size: float
+    bold: bool
+    series: str = ""
+    """What a click hides."""
+
+    def _placed(self, frame: Frame) -> tuple[LaidOutText, float, float]:
+        text, (across, down) = laid_out_text(self.text, self.size, self.bold), frame.pixel(self.x, self.y)
+        return text, across - self.anchor[0] * text.width, down - self.anchor[1] * text.height
+
+    def box(self, frame: Frame) -> QRectF:
+        text, left, top = self._placed(frame)
+        return QRectF(left, top, text.width, text.height)
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        text, left, top = self._placed(frame)
+        text.paint(painter, left, top, self.colour)
+
+
+@lru_cache(maxsize=16)
+def _outlines(cells: bytes, rows: int) -> tuple[Floats, Bools]:
+    """In the unit square. They follow a blurred copy of the cells, but each centre stays on its own side."""
+    chosen = np.frombuffer(cells, dtype=bool).reshape(rows, -1)
+    padded = np.pad(chosen, 1 + _BLURS, mode="edge")
+    blurred = padded.astype(np.int16)
+    for _ in range(_BLURS):
+        blurred = blurred[:-2] + 2 * blurred[1:-1] + blurred[2:]
+        blurred = blurred[:, :-2] + 2 * blurred[:, 1:-1] + blurred[:, 2:]
+    middle, inside = 16**_BLURS // 2, padded[_BLURS:-_BLURS, _BLURS:-_BLURS]
+    lean = round(_LEAST_LEAN * middle)
+    heights = np.where(inside, np.maximum(blurred, middle + lean), np.minimum(blurred, middle - lean))
+    contours = contour_generator(z=heights, fill_type=FillType.ChunkCombinedOffset)
+    (points,), (starts,) = contours.filled(middle, np.inf)  # type: ignore[misc]
+    assert points is not None and starts is not None
+    joined = np.ones(len(points), dtype=bool)
+    joined[starts[1:] - 1] = False
+    return ((points - 0.5) / chosen.shape[::-1]).T, joined
+
+
+@dataclass(slots=True, eq=False)
+class Area:
+    x: Floats
+    y: Floats
+    joined: Bools
+    """Whether each point is joined to the next, or ends an outline."""
+    colour: str
+    edge: str
+
+    @classmethod
+    def of_cells(cls, cells: Bools, x: Range, y: Range, colour: str, edge: str) -> "Area":
+        (across, up), joined = _outlines(cells.tobytes(), len(cells))
+        return cls(x[0] + across * (x[1] - x[0]), y[0] + up * (y[1] - y[0]), joined, colour, edge)
+
+    def path(self, frame: Frame) -> QPainterPath:
+        path: QPainterPath = pg.arrayToQPath(frame.across(self.x), frame.down(self.y), connect=self.joined)
+        return path
+
+    def paint(self, painter: QPainter, frame: Frame) -> None:
+        painter.save()
+        painter.setClipRect(frame.area, Qt.ClipOperation.IntersectClip)
+        painter.setPen(QPen(QColor(self.edge), 0.8) if self.edge else Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(self.colour))
+        painter.drawPath(self.path(frame))
+        painter.restore()
 
 
 @dataclass(slots=True, eq=False)

@@ -9,12 +9,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from tcmviz.gui import theme
-from tcmviz.gui.plotting.axes import Axis, decimal, power_of_ten
-from tcmviz.gui.plotting.frame import Frame
+from tcmviz.gui.plotting.axes import Axis, Frame, decimal, power_of_ten
 from tcmviz.gui.plotting.lines import Curve
-from tcmviz.gui.plotting.marks import Band, Boxes, Mark, Points
-from tcmviz.gui.plotting.symbols import paint_symbol
-from tcmviz.gui.plotting.text import laid_out_text
+from tcmviz.gui.plotting.marks import Band, Boxes, Mark, Points, laid_out_text
+from tcmviz.gui.plotting.painting import paint_symbol
 from tcmviz.text.wording import shortened
 
 _MOST_CURVES = 6

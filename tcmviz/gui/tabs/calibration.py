@@ -7,13 +7,11 @@ from tcmviz.gui.panels.calibration.errors import (
     MovingWindowPanel,
 )
 from tcmviz.gui.panels.calibration.groups import ErrorsByGroupPanel, SizeByGroupPanel, UncertainByGroupPanel
-from tcmviz.gui.panels.calibration.labels import ErrorsByLabelPanel, UncertainByLabelPanel
+from tcmviz.gui.panels.calibration.labels import ErrorsByLabelPanel, ErrorsByPartPanel, UncertainByLabelPanel
 from tcmviz.gui.panels.calibration.many_runs import ManyRunsPanel
 from tcmviz.gui.panels.calibration.p_values import HistogramPanel, IndependencePanel, MartingalePanel
-from tcmviz.gui.panels.calibration.parts import ErrorsByPartPanel
-from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionSharesPanel
+from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionSharesPanel, RegionTablePanel
 from tcmviz.gui.panels.calibration.sizes import ErrorsBySizePanel, RegionSizesPanel
-from tcmviz.gui.panels.calibration.table import RegionTablePanel
 from tcmviz.gui.panels.calibration.trials import TrialsPanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
 from tcmviz.gui.tabs.layout import Page, Place, Tab

@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import pairwise
 
 from PySide6.QtWidgets import QWidget
 
+from tcmviz.formats.session import TabName
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.workbench.view import View
 
 Span = tuple[float, float]
+PURPOSES: dict[TabName, str] = {
+    "live": "The TCM at work, trial by trial",
+    "calibration": "Whether errors come at the promised rate",
+    "tuning": "Which K, or which predictor, gives the fewest uncertain regions",
+    "theory": "Where the success curve comes from",
+}
 
 
 @dataclass(frozen=True)
@@ -80,3 +88,13 @@ class Tab:
 
     def page(self, key: str) -> Page:
         return next((page for page in self.pages if page.key == key), self.pages[0])
+
+
+def tab_named(name: TabName) -> Tab:
+    tab: Tab = import_module(f"tcmviz.gui.tabs.{name}").TAB
+    return tab
+
+
+def panel_keys() -> list[str]:
+    pages = (page for name in PURPOSES for page in tab_named(name).pages)
+    return sorted({place.panel.key for page in pages for place in page.places})

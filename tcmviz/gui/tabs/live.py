@@ -3,16 +3,19 @@
 from tcmviz.engine.explain import is_small_bag
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.panels.examples.panel import ExamplesPanel, is_scatter
-from tcmviz.gui.panels.pinned import PinnedPanel
+from tcmviz.gui.panels.pins import PinnedPanel
 from tcmviz.gui.panels.ribbon import RibbonPanel
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
 from tcmviz.gui.panels.trial import TrialPanel
-from tcmviz.gui.panels.why.changes import ChangesPanel
-from tcmviz.gui.panels.why.division import DivisionPanel
-from tcmviz.gui.panels.why.rank import RankPanel
-from tcmviz.gui.panels.why.score import ScorePanel
-from tcmviz.gui.panels.why.subject import CandidatesPanel, SubjectPanel
+from tcmviz.gui.panels.why import (
+    CandidatesPanel,
+    ChangesPanel,
+    DivisionPanel,
+    RankPanel,
+    ScorePanel,
+    SubjectPanel,
+)
 from tcmviz.gui.tabs.layout import Page, Place, Tab
 from tcmviz.workbench.view import View
 

@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
-from tcmviz.gui.panels.overlays import draw_overlay, identify, list_pins
-from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.panels.selecting import TrialSelector
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel, TrialSelector
+from tcmviz.gui.panels.pins import draw_overlay, identify, list_pins
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke

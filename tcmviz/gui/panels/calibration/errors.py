@@ -11,13 +11,15 @@ from tcmviz.gui.panels.calibration.base import (
     mark_promised_rate,
     rate_axis,
 )
-from tcmviz.gui.panels.significance_axis import (
+from tcmviz.gui.panels.shared_axes import (
     make_draggable,
+    mark_events,
     mark_significance,
     significance_axis,
+    time_axis,
+    trials_on,
     visible_levels,
 )
-from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints

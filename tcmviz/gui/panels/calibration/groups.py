@@ -12,11 +12,11 @@ from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.engine.stream import Stream
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.calibration.base import AuditPanel, highest_worth_showing, outcomes_in_words
-from tcmviz.gui.panels.overlays import symbol_of
-from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
+from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
+from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis, decimal, share
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.symbols import GLYPHS
+from tcmviz.gui.plotting.painting import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import level, percent, round_up, shortened

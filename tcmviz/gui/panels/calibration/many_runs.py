@@ -4,8 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QSizePolicy
 
 from tcmviz.analysis.band import binomial_band
-from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, fan_of
-from tcmviz.analysis.calibration.split import SplitSpread, split_spread
+from tcmviz.analysis.calibration.fan import MOST_RUNS, Fan, SplitSpread, fan_of, split_spread
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
@@ -13,7 +12,7 @@ from tcmviz.gui.buttons import push_button
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.panels.calibration.base import draw_error_band, label_along, mark_promised_rate, rate_axis
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
+from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text, describe

@@ -10,7 +10,7 @@ from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
 from tcmviz.analysis.calibration.intervals import shares_of
 from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
-from tcmviz.gui.panels.timeline import mark_events, time_axis, trials_on
+from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, round_up, typeset

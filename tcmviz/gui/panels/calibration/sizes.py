@@ -12,10 +12,10 @@ from tcmviz.gui.panels.calibration.base import (
     mark_promised_rate,
     rate_axis,
 )
-from tcmviz.gui.panels.overlays import symbol_of
-from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning
+from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
+from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis, whole
-from tcmviz.gui.plotting.symbols import GLYPHS
+from tcmviz.gui.plotting.painting import GLYPHS
 from tcmviz.support.arrays import Ints
 from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit

@@ -8,7 +8,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.pixels import shades
+from tcmviz.gui.plotting.painting import shades
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.captions import distance_name

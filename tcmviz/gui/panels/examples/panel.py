@@ -1,33 +1,36 @@
 """The panel that picks a picture for the objects, and turns a click into a probe."""
 
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
 
-from tcmviz.analysis.placement import Grid, placement_along, placement_of
+from tcmviz.analysis.placement import Grid, axis_columns, placement_along, placement_of
 from tcmviz.engine.explain import neighbours_at
 from tcmviz.gui import theme
-from tcmviz.gui.buttons import flat_button
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import flat_button, literal
 from tcmviz.gui.panels.examples.images import draw_images
 from tcmviz.gui.panels.examples.line import draw_line
 from tcmviz.gui.panels.examples.plane import draw_plane
-from tcmviz.gui.panels.examples.point_editor import HINT, PointEditor
-from tcmviz.gui.panels.examples.points import draw_points
-from tcmviz.gui.panels.examples.scatter_menu import ScatterMenu
+from tcmviz.gui.panels.examples.points import HINT, PointEditor, draw_points
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, POINTING_PIXELS, Scene, outcome_marks, region_legends
-from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.panel import Panel, TrialSelector
 from tcmviz.gui.panels.row_values import has_rows
-from tcmviz.gui.panels.selecting import TrialSelector
-from tcmviz.gui.plotting.symbols import GLYPHS
+from tcmviz.gui.plotting.painting import GLYPHS
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Ints
+from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
 
 _NOTICEABLE_DELAY = 0.1
 _DOT_PIXELS = 4
+_MOST_OFFERED = 300
 
 
 def is_scatter(view: View) -> bool:
@@ -146,3 +149,42 @@ class ExamplesPanel(Panel):
             )
             imagined = np.array(inside[: len(view.trace.stream.feature_names)])
             self.bench.ask_why(tuple(placement_of(view.trace.stream).snapped(imagined).tolist()))
+
+
+class ScatterMenu(QMenu):
+    def __init__(self, bridge: Bridge, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._bridge, self._bench = bridge, bridge.bench
+        self.axes = QMenu("Across", self), QMenu("Up", self)
+        self.aboutToShow.connect(self.fill)
+
+    def fill(self) -> None:
+        if not (view := self._bridge.view):
+            return
+        display, names = self._bench.display, list(axis_columns(view.trace.stream))
+        chosen = display.scatter_axes if all(name in names for name in display.scatter_axes or ()) else None
+        for menu in (self, *self.axes):
+            menu.clear()
+        self._add(self, "Colour by label", not display.by_outcome, by_outcome=False)
+        self._add(self, "Colour by outcome", display.by_outcome, by_outcome=True)
+        if not names:
+            return
+        self.addSeparator()
+        self._add(self, "Principal components", not chosen, scatter_axes=None)
+        for axis, menu in enumerate(self.axes):
+            self.addMenu(menu)
+            for name in names[:_MOST_OFFERED]:
+                other = chosen[1 - axis] if chosen else next(each for each in names if each != name)
+                pair = (other, name) if axis else (name, other)
+                self._add(menu, literal(shortened(name, 40)), pair == chosen, scatter_axes=pair)
+
+    def _add(self, menu: QMenu, text: str, on: bool, **changes: Any) -> None:
+        action = menu.addAction(text, partial(self._change, changes))
+        action.setCheckable(True)
+        action.setChecked(on)
+
+    def _change(self, changes: dict[str, Any]) -> None:
+        display = replace(self._bench.display, **changes)
+        if "scatter_axes" in changes:
+            display = display.with_plot("examples", x=None, y=None).with_plot("why-object", x=None, y=None)
+        self._bench.display = display

@@ -16,9 +16,8 @@ from tcmviz.gui.panels.examples.scene import (
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis, decimal
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.painting import GLYPHS, packed
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.symbols import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened

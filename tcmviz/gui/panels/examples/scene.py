@@ -10,10 +10,9 @@ from tcmviz.analysis.listing import TrialQuery, outcomes_of
 from tcmviz.analysis.placement import Grid
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
-from tcmviz.gui.panels.selecting import NO_MARK, MarkMeaning, TrialSelector
-from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning, TrialSelector
+from tcmviz.gui.plotting.painting import GLYPHS, Symbol, packed
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.plotting.symbols import GLYPHS, Symbol
 from tcmviz.gui.text import LegendEntry
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import number, shortened

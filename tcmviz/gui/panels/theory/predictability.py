@@ -17,7 +17,7 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.theory.editor import DrawingEditor
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.pixels import shades
+from tcmviz.gui.plotting.painting import shades
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats

@@ -7,7 +7,7 @@ import numpy as np
 from tcmviz.gui.panels.tuning.study_panel import CLICK_HINT, StudyPanel, Target, basis_of
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.plotting.margin import CurveEnd, write_in_margin
+from tcmviz.gui.plotting.plot import CurveEnd, write_in_margin
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.results import SLOPE_CHECKPOINTS, SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR

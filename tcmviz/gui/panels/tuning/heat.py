@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.pixels import packed
+from tcmviz.gui.plotting.painting import packed
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats
 
