@@ -13,7 +13,7 @@ _HOMES = {
     "RatioTCM": "predictors.pairs.open_ended",
     "Refusal": "errors",
     "Schedule": "predictors.schedules",
-    "Trace": "engine.trace",
+    "Trace": "notebook.results",
     "UniversalTCM": "predictors.line.open_ended",
     "load": "api",
     "make_experiment": "api",
@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from tcmviz.api import summary as summary
     from tcmviz.api import sweep_k as sweep_k
     from tcmviz.api import sweep_predictors as sweep_predictors
-    from tcmviz.engine.trace import Trace as Trace
     from tcmviz.errors import Refusal as Refusal
     from tcmviz.experiment import Experiment as Experiment
+    from tcmviz.notebook.results import Trace as Trace
     from tcmviz.predictors.line.open_ended import UniversalTCM as UniversalTCM
     from tcmviz.predictors.pairs.open_ended import RatioTCM as RatioTCM
     from tcmviz.predictors.schedules import Schedule as Schedule

@@ -25,6 +25,7 @@ from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.session import Session
+from tcmviz.notebook import results as notebook
 from tcmviz.options.building import build_experiment, expanded, print_report
 from tcmviz.options.keywords import checked_options
 from tcmviz.options.objects import (
@@ -39,7 +40,6 @@ from tcmviz.options.table import Options, keyword_help, without
 from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.results import Study
 from tcmviz.sweep.study import sweep
 
 FileName = str | os.PathLike[str]
@@ -53,7 +53,7 @@ def run(
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
     **options: Unpack[Options],
-) -> Trace:
+) -> notebook.Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
 
     >>> trace = run("wave", n=500, k=5, lag=10)
@@ -74,7 +74,8 @@ def run(
         `measure(objects, labels)` gives a strangeness score for each example of a bag, whatever their order.
         The labels are positions in `label_names`. It runs transductively, on up to 2,000 examples.
     """
-    return replay.run(make_experiment(data, y, teacher=teacher, measure=measure, **options))
+    experiment = make_experiment(data, y, teacher=teacher, measure=measure, **options)
+    return notebook.as_subclass(notebook.Trace, replay.run(experiment))
 
 
 run.__doc__ = f"{inspect.getdoc(run)}\n{keyword_help()}"
@@ -165,14 +166,14 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
     return predict_new(trace, objects, Progress())
 
 
-def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> Study:
+def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> notebook.Study:
     """The data and the options are those of `run`.
 
     >>> sweep_k("wave", n=500, k_values=[1, 20], seeds=5, significances=0.1).at().best.name
     'K = 20'
     """
     own = {name: keywords.pop(name) for name in inspect.signature(sweep).parameters if name in keywords}
-    return sweep(make_experiment(experiment, y, **keywords), **own)
+    return notebook.as_subclass(notebook.Study, sweep(make_experiment(experiment, y, **keywords), **own))
 
 
 sweep_k.__doc__ = f"{inspect.getdoc(sweep_k)}\n\n{inspect.getdoc(sweep)}"
@@ -180,7 +181,7 @@ sweep_k.__doc__ = f"{inspect.getdoc(sweep_k)}\n\n{inspect.getdoc(sweep)}"
 
 def sweep_predictors(
     data: Data | None = None, y: ArrayLike | None = None, *, predictors: Any = (), **keywords: Any
-) -> Study:
+) -> notebook.Study:
     """Compare votes, ratios, models and scores on the same seeds. The other parameters are `sweep_k`'s.
 
     >>> study = sweep_predictors("iris", predictors=["ratio", "logistic"], scores=["lac", "aps"], seeds=3)

@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import pickle
 import re
 import sys
 from pathlib import Path
@@ -103,6 +104,12 @@ def test_a_studys_frames_hold_its_figures():
     by_n = study.at(0.2).to_frame(by_n=True)
     assert by_n.error["9", 50] == tcmviz.run("wave", n=50, k=9).errors(0.2).mean()
     assert by_n.error_low.isna().all() and words_in_picture(study._repr_html_())
+
+
+def test_results_keep_their_methods_through_pickling():
+    trace, study = pickle.loads(pickle.dumps((tcmviz.run("iris"), tcmviz.sweep_k("wave", n=30, seeds=1))))
+    assert isinstance(trace, tcmviz.Trace) and len(trace.to_frame()) == 150
+    assert len(study.at().to_frame()) == len(study.plan.settings)
 
 
 def test_what_cannot_be_done_is_refused_in_words(qapp, monkeypatch):

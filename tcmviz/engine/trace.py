@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import compress
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,9 +12,6 @@ from tcmviz.predictors.measure import Measure
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.teachers.timetable import Timetable
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,31 +86,6 @@ class Trace:
     def k_at(self, trial: int) -> int | None:
         """The vote's K, or the ratio's k if above 1, at a trial counted from 1."""
         return self.experiment.predictor.k_at(int(self.timetable.remembered[trial - 1]) + 1)
-
-    def to_frame(self, delta: float = DEFAULT_SIGNIFICANCE) -> Any:
-        """A pandas data frame with a row for each trial: its label, its region at δ, and every p-value."""
-        from tcmviz.notebook.frames import trace_frame
-
-        return trace_frame(self, delta)
-
-    def figure(
-        self,
-        view: str = "live",
-        *,
-        delta: float = DEFAULT_SIGNIFICANCE,
-        trial: int | None = None,
-        size: tuple[int, int] | None = None,
-        dark: bool = False,
-    ) -> "Image":
-        """A tab, a page or a panel, named as for `tcmviz figure --view`, as a Pillow image."""
-        from tcmviz.notebook.figures import trace_figure
-
-        return trace_figure(self, view, delta, trial, size, dark)
-
-    def _repr_html_(self) -> str:
-        from tcmviz.notebook.inline import trace_html
-
-        return trace_html(self)
 
     @property
     def nbytes(self) -> int:

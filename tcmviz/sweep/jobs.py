@@ -1,20 +1,19 @@
 """One job runs every setting at one seed. Jobs and their results pickle, so any executor will do."""
 
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from tcmviz.engine.replay import replay_input, run
-from tcmviz.engine.stream import Stream, build_stream
-from tcmviz.experiment import Experiment
+from tcmviz.engine.stream import build_stream
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import LabelMisses, SeedResult
+from tcmviz.sweep.runs import whole_run_p_values
 
 _POLL_SECONDS = 0.05
 
@@ -32,21 +31,12 @@ def run_job(job: Job, progress: Progress) -> SeedResult:
     stream = build_stream(job.plan.experiment.but(seed=job.seed), progress)
     scorer, scores, misses = Scorer(job.plan.checkpoints, job.levels), [], []
     for family in job.plan.families:
-        for p_values in _p_values([each.but(seed=job.seed) for each in family], stream, progress):
+        for p_values in whole_run_p_values([each.but(seed=job.seed) for each in family], stream, progress):
             scores.append(scorer.score(p_values, stream.labels))
             misses.append(scorer.misses(p_values, stream.labels))
             progress.report("Running", len(scores) / len(job.plan.settings))
     trials = np.bincount(stream.labels, minlength=len(stream.label_names))
     return SeedResult(np.array(scores), LabelMisses(stream.label_names, np.array(misses), trials))
-
-
-def _p_values(family: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
-    first = family[0]
-    if first.predictor.restart:
-        return (run(each, progress, stream).p_values for each in family)
-    measures = [each.predictor.measure(stream) for each in family]
-    inputs = replay_input(first, stream, first.teacher.timetable(len(stream), first.seed))
-    return (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))
 
 
 def results_in_order(

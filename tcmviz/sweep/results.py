@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.statistics import Estimate, Ranking, log_log_slope, mean_over_seeds, rank, student_interval
 from tcmviz.theory.promises import why_no_target
 from tcmviz.theory.success import SuccessCurves
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 SLOPE_CHECKPOINTS = 4
 """The last so many, which span about a factor of ten in n."""
@@ -109,23 +106,6 @@ class Study:
         uncertain = self.mean[:, UNCERTAIN.position, -1, column]
         return SweepResult(self, delta, criterion_for(criterion or self.criterion, uncertain), scores)
 
-    @property
-    def _usual_reading(self) -> "SweepResult":
-        return self.at(self.nearest_level(DEFAULT_SIGNIFICANCE))
-
-    def to_frame(self, *, by_n: bool = False) -> Any:
-        """At the level nearest 5%. For another, use `at(delta).to_frame()`."""
-        return self._usual_reading.to_frame(by_n=by_n)
-
-    def figure(
-        self, view: str | None = None, *, size: tuple[int, int] | None = None, dark: bool = False
-    ) -> "Image":
-        """At the level nearest 5%. For another, use `at(delta).figure()`."""
-        return self._usual_reading.figure(view, size=size, dark=dark)
-
-    def _repr_html_(self) -> str:
-        return self._usual_reading._repr_html_()
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SweepResult:
@@ -215,22 +195,3 @@ class SweepResult:
 
     def __repr__(self) -> str:
         return f"<Study at δ = {self.significance:g}: {self.best.name} leads by {self.criterion.title}>"
-
-    def to_frame(self, *, by_n: bool = False) -> Any:
-        """A pandas data frame with a row for each setting or, `by_n`, for each of its checkpoints."""
-        from tcmviz.notebook.frames import reading_frame
-
-        return reading_frame(self, by_n)
-
-    def figure(
-        self, view: str | None = None, *, size: tuple[int, int] | None = None, dark: bool = False
-    ) -> "Image":
-        """Its page of the Tuning tab, or another view, as a Pillow image. The study is not run again."""
-        from tcmviz.notebook.figures import reading_figure
-
-        return reading_figure(self, view, size, dark)
-
-    def _repr_html_(self) -> str:
-        from tcmviz.notebook.inline import reading_html
-
-        return reading_html(self)

@@ -1,0 +1,179 @@
+"""The classes that `tcmviz.run` and the sweeps return. Qt, Pillow and pandas load only when they are used."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import fields
+from importlib import import_module
+from itertools import compress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from tcmviz.engine import trace as engine
+from tcmviz.engine.regions import in_region
+from tcmviz.errors import Refusal
+from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.formats.session import Session
+from tcmviz.notebook.inline import result_html, trace_html
+from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.sweep import results as sweep
+from tcmviz.sweep.plan import landscape_cells
+from tcmviz.sweep.tables import sheet_by_trial, sheet_of
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from tcmviz.workbench.bench import Workbench
+
+Size = tuple[int, int] | None
+_Subclass = TypeVar("_Subclass")
+
+
+def as_subclass(subclass: type[_Subclass], value: Any) -> _Subclass:
+    """Return the dataclass `value` as an instance of one of the classes below. No array is copied."""
+    return subclass(**{field.name: getattr(value, field.name) for field in fields(value)})
+
+
+class Trace(engine.Trace):
+    """The record of a run, as `tcmviz.run` returns it. It holds every p-value, so it serves every δ.
+
+    Its arrays, such as `p_values`, are read-only and have one entry for each trial.
+    """
+
+    def to_frame(self, delta: float = DEFAULT_SIGNIFICANCE) -> Any:
+        """Return a pandas data frame with a row for each trial: its label, region at δ and p-values."""
+        pandas, names, errors = _pandas(), self.label_names, self.errors(delta)
+        # Few regions are distinct, so each is written once. Packed rows sort far faster than Boolean ones.
+        inside = in_region(self.p_values, delta)
+        packed = np.ascontiguousarray(np.packbits(inside, axis=1))
+        keys = packed.view(f"V{packed.shape[1]}").ravel()
+        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        regions = np.fromiter((tuple(compress(names, row)) for row in inside[firsts]), object)
+        columns = {
+            "row": self.stream.rows[: len(self)],
+            "label": pandas.Categorical.from_codes(self.labels, names),
+            "region": regions[kinds],
+            "size": self.sizes(delta),
+            "error": errors,
+            "uncertain": self.uncertain(delta),
+            "empty": self.empty(delta),
+            "confidence": 1 - self.second_p,
+            "credibility": self.largest_p,
+            **{f"p_{name}": p_values for name, p_values in zip(names, self.p_values.T, strict=True)},
+        }
+        return pandas.DataFrame(columns, pandas.RangeIndex(1, len(self) + 1, name="trial"))
+
+    def figure(
+        self,
+        view: str = "live",
+        *,
+        delta: float = DEFAULT_SIGNIFICANCE,
+        trial: int | None = None,
+        size: Size = None,
+        dark: bool = False,
+    ) -> "Image":
+        """Draw a part of the window as a Pillow image. This needs no display, and repeats no run.
+
+        Parameters
+        ----------
+        view
+            A tab, a page or a panel, named as for `tcmviz figure --view`.
+        delta
+            The significance level.
+        trial
+            The trial at which the playhead stands. By default it is the last.
+        size
+            The width and height in pixels.
+        dark
+            Whether to use the dark theme.
+        """
+        require_significance(delta)
+        trial = len(self) if trial is None else trial
+        require_whole("The trial", trial, 0, len(self))
+        session = Session(self.experiment, delta, trial)
+        return _figure(session, view, size, dark, lambda bench: bench.runner.remember(self))
+
+    def _repr_html_(self) -> str:
+        return trace_html(self)
+
+
+class SweepResult(sweep.SweepResult):
+    """A study's figures and ranking at one δ, as `Study.at` returns them. `best` is the recommendation."""
+
+    def to_frame(self, *, by_n: bool = False) -> Any:
+        """Return a pandas data frame with a row for each setting or, with `by_n`, for each checkpoint too."""
+        header, rows = sheet_by_trial([self]) if by_n else sheet_of(self)
+        rows = [[np.nan if cell is None else cell for cell in row] for row in rows]
+        return _pandas().DataFrame(rows, columns=header).set_index(header[: 2 if by_n else 1])
+
+    def figure(self, view: str | None = None, *, size: Size = None, dark: bool = False) -> "Image":
+        """Draw the study's page of the Tuning tab as a Pillow image, without running the study again.
+
+        The parameters are those of `Trace.figure`. A view of another tab shows the best setting's first run.
+        """
+        from tcmviz.workbench.tuning import Tuning
+
+        best = self.best.experiment
+        pages = ["sweep", "maps"] if self.plan.is_of_k else ["predictors"]
+        if {*landscape_cells(best).values()} == {*self.plan.schedules}:
+            pages.insert(0, "landscape")
+
+        def prepare(bench: "Workbench") -> None:
+            if bench.tab == "tuning" and (bench.page or "sweep") not in (*pages, "schedule"):
+                raise Refusal(f"This study has no such view: choose tuning/{' or tuning/'.join(pages)}.")
+            bench.part(Tuning).show(self)
+
+        session = Session(best, self.significance, best.length, "tuning", pages[0])
+        return _figure(session, view, size, dark, prepare)
+
+    def _repr_html_(self) -> str:
+        return result_html(self)
+
+
+class Study(sweep.Study):
+    """Several settings run on the same seeds, as `tcmviz.sweep_k` and `tcmviz.sweep_predictors` return them.
+
+    Call `at(delta)` for the figures and the best setting. The other methods use the level nearest 5%.
+    """
+
+    def at(self, delta: float | None = None, criterion: str | None = None) -> SweepResult:
+        return as_subclass(SweepResult, super().at(delta, criterion))
+
+    def to_frame(self, *, by_n: bool = False) -> Any:
+        """Return `at(delta).to_frame()` for the counted level that is nearest 5%."""
+        return self._at_usual_level().to_frame(by_n=by_n)
+
+    def figure(self, view: str | None = None, *, size: Size = None, dark: bool = False) -> "Image":
+        """Return `at(delta).figure()` for the counted level that is nearest 5%."""
+        return self._at_usual_level().figure(view, size=size, dark=dark)
+
+    def _repr_html_(self) -> str:
+        return self._at_usual_level()._repr_html_()
+
+    def _at_usual_level(self) -> SweepResult:
+        return self.at(self.nearest_level(DEFAULT_SIGNIFICANCE))
+
+
+def _pandas() -> Any:
+    """Import pandas, which only data frames need and tcmviz therefore does not install."""
+    try:
+        return import_module("pandas")
+    except ModuleNotFoundError:
+        raise Refusal("A data frame needs pandas: run `pip install pandas`.") from None
+
+
+def _figure(
+    session: Session, view: str | None, size: Size, dark: bool, prepare: Callable[["Workbench"], None]
+) -> "Image":
+    """Draw a view in a hidden window. `prepare` hands that window the results that exist already."""
+    from tcmviz.formats.export.frames import PICTURE_SIZES, is_picture_size
+    from tcmviz.gui.startup import create_application_for_figures
+
+    if threading.current_thread() is not threading.main_thread():
+        raise Refusal("Qt draws only on the main thread: ask for the figure there.")
+    if size is not None and not is_picture_size(size):
+        raise Refusal(f"size cannot be {size!r}: give pixels such as (1280, 720), {PICTURE_SIZES}.")
+    create_application_for_figures()
+    from tcmviz.gui.export.scripted import image_of_view
+
+    return image_of_view(session, view, size, dark, prepare)

@@ -1,0 +1,53 @@
+"""The p-values that a study scores. This is the only file of the package that calls a measure.
+
+Both functions take a *family*: experiments with one seed and teacher, whose predictors differ only in K or
+in the score. A family is replayed together, so that it shares one search for neighbours or one model's fits.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tcmviz.engine.replay import replay_input, run
+from tcmviz.engine.stream import Stream
+from tcmviz.experiment import Experiment
+from tcmviz.support.arrays import Floats
+from tcmviz.support.progress import Progress
+from tcmviz.teachers.timetable import NEVER, Timetable
+
+
+def whole_run_p_values(family: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
+    """Yield the p-values of each experiment's run, with a row for each trial."""
+    first = family[0]
+    if first.predictor.restart:  # Each one restarts at trials of its own, so nothing can be shared.
+        return (run(each, progress, stream).p_values for each in family)
+    return _replay(family, stream, first.teacher.timetable(len(stream), first.seed), progress)
+
+
+def held_out_p_values(
+    family: Sequence[Experiment], stream: Stream, held_out: int, progress: Progress
+) -> Iterator[Floats]:
+    """Yield, for each experiment, the p-values that `predict` would give the last `held_out` examples.
+
+    If no label is revealed from the first of those trials on, each of them meets the same bag alone, just as
+    a new object does.
+    """
+    first, start = family[0], len(stream) - held_out
+    if first.predictor.restart:
+        parts = [([each], run(each, progress, stream).timetable) for each in family]
+    else:
+        parts = [(list(family), first.teacher.timetable(len(stream), first.seed))]
+    for experiments, timetable in parts:
+        known, learned_at = timetable.members(start), np.full(len(stream), NEVER)
+        learned_at[known] = timetable.learned_at[known]
+        frozen = [each.but(predictor=each.predictor.for_new_objects(len(known))) for each in experiments]
+        for p_values in _replay(frozen, stream, Timetable(learned_at), progress):
+            yield p_values[start:]
+
+
+def _replay(
+    family: Sequence[Experiment], stream: Stream, timetable: Timetable, progress: Progress
+) -> Iterator[Floats]:
+    measures = [each.predictor.measure(stream) for each in family]
+    inputs = replay_input(family[0], stream, timetable)
+    return (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))
