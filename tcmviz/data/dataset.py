@@ -33,6 +33,14 @@ class Dataset:
     """None for built-in data."""
     own_columns: tuple[SourceColumn, ...] = ()
     """The source's columns, kept only if `objects` do not show them all as they were."""
+    times: Floats | None = None
+    """When each example came, if the source has a time column. No time is missing, and they may tie."""
+    time_name: str = ""
+    """The name of that column."""
+    calendar_times: bool = False
+    """Whether the times are seconds since 1970 in UTC. If not, they are plain numbers, such as steps."""
+    label_times: Floats | None = None
+    """When each example's label came, on the scale of `times`, or NaN for never."""
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:

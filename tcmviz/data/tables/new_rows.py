@@ -36,6 +36,8 @@ class NewObjects:
     notes: tuple[str, ...]
     frame: Any = None
     """As a pandas data frame with the known one's columns, if both are one."""
+    identifiers: tuple[SourceColumn, ...] = ()
+    """The columns that name the new rows, such as `id`. `column.cell(row)` is the text for one of `rows`."""
 
 
 def new_objects(given: Any, known: Dataset, source: Source, progress: Progress) -> NewObjects:
@@ -119,7 +121,11 @@ def _rows_of_table(table: ParsedTable, is_named: bool, known: Dataset, progress:
         else:
             as_text = replace(column, name=like.name, numbers=None)
             columns.append(source_column(as_text, decimal, origin.keep_case, progress))
-    return _encoded(known, columns, np.arange(1, table.preview.row_count + 1), notes)
+    new = _encoded(known, columns, np.arange(1, table.preview.row_count + 1), notes)
+    named = [column for column in table.columns if column.flaw in ("identifiers", "row numbers")]
+    cells = {column.name: column.texts(progress) for column in named if column.name not in origin.features}
+    identifiers = (SourceColumn(name, each.codes * 1.0, (*each.spellings,)) for name, each in cells.items())
+    return replace(new, identifiers=tuple(identifiers))
 
 
 def _names_by_position(count: int, origin: Origin) -> Sequence[str]:

@@ -9,6 +9,7 @@ from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.data.tables.columns import MANY, Column
 from tcmviz.data.tables.labelling import feature_categories
 from tcmviz.data.tables.table import ParsedTable
+from tcmviz.data.tables.times import seconds_of_numbers, seconds_of_texts
 from tcmviz.support.progress import Progress
 
 # In a longer table, fetching identifiers and free text would take longer than reading all the rest.
@@ -25,6 +26,16 @@ def with_origin(
 ) -> Dataset:
     origin = Origin(tuple(table.by_name), label.name, tuple(column.name for column in features), keep_case)
     others, rows = [column for column in table.columns if column is not label], table.preview.row_count
+    for column in others:
+        seconds = None
+        if column.kind == "date":
+            cells = column.texts(progress)
+            seconds = seconds_of_texts(cells.spellings, False)[cells.codes]
+        elif column.numbers is not None and "time" in column.name.lower():
+            seconds = seconds_of_numbers(column.numbers, True)
+        if seconds is not None and not np.isnan(times := seconds[dataset.rows - 1]).any():
+            dataset = replace(dataset, times=times, time_name=column.name, calendar_times=True)
+            break
     is_whole = len(dataset.rows) == rows and not any(column.missing for column in features)
     if is_whole and dataset.feature_names == tuple(column.name for column in others):
         return replace(dataset, origin=origin)  # The objects say it all.
