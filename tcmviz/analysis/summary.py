@@ -12,9 +12,9 @@ from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.groups import Groups
-from tcmviz.analysis.optimum import success_curves
 from tcmviz.engine.trace import Trace
 from tcmviz.support.progress import Progress
+from tcmviz.theory.estimate import success_curves
 from tcmviz.theory.success import SuccessCurves
 
 

@@ -33,6 +33,7 @@ from tcmviz.options.words import list_of
 from tcmviz.support.progress import Progress
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, percent, shortened, span
+from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 
 _HEADINGS = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)", "mean size")
@@ -124,7 +125,8 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     if summary["theory"] == "exact":
         yield f"δ₀ = {critical}. S, C and δ₀ are exact."
     else:
-        yield f"δ₀ ≈ {critical}. S, C and δ₀ are estimates from a reference classifier, which a TCM may beat."
+        basis = estimated_from(experiment)
+        yield f"δ₀ ≈ {critical}. S, C and δ₀ are estimates from {basis}, which a TCM may beat."
     if reason := why_no_target(experiment):
         yield f"S and C are no target here: {reason}."
     peak = capital_text(summary["log10_martingale_max"])

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from tcmviz.analysis.optimum import success_curves
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.errors import Refusal
@@ -27,6 +26,7 @@ from tcmviz.sweep.jobs import Job, results_in_order
 from tcmviz.sweep.plan import Plan, landscape_cells, plan_for_k, power_schedule
 from tcmviz.sweep.predictors import plan_for_predictors, plan_for_scores
 from tcmviz.sweep.results import Study
+from tcmviz.theory.estimate import success_curves
 
 DEFAULT_SEEDS = 20
 MAX_SEEDS = 100_000

@@ -10,6 +10,7 @@ from tcmviz.sweep.plan import OF_PREDICTORS, OF_TEACHERS, Plan, Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.text.wording import percent, shortened
+from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import calibration, cure_for_uneven_labels, universality, why_no_target
 
 _MOST_LISTED = 6
@@ -146,7 +147,8 @@ def _on_theory(reading: SweepResult) -> str:
         return ranked
     if reason := why_no_target(reading.plan.experiment):
         return f"{ranked} S and C are no target: {reason}.".strip()
-    estimated = "S and C are estimates from a reference classifier." * (not reading.study.theory.exact)
+    basis = estimated_from(reading.plan.experiment)
+    estimated = "" if reading.study.theory.exact else f"S and C are estimates from {basis}."
     return f"{ranked} {estimated}".strip()
 
 

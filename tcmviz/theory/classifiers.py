@@ -1,9 +1,11 @@
-"""The candidates for the reference classifier. None depends on the units of a column."""
+"""The candidates for the reference classifier of `estimate.py`.
+
+Each scores every example without having seen its label, and none depends on the units of a column.
+"""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from tcmviz.support.arrays import Floats, Ints
 
@@ -13,14 +15,14 @@ _RIDGE = 0.1
 _MAX_TREES = 80
 _MAX_FOREST_FEATURES = 200
 _MAX_LINEAR_FEATURES = 50
-# Examples × labels, which decides how long a logistic regression takes.
+# This limits examples × labels, which decides how long a logistic regression takes.
 _MAX_LINEAR_CELLS = 200_000
 
 _Report = Callable[[], None]
 
 
 def held_out_scores(objects: Floats, labels: Ints, images: bool, report: _Report) -> Iterator[Floats]:
-    """Each candidate's scores, of shape (examples, labels), for examples that are in random order."""
+    """Yield each candidate's scores, of shape (examples, labels). The examples must be in random order."""
     scaled = _in_unit_range(objects)
     yield from _kernel_scores(scaled, labels, report)
     # On pictures the other two are slow, and make several times the mistakes of a kernel.
@@ -33,14 +35,17 @@ def held_out_scores(objects: Floats, labels: Ints, images: bool, report: _Report
 
 
 def ranks_of(column: Floats) -> Ints:
-    """How many values are lower. Those apart only by rounding are equal, as other units may make them so."""
-    values, group, sizes = np.unique(column / 2, return_inverse=True, return_counts=True)
+    """Return how many values are below each one.
+
+    Values that differ only by rounding count as equal, since in other units they might be.
+    """
+    values, place, sizes = np.unique(column / 2, return_inverse=True, return_counts=True)
     apart = np.append(True, np.diff(values) > 1e-13 * np.abs(values[1:]))
-    return np.asarray(np.maximum.accumulate((np.cumsum(sizes) - sizes) * apart)[group])
+    return np.asarray(np.maximum.accumulate((np.cumsum(sizes) - sizes) * apart)[place])
 
 
 def _in_unit_range(objects: Floats) -> Floats:
-    """Each column from 0 to 1. Standardising would magnify rare categories and the corners of pictures."""
+    """Scale each column to [0, 1]. Standardising would magnify rare categories and pictures' corners."""
     scaled = objects / np.abs(objects).max(axis=0).clip(np.finfo(float).tiny)
     scaled -= scaled.min(axis=0)
     spans = scaled.max(axis=0)
@@ -70,7 +75,7 @@ def _kernel_scores(objects: Floats, labels: Ints, report: _Report) -> Iterator[F
 
 
 def _squared_distances(objects: Floats, landmarks: int, report: _Report) -> Floats:
-    """From each object to the first few, in units of their median, which outliers do not move."""
+    """Return each object's squared distances to the first `landmarks`, in units of their median."""
     centred = objects - np.median(objects[:101], axis=0)
     lengths = np.einsum("ij,ij->i", centred, centred)
     distances = lengths[:, None] + lengths[:landmarks]
@@ -121,6 +126,7 @@ def _sparse_linear_scores(objects: Floats, labels: Ints, report: _Report) -> Flo
     """Cross-validated logistic regression on the features that a lasso keeps: good when few are relevant."""
     from sklearn.linear_model import Lasso, LogisticRegression
     from sklearn.preprocessing import StandardScaler
+    from threadpoolctl import threadpool_limits
 
     objects = StandardScaler().fit_transform(objects)
     indicators = np.eye(labels.max() + 1)[labels]

@@ -1,7 +1,8 @@
-"""Success curves for data whose distribution is unknown: what a reference classifier achieves on it.
+"""The success curves of an experiment's data: exact for a known distribution, and otherwise estimated.
 
-Each candidate scores every example without having seen its label. The one that leaves the fewest mistakes
-among its confident predictions is the reference. A TCM may beat the result.
+An estimate ranks the examples by a classifier's confidence, and counts that classifier's actual mistakes. If
+the data is a model's probabilities, the classifier is that model. Otherwise it is the *reference classifier*:
+the candidate in `classifiers.py` that makes the fewest confident mistakes. A TCM may beat an estimate.
 """
 
 from collections.abc import Callable
@@ -11,27 +12,81 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tcmviz.data.loading import load
+from tcmviz.data.sources import Known, Source, distribution_of
+from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.blas import one_blas_thread
+from tcmviz.support.cache import Cache
 from tcmviz.support.limits import MAX_LABELS
 from tcmviz.support.progress import Progress
 from tcmviz.theory.classifiers import held_out_scores, ranks_of
 from tcmviz.theory.success import SuccessCurves
 
 MAX_EXAMPLES = 10_000
-# Examples × features: wide data gets a smaller sample, and so takes about as long as narrow data.
+# This limits examples × features, so that wide data takes about as long as narrow data.
 _MAX_CELLS = 20_000_000
 _MISSES_EACH_SIDE = 0.05
+_STEPS_OF_A_MODEL = 1000
+
+_found: Cache[Source, SuccessCurves] = Cache(24 * 2**20, lambda curves: 5 * curves.mass.nbytes)
+
+
+def optimum_key(experiment: Experiment) -> Source:
+    """Return a value that is equal for experiments that have the same curves."""
+    return experiment.source
+
+
+def estimated_from(experiment: Experiment) -> str:
+    """Name what the curves rest on when they are not exact, in words that can follow "estimates from"."""
+    is_of_a_model = experiment.source.facts.model_outputs
+    return "the model's own confidence" if is_of_a_model else "a reference classifier"
+
+
+def success_curves(experiment: Experiment, progress: Progress) -> SuccessCurves:
+    return _found.get_or_make(optimum_key(experiment), lambda: _compute(experiment, progress))
+
+
+def _compute(experiment: Experiment, progress: Progress) -> SuccessCurves:
+    if isinstance(experiment.source, Known):
+        return SuccessCurves.of(distribution_of(experiment.source))
+    dataset = load(experiment.source, progress)
+    if dataset.model_outputs:
+        return success_of_model(dataset.objects, dataset.labels)
+    images = dataset.image_side is not None
+    return estimate_success(
+        dataset.objects, dataset.labels, len(dataset.label_names), progress, images=images
+    )
+
+
+def success_of_model(probabilities: Floats, labels: Ints) -> SuccessCurves:
+    """Estimate the curves that a trained model attains, from its probabilities for held-out examples."""
+    rows, label_count = probabilities.shape
+    likeliest = probabilities.argmax(axis=1)
+    # The other labels' total tells apart examples whose largest probability has been rounded to 1.
+    doubt = probabilities.sum(axis=1, where=np.arange(label_count) != likeliest[:, None])
+    more_doubtful = np.searchsorted(np.sort(-doubt), -doubt)
+    _, step, sizes = np.unique(
+        more_doubtful * _STEPS_OF_A_MODEL // rows, return_inverse=True, return_counts=True
+    )
+    mistakes = np.bincount(step, likeliest != labels)
+    curves = SuccessCurves(
+        predictability=1 - np.bincount(step, doubt) / sizes,
+        mass=np.append(0, sizes.cumsum()) / rows,
+        tail=np.append(mistakes[::-1].cumsum()[::-1], 0) / rows,
+        exact=False,
+    )
+    return _with_interval(curves, rows, label_count, excess=0)
 
 
 def estimate_success(
     objects: Floats, labels: Ints, label_count: int, progress: Progress, *, images: bool = False
 ) -> SuccessCurves:
-    """Equations (12) to (14) with a classifier's confidence for f and its actual mistakes for 1 − f.
+    """Estimate the curves from the reference classifier, on at most `MAX_EXAMPLES` examples.
 
     The columns' units and the order of rows change nothing. Nor does the order of columns, unless two of them
-    pair the same ranks with the same labels. At most `MAX_EXAMPLES` examples are used.
+    pair the same ranks with the same labels.
     """
+    from tcmviz.support.blas import one_blas_thread
 
     def report() -> None:
         progress.report("Estimating the success curve")
@@ -47,46 +102,47 @@ def estimate_success(
             reference = min((_Ranking.of(scores, labels) for scores in candidates), key=_Ranking.area)
     predictability = reference.predictability(lowest=1 / label_count)
     curves = SuccessCurves.from_ranking(predictability, reference.error_rates, reference.sizes, exact=False)
-    return replace(curves, interval=_interval(curves, len(rows), len(present), label_count))
+    # A classifier's excess error shrinks with its rows per label. This rate is empirical, not a bound.
+    return _with_interval(curves, len(rows), label_count, excess=np.sqrt(len(present) / len(rows)))
 
 
-def _interval(
-    curves: SuccessCurves, rows: int, labels_present: int, label_count: int
-) -> tuple[SuccessCurves, SuccessCurves]:
-    """Clopper and Pearson's limits on each T(B), with the lower one reduced to allow for bias."""
+def _with_interval(curves: SuccessCurves, rows: int, label_count: int, excess: float) -> SuccessCurves:
+    """Put Clopper and Pearson's limits on each T(B).
+
+    `excess` is the share of the mistakes that a better classifier might avoid. It reduces the lower limit.
+    """
     from scipy.special import betaincinv
 
     wrong = np.round(curves.tail * rows)
     low = np.where(wrong > 0, betaincinv(wrong.clip(1), rows - wrong + 1, _MISSES_EACH_SIDE), 0)
     high = betaincinv(wrong + 1, (rows - wrong).clip(1), 1 - _MISSES_EACH_SIDE)
-    # A classifier's excess error shrinks with its rows per label. This rate is empirical, not a bound.
-    low *= 1 - np.sqrt(labels_present / rows)
+    low *= 1 - excess
     # The likeliest label is never wrong more often than a guess.
     guessing = (1 - curves.mass) * (1 - 1 / label_count)
     high = np.maximum(np.minimum(high, guessing), curves.tail)
-    return replace(curves, tail=low), replace(curves, tail=high)
+    return replace(curves, interval=(replace(curves, tail=low), replace(curves, tail=high)))
 
 
 @dataclass(frozen=True, eq=False)
 class _Ranking:
-    """Groups of examples predicted with equal confidence, the least confident first."""
+    """A classifier's examples in steps of equal confidence, the least confident first."""
 
     sizes: Floats
     error_rates: Floats
 
     @classmethod
     def of(cls, scores: Floats, labels: Ints) -> Self:
-        """Confidence is the lead of the best label's score over the next."""
+        """Rank the examples by the lead of the best label's score over the next best."""
         second, best = np.partition(scores, -2, axis=1)[:, -2:].T
-        _, group, sizes = np.unique(best - second, return_inverse=True, return_counts=True)
-        return cls(sizes.astype(np.float64), np.bincount(group, scores.argmax(axis=1) != labels) / sizes)
+        _, step, sizes = np.unique(best - second, return_inverse=True, return_counts=True)
+        return cls(sizes.astype(np.float64), np.bincount(step, scores.argmax(axis=1) != labels) / sizes)
 
     def area(self) -> float:
-        """In proportion to the area under T, and so under S: each mistake counts by its rank."""
+        """Return a multiple of the area under T, in which a more confident mistake weighs more."""
         return float((self.error_rates * self.sizes) @ (np.cumsum(self.sizes) - self.sizes / 2))
 
     def predictability(self, lowest: float) -> Floats:
-        """Confidence as a probability of being right, so that F has its usual scale. Strictly rising."""
+        """Turn each step's confidence into a chance of being right. The result rises strictly."""
         from scipy.optimize import isotonic_regression
 
         accuracy = isotonic_regression(1 - self.error_rates, weights=self.sizes).x.clip(lowest, 1)
@@ -95,7 +151,7 @@ class _Ranking:
 
 
 def _sample(objects: Floats, labels: Ints, report: Callable[[], None]) -> tuple[Ints, Ints]:
-    """A random sample of rows, and an order of columns, decided only by labels and ranks within columns."""
+    """Choose a random sample of rows and an order of columns, from labels and ranks within columns alone."""
     rows, features = objects.shape
     fingerprints = _hashed(labels)
     column_with_key: dict[int, int] = {}

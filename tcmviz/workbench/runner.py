@@ -6,13 +6,13 @@ from functools import partial
 from time import monotonic
 
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.analysis.optimum import optimum_key, success_curves
 from tcmviz.data.sources import Known
 from tcmviz.engine.replay import run, run_in_steps
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
+from tcmviz.theory.estimate import optimum_key, success_curves
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.workbench.worker import LatestJobWorker
 

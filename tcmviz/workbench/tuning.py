@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Literal
 
-from tcmviz.analysis.optimum import optimum_key
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.schedules import Schedule
@@ -24,6 +23,7 @@ from tcmviz.sweep.plan import (
 from tcmviz.sweep.predictors import plan_for_predictors, usual_predictors
 from tcmviz.sweep.results import Study, SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS
+from tcmviz.theory.estimate import optimum_key
 from tcmviz.workbench.attempts import Attempt, State, continue_study, new_attempt
 from tcmviz.workbench.bench import Workbench
 

@@ -10,13 +10,13 @@ from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.analysis.optimum import success_curves
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.engine.jumper import Jumper
 from tcmviz.engine.replay import run
 from tcmviz.options.building import build_experiment
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep
+from tcmviz.theory.estimate import success_curves
 from tcmviz.theory.promises import calibration, uncertainty
 
 _trace = cache(run)

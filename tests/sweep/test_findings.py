@@ -7,10 +7,10 @@ import pytest
 
 from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN
-from tcmviz.sweep.growth import on_speed, on_universality, staircase
 from tcmviz.sweep.maps import map_by_significance, map_by_trial
 from tcmviz.sweep.study import sweep
 from tcmviz.sweep.verdict import caveats, recommendation
+from tcmviz.theory.growth import on_speed, on_universality, staircase
 from tests.benchmarks.tuning_study import WAVE_REFERENCE, bayes_gap, gaps_by_length
 from tests.experiments import experiment, trace_of
 

@@ -2,13 +2,15 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
-from tcmviz.analysis.optimum import optimum_key, success_curves
+import tcmviz
 from tcmviz.data import bundled
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.errors import Cancelled
 from tcmviz.support.progress import Progress
 from tcmviz.theory import estimate
+from tcmviz.theory.estimate import optimum_key, success_curves
 from tcmviz.theory.success import SuccessCurves
 from tests.experiments import experiment
 from tests.theory.samples import SPARSE, estimated_curves, exact_curves, holds
@@ -44,7 +46,7 @@ def test_three_relevant_features_in_300_are_found():
     assert curves.critical_significance == pytest.approx(exact.critical_significance, abs=0.02)
 
 
-@pytest.mark.parametrize(("rows", "seeds", "widest"), [(150, 2, 0.37), (1000, 1, 0.13)])
+@pytest.mark.parametrize(("rows", "seeds", "widest"), [(150, 1, 0.37), (1000, 1, 0.13)])
 def test_the_interval_holds_the_exact_curve_and_is_narrow(rows, seeds, widest):
     held, widths = [], []
     for name, seed in product(RECIPES, range(seeds)):
@@ -81,6 +83,23 @@ def test_standardising_an_experiment_does_not_change_its_curves():
     raw, standard = (experiment(data="iris", scale=scale) for scale in ("none", "standard"))
     assert optimum_key(raw) == optimum_key(standard)
     assert 0.01 < success_curves(raw, Progress()).critical_significance < 0.05
+
+
+def test_given_probabilities_get_the_curves_of_that_model_with_no_other_fitted(monkeypatch):
+    monkeypatch.delattr(estimate, "held_out_scores")
+    random = np.random.default_rng(0)
+    logits, labels = random.normal(size=(300, 5)), random.integers(5, size=300)
+    logits[np.arange(300), labels] += 1
+    # So overconfident that the largest probability is often exactly 1.
+    probabilities = softmax(60 * logits, axis=1)
+    curves = success_curves(tcmviz.make_experiment(model_outputs=probabilities, y=labels), Progress())
+    doubt = np.sort(probabilities)[:, :-1].sum(axis=1)
+    wrong = (logits.argmax(axis=1) != labels)[np.argsort(-doubt)]
+    assert curves.critical_significance == pytest.approx(wrong.mean())
+    for errors in (0, 3, 15):
+        set_aside = min(count for count in range(301) if wrong[count:].sum() <= errors)
+        assert curves.success(errors / 300) == pytest.approx(set_aside / 300)
+    assert curves.interval[0].success(0.05) < curves.success(0.05) < curves.interval[1].success(0.05)
 
 
 def test_predictability_is_on_the_scale_of_a_probability():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from tcmviz.data.sources import BUILT_IN, Known, distribution_of
-from tcmviz.theory.best import BestPredictor, outline_of_distribution
-from tcmviz.theory.success import SuccessCurves
+from tcmviz.theory.success import BestPredictor, SuccessCurves, outline_of_distribution
 
 KNOWN = [name for name, source in BUILT_IN.items() if isinstance(source, Known)]
 

@@ -11,8 +11,8 @@ from tcmviz.gui.text import describe
 from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import PRESETS, Schedule
-from tcmviz.sweep.growth import schedule_of
 from tcmviz.text.wording import counted, typeset
+from tcmviz.theory.growth import schedule_of
 from tcmviz.theory.promises import universality
 from tcmviz.workbench.bench import Workbench
 

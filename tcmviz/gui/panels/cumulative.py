@@ -68,7 +68,7 @@ class CumulativePanel(Panel):
         "Solid curves count the errors, the uncertain regions (several labels) and the empty ones so far. "
         "Dashed lines are theory: δ·n errors, and in the long run at least S(δ)·n uncertain. A predictor "
         "that reaches S(δ) has at most C(δ)·n empty; others can have more. On real data S and C are a "
-        "reference classifier's, and no limits."
+        "reference classifier's, or your own model's if you gave its probabilities, and no limits."
         "\nThe shaded band holds the errors at any one trial in 95% of runs under this teacher, "
         "so a curve may leave it for a while. It is exact for the ideal teacher and an approximation for "
         "others. The promise is for all trials together, not for each label.\nThe mean size is the number of "
@@ -217,7 +217,8 @@ def _limits(view: View) -> list[tuple[str, str, float]]:
     """The success curves' rates at δ that are worth drawing, with their kind and name."""
     if view.theory is None or why_no_target(view.experiment):
         return []
-    suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else " (reference estimate)")
+    estimate = "model's own estimate" if view.experiment.source.facts.model_outputs else "reference estimate"
+    suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else f" ({estimate})")
     if view.significance <= view.theory.critical_significance:
         return [("uncertain", f"S(δ){suffix}", float(view.theory.success(view.significance)))]
     return [("empty", f"C(δ){suffix}", float(view.theory.complementary(view.significance)))]

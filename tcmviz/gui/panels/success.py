@@ -17,6 +17,7 @@ from tcmviz.gui.panels.shared_axes import (
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
 
@@ -30,7 +31,8 @@ class SuccessPanel(Panel):
         "uncertain can leave at most a share C(δ) empty. Solid curves are this run's shares so far, at "
         "every δ at once.\nFor real data nobody knows S and C. The dashed curves are then those of a "
         "cross-validated reference classifier, which a TCM may beat, and the shading allows roughly "
-        "for its noise and bias.\nDrag anywhere to move δ."
+        "for its noise and bias. For a model's given probabilities they are that model's own, and the "
+        "shading allows only for noise.\nDrag anywhere to move δ."
     )
 
     def build(self) -> None:
@@ -53,8 +55,8 @@ class SuccessPanel(Panel):
         if why_no_target(view.experiment):
             return "The success curve is no target here"
         if view.theory is None:
-            return "Fitting a reference classifier…"
-        return self.title if view.theory.exact else "Against a reference classifier"
+            return f"Estimating from {estimated_from(view.experiment)}…"
+        return self.title if view.theory.exact else f"Against {estimated_from(view.experiment)}"
 
     def _draw_curves(self, view: View) -> None:
         plot, look = self.plot, self.look

@@ -9,7 +9,8 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.text.wording import level, percent
-from tcmviz.theory.best import BestPredictor, outline_of_distribution
+from tcmviz.theory.estimate import estimated_from
+from tcmviz.theory.success import BestPredictor, outline_of_distribution
 from tcmviz.workbench.shading import predictability_sample
 from tcmviz.workbench.view import View
 
@@ -44,12 +45,11 @@ class AreaPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
-        title = (
-            "predictability β" if view.trace.stream.distribution else "β: the reference classifier's accuracy"
-        )
+        classifier = "model" if view.experiment.source.facts.model_outputs else "reference classifier"
+        title = "predictability β" if view.trace.stream.distribution else f"β: the {classifier}'s accuracy"
         plot.begin(Axis(0, 1, title), Axis(0, 1, "share of objects", share))
         if view.theory is None:
-            plot.message("Estimating F from a reference classifier…")
+            plot.message(f"Estimating F from {estimated_from(view.experiment)}…")
             return
         best, (beta, below) = BestPredictor.at(view.theory, view.significance), _outline(view.theory)
         about, suffix = ("=", "") if view.theory.exact else ("≈", " estimate")

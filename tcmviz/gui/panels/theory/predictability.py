@@ -22,7 +22,8 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import level, percent
-from tcmviz.theory.best import BestPredictor
+from tcmviz.theory.estimate import estimated_from
+from tcmviz.theory.success import BestPredictor
 from tcmviz.workbench.drawing import (
     fresh_drawing,
     label_count,
@@ -104,9 +105,9 @@ class PredictabilityPanel(Panel):
         self.body.activate()
         if distribution is None or view.theory is None:
             self.legend.list_out([])
-            self.reading.say(
-                "Nobody knows P(y | x) for real data: the curves below are a reference classifier's.", "muted"
-            )
+            basis = estimated_from(view.experiment)
+            words = f"Nobody knows P(y | x) for real data: the curves below come from {basis}."
+            self.reading.say(words, "muted")
             return
         best = BestPredictor.at(view.theory, view.significance)
         broken = view.experiment.broken_assumption

@@ -22,6 +22,7 @@ from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.text.wording import level, number, percent, round_up, shortened, typeset
+from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import why_no_target
 
 _CAPS = 0.09 * np.array([-1, 1, np.nan, -1, 1])
@@ -134,7 +135,8 @@ class CriterionPanel(_BySetting):
         plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
         text = f"{name} = {percent(bound)}, the long-run limit"
         if not reading.study.theory.exact:
-            name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, a reference classifier"
+            basis = estimated_from(reading.plan.experiment)
+            name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, {basis}"
         if why_no_target(reading.plan.experiment):
             text, colour = f"{name} is no target here", self.look.faded(colour, 0.6)
         plot.straight(bound, 0, colour, name=name, series="theory")

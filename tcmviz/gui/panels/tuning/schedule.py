@@ -11,7 +11,8 @@ from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.text import Text
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.sweep.growth import (
+from tcmviz.text.wording import typeset
+from tcmviz.theory.growth import (
     on_speed,
     on_universality,
     ratio_to_limit,
@@ -19,7 +20,6 @@ from tcmviz.sweep.growth import (
     staircase,
     universality_limit,
 )
-from tcmviz.text.wording import typeset
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100

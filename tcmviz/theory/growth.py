@@ -1,4 +1,4 @@
-"""A schedule K_n set against the paper's two conditions on it."""
+"""How a schedule K_n grows, and whether it meets condition (7) and Proposition 3 of Vovk (2004)."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,18 +15,21 @@ _LATER_SAMPLES = 120
 
 
 def schedule_of(experiment: Experiment) -> Schedule:
-    """The default one, for a predictor that has none."""
+    """Return the predictor's schedule for K, or the default schedule if it has none."""
     return experiment.predictor.k_schedule or Schedule()
 
 
 def universality_limit(bag_sizes: Floats) -> Floats:
-    """√(n / ln n) of condition (7), for n above 1."""
+    """Return √(n / ln n), the rate that condition (7) asks K to stay below, for n above 1."""
     return np.asarray(np.sqrt(bag_sizes / np.log(bag_sizes)))
 
 
 @lru_cache(maxsize=8)
 def staircase(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints, int]:
-    """Bag sizes, their K, and how many of them start epochs. Past those, too many to draw, it is sampled."""
+    """Return bag sizes, the K at each, and how many of those sizes are the starts of epochs.
+
+    An epoch is a stretch of sizes with one K. Late epochs are too many to draw, so they are only sampled.
+    """
     starts = [1]
     while (
         len(starts) < _EXACT_EPOCHS and (start := schedule.next_epoch(starts[-1], largest_bag)) <= largest_bag
@@ -39,7 +42,7 @@ def staircase(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints, int]:
 
 @lru_cache(maxsize=8)
 def ratio_to_limit(schedule: Schedule, decades: int) -> tuple[Floats, Floats]:
-    """Bag sizes up to 10^decades, and K_n / √(n / ln n) at each."""
+    """Return bag sizes up to 10^decades, and K_n / √(n / ln n) at each."""
     sizes = np.geomspace(3, 10.0**decades, 200).round()
     return sizes, np.array([schedule.at(int(size)) for size in sizes]) / universality_limit(sizes)
 
@@ -52,7 +55,7 @@ class Statement:
 
 
 def on_universality(experiment: Experiment) -> Statement:
-    """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
+    """Say whether the schedule meets condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
     schedule, promise = schedule_of(experiment), universality(experiment)
     if schedule.meets_condition_7:
         headline, reason = "Meets", "K grows without bound, and in the end more slowly than √(n / ln n)."
@@ -65,7 +68,7 @@ def on_universality(experiment: Experiment) -> Statement:
 
 
 def on_speed(experiment: Experiment) -> Statement:
-    """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
+    """Say whether the schedule meets Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
     schedule = schedule_of(experiment)
     if experiment.predictor.compares_all_pairs(experiment.source.facts.features):
         return Statement(False, "Outside Proposition 3", "It is about objects on a line.")
