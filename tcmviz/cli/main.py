@@ -8,7 +8,6 @@ from tcmviz import __version__
 from tcmviz.cli.arguments import Parser
 from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
 from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
-from tcmviz.support.address_space import take_blas_buffers
 
 # Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
@@ -43,7 +42,6 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _execute(words: list[str]) -> None:
     name = words.pop(0) if words and words[0] in _COMMANDS else ""
-    take_blas_buffers()
     command = import_module(f"tcmviz.cli.{name or 'window'}")
     parser = _parser(name)
     parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")

@@ -113,7 +113,8 @@ def _show(session: Session, then: Callable[["FileController"], object], *, waits
     from tcmviz.gui.files.controller import FileController
 
     window = create_window(session)
-    Autosave(window, stand_in=waits).mention_last()
+    Autosave.of(window).make_resumable(stand_in=waits)
+    Autosave.of(window).mention_last()
     then(FileController.of(window))
     run_window(window)
 
@@ -127,7 +128,8 @@ def _resume(delta: float | None) -> None:
     session = ready or Session()
     window = create_window(replace(session, significance=delta or session.significance))
     window.bench.document.baseline = session
-    autosave = Autosave(window, stand_in=ready is None)
+    autosave = Autosave.of(window)
+    autosave.make_resumable(stand_in=ready is None)
     if ready is None:
         autosave.resume(delta)
     run_window(window)

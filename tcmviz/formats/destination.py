@@ -1,7 +1,7 @@
-"""The guard on every output: it never replaces an input, or a file of another kind.
+"""Guard every output, so that it never replaces an input or a file of another kind.
 
-A writer declares its `FileKind` and opens its file with `writing`. Whoever takes the name from the user
-calls `require_destination` first, with the inputs, so that a slip is refused before any long work.
+A writer declares its `FileKind` and opens its file with `writing`. The code that takes the name from the
+user also calls `require_destination`, so that a wrong name is refused before any long work begins.
 """
 
 import re
@@ -23,16 +23,18 @@ _HEAD_BYTES = 2**16
 
 @dataclass(frozen=True)
 class FileKind:
+    """A kind of file that tcmviz writes, and how to know one again."""
+
     name: str
-    """Such as "a PNG picture"."""
+    """What messages call it, such as "a PNG picture"."""
     suffixes: tuple[str, ...]
-    """The usual one first. A suffix that means nothing to tcmviz is allowed too."""
+    """Its suffixes, the usual one first. A suffix that means nothing to tcmviz is allowed too."""
     recognises: Callable[[Path], bool]
-    """Whether an existing file is tcmviz's own of this kind. Having the same format is not enough."""
+    """Says whether tcmviz wrote an existing file as this kind. Having the same format is not enough."""
 
 
 def begins_with(pattern: bytes) -> Callable[[Path], bool]:
-    """A `recognises` for a regular expression. Null bytes are skipped, so that it matches UTF-16 too."""
+    """Return a test of whether a file starts with `pattern`. It skips null bytes, to match UTF-16 too."""
 
     def recognises(path: Path) -> bool:
         with path.open("rb") as file:
@@ -54,6 +56,7 @@ def spare_inputs(path: Path, inputs: Iterable[Path]) -> None:
 
 
 def require_destination(path: Path, kind: FileKind, inputs: Iterable[Path] = ()) -> None:
+    """Refuse to write `kind` at `path` unless that is new, empty, or a file of the same kind."""
     spare_inputs(path, inputs)
     if path.suffix.lower() in _TAKEN_SUFFIXES - {*kind.suffixes}:
         raise Refusal(f"{path} is no name for {kind.name}: give one ending in {kind.suffixes[0]}.")
@@ -77,8 +80,10 @@ def require_destination(path: Path, kind: FileKind, inputs: Iterable[Path] = ())
 
 
 @contextmanager
-def writing(path: Path, kind: FileKind, inputs: Iterable[Path] = ()) -> Iterator[BinaryIO]:
-    """The file appears, whole, only if the block succeeds."""
+def writing(
+    path: Path, kind: FileKind, inputs: Iterable[Path] = (), *, private: bool = False
+) -> Iterator[BinaryIO]:
+    """Check the destination, and yield a file that appears there, whole, only if the block succeeds."""
     require_destination(path, kind, inputs)
-    with replacing(path) as file:
+    with replacing(path, private=private) as file:
         yield file

@@ -1,14 +1,16 @@
-"""Writing a file completely or not at all, leaving nothing behind even if the process is killed."""
+"""Write a file completely or not at all.
+
+The contents go to a hidden draft beside the target, which is renamed over the target once it is whole.
+"""
 
 import errno
 import os
 import shutil
-import sys
-import tempfile
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -27,7 +29,10 @@ class FileInUse(Refusal):
 
 
 def patiently(act: Callable[[], _Result], path: Path) -> _Result:
-    """On Windows any reader of a file is in the way, and one such as a virus scanner soon lets go."""
+    """Call `act`, and try again for about a second while another program holds `path` open.
+
+    On Windows any reader of a file is in the way, but one such as a virus scanner soon lets go.
+    """
     for pause in (*_PAUSES, 0):
         try:
             return act()
@@ -39,21 +44,25 @@ def patiently(act: Callable[[], _Result], path: Path) -> _Result:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Yield a file with no name, which takes the place of `path` if the block succeeds.
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Yield a file that takes the place of `path` if the block succeeds.
 
-    This is for the program's own files. A user's are written through `formats.destination`.
+    A `private` file can be read only by its owner. Any other keeps the permissions of the file that it
+    replaces. To write a file that the user has named, use `formats.destination.writing`, which also checks
+    that nothing of value is overwritten.
     """
     # A link is followed, so that it stays a link and the file behind it is replaced.
     target = Path(os.path.realpath(path))
     draft = target.parent / _DRAFT.format(uuid.uuid4().hex[:12])
     try:
         require_replaceable(path)
-        with _nameless_file(target.parent) as file:
+        _remove_abandoned_drafts(target.parent)
+        mode = 0o600 if private or target.exists() else 0o666
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             yield file
             file.flush()
-            _give_name(file, draft)
-        if target.exists():
+            os.fsync(file.fileno())
+        if target.exists() and not private:
             shutil.copymode(target, draft)
         patiently(lambda: draft.replace(target), path)
     except OSError as error:
@@ -64,7 +73,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def require_replaceable(path: Path) -> None:
-    """Renaming over a folder, a device or a read-only file is never what was meant."""
+    """Refuse a folder, a device or a read-only file, which a rename would replace without complaint."""
     if not path.parent.is_dir():
         raise unwritable(path, f"there is no folder {path.parent}")
     if path.exists() and not path.is_file():
@@ -77,27 +86,9 @@ def unwritable(path: Path, cause: str) -> Refusal:
     return Refusal(f"{path} could not be written ({cause[:1].lower()}{cause[1:]}): choose another place.")
 
 
-def _nameless_file(folder: Path) -> BinaryIO:
-    if sys.platform == "linux":
-        with suppress(OSError):  # Not every file system has these.
-            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666), "w+b")
-    return tempfile.TemporaryFile()
-
-
-def _give_name(file: BinaryIO, draft: Path) -> None:
-    """Linux can link the file in. Elsewhere it is copied, and a kill during the copy does leave a draft."""
-    if sys.platform == "linux":
-        os.fsync(descriptor := file.fileno())
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Remove what killed processes left behind. A recent draft stays, as its writer may still be at work."""
+    for draft in folder.glob(_DRAFT.format("*")):
         with suppress(OSError):
-            # Python follows the link only when it is given a descriptor, which this path then ignores.
-            os.link(f"/proc/self/fd/{descriptor}", draft, src_dir_fd=descriptor)
-            return
-    for earlier in draft.parent.glob(_DRAFT.format("*")):
-        with suppress(OSError):
-            if time.time() - earlier.stat().st_mtime > _ABANDONED_SECONDS:
-                earlier.unlink()
-    file.seek(0)
-    with draft.open("xb") as copy:
-        shutil.copyfileobj(file, copy)
-        copy.flush()
-        os.fsync(copy.fileno())
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()

@@ -31,4 +31,12 @@ class Notice:
         if is_out_of_memory(cause):
             return cls(OUT_OF_MEMORY, "", cause, remedy)
         text = f"Something went wrong in tcmviz ({type(cause).__name__}). You can carry on."
-        return cls(text, "".join(traceback.format_exception(cause)), cause, remedy)
+        return cls(text, _where_raised(cause), cause, remedy)
+
+
+def _where_raised(fault: BaseException) -> str:
+    """Return a traceback without the messages, which often quote a cell of the user's table."""
+    earlier = fault.__cause__ or (None if fault.__suppress_context__ else fault.__context__)
+    frames = "".join(traceback.format_tb(fault.__traceback__))
+    own = f"Traceback (most recent call last):\n{frames}{type(fault).__name__}\n"
+    return f"{_where_raised(earlier)}\nThat led to:\n\n{own}" if earlier else own

@@ -99,14 +99,6 @@ def test_running_out_of_memory_is_one_line(cause, monkeypatch, capsys):
     assert capsys.readouterr() == ("", f"tcmviz: {OUT_OF_MEMORY}\n")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-def test_a_limit_too_low_for_blas_is_refused_and_not_waited_on():
-    words = ["sh", "-c", 'ulimit -v 300000 && exec "$0" -m tcmviz run --data iris', sys.executable]
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(words, capture_output=True, text=True, env=environment, timeout=60)
-    assert (done.returncode, done.stderr) == (2, f"tcmviz: {OUT_OF_MEMORY}\n")
-
-
 @pytest.mark.parametrize("command", ["run", "sweep"])
 def test_a_closed_standard_output_is_refused(command, capsys, monkeypatch):
     monkeypatch.setattr(sys, "stdout", None)

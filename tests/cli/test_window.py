@@ -14,7 +14,6 @@ from tcmviz.formats.session import Session
 from tcmviz.gui import app, theme
 from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.files.keeping import WorkKeeper
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
 from tests.experiments import experiment
@@ -52,7 +51,7 @@ def launch(qapp, monkeypatch):
 
 
 def autosave(window):
-    WorkKeeper.of(window).timer.timeout.emit()
+    Autosave.of(window).timer.timeout.emit()
     settle(window.bridge)
 
 

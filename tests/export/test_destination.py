@@ -2,10 +2,8 @@ import errno
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +14,6 @@ from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
 from tcmviz.formats.saved.files import save_session
 from tcmviz.formats.session import Session
-from tcmviz.support import atomic
 from tcmviz.support.atomic import replacing
 from tests.experiments import experiment
 from tests.saved.grove import FIXTURES
@@ -88,42 +85,31 @@ def test_an_experiment_can_be_saved_over_however_it_was_edited(tmp_path):
 
 
 WRITE_AND_WAIT = """
-import pathlib, sys, tempfile
-from tcmviz.support import atomic
-if sys.argv[2] == "copied":
-    atomic._nameless_file = lambda folder: tempfile.TemporaryFile()
-with atomic.replacing(pathlib.Path(sys.argv[1])) as file:
+import pathlib, sys
+from tcmviz.support.atomic import replacing
+with replacing(pathlib.Path(sys.argv[1])) as file:
     file.write(bytes(100_000))
     print(flush=True)
     input()
 """
 
 
-@pytest.mark.parametrize("route", ["usual", "copied"])
-@pytest.mark.parametrize("kill", [signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)])
-def test_a_kill_leaves_the_old_file_and_nothing_else(tmp_path, route, kill):
+def test_a_kill_leaves_the_old_file_and_a_draft_that_a_later_write_removes(tmp_path):
     (tmp_path / "out").write_text("old")
+    words = [sys.executable, "-c", WRITE_AND_WAIT, tmp_path / "out"]
     with subprocess.Popen(
-        [sys.executable, "-c", WRITE_AND_WAIT, tmp_path / "out", route],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        cwd=FIXTURES.parents[1],
-        env=os.environ | {"TMPDIR": str(tmp_path)},
+        words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=FIXTURES.parents[1]
     ) as writer:
         assert writer.stdout.readline()
-        writer.send_signal(kill)
-        writer.wait()
-    assert contents(tmp_path) == {"out": b"old"}
-
-
-def test_where_a_file_cannot_be_linked_it_is_copied_and_abandoned_drafts_go(tmp_path, monkeypatch):
-    monkeypatch.setattr(atomic, "_nameless_file", lambda folder: tempfile.TemporaryFile())  # noqa: SIM115
-    for name in (".tcmviz-old.draft", ".tcmviz-busy.draft"):
-        (tmp_path / name).touch()
-    os.utime(tmp_path / ".tcmviz-old.draft", (0, 0))
-    with replacing(tmp_path / "out") as file:
-        file.write(b"new")
-    assert contents(tmp_path) == {"out": b"new", ".tcmviz-busy.draft": b""}
+        writer.kill()
+    (draft,) = tmp_path.glob(".tcmviz-*.draft")
+    for is_recent in (True, False):
+        with replacing(tmp_path / "other") as file:
+            file.write(b"new")
+        assert draft.exists() == is_recent
+        if is_recent:
+            os.utime(draft, (0, 0))
+    assert contents(tmp_path) == {"out": b"old", "other": b"new"}
 
 
 def test_a_file_that_is_held_open_is_waited_for_briefly(tmp_path, monkeypatch):

@@ -29,7 +29,8 @@ def open_window(qapp):
         return window
 
     yield open_window
-    faults = [window.bench.notice.details for window in windows if window.bench.notice]
+    notices = [window.bench.notice for window in windows]
+    faults = [f"{notice.details}{notice.cause}" for notice in notices if notice and notice.details]
     for window in windows:
         window.close()
         window.deleteLater()

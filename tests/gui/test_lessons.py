@@ -132,7 +132,7 @@ def test_a_lesson_never_saves_over_the_open_file_and_offers_it_back(open_window,
 
 def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):
     window = open_window(data="wave", n=80, lag=77)
-    Autosave(window)
+    Autosave.of(window).make_resumable()
     mine = window.bench.session
     start(window, built_in_lessons()[0])
     window.close()

@@ -6,8 +6,7 @@ from PySide6.QtWidgets import QMessageBox
 from tcmviz.formats.saved.files import load_session
 from tcmviz.formats.session import Session
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.workbench.settings import SettingsStore
-from tcmviz.workbench.unsaved import UnsavedWork
+from tcmviz.workbench.settings import SettingsStore, UnsavedWork
 from tests.gui.user import LEFT
 from tests.settling import settle
 

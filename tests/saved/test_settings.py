@@ -42,13 +42,13 @@ def test_windows_writing_at_once_never_damage_the_file():
         b'\xff\0{"dark": true, "recent_files": ["a"]}',
     ],
 )
-def test_damaged_settings_lose_nothing(content):
+def test_damaged_settings_are_set_aside_and_named(content):
     path = SettingsStore().path
     path.parent.mkdir()
     path.write_bytes(content)
     store = SettingsStore()
     store.update(closed_cleanly=False)
-    assert SettingsStore().settings == Settings(recent_files=("a",), dark=True, closed_cleanly=False)
+    assert SettingsStore().settings == Settings(closed_cleanly=False)
     (aside,) = path.parent.glob("*damaged*")
     assert aside.read_bytes() == content and aside.name in store.problem
 

@@ -5,13 +5,11 @@ import pytest
 
 from tcmviz import make_experiment
 from tcmviz.errors import Refusal
-from tcmviz.formats.saved.sidecars import remove_sidecars
 from tcmviz.formats.session import Session
 from tcmviz.workbench import runner
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.document import Document, Snapshot
-from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
-from tcmviz.workbench.unsaved import UnsavedWork
+from tcmviz.workbench.settings import SettingsStore, UnsavedWork
 from tests.experiments import experiment
 from tests.settling import wait_until_idle
 
@@ -91,5 +89,5 @@ def test_arrays_are_copied_only_for_pins_and_then_once(unsaved):
     for remaining in (1, 0):
         assert len(list(folder.glob("*.npz"))) == 1
         next(unsaved.newest_first()).path.unlink()
-        remove_sidecars(folder / AUTOSAVED)
+        unsaved.remove_unused_arrays()
         assert len(list(folder.glob("*.npz"))) == remaining

@@ -14,6 +14,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.destination import FileKind, writing
 from tcmviz.formats.lessons.format import FORMAT, LessonFile
 from tcmviz.formats.lessons.reading import LARGEST_FILE, LESSON_SUFFIX, Slide, SlideBuilder, load_lesson
+from tcmviz.formats.privacy import session_for_others
 from tcmviz.formats.session import Session
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
@@ -32,7 +33,7 @@ def add_step(path: Path, slide: Slide, progress: Progress) -> int:
         document.update(format=FORMAT, title=path.stem[:120], steps=tomlkit.aot())
     builder = SlideBuilder(path, document.unwrap()["format"], None, progress)
     steps: Any = document["steps"]
-    keys = _session_keys(slide.session, before, builder) | _own_keys(slide)
+    keys = _session_keys(session_for_others(slide.session), before, builder) | _own_keys(slide)
     steps.append({name: _inline(value) for name, value in keys.items()})
     contents = tomlkit.dumps(document).encode()
     try:

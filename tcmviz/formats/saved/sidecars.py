@@ -1,7 +1,11 @@
-"""Arrays given from Python, kept in an npz file beside their experiment."""
+"""Save arrays that were given from Python in a *sidecar*: an npz file beside the experiment's JSON file."""
 
 import hashlib
 import io
+import json
+import os
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,8 +21,13 @@ from tcmviz.errors import Refusal
 from tcmviz.support.atomic import replacing
 from tcmviz.support.limits import MAX_FEATURES, most_labels
 
+_NAME = re.compile(r"[^/\\]*-[0-9a-f]{12}\.npz")
+_MOST_BYTES_SEARCHED = 64_000_000
+
 
 class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="arrays"):
+    """What the JSON file records about the arrays, in place of the experiment's source."""
+
     path: str
     sha256: str
     label_names: tuple[str, ...]
@@ -28,8 +37,11 @@ class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     origin: Origin | None = None
 
 
-def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
-    """Named by its contents, so that a save that fails halfway leaves the earlier arrays as they were."""
+def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> Sidecar:
+    """Write the arrays next to the file `beside`.
+
+    The name includes a digest of the contents, so a save that fails halfway leaves the earlier arrays intact.
+    """
     buffer = io.BytesIO()
     own: dict[str, Any] = {}
     if columns := dataset.own_columns:
@@ -39,7 +51,7 @@ def write_sidecar(dataset: Dataset, beside: Path) -> Sidecar:
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
     path = beside.with_name(f"{beside.stem}-{digest[:12]}.npz")
     if digest_of(path) != digest:
-        with replacing(path) as file:
+        with replacing(path, private=private) as file:
             file.write(buffer.getbuffer())
     return Sidecar(
         path.name,
@@ -63,7 +75,7 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             objects = np.ascontiguousarray(arrays["X"].astype(np.float64, casting="safe", copy=False))
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
             columns = _columns(arrays) if "columns" in arrays else ()
-    except Exception:  # numpy, zipfile and zlib each have several of their own.
+    except Exception:  # numpy, zipfile and zlib each raise several kinds of error for a damaged file.
         raise misfit from None
     dataset = Dataset(
         objects,
@@ -90,7 +102,7 @@ def _columns(arrays: Any) -> tuple[SourceColumn, ...]:
 
 
 def _is_sound(dataset: Dataset) -> bool:
-    """The compiled kernels check no bounds, so nothing reaches them on trust."""
+    """Check every shape and range, because the compiled kernels do not check their bounds."""
     count, features, side = dataset.labels.size, len(dataset.feature_names), dataset.image_side
     return bool(
         dataset.labels.shape == dataset.rows.shape == (count,)
@@ -105,9 +117,29 @@ def _is_sound(dataset: Dataset) -> bool:
     )
 
 
-def remove_sidecars(beside: Path) -> None:
-    """Those that no experiment in the folder names. Only for autosaves: a user's may be needed elsewhere."""
+def remove_unused_sidecars(folder: Path, names: Iterable[str]) -> None:
+    """Delete each of the named sidecars that no experiment or lesson in `folder` mentions.
+
+    A backup such as week3.json.bak counts as an experiment. If one cannot be read, nothing is deleted.
+    """
+    if not (unused := {name for name in names if _NAME.fullmatch(name)}):
+        return
     with suppress(OSError):
-        for path in beside.parent.glob(f"{beside.stem}-*.npz"):
-            if not any(path.name.encode() in each.read_bytes() for each in beside.parent.glob("*.json")):
-                path.unlink()
+        for path in folder.iterdir():
+            if text := _text_of_document(path):
+                spellings = ((name, each) for name in unused for each in (name, json.dumps(name)[1:-1]))
+                unused -= {name for name, spelling in spellings if spelling in text}
+        for name in unused:
+            (folder / name).unlink(missing_ok=True)
+
+
+def _text_of_document(path: Path) -> str:
+    """Return the text of a file that might be an experiment or a lesson, and "" for any other file."""
+    is_named_so = any(suffix in path.name.lower() for suffix in (".json", ".toml"))
+    if not path.is_file() or not (is_named_so or os.access(path, os.R_OK)):
+        return ""
+    with path.open("rb") as file:
+        head = file.read(100)
+        if not is_named_so and b"tcmviz-experiment" not in head:
+            return ""
+        return (head + file.read(_MOST_BYTES_SEARCHED)).decode(json.detect_encoding(head), errors="replace")

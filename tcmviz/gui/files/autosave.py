@@ -1,30 +1,31 @@
-"""Bringing the window and its experiment back at the next launch, even after a kill."""
+"""Keep the window's work without being asked, and bring it back at the next launch, even after a kill."""
 
 import base64
 import os
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import QLockFile, QObject, Qt
+from PySide6.QtCore import QLockFile, Qt, QTimer
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.saved.files import load_session
-from tcmviz.formats.saved.sidecars import remove_sidecars
 from tcmviz.formats.saved.tables import tables_in
 from tcmviz.formats.session import Session
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.files.keeping import WHERE_KEPT, WorkKeeper
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.window import Window
+from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.notices import Remedy
-from tcmviz.workbench.settings import AUTOSAVED, SettingsStore
+from tcmviz.workbench.settings import WHERE_KEPT, SettingsStore, UnsavedWork
+
+_MILLISECONDS = 3_000
 
 
 def ready_session() -> Session | None:
-    """The last experiment, if the window can start on it with nothing to check or explain first."""
+    """Return the last experiment, if the window can start on it with nothing to check or explain first."""
     store = SettingsStore()
     if store.settings.closed_cleanly:
         with suppress(Refusal):
@@ -33,109 +34,135 @@ def ready_session() -> Session | None:
     return None
 
 
-class Autosave(QObject):
-    """Only a window that has one is resumed. Those made for scripts have none."""
+class Autosave(WindowPart):
+    """Copies unsaved work to the settings folder: every few seconds, when it is displaced, and on closing.
 
-    def __init__(self, window: Window, *, stand_in: bool = False) -> None:
-        """A `stand_in` on screen is not saved over the last experiment until the user changes it."""
+    After `make_resumable` it also records the window and its experiment for the next launch. The `tcmviz`
+    command asks for that, and a window opened from Python does not.
+    """
+
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._window, self._bench, self._files = window, window.bench, FileController.of(window)
-        self._store, self._worker = window.store, window.bench.worker("autosave")
-        keeper = WorkKeeper.of(window)
-        self._unsaved, self._last = keeper.unsaved, self._store.last_session_path
-        self._saved: Session | None = None
+        self._window, self._bench, self._store = window, window.bench, window.store
+        self._files, self._worker = FileController.of(window), window.bench.worker("autosave")
+        self.unsaved = UnsavedWork(window.store)
+        self._problem_told = ""
+        self._lock: QLockFile | None = None
+        """Held while a resumable window is open, so that a second window is not taken for a crash."""
+        self._was_killed = False
+        self._stand_in: Session | None = None
+        self._last_noted: Session | None = None
+        self.timer = QTimer(self, interval=_MILLISECONDS)
+        self.timer.timeout.connect(self._keep)
+        self.timer.start()
+        window.bridge.ticked.connect(self._follow)
+        window.closing.connect(self._close)
+
+    def make_resumable(self, *, stand_in: bool = False) -> None:
+        """Restore the window's place, and from now on record it and the experiment for the next launch.
+
+        With `stand_in`, the experiment on screen only fills the window while the real one is read. It does
+        not replace the last experiment unless the user changes it.
+        """
+        window, was_closed = self._window, self._store.settings.closed_cleanly
         self._stand_in = replace(self._bench.session, trial=0) if stand_in else None
-        self._was_killed = self._announce()
+        self._store.update(closed_cleanly=False)
+        self._lock = lock = QLockFile(str(self._store.folder / "window.lock"))
+        lock.setStaleLockTime(0)  # A lock is then stale only once its process is gone.
+        another_is_open = not lock.tryLock(0) and lock.error() == QLockFile.LockError.LockFailedError
+        self._was_killed = not was_closed and not another_is_open
         with suppress(ValueError):
             window.restoreGeometry(base64.b64decode(self._store.settings.geometry))
         # Presentation mode is not restored, so neither is its full screen.
         window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)
         if self._was_killed:
-            # It is offered, not opened, as it may be what brought the program down.
-            self._unsaved.take_in(self._last)
+            # The experiment is offered and not opened, as it may be what brought the program down.
+            self.unsaved.take_in_last()
             self._offer_newest("tcmviz was not closed properly last time, but your experiment was kept")
         elif self._last_is_version_1():
-            self._unsaved.take_in(self._last, leave_original=True)
-        keeper.timer.timeout.connect(self._autosave)
-        window.closing.connect(self._close)
+            self.unsaved.take_in_last(leave_original=True)
 
     def resume(self, significance: float | None = None) -> None:
         """Go back to the last experiment. If there is none to go back to, the one on screen plays."""
 
         def last_session(_: Progress) -> Snapshot:
             try:
-                session = load_session(self._last)
+                session = load_session(self._store.last_session_path)
             except Refusal as refusal:
                 raise Refusal(f"The last experiment cannot be restored. {refusal}") from None
             session = replace(session, significance=significance or session.significance)
             return Snapshot(session, Document(baseline=session))
 
-        if self._was_killed or not os.path.lexists(self._last):
+        def give_up() -> None:
+            self.unsaved.take_in_last()
+            self._files.play()
+
+        if self._was_killed or not os.path.lexists(self._store.last_session_path):
             self._files.play()
         else:
-            self._files.open_session(last_session, on_failure=self._give_up)
+            self._files.open_session(last_session, on_failure=give_up)
 
     def mention_last(self) -> None:
-        """For a launch on something else: a drawing or pins that would have been resumed are not gone."""
+        """When the launch opens something else, say where the last experiment's drawing or pins are kept."""
         with suppress(Refusal):
-            if is_laborious(last := load_session(self._last)):
-                newest = next(self._unsaved.newest_first(), None)
+            if is_laborious(last := load_session(self._store.last_session_path)):
+                newest = next(self.unsaved.newest_first(), None)
                 if newest and runs_of(newest.session) == runs_of(last):
                     self._offer_newest("Your last experiment was kept")
 
     def _offer_newest(self, words: str) -> None:
-        if newest := next(self._unsaved.newest_first(), None):
+        if newest := next(self.unsaved.newest_first(), None):
             remedy = Remedy("Reopen it", partial(self._files.open_path, newest.path))
             self._bench.tell(f"{words}, under {WHERE_KEPT}.", remedy)
 
     def _last_is_version_1(self) -> bool:
-        """If so it was left by 0.1.0, which kept no other copy, and must not be saved over."""
-        with suppress(OSError, ValueError), self._last.open("rb") as file:
+        """Say whether release 0.1.0 left the last experiment. It kept no other copy of unsaved work."""
+        with suppress(OSError), self._store.last_session_path.open("rb") as file:
             return b'"version": 1,' in file.read(100)
         return False
 
-    def _autosave(self) -> None:
-        """On a worker. A playhead that is running is not a change."""
-        session, saved = self._session_to_resume(), self._saved
-        if session and saved and self._bench.playback.playing:
-            saved = replace(saved, trial=session.trial)
-        if session and session != saved:
-            self._saved = session
-            write = partial(self._write, session, closed_cleanly=False, geometry=self._geometry())
-            self._worker.request(object(), lambda _: [write()], interrupt=False)
+    def _follow(self) -> None:
+        if self._bench.displaced:
+            self._keep()
+        if self._store.problem != self._problem_told and self._bench.notice is None:
+            self._problem_told = self._store.problem
+            self._bench.tell(self._problem_told)
 
-    def _session_to_resume(self) -> Session | None:
-        session = LessonController.of(self._window).own_work.session
-        if replace(session, trial=0) == self._stand_in:
-            return None
-        self._stand_in = None
-        return session
-
-    def _announce(self) -> bool:
-        """Record that a window is open, and say whether the last one was killed."""
-        was_closed = self._store.settings.closed_cleanly
-        self._store.update(closed_cleanly=False)
-        self._lock = QLockFile(str(self._store.folder / "window.lock"))
-        self._lock.setStaleLockTime(0)  # It is stale only once its process is gone.
-        another_is_open = (
-            not self._lock.tryLock(0) and self._lock.error() == QLockFile.LockError.LockFailedError
-        )
-        return not was_closed and not another_is_open
-
-    def _give_up(self) -> None:
-        self._unsaved.take_in(self._last)
-        self._files.play()
-
-    def _geometry(self) -> str:
-        return base64.b64encode(self._window.saveGeometry().data()).decode()
-
-    def _write(self, session: Session | None, **settings: object) -> None:
-        self._store.update(last_session=AUTOSAVED, **settings)
-        if session and not self._unsaved.save(session, AUTOSAVED):
-            self._saved = None
+    def _keep(self) -> None:
+        self._note(ignore_playhead=self._bench.playback.playing)
+        if self.unsaved.pending:
+            settings = self._window_settings(closed_cleanly=False)
+            self._worker.request(object(), lambda _: self._write(settings), interrupt=False)
 
     def _close(self) -> None:
+        self.timer.stop()
         self._worker.close()
-        self._write(self._session_to_resume(), closed_cleanly=True, geometry=self._geometry())
-        remove_sidecars(self._store.folder / AUTOSAVED)
-        self._lock.unlock()
+        self._last_noted = None  # Of two windows, the one that closes last is resumed.
+        self._note()
+        self._write(self._window_settings(closed_cleanly=True))
+        self.unsaved.remove_unused_arrays()
+        if self._lock:
+            self._lock.unlock()
+
+    def _note(self, *, ignore_playhead: bool = False) -> None:
+        """Queue whatever has changed since the last call."""
+        for snapshot in (*self._bench.displaced, self._bench.snapshot):
+            self.unsaved.note(snapshot)
+        self._bench.displaced.clear()
+        session, noted = LessonController.of(self._window).own_work.session, self._last_noted
+        if not self._lock or replace(session, trial=0) == self._stand_in:
+            return
+        self._stand_in = None
+        if session != (replace(noted, trial=session.trial) if noted and ignore_playhead else noted):
+            self._last_noted = session
+            self.unsaved.note_last(session)
+
+    def _window_settings(self, *, closed_cleanly: bool) -> dict[str, Any]:
+        geometry = base64.b64encode(self._window.saveGeometry().data()).decode()
+        return {"closed_cleanly": closed_cleanly, "geometry": geometry} if self._lock else {}
+
+    def _write(self, settings: dict[str, Any]) -> tuple[()]:
+        if settings:
+            self._store.update(**settings)
+        self.unsaved.write()
+        return ()  # As a worker's job, it has no results.

@@ -18,7 +18,6 @@ from tcmviz.formats.saved.tables import moved_tables, with_table
 from tcmviz.formats.session import Session
 from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.files.importing import TableImporter
-from tcmviz.gui.files.keeping import WHERE_KEPT
 from tcmviz.gui.files.locating import Locator
 from tcmviz.gui.files.saving import Saver
 from tcmviz.gui.lessons.controller import LessonController
@@ -26,6 +25,7 @@ from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.notices import Notice, Remedy
+from tcmviz.workbench.settings import WHERE_KEPT
 
 if TYPE_CHECKING:
     from tcmviz.gui.dialogs.import_table import ImportDialog

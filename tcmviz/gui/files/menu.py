@@ -8,21 +8,21 @@ from PySide6.QtWidgets import QMenu
 
 from tcmviz.data.sources import Table
 from tcmviz.gui.buttons import literal
+from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.dropping import DropZone
-from tcmviz.gui.files.keeping import WorkKeeper
 from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, shortened, typeset
-from tcmviz.workbench.unsaved import PATTERNS, KeptWork
+from tcmviz.workbench.settings import UNSAVED_PATTERNS, KeptWork
 
 _MOST_LISTED = 15
 
 
 def add_files(window: Window) -> None:
     files, menu, command = FileController(window), window.menus["File"], window.command
-    WorkKeeper(window)
+    Autosave(window)
     DropZone(window, files.open_path)
     command(menu, "New", files.new, "Ctrl+N")
     command(menu, "Open…", partial(_open, files), "Ctrl+O")
@@ -68,14 +68,14 @@ def _list_recent(files: FileController, menu: QMenu) -> None:
 
 def _list_unsaved(files: FileController, menu: QMenu) -> None:
     menu.clear()
-    window, kept = files.window, WorkKeeper.of(files.window).unsaved.newest_first()
+    window, kept = files.window, Autosave.of(files.window).unsaved.newest_first()
     for work in islice(kept, _MOST_LISTED):
         window.command(menu, literal(_described(work)), partial(files.open_path, work.path))
     if menu.isEmpty():
         menu.addAction("Whatever you leave unsaved will be listed here").setEnabled(False)
     elif next(kept, None):
         menu.addSeparator()
-        title, filters = "Open unsaved work", [f"Unsaved work ({' '.join(PATTERNS)})"]
+        title, filters = "Open unsaved work", [f"Unsaved work ({' '.join(UNSAVED_PATTERNS)})"]
         window.command(
             menu, "Older…", partial(ask_to_open, window, title, files.store.folder, filters, files.open_path)
         )

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QMessageBox
 from tcmviz.data.sources import Table
 from tcmviz.errors import Refusal
 from tcmviz.formats.saved.files import save_session
-from tcmviz.gui.files.keeping import WHERE_KEPT
 from tcmviz.gui.files.pickers import ask_to_save
 from tcmviz.gui.window import Window
 from tcmviz.text.wording import shortened
+from tcmviz.workbench.settings import WHERE_KEPT
 
 
 class Saver(QObject):
