@@ -98,15 +98,28 @@ def p_value(scores, known, new, tau, by_label):
     return (stranger + (1 - tau) * tied) / len(rivals)
 
 
-def jumper(p_values):
-    """The composite jumper's capital."""
-    totals = []
-    for rate in (1e-4, 1e-3, 1e-2, 1e-1, 1):
-        parts = np.full(3, 1 / 3)
+def jumper_path(p_values):
+    """The martingale after 0, 1, 2, … p-values: the mean of the composite jumper and the tail bets."""
+
+    def path(rate, factors):
+        parts = [1 / len(factors(0))] * len(factors(0))
+        yield 1
         for p in p_values:
-            parts = ((1 - rate) * parts + rate * parts.sum() / 3) * (1 + np.array([-1, 0, 1]) * (p - 0.5))
-        totals.append(parts.sum())
-    return np.mean(totals)
+            jumping = rate * sum(parts) / len(parts)
+            parts = [((1 - rate) * part + jumping) * won for part, won in zip(parts, factors(p), strict=True)]
+            yield sum(parts)
+
+    def on_tail(q):
+        return lambda p: (1, 2.5 if p <= q else (1 - 2.5 * q) / (1 - q))
+
+    rates = (1e-4, 1e-3, 1e-2, 1e-1)
+    composite = [[*path(rate, lambda p: [1 + e * (p - 0.5) for e in (-1, 0, 1)])] for rate in (*rates, 1)]
+    tails = [[*path(rate, on_tail(q))] for rate in rates for q in (0.01, 0.05, 0.2)]
+    return (np.mean(composite, axis=0) + np.mean(tails, axis=0)) / 2
+
+
+def jumper(p_values):
+    return jumper_path(p_values)[-1]
 
 
 def replay(scores, inputs, fit=None, fit_sizes=(), restart=False):

@@ -25,6 +25,8 @@ from tcmviz.analysis.counts import LEVELS, RunCounts
 from tcmviz.analysis.summary import summary_of
 from tcmviz.engine.jumper import Jumper
 from tcmviz.support.progress import Progress
+from tests.benchmarks import calibration_study as study
+from tests.brute_force import jumper_path
 from tests.experiments import trace_of
 
 
@@ -33,34 +35,27 @@ def stats():
     return CalibrationStats(RunCounts(trace_of(n=600, lag_random=30, every=2)))
 
 
-def literal_jumper(p_values):
-    capital = {(jump, bet): 1 / 3 for jump in (1e-4, 1e-3, 1e-2, 1e-1, 1) for bet in (-1, 0, 1)}
-    path = [1.0]
-    for p in p_values:
-        totals = {jump: sum(capital[jump, bet] for bet in (-1, 0, 1)) for jump, _ in capital}
-        capital = {
-            (jump, bet): ((1 - jump) * part + jump / 3 * totals[jump]) * (1 + bet * (p - 0.5))
-            for (jump, bet), part in capital.items()
-        }
-        path.append(sum(capital.values()) / 5)
-    return np.array(path)
-
-
 @pytest.mark.parametrize("skew", [1, 0.3, 4])
-def test_the_martingale_is_the_composite_jumper(skew):
-    p_values = np.random.default_rng(0).random(300) ** skew
-    np.testing.assert_allclose(10 ** Jumper().play(p_values), literal_jumper(p_values)[1:], rtol=1e-9)
+def test_the_martingale_is_the_composite_jumper_with_tail_bets_however_it_is_fed(skew):
+    p_values, jumper = np.random.default_rng(0).random(700) ** skew, Jumper()
+    logs = np.concatenate([jumper.play(part) for part in np.split(p_values, [0, 1, 90])])
+    np.testing.assert_allclose(10**logs, jumper_path(p_values)[1:], rtol=1e-9)
 
 
 def test_the_martingale_outgrows_floating_point():
-    assert Jumper().play(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(1.5), rel=1e-3)
+    assert Jumper().play(np.zeros(10_000))[-1] == pytest.approx(10_000 * math.log10(2.5), rel=1e-3)
+
+
+def test_the_martingale_finds_a_doubled_error_rate():
+    assert study.alarms_after_a_change(200, 0.05) <= 0.02
+    assert study.alarms_after_a_change(200, 0.1) >= 0.85
 
 
 def test_the_martingale_is_fed_only_feedback(stats):
     trace, feedback = stats.trace, stats.feedback
     for trial in (0, 1, 77, 600):
         learned = [p for p in trace.feedback[:trial] if not math.isnan(p)]
-        path = np.log10(literal_jumper(learned))
+        path = np.log10(jumper_path(learned))
         assert feedback.martingale[feedback.learned(trial)] == pytest.approx(path[-1])
         assert feedback.peaks[feedback.learned(trial)] == pytest.approx(path.max())
     assert summary_of(trace, [0.05], Progress())["log10_martingale_max"] == pytest.approx(path.max())
@@ -69,7 +64,7 @@ def test_the_martingale_is_fed_only_feedback(stats):
 def test_the_alarm_is_at_the_first_trial_that_reaches_100():
     trace = trace_of(n=600, shift_labels=300, lag=7)
     taught = np.flatnonzero(~np.isnan(trace.feedback))
-    first = np.argmax(literal_jumper(trace.feedback[taught])[1:] >= 100)
+    first = np.argmax(jumper_path(trace.feedback[taught])[1:] >= 100)
     assert CalibrationStats(RunCounts(trace)).feedback.first_reached() == taught[first] + 1 > 300
 
 

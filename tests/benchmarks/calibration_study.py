@@ -14,6 +14,7 @@ from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.calibration.window import window_rates
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.engine.jumper import Jumper
 from tcmviz.engine.replay import run
 from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.stream import build_stream
@@ -121,6 +122,13 @@ def caught(runs, **options):
     return np.mean([verdict_of(each, DELTA, len(each.trace)).flagged for each in all_stats(runs, **options)])
 
 
+def alarms_after_a_change(runs, share):
+    """The share of runs of 2,000 p-values that alarm, if after 1,000 this share of them is at most 5%."""
+    p_values = np.random.default_rng(0).random((runs, 2000))
+    p_values[:, 1000:] = np.interp(p_values[:, 1000:], [0, share, 1], [0, DELTA, 1])
+    return np.mean([Jumper().play(each).max() >= LOG10_ALARM for each in p_values])
+
+
 def late_uncertainty(runs, **options):
     """The uncertain share over the second half of a run."""
     return np.mean([each.uncertain(DELTA)[len(each) // 2 :].mean() for each in traces(runs, **options)])
@@ -166,6 +174,8 @@ def false_flags():
 
 
 def power():
+    print("4,000 runs that alarm when the share of p-values at most 5% stays, or becomes 7.5% or 10%")
+    row("martingale", [alarms_after_a_change(4000, share) for share in (0.05, 0.075, 0.1)])
     print("100 runs of three-bands flagged at the end: ideal, lag 100, every 10th, k², stops after 200")
     teachers = ({}, {"lag": 100}, {"every": 10}, {"sparse": "k^2"}, {"stop_after": 200})
     for name, broken in BREAKS.items():

@@ -29,7 +29,7 @@ class Feedback:
 
     @cached_property
     def martingale(self) -> Floats:
-        """The composite jumper's log₁₀, after 0, 1, 2, … labels. It begins again at each restart."""
+        """The martingale's log₁₀, after 0, 1, 2, … labels. It begins again at each restart."""
         from tcmviz.engine.jumper import Jumper
 
         stretches = np.split(self.p_values, self._known[self.restarts])

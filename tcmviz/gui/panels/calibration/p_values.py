@@ -109,8 +109,8 @@ class MartingalePanel(_FeedbackPanel):
     key = "martingale"
     title = "Betting against i.i.d.: the martingale"
     explanation = (
-        "A gambler, the composite jumper, starts with 1 and bets that feedback p-values will go on being "
-        "small, or large. If the examples are exchangeable the game is fair, and the capital ever reaches "
+        "A gambler starts with 1 and bets that feedback p-values will go on being small, very small "
+        "or large. If the examples are exchangeable the game is fair, and the capital ever reaches "
         f"{ALARM} in at most {level(1 / ALARM)} of runs. An alarm stands even if the capital falls again, or "
         f"a restart puts it back to 1. δ plays no part.\n{_ABOUT_FEEDBACK}"
     )
