@@ -15,7 +15,7 @@ from tcmviz.formats.session import Session
 from tcmviz.options.table import OPTIONS
 from tcmviz.sweep import study
 from tcmviz.workbench.bench import Workbench
-from tcmviz.workbench.explaining import current_explanation
+from tcmviz.workbench.following import current_explanation
 from tcmviz.workbench.tuning import Tuning
 from tests.experiments import experiment
 from tests.settling import wait_until_idle

@@ -19,10 +19,8 @@ from tcmviz.cli.arguments import (
 from tcmviz.cli.terminal import with_progress
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
-from tcmviz.formats.display import Range, is_drawable
-from tcmviz.formats.export.frames import PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
-from tcmviz.formats.export.kinds import BY_SUFFIX
-from tcmviz.formats.session import Session
+from tcmviz.formats.export.kinds import BY_SUFFIX, PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
+from tcmviz.formats.session import Range, Session, is_drawable
 from tcmviz.gui.startup import create_application
 from tcmviz.options.words import number, whole
 from tcmviz.support.limits import require_whole
@@ -120,11 +118,8 @@ def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange 
 
 def _draw(session: Session, frames: FrameRange | None, arguments: argparse.Namespace) -> None:
     """Imports are late because they load Qt, which must first be known to start."""
-    from tcmviz.gui.export.curves import save_curves
-    from tcmviz.gui.export.offscreen import drawn_offscreen, drive, picture_size
-    from tcmviz.gui.export.pictures import save_picture
-    from tcmviz.gui.export.recording import record
-    from tcmviz.gui.export.views import find_view
+    from tcmviz.gui.export.offscreen import drawn_offscreen, drive, find_view, picture_size
+    from tcmviz.gui.export.writing import record, save_curves, save_picture
 
     path, address = arguments.output, find_view(arguments.view, session)
     size = picture_size(address, arguments.size, density=1 if frames else 2)

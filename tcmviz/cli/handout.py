@@ -52,7 +52,7 @@ def _page(lesson: Lesson, prints_shares: bool) -> bytes:
     from rich.console import Console
     from rich.progress import Progress as Bar
 
-    from tcmviz.formats.handout.page import page_of
+    from tcmviz.formats.handout import page_of
     from tcmviz.gui.lessons.drawing import draw_lesson
 
     if prints_shares:

@@ -23,8 +23,7 @@ from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.data.sources import Arrays, Table
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.experiment import Experiment
-from tcmviz.formats.display import Display
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, Session
 from tcmviz.support.progress import Progress
 
 _SCATTER_PLOTS = ("examples", "why-object")

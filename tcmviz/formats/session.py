@@ -1,14 +1,18 @@
 """An experiment and the way it is being looked at: what is saved, and what a lesson sets."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tcmviz.analysis.listing import TrialQuery
+from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
-from tcmviz.formats.display import Display
 from tcmviz.support.limits import MAX_ROWS, require_significance, require_whole
 
+Range = tuple[float, float]
+
+_FARTHEST, _NARROWEST, _NARROWEST_SHARE = 1e300, 1e-300, 1e-9
 MAX_PINS = 6
 
 TabName = Literal["live", "calibration", "tuning", "theory"]
@@ -19,6 +23,89 @@ ControlName = Literal[
     "predictor", "k", "k-factors", "model", "by-label", "deterministic", "restart",
     "pins",
 ]  # fmt: skip
+
+
+def is_drawable(ends: Range) -> bool:
+    """Whether floating point can tell the pixels of such an axis apart."""
+    low, high = ends
+    size = max(abs(low), abs(high))
+    return size < _FARTHEST and high - low > max(_NARROWEST_SHARE * size, _NARROWEST)
+
+
+def _require_ranges(*ranges: Range | None) -> None:
+    for ends in ranges:
+        if ends and not is_drawable(ends):
+            raise Refusal(
+                f"A range cannot run from {ends[0]:g} to {ends[1]:g}: give two numbers, the lower first."
+            )
+
+
+class PlotView(Struct, frozen=True, forbid_unknown_fields=True):
+    """A range that is None is left to the plot."""
+
+    x: Range | None = None
+    y: Range | None = None
+    hidden: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require_ranges(self.x, self.y)
+
+    def hides(self, series: str) -> bool:
+        """A series such as `errors/theory` is hidden by that name, by `errors`, and by `theory`."""
+        return bool(self.hidden) and not {series, *series.split("/")}.isdisjoint(self.hidden)
+
+
+_UNTOUCHED = PlotView()
+
+
+class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    rates: bool = False
+    """Cumulative curves as shares of the trials, not counts."""
+    several_levels: bool = False
+    """Curves for 1% to 5% at once, as in the paper's Figures 1–3."""
+    ideal_behind: bool = False
+    """The ideal teacher's curves, on the same data, behind the present ones."""
+    log_n: bool = False
+    n_range: Range | None = None
+    """Shared by every plot against the trial number."""
+    plots: dict[str, PlotView] = {}
+    """By the panel's key. Its second plot is KEY/2, and so on."""
+    group: str = ""
+    """The column of the Groups page; empty for the first with categories."""
+    trials: TrialQuery = TrialQuery()
+    scatter_axes: tuple[str, str] | None = None
+    """Two columns, in place of the principal components."""
+    by_outcome: bool = False
+    """Whether a scatter is coloured by outcome, and not by label."""
+    row_values: bool = False
+    """Whether "This trial" shows its row, in place of its p-values."""
+
+    def __post_init__(self) -> None:
+        _require_ranges(self.n_range)
+
+    def plot(self, key: str) -> PlotView:
+        return self.plots.get(key, _UNTOUCHED)
+
+    def with_plot(self, key: str, **changes: Any) -> "Display":
+        plots = self.plots | {key: replace(self.plot(key), **changes)}
+        return replace(self, plots={key: view for key, view in plots.items() if view != _UNTOUCHED})
+
+    def switched(self, name: str, on: bool) -> "Display":
+        """A range of counts means nothing once the same axis holds rates, or another kind of count."""
+        display = replace(self, **{name: on})
+        if name in ("rates", "several_levels") and display != self:
+            for key in self.plots:
+                if key.partition("/")[0] == "cumulative":
+                    display = display.with_plot(key, y=None)
+        return display
+
+    def for_other_data(self) -> "Display":
+        """Columns stay chosen, since the same table may be coming back with other features."""
+        return replace(self.unzoomed(), trials=TrialQuery())
+
+    def unzoomed(self) -> "Display":
+        plots = {key: PlotView(hidden=view.hidden) for key, view in self.plots.items() if view.hidden}
+        return replace(self, n_range=None, plots=plots)
 
 
 class Session(Struct, frozen=True, forbid_unknown_fields=True):

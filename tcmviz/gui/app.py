@@ -18,9 +18,8 @@ from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands, add_plot_commands
 from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
-from tcmviz.gui.lessons.authoring import add_authoring
+from tcmviz.gui.lessons.authoring import add_authoring, add_handouts
 from tcmviz.gui.lessons.controller import LessonController
-from tcmviz.gui.lessons.handout import add_handouts
 from tcmviz.gui.window import Window
 from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench

@@ -166,7 +166,7 @@ def _figure(
     session: Session, view: str | None, size: Size, dark: bool, prepare: Callable[["Workbench"], None]
 ) -> "Image":
     """Draw a view in a hidden window. `prepare` hands that window the results that exist already."""
-    from tcmviz.formats.export.frames import PICTURE_SIZES, is_picture_size
+    from tcmviz.formats.export.kinds import PICTURE_SIZES, is_picture_size
     from tcmviz.gui.startup import create_application_for_figures
 
     if threading.current_thread() is not threading.main_thread():
@@ -174,6 +174,6 @@ def _figure(
     if size is not None and not is_picture_size(size):
         raise Refusal(f"size cannot be {size!r}: give pixels such as (1280, 720), {PICTURE_SIZES}.")
     create_application_for_figures()
-    from tcmviz.gui.export.scripted import image_of_view
+    from tcmviz.gui.export.offscreen import image_of_view
 
     return image_of_view(session, view, size, dark, prepare)

@@ -1,7 +1,6 @@
 """Stepping through a lesson. The user may wander off at any slide, and come back."""
 
-from tcmviz.formats.lessons.answers import read_number
-from tcmviz.formats.lessons.format import PLAYING_SPEEDS
+from tcmviz.formats.lessons.format import PLAYING_SPEEDS, read_number
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.document import Document

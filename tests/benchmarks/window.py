@@ -99,7 +99,7 @@ def live_frames(**options):
 
 def questioned_frames(window, play):
     """Frames of playback with each way of questioning the cumulative plot, and with none."""
-    from tcmviz.formats.display import Display, PlotView
+    from tcmviz.formats.session import Display, PlotView
     from tests.gui.user import hover
 
     bench, plot, step = window.bench, window.panel_area.panel("cumulative").plot, count()

@@ -16,7 +16,7 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.saved.files import save_session
 from tcmviz.formats.session import Session
 from tcmviz.gui import theme
-from tcmviz.gui.export.views import ViewAddress, find_view
+from tcmviz.gui.export.offscreen import ViewAddress, find_view
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.plotting.lines import Curve
 from tcmviz.gui.tabs.layout import PURPOSES, tab_named

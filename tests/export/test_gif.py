@@ -3,8 +3,8 @@ import pytest
 from PIL import Image, ImageSequence
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.export.frames import REST_MILLISECONDS, FrameRange
 from tcmviz.formats.export.gif import writing_gif
+from tcmviz.formats.export.kinds import REST_MILLISECONDS, FrameRange
 
 WHITE, RED, TEAL = 0xFFFFFF, 0xD32F2F, 0x10A0B0
 

@@ -8,8 +8,8 @@ from tcmviz.analysis.placement import Grid
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
-from tcmviz.workbench.editing import SessionEditor
-from tcmviz.workbench.shading import _shade
+from tcmviz.workbench.bench import SessionEditor
+from tcmviz.workbench.following import _shade
 from tests.experiments import trace_of
 from tests.gui.user import control_named, drag_in, layout_problems, pick, press, words_in
 from tests.settling import settle

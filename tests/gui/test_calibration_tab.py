@@ -3,8 +3,7 @@ import time
 import pytest
 from PySide6.QtTest import QTest
 
-from tcmviz.formats.display import Display
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, Session
 from tcmviz.gui.tabs.calibration import TAB
 from tcmviz.workbench import many_runs
 from tests.experiments import experiment, trace_of

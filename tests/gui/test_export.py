@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 from tcmviz.gui.dialogs.animation import AnimationDialog
 from tcmviz.gui.export import menu
 from tcmviz.gui.export.page import ExportPage
-from tcmviz.gui.export.pictures import image_of
-from tcmviz.gui.export.progress_dialog import ProgressDialog
+from tcmviz.gui.export.writing import image_of
+from tcmviz.gui.files.background import ProgressDialog
 from tests.experiments import arguments_of
 from tests.gui.user import LEFT, choose, click, drag_in, hover, pick, press
 from tests.settling import settle

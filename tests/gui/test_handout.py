@@ -8,12 +8,11 @@ from PIL import Image
 
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
-from tcmviz.formats.handout.page import DrawnSlide, DrawnStop, PanelPicture, as_webp, page_of
-from tcmviz.formats.handout.sliders import plan_slider
+from tcmviz.formats.handout import DrawnSlide, DrawnStop, PanelPicture, as_webp, page_of, plan_slider
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.formats.session import Session
-from tcmviz.gui.export.choosing import Chooser
-from tcmviz.gui.export.progress_dialog import ProgressDialog
+from tcmviz.gui.files.background import ProgressDialog
+from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.lessons.controller import LessonController
 from tests.experiments import experiment
 from tests.gui.user import choose

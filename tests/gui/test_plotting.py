@@ -10,9 +10,8 @@ from PySide6.QtCore import QRectF
 
 from tcmviz import make_experiment
 from tcmviz.engine.explain import bag_at, explain
-from tcmviz.formats.display import Display, PlotView
 from tcmviz.formats.saved.files import load_session, save_session
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, PlotView, Session
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.panels.shared_axes import trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole

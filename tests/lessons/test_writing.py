@@ -3,10 +3,9 @@ from dataclasses import replace
 import pytest
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.display import Display, PlotView
 from tcmviz.formats.lessons.reading import Slide, built_in_lessons, load_lesson
 from tcmviz.formats.lessons.writing import add_step
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, PlotView, Session
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment
 

@@ -16,10 +16,9 @@ from tcmviz.data.sources import BUILT_IN, Arrays
 from tcmviz.engine.replay import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.display import Display
 from tcmviz.formats.saved import files
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, Session
 from tcmviz.support.atomic import replacing
 from tcmviz.teachers.teacher import OwnTeacher
 from tests.experiments import experiment

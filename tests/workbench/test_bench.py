@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.display import Display
-from tcmviz.formats.session import Session
+from tcmviz.formats.session import Display, Session
 from tcmviz.workbench import runner
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import SECONDS_A_PHASE, Phase

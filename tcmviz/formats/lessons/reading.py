@@ -10,9 +10,16 @@ import msgspec
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.lessons.answers import NumericAnswer
-from tcmviz.formats.lessons.format import FORMAT, LessonFile, SliderName, Step, StepView
-from tcmviz.formats.lessons.markup import from_markdown, from_plain
+from tcmviz.formats.lessons.format import (
+    FORMAT,
+    LessonFile,
+    NumericAnswer,
+    SliderName,
+    Step,
+    StepView,
+    from_markdown,
+    from_plain,
+)
 from tcmviz.formats.session import ControlName, Session
 from tcmviz.options.building import build_experiment
 from tcmviz.options.keywords import checked_options

@@ -10,7 +10,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Control
 from tcmviz.gui.text import Text
-from tcmviz.workbench.pins import tag
+from tcmviz.workbench.view import tag
 
 
 class Pins(Control):

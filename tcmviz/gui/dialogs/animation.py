@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QHBoxLayout, QLineEdit, QWidget
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.export.frames import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
+from tcmviz.formats.export.kinds import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
 from tcmviz.gui.controls.bound import Combo, Entry

@@ -14,9 +14,8 @@ from tcmviz.formats.destination import spare_inputs
 from tcmviz.formats.export.tables import write_predictions
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.export.choosing import Chooser
 from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
+from tcmviz.gui.files.pickers import TABLE_FILTERS, Chooser, ask_to_open
 from tcmviz.gui.text import Text
 from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.gui.window import Window

@@ -9,17 +9,22 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from tcmviz.engine.replay import run
 from tcmviz.experiment import Experiment
-from tcmviz.formats.export.frames import FrameRange
+from tcmviz.formats.export.kinds import FrameRange
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.formats.export.tables import write_list, write_trials
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.dialogs.animation import AnimationDialog
-from tcmviz.gui.export.choosing import Chooser
-from tcmviz.gui.export.curves import curve_rows, save_curves
 from tcmviz.gui.export.page import ExportPage, view_on_show
-from tcmviz.gui.export.pictures import PICTURE_SUFFIXES, image_of, save_picture
-from tcmviz.gui.export.progress_dialog import ProgressDialog
-from tcmviz.gui.export.recording import record
+from tcmviz.gui.export.writing import (
+    PICTURE_SUFFIXES,
+    curve_rows,
+    image_of,
+    record,
+    save_curves,
+    save_picture,
+)
+from tcmviz.gui.files.background import ProgressDialog
+from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress

@@ -3,27 +3,68 @@
 import gc
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from time import sleep
 
 from msgspec.structs import replace
+from PIL import Image
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
-from tcmviz.formats.session import Session
+from tcmviz.errors import Refusal
+from tcmviz.formats.session import Session, TabName
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.export.faults import faults_raised
-from tcmviz.gui.export.page import ExportPage
-from tcmviz.gui.export.recording import until_settled
-from tcmviz.gui.export.views import ViewAddress
+from tcmviz.gui.export.page import ExportPage, faults_raised
+from tcmviz.gui.export.writing import image_of, until_settled
 from tcmviz.gui.panel_area import PanelArea
+from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.workbench.bench import Workbench
 
 # The size that suits the type, and the least in which nothing is crowded out.
 _PAGE_SIZES = QSize(1280, 720), QSize(900, 580)
 _PANEL_SIZES = QSize(800, 450), QSize(480, 320)
 _BUSY_SECONDS = 0.005
+
+
+@dataclass(frozen=True)
+class ViewAddress:
+    tab: TabName
+    page: str = ""
+    panel: str | None = None
+
+
+def find_view(name: str | None, session: Session) -> ViewAddress:
+    """TAB, TAB/PAGE, a panel's key, or a page's alone. What a name leaves open is as in the session."""
+    name = session.tab if name is None else name.strip().lower()
+    tabs = [tab for tab in PURPOSES if tab == name.partition("/")[0]]
+    if tabs and name == tabs[0]:
+        return ViewAddress(tabs[0], session.page if name == session.tab else "")
+    # Looking at a tab imports it, so the search stops as soon as it can.
+    for tab in tabs or sorted(PURPOSES, key=lambda each: each != session.tab):
+        for known, address in _views(tab, session.page):
+            if known == name:
+                return address
+    for tab in PURPOSES:
+        if any(page.key == name for page in tab_named(tab).pages):
+            return ViewAddress(tab, name)
+    raise Refusal(f"No view is named {name!r}: choose {_choices()}.")
+
+
+def _views(tab: TabName, first_page: str = "") -> Iterator[tuple[str, ViewAddress]]:
+    for page in sorted(tab_named(tab).pages, key=lambda each: each.key != first_page):
+        yield f"{tab}/{page.key}", ViewAddress(tab, page.key)
+        for place in page.places:
+            yield place.panel.key, ViewAddress(tab, page.key, place.panel.key)
+
+
+def _choices() -> str:
+    views = {name: address for tab in PURPOSES for name, address in _views(tab)}
+    pages = ", ".join(name for name, address in views.items() if not address.panel)
+    panels = ", ".join(name for name, address in views.items() if address.panel)
+    return f"a tab ({', '.join(PURPOSES)}), a page ({pages}) or a panel ({panels})"
 
 
 def picture_size(address: ViewAddress, pixels: tuple[int, int] | None, density: int) -> QSize:
@@ -98,3 +139,20 @@ def _layout_size(address: ViewAddress, pixels: QSize) -> QSize:
         for size in (_PANEL_SIZES if address.panel else _PAGE_SIZES)
     )
     return pixels / max(usual, min(least, 1))
+
+
+def image_of_view(
+    session: Session,
+    view: str | None,
+    pixels: tuple[int, int] | None,
+    dark: bool,
+    prepare: Callable[[Workbench], None],
+) -> Image.Image:
+    address, before = find_view(view and str(view), session), theme.current()
+    size = picture_size(address, pixels, density=1)
+    try:
+        with drawn_offscreen(session, address, size, dark=dark, prepare=prepare) as export_page:
+            image = image_of(export_page, size).convertToFormat(QImage.Format.Format_RGBA8888)
+    finally:  # A window may be open.
+        theme.apply(before.dark, before.scale, before.presenting)
+    return Image.frombytes("RGBA", (size.width(), size.height()), bytes(image.constBits())).convert("RGB")

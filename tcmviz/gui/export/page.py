@@ -1,5 +1,8 @@
 """What an exported picture shows: a page or one panel, without its controls, and a caption."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import reduce
 
@@ -19,7 +22,6 @@ from tcmviz.errors import Refusal
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control
-from tcmviz.gui.export.faults import faults_raised
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
@@ -132,3 +134,16 @@ def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
 def _content_of(widget: QWidget) -> list[QWidget]:
     shown = (child for child in widget.children() if isinstance(child, QWidget) and child.isVisible())
     return [child for child in shown if not child.isWindow() and not isinstance(child, _CONTROLS)]
+
+
+@contextmanager
+def faults_raised() -> Iterator[None]:
+    """Qt hands an exception in a slot or a paint to `sys.excepthook`, and carries on."""
+    faults: list[BaseException] = []
+    earlier_hook, sys.excepthook = sys.excepthook, lambda kind, fault, trace: faults.append(fault)
+    try:
+        yield
+    finally:
+        sys.excepthook = earlier_hook
+    if faults:
+        raise faults[0]

@@ -17,8 +17,8 @@ from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.bench import Remedy
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
-from tcmviz.workbench.notices import Remedy
 from tcmviz.workbench.settings import WHERE_KEPT, SettingsStore, UnsavedWork
 
 _MILLISECONDS = 3_000

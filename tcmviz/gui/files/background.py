@@ -1,18 +1,24 @@
 """A job in the background, with its answer brought back to the window's thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QDialog, QProgressBar, QVBoxLayout
 
 from tcmviz.errors import Cancelled
+from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import push_button
+from tcmviz.gui.text import Text, describe
+from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
-from tcmviz.workbench.notices import Notice, Remedy
+from tcmviz.workbench.bench import Notice, Remedy
 
 _Result = TypeVar("_Result")
 
 _UNNOTICED_SECONDS = 0.25
+_STEPS = 1000
 
 
 class BackgroundTask(QObject):
@@ -68,3 +74,38 @@ class BackgroundTask(QObject):
         elif self._waiting and self.lasting and not self._is_announced:
             self._is_announced = True
             self._hidden, self._bench.notice = self._bench.notice, self._waiting
+
+
+class ProgressDialog(QDialog):
+    """Takes one step of `work`, which yields the share done, after each of the window's frames.
+
+    It is modal, so the experiment holds still. Cancelling closes the generator.
+    """
+
+    def __init__(self, window: Window, activity: str, work: Generator[float, None, None]) -> None:
+        super().__init__(window)
+        self._bridge, self._work = window.bridge, work
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(theme.current().px(340))
+        self.bar = QProgressBar(maximum=_STEPS, textVisible=False)
+        describe(self.bar, "Progress", "How much of the export is done")
+        self.cancel = push_button("Cancel", "Stop, and write no file", self.reject)
+        column = QVBoxLayout(self)
+        column.addWidget(Text(activity))
+        column.addWidget(self.bar)
+        column.addWidget(self.cancel, alignment=Qt.AlignmentFlag.AlignRight)
+        self._bridge.ticked.connect(self._step)
+        window.closing.connect(self.reject)
+        self.finished.connect(work.close)
+
+    def _step(self) -> None:
+        if not self.isVisible():
+            return
+        try:
+            self.bar.setValue(round(_STEPS * next(self._work)))
+        except StopIteration:
+            self.accept()
+        except Exception as failure:
+            self._bridge.bench.fail(failure)
+            self.reject()

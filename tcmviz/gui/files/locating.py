@@ -16,8 +16,8 @@ from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.bench import Remedy
 from tcmviz.workbench.document import Snapshot
-from tcmviz.workbench.notices import Remedy
 
 Opener = Callable[[Callable[[Progress], Snapshot], str], object]
 """Takes a job that makes what is to be opened, and what to say once it is open."""

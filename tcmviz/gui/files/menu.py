@@ -1,16 +1,18 @@
 """The File menu, and the other ways in which a file reaches the window."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMenu
 
 from tcmviz.data.sources import Table
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.files.dropping import DropZone
 from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.text.captions import caption
@@ -90,3 +92,31 @@ def _described(work: KeptWork) -> str:
         f"δ = {level(session.significance)}",
     )
     return f"{work.time:%d %b %H:%M}  –  {shortened(' · '.join(filter(None, parts)), 100)}"
+
+
+class DropZone(QObject):
+    """Watches the native window too, which hears of a drag before any plot or text box can claim it."""
+
+    def __init__(self, window: Window, open_path: Callable[[Path], object]) -> None:
+        super().__init__(window)
+        self._window, self._open_path = window, open_path
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Show and isinstance(watched, Window):
+            watched.windowHandle().installEventFilter(self)
+        if not isinstance(event, QDropEvent):  # Entering and moving are kinds of it.
+            return False
+        files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        if not files:
+            return False
+        # Accepting a proposed move would let the file manager delete the file.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        if event.type() == QEvent.Type.Drop:
+            if len(files) == 1:
+                self._open_path(Path(files[0]))
+            else:
+                self._window.bench.tell(f"{len(files):,} files were dropped: drop one at a time.")
+        return True

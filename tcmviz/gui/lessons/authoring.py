@@ -1,10 +1,12 @@
 """Writing a lesson from the window, a view at a time."""
 
+import sys
+from collections.abc import Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QProcess, Qt
 from PySide6.QtWidgets import QCheckBox, QDialog, QHBoxLayout, QPlainTextEdit, QVBoxLayout
 
 from tcmviz.errors import Refusal
@@ -12,13 +14,13 @@ from tcmviz.formats.lessons.format import MAX_CHARACTERS
 from tcmviz.formats.lessons.reading import LESSON_SUFFIX, built_in_lessons
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import ask_to_extend
+from tcmviz.gui.files.background import BackgroundTask, ProgressDialog
+from tcmviz.gui.files.pickers import Chooser, ask_to_extend
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
+from tcmviz.workbench.bench import Remedy
 from tcmviz.workbench.lesson_player import slide_on_show
-from tcmviz.workbench.notices import Remedy
 
 
 def add_authoring(window: Window) -> None:
@@ -109,3 +111,38 @@ class StepDialog(QDialog):
             self.accept()
             show = Remedy("Show it", partial(self._lessons.open, path, step=step))
             self._bench.tell(f"Added step {step} to {path.name}.", show)
+
+
+def add_handouts(window: Window) -> None:
+    chooser = Chooser(window)
+
+    def ask() -> None:
+        player = LessonController.of(window).player
+        if player is None:
+            raise Refusal("Open a lesson first, and then save it as a web page.")
+        lesson = player.lesson.path
+        chooser.ask(
+            f"{lesson.stem}.html",
+            lambda path: ProgressDialog(window, f"Writing {path.name}…", _write(window, lesson, path)).open(),
+        )
+
+    window.command("Lessons", "Save this lesson as a web page…", ask)
+
+
+def _write(window: Window, lesson: Path, path: Path) -> Generator[float, None, None]:
+    """In a process of its own, since all the widgets of one process share a theme and a size of type."""
+    process, share = QProcess(), 0.0
+    words = ["handout", str(lesson.absolute()), "-o", str(path.absolute()), "--progress"]
+    process.start(sys.executable, ["-P", "-m", "tcmviz", *words])
+    try:
+        while process.state() != QProcess.ProcessState.NotRunning:
+            while process.canReadLine():
+                share = float(process.readLine().data())
+            yield share
+    finally:
+        process.kill()
+        process.waitForFinished()
+    if process.exitCode() or process.error() != QProcess.ProcessError.UnknownError:
+        complaints = bytes(process.readAllStandardError().data()).decode(errors="replace").splitlines()
+        raise Refusal(complaints[-1].removeprefix("tcmviz: ") if complaints else f"{path} was not written.")
+    window.bench.tell(f"Saved {path}")

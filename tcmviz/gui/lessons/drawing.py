@@ -9,16 +9,13 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.handout.page import DrawnSlide, DrawnStop, PanelPicture, as_webp
-from tcmviz.formats.handout.sliders import plan_slider
+from tcmviz.formats.handout import DrawnSlide, DrawnStop, PanelPicture, as_webp, plan_slider
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.gui.controls.bound import Control
-from tcmviz.gui.export.offscreen import draw_to_the_end, drawn_offscreen, drive
+from tcmviz.gui.export.offscreen import ViewAddress, draw_to_the_end, drawn_offscreen, drive
 from tcmviz.gui.export.page import ExportPage, view_on_show
-from tcmviz.gui.export.pictures import image_of
-from tcmviz.gui.export.recording import until_settled
-from tcmviz.gui.export.views import ViewAddress
-from tcmviz.gui.lessons.places import require_known_places
+from tcmviz.gui.export.writing import image_of, until_settled
+from tcmviz.gui.lessons.controller import require_known_places
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.marks import TextMark
 from tcmviz.gui.tabs.layout import Place, tab_named

@@ -15,8 +15,7 @@ from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import level, percent, shortened
-from tcmviz.workbench.pins import tag
-from tcmviz.workbench.view import Comparison, View
+from tcmviz.workbench.view import Comparison, View, tag
 
 _BADGE = 16
 _PIN_SYMBOLS: tuple[Symbol, ...] = ("square", "up", "diamond", "dot", "plus", "down")

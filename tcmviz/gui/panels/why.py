@@ -23,7 +23,7 @@ from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.captions import distance_name
 from tcmviz.text.wording import counted, level, p_value_text, round_up, score_text, shortened
-from tcmviz.workbench.explaining import current_explanation, is_withheld
+from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
 _COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF
 
-from tcmviz.formats.display import Range
+from tcmviz.formats.session import Range
 from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import round_up
 

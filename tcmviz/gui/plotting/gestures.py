@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QHideEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip
 
-from tcmviz.formats.display import Range
+from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button, literal
 from tcmviz.gui.plotting.axes import Frame

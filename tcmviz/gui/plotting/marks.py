@@ -11,7 +11,7 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPainterPath, QPen, QStaticText
 
-from tcmviz.formats.display import Range
+from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import Frame
 from tcmviz.gui.plotting.lines import Curve

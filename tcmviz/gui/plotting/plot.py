@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PySide6.QtCore import QPointF
 
-from tcmviz.formats.display import Range
+from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import NO_AXIS, Axis
 from tcmviz.gui.plotting.gestures import InteractiveSurface, ResetButtons

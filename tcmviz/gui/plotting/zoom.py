@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from tcmviz.formats.display import PlotView, Range, is_drawable
+from tcmviz.formats.session import PlotView, Range, is_drawable
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.marks import Band, Boxes, DataMark, Mark
 from tcmviz.text.wording import round_up

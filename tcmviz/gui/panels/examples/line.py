@@ -6,7 +6,7 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.data.distributions import Distribution
-from tcmviz.formats.display import Range
+from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, region_pixels
 from tcmviz.gui.plotting.axes import Axis, Tick

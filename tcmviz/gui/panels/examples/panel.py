@@ -24,8 +24,8 @@ from tcmviz.gui.plotting.painting import GLYPHS
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Ints
 from tcmviz.text.wording import shortened
+from tcmviz.workbench.following import Shading, current_shading
 from tcmviz.workbench.playback import Phase
-from tcmviz.workbench.shading import Shading, current_shading
 from tcmviz.workbench.view import View
 
 _NOTICEABLE_DELAY = 0.1

@@ -21,7 +21,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
-from tcmviz.workbench.shading import Shading
+from tcmviz.workbench.following import Shading
 from tcmviz.workbench.view import View
 
 _MOST_NAMED_LABELS = 10

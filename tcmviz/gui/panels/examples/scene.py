@@ -16,8 +16,8 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import LegendEntry
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import number, shortened
+from tcmviz.workbench.following import Shading
 from tcmviz.workbench.playback import Phase
-from tcmviz.workbench.shading import Shading
 from tcmviz.workbench.view import View
 
 MOST_DOTS = 1_000

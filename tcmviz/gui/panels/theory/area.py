@@ -11,7 +11,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.text.wording import level, percent
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.success import BestPredictor, outline_of_distribution
-from tcmviz.workbench.shading import predictability_sample
+from tcmviz.workbench.following import predictability_sample
 from tcmviz.workbench.view import View
 
 _outline = lru_cache(maxsize=2)(outline_of_distribution)

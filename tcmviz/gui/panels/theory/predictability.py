@@ -31,7 +31,7 @@ from tcmviz.workbench.drawing import (
     with_another_label,
     without_last_label,
 )
-from tcmviz.workbench.shading import predictability_over
+from tcmviz.workbench.following import predictability_over
 from tcmviz.workbench.view import View
 
 _DRAWING_BOARD = (np.full(2, -0.1), np.full(2, 1.1))

@@ -12,7 +12,7 @@ from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
-from tcmviz.gui.export.choosing import Chooser
+from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.panels.tuning.form import FORM
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
