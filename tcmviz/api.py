@@ -52,6 +52,7 @@ def run(
     *,
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
+    prefit: bool = False,
     **options: Unpack[Options],
 ) -> notebook.Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
@@ -73,8 +74,10 @@ def run(
     measure
         `measure(objects, labels)` gives a strangeness score for each example of a bag, whatever their order.
         The labels are positions in `label_names`. It runs transductively, on up to 2,000 examples.
+    prefit
+        Whether `model` is an estimator that you have fitted on other data, to be used as it is.
     """
-    experiment = make_experiment(data, y, teacher=teacher, measure=measure, **options)
+    experiment = make_experiment(data, y, teacher=teacher, measure=measure, prefit=prefit, **options)
     return notebook.as_subclass(notebook.Trace, replay.run(experiment))
 
 
@@ -87,6 +90,7 @@ def make_experiment(
     *,
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
+    prefit: bool = False,
     **options: Unpack[Options],
 ) -> Experiment:
     """Check an experiment, without running it. The parameters are those of `run`.
@@ -95,6 +99,12 @@ def make_experiment(
     150
     """
     keywords = dict(options)
+    if prefit:
+        from sklearn.frozen import FrozenEstimator
+
+        if isinstance(keywords.get("model", ""), str):
+            raise Refusal("prefit=True needs an estimator that is fitted already: give it as model=.")
+        keywords["model"] = FrozenEstimator(keywords["model"])
     if data is None and y is None and "model_outputs" in keywords:
         raise Refusal("The model outputs have no labels: give them as y, as in run(model_outputs=P, y=y).")
     outputs = keywords.pop("model_outputs", None) if y is not None else None

@@ -2,6 +2,7 @@
 
 import math
 from decimal import Context, Decimal, localcontext
+from fractions import Fraction
 from functools import lru_cache, reduce
 from operator import add
 
@@ -75,18 +76,37 @@ def ratio(k=1):
 
 
 def from_probabilities(model, score, smoothed=True):
+    """In floating point, so 1 − π ties what the product tells apart. See `exactly_from_probabilities`."""
+
     def scores(bag):
         for x, sigma, label in bag:
-            shares = list(model(np.array([x]))[0])
-            own = shares[label]
-            yield {
-                "lac": 1 - own,
-                "aps": running_sum(each for each in shares if each > own) + (sigma if smoothed else 1) * own,
-                "margin": max(shares[:label] + shares[label + 1 :]) - own,
-                "paper": signed_predictability(shares, label),
-            }[score]
+            yield _score(list(model(np.array([x]))[0]), label, score, sigma if smoothed else 1)
 
     return scores
+
+
+def exactly_from_probabilities(score):
+    """For objects that are probabilities, which are first made to sum to exactly 1."""
+
+    def scores(bag):
+        for x, sigma, label in bag:
+            shares = [*map(Fraction, x)]
+            yield _score([each / sum(shares) for each in shares], label, score, Fraction(sigma))
+
+    return scores
+
+
+def _score(shares, label, score, sigma):
+    own = shares[label]
+    if score == "aps":
+        # With no probability left over, α is the largest there can be, whatever rounding makes of the sum.
+        is_last = not any(each <= own and each for each in shares[:label] + shares[label + 1 :])
+        is_last = is_last and (own == 0 or sigma == 1)
+        likelier = reduce(add, sorted((each for each in shares if each > own), reverse=True), 0)
+        return 2 if is_last else likelier + sigma * own
+    if score == "margin":
+        return max(shares[:label] + shares[label + 1 :]) - own
+    return 1 - own if score == "lac" else signed_predictability(shares, label)
 
 
 def p_value(scores, known, new, tau, by_label):

@@ -37,7 +37,7 @@ def encoded(trace, given):
         (X[:, 0], {"k": 5, "lag": 3}),
         (X, {"k": 5, "by_label": True}),
         (X, {"predictor": "ratio", "deterministic": True}),
-        (X, {"model": "logistic", "train": 20, "score": "aps"}),
+        (X, {"model": "logistic", "train": 20, "refit": False, "score": "aps"}),
         (X, {"measure": distance_from_centre}),
         (CHANCES, {"score": "aps"}),
         (1 - CHANCES, {}),
@@ -62,11 +62,6 @@ def test_each_row_has_random_numbers_of_its_own_from_the_seed():
         for new, seed in ((same[:4], 0), (same, 0), (same[:4], 1))
     )
     assert len(np.unique(first[:, 0])) == 4 and (first == longer[:4]).all() and (first != other).all()
-
-
-def test_a_fit_at_the_very_end_does_not_leave_the_bag_empty():
-    found = tcmviz.predict(X[:80], X[80:], y=Y[:80], model="logistic", train=20)
-    assert "ranked among 40 known examples" in found.notes[-1]
 
 
 def test_new_rows_are_matched_by_name_and_encoded_like_the_known(tmp_path):

@@ -116,15 +116,15 @@ def explain(
         breakdown = bag.breakdown_of_example(stream.examples, index, candidate)
     else:
         breakdown = bag.breakdown(features, sigma, candidate)
-    rivals = breakdown.after
-    if trace.experiment.predictor.by_label:
-        rivals = rivals[stream.labels[bag.members] == candidate]
-    ranked = np.sort(np.append(rivals, breakdown.score))[::-1]
+    is_rival = (stream.labels[bag.members] == candidate) | (not trace.experiment.predictor.by_label)
+    stranger = int((breakdown.after[is_rival] > breakdown.score).sum())
+    tied = int((breakdown.after[is_rival] == breakdown.score).sum()) + 1
+    breakdown = breakdown.as_shown()
+    ranked = np.sort(np.append(breakdown.after[is_rival], breakdown.score))[::-1]
     changed = np.flatnonzero(breakdown.before != breakdown.after)
     changed = changed[
         np.argsort(-np.abs(breakdown.after[changed] - breakdown.before[changed]), kind="stable")
     ]
-    stranger, tied = int((ranked > breakdown.score).sum()), int((ranked == breakdown.score).sum())
     every: tuple[ScoreBreakdown, ...] = ()
     if trace.measure and is_small_bag(trace, trial):
         known = stream.examples

@@ -54,6 +54,8 @@ class Stream:
     seed: int
     dataset: Dataset
     """What the examples were chosen from."""
+    objects_shift_at: int | None = None
+    """The first example, counted from 0, whose object is shifted."""
 
     def __len__(self) -> int:
         return len(self.tau)
@@ -82,12 +84,22 @@ class Stream:
         return self.scaling.apply(objects) if self.scaling else objects
 
     def frame_rows(self, chosen: Ints) -> Any:
-        return self.frame.iloc[self.rows[chosen] - 1]
+        """Return the rows of the user's data frame for these examples, with their numbers shifted in turn."""
+        rows = self.frame.iloc[self.rows[chosen] - 1]
+        if self.objects_shift_at is None:
+            return rows
+        numbers = self.frame.select_dtypes("number").iloc[self.rows - 1]
+        rows = rows.copy()
+        for name, spread in numbers.std(ddof=0).items():
+            rows[name] = rows[name] + spread * (chosen >= self.objects_shift_at)
+        return rows
+
+    def unscaled(self, features: Floats) -> Floats:
+        return self.scaling.undo(features) if self.scaling else features
 
     def as_frame(self, features: Floats) -> Any:
-        """Imagined objects, in the form of `frame`."""
-        objects = self.scaling.undo(features) if self.scaling else features
-        return type(self.frame)(objects, columns=self.feature_names)
+        """Return imagined objects in the form of `frame`."""
+        return type(self.frame)(self.unscaled(features), columns=self.feature_names)
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
@@ -163,6 +175,7 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
         distribution,
         seed,
         dataset,
+        experiment.shift.trial - 1 if experiment.shift and experiment.shift.kind == "objects" else None,
     )
 
 

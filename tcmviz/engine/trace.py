@@ -75,8 +75,9 @@ class Trace:
 
     def sizes(self, delta: float = DEFAULT_SIGNIFICANCE) -> Ints:
         """The number of labels in each region."""
-        # Summed as bytes, which is quick and holds the most labels that there can be.
-        return np.asarray(np.einsum("ij->i", _held(self.p_values, delta).view(np.uint8)), dtype=np.int64)
+        # `einsum` adds short rows several times faster than `sum` does.
+        inside = _held(self.p_values, delta).view(np.uint8)
+        return np.asarray(np.einsum("ij->i", inside, dtype=np.uint16), dtype=np.int64)
 
     def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
         """The labels in the region of a trial, counted from 1."""

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Parameter, Predictor
-from tcmviz.predictors.fixed.models import Fitter
+from tcmviz.predictors.fixed.models import Estimator, Fitter
 from tcmviz.predictors.fixed.scores import SCORE, Probabilistic
 from tcmviz.predictors.measure import Measure, MeasureData
 from tcmviz.support.limits import MAX_ROWS, require_between, require_choice, require_whole
@@ -18,8 +18,9 @@ _MODELS = {"logistic": "logistic regression", "forest": "random forest", "boosti
 _FIT_SECONDS = {"logistic": (5e-3, 2e-6, 3e-7), "forest": (0.2, 1e-4, 1e-6), "boosting": (0.04, 9e-5, 3e-6)}
 """For a fit, for each of its examples, and for each of their features."""
 _USUAL_GROWTH = 2.0
-# Enough to calibrate a model: this many examples, or this share of a small table.
-_ENOUGH, _ENOUGH_SHARE = 200, 0.2
+# With fewer calibration examples, δ = 5% would seldom leave out any label.
+_FEWEST_TO_CALIBRATE = 20
+
 _TRAIN = Parameter(
     "train",
     "First fit at",
@@ -95,10 +96,11 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
         return sorted(set(sizes))
 
     def for_new_objects(self, known: int) -> Self:
-        """A fit near the end leaves too few examples to be ranked among, so an earlier model is kept."""
-        sizes = self.fit_sizes(known)
-        early = [size for size in sizes if known - size >= min(_ENOUGH, _ENOUGH_SHARE * known)] or sizes[:1]
-        return self if early == sizes else self.but(train=early[-1], refit=False)
+        """Fit once on three quarters of the known examples, unless the user has chosen the split."""
+        if not self.refit:
+            return self
+        calibrating = max(known // 4, min(known // 2, _FEWEST_TO_CALIBRATE))
+        return self.but(train=max(known - calibrating, 2), refit=False)
 
     @classmethod
     def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
@@ -132,50 +134,17 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
             settings["refit"] = _USUAL_GROWTH
         if (model := options.get("model")) is None:
             return self.but(**settings)
-        fresh = (
-            Inductive().but(model=model) if isinstance(model, str) else OwnModel(estimator=Estimator(model))
-        )
-        return fresh.but(**settings).replacing(self)
+        if isinstance(model, str):
+            return Inductive().but(model=model, **settings).replacing(self)
+        estimator = Estimator(model)
+        if not estimator.is_prefit:
+            return OwnModel(estimator=estimator).but(**settings).replacing(self)
+        if options.keys() & {"train", "refit"}:
+            raise Refusal("With prefit=True the model is never fitted: leave train and refit out.")
+        return PrefitModel(estimator=estimator, score=settings["score"]).replacing(self)
 
     def options(self) -> dict[str, Any]:
         return {"model": self.model} | super().options()
-
-
-class Estimator:
-    """A copy of a user's scikit-learn estimator. It equals another of the same one, if that is unchanged."""
-
-    def __init__(self, original: Any) -> None:
-        from sklearn.base import clone
-
-        if isinstance(original, type) or not (
-            hasattr(original, "fit") and hasattr(original, "predict_proba")
-        ):
-            raise Refusal(
-                f"model cannot be {original!r}: give an estimator that has fit and predict_proba, such as "
-                f"SVC(probability=True), or one of {', '.join(_MODELS)}."
-            )
-        self._original, self._copy = original, clone(original, safe=False)
-        self._parameters = original.get_params() if hasattr(original, "get_params") else {}
-        self._key = id(original), repr(self._parameters or vars(original))
-        self.name = type(original[-1] if hasattr(original, "steps") else original).__name__
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Estimator) and self._key == other._key
-
-    def __hash__(self) -> int:
-        return hash(self._key)
-
-    @property
-    def picks_columns(self) -> bool:
-        return any(hasattr(step, "transformers") for step in self._parameters.values())
-
-    def seeded(self, seed: int) -> Any:
-        from sklearn.base import clone
-
-        estimator = clone(self._copy, safe=False)
-        unset = [name for name, value in self._parameters.items() if value is None]
-        seeds = {name: seed for name in unset if name.endswith("random_state")}
-        return estimator.set_params(**seeds) if seeds else estimator
 
 
 class OwnModel(Inductive, frozen=True, kw_only=True, tag="own-model"):
@@ -188,11 +157,31 @@ class OwnModel(Inductive, frozen=True, kw_only=True, tag="own-model"):
         return self.estimator.name
 
     def _fitter(self, data: MeasureData) -> Fitter:
-        by_name = self.estimator.picks_columns and data.frame is not None
-        return Fitter(data, self.model_name, self.estimator.seeded, self.estimator, by_name)
+        own = self.estimator
+        return Fitter(data, own.name, own.seeded, own, own.columns_from(data), own.settings)
 
     def seconds_a_trial(self, features: int, known: int) -> float:
         return 5e-4
 
     def seconds_fitting(self, facts: Facts, known: int) -> float:
         return Inductive(model="forest", train=self.train, refit=self.refit).seconds_fitting(facts, known)
+
+
+class PrefitModel(Probabilistic, frozen=True, kw_only=True, tag="prefit-model"):
+    """Conformal prediction on a user's estimator that was fitted on other data, and is used as it is."""
+
+    estimator: Estimator
+
+    python_object: ClassVar = "model"
+
+    @property
+    def name(self) -> str:
+        return f"your fitted {self.estimator.name}, {self.score}"
+
+    def measure(self, data: MeasureData) -> Measure:
+        from tcmviz.predictors.fixed.measure import FixedScores
+
+        own = self.estimator
+        fitter = Fitter(data, own.name, own.seeded, own, own.columns_from(data), own.settings)
+        model = fitter.as_it_is(own.copy)
+        return FixedScores(self, lambda training, progress: model)

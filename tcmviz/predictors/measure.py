@@ -43,6 +43,8 @@ class MeasureData(Protocol):
     @property
     def examples(self) -> Examples: ...
     @property
+    def objects(self) -> Floats: ...
+    @property
     def label_names(self) -> tuple[str, ...]: ...
 
     @property
@@ -53,6 +55,7 @@ class MeasureData(Protocol):
 
     def frame_rows(self, chosen: Ints) -> Any: ...
 
+    def unscaled(self, features: Floats) -> Floats: ...
     def as_frame(self, features: Floats) -> Any: ...
 
     @property
@@ -124,6 +127,10 @@ class ScoreBreakdown:
     basis: ClassVar[str] = "Your measure"
     """What the score is made from, which its bars show."""
     why_unchanged: ClassVar[str] = "With the new example in the bag, every other score is as it was."
+
+    def as_shown(self) -> Self:
+        """Return the scores as a person would write them, where they are ranked in some other form."""
+        return self
 
     def bars(self, label: int) -> list[Bar]:
         return []

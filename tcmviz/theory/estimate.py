@@ -86,6 +86,8 @@ def estimate_success(
     The columns' units and the order of rows change nothing. Nor does the order of columns, unless two of them
     pair the same ranks with the same labels.
     """
+    from sklearn import config_context
+
     from tcmviz.support.blas import one_blas_thread
 
     def report() -> None:
@@ -97,7 +99,7 @@ def estimate_success(
         reference = _Ranking(np.array([len(rows)], dtype=np.float64), np.zeros(1))
     else:
         # BLAS threads that compete with the window for cores are several times slower than one alone.
-        with one_blas_thread():
+        with one_blas_thread(), config_context(transform_output="default"):
             candidates = held_out_scores(objects[np.ix_(rows, columns)], labels, images, report)
             reference = min((_Ranking.of(scores, labels) for scores in candidates), key=_Ranking.area)
     predictability = reference.predictability(lowest=1 / label_count)

@@ -1,12 +1,15 @@
 """Sources of probabilities: a given function, or a scikit-learn estimator fitted on some of the examples."""
 
-import hashlib
+import multiprocessing
+import warnings
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from tcmviz.data.probabilities import sum_to_one
 from tcmviz.errors import Refusal
@@ -14,12 +17,20 @@ from tcmviz.predictors.measure import Examples, MeasureData
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, shortened
+from tcmviz.text.wording import counted, listed, shortened
 
 # Of a forest of 100 trees, the largest of the built-in models.
 _BYTES_AN_EXAMPLE = 2_000
 
-_fitted: Cache[Hashable, tuple[Any, int]] = Cache(300 * 2**20, lambda fit: _BYTES_AN_EXAMPLE * fit[1])
+
+class _Fit(NamedTuple):
+    estimator: Any
+    columns: list[int]
+    """For each column of its probabilities, the place of that label among those that it has seen."""
+    examples: int
+
+
+_fitted: Cache[Hashable, _Fit] = Cache(300 * 2**20, lambda fit: _BYTES_AN_EXAMPLE * fit.examples)
 
 
 @dataclass(eq=False)
@@ -56,80 +67,188 @@ class _FittedModel(Model):
         return self.kept[chosen]
 
 
+class Estimator:
+    """A private copy of a user's scikit-learn estimator, which tcmviz never changes.
+
+    Two of these are equal if they were made from the same estimator with the same parameters, so that they
+    can share fits. An estimator that is wrapped in `FrozenEstimator` is used as it is, and never fitted.
+    """
+
+    def __init__(self, given: Any) -> None:
+        from sklearn import clone, get_config
+        from sklearn.frozen import FrozenEstimator
+
+        self.is_prefit = isinstance(given, FrozenEstimator)
+        original = given.estimator if self.is_prefit else given
+        needed = ("predict_proba",) if self.is_prefit else ("fit", "predict_proba")
+        if isinstance(original, type) or not all(hasattr(original, method) for method in needed):
+            raise Refusal(
+                f"model cannot be {original!r}: give an estimator that has fit and predict_proba, such as "
+                "CalibratedClassifierCV(SVC()), or one of logistic, forest, boosting."
+            )
+        self.name = type(original[-1] if hasattr(original, "steps") else original).__name__
+        if hasattr(original, "classes_") and not self.is_prefit:
+            warnings.warn(
+                f"This {self.name} is fitted already, but a copy of it will be fitted afresh as the labels "
+                "come. To use it as it is, on rows that it was not trained on, give prefit=True.",
+                stacklevel=2,
+            )
+        self.copy = deepcopy(original) if self.is_prefit else clone(original, safe=False)
+        # scikit-learn keeps its settings for each thread, and a run may be on another one.
+        self.settings: dict[str, Any] = get_config()
+        self._parameters = original.get_params() if hasattr(original, "get_params") else {}
+        self._original = self.copy if self.is_prefit else original  # Kept, so that its id is not used again.
+        self._key = id(self._original), repr(self._parameters or vars(original)), repr(self.settings)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Estimator) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def columns_from(self, data: MeasureData) -> "Columns":
+        """Decide in which form this estimator is given the objects."""
+        picks_columns = any(hasattr(step, "transformers") for step in self._parameters.values())
+        reads_text = any(hasattr(step, "build_analyzer") for step in self._parameters.values())
+        if data.frame is None:
+            return "unscaled" if self.is_prefit else "features"
+        if reads_text and not picks_columns:
+            return "text"
+        return "frame" if picks_columns or self.is_prefit else "features"
+
+    def seeded(self, seed: int) -> Any:
+        """Return an unfitted copy in which every random choice that has no seed takes this one."""
+        from sklearn import clone
+
+        estimator = clone(self.copy, safe=False)
+        unset = [name for name, value in self._parameters.items() if value is None]
+        if seeds := {name: seed for name in unset if name.endswith("random_state")}:
+            estimator.set_params(**seeds)
+        # A splitter such as KFold(shuffle=True) is no estimator, so `set_params` does not reach its seed.
+        for value in estimator.get_params().values() if self._parameters else ():
+            if hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
+                value.random_state = seed
+        return estimator
+
+
+Columns = Literal["features", "unscaled", "frame", "text"]
+"""What an estimator is given: the features as the TCM sees them, the same in their own units, rows of the
+user's data frame, or the one column of that frame."""
+
+
 @dataclass(eq=False)
 class Fitter:
-    """The models of one run. Fits on the same examples are shared between runs, whatever the teacher."""
+    """Makes the models of one run. Runs share a fit on the same examples, whatever their teachers."""
 
     data: MeasureData
     name: str
     make: Callable[[int], Any]
-    """From a seed to a new estimator."""
+    """Makes a new estimator from a seed."""
     key: Hashable
     """Equal for fitters whose estimators are alike."""
-    by_name: bool = False
-    """Whether the estimator picks its columns by name, and so needs the user's own data frame."""
+    columns: Columns = "features"
+    settings: dict[str, Any] = field(default_factory=lambda: {"transform_output": "default"})
+    """The settings of scikit-learn under which the estimator works."""
     _models: dict[bytes, Model] = field(default_factory=dict)
 
     def __call__(self, training: Ints, progress: Progress) -> Model:
-        count, label_count = len(self.data.examples), self.data.examples.label_count
+        label_count = self.data.examples.label_count
         if not len(training):
             return Model("", lambda objects: np.full((len(objects), label_count), 1 / label_count))
         training = np.sort(training)
         if (key := training.tobytes()) not in self._models:
-            predict = self._fit(training, progress)
-            self._models[key] = _FittedModel(
-                f"The model of {counted(len(training), 'example')}",
-                lambda objects: predict(self.data.as_frame(objects) if self.by_name else objects),
-                lambda chosen: predict(self._inputs(chosen)),
-                np.zeros((count, label_count)),  # Pages that are never written take no memory.
-                predict if self.by_name else None,
-            )
+            name = f"The model of {counted(len(training), 'example')}"
+            self._models[key] = self._model(name, *self._fit(training, progress))
         return self._models[key]
 
-    def _inputs(self, chosen: Ints) -> Any:
-        return self.data.frame_rows(chosen) if self.by_name else self.data.examples.objects[chosen]
+    def as_it_is(self, estimator: Any) -> Model:
+        """Return the model of an estimator that the user has fitted. Its classes are matched by name."""
+        with self._blamed("name its classes", "fit it first, or leave prefit out"):
+            classes = np.asarray(estimator.classes_).tolist()
+        names = self.data.label_names
+        places = {each: label for label, each in [*enumerate(names), *enumerate(_as_given(names).tolist())]}
+        if not all(each in places for each in classes):
+            raise Refusal(
+                f"The {self.name} knows the classes {listed([*map(str, classes)])}, and the labels here are "
+                f"{listed([*names])}: give examples of each of its classes, under the same names."
+            )
+        return self._model("Your model", estimator, [places[each] for each in classes])
 
-    def _fit(self, training: Ints, progress: Progress) -> Callable[[Any], Floats]:
-        examples, classes = self.data.examples, _as_given(self.data.label_names)
-        labels, estimator = examples.labels[training], None
-        seen = np.unique(labels).tolist()
+    def _of_examples(self, chosen: Ints) -> Any:
+        if self.columns in ("frame", "text"):
+            return self._of_frame(self.data.frame_rows(chosen))
+        return (self.data.objects if self.columns == "unscaled" else self.data.examples.objects)[chosen]
 
-        def fit() -> tuple[Any, int]:
+    def _of_features(self, features: Floats) -> Any:
+        if self.columns in ("frame", "text"):
+            return self._of_frame(self.data.as_frame(features))
+        return self.data.unscaled(features) if self.columns == "unscaled" else features
+
+    def _of_frame(self, frame: Any) -> Any:
+        return frame.squeeze(axis=1) if self.columns == "text" and frame.ndim > 1 else frame
+
+    def _fit(self, training: Ints, progress: Progress) -> tuple[Any, list[int]]:
+        """Return the fitted estimator, and the label of each column of its probabilities."""
+        from joblib import hash as digest_of
+
+        seen, positions = np.unique(self.data.examples.labels[training], return_inverse=True)
+        if len(seen) == 1:  # Most estimators refuse a single class, which has probability 1.
+            return None, seen.tolist()
+        inputs, classes = self._of_examples(training), _as_given(self.data.label_names)[seen]
+
+        def fit_as(names: Any) -> _Fit:
+            estimator = self.make(self.data.seed)
+            estimator.fit(inputs, names[positions])
+            in_order = getattr(estimator, "classes_", np.sort(names))
+            return _Fit(estimator, [names.tolist().index(each) for each in in_order], len(training))
+
+        def fit() -> _Fit:
             progress.report(f"Fitting on {counted(len(training), 'example')}", progress.fraction)
-            fitted = self.make(self.data.seed)
             with self._blamed(f"be fitted on {counted(len(training), 'example')}"):
-                fitted.fit(self._inputs(training), classes[labels])
-            return fitted, len(training)
+                try:
+                    return fit_as(classes)
+                except ValueError:  # XGBoost takes only the classes 0, 1, 2, … with none left out.
+                    return fit_as(np.arange(len(seen)))
 
-        if len(seen) > 1:  # Most estimators refuse a single class, which has probability 1.
-            digest = hashlib.sha256(examples.objects[training].tobytes() + classes[labels].tobytes()).digest()
-            estimator = _fitted.get_or_make((self.key, self.data.seed, digest), fit)[0]
-            with self._blamed("name its classes"):
-                in_order = getattr(estimator, "classes_", np.sort(classes[seen]))
-                seen = [classes.tolist().index(each) for each in in_order]
+        found = _fitted.get_or_make((self.key, self.data.seed, digest_of((inputs, classes[positions]))), fit)
+        return found.estimator, seen[found.columns].tolist()
+
+    def _model(self, name: str, estimator: Any, labels: list[int]) -> Model:
+        count, label_count = len(self.data.examples), self.data.examples.label_count
 
         def predict(inputs: Any) -> Floats:
-            probabilities = np.zeros((len(inputs), examples.label_count))
+            probabilities = np.zeros((len(inputs), label_count))
             with self._blamed("predict"):
-                probabilities[:, seen] = 1 if estimator is None else estimator.predict_proba(inputs)
+                probabilities[:, labels] = 1 if estimator is None else estimator.predict_proba(inputs)
             if probabilities.min() < 0 or not sum_to_one(probabilities):
                 raise Refusal(
                     f"The {self.name} predicted values that are not probabilities: check the model."
                 )
             return probabilities
 
-        return predict
+        return _FittedModel(
+            name,
+            lambda features: predict(self._of_features(features)),
+            lambda chosen: predict(self._of_examples(chosen)),
+            np.zeros((count, label_count)),  # Pages that are never written take no memory.
+            (lambda frame: predict(self._of_frame(frame))) if self.columns in ("frame", "text") else None,
+        )
 
     @contextmanager
-    def _blamed(self, task: str) -> Iterator[None]:
+    def _blamed(
+        self, task: str, mend: str = "mend the model, or try a larger --train or another --scale"
+    ) -> Iterator[None]:
+        """Run the estimator's own code under its settings, and turn a failure into a refusal."""
+        from sklearn import config_context
+
+        # OpenMP waits for ever in a process that was forked from one where it has run on several threads.
+        threads = threadpool_limits(1, "openmp") if multiprocessing.parent_process() else nullcontext()
         try:
-            yield
+            with threads, config_context(**self.settings):
+                yield
         except Exception as error:
             said = shortened(f"{type(error).__name__}: {error}", 300).rstrip(".")
-            raise Refusal(
-                f"The {self.name} could not {task} ({said}): mend the model, or try a larger --train or "
-                "another --scale."
-            ) from error
+            raise Refusal(f"The {self.name} could not {task} ({said}): {mend}.") from error
 
 
 def _as_given(label_names: tuple[str, ...]) -> Any:

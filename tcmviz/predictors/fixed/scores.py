@@ -1,18 +1,22 @@
 """From probabilities to strangeness."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
 
 from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Parameter, Predictor
 from tcmviz.predictors.measure import Bar, ScoreBreakdown
-from tcmviz.support.arrays import Floats
+from tcmviz.support.arrays import Bools, Floats
 from tcmviz.support.limits import require_choice
 from tcmviz.text.wording import score_text
 
 Score = Literal["lac", "aps", "margin", "paper"]
+
+# Probabilities in single precision sum to 1 only within a tenth of this.
+_TOO_CLOSE_TO_ONE = 1e-6
+_SMALLEST_NUMBER = np.finfo(float).smallest_subnormal
 
 _MEANINGS = (
     (
@@ -57,19 +61,56 @@ class Probabilistic(Predictor, frozen=True, kw_only=True):
 
 
 def scores_of(probabilities: Floats, score: Score, sigma: Floats | float) -> Floats:
-    """Each label's α. `probabilities` has a row for each object; so has `sigma`, unless it is one number."""
-    if score == "lac":
-        return 1 - probabilities
-    if score == "aps":
-        likelier = np.zeros_like(probabilities)
-        for other in probabilities.T[..., None]:
-            likelier += other * (other > probabilities)
-        return likelier + sigma * probabilities
-    second, largest = np.partition(probabilities, -2).T[-2:, :, None]
+    """Return the score α of each label, for objects with a row of probabilities each.
+
+    Every score is at most 1, and an overconfident model puts many so close to 1 that floating point would
+    tie them. Those are given as numbers above 1 instead, which keep their true order.
+    """
+    scores, short_of_one = _RULES[score](probabilities, sigma)
+    if (crowded := short_of_one < _TOO_CLOSE_TO_ONE).any():
+        scores[crowded] = 1 - np.log(np.maximum(short_of_one[crowded], _SMALLEST_NUMBER))
+    return scores
+
+
+# Each rule gives α, and 1 − α worked out from the small probabilities without a subtraction from 1.
+
+
+def _lac(probabilities: Floats, sigma: Floats | float) -> tuple[Floats, Floats]:
+    return 1 - probabilities, probabilities
+
+
+def _aps(probabilities: Floats, sigma: Floats | float) -> tuple[Floats, Floats]:
+    order = np.argsort(-probabilities, axis=1)
+    falling = np.take_along_axis(probabilities, order, axis=1)
+    before, onwards = np.zeros_like(falling), np.cumsum(falling[:, ::-1], axis=1)[:, ::-1]
+    np.cumsum(falling[:, :-1], axis=1, out=before[:, 1:])
+    # Equally likely labels share the place of the first of them.
+    is_first = np.diff(falling, axis=1, prepend=np.inf) < 0
+    places = np.empty_like(order)
+    np.put_along_axis(places, order, np.maximum.accumulate(is_first * np.arange(order.shape[1]), axis=1), 1)
+    likelier, rest = (np.take_along_axis(sums, places, axis=1) for sums in (before, onwards))
+    return likelier + sigma * probabilities, rest - probabilities + (1 - sigma) * probabilities
+
+
+def _likeliest(probabilities: Floats) -> tuple[Bools, Floats, Floats]:
+    """Mark each row's likeliest label, and give its probability and the sum of all the others."""
     is_likeliest = np.arange(probabilities.shape[1]) == probabilities.argmax(axis=1)[:, None]
-    if score == "margin":
-        return np.asarray(np.where(is_likeliest, second, largest) - probabilities)
-    return np.asarray(np.where(is_likeliest, -largest, largest))
+    others = probabilities.sum(axis=1, where=~is_likeliest, keepdims=True)
+    return is_likeliest, probabilities[is_likeliest][:, None], others
+
+
+def _margin(probabilities: Floats, sigma: Floats | float) -> tuple[Floats, Floats]:
+    is_likeliest, largest, others = _likeliest(probabilities)
+    second = np.partition(probabilities, -2)[:, -2:-1]
+    return np.where(is_likeliest, second, largest) - probabilities, others + probabilities
+
+
+def _paper(probabilities: Floats, sigma: Floats | float) -> tuple[Floats, Floats]:
+    is_likeliest, largest, others = _likeliest(probabilities)
+    return np.where(is_likeliest, -largest, largest), np.where(is_likeliest, 1 + largest, others)
+
+
+_RULES = {"lac": _lac, "aps": _aps, "margin": _margin, "paper": _paper}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +122,10 @@ class ProbabilityBreakdown(ScoreBreakdown):
     """Empty before the first fit."""
 
     basis: ClassVar = "The probabilities"
+
+    def as_shown(self) -> Self:
+        scores = np.minimum(self.after, 1)
+        return replace(self, before=scores, after=scores, score=min(self.score, 1))
 
     def bars(self, label: int) -> list[Bar]:
         shares = self.probabilities.tolist() if self.model else []
