@@ -76,7 +76,7 @@ def outcomes_of(trace: Trace, delta: float, chosen: Chosen) -> NDArray[np.int8]:
     return np.asarray(several + 2 * (2 - right - some), dtype=np.int8)
 
 
-def list_columns(trace: Trace, delta: float) -> list[ListColumn]:
+def list_columns(trace: Trace, delta: float, source_columns: Sequence[SourceColumn]) -> list[ListColumn]:
     rows = trace.stream.rows[: len(trace)]
     names = trace.label_names
     outcomes = partial(outcomes_of, trace, delta)
@@ -102,7 +102,7 @@ def list_columns(trace: Trace, delta: float) -> list[ListColumn]:
         ListColumn("outcome", outcomes, lambda t: [OUTCOMES[each] for each in outcomes(t).tolist()], True),
         ListColumn("confidence", lambda t: 1 - trace.second_p[t]),
         ListColumn("credibility", lambda t: trace.largest_p[t]),
-        *map(own, trace.stream.columns),
+        *map(own, source_columns),
     ]
 
 

@@ -8,7 +8,7 @@ There are two ways out of the program, and each passes through this module:
 
 - Saved experiments, autosaves and lessons are written from `session_for_others`.
 - Pictures, animations, handouts and CSV files are made while `Workbench.for_others` is set. The workbench
-  then gives panels only `used_columns` and `display_for_others`.
+  then gives panels `display_for_others`, and `View.columns` lacks the `left_out_columns`.
 """
 
 import dataclasses
@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.groups import groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import TrialQuery
-from tcmviz.data.origin import Origin, SourceColumn
+from tcmviz.data.origin import Origin
 from tcmviz.data.sources import Arrays, Table
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.experiment import Experiment
@@ -37,16 +37,12 @@ def _roles(origin: Origin) -> set[str]:
     return {origin.label, *origin.features}
 
 
-def left_out_columns(stream: Stream, group: str) -> set[str]:
+def left_out_columns(stream: Stream, group: str) -> frozenset[str]:
     """Return the names of the columns that neither play a part in the run nor are the chosen `group`."""
     if not (origin := stream.dataset.origin):
-        return set()
-    return {column.name for column in stream.columns} - _roles(origin) - {_full_name(stream, group)}
-
-
-def used_columns(stream: Stream, group: str) -> tuple[SourceColumn, ...]:
-    left_out = left_out_columns(stream, group)
-    return tuple(column for column in stream.columns if column.name not in left_out)
+        return frozenset()
+    used = {*_roles(origin), _full_name(stream, group)}
+    return frozenset(column.name for column in stream.columns) - used
 
 
 def display_for_others(display: Display, stream: Stream) -> Display:

@@ -1,7 +1,8 @@
 """All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any, Self, TypeVar
 
 from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 from tcmviz.experiment import Experiment
-from tcmviz.formats.session import MAX_PINS, Session, TabName
+from tcmviz.formats.privacy import display_for_others, left_out_columns
+from tcmviz.formats.session import MAX_PINS, Display, Session, TabName
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL
@@ -191,6 +193,33 @@ class Workbench(SessionEditor):
             "pins": self.runner.companions,
         }
         self._parts: dict[object, Any] = {}
+        self.for_others = False
+        """Whether the panels are being drawn for an export, which must not show left-out columns."""
+
+    @property
+    def display(self) -> Display:
+        if self.for_others and self.runner.shown:
+            return display_for_others(self._display, self.runner.shown.trace.stream)
+        return self._display
+
+    @display.setter
+    def display(self, display: Display) -> None:
+        self._display = display
+
+    @property
+    def left_out(self) -> frozenset[str]:
+        """The names of the columns that the run on screen does not use."""
+        shown = self.runner.shown
+        return left_out_columns(shown.trace.stream, self._display.group) if shown else frozenset()
+
+    @contextmanager
+    def shown_to_others(self) -> Iterator[None]:
+        """Within this block, `view` and `display` hold nothing of the columns that the run leaves out."""
+        before, self.for_others = self.for_others, True
+        try:
+            yield
+        finally:
+            self.for_others = before
 
     @property
     def settings(self) -> tuple[object, ...]:
@@ -306,6 +335,7 @@ class Workbench(SessionEditor):
             names[-1],
             self.focus,
             playback.playing and playback.trials_a_second(experiment.length) > _READABLE_TRIALS_A_SECOND,
+            self.left_out if self.for_others else frozenset(),
         )
 
     @property

@@ -24,9 +24,9 @@ class TrialLister:
     def listed(self, view: View) -> tuple[list[ListColumn], Ints]:
         """The columns, and the trials counted from 0."""
         trace, delta, query = view.trace, view.significance, view.display.trials
-        columns = list_columns(trace, delta)
+        columns = list_columns(trace, delta, view.columns)
         column = columns[query.sort if 0 <= query.sort < len(columns) else 0]
-        key = (trace, query.sort, query.descending, column.follows_delta and delta)
+        key = (trace, view.withheld, query.sort, query.descending, column.follows_delta and delta)
         if key != self._sorted_for:
             self._sorted_for, self._order = key, in_order(column, query.descending)
         chosen = matching(trace, delta, query)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tcmviz.analysis.counts import Counts, RunCounts
+from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.formats.session import Display
@@ -53,6 +54,13 @@ class View:
     focus: Focus
     playing_fast: bool
     """Whether trials go by too quickly to be read one by one."""
+    withheld: frozenset[str]
+    """The names of the columns that must not be shown. There are none unless this frame is for an export."""
+
+    @property
+    def columns(self) -> list[SourceColumn]:
+        """The source's columns that may be shown. A panel takes them from here, and not from the stream."""
+        return [column for column in self.trace.stream.columns if column.name not in self.withheld]
 
     @property
     def trace(self) -> Trace:

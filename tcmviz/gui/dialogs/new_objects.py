@@ -111,7 +111,7 @@ class NewObjectsDialog(QDialog):
             self._window.bench.fail(failure)
 
     def _ask_where(self) -> None:
-        Chooser(self._window).ask("regions.csv", self.save_to)
+        Chooser(self._window, self._window.bridge).ask("regions.csv", self.save_to)
 
     def save_to(self, path: Path) -> None:
         predictions, delta, source = self._predictions, self._delta, self._path

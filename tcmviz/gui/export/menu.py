@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu
 
 from tcmviz.engine.replay import run
+from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import FrameRange
 from tcmviz.formats.export.recipes import as_command, as_python
@@ -28,6 +29,7 @@ from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
+from tcmviz.text.wording import listed, quoted
 from tcmviz.workbench.listing import TrialLister
 
 
@@ -49,7 +51,7 @@ def add_export(window: Window) -> None:
 
 class _Exports:
     def __init__(self, window: Window) -> None:
-        self._window, self._bench, self._chooser = window, window.bench, Chooser(window)
+        self._window, self._bench, self._chooser = window, window.bench, Chooser(window, window.bridge)
         self.captioned = QAction("Put a caption under pictures", window, checkable=True, checked=True)
 
     def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
@@ -91,8 +93,16 @@ class _Exports:
 
     def save_list(self) -> None:
         self._hold_still()
-        view = view_on_show(self._window.bridge)
-        write = partial(write_list, view.trace, *self._bench.part(TrialLister).listed(view))
+        bench, group = self._bench, self._bench.display.trials.group
+        if group and group[0] in bench.left_out:
+            raise Refusal(
+                f"The list is chosen by {quoted(group[0])}, which the experiment leaves out and so does not "
+                "export: choose that column in the list of the Groups page, or list all trials."
+            )
+        with bench.shown_to_others():
+            view = bench.view
+        assert view is not None
+        write = partial(write_list, view.trace, *bench.part(TrialLister).listed(view))
         self._chooser.ask("rows.csv", lambda path: self._wait(path, self._in_background(write, path)))
 
     def _in_background(
@@ -114,7 +124,7 @@ class _Exports:
 
     def _copy_picture(self, export_page: ExportPage) -> None:
         QApplication.clipboard().setImage(image_of(export_page))
-        self._bench.tell("Copied the picture.")
+        self._tell_done("Copied the picture.")
 
     def _save_picture(self, suffix: str, export_page: ExportPage) -> None:
         self._hold_still()
@@ -155,4 +165,12 @@ class _Exports:
         ProgressDialog(self._window, f"Writing {path.name}…", work).open()
 
     def _tell_saved(self, path: Path) -> None:
-        self._bench.tell(f"Saved {path}")
+        self._tell_done(f"Saved {path}")
+
+    def _tell_done(self, news: str) -> None:
+        """Name any left-out columns, since the window may show them and the export does not."""
+        if names := sorted(self._bench.left_out):
+            news += (
+                f"\nColumns that the experiment leaves out are not exported: {listed([*map(quoted, names)])}."
+            )
+        self._bench.tell(news)

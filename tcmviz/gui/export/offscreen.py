@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from time import sleep
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PIL import Image
 from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QImage
@@ -22,6 +22,9 @@ from tcmviz.gui.export.writing import image_of, until_settled
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.workbench.bench import Workbench
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 # The size that suits the type, and the least in which nothing is crowded out.
 _PAGE_SIZES = QSize(1280, 720), QSize(900, 580)
@@ -85,6 +88,7 @@ def drawn_offscreen(
     """A finished page in the shape of `pixels`. Whatever fails is raised, where a window would carry on."""
     theme.apply(dark)
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
+    bench.for_others = True
     bench.enlarged = (address.panel,) if address.panel else ()
     # The holder deletes all its Qt objects on this thread, and leaves none for a later worker to collect.
     holder = QWidget()
@@ -147,7 +151,9 @@ def image_of_view(
     pixels: tuple[int, int] | None,
     dark: bool,
     prepare: Callable[[Workbench], None],
-) -> Image.Image:
+) -> "Image":
+    from PIL.Image import frombytes  # `tcmviz figure` does not need Pillow.
+
     address, before = find_view(view and str(view), session), theme.current()
     size = picture_size(address, pixels, density=1)
     try:
@@ -155,4 +161,4 @@ def image_of_view(
             image = image_of(export_page, size).convertToFormat(QImage.Format.Format_RGBA8888)
     finally:  # A window may be open.
         theme.apply(before.dark, before.scale, before.presenting)
-    return Image.frombytes("RGBA", (size.width(), size.height()), bytes(image.constBits())).convert("RGB")
+    return frombytes("RGBA", (size.width(), size.height()), bytes(image.constBits())).convert("RGB")

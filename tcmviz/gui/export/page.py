@@ -84,11 +84,25 @@ class ExportPage:
         corner = self._caption_box().bottomRight()
         return QSize(corner.x() + 1 + margin, corner.y() + 1 + margin)
 
+    @contextmanager
+    def drawn_for_others(self) -> Iterator[None]:
+        """Within this block, the panels show nothing of the columns that the experiment leaves out."""
+        bench = self.bridge.bench
+        if bench.for_others or not bench.left_out:
+            yield
+            return
+        try:
+            with bench.shown_to_others():
+                self.bridge.frame()
+                yield
+        finally:
+            self.bridge.frame()
+
     def paint(self, painter: QPainter) -> None:
         """Fills `size`, from the painter's origin."""
         look, box = theme.current(), self._caption_box()
         origin = QPoint(look.px(_MARGIN), look.px(_MARGIN)) - self._area().topLeft()
-        with faults_raised():
+        with self.drawn_for_others(), faults_raised():
             for part in self._parts():
                 _paint_widget(painter, part, origin + part.mapTo(self.panel_area, QPoint()))
         if not self.captioned:

@@ -29,21 +29,7 @@ _SLIDE_WIDTH = 1920
 _POINTS_AN_INCH = 72
 # One frame draws the last background result, and may resize a plot for the next to draw in.
 _QUIET_FRAMES = 2
-_HEADER = (
-    "panel",
-    "plot",
-    "series",
-    "mark",
-    "x_axis",
-    "y_axis",
-    "x",
-    "y",
-    "x_end",
-    "y_end",
-    "x_tick",
-    "y_tick",
-    "value",
-)
+_HEADER = "panel,plot,series,mark,x_axis,y_axis,x,y,x_end,y_end,x_tick,y_tick,value"
 
 
 def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
@@ -124,7 +110,10 @@ def record(
     size, playhead = export_page.size if size is None else size, bench.playback.trial
     bench.playback.playing = False
     try:
-        with writing_gif(path, (size.width(), size.height()), _theme_colours()) as gif:
+        with (
+            bench.shown_to_others(),
+            writing_gif(path, (size.width(), size.height()), _theme_colours()) as gif,
+        ):
             for index, (trial, milliseconds) in enumerate(frames):
                 bench.seek(trial)
                 for _ in until_settled(bench):
@@ -153,19 +142,20 @@ def _theme_colours() -> list[int]:
 
 
 def curve_rows(export_page: ExportPage) -> list[tuple[object, ...]]:
-    rows = [
-        (panel.key, number, *row)
-        for panel in export_page.panels
-        for number, plot in enumerate(filter(Plot.isVisible, panel.plots), start=1)
-        for row in _plot_rows(plot)
-    ]
+    with export_page.drawn_for_others():
+        rows = [
+            (panel.key, number, *row)
+            for panel in export_page.panels
+            for number, plot in enumerate(filter(Plot.isVisible, panel.plots), start=1)
+            for row in _plot_rows(plot)
+        ]
     if not rows:
         raise Refusal("No curves are plotted here: choose another panel or trial, or export the trials.")
     return rows
 
 
 def save_curves(export_page: ExportPage, path: Path) -> None:
-    write_csv(path, CURVES, _HEADER, curve_rows(export_page))
+    write_csv(path, CURVES, _HEADER.split(","), curve_rows(export_page))
 
 
 def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:

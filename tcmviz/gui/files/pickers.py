@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
 from tcmviz.formats.destination import spare_inputs, tables_of
-from tcmviz.gui.window import Window
+from tcmviz.gui.bridge import Bridge
 
 _TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
 _EXPERIMENTS = "Experiments (*.json)"
@@ -68,8 +68,8 @@ def _picker(
 class Chooser:
     """It starts in the folder of the last export."""
 
-    def __init__(self, window: Window) -> None:
-        self._window, self._folder = window, Path()
+    def __init__(self, parent: QWidget, bridge: Bridge) -> None:
+        self._window, self._bridge, self._folder = parent, bridge, Path()
 
     def ask(self, name: str, save: Callable[[Path], object], other_suffixes: Sequence[str] = ()) -> None:
         """`name` is a suggestion. Its suffix is added to a name that has neither it nor one of the others."""
@@ -101,7 +101,7 @@ class Chooser:
         box.open()
 
     def _save(self, path: Path, save: Callable[[Path], object]) -> None:
-        bench, view = self._window.bench, self._window.bridge.view
+        bench, view = self._bridge.bench, self._bridge.view
         self._folder = path.parent
         try:
             spare_inputs(path, tables_of(bench.wanted, *bench.pins, *([view.experiment] if view else [])))

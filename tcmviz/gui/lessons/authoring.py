@@ -114,7 +114,7 @@ class StepDialog(QDialog):
 
 
 def add_handouts(window: Window) -> None:
-    chooser = Chooser(window)
+    chooser = Chooser(window, window.bridge)
 
     def ask() -> None:
         player = LessonController.of(window).player

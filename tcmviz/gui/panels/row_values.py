@@ -1,4 +1,4 @@
-"""A trial's row beside its neighbours', in the source's own words and units."""
+"""The table that shows a trial's row beside its neighbours' rows, in the source's own words and units."""
 
 from tcmviz.data.origin import SourceColumn
 from tcmviz.gui import theme
@@ -12,8 +12,8 @@ _MOST_NEIGHBOURS = 10
 
 
 def has_rows(view: View) -> bool:
-    stream = view.trace.stream
-    return not (stream.distribution or view.experiment.source.facts.by_hand) and bool(stream.columns)
+    """Say whether the examples come from the rows of a table, whose values can be shown."""
+    return not (view.trace.stream.distribution or view.experiment.source.facts.by_hand) and bool(view.columns)
 
 
 class RowValues(TextTable):
@@ -29,13 +29,16 @@ class RowValues(TextTable):
     def show_row(self, view: View, neighbours: Ints) -> None:
         stream, is_told = view.trace.stream, view.phase >= Phase.TRUE_LABEL
         examples = [view.trial - 1, *neighbours[:_MOST_NEIGHBOURS].tolist()] if view.trial else []
-        earlier, self._shown_for = self._shown_for, (stream, examples, is_told, theme.current())
+        earlier, self._shown_for = (
+            self._shown_for,
+            (stream, view.withheld, examples, is_told, theme.current()),
+        )
         if earlier == self._shown_for:
             return
         rows, origin = stream.rows[examples].tolist(), stream.dataset.origin
         features = set(origin.features if origin else stream.feature_names)
-        # A column that is left out may be a copy of the label.
-        columns = [column for column in stream.columns if is_told or column.name in features]
+        # A left-out column may be a copy of the label, so it is hidden for as long as the label is.
+        columns = [column for column in view.columns if is_told or column.name in features]
 
         def of_column(column: SourceColumn, place: int) -> TextCell:
             if not place:

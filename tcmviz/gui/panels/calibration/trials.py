@@ -89,7 +89,8 @@ class TrialsPanel(Panel):
             choice.sync()
             choice.setFixedWidth(self.look.px(130))
         self.clear.setVisible(query != TrialQuery())
-        earlier, self._shown_for = self._shown_for, (query, view.trial, view.scored, trace, delta, self.look)
+        shown_for = (query, view.trial, view.scored, trace, view.withheld, delta, self.look)
+        earlier, self._shown_for = self._shown_for, shown_for
         if earlier == self._shown_for:
             return
         columns, trials = self.bench.part(TrialLister).listed(view)

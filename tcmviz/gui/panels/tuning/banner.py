@@ -16,7 +16,6 @@ from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.panels.tuning.form import FORM
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
-from tcmviz.gui.window import Window
 from tcmviz.predictors.vote import Vote
 from tcmviz.sweep.maps import map_by_significance
 from tcmviz.sweep.results import SweepResult
@@ -163,9 +162,9 @@ class TuningBanner(Banner):
             self.runs.addAction(typeset(setting.name), partial(self.tuning.open_in_live, setting))
 
     def _export(self) -> None:
-        window, reading = self.window(), self.tuning.reading
-        assert isinstance(window, Window) and reading is not None
-        self._chooser = self._chooser or Chooser(window)
+        reading = self.tuning.reading
+        assert reading is not None
+        self._chooser = self._chooser or Chooser(self.window(), self.bridge)
         self._chooser.ask(
             f"tuning-{self.bench.page or 'sweep'}.csv", partial(self._save, self._sheet(reading))
         )
