@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from tcmviz.analysis.groups import groups_of
 from tcmviz.engine import trace as engine
 from tcmviz.engine.regions import in_region
 from tcmviz.errors import Refusal
@@ -71,6 +72,7 @@ class Trace(engine.Trace):
         trial: int | None = None,
         size: Size = None,
         dark: bool = False,
+        group: str | None = None,
     ) -> "Image":
         """Draw a part of the window as a Pillow image. This needs no display, and repeats no run.
 
@@ -86,11 +88,15 @@ class Trace(engine.Trace):
             The width and height in pixels.
         dark
             Whether to use the dark theme.
+        group
+            The column of the Groups page. It is drawn even if the experiment leaves it out.
         """
         require_significance(delta)
         trial = len(self) if trial is None else trial
         require_whole("The trial", trial, 0, len(self))
         session = Session(self.experiment, delta, trial)
+        if group is not None:
+            session = session.grouped_by(groups_of(self.stream, str(group)).column)
         return _figure(session, view, size, dark, lambda bench: bench.runner.remember(self))
 
     def _repr_html_(self) -> str:

@@ -237,6 +237,8 @@ def test_a_table_gives_the_same_lesson_handout_and_figures_whatever_is_left_out(
     assert [one == other for one, other in zip(*made, strict=True)] == [True] * 3
     assert main(["figure", "a.json", "--view", "errors-by-group", "--group", "diagnosis", "-o", "a.csv"]) == 0
     assert "secret1-gout" in Path("a.csv").read_text("utf-8")
+    trace = tcmviz.run("a.json")
+    assert trace.figure("errors-by-group", group="diagnosis") != trace.figure("errors-by-group")
 
 
 def test_the_details_of_a_fault_say_where_it_was_raised_but_quote_no_cell():
