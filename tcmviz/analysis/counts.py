@@ -41,16 +41,18 @@ class RunningCount:
 class RunningHistogram:
     """How many of the first t items fall in each bin. An answer scans at most 1/256 of a long run."""
 
-    def __init__(self, bins: NDArray[np.integer], bin_count: int) -> None:
-        self._bins, self._bin_count = bins, bin_count
+    def __init__(self, bins: NDArray[np.integer], bin_count: int, weights: Ints | None = None) -> None:
+        self._bins, self._bin_count, self._weights = bins, bin_count, weights
         self._block = max(4096, len(bins) // _MOST_BLOCKS)
         self._before = np.zeros((len(bins) // self._block + 1, bin_count), dtype=np.int64)
         for block in range(1, len(self._before)):
             self._before[block] = self._add(block - 1, block * self._block)
 
     def _add(self, block: int, stop: int) -> Ints:
-        rest = np.bincount(self._bins[block * self._block : stop], minlength=self._bin_count)
-        return np.asarray(self._before[block] + rest)
+        rest = slice(block * self._block, stop)
+        weights = None if self._weights is None else self._weights[rest]
+        counts = np.bincount(self._bins[rest], weights, self._bin_count)
+        return np.asarray(self._before[block] + counts, dtype=np.int64)
 
     def upto(self, trial: int) -> Ints:
         return self._add(trial // self._block, trial)
@@ -78,6 +80,7 @@ class RunCounts:
         self.trace = trace
         self.band = band if band and band.timetable is trace.timetable else BandTable(trace.timetable)
         self._counts: dict[float, Counts] = {}
+        self._sizes: tuple[float, Ints] | None = None
         self._memberships: tuple[float, RunningCount] | None = None
 
     def counts(self, significance: float) -> Counts:
@@ -88,6 +91,13 @@ class RunCounts:
             counts = Counts(*(RunningCount(of(significance)) for of in flags))
         self._counts = {**dict(list(self._counts.items())[-_LEVELS_REMEMBERED:]), significance: counts}
         return counts
+
+    def sizes(self, significance: float) -> Ints:
+        """Return the size of every region. Those of the latest δ are kept, since many panels ask."""
+        kept = self._sizes
+        if kept is None or kept[0] != significance:
+            kept = self._sizes = significance, self.trace.sizes(significance)
+        return kept[1]
 
     def mean_size(self, significance: float, trial: int) -> float:
         """Of the first `trial` regions, of which there must be at least one."""

@@ -28,6 +28,8 @@ class TrialQuery(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     label: str | None = None
     size: int | None = None
     """Of the region."""
+    largest_size: int | None = None
+    """If given, the list takes the regions of all sizes from `size` up to this one."""
     uncertain: bool = False
     holds: str | None = None
     """A label in the region."""
@@ -43,11 +45,14 @@ class TrialQuery(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
     """The list reaches this trial even when the playhead has gone back to look at one."""
 
     def in_words(self) -> str:
+        sizes = counted(self.size or 0, "label")
+        if self.largest_size is not None:
+            sizes = f"{self.size} to {self.largest_size:,} labels"
         conditions = (
             self.outcome != "all" and self.outcome,
             self.uncertain and "several labels",
             self.label is not None and f"true label {self.label}",
-            self.size is not None and f"regions of {counted(self.size, 'label')}",
+            self.size is not None and f"regions of {sizes}",
             self.holds is not None and f"{self.holds} in the region",
             self.group and " = ".join(self.group),
             self.part is not None and "one part of the object space",
@@ -129,7 +134,8 @@ def _conditions(trace: Trace, delta: float, query: TrialQuery) -> Iterator[Bools
     if query.label is not None:
         yield trace.labels == names.index(query.label) if query.label in names else nothing
     if query.size is not None:
-        yield trace.sizes(delta) == query.size
+        sizes = trace.sizes(delta)
+        yield (sizes >= query.size) & (sizes <= (query.largest_size or query.size))
     if query.holds is not None:
         yield (
             in_region(trace.p_values[:, names.index(query.holds)], delta) if query.holds in names else nothing

@@ -11,6 +11,8 @@ from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts
 
 _SAMPLE = 400
 _COMPANY = 30
+_MOST_PROJECTED_OUTPUTS = 10
+_ROWS_AT_ONCE = 1_000
 _MOST_CATEGORIES = 100
 _WIDEST_LATTICE = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
@@ -97,8 +99,21 @@ def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
     return found
 
 
+def has_many_outputs(stream: Stream) -> bool:
+    """Say whether the objects are a model's probabilities for more labels than can be read one by one."""
+    return stream.dataset.model_outputs and len(stream.label_names) > _MOST_PROJECTED_OUTPUTS
+
+
+def output_columns(stream: Stream) -> set[str]:
+    """Name the columns that hold many outputs of a model. Lists and menus leave them out."""
+    origin = stream.dataset.origin
+    return set(origin.features if origin else stream.feature_names) if has_many_outputs(stream) else set()
+
+
 def placement_of(stream: Stream) -> Placement:
     place = _as_they_are if len(stream.feature_names) <= 2 else _projected
+    if has_many_outputs(stream):
+        place = _by_largest_outputs
     return stream.examples.derive(Placement, lambda: place(stream))
 
 
@@ -148,6 +163,17 @@ def _projected(stream: Stream) -> Placement:
     positions = features @ directions.T - centre @ directions.T
     names = ("principal component 1", "component 2")
     return Placement(positions, *_padded(positions), names, True, stream.labels)
+
+
+def _by_largest_outputs(stream: Stream) -> Placement:
+    """Place each object by how sure the model is of it. Principal components would show just two labels."""
+    objects = stream.examples.objects
+    positions = np.empty((len(objects), 2))
+    for start in range(0, len(objects), _ROWS_AT_ONCE):  # Partitioning copies the rows.
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        positions[rows] = np.partition(objects[rows], -2, axis=1)[:, :-3:-1]
+    names = ("largest probability", "second largest")
+    return Placement(positions, np.zeros(2), np.array([1, 0.5]), names, True, stream.labels)
 
 
 def _padded(positions: Floats) -> tuple[Floats, Floats]:

@@ -1,18 +1,60 @@
-"""Label names cut to a length, but never so that one could be taken for another."""
+"""Many labels in little room: which of them to show, and how to shorten their names.
+
+Every panel that lists labels chooses them with `shortlist`, and names them with `short_names`.
+"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise
+from os.path import commonprefix
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from tcmviz.text.wording import shortened
 
+MANY_LABELS = 30
+"""With more labels than this, no picture tries to give each of them a place of its own."""
+
 _WORD = re.compile(r"[^\W_]+")
+_FEWEST_LETTERS = 4
+
+
+class Shortlist(NamedTuple):
+    """The labels that a panel shows, in the order in which it shows them, and how many it leaves out."""
+
+    labels: list[int]
+    left_out: int
+
+    def note(self, which: str) -> str:
+        """Return words such as "95 smaller not shown", or nothing if all the labels are shown."""
+        return f"{self.left_out:,} {which} not shown" if self.left_out else ""
+
+
+def shortlist(importance: ArrayLike, room: int, always: int | None = None) -> Shortlist:
+    """Choose at most `room` labels, given a number for each that says how much it matters.
+
+    If all the labels fit, they keep their own order. Otherwise the most important come first, and the label
+    `always` is among them however little it matters. By p-value, those in the region thus come first.
+    """
+    ranked = np.argsort(-np.asarray(importance), kind="stable")
+    if len(ranked) <= room:
+        return Shortlist(list(range(len(ranked))), 0)
+    labels = ranked[:room].tolist()
+    if always is not None and always not in labels:
+        labels[-1] = always
+    return Shortlist(labels, len(ranked) - room)
 
 
 @lru_cache(maxsize=64)
 def short_names(names: tuple[str, ...], length: int) -> tuple[str, ...]:
-    """If no abbreviation keeps them apart, the labels are numbered in their order."""
+    """Shorten the names to at most `length` characters, so that none can be taken for another.
+
+    Names that no abbreviation keeps apart get their number, counted from 1, as in "Siberian h… #251".
+    """
     lines = [" ".join(name.split()) for name in names]
     for short in _abbreviations(lines, length):
         if len(set(short)) == len(set(lines)) and max(map(len, short)) <= length:
@@ -21,27 +63,48 @@ def short_names(names: tuple[str, ...], length: int) -> tuple[str, ...]:
 
 
 def _abbreviations(lines: list[str], length: int) -> Iterator[list[str]]:
-    """The most readable first."""
+    """Yield ways to shorten all the names, the most readable first."""
     yield lines
-    shared = [max((_in_common(line, other) for other in lines if other != line), default=0) for line in lines]
+    shared = _shared_openings(lines)
     if max(shared) < length - 2:
         yield [shortened(line, length) for line in lines]
-    opening = _start_of_word(lines[0], min(_in_common(lines[0], line) for line in lines))
+    opening = _start_of_word(lines[0], len(commonprefix(lines)))
     rests = [line[opening:] for line in lines]
+    # Among many names a few are always alike, and that is no reason to garble the others.
+    if len(lines) > MANY_LABELS:
+        yield rests
+        yield _numbered_where_alike(rests, length)
     starts = {
         line: _start_of_word(line, count)
         for line, count in zip(lines, shared, strict=True)
         if len(line) > length and count >= length - 2
     }
-    if len({line[:start] for line, start in starts.items()}) == 1:  # Then “…” has one meaning.
+    if len({line[:start] for line, start in starts.items()}) == 1:  # Then “…” always hides the same words.
         yield [shortened("…" + line[starts[line] :] if starts.get(line) else line, length) for line in lines]
     for letters in range(length, 0, -1):
         yield [" ".join(_clipped(word, letters) for word in _WORD.findall(rest)) for rest in rests]
     yield ["…" + line[1 - length :] if len(line) > length else line for line in lines]
 
 
-def _in_common(one: str, other: str) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False))))
+def _shared_openings(lines: list[str]) -> list[int]:
+    """Count, for each name, the most opening characters that it shares with a different name."""
+    shared = dict.fromkeys(lines, 0)
+    for pair in pairwise(sorted(shared)):
+        for line in pair:
+            shared[line] = max(shared[line], len(commonprefix(pair)))
+    return [shared[line] for line in lines]
+
+
+def _numbered_where_alike(lines: list[str], length: int) -> list[str]:
+    """Cut each name at its end, and add the label's number to those that then look alike."""
+    cut = [shortened(line, length) for line in lines]
+    uses = Counter(cut)
+    for label, line in enumerate(lines):
+        if uses[cut[label]] > 1 and cut[label] != line:
+            number = f"#{label + 1}"
+            letters = length - len(number) - 1
+            cut[label] = f"{shortened(line, letters)} {number}" if letters >= _FEWEST_LETTERS else number
+    return cut
 
 
 def _start_of_word(line: str, place: int) -> int:

@@ -16,6 +16,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import Comparison, View
 
 _PATIENCE_SECONDS = 0.5
+_MOST_TWIN_P_VALUES = 25_000_000
 _TWIN_WORKER = "by-label twin"
 
 
@@ -89,13 +90,18 @@ def file_order_of(bench: Workbench, view: View) -> FileOrder | None:
     return worker.value_for(tested)
 
 
+def has_twin(trace: Trace) -> bool:
+    """Say whether the run is small enough that a second one may be made beside it unasked."""
+    return trace.experiment.length * len(trace.label_names) <= _MOST_TWIN_P_VALUES
+
+
 def by_label_twin(bench: Workbench, audit: Audit) -> CalibrationStats | None:
     """The same run with the by-label switch the other way, once it is ready."""
     worker, trace = bench.worker(_TWIN_WORKER), audit.stats.trace
     predictor = trace.experiment.predictor
     twin = trace.experiment.but(predictor=predictor.but(by_label=not predictor.by_label))
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
-    if twin not in pair and trace.finished:
+    if twin not in pair and trace.finished and has_twin(trace):
         worker.request(twin, partial(_run_twin, twin, audit.stats))
     else:
         worker.cancel()

@@ -24,6 +24,15 @@ def joint_intervals(errors: Ints, trials: Ints, inflation: float) -> tuple[Float
     return np.where(wrong > 0, low, 0.0), np.where(right > 0, high, 1.0)
 
 
+def how_badly_missed(errors: Ints, trials: Ints) -> Floats:
+    """Rank labels or groups by the lower end of their interval, so that 1 miss in 1 is not the worst.
+
+    Among those without errors the commonest comes first, and one with no trials comes last.
+    """
+    lowest_rates = np.where(errors > 0, rate_interval(errors, trials, 1)[0], 0)
+    return np.asarray(lowest_rates - 1e-9 / (1 + trials))
+
+
 def shares_of(counts: Ints, totals: Ints) -> Floats:
     """NaN where the total is 0."""
     return np.asarray(counts / np.where(totals > 0, totals, np.nan))

@@ -29,10 +29,12 @@ class OutcomeTable:
     """A row for each true label. The columns are regions of one label, then several labels with the true
     one, several without it, and none. One label is a column for each label or, past `MOST_NAMED_SINGLES`
     of them, just two: right and wrong."""
+    names_singles: bool
+    """Whether each region of one label has a column of its own."""
 
-    @property
-    def names_singles(self) -> bool:
-        return len(self.counts) <= MOST_NAMED_SINGLES
+    def of_labels(self, labels: list[int]) -> "OutcomeTable":
+        """Return the rows of these true labels. If the table names single labels, they must be all."""
+        return OutcomeTable(self.counts[labels], self.names_singles)
 
     @property
     def is_error(self) -> Bools:
@@ -58,7 +60,7 @@ class OutcomeTable:
 class Outcomes:
     def __init__(self, trace: Trace) -> None:
         self._trace, label_count = trace, len(trace.label_names)
-        named = label_count <= MOST_NAMED_SINGLES
+        named = self._names_singles = label_count <= MOST_NAMED_SINGLES
         self._shape = (label_count, (label_count if named else 2) + 3)
         single = trace.p_values.argmax(axis=1) if named else trace.true_p < trace.largest_p
         row_starts = trace.labels * self._shape[1]
@@ -75,7 +77,7 @@ class Outcomes:
         )
 
     def table(self, cells: RunningHistogram, trial: int) -> OutcomeTable:
-        return OutcomeTable(cells.upto(trial).reshape(self._shape))
+        return OutcomeTable(cells.upto(trial).reshape(self._shape), self._names_singles)
 
 
 class ForcedChoice:
@@ -156,19 +158,16 @@ class CalibrationStats:
         return parts_of(self.trace.stream)
 
     def by_group(self, groups: Groups, significance: float, trial: int) -> GroupCounts:
-        sizes = np.arange(len(self.trace.label_names) + 1)
+        def count() -> tuple[RunningHistogram, RunningHistogram]:
+            trace, members = self.trace, groups.members[: len(self.trace)].astype(np.int64)
+            cells = 4 * members + 2 * trace.uncertain(significance) + trace.errors(significance)
+            sizes = RunningHistogram(members, len(groups.names), self.run_counts.sizes(significance))
+            return RunningHistogram(cells, 4 * len(groups.names)), sizes
 
-        def count() -> RunningHistogram:
-            cells = len(sizes) * groups.members[: len(self.trace)] + self.trace.sizes(significance)
-            return RunningHistogram(
-                2 * cells + self.trace.errors(significance), 2 * len(sizes) * len(groups.names)
-            )
-
-        counts = self._kept("by group", (groups, significance), count).upto(trial).reshape(-1, len(sizes), 2)
-        by_size = counts.sum(axis=2)
-        return GroupCounts(
-            by_size.sum(axis=1), counts[..., 1].sum(axis=1), by_size[:, 2:].sum(axis=1), by_size @ sizes
-        )
+        cells, sizes = self._kept("by group", (groups, significance), count)
+        counts = cells.upto(trial).reshape(-1, 2, 2)  # By group, then uncertain or not, then error or not.
+        errors, uncertain = counts[:, :, 1].sum(axis=1), counts[:, 1].sum(axis=1)
+        return GroupCounts(counts.sum(axis=(1, 2)), errors, uncertain, sizes.upto(trial))
 
     def errors_by_part(self, parts: Parts, significance: float, trial: int) -> tuple[Ints, Ints]:
         """The errors and the trials in each part, as arrays of its `shape`."""
@@ -184,7 +183,7 @@ class CalibrationStats:
         """The errors and the trials among the regions of 0, 1, 2, … labels."""
 
         def count() -> RunningHistogram:
-            cells = 2 * self.trace.sizes(significance) + self.trace.errors(significance)
+            cells = 2 * self.run_counts.sizes(significance) + self.trace.errors(significance)
             return RunningHistogram(cells, 2 * len(self.trace.label_names) + 2)
 
         counts = self._kept("by size", significance, count).upto(trial).reshape(-1, 2)

@@ -13,13 +13,13 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.painting import Symbol
 from tcmviz.support.arrays import Bools, Ints
 from tcmviz.teachers.timetable import NEVER
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import MANY_LABELS, short_names
 from tcmviz.text.wording import number
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _HALF = 0.44
-_LONGEST_CHIP = 7
+_FEWEST_COLUMNS = 5
 
 
 class RibbonPanel(Panel):
@@ -66,12 +66,14 @@ class RibbonPanel(Panel):
         line = plot.text_size("0")[1]
         room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
         as_grid = len(names) <= room
-        chips = short_names(names, _LONGEST_CHIP)
+        # Among many labels a few letters say nothing, so long names get wider columns, and fewer.
+        widest_chip = int((plot.width() - 5 * line) / _FEWEST_COLUMNS / plot.text_size("n")[0]) - 2
+        chips = short_names(names, max(min(widest_chip, 20), 7) if len(names) > MANY_LABELS else 7)
         rows = len(names) if as_grid else min(max(int(room * 0.8), 2), 7)
         titles = short_names(names, 15) if as_grid else ("true", "Γ")
-        width = 1.35 * line if as_grid else max(plot.text_size(chip)[0] for chip in chips) + 0.8 * line
-        margin = max(5 * line, *(plot.text_size(title)[0] + 2 * line for title in titles))
-        columns = max(int((plot.width() - margin) / width), 5)
+        width = 1.35 * line if as_grid else plot.widest(chips) + 0.8 * line
+        margin = max(5 * line, plot.widest(titles) + 2 * line)
+        columns = max(int((plot.width() - margin) / width), _FEWEST_COLUMNS)
         self._first = max(view.trial - columns + 1, 1)
         y_ticks = (*((-row, title) for row, title in enumerate(titles)), (-rows, "label"))
         # The trial numbers slide by on every frame, so they are written as marks and the axis holds still.
@@ -151,11 +153,12 @@ class RibbonPanel(Panel):
         self._outlines(np.flatnonzero((size == 0) & decided), 1, 1)
         x, row = np.nonzero((np.arange(rows - 1) < size[:, None]) & (size > 1)[:, None])
         self._cells(x, row + 1, look.uncertain)
-        ranked = np.argsort(-trace.p_values[trials], axis=1, kind="stable")[:, : rows - 1].tolist()
         for column, count in enumerate(size.tolist()):
             if scored[column]:
                 self.plot.text(chips[truth[column]], column, 0, look.paper if wrong[column] else look.muted)
-            texts = [chips[y] for y in ranked[column][:count]]
+            members = np.flatnonzero(inside[column])
+            ranked = members[np.argsort(-trace.p_values[trials[column], members], kind="stable")]
+            texts = [chips[y] for y in ranked[: rows - 1].tolist()]
             overflows = count > len(texts)
             if overflows:  # With room for only one, the colour alone says that there are several.
                 texts[-1] = f"+{count - len(texts) + 1}" if len(texts) > 1 else ""

@@ -18,7 +18,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import short_names, shortlist
 from tcmviz.text.wording import level, p_value_text, percent_short_of_ends
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
@@ -107,11 +107,11 @@ class TrialPanel(Panel):
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
             return
         members = in_region(p_values, view.significance) & (view.phase >= Phase.REGION)
-        colours = [self.look.label(y) if inside else self.look.rule for y, inside in enumerate(members)]
+        look = self.look
+        colours = [look.label(y) if inside else look.rule for y, inside in enumerate(members.tolist())]
         line = self.plot.text_size("0")[1]
         rows = max(int(self.plot.height() / line - 2.8), 2)
-        widest = max(self.plot.text_size(name)[0] for name in names[-30:])
-        if rows < len(names) <= (self.plot.width() - 4 * line) / (widest + 7):
+        if rows < len(names) <= (self.plot.width() - 4 * line) / (self.plot.widest(names) + 7):
             _upright_bars(self.plot, view, p_values, colours, truth)
         else:
             _horizontal_bars(self.plot, view, p_values, colours, truth, rows)
@@ -131,7 +131,7 @@ def _verdict(region: Region, truth: int | None) -> tuple[str, str]:
 def _remark(region: Region, names: tuple[str, ...]) -> str:
     best = region.likeliest
     tie = f" or {len(best) - 1} more" if len(best) > 2 else ""
-    likeliest = " or ".join(short_names(names, 16)[y] for y in best[: 1 if tie else 2]) + tie
+    likeliest = " or ".join(short_names(names, 24)[y] for y in best[: 1 if tie else 2]) + tie
     return f"likeliest {likeliest} · {region.term}"
 
 
@@ -154,18 +154,18 @@ def _horizontal_bars(
 ) -> None:
     """Where there is no room for all, those with the largest p-values, and the true label."""
     look, names = theme.current(), view.trace.label_names
-    ranked = sorted(range(len(names)), key=lambda y: (y != truth, -p_values[y]))
-    shown = sorted(ranked[:rows])
+    chosen = shortlist(p_values, rows, always=truth)
+    shown = chosen.labels
     headroom = max(len(shown) * _room_for_a_line(plot), 0.3)
-    titles = short_names(names, 15)
+    titles = plot.axis_names(names)
     ticks = tuple((-row, titles[y]) for row, y in enumerate(shown))
     plot.begin(_p_value_axis(view, p_values), Axis(0.5 - len(shown) - 0.05, 0.5 + headroom, ticks=ticks))
     frame, half = plot.frame, 0.34 if len(shown) < rows / 2 else 0.47  # A bar must hold a line of text.
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
-    hidden = len(names) - len(shown)
-    title = f"{hidden} smaller not shown" if hidden else "p-value" + ", log scale" * plot.x_axis.log
+    scale = "p-value, log scale" if plot.x_axis.log else "p-value"
+    title = chosen.note("labels") or scale
     plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
     line, (low, high) = frame.pixel(view.significance, 0)[0], plot.x_axis.ends
     for row, y in enumerate(shown):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tcmviz.analysis.placement import has_many_outputs
 from tcmviz.engine.explain import Explanation
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
@@ -20,13 +21,14 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.predictors.measure import Bar
 from tcmviz.support.arrays import Ints
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import short_names, shortlist
 from tcmviz.text.captions import distance_name
 from tcmviz.text.wording import counted, level, p_value_text, round_up, score_text, shortened
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
 _COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
+_MOST_CANDIDATES = 100
 _BINS = 20
 _STEPS = 200
 _HEADINGS = ("rank", "example", "neighbours", "score α", "before")
@@ -49,7 +51,8 @@ class SubjectPanel(ExamplesPanel):
 
     def draw(self, view: View) -> None:
         """A line shows its one value already, and an imagined object has no row."""
-        self.values.setVisible(has_rows(view) and is_scatter(view) and view.focus.probe is None)
+        is_worth_showing = is_scatter(view) and not has_many_outputs(view.trace.stream)
+        self.values.setVisible(has_rows(view) and is_worth_showing and view.focus.probe is None)
         self.body.activate()
         super().draw(view)
         if not self.values.isHidden():
@@ -61,6 +64,15 @@ class SubjectPanel(ExamplesPanel):
             fits = explanation.trace.stream is view.trace.stream
             return explanation.breakdown.neighbours if fits else np.zeros(0, np.int64), explanation.probe
         return super().marked(view)
+
+
+def _candidates(explanation: Explanation) -> list[Entry]:
+    """List the labels that can be explained: all of them, or those with the largest p-values."""
+    names = explanation.trace.label_names
+    chosen = shortlist(explanation.p_values, _MOST_CANDIDATES, always=explanation.candidate)
+    short = short_names(names, 16)
+    entries: list[Entry] = [(f"Explain {short[y]}", y, names[y]) for y in chosen.labels]
+    return [*entries, (chosen.note("labels"), None, "")] if chosen.left_out else entries
 
 
 class CandidatesPanel(TrialPanel):
@@ -79,23 +91,19 @@ class CandidatesPanel(TrialPanel):
         self.header.insertWidget(1, self.back)
         self.header.addWidget(self.candidate)
 
-    def _choose(self, label: int) -> None:
+    def _choose(self, label: int | None) -> None:
         self.bench.focus = Focus(self.bench.focus.probe, label)
 
     def draw(self, view: View) -> None:
         explanation = current_explanation(self.bench, view)
-        entries: list[Entry] = [
-            (f"Explain {name}", y, view.trace.label_names[y])
-            for y, name in enumerate(short_names(view.trace.label_names, 16))
-        ]
-        self._offer = (entries, explanation.candidate) if explanation else None
+        names = view.trace.label_names
+        self._offer = (_candidates(explanation), explanation.candidate) if explanation else None
         self.candidate.setVisible(self.candidate.sync())
-        self.candidate.setFixedWidth(
-            round(self.plot.text_size(max((e[0] for e in entries), key=len), theme.NORMAL)[0])
-            + self.look.px(42)
-        )
+        longest = f"Explain {max(short_names(names, 16), key=len)}"
+        wanted = round(self.plot.text_size(longest, theme.NORMAL)[0]) + self.look.px(42)
+        self.candidate.setFixedWidth(wanted)
         self.back.setVisible(bool(explanation and explanation.probe))
-        if explanation and explanation.probe and len(explanation.p_values) == len(entries):
+        if explanation and explanation.probe and len(explanation.p_values) == len(names):
             self.retitle("Imagined")
             self.present(view, explanation.p_values, None)
         else:
@@ -147,17 +155,20 @@ class ScorePanel(WhyPanel):
     def show_step(self, explanation: Explanation, significance: float) -> str:
         breakdown, label, trace = explanation.breakdown, explanation.candidate, explanation.trace
         bars, room = breakdown.bars(label), max(int(self.plot.height() / self.plot.text_size("0")[1]) - 1, 2)
-        longest = sorted(bars, key=lambda bar: (bar.label != label, -bar.length))[:room]
         self.retitle(f"1  {breakdown.basis}, and α")
         if bars:
-            self._draw_bars([bar for bar in bars if bar in longest], short_names(trace.label_names, 11))
+            own = next((place for place, bar in enumerate(bars) if bar.label == label), None)
+            chosen = shortlist([bar.length for bar in bars], room - (len(bars) > room > 2), always=own)
+            names = self.plot.axis_names(trace.label_names, 11)
+            self._draw_bars([bars[place] for place in chosen.labels], names, chosen.note("labels"))
         else:
             self.plot.begin()
             self.plot.message(f"α = {score_text(breakdown.score)}")
         return breakdown.in_words(label, short_names(trace.label_names, 16), distance_name(trace.experiment))
 
-    def _draw_bars(self, bars: list[Bar], names: tuple[str, ...]) -> None:
-        plot, rows, middle = self.plot, max(len(bars), 3), (1 - len(bars)) / 2
+    def _draw_bars(self, bars: list[Bar], names: tuple[str, ...], note: str) -> None:
+        lines = len(bars) + bool(note)
+        plot, rows, middle = self.plot, max(lines, 3), (1 - lines) / 2
         ticks = tuple((-row, bar.title or names[bar.label]) for row, bar in enumerate(bars))
         plot.begin(Axis(0, 1, ticks=None), Axis(middle - rows / 2, middle + rows / 2, ticks=ticks))
         room = 1 - (max(plot.text_size(bar.text)[0] for bar in bars) + 10) / plot.frame.area.width()
@@ -165,6 +176,8 @@ class ScorePanel(WhyPanel):
             length = bar.length * max(room, 0.1)
             plot.boxes((0, length), (-row - 0.32, -row + 0.32), self.look.label(bar.label))
             plot.text(f" {bar.text}", length, -row, self.look.ink, (0, 0.5))
+        if note:
+            plot.text(note, 1, -len(bars), self.look.muted, (1, 0.5))
 
 
 class ChangesPanel(WhyPanel):

@@ -4,6 +4,7 @@ import html
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from time import monotonic
 
 import pyqtgraph as pg
@@ -17,6 +18,7 @@ from tcmviz.gui.plotting.labels import Label, Placer
 from tcmviz.gui.plotting.marks import Mark, TextMark, laid_out_text
 from tcmviz.gui.plotting.painting import see_through
 from tcmviz.gui.plotting.readout import Readout
+from tcmviz.text.abbreviation import MANY_LABELS, short_names
 
 OVERHANG = 3
 _SECONDS_A_MOVING_FRAME = 0.06
@@ -169,6 +171,11 @@ class _AxisItem(pg.AxisItem):  # type: ignore[misc]
         super().paint(painter, option, screen)
 
 
+@lru_cache(maxsize=16)
+def _longest(texts: tuple[str, ...]) -> list[str]:
+    return sorted(texts, key=len)[-MANY_LABELS:]
+
+
 class Surface(pg.GraphicsView):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
@@ -206,6 +213,16 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         """Width and height in pixels."""
         laid_out = laid_out_text(text, size, bold)
         return laid_out.width, laid_out.height
+
+    def widest(self, texts: tuple[str, ...]) -> float:
+        """Return the width in pixels of the widest text. Of very many, only the longest are measured."""
+        return max(self.text_size(text)[0] for text in _longest(texts))
+
+    def axis_names(self, names: tuple[str, ...], letters: int = 15) -> tuple[str, ...]:
+        """Shorten names for the left axis: to `letters`, or to a third of the plot if there are many."""
+        if len(names) > MANY_LABELS:
+            letters = max(letters, int(self.width() / 3 / self.text_size("x")[0]))
+        return short_names(names, letters)
 
     def set_axes(self, x: Axis, y: Axis) -> None:
         """Cheap when nothing has changed. Afterwards `frame.area` is the room left for marks."""

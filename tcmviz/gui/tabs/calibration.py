@@ -15,14 +15,21 @@ from tcmviz.gui.panels.calibration.sizes import ErrorsBySizePanel, RegionSizesPa
 from tcmviz.gui.panels.calibration.trials import TrialsPanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
 from tcmviz.gui.tabs.layout import Page, Place, Tab
+from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.workbench.view import View
 
 _LEFT = _TOP = (0, 0.5)
 _RIGHT = _BOTTOM = (0.5, 1)
 
 
-def _beside_a_plane(view: View) -> tuple[Place, ...] | None:
-    """A plane needs height, so it takes the right of both rows."""
+def _labels_and_parts(view: View) -> tuple[Place, ...] | None:
+    """Give the full height of the page to a list of many labels, and to a plane."""
+    if len(view.trace.label_names) > MANY_LABELS:
+        return (
+            Place(ErrorsByLabelPanel, (0, 0.36)),
+            Place(UncertainByLabelPanel, (0.36, 0.68)),
+            Place(ErrorsByPartPanel, (0.68, 1)),
+        )
     if len(view.trace.stream.feature_names) == 1:
         return None
     return (
@@ -61,7 +68,7 @@ TAB = Tab(
                 Place(UncertainByLabelPanel, _RIGHT, (0, 0.56)),
                 Place(ErrorsByPartPanel, down=(0.56, 1)),
             ),
-            _beside_a_plane,
+            _labels_and_parts,
         ),
         Page(
             "groups",

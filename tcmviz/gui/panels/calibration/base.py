@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.analysis.calibration.intervals import how_badly_missed
 from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel, TrialSelector
@@ -16,6 +17,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.abbreviation import MANY_LABELS, Shortlist, shortlist
 from tcmviz.text.wording import counted, level, percent, round_up, shortened, typeset
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
@@ -25,7 +27,6 @@ CHECKING = "Checking…"
 ROOM_FOR_A_LABEL = 1.16
 """Bars end this far short of an axis, so that the label of a line across them covers none."""
 
-_MOST_BOLD_INTERVALS = 30
 _BADGE_SPOTS = np.linspace(0.92, 0.15, 12)
 
 
@@ -91,19 +92,44 @@ def rate_axis(highest: float, title: str = "error rate") -> Axis:
     return Axis(0, min(round_up(1.15 * highest), 1.04), title, share)
 
 
-def mark_promised_rate(plot: Plot, significance: float) -> None:
-    colour = theme.current().error
-    plot.horizontal(significance, colour, Stroke.THEORY, "theory")
-    across = plot.x_axis.at(FROM_THE_END)
-    plot.label(f"δ = {level(significance)}", across, significance, colour, points_at=True, series="theory")
+def mark_promised_rate(plot: Plot, significance: float, *, lying: bool = False) -> None:
+    """Draw δ across an axis of error rates, which is the x axis if the bars are `lying`."""
+    colour, name = theme.current().error, f"δ = {level(significance)}"
+    if lying:
+        plot.vertical(significance, colour, Stroke.THEORY, "theory")
+        plot.label(name, significance, plot.y_axis.high, colour, series="theory")
+    else:
+        plot.horizontal(significance, colour, Stroke.THEORY, "theory")
+        plot.label(name, plot.x_axis.at(FROM_THE_END), significance, colour, points_at=True, series="theory")
 
 
-def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats) -> None:
-    """Upright lines, as boxes so that an export holds both ends of each."""
-    look, x = theme.current(), np.asarray(places)
-    half = look.px(1) * (plot.x_axis.high - plot.x_axis.low) / plot.frame.area.width()
-    opacity = 1 if len(x) <= _MOST_BOLD_INTERVALS else 0.3
-    plot.boxes((x - half, x + half), (low, high), look.ink, opacity, "≈95% interval")
+def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats, *, lying: bool = False) -> None:
+    """Draw each interval as a thin box, so that an export of the plot's numbers holds both of its ends."""
+    look, at, area = theme.current(), np.asarray(places), plot.frame.area
+    axis, pixels = (plot.y_axis, area.height()) if lying else (plot.x_axis, area.width())
+    half = look.px(1) * (axis.high - axis.low) / pixels
+    sides = (at - half, at + half)
+    x, y = ((low, high), sides) if lying else (sides, (low, high))
+    plot.boxes(x, y, look.ink, 1, "≈95% interval")
+
+
+def worst_missed(plot: Plot, errors: Ints, trials: Ints, spare_lines: float = 5) -> Shortlist:
+    """Choose the labels or groups that get a row of this plot: all if they are few, else the worst missed."""
+    rows = int(plot.height() / plot.text_size("0")[1] - spare_lines)
+    room = len(trials) if len(trials) <= MANY_LABELS else max(rows, 3)
+    return shortlist(how_badly_missed(errors, trials), room)
+
+
+def row_axis(plot: Plot, names: tuple[str, ...], rows: Shortlist, title: str) -> Axis:
+    """Return a y axis that names these rows: the first at 0, the next at −1, and so on."""
+    short, count = plot.axis_names(names, 16), len(rows.labels)
+    ticks = tuple((-row, short[label]) for row, label in enumerate(rows.labels))
+    return Axis(0.4 - count, 0.5 + max(0.06 * count, 0.2), title, ticks)
+
+
+def worst_in_words(rows: Shortlist, noun: str) -> str:
+    """Return a sentence on which of the labels or groups are shown, or nothing if all are."""
+    return f"The {len(rows.labels)} worst missed; {rows.note(noun)}. " if rows.left_out else ""
 
 
 def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:

@@ -9,17 +9,25 @@ from tcmviz.analysis.calibration.intervals import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import GroupCounts
 from tcmviz.analysis.groups import Groups, groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
+from tcmviz.analysis.placement import output_columns
 from tcmviz.engine.stream import Stream
 from tcmviz.gui.controls.bound import Choice, Entry
-from tcmviz.gui.panels.calibration.base import AuditPanel, highest_worth_showing, outcomes_in_words
+from tcmviz.gui.panels.calibration.base import (
+    AuditPanel,
+    draw_intervals,
+    highest_worth_showing,
+    mark_promised_rate,
+    outcomes_in_words,
+    row_axis,
+    worst_in_words,
+    worst_missed,
+)
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
 from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis, decimal, share
-from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.painting import GLYPHS
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.abbreviation import short_names
-from tcmviz.text.wording import level, percent, round_up, shortened
+from tcmviz.text.wording import percent, round_up, shortened
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -28,7 +36,11 @@ _HOW = "A column of numbers is cut into bins of about equally many rows. Click a
 
 
 def _groups_shown(stream: Stream, wanted: str) -> Groups:
-    return groups_of(stream, wanted if has_column(stream, wanted) else usual_groupings(stream)[0])
+    """Group by the wanted column, or else by the first on offer that is not one of many probabilities."""
+    if has_column(stream, wanted):
+        return groups_of(stream, wanted)
+    outputs = output_columns(stream)
+    return groups_of(stream, next(name for name in usual_groupings(stream) if name not in outputs))
 
 
 class _GroupsPanel(AuditPanel):
@@ -46,7 +58,8 @@ class _GroupsPanel(AuditPanel):
     def values(self, counts: GroupCounts) -> Floats:
         raise NotImplementedError
 
-    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
+        """Draw the bars, and return the sentences that stand above them."""
         raise NotImplementedError
 
     def draw_audit(self, audit: Audit) -> None:
@@ -54,11 +67,14 @@ class _GroupsPanel(AuditPanel):
         groups = _groups_shown(view.trace.stream, view.display.group)
         counts = audit.stats.by_group(groups, view.significance, view.scored)
         self.retitle(self.title.replace("group", shortened(groups.column, 24)))
-        self.draw_groups(audit, groups, counts)
+        self.rows = worst_missed(self.plot, counts.errors, counts.trials)
+        self.reading.set_lines(3 if self.rows.left_out else 2)
+        self.reading.say(worst_in_words(self.rows, "groups") + self.draw_groups(audit, groups, counts), "ink")
         self._draw_pins(audit, groups)
 
         def about(x: float, y: float) -> MarkMeaning:
-            if not 0 <= (group := round(-y)) < len(groups.names) or not counts.trials[group]:
+            shown, row = self.rows.labels, round(-y)
+            if not 0 <= row < len(shown) or not counts.trials[group := shown[row]]:
                 return NO_MARK
             name, trials = groups.names[group], int(counts.trials[group])
             words = outcomes_in_words(name, trials, int(counts.errors[group]), int(counts.uncertain[group]))
@@ -68,29 +84,30 @@ class _GroupsPanel(AuditPanel):
         self.selector.offer(about)
 
     def begin(self, groups: Groups, x_axis: Axis) -> None:
-        ticks = tuple((-place, name) for place, name in enumerate(short_names(groups.names, 16)))
-        count = len(ticks)
-        self.plot.begin(
-            x_axis, Axis(0.4 - count, 0.5 + max(0.06 * count, 0.2), shortened(groups.column, 30), ticks)
-        )
+        self.plot.begin(x_axis, row_axis(self.plot, groups.names, self.rows, shortened(groups.column, 30)))
 
     def draw_bars(self, values: Floats, colour: str, opacity: float = 0.55) -> None:
+        values = values[self.rows.labels]
         seen = np.flatnonzero(~np.isnan(values))
         self.plot.boxes((0, values[seen]), (-seen - 0.36, -seen + 0.36), colour, opacity, self.measured)
 
-    def mark_level(self, value: float, words: str, colour: str, series: str) -> None:
-        plot = self.plot
-        plot.vertical(value, colour, Stroke.THEORY if series == "theory" else Stroke.GUIDE, series)
-        plot.label(words, value, plot.y_axis.high, colour, series=series)
+    def mark_overall(self, value: float) -> None:
+        self.plot.vertical(value, self.look.muted, series="overall")
+        self.plot.label("overall", value, self.plot.y_axis.high, self.look.muted, series="overall")
 
     def _draw_pins(self, audit: Audit, groups: Groups) -> None:
-        legend, places = [], -np.arange(len(groups.names))
+        legend, places = [], -np.arange(len(self.rows.labels))
         for other in audit.overlays:
             theirs, symbol = _groups_shown(other.stats.trace.stream, groups.column), symbol_of(other.run)
             if (theirs.column, theirs.names) == (groups.column, groups.names):
                 values = self.values(other.stats.by_group(theirs, audit.view.significance, other.scored))
                 self.plot.points(
-                    values, places, self.look.ink, 8, symbol, name=f"{self.measured}, {other.title}"
+                    values[self.rows.labels],
+                    places,
+                    self.look.ink,
+                    8,
+                    symbol,
+                    name=f"{self.measured}, {other.title}",
                 )
                 legend.append((GLYPHS[symbol], self.look.ink, shortened(other.title, 16)))
         self.legend.list_out(legend)
@@ -121,7 +138,9 @@ class ErrorsByGroupPanel(_GroupsPanel):
         if not (view := self.bridge.view):
             return None
         shown = _groups_shown(view.trace.stream, view.display.group).column
-        names = dict.fromkeys([*usual_groupings(view.trace.stream)[:_MOST_OFFERED], shown])
+        outputs = output_columns(view.trace.stream)
+        offered = [name for name in usual_groupings(view.trace.stream) if name not in outputs]
+        names = dict.fromkeys([*offered[:_MOST_OFFERED], shown])
         return [(f"by {shortened(name, 40)}", name, "") for name in names], shown
 
     def _choose(self, name: str) -> None:
@@ -138,7 +157,7 @@ class ErrorsByGroupPanel(_GroupsPanel):
     def values(self, counts: GroupCounts) -> Floats:
         return shares_of(counts.errors, counts.trials)
 
-    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
         plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
         inflation = float(view.run_counts.band.inflation(delta, view.scored))
         rates, (low, high) = self.values(counts), joint_intervals(counts.errors, counts.trials, inflation)
@@ -146,20 +165,24 @@ class ErrorsByGroupPanel(_GroupsPanel):
         self.begin(groups, Axis(0, reach, "error rate, with joint ≈95% intervals", share))
         self.draw_bars(np.where(low > delta, np.nan, rates), look.error, 0.4)
         self.draw_bars(np.where(low > delta, rates, np.nan), look.error, 0.9)
-        seen = np.flatnonzero(counts.trials)
-        half = look.px(0.8) * (plot.y_axis.high - plot.y_axis.low) / plot.frame.area.height()
-        plot.boxes((low[seen], high[seen]), (-seen - half, -seen + half), look.ink, 1, "≈95% interval")
-        self.mark_level(delta, f"δ = {level(delta)}", look.error, "theory")
+        shown = np.array(self.rows.labels)
+        seen = np.flatnonzero(counts.trials[shown])
+        draw_intervals(plot, -seen, low[shown[seen]], high[shown[seen]], lying=True)
+        mark_promised_rate(plot, delta, lying=True)
         (worst, rate), (most, errors) = self.highest(groups, rates), self.highest(groups, counts.errors)
         above = int(np.count_nonzero(low > delta))
         words = f"Highest rate: {percent(rate)} ({worst}). Most errors: {errors:,.0f} ({most}). "
-        clearly = f"{above} of {len(seen)} {'is' if above == 1 else 'are'}" if above else "None is"
+        clearly = (
+            f"{above} of {np.count_nonzero(counts.trials):,} {'is' if above == 1 else 'are'}"
+            if above
+            else "None is"
+        )
         wanted = view.display.group
         if wanted and not has_column(view.trace.stream, wanted):
             words = f"There is no column “{shortened(wanted, 24)}”. "
         elif not errors:
             words = ""
-        self.reading.say(f"{words}{clearly} clearly above δ.", "ink")
+        return f"{words}{clearly} clearly above δ."
 
 
 class UncertainByGroupPanel(_GroupsPanel):
@@ -171,15 +194,13 @@ class UncertainByGroupPanel(_GroupsPanel):
     def values(self, counts: GroupCounts) -> Floats:
         return shares_of(counts.uncertain, counts.trials)
 
-    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
         shares, overall = self.values(counts), counts.uncertain.sum() / audit.view.scored
         name, highest = self.highest(groups, shares)
         self.begin(groups, Axis(0, min(round_up(1.05 * max(highest, 0.01)), 1.04), self.measured, share))
         self.draw_bars(shares, self.look.uncertain, 0.8)
-        self.mark_level(overall, "overall", self.look.muted, "overall")
-        self.reading.say(
-            f"{percent(overall)} overall." + f" Highest: {percent(highest)} ({name})." * bool(highest), "ink"
-        )
+        self.mark_overall(overall)
+        return f"{percent(overall)} overall." + (f" Highest: {percent(highest)} ({name})." if highest else "")
 
 
 class SizeByGroupPanel(_GroupsPanel):
@@ -191,10 +212,10 @@ class SizeByGroupPanel(_GroupsPanel):
     def values(self, counts: GroupCounts) -> Floats:
         return shares_of(counts.sizes, counts.trials)
 
-    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> None:
+    def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
         sizes, overall = self.values(counts), counts.sizes.sum() / audit.view.scored
         name, highest = self.highest(groups, sizes)
         self.begin(groups, Axis(0, round_up(1.05 * max(highest, 1)), self.measured, decimal))
         self.draw_bars(sizes, self.look.muted)
-        self.mark_level(overall, "overall", self.look.muted, "overall")
-        self.reading.say(f"{overall:.2f} overall. Largest: {highest:.2f} ({name}).", "ink")
+        self.mark_overall(overall)
+        return f"{overall:.2f} overall. Largest: {highest:.2f} ({name})."

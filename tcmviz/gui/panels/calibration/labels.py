@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtGui import QHideEvent
 
-from tcmviz.analysis.calibration.intervals import shares_of
+from tcmviz.analysis.calibration.intervals import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import OutcomeTable
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.analysis.placement import Parts, placement_of
@@ -18,6 +18,9 @@ from tcmviz.gui.panels.calibration.base import (
     mark_promised_rate,
     outcomes_in_words,
     rate_axis,
+    row_axis,
+    worst_in_words,
+    worst_missed,
 )
 from tcmviz.gui.panels.examples.scene import dots_by_label
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
@@ -25,9 +28,9 @@ from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import MANY_LABELS, Shortlist, short_names
 from tcmviz.text.wording import counted, percent, shortened
-from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin
+from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin, has_twin
 from tcmviz.workbench.view import View
 
 _KINDS = {False: "ordinary", True: "by label"}
@@ -47,6 +50,11 @@ class _ByLabelPanel(AuditPanel):
         if not event.spontaneous():
             give_up_twin(self.bench)
 
+    def draw(self, view: View) -> None:
+        self.reading.set_lines(3 if len(view.trace.label_names) > MANY_LABELS else 1)
+        self.body.activate()
+        super().draw(view)
+
     def rates(self, table: OutcomeTable) -> Floats:
         raise NotImplementedError
 
@@ -54,26 +62,47 @@ class _ByLabelPanel(AuditPanel):
         twin = by_label_twin(self.bench, audit)
         return twin.outcomes(audit.view.significance, audit.view.scored) if twin else None
 
-    def draw_bars(self, audit: Audit, table: OutcomeTable, colour: str, highest: float = 0) -> None:
-        plot, view, rates = self.plot, audit.view, self.rates(table)
-        names, by_label = view.trace.label_names, view.experiment.predictor.by_label
-        others = self._others(audit)
-        highest = max([highest, 0.01, *(np.nanmax(each) for each in (rates, *(row[2] for row in others)))])
-        places, letters = np.arange(len(names)), max(60 // len(names), 5)
-        ticks = tuple(enumerate(short_names(names, letters)))
-        plot.begin(
-            Axis(-0.6, self.room * len(names) - 0.4, "true label", ticks), rate_axis(highest, self.measured)
-        )
-        seen = places[table.trials > 0]
-        plot.boxes((seen - 0.36, seen + 0.36), (0, rates[seen]), colour, 0.55, self.measured)
-        legend = [("■", self.look.faded(colour, 0.55), _KINDS[by_label])]
+    def draw_bars(
+        self, audit: Audit, table: OutcomeTable, colour: str, tops: Floats | None = None
+    ) -> Shortlist:
+        """Draw the bars, and return the labels that have one. The axis leaves room for `tops`, if given.
+
+        A few labels stand side by side. Of many, the worst missed lie one under another, beside their names.
+        """
+        plot, view, names = self.plot, audit.view, audit.view.trace.label_names
+        chosen = worst_missed(plot, table.errors, table.trials)
+        shown, lying = chosen.labels, len(names) > MANY_LABELS
+        rates, others = self.rates(table)[shown], self._others(audit)
+        highest = np.fmax.reduce(np.concatenate([[0.01], rates, *(row[2][shown] for row in others)]))
+        if tops is not None:
+            highest = max(highest, highest_worth_showing(rates, tops[shown], view.significance))
+        places = np.arange(len(shown)) * (-1 if lying else 1)
+        if lying:
+            plot.begin(rate_axis(highest, self.measured), row_axis(plot, names, chosen, "true label"))
+        else:
+            ticks = tuple(enumerate(short_names(names, max(60 // len(names), 5))))
+            x_axis = Axis(-0.6, self.room * len(names) - 0.4, "true label", ticks)
+            plot.begin(x_axis, rate_axis(highest, self.measured))
+        seen = table.trials[shown] > 0
+        sides, lengths = (places[seen] - 0.36, places[seen] + 0.36), (0, rates[seen])
+        plot.boxes(lengths if lying else sides, sides if lying else lengths, colour, 0.55, self.measured)
+        legend = [("■", self.look.faded(colour, 0.55), _KINDS[view.experiment.predictor.by_label])]
         for index, (title, symbol, values) in enumerate(others):
-            across = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
+            beside = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
+            x, y = (values[shown], beside) if lying else (beside, values[shown])
             size = 9 if len(names) <= 12 else 5
-            plot.points(across, values, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
+            plot.points(x, y, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
             legend.append((GLYPHS[symbol], self.look.ink, shortened(title, 16)))
         self.legend.list_out(legend)
-        self.selector.offer(lambda x, y: _about_label(names, table, round(x), self.lists))
+
+        def about(x: float, y: float) -> MarkMeaning:
+            place = round(-y if lying else x)
+            return (
+                _about_label(names, table, shown[place], self.lists) if 0 <= place < len(shown) else NO_MARK
+            )
+
+        self.selector.offer(about)
+        return chosen
 
     def _others(self, audit: Audit) -> list[tuple[str, Symbol, Floats]]:
         view, others = audit.view, list[tuple[str, Symbol, Floats]]()
@@ -89,7 +118,7 @@ class _ByLabelPanel(AuditPanel):
 def _about_label(
     names: tuple[str, ...], table: OutcomeTable, label: int, outcome: OutcomeFilter
 ) -> MarkMeaning:
-    if not 0 <= label < len(names) or not table.trials[label]:
+    if not table.trials[label]:
         return NO_MARK
     trials, errors, uncertain = (int(each[label]) for each in (table.trials, table.errors, table.uncertain))
     return outcomes_in_words(names[label], trials, errors, uncertain), TrialQuery(outcome, names[label])
@@ -104,7 +133,8 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         "How often each true label is left out of the region. The ordinary TCM promises δ only over all "
         "labels together, so hard labels are missed more often and easy ones less: that is no fault. "
         "Calibrating each label evens them out. Rings show the same run with that switch the other way.\n"
-        "The lines are approximate 95% intervals, widened for a slow or lazy teacher."
+        "The lines are approximate 95% intervals, widened for a slow or lazy teacher. Of many labels, those "
+        "whose intervals start highest are shown, and the intervals hold for all labels at once."
     )
 
     def rates(self, table: OutcomeTable) -> Floats:
@@ -114,16 +144,22 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         view, significance = audit.view, audit.view.significance
         table = audit.stats.outcomes(significance, view.scored)
         low, high = audit.stats.interval(table.errors, table.trials, significance)
-        self.draw_bars(
-            audit, table, self.look.error, highest_worth_showing(self.rates(table), high, significance)
-        )
-        seen = np.flatnonzero(table.trials)
-        draw_intervals(self.plot, seen, low[seen], high[seen])
-        mark_promised_rate(self.plot, significance)
+        lying = len(table.trials) > MANY_LABELS
+        if lying:  # Of many labels, some look bad by chance, and those are the very ones that are shown.
+            inflation = float(view.run_counts.band.inflation(significance, view.scored))
+            low, high = joint_intervals(table.errors, table.trials, inflation)
+        chosen = self.draw_bars(audit, table, self.look.error, high)
+        seen = np.flatnonzero(table.trials[chosen.labels])
+        low, high = low[chosen.labels][seen], high[chosen.labels][seen]
+        draw_intervals(self.plot, -seen if lying else seen, low, high, lying=lying)
+        mark_promised_rate(self.plot, significance, lying=lying)
         promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
         if view.experiment.broken_assumption and not view.experiment.cured_by_label:
             promised = "only for exchangeable examples"
-        self.reading.say(f"δ is promised {promised}. Lines are ≈95% intervals.", "muted")
+        lines = "joint ≈95% intervals" if lying else "≈95% intervals"
+        self.reading.say(
+            f"{worst_in_words(chosen, 'labels')}δ is promised {promised}. Lines are {lines}.", "muted"
+        )
 
 
 class UncertainByLabelPanel(_ByLabelPanel):
@@ -151,13 +187,16 @@ class UncertainByLabelPanel(_ByLabelPanel):
     def draw_audit(self, audit: Audit) -> None:
         view, by_label = audit.view, audit.view.experiment.predictor.by_label
         table = audit.stats.outcomes(view.significance, view.scored)
-        self.draw_bars(audit, table, self.look.uncertain)
-        tables = {by_label: table, not by_label: self.twin_table(audit)}
+        chosen = self.draw_bars(audit, table, self.look.uncertain)
+        tables: dict[bool, OutcomeTable | None] = {by_label: table}
+        if has_twin(view.trace):
+            tables[not by_label] = self.twin_table(audit)
         shares = (
-            f"{percent(each.uncertain.sum() / view.scored) if (each := tables[kind]) else '…'} {name}"
-            for kind, name in _KINDS.items()
+            f"{percent(each.uncertain.sum() / view.scored) if each else '…'} {_KINDS[kind]}"
+            for kind, each in sorted(tables.items())
         )
-        self.reading.say(f"Uncertain regions in all: {', '.join(shares)}.", "ink")
+        overall = f"Uncertain regions in all: {', '.join(shares)}."
+        self.reading.say(worst_in_words(chosen, "labels") + overall, "ink")
 
 
 class ErrorsByPartPanel(AuditPanel):
@@ -167,7 +206,8 @@ class ErrorsByPartPanel(AuditPanel):
         "No TCM promises δ in each part of the space: errors gather where labels mix, and that is no fault. "
         "One feature is cut into slices with equally many objects, each with an approximate 95% interval "
         "that allows for the teacher. Several features are shown as a grid over the plane, or over two "
-        "principal components, with a dot for each recent object. A cell is red where its interval lies "
+        "principal components, or over a model's two largest probabilities, "
+        "with a dot for each recent object. A cell is red where its interval lies "
         f"above δ and blue where below, and has no number until it has {_TRIALS_FOR_A_RATE} trials."
     )
 

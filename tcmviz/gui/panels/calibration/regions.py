@@ -5,14 +5,14 @@ import numpy as np
 from tcmviz.analysis.calibration.stats import OutcomeTable
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.gui import theme
-from tcmviz.gui.panels.calibration.base import AuditPanel, label_along
+from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, worst_in_words, worst_missed
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
 from tcmviz.gui.panels.pins import draw_overlay
 from tcmviz.gui.panels.shared_axes import make_draggable, mark_significance, significance_axis, visible_levels
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import MANY_LABELS, short_names
 from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
@@ -128,10 +128,16 @@ class RegionTablePanel(AuditPanel):
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
         table, names = audit.stats.outcomes(view.significance, view.scored), view.trace.label_names
+        self.reading.setVisible(len(names) > MANY_LABELS)
+        self.body.activate()
+        chosen = worst_missed(plot, table.errors, table.trials, spare_lines=4)
+        self.reading.say(worst_in_words(chosen, "labels"), "muted")
+        short, table = plot.axis_names(names), table.of_labels(chosen.labels)
+        names = tuple(names[label] for label in chosen.labels)
         rows, columns = table.counts.shape
         widths = np.append(np.ones(columns - 3), np.full(3, max(1, columns / 8)))
         edges = np.append(0, np.cumsum(widths))
-        y_ticks = tuple((rows - 0.5 - row, name) for row, name in enumerate(short_names(names, 15)))
+        y_ticks = tuple((rows - 0.5 - row, short[label]) for row, label in enumerate(chosen.labels))
         heading = rows * 2.3 * plot.text_size("0")[1] / max(plot.height() - 3 * plot.text_size("0")[1], 30)
         plot.begin(Axis(0, edges[-1], ticks=None), Axis(0, rows + heading, "true label", y_ticks))
         self.legend.list_out([("■", look.faded(look.error, 0.5), "error")])

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tcmviz.analysis.placement import Grid, axis_columns, placement_along, placement_of
+from tcmviz.analysis.placement import Grid, axis_columns, has_many_outputs, placement_along, placement_of
 from tcmviz.engine.explain import neighbours_at
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -111,6 +111,7 @@ class ExamplesPanel(Panel):
             placement = self._placement_along(stream, axes)
             if not can_probe(view):
                 projected = f"Projected from {len(stream.feature_names):,} features"
+                projected = "How sure the model is" if has_many_outputs(stream) else projected
                 self.retitle("Two columns" if placement.axis_names == axes else projected)
             draw_plane(self.plot, scene, placement)
             if by_outcome:
@@ -170,7 +171,8 @@ class ScatterMenu(QMenu):
         if not names:
             return
         self.addSeparator()
-        self._add(self, "Principal components", not chosen, scatter_axes=None)
+        usual = "Largest probabilities" if has_many_outputs(view.trace.stream) else "Principal components"
+        self._add(self, usual, not chosen, scatter_axes=None)
         for axis, menu in enumerate(self.axes):
             self.addMenu(menu)
             for name in names[:_MOST_OFFERED]:
