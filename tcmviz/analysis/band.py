@@ -11,18 +11,25 @@ from tcmviz.teachers.timetable import Timetable
 _TAIL = 0.025
 NORMAL_QUANTILE = 1.96
 _LOG_RARITIES = np.linspace(np.log(1e-4), np.log(0.5), 16)
+_WIDTHS = [step * 10**power for power in range(1, 6) for step in (1, 2, 5)]
+_RARITIES = np.geomspace(1e-4, 0.5, 6)
+_KNOTS = 40
 
 
-def variance_inflation(timetable: Timetable, significance: float) -> Floats:
-    """Var(Err_n) over its binomial value, for n = 1, 2, …: an approximation, checked by simulation.
+def variance_inflation(
+    timetable: Timetable, significance: float, start: int = 0, stop: int | None = None
+) -> Floats:
+    """Return how many times the binomial variance the error count has, over 1, 2, … trials from `start`.
 
     A trial is independent of a later one whose bag holds its label, or has been emptied since. Any other
-    pair shares a bag, and covaries like quantiles of nested samples; the weight damps that for small bags.
+    pair shares a bag, and their errors covary like the quantiles of nested samples. `weight` damps that
+    for small bags. The result is an approximation, which tests/benchmarks checks by simulation.
     """
-    known = timetable.bag_sizes[:-1]
+    known = timetable.bag_sizes[:-1][start:stop]
+    shared_until = np.minimum(timetable.shares_bag_until[start:stop] - start, len(known) - 1)
     expected_rare = min(significance, 1 - significance) * known
     weight = expected_rare / (1 + expected_rare)
-    still_unknown = weight - np.bincount(timetable.shares_bag_until, weight, len(weight))
+    still_unknown = weight - np.bincount(shared_until, weight, len(weight))
     covariance = np.append(0, np.cumsum(still_unknown[:-1])) / (known + 2)
     return np.asarray(1 + 2 * np.maximum(np.cumsum(covariance), 0) / np.arange(1, len(known) + 1))
 
@@ -108,3 +115,70 @@ def _binomial_quantile(trials: Ints, levels: Floats, share: float, normal: float
     while (short := bdtr(quantile, trials, levels) < share).any():
         quantile = quantile + short
     return np.asarray(quantile)
+
+
+def window_width(length: int) -> int:
+    """A round number, at most a tenth of any run but the shortest."""
+    return max((width for width in _WIDTHS if 10 * width <= length), default=min(_WIDTHS[0], length))
+
+
+class WindowBand:
+    """Worked out once for a few windows and levels, and interpolated between them."""
+
+    def __init__(self, timetable: Timetable, band: BandTable) -> None:
+        self.width, self._band = window_width(len(timetable)), band
+        ends = np.geomspace(self.width, len(timetable), 1 if band.exact else _KNOTS)
+        self._ends = np.unique(ends.round().astype(np.int64))
+        inflations = [
+            [variance_inflation(timetable, rarity, end - self.width, end)[-1] for rarity in _RARITIES]
+            for end in self._ends
+        ]
+        self._log_excess = np.log(np.array(inflations) - 1 + 1e-12)
+
+    def limits(self, significance: float, ends: Ints) -> tuple[Floats, Floats]:
+        """The lowest and highest rates inside the band, for the windows that end at these trials."""
+        sizes = np.minimum(ends, self.width)
+        counts = np.array(self._band.limits(significance, sizes))
+        if not self._band.exact:
+            variance = sizes * significance * (1 - significance) * self._inflation(significance, ends)
+            later = sizes * significance + np.outer([-1, 1], NORMAL_QUANTILE * np.sqrt(variance))
+            counts = np.where(ends > self.width, np.clip(later.round(), 0, sizes), counts)
+        low, high = counts / sizes
+        return low, high
+
+    def _inflation(self, significance: float, ends: Ints) -> Floats:
+        rarity = np.log(min(significance, 1 - significance))
+        at_knots = [np.interp(rarity, np.log(_RARITIES), excess) for excess in self._log_excess]
+        return np.asarray(1 + np.interp(ends, self._ends, np.exp(at_knots)))
+
+
+def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
+    """Wilson's interval, as if there were `inflation` times fewer trials. NaN where there are none."""
+    rate, weight = shares_of(errors, trials), NORMAL_QUANTILE**2 * inflation / np.maximum(trials, 1)
+    centre = (rate + weight / 2) / (1 + weight)
+    reach = np.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    return np.maximum(centre - reach, 0), np.minimum(centre + reach, 1)
+
+
+def joint_intervals(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
+    """Intervals that hold for all the groups at once: Clopper and Pearson's, with Bonferroni's correction."""
+    from scipy.special import betaincinv
+
+    risk = 0.025 / max(int(np.count_nonzero(trials)), 1)
+    wrong, right = errors / inflation, (trials - errors) / inflation
+    low, high = betaincinv(wrong, right + 1, risk), betaincinv(wrong + 1, right, 1 - risk)
+    return np.where(wrong > 0, low, 0.0), np.where(right > 0, high, 1.0)
+
+
+def how_badly_missed(errors: Ints, trials: Ints) -> Floats:
+    """Rank labels or groups by the lower end of their interval, so that 1 miss in 1 is not the worst.
+
+    Among those without errors the commonest comes first, and one with no trials comes last.
+    """
+    lowest_rates = np.where(errors > 0, rate_interval(errors, trials, 1)[0], 0)
+    return np.asarray(lowest_rates - 1e-9 / (1 + trials))
+
+
+def shares_of(counts: Ints, totals: Ints) -> Floats:
+    """NaN where the total is 0."""
+    return np.asarray(counts / np.where(totals > 0, totals, np.nan))

@@ -37,6 +37,11 @@ class RunningCount:
     def at(self, trial: int) -> int:
         return int(self.upto(trial))
 
+    def recent_rates(self, ends: Ints, width: int) -> Floats:
+        """Return the share of set flags among the `width` up to each end, or among all if there are fewer."""
+        starts = np.maximum(ends - width, 0)
+        return np.asarray((self.upto(ends) - self.upto(starts)) / (ends - starts))
+
 
 class RunningHistogram:
     """How many of the first t items fall in each bin. An answer scans at most 1/256 of a long run."""

@@ -201,11 +201,11 @@ def parts_of(stream: Stream) -> Parts:
 
 
 def _cut(stream: Stream) -> Parts:
-    if len(stream.feature_names) == 1:
-        values = stream.objects[:, 0]
-        edges = equally_full(values)
-        return Parts((edges,), stream.feature_names, slice_of(values, edges))
     placement = placement_of(stream)
+    if len(stream.feature_names) == 1 or has_many_outputs(stream):
+        values = placement.positions[:, 0]
+        edges = equally_full(values)
+        return Parts((edges,), placement.axis_names[:1], slice_of(values, edges))
     across, up = (np.linspace(placement.low[axis], placement.high[axis], _GRID[axis] + 1) for axis in (0, 1))
     x, y = placement.positions.T
     return Parts((across, up), placement.axis_names, slice_of(x, across) * _GRID[1] + slice_of(y, up))

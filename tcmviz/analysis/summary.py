@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tcmviz.analysis.band import error_band
+from tcmviz.analysis.band import error_band, joint_intervals
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
-from tcmviz.analysis.calibration.intervals import joint_intervals
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts

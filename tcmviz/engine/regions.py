@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from tcmviz.support.arrays import Bools, Floats
-from tcmviz.text.abbreviation import short_names
+from tcmviz.text.abbreviation import MANY_LABELS, short_names
 
 
 def in_region(p_values: Floats, delta: float) -> Bools:
@@ -28,6 +28,7 @@ def regions_in_full(p_values: Floats, delta: float, label_names: tuple[str, ...]
 @dataclass(frozen=True)
 class Region:
     members: tuple[int, ...]
+    """The labels in the region. Among many labels, those with the largest p-values come first."""
     likeliest: tuple[int, ...]
     """The labels that share the largest p-value."""
     confidence: float
@@ -38,9 +39,10 @@ class Region:
         if not self.members:
             return "∅"
         if len(self.members) == len(label_names) > 4:
-            return f"all {len(label_names)} labels"
-        names = [short_names(label_names, width - 4)[y] for y in self.members]
-        shown = len(names)
+            return f"all {len(label_names):,} labels"
+        short = short_names(label_names, width - 4)
+        names = [short[y] for y in self.members]
+        shown = min(len(names), width)
         while shown > 1 and len(", ".join(names[:shown])) > width:
             shown -= 1
         rest = f", +{len(names) - shown}" if shown < len(names) else ""
@@ -62,8 +64,11 @@ class Region:
 
 def region_of(p_values: Floats, significance: float) -> Region:
     second, largest = np.sort(p_values)[-2:]
+    members = np.flatnonzero(in_region(p_values, significance))
+    if len(p_values) > MANY_LABELS:
+        members = members[np.argsort(-p_values[members], kind="stable")]
     return Region(
-        tuple(np.flatnonzero(in_region(p_values, significance)).tolist()),
+        tuple(members.tolist()),
         tuple(np.flatnonzero(p_values == largest).tolist()),
         float(1 - second),
         float(largest),

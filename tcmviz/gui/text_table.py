@@ -24,6 +24,8 @@ class TextCell(NamedTuple):
     text: str
     tone: str = "ink"
     """A colour, or the name of one of the theme's."""
+    most_letters: int = _MOST_LETTERS
+    """A longer text is cut short in its cell, and can be read in the tooltip."""
 
 
 class _Cells(QAbstractTableModel):
@@ -40,12 +42,12 @@ class _Cells(QAbstractTableModel):
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role not in (_TEXT, _COLOUR, _TOOLTIP):
             return None
-        text, tone = self.cell(index.row(), index.column())
+        text, tone, most_letters = self.cell(index.row(), index.column())
         if role == _COLOUR:
             return QColor(theme.current().of_tone(tone))
         if role == _TOOLTIP:
             return plain_tooltip(shortened(text, 500))
-        return shortened(text, _MOST_LETTERS)
+        return shortened(text, most_letters)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
         is_heading = role == _TEXT and orientation == Qt.Orientation.Horizontal
@@ -94,9 +96,10 @@ class TextTable(QTableView):
         sampled = min(cells.count, _ROWS_MEASURED, _CELLS_MEASURED // max(len(cells.headings), 1))
         rows = [(cells.count - 1) * place // max(sampled - 1, 1) for place in range(sampled)]
         for column, heading in enumerate(cells.headings):
-            longest = max((cells.cell(row, column).text for row in rows), key=len, default="")
-            texts = heading, longest, self.widest.get(heading.lstrip("▲▼ "), "")
-            widths = (metrics.horizontalAdvance(shortened(text, _MOST_LETTERS)) for text in texts)
+            sample = (cells.cell(row, column) for row in rows)
+            longest = max((shortened(cell.text, cell.most_letters) for cell in sample), key=len, default="")
+            texts = shortened(heading, _MOST_LETTERS), longest, self.widest.get(heading.lstrip("▲▼ "), "")
+            widths = map(metrics.horizontalAdvance, texts)
             self.setColumnWidth(column, max(widths) + look.px(16))
 
     def cover_cut_cells(self, painter: QPainter) -> None:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +67,7 @@ def _abbreviations(lines: list[str], length: int) -> Iterator[list[str]]:
     shared = _shared_openings(lines)
     if max(shared) < length - 2:
         yield [shortened(line, length) for line in lines]
-    opening = _start_of_word(lines[0], len(commonprefix(lines)))
+    opening = _start_of_word(lines[0], _in_common(min(lines), max(lines)))
     rests = [line[opening:] for line in lines]
     # Among many names a few are always alike, and that is no reason to garble the others.
     if len(lines) > MANY_LABELS:
@@ -91,7 +90,7 @@ def _shared_openings(lines: list[str]) -> list[int]:
     shared = dict.fromkeys(lines, 0)
     for pair in pairwise(sorted(shared)):
         for line in pair:
-            shared[line] = max(shared[line], len(commonprefix(pair)))
+            shared[line] = max(shared[line], _in_common(*pair))
     return [shared[line] for line in lines]
 
 
@@ -105,6 +104,12 @@ def _numbered_where_alike(lines: list[str], length: int) -> list[str]:
             letters = length - len(number) - 1
             cut[label] = f"{shortened(line, letters)} {number}" if letters >= _FEWEST_LETTERS else number
     return cut
+
+
+def _in_common(one: str, other: str) -> int:
+    """Count the opening characters that two names share."""
+    differences = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _start_of_word(line: str, place: int) -> int:

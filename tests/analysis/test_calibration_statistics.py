@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from tcmviz.analysis.band import variance_inflation
+from tcmviz.analysis.band import rate_interval, variance_inflation
 from tcmviz.analysis.calibration.evidence import (
     CONCENTRATIONS,
     LOG_ODDS_SHIFTS,
@@ -18,9 +18,7 @@ from tcmviz.analysis.calibration.evidence import (
 )
 from tcmviz.analysis.calibration.fan import KEPT_LEVELS, error_grid, fan_of
 from tcmviz.analysis.calibration.feedback import BINS, GAPS
-from tcmviz.analysis.calibration.intervals import rate_interval
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.window import window_inflation, window_rates
 from tcmviz.analysis.counts import LEVELS, RunCounts
 from tcmviz.analysis.summary import summary_of
 from tcmviz.engine.jumper import Jumper
@@ -117,17 +115,14 @@ def test_the_windows_variance_sums_over_its_own_pairs(stats):
     weight = 0.05 * timetable.known / (1 + 0.05 * timetable.known)
     pairs = itertools.combinations(range(start, stop), 2)
     shared = sum(weight[i] / (timetable.known[j] + 2) for i, j in pairs if timetable.learned_at[i] >= j)
-    rarity = np.array([0.05])
-    assert window_inflation(timetable, rarity, start, stop) == pytest.approx(1 + 2 * shared / (stop - start))
-    assert window_inflation(timetable, rarity, 0, 600) == pytest.approx(
-        variance_inflation(timetable, 0.05)[-1]
-    )
+    inflation = variance_inflation(timetable, 0.05, start, stop)[-1]
+    assert inflation == pytest.approx(1 + 2 * shared / (stop - start))
 
 
 def test_window_rates(stats):
     ends, errors = np.array([1, 49, 50, 51, 600]), stats.trace.errors(0.2)
     expected = [errors[:end][-50:].mean() for end in ends]
-    assert window_rates(stats.run_counts.counts(0.2).errors, ends, 50) == pytest.approx(expected)
+    assert stats.run_counts.counts(0.2).errors.recent_rates(ends, 50) == pytest.approx(expected)
 
 
 def test_an_interval_is_wilsons_on_fewer_trials():

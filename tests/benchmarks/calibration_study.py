@@ -12,7 +12,6 @@ from tcmviz.analysis.calibration.checks import evidence_at
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
-from tcmviz.analysis.calibration.window import window_rates
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.jumper import Jumper
 from tcmviz.engine.replay import run
@@ -88,7 +87,7 @@ def coverage(runs, **options):
             [
                 within(errors.at(len(trace)), error_band(trace.timetable, DELTA, len(trace))),
                 within(errors.at(len(trace)), binomial_band(DELTA, len(trace))),
-                within(window_rates(errors, end, width), window_limits)[0],
+                within(errors.recent_rates(end, width), window_limits)[0],
                 stats.feedback.first_reached() is not None,
             ]
         )

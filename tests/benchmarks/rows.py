@@ -8,8 +8,7 @@ import pandas as pd
 from PySide6.QtWidgets import QApplication
 
 import tcmviz
-from tcmviz.analysis.band import BandTable
-from tcmviz.analysis.calibration.intervals import joint_intervals
+from tcmviz.analysis.band import BandTable, joint_intervals
 from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
 from tcmviz.gui.startup import create_application

@@ -8,10 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tcmviz.analysis.band import binomial_band
+from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
-from tcmviz.analysis.calibration.intervals import rate_interval
-from tcmviz.analysis.calibration.window import WindowBand
 from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
 from tcmviz.analysis.groups import Groups
 from tcmviz.analysis.placement import Parts, parts_of

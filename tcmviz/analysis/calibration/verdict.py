@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.analysis.band import joint_intervals
 from tcmviz.analysis.calibration.checks import Check, flagged_at
 from tcmviz.analysis.calibration.evidence import capital_text
 from tcmviz.analysis.calibration.file_order import FileOrder
-from tcmviz.analysis.calibration.intervals import joint_intervals
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment

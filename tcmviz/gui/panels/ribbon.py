@@ -19,7 +19,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _HALF = 0.44
-_FEWEST_COLUMNS = 5
+_FEWEST_COLUMNS = 4
 
 
 class RibbonPanel(Panel):
@@ -67,7 +67,7 @@ class RibbonPanel(Panel):
         room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
         as_grid = len(names) <= room
         # Among many labels a few letters say nothing, so long names get wider columns, and fewer.
-        widest_chip = int((plot.width() - 5 * line) / _FEWEST_COLUMNS / plot.text_size("n")[0]) - 2
+        widest_chip = int((plot.width() - 5 * line) / _FEWEST_COLUMNS / plot.text_size("x")[0]) - 2
         chips = short_names(names, max(min(widest_chip, 20), 7) if len(names) > MANY_LABELS else 7)
         rows = len(names) if as_grid else min(max(int(room * 0.8), 2), 7)
         titles = short_names(names, 15) if as_grid else ("true", "Γ")

@@ -164,12 +164,17 @@ def _horizontal_bars(
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
-    scale = "p-value, log scale" if plot.x_axis.log else "p-value"
-    title = chosen.note("labels") or scale
-    plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
     line, (low, high) = frame.pixel(view.significance, 0)[0], plot.x_axis.ends
+    title = "p-value, log scale" if plot.x_axis.log else "p-value"
+    if chosen.left_out:
+        # The words must fit beside the name of the δ line, or they would cover a bar.
+        free = max(line - frame.area.left(), frame.area.right() - line - look.px(60)) - 12
+        title = chosen.note("labels")
+        title = title if plot.text_size(title)[0] < free else f"+{chosen.left_out:,} more"
+    plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
+    truth_words = "  ← true label" if frame.area.width() > look.px(230) or not chosen.left_out else " ← true"
     for row, y in enumerate(shown):
-        text = p_value_text(p_values[y], view.significance) + ("  ← true label" if y == truth else "")
+        text = p_value_text(p_values[y], view.significance) + (truth_words if y == truth else "")
         end, room = frame.pixel(min(max(p_values[y], low), high), 0)[0], plot.text_size(text)[0] + 12
         start = line if end < line < min(end + room, frame.area.right() - room) else end
         if start + room <= frame.area.right() or end - room < frame.area.left():

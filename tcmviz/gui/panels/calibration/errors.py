@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tcmviz.analysis.calibration.window import window_rates
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.panels.calibration.base import (
     AuditPanel,
@@ -133,7 +132,7 @@ class MovingWindowPanel(AuditPanel):
         ahead = trials_on(x_axis, view.experiment.length, 80, first=1)
         trials = trials_on(x_axis, view.scored, first=1)
         limits = np.array(window.limits(significance, ahead))
-        rates = window_rates(view.counts.errors, trials, window.width)
+        rates = view.counts.errors.recent_rates(trials, window.width)
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = min(window.width, x_axis.high / 8)
         highest = max(limits[1, ahead >= settled].max(), rates[trials >= min(settled, view.scored)].max())
@@ -145,7 +144,7 @@ class MovingWindowPanel(AuditPanel):
         )
         for other in audit.overlays:
             ends = trials_on(x_axis, other.scored, first=1)
-            others = window_rates(other.stats.run_counts.counts(significance).errors, ends, window.width)
+            others = other.stats.run_counts.counts(significance).errors.recent_rates(ends, window.width)
             self.overlay_curve(other, ends, others, colour, "recent error rate")
         mark_promised_rate(plot, significance)
         plot.curve(trials, rates, colour, name="recent error rate")

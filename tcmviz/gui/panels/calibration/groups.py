@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from msgspec.structs import replace
 
-from tcmviz.analysis.calibration.intervals import joint_intervals, shares_of
+from tcmviz.analysis.band import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import GroupCounts
 from tcmviz.analysis.groups import Groups, groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery

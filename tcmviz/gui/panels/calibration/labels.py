@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 from PySide6.QtGui import QHideEvent
 
-from tcmviz.analysis.calibration.intervals import joint_intervals, shares_of
+from tcmviz.analysis.band import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import OutcomeTable
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.analysis.placement import Parts, placement_of
@@ -204,10 +204,10 @@ class ErrorsByPartPanel(AuditPanel):
     title = "Errors by part of the object space"
     explanation = (
         "No TCM promises δ in each part of the space: errors gather where labels mix, and that is no fault. "
-        "One feature is cut into slices with equally many objects, each with an approximate 95% interval "
+        "One feature, or the largest of a model's many probabilities, is cut into slices with equally many "
+        "objects, each with an approximate 95% interval "
         "that allows for the teacher. Several features are shown as a grid over the plane, or over two "
-        "principal components, or over a model's two largest probabilities, "
-        "with a dot for each recent object. A cell is red where its interval lies "
+        "principal components, with a dot for each recent object. A cell is red where its interval lies "
         f"above δ and blue where below, and has no number until it has {_TRIALS_FOR_A_RATE} trials."
     )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tcmviz.analysis.calibration.intervals import shares_of
+from tcmviz.analysis.band import shares_of
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.gui.panels.calibration.base import (
     ROOM_FOR_A_LABEL,
@@ -40,7 +40,9 @@ class _SizeBars:
 
     def _name(self, bar: int) -> str:
         start, end = self._starts[bar], self._ends[bar]
-        return f"{start:,}" if start == end else f"{start}–{end}"
+        if self._in_ranges and bar >= len(self._starts) - 2:
+            return "all" if start == self._starts[-1] else f"{start}+"
+        return str(start) if start == end else f"{start}–{end}"
 
     def axis(self, trials: Ints) -> Axis:
         """Return the x axis. Of ranges it shows only those up to the largest region so far."""
@@ -54,7 +56,7 @@ class _SizeBars:
         if not 0 <= bar < len(trials):
             return NO_MARK
         start, end = self._starts[bar], self._ends[bar]
-        sizes = counted(start, "label") if start == end else f"{self._name(bar)} labels"
+        sizes = counted(start, "label") if start == end else f"{start} to {end} labels"
         words = f"{sizes}: {counted(int(trials[bar]), 'region')}, {errors[bar]:,} wrong"
         query = TrialQuery(outcome, size=start, largest_size=None if start == end else end)
         return words, query if trials[bar] else None
