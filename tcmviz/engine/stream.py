@@ -141,7 +141,10 @@ def stream_of(experiment: Experiment, progress: Progress) -> Stream:
 
 
 def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: bool = False) -> Stream:
-    """A stream that no cache holds on to. With `in_file_order`, a sample of rows is left unshuffled."""
+    """Build a stream that no cache holds on to.
+
+    With `in_file_order`, the chosen rows come in the order of their times, or else in that of the file.
+    """
     source, seed, length = experiment.source, experiment.seed, experiment.length
     if isinstance(source, Known):
         distribution: Distribution | None = distribution_of(source)
@@ -151,7 +154,9 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
     progress.check()
     chosen = _choose_rows(dataset, experiment)
     if in_file_order:
-        chosen = np.sort(np.arange(len(dataset.rows))[chosen])
+        # Rows with the same time stay shuffled, since the file's order says nothing of theirs.
+        rows = np.arange(len(dataset.rows))[chosen]
+        chosen = rows[np.argsort(rows if dataset.times is None else dataset.times[rows], kind="stable")]
     objects, labels = dataset.objects[chosen], dataset.labels[chosen]
     if experiment.shift:
         objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)

@@ -42,16 +42,17 @@ def _probe(
     line: Line,
     k: int,
     label_sizes: Ints,
-    probes: tuple[Floats, float, float],
+    probes: tuple[Floats, Floats, Floats],
     results: tuple[Floats, Floats],
     cancelled: NDArray[np.uint8],
 ) -> int:
     """Fill in each key's p-values and predictability. Returns how many members precede the last key."""
-    (keys, sigma, tau), (p_values, predictability) = probes, results
+    (keys, sigmas, taus), (p_values, predictability) = probes, results
     vicinity, known, slot = workspace.vicinity, len(line.keys) - 2 * (k + 1), k + 1
     for index in range(len(keys)):
         if cancelled[0]:
             break
+        sigma, tau = sigmas[index], taus[index]
         slot = _slot_after(line, keys[index], sigma, k + 1)
         for offset in range(k + 1):
             copy_slot(line, slot - k - 1 + offset, vicinity, offset)
@@ -94,6 +95,12 @@ class LineBag(Bag):
         with self._workspace_in_use:
             return self._probe(objects, sigma, tau, progress)[0]
 
+    def p_values_of_each(
+        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: object = None
+    ) -> Floats:
+        with self._workspace_in_use:
+            return self._probe(objects, sigma, tau, progress)[0]
+
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         with self._workspace_in_use:
             return self._probe(objects, sigma, 0.0, progress)[1]
@@ -130,9 +137,10 @@ class LineBag(Bag):
         return place_at_slot[self._ordered.slot_of[self.members]]
 
     def _probe(
-        self, objects: Floats, sigma: float, tau: float, progress: Progress
+        self, objects: Floats, sigma: Floats | float, tau: Floats | float, progress: Progress
     ) -> tuple[Floats, Floats, int]:
-        probes = self._unpadded.snapped(keys_of(objects, self._embed)), float(sigma), float(tau)
+        sigmas, taus = (np.full(len(objects), each, dtype=float) for each in (sigma, tau))
+        probes = self._unpadded.snapped(keys_of(objects, self._embed)), sigmas, taus
         results = np.empty((len(objects), len(self._label_sizes))), np.empty(len(objects))
         preceding = _probe(
             self._workspace, self._line, self._k, self._label_sizes, probes, results, progress.flag

@@ -95,6 +95,11 @@ class _VoteBag(Bag):
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
         return self._runner.probe(objects, sigma, tau, progress)[0]
 
+    def p_values_of_each(
+        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: object = None
+    ) -> Floats:
+        return self._runner.probe(objects, sigma, tau, progress)[0]
+
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         return np.abs(self._runner.probe(objects, sigma, 0.0, progress)[1][:, 0])
 

@@ -36,10 +36,12 @@ class Queries(NamedTuple):
     feedback_tau: Floats
 
     @classmethod
-    def probing(cls, objects: Floats, sigma: float, tau: float, bounds: Singles, slack: Floats) -> Self:
+    def probing(
+        cls, objects: Floats, sigma: Floats | float, tau: Floats | float, bounds: Singles, slack: Floats
+    ) -> Self:
         """Queries that try every label and leave the bag unchanged."""
         count = len(objects)
-        sigmas, taus = np.full(count, float(sigma)), np.full(count, float(tau))
+        sigmas, taus = np.full(count, sigma, dtype=float), np.full(count, tau, dtype=float)
         roles = np.full(count, True), taus, np.full(count, -1), taus
         return cls(read_only(objects), np.arange(count), sigmas, NO_LOOKUP, NO_TREE, bounds, slack, *roles)
 

@@ -124,15 +124,18 @@ class QueryRunner:
         for _ in self._follow(plan, [count], progress):
             pass
 
-    def probe(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> tuple[Floats, Floats]:
+    def probe(
+        self, objects: Floats, sigma: Floats | float, tau: Floats | float, progress: Progress
+    ) -> tuple[Floats, Floats]:
         """The p-values and the scores of each object, tried alone with each label."""
         p_values, scores = np.empty((2, len(objects), self._examples.label_count))
         ends = self._slots.starts[:-1] + self._slots.taken
+        sigmas, taus = np.full(len(objects), sigma), np.full(len(objects), tau)
         for block, bounds in _Blocks(len(self._slots.example)).between(0, len(objects)):
             asking = np.array(objects[block], dtype=np.float64, order="C")
             query_vectors, slack = self._bounder.query_vectors_for(asking)
             self._multiply(query_vectors, ends, bounds, progress)
-            queries = Queries.probing(asking, sigma, tau, bounds, slack)
+            queries = Queries.probing(asking, sigmas[block], taus[block], bounds, slack)
             results = self._bag.receive(queries, progress)
             p_values[block], scores[block] = results.p_values[0], results.scores[0]
         return p_values, scores

@@ -71,6 +71,11 @@ class _RatioBag(Bag):
     def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
         return self._runner.probe(objects, sigma, tau, progress)[0]
 
+    def p_values_of_each(
+        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: object = None
+    ) -> Floats:
+        return self._runner.probe(objects, sigma, tau, progress)[0]
+
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         in_slots, labels = self._bag.slots.example, self._examples.labels
         squares, k = squared_distances(self._examples.objects, in_slots, new_object), self._bag.k
