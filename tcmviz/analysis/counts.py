@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from tcmviz.analysis.band import BandTable
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
-from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
+from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt, largest_in_rows
 
 _MOST_BLOCKS = 256
 _LOW_BITS = np.array([2**bits - 1 for bits in range(64)], dtype=np.uint64)
 _STEPS = 400
 _LEVELS_REMEMBERED = 8
+_LARGEST_KEPT = 100
 
 LEVELS = (np.arange(_STEPS + 1) / _STEPS) ** 2
 """The values of δ at which curves over all δ are drawn. They crowd towards 0, where the interest is."""
@@ -85,6 +86,8 @@ class RunCounts:
         self.trace = trace
         self.band = band if band and band.timetable is trace.timetable else BandTable(trace.timetable)
         self._counts: dict[float, Counts] = {}
+        self._largest: Floats | None = None
+        """With hundreds of labels, once prepared: the largest p-values of each trial."""
         self._sizes: tuple[float, Ints] | None = None
         self._memberships: tuple[float, RunningCount] | None = None
 
@@ -101,11 +104,23 @@ class RunCounts:
         """Return the size of every region. Those of the latest δ are kept, since many panels ask."""
         kept = self._sizes
         if kept is None or kept[0] != significance:
-            kept = self._sizes = significance, self.trace.sizes(significance)
+            kept = self._sizes = significance, self._count_sizes(significance)
         return kept[1]
+
+    def _count_sizes(self, significance: float) -> Ints:
+        """Count among each trial's largest p-values, and look at the rest only where all those are in."""
+        if self._largest is not None:
+            sizes: Ints = np.count_nonzero(in_region(self._largest, significance), axis=1)
+            larger = np.flatnonzero(sizes == _LARGEST_KEPT)
+            if len(larger) < len(sizes) / 8:
+                sizes[larger] = np.count_nonzero(in_region(self.trace.p_values[larger], significance), axis=1)
+                return sizes
+        return self.trace.sizes(significance)
 
     def mean_size(self, significance: float, trial: int) -> float:
         """Of the first `trial` regions, of which there must be at least one."""
+        if self._largest is not None:
+            return float(self.sizes(significance)[:trial].mean())
         kept = self._memberships
         if kept is None or kept[0] != significance:
             flags = in_region(self.trace.p_values, significance).ravel()
@@ -129,3 +144,5 @@ class RunCounts:
         if len(self.trace):
             self.shares(1)
             self.band.limits(0.5, 1)
+        if self.trace.finished and len(self.trace.label_names) > 3 * _LARGEST_KEPT:
+            self._largest = largest_in_rows(self.trace.p_values, _LARGEST_KEPT)

@@ -7,12 +7,11 @@ import numpy as np
 
 from tcmviz.data.origin import SourceColumn
 from tcmviz.engine.stream import Stream
-from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts
+from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts, largest_in_rows
 
 _SAMPLE = 400
 _COMPANY = 30
 _MOST_PROJECTED_OUTPUTS = 10
-_ROWS_AT_ONCE = 1_000
 _MOST_CATEGORIES = 100
 _WIDEST_LATTICE = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
@@ -167,11 +166,7 @@ def _projected(stream: Stream) -> Placement:
 
 def _by_largest_outputs(stream: Stream) -> Placement:
     """Place each object by how sure the model is of it. Principal components would show just two labels."""
-    objects = stream.examples.objects
-    positions = np.empty((len(objects), 2))
-    for start in range(0, len(objects), _ROWS_AT_ONCE):  # Partitioning copies the rows.
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        positions[rows] = np.partition(objects[rows], -2, axis=1)[:, :-3:-1]
+    positions = largest_in_rows(stream.examples.objects, 2)[:, ::-1]
     names = ("largest probability", "second largest")
     return Placement(positions, np.zeros(2), np.array([1, 0.5]), names, True, stream.labels)
 

@@ -16,6 +16,7 @@ It holds several times `limits.MAX_OUTPUT_LABELS`, and numpy sorts it in linear 
 """
 SmallInts = NDArray[SmallInt]
 
+_ROWS_AT_ONCE = 1_000
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
@@ -24,3 +25,12 @@ def read_only(array: _Array) -> _Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def largest_in_rows(matrix: Floats, count: int) -> Floats:
+    """Return the `count` largest values of each row, the least of them first and the rest in any order."""
+    largest = np.empty((len(matrix), count))
+    for start in range(0, len(matrix), _ROWS_AT_ONCE):  # Partitioning all at once would copy the matrix.
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        largest[rows] = np.partition(matrix[rows], -count, axis=1)[:, -count:]
+    return largest

@@ -1,5 +1,8 @@
 """The table that shows a trial's row beside its neighbours' rows, in the source's own words and units."""
 
+import math
+
+from tcmviz.analysis.placement import output_columns
 from tcmviz.data.origin import SourceColumn
 from tcmviz.gui import theme
 from tcmviz.gui.text_table import TextCell, TextTable
@@ -39,6 +42,8 @@ class RowValues(TextTable):
         features = set(origin.features if origin else stream.feature_names)
         # A left-out column may be a copy of the label, so it is hidden for as long as the label is.
         columns = [column for column in view.columns if is_told or column.name in features]
+        if (outputs := output_columns(stream)) and rows:  # Of many probabilities, the largest matter.
+            columns.sort(key=lambda each: -each.values[rows[0] - 1] if each.name in outputs else -math.inf)
 
         def of_column(column: SourceColumn, place: int) -> TextCell:
             if not place:

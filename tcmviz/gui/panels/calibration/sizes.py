@@ -21,7 +21,7 @@ from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit
 
-_STARTS_OF_RANGES = (0, 1, 2, 3, 6, 11, 31, 101)
+_STARTS_OF_RANGES = (0, 1, 2, 3, 6, 21, 100)
 
 
 class _SizeBars:

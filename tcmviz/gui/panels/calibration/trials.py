@@ -1,18 +1,22 @@
 """The trials as a table, to sort, filter and export."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from tcmviz.analysis.listing import OUTCOMES, TrialQuery, outcomes_of
+from tcmviz.analysis.placement import output_columns
+from tcmviz.engine.regions import region_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Control, Entry
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.text import Text
 from tcmviz.gui.text_table import TextCell, TextTable
+from tcmviz.support.arrays import Ints
+from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.text.wording import counted, level, percent_short_of_ends, shortened
 from tcmviz.workbench.listing import TrialLister, change_list, go_to_trial, listed_upto
 from tcmviz.workbench.view import View
@@ -25,7 +29,13 @@ _FILTERS: list[Entry] = [
     ("Right", "right", "The region holds the true label"),
 ]
 _TONES = dict(zip(OUTCOMES, ("ink", "uncertain", "error", "error", "empty"), strict=True))
-_HINT = "Click a heading to sort, or double-click a row to see why. J goes to the next error."
+_SHORT_HINT = "Click a heading to sort, or double-click a row to see why."
+_HINT = f"{_SHORT_HINT} J goes to the next error."
+
+
+@lru_cache(maxsize=1)
+def _label_filters(names: tuple[str, ...]) -> list[Entry]:
+    return [("All labels", None, ""), *((f"Label {shortened(name, 30)}", name, "") for name in names)]
 
 
 class TrialsPanel(Panel):
@@ -69,14 +79,13 @@ class TrialsPanel(Panel):
 
     def _labels(self) -> tuple[list[Entry], object]:
         names = self.bridge.view.trace.label_names if self.bridge.view else ()
-        entries: list[Entry] = [(f"Label {shortened(name, 30)}", name, "") for name in names]
-        return [("All labels", None, ""), *entries], self.bench.display.trials.label
+        return _label_filters(names), self.bench.display.trials.label
 
     def _clear(self) -> None:
         self.bench.display = replace(self.bench.display, trials=TrialQuery())
 
-    def _sort_by(self, column: int) -> None:
-        query = self.bench.display.trials
+    def _sort_by(self, place: int) -> None:
+        query, column = self.bench.display.trials, self._shown_columns[place]
         change_list(self.bench, sort=column, descending=column == query.sort and not query.descending)
 
     def _ask_why(self, line: int) -> None:
@@ -95,10 +104,20 @@ class TrialsPanel(Panel):
             return
         columns, trials = self.bench.part(TrialLister).listed(view)
         self.trials, upto = trials, listed_upto(view)
+        outputs, first_of_source = output_columns(trace.stream), len(columns) - len(view.columns)
+        shown = [n for n, each in enumerate(columns) if n < first_of_source or each.heading not in outputs]
+        self._shown_columns = shown
+        self.hint.say(f"{len(outputs):,} columns of outputs not shown. {_SHORT_HINT}" if outputs else _HINT)
+
+        def tone(trial: Ints) -> str:
+            return _TONES[OUTCOMES[outcomes_of(trace, delta, trial)[0]]]
 
         @cache
         def cell(line: int, place: int) -> TextCell:
-            trial, column = trials[line : line + 1], columns[place]
+            trial, column = trials[line : line + 1], columns[shown[place]]
+            if column.heading == "region" and column.follows_delta and len(trace.label_names) > MANY_LABELS:
+                region = region_of(trace.p_values[trial[0]], delta).written(trace.label_names, 36)
+                return TextCell(region, tone(trial), most_letters=50)
             value = column.cells(trial)[0]
             if isinstance(value, int):
                 is_current = not place and value == view.trial
@@ -106,12 +125,13 @@ class TrialsPanel(Panel):
             if isinstance(value, float):
                 return TextCell(percent_short_of_ends(value))
             if column.follows_delta:
-                outcome = OUTCOMES[outcomes_of(trace, delta, trial)[0]]
-                return TextCell("∅" if value == "{}" else str(value), _TONES[outcome])
+                return TextCell("∅" if value == "{}" else str(value), tone(trial))
             return TextCell(str(value))
 
         arrow = "▼ " if query.descending else "▲ "
-        headings = [arrow * (place == query.sort) + column.heading for place, column in enumerate(columns)]
+        headings = [(arrow if n == query.sort else "") + columns[n].heading for n in shown]
+        self.table.widest["row"] = f"{trace.stream.rows.max():,}"
+        self.table.widest["region"] = "n" * 42 if len(trace.label_names) > MANY_LABELS else ""
         self.table.show_cells(headings, len(trials), cell)
         if earlier is None or replace(earlier[0], upto=query.upto) != query:
             self.table.scrollToTop()
