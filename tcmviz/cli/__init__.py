@@ -1,1 +1,6 @@
-"""The command line: a module for each command, and what they share."""
+"""The `tcmviz` command.
+
+Start with `main`, which picks a command and reports its errors. `window`, `run`, `predict`, `sweep`, `figure`
+and `handout` are the commands. `arguments` has the options that they share, and `terminal` their progress
+bars and tables.
+"""

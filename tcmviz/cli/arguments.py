@@ -1,4 +1,4 @@
-"""The arguments that commands share, and the session that they describe."""
+"""The arguments that the commands share, and the session that those arguments describe."""
 
 import argparse
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _GROUPS: dict[str, tuple[Part, ...]] = {
 
 
 class _StoreOnce(argparse.Action):
-    """Left alone, argparse keeps an option's last value and drops the others unsaid."""
+    """Refuses an option that is given two values. By default argparse would silently keep the last."""
 
     _is_given = False
 
@@ -44,6 +44,8 @@ class _StoreOnce(argparse.Action):
 
 
 class Parser(argparse.ArgumentParser):
+    """An argument parser that raises `Refusal` where argparse would print its usage and exit."""
+
     def __init__(self, program: str, description: str) -> None:
         super().__init__(
             program,
@@ -70,7 +72,7 @@ def significance(text: str) -> float:
 
 
 def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequence[str] = ()) -> None:
-    """A `repeatable` option gives a list of its values."""
+    """Add FILE and every option of an experiment. A `repeatable` option collects a list of values."""
     about_file = "a table, a saved experiment (.json), or for the window a lesson (.toml)"
     parser.add_argument("file", nargs="?", metavar="FILE", help=about_file)
     for heading, parts in _GROUPS.items():
@@ -97,7 +99,7 @@ def is_saved_experiment(file: str | None) -> bool:
 
 
 def options_from(arguments: argparse.Namespace) -> Given:
-    """A FILE that is a table counts as --data."""
+    """Return the experiment's options that were given. A FILE that is a table counts as --data."""
     given = {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
     if arguments.file is not None and not is_saved_experiment(arguments.file):
         if arguments.data is not None:
@@ -107,13 +109,15 @@ def options_from(arguments: argparse.Namespace) -> Given:
 
 
 def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, session: Session) -> None:
-    """A saved experiment may be saved over itself, which is how it is brought up to date."""
+    """Refuse an output that would replace an input. Only a saved experiment may be saved over itself."""
     named = [Path(arguments.file)] if arguments.file and kind is not EXPERIMENT else []
     require_destination(path, kind, [*named, *tables_of(*session.experiments)])
 
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:
-    """The saved experiment, if any, with the options laid over it. A new session stands at its last trial."""
+    """Return the saved experiment, if FILE is one, with the options laid over it. A new session stands at its
+    last trial.
+    """
 
     def read_again(session: Session) -> Session:
         session, notices = with_tables_read_again(session, progress)
@@ -123,11 +127,14 @@ def session_from(arguments: argparse.Namespace, progress: Progress, options: Giv
 
     saved = read_again(load_session(Path(arguments.file))) if is_saved_experiment(arguments.file) else None
     options = options_from(arguments) if options is None else options
-    # Once more, for a table that the options have located.
+    # A table that the options have just located could not be read again above, so this is done once more.
     return read_again(laid_over(saved, options, progress))
 
 
 def laid_over(saved: Session | None, options: Given, progress: Progress) -> Session:
+    """Apply the options to a saved session, or to the defaults. Here --data may say where a saved table has
+    moved.
+    """
     if saved and "data" in options and options["data"] not in BUILT_IN:
         found = with_table_found(saved, existing_file(options["data"]), progress, print_report)
         if found:

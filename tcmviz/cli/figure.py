@@ -1,4 +1,4 @@
-"""`tcmviz figure`: a tab, a page or a panel as a file, with no display."""
+"""`tcmviz figure`: save a tab, a page or a panel as a file, with no display."""
 
 import argparse
 import re
@@ -117,7 +117,9 @@ def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange 
 
 
 def _draw(session: Session, frames: FrameRange | None, arguments: argparse.Namespace) -> None:
-    """Imports are late because they load Qt, which must first be known to start."""
+    """Draw the view and write the file. The imports are late, because they load Qt, which must first be known
+    to start.
+    """
     from tcmviz.gui.export.offscreen import drawn_offscreen, drive, find_view, picture_size
     from tcmviz.gui.export.writing import record, save_curves, save_picture
 

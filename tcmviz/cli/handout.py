@@ -1,4 +1,4 @@
-"""`tcmviz handout`: a lesson as one web page."""
+"""`tcmviz handout`: save a lesson as one web page."""
 
 import argparse
 import sys
@@ -48,7 +48,9 @@ def _lesson_path(name: str) -> Path:
 
 
 def _page(lesson: Lesson, prints_shares: bool) -> bytes:
-    """Imports are late because they load Qt, which must first be known to start."""
+    """Draw the lesson and return its page. The imports are late, because they load Qt, which must first be
+    known to start.
+    """
     from rich.console import Console
     from rich.progress import Progress as Bar
 

@@ -1,4 +1,4 @@
-"""Choosing a command, and turning a refusal into one line and exit status 2."""
+"""Choose a command and run it. A refusal becomes one line on standard error, and exit status 2."""
 
 import sys
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from tcmviz.cli.arguments import Parser
 from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
 from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 
-# Each is a module here with `add_arguments(parser)` and `execute(arguments)`.
+# Each command is a module of this package, with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
     "run": "run an experiment and print its figures",
     "predict": "give regions for rows that have no label",
@@ -21,6 +21,7 @@ _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    """Run a command line, which is the process's own by default, and return the exit status."""
     prepare_streams()
     try:
         _execute(list(sys.argv[1:] if words is None else words))
@@ -49,7 +50,7 @@ def _execute(words: list[str]) -> None:
     try:
         command.execute(parser.parse_args(words))
     finally:
-        print(end="", flush=True)  # So that a full disk or a closed pipe is met here, and not at exit.
+        print(end="", flush=True)  # A full disk or a closed pipe must be met here, and not at exit.
 
 
 def _parser(name: str) -> Parser:

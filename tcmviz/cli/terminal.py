@@ -1,4 +1,4 @@
-"""The standard streams: progress on a terminal, and output to one that is limited or gone."""
+"""Print to the terminal: progress bars and tables, also where δ cannot be encoded or the pipe has closed."""
 
 import codecs
 import errno
@@ -32,8 +32,10 @@ _SPELLED = str.maketrans(
 
 
 def prepare_streams() -> None:
-    """Not every terminal has δ, and nor has a file to which Windows redirects the output."""
-    if sys.stderr is None:  # It is closed, and `print` would take standard output in its place.
+    """Make the streams spell out symbols that they cannot encode, as on some terminals and in Windows
+    redirections.
+    """
+    if sys.stderr is None:  # With standard error closed, `print` would use standard output instead.
         sys.stderr = io.StringIO()
     codecs.register_error("tcmviz", _spelled_out)
     for stream in (sys.stdout, sys.stderr):
@@ -58,7 +60,9 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 
 def _as_printed(text: str) -> str:
-    """Spelled out before it is measured, so that columns line up."""
+    """Spell out the symbols that cannot be encoded. A table does this before measuring, so that its columns
+    line up.
+    """
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "tcmviz").decode(encoding)
 
@@ -70,19 +74,23 @@ def _spelled_out(error: UnicodeError) -> tuple[str, int]:
 
 
 def is_closed_pipe(failure: Exception) -> bool:
-    """Windows reports one as an invalid argument, with no file's name."""
+    """Say whether the reader of the output has gone. Windows reports that as an invalid argument with no file
+    name.
+    """
     invalid = isinstance(failure, OSError) and failure.errno == errno.EINVAL and failure.filename is None
     return isinstance(failure, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def stop_printing() -> None:
-    """Python would otherwise try the unwritten output again at exit, and complain."""
+    """Discard further output. Python would otherwise try the unwritten part again at exit, and complain."""
     if sys.stdout is not None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def with_progress(work: Callable[[Progress], Result]) -> Result:
-    """The work runs on another thread, so that Ctrl+C can stop it even inside a kernel."""
+    """Do the work under a progress bar. It runs on another thread, so that Ctrl+C can stop it even inside a
+    kernel.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
     from rich.progress import Progress as Bar

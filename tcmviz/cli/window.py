@@ -1,4 +1,4 @@
-"""`tcmviz`: the window. Options are checked before it opens, and tables are read after."""
+"""`tcmviz`: open the window. Options are checked before it opens, and tables are read afterwards."""
 
 import argparse
 from collections.abc import Callable
@@ -69,6 +69,8 @@ def execute(arguments: argparse.Namespace) -> None:
 
 
 def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:
+    """Open a saved experiment: at once if it needs no table, and otherwise in the background."""
+
     def opened(progress: Progress) -> Snapshot:
         session = laid_over(saved, options, progress).grouped_by(arguments.group)
         session = replace(session, significance=arguments.delta or session.significance)
@@ -92,13 +94,13 @@ def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool
 
 
 def _check_before_reading(options: Given) -> None:
-    """Refuse whatever would be refused on any table, by trying the most accommodating one."""
+    """Refuse options that no table could satisfy, by trying them on the most accommodating one."""
     choices = import_choices(options, ImportChoices())
     _experiment_on(options, Table("", "", choices, MAX_ROWS, 2 if options.get("interleave") else 1))
 
 
 def _experiment_on(options: Given, table: Table) -> Experiment:
-    """Without --n, a table that is too long for its predictor is sampled, which the preview says."""
+    """Apply the options to a table. Without --n, a table that is too long for its predictor is sampled."""
     base = Experiment().with_source(table)
     options = without(options, "data", "table")
     shortest = build_experiment(without(options, "shift") | {"n": 1}, base)
@@ -106,7 +108,9 @@ def _experiment_on(options: Given, table: Table) -> Experiment:
 
 
 def _show(session: Session, then: Callable[["FileController"], object], *, waits: bool = False) -> None:
-    """With `waits`, the session only fills the window until `then` has brought the real one."""
+    """Open the window on `session`, and call `then`. With `waits`, that session only stands in until `then`
+    brings the real one.
+    """
     create_application()
     from tcmviz.gui.app import create_window, run_window
     from tcmviz.gui.files.autosave import Autosave
@@ -120,6 +124,7 @@ def _show(session: Session, then: Callable[["FileController"], object], *, waits
 
 
 def _resume(delta: float | None) -> None:
+    """Open the window on the last experiment, or on the default one if there is none."""
     create_application()
     from tcmviz.gui.app import create_window, run_window
     from tcmviz.gui.files.autosave import Autosave, ready_session

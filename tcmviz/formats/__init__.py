@@ -1,1 +1,8 @@
-"""What is read and written: sessions, saved experiments, lessons and exports."""
+"""Everything that tcmviz writes to a file or reads back from one, apart from the user's tables. No Qt is used
+here.
+
+Start with `session`, which is an experiment together with the way it is being looked at. `saved` stores a
+session as JSON, `lessons` builds a sequence of sessions from TOML, and `handout` turns a lesson into a web
+page. `export` writes results. Two guards apply to all of these: `destination` decides what may be
+overwritten, and `privacy` what may be written.
+"""

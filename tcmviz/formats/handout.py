@@ -1,4 +1,9 @@
-"""The values at which a slide is drawn, so that a slider on the page can step through them."""
+"""Turn a lesson into a handout: one web page that needs neither tcmviz nor a network.
+
+The page cannot run anything, so its sliders step through pictures that were drawn beforehand. Each position
+of a slider is a *stop*. `plan_slider` chooses a slide's stops, `gui.lessons.drawing` draws them, and
+`page_of` puts the pictures into the page.
+"""
 
 import hashlib
 import io
@@ -26,7 +31,8 @@ _LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _SHARES_OF_A_RUN = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 1)
 _TRIALS_IN_A_ROW, _FASTEST_READABLE = 8, 3
 
-# By slider, the options that it can set, each with its title and values. The very first is the default.
+# For each slider, the options that it can set, with their titles and stops. If the experiment uses none of
+# them, the slider sets the first.
 _OPTIONS: dict[str, dict[str, tuple[str, tuple[Any, ...]]]] = {
     "lag": {
         "lag": ("Lag, in trials", (0, 3, 10, 30, 100, 300, 1_000)),
@@ -45,7 +51,7 @@ _OPTIONS: dict[str, dict[str, tuple[str, tuple[Any, ...]]]] = {
     },
 }
 MOST_BYTES = 8_000_000
-# Tried in turn: the scale of the pictures, and how many of a slider's stops go to one that is kept.
+# These are tried in turn until the page fits. Each is a scale for the pictures and a stride for the stops.
 _REDUCTIONS = ((1, 1), (0.75, 1), (0.5, 1), (0.5, 2), (0.5, 100), (0.35, 100))
 _QUALITY = 80
 
@@ -54,13 +60,13 @@ _QUALITY = 80
 class SliderPlan:
     title: str
     stops: dict[str, Slide]
-    """In order, by their labels."""
+    """The slide to draw at each stop, by the stop's label and in order."""
     start: str
-    """The stop that the words describe."""
+    """The label of the stop that the lesson's words describe."""
 
 
 def plan_slider(slide: Slide) -> SliderPlan:
-    """A slide with no slider has one stop."""
+    """Choose what a slide's slider changes, and its stops. A slide with no slider has one stop."""
     name, session = _slider_name(slide), slide.session
     trials = _trials(slide)
     if slide.play:  # A run that is about to be played has nothing to show yet.
@@ -91,13 +97,15 @@ def plan_slider(slide: Slide) -> SliderPlan:
         if value == start:
             stops[_label(value)] = slide
         elif not isinstance(value, int) or value < experiment.length:
-            with suppress(Refusal):  # Past this predictor's limit.
+            with suppress(Refusal):  # The value is past this predictor's limit.
                 stops[_label(value)] = but(experiment=build_experiment({option: setting}, experiment))
     return SliderPlan(title, stops, _label(start))
 
 
 def _slider_name(slide: Slide) -> str:
-    """Unless the lesson asks for it, a question has no slider to give its answer away."""
+    """Return what the slider changes. A question has none unless the lesson asks, as it would give the answer
+    away.
+    """
     if slide.slider or slide.question or slide.conceal:
         return slide.slider or "none"
     if slide.play:
@@ -106,7 +114,9 @@ def _slider_name(slide: Slide) -> str:
 
 
 def _trials(slide: Slide) -> list[int]:
-    """One by one if the run is short or plays slowly, and otherwise spread over it."""
+    """Return the stops of a slider over trials: one by one if the run is short or plays slowly, else spread
+    over the run.
+    """
     length, first = slide.session.experiment.length, max(slide.session.trial, 1)
     if slide.play and slide.play <= _FASTEST_READABLE:
         return list(range(first, min(first + _TRIALS_IN_A_ROW, length + 1)))
@@ -116,6 +126,7 @@ def _trials(slide: Slide) -> list[int]:
 
 
 def _among(values: Iterable[Any], own: Any) -> list[Any]:
+    """Return the usual values with the slide's own among them, sorted if they are numbers."""
     every = list(dict.fromkeys([*values, own]))
     return every if isinstance(own, str) else sorted(every)
 
@@ -128,11 +139,11 @@ def _label(value: float | str) -> str:
 class PanelPicture:
     webp: bytes
     width: int
-    """With `height`, as it was laid out. It has more pixels."""
+    """The width at which the panel was laid out. The image itself has more pixels, for sharp screens."""
     height: int
     is_wide: bool
     words: str
-    """For a reader who cannot see it."""
+    """A description for a reader who cannot see the picture."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +151,7 @@ class DrawnStop:
     label: str
     pictures: tuple[PanelPicture, ...]
     remark: str
-    """What the tab's banner says."""
+    """The words of the tab's banner."""
     caption: str
 
 
@@ -152,6 +163,7 @@ class DrawnSlide:
     start: int
 
     def thinned(self, stride: int) -> "DrawnSlide":
+        """Keep one stop in every `stride`, always including the one at which the slider starts."""
         return replace(self, stops=self.stops[self.start % stride :: stride], start=self.start // stride)
 
 
@@ -162,7 +174,7 @@ def as_webp(image: Image.Image) -> bytes:
 
 
 def page_of(lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST_BYTES) -> bytes:
-    """A long lesson gives up sharpness first, and then the stops of its sliders."""
+    """Return the page. To fit within `most_bytes`, a long lesson gives up sharpness first, and then stops."""
     data_url = cache(_data_url)
     for scale, stride in _REDUCTIONS:
         kept = [each.thinned(stride) for each in slides]
@@ -185,7 +197,11 @@ def _data_url(webp: bytes, scale: float) -> str:
 
 
 def _render(lesson: Lesson, slides: list[DrawnSlide], addresses: dict[bytes, str]) -> bytes:
-    """A slide's own pictures stand in the page, so that it reads with no script. The rest are listed once."""
+    """Fill in the template. Each slide's first pictures are in the HTML, so that the page reads without its
+    script.
+
+    The pictures of the other stops go in a list for the script, where each appears only once.
+    """
     spares: dict[str, int] = {}
 
     def for_script(stop: DrawnStop, start: DrawnStop) -> object:

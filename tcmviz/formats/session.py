@@ -1,4 +1,4 @@
-"""An experiment and the way it is being looked at: what is saved, and what a lesson sets."""
+"""A session: an experiment and the way it is being looked at. It is what a file saves and a lesson sets."""
 
 from typing import Any, Literal
 
@@ -26,7 +26,7 @@ ControlName = Literal[
 
 
 def is_drawable(ends: Range) -> bool:
-    """Whether floating point can tell the pixels of such an axis apart."""
+    """Say whether floating point can tell apart the pixels of an axis with these ends."""
     low, high = ends
     size = max(abs(low), abs(high))
     return size < _FARTHEST and high - low > max(_NARROWEST_SHARE * size, _NARROWEST)
@@ -41,7 +41,7 @@ def _require_ranges(*ranges: Range | None) -> None:
 
 
 class PlotView(Struct, frozen=True, forbid_unknown_fields=True):
-    """A range that is None is left to the plot."""
+    """The user's zoom and hidden curves on one plot. Where a range is None, the plot chooses its own."""
 
     x: Range | None = None
     y: Range | None = None
@@ -51,7 +51,9 @@ class PlotView(Struct, frozen=True, forbid_unknown_fields=True):
         _require_ranges(self.x, self.y)
 
     def hides(self, series: str) -> bool:
-        """A series such as `errors/theory` is hidden by that name, by `errors`, and by `theory`."""
+        """Say whether a series is hidden. One such as `errors/theory` is also hidden by `errors` and by
+        `theory`.
+        """
         return bool(self.hidden) and not {series, *series.split("/")}.isdisjoint(self.hidden)
 
 
@@ -59,22 +61,26 @@ _UNTOUCHED = PlotView()
 
 
 class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What the plots show of a run, and over what ranges."""
+
     rates: bool = False
-    """Cumulative curves as shares of the trials, not counts."""
+    """Whether cumulative curves show shares of the trials in place of counts."""
     several_levels: bool = False
-    """Curves for 1% to 5% at once, as in the paper's Figures 1–3."""
+    """Whether curves are drawn for δ from 1% to 5% at once, as in the paper's Figures 1–3."""
     ideal_behind: bool = False
-    """The ideal teacher's curves, on the same data, behind the present ones."""
+    """Whether the ideal teacher's curves, on the same data, are drawn behind the present ones."""
     log_n: bool = False
     n_range: Range | None = None
-    """Shared by every plot against the trial number."""
+    """The range of trials, which all plots against the trial number share."""
     plots: dict[str, PlotView] = {}
-    """By the panel's key. Its second plot is KEY/2, and so on."""
+    """The view of each plot, by its panel's key. A panel's second plot is KEY/2, and so on."""
     group: str = ""
-    """The column of the Groups page; empty for the first with categories."""
+    """The column that the user chose on the Groups page. If it is empty, the page shows the first with
+    categories.
+    """
     trials: TrialQuery = TrialQuery()
     scatter_axes: tuple[str, str] | None = None
-    """Two columns, in place of the principal components."""
+    """The two columns along which a scatter is drawn. None means the principal components."""
     by_outcome: bool = False
     """Whether a scatter is coloured by outcome, and not by label."""
     row_values: bool = False
@@ -91,7 +97,7 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         return replace(self, plots={key: view for key, view in plots.items() if view != _UNTOUCHED})
 
     def switched(self, name: str, on: bool) -> "Display":
-        """A range of counts means nothing once the same axis holds rates, or another kind of count."""
+        """Turn one of the switches on or off, and drop any zoom on an axis whose units that changes."""
         display = replace(self, **{name: on})
         if name in ("rates", "several_levels") and display != self:
             for key in self.plots:
@@ -100,7 +106,9 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         return display
 
     def for_other_data(self) -> "Display":
-        """Columns stay chosen, since the same table may be coming back with other features."""
+        """Drop the zoom and the list's filters. Columns stay chosen, since the same table may return with
+        other features.
+        """
         return replace(self.unzoomed(), trials=TrialQuery())
 
     def unzoomed(self) -> "Display":
@@ -114,7 +122,7 @@ class Session(Struct, frozen=True, forbid_unknown_fields=True):
     trial: int = 0
     tab: TabName = "live"
     page: str = ""
-    """A page of the tab; empty for its first."""
+    """A page of the tab. An empty name means its first."""
     display: Display = Display()
     pins: tuple[Experiment, ...] = ()
 
@@ -125,7 +133,7 @@ class Session(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:
-        """Its own, and then the pinned ones."""
+        """The experiment on screen, followed by the pinned ones."""
         return self.experiment, *self.pins
 
     def grouped_by(self, column: str | None) -> "Session":

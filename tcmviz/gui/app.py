@@ -1,4 +1,4 @@
-"""Putting a window together, and running it."""
+"""Put a window together, and run it."""
 
 import ctypes
 import gc
@@ -26,13 +26,14 @@ from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.settings import SettingsStore
 
 _USUAL_SIZE, _WINDOW_FRAME = QSize(1600, 900), QSize(8, 40)
-# Qt lets go of the GIL many times a frame. Python's 5 ms wait to get it back would show beside a worker.
+# Qt releases the GIL many times a frame. While a worker runs, Python's usual wait of 5 ms to get it back
+# would make the window stutter.
 _SWITCH_SECONDS = 0.0002
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def create_window(session: Session | None = None) -> Window:
-    """A complete window, not yet shown. There must be a QApplication."""
+    """Return a complete window that is not yet shown. A QApplication must exist."""
     store = SettingsStore()
     size = (QApplication.primaryScreen().availableSize() - _WINDOW_FRAME).boundedTo(_USUAL_SIZE)
     theme.apply(store.settings.dark, scale_for(size, presenting=False))
@@ -52,7 +53,9 @@ def create_window(session: Session | None = None) -> Window:
 
 
 def _return_large_arrays_to_the_system() -> None:
-    """Left alone, glibc keeps each thread's freed arrays: 200 MB after a few runs of a million trials."""
+    """Stop glibc from keeping each thread's freed arrays, which come to 200 MB after a few runs of a million
+    trials.
+    """
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         library.mallopt(_M_MMAP_THRESHOLD, 6 * 2**20)
         library.mallopt(_M_TRIM_THRESHOLD, 12 * 2**20)
@@ -60,7 +63,9 @@ def _return_large_arrays_to_the_system() -> None:
 
 @contextmanager
 def interactive(window: Window) -> Iterator[None]:
-    """The process-wide settings that a live window needs, undone afterwards for a script's sake."""
+    """Apply the process-wide settings that a live window needs, and undo them afterwards, as a script may go
+    on.
+    """
 
     def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
         earlier_hook(kind, fault, trace)
@@ -85,7 +90,7 @@ def interactive(window: Window) -> Iterator[None]:
 
 
 def warm_up_beside(window: Window) -> None:
-    """After an install, compile the other predictors before anyone picks one, without stalling frames."""
+    """After an install, compile the other predictors in another process, before anyone picks one."""
     if warming.is_due():
         process = QProcess(window)
         process.start(sys.executable, ["-P", "-m", warming.__name__])

@@ -12,10 +12,15 @@ _FRAME_MILLISECONDS = 16
 
 
 class Bridge(QObject):
-    """Controls change `bench` directly. Each frame compares it with the last, so nothing is marked dirty."""
+    """Ticks the workbench on every frame, and emits a signal for whatever differs from the last frame.
+
+    Controls therefore change `bench` directly, and nothing has to be marked as dirty.
+    """
 
     settings_changed = Signal()
-    """Anything that a control shows, except δ and the playhead, which move on every frame."""
+    """Something that a control shows has changed, other than δ and the playhead, which may move on every
+    frame.
+    """
     significance_changed = Signal()
     view_changed = Signal()
     ticked = Signal()
@@ -42,10 +47,11 @@ class Bridge(QObject):
         self._news = -1
 
     def refresh(self) -> None:
-        """Bring the controls, too, up to date on the next frame."""
+        """Bring the controls, as well as the panels, up to date on the next frame."""
         self._settings = None
 
     def frame(self) -> None:
+        """Tick the workbench, and emit the signals for what has changed."""
         bench, now = self.bench, monotonic()
         bench.tick(now - self._last_frame)
         self._last_frame = now

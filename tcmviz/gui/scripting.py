@@ -1,6 +1,6 @@
-"""A window inside someone else's program: a script, a notebook or a Qt application.
+"""Show a window inside someone else's program: a script, a notebook or a Qt application.
 
-A closed window is collected at once: left to a worker thread, collecting its plots can deadlock.
+A closed window is garbage-collected at once, because collecting its plots on a worker thread can deadlock.
 """
 
 import gc
@@ -14,11 +14,13 @@ from tcmviz.gui.app import create_window, run_window
 from tcmviz.gui.window import Window
 
 _left_open: set[Window] = set()
-"""Nothing else holds a window that `show_window` does not wait for."""
+"""The windows that `show_window` did not wait for. Nothing else holds a reference to them."""
 
 
 def show_window(session: Session) -> None:
-    """Blocks until the window is closed, unless an event loop is there to serve it."""
+    """Open a window on the session. This blocks until it is closed, unless an event loop is there to serve
+    it.
+    """
     if _has_event_loop():
         _leave_open(_window_on(session))
     else:
@@ -28,7 +30,7 @@ def show_window(session: Session) -> None:
 
 def _window_on(session: Session) -> Window:
     window = create_window(session)
-    window.bench.document.baseline = session  # The script can make it again.
+    window.bench.document.baseline = session  # The script can make it again, so it is not unsaved work.
     return window
 
 
@@ -39,7 +41,7 @@ def _wait_for(window: Window) -> None:
 
 
 def _has_event_loop() -> bool:
-    """After `%gui qt`, IPython runs Qt's loop between cells, so none is running inside one."""
+    """Say whether something will serve the window. After `%gui qt`, IPython does so between cells."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     between_cells = str(getattr(shell, "active_eventloop", "")).startswith("qt")
     return between_cells or QThread.currentThread().loopLevel() > 0

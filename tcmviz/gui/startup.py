@@ -1,6 +1,6 @@
-"""Starting Qt, or saying in one line why it cannot start.
+"""Start Qt, or say in one line why it cannot start.
 
-Importing this module needs only the standard library: launch.py uses it before anything is installed.
+Importing this module needs only the standard library, because launch.py uses it before anything is installed.
 """
 
 import ctypes
@@ -56,10 +56,10 @@ _WITHOUT_A_WINDOW = "use `tcmviz run` for the numbers or `tcmviz figure` for a p
 
 
 def create_application(*, offscreen: bool = False) -> "QApplication":
-    """The one QApplication, made if need be.
+    """Return the process's QApplication, and make it first if there is none.
 
-    Raises `Refusal` where the failure can be seen coming. Qt does not return from a platform that fails to
-    start, so then the line is printed here and the process exits with 2.
+    A failure that can be foreseen raises `Refusal`. Qt does not return from a platform that fails to start,
+    so in that case the reason is printed here and the process exits with status 2.
     """
     try:
         from PySide6.QtWidgets import QApplication
@@ -80,9 +80,10 @@ def create_application(*, offscreen: bool = False) -> "QApplication":
 
 
 def create_application_for_figures() -> None:
-    """On the display if it works, since Qt starts only once and a window may be wanted later.
+    """Start Qt for a figure: on the display if that works, since Qt starts only once and a window may be
+    wanted later.
 
-    Another process tries it first, as a failure would end this one, and with it a notebook's variables.
+    Another process tries the display first. A failure would end this one, and lose a notebook's variables.
     """
     widgets = sys.modules.get("PySide6.QtWidgets")
     if not (widgets and widgets.QApplication.instance()):
@@ -93,7 +94,7 @@ def create_application_for_figures() -> None:
 
 
 def missing_packages(*, window: bool) -> list[str]:
-    """The Debian packages of those libraries that Qt needs and that cannot be loaded here."""
+    """Return the Debian packages of the libraries that Qt needs and that cannot be loaded here."""
     if not _is_linux():
         return []
     libraries = dict(_DRAWING_LIBRARIES)
@@ -107,7 +108,7 @@ def _is_linux() -> bool:
 
 
 def _platforms() -> list[str]:
-    """The platform plugins that the environment asks Qt to try, in order."""
+    """Return the platform plugins that the environment asks Qt to try, in order."""
     if chosen := os.environ.get("QT_QPA_PLATFORM"):
         return [entry.partition(":")[0].lower() for entry in chosen.split(";") if entry]
     wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
@@ -115,6 +116,7 @@ def _platforms() -> list[str]:
 
 
 def _start(options: list[str], platforms: list[str]) -> "QApplication":
+    """Make the QApplication, and replace Qt's fatal message, if it gives one, with the real cause."""
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
@@ -140,7 +142,7 @@ def _start(options: list[str], platforms: list[str]) -> "QApplication":
 
 
 def _platform_failure(platforms: list[str], fatal_message: str) -> str:
-    """The real cause. Qt's own message blames xcb-cursor whatever went wrong."""
+    """Work out why the platform did not start. Qt's own message blames xcb-cursor whatever went wrong."""
     from PySide6.QtCore import QLibraryInfo
 
     folder = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)) / "platforms"
@@ -157,7 +159,7 @@ def _platform_failure(platforms: list[str], fatal_message: str) -> str:
 
 
 def _serves(plugin: Path, platform: str) -> bool:
-    """Plugins have names such as libqxcb.so, libqwayland-generic.so and qwindows.dll."""
+    """Say whether a plugin is the one for a platform. They have names such as libqxcb.so and qwindows.dll."""
     return plugin.stem.removeprefix("lib").partition("-")[0] == f"q{platform.partition('-')[0]}"
 
 

@@ -1,4 +1,7 @@
-"""All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`."""
+"""All the state of one window. Controls change it, `tick` moves it on, and panels draw its `view`.
+
+`SessionEditor` holds what the user has asked for. `Workbench` adds the runs that answer it.
+"""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -28,7 +31,7 @@ _Part = TypeVar("_Part")
 
 @dataclass(frozen=True)
 class Remedy:
-    """A button beside a notice."""
+    """A button beside a notice, and what it does."""
 
     text: str
     apply: Callable[[], object]
@@ -36,9 +39,11 @@ class Remedy:
 
 @dataclass(frozen=True, eq=False)
 class Notice:
+    """A message for the bar at the top of the window: news, a refusal or a fault."""
+
     text: str
     details: str = ""
-    """A traceback, when the cause is a fault of the program and not of its input."""
+    """A traceback, if the cause is a fault of the program and not of its input."""
     cause: Exception | None = None
     remedy: Remedy | None = None
 
@@ -61,14 +66,14 @@ def _where_raised(fault: BaseException) -> str:
 
 
 class SessionEditor:
-    """The half of the `Workbench` that runs nothing."""
+    """What the user has asked for and is looking at, with its document and undo. It runs nothing."""
 
     def __init__(self, session: Session) -> None:
         self.playback = Playback()
         self.history: History[Snapshot] = History()
         self.document = Document()
         self.displaced: list[Snapshot] = []
-        """Work that has left the screen, until whoever keeps it has taken it."""
+        """Work that has left the screen, and that the autosave has not yet collected."""
         self.line_up = lru_cache(maxsize=4)(line_up)
         self._adopt(session)
 
@@ -78,7 +83,7 @@ class SessionEditor:
         self.tab, self.page = session.tab, session.page
         self._pages_left: dict[TabName, str] = {}
         self.enlarged: tuple[str, ...] = ()
-        """The panels that fill the page, if not all of them."""
+        """The keys of the panels that fill the page. It is empty when all are shown."""
         self.focus = Focus()
         self.playback.seek(session.trial)
 
@@ -92,7 +97,7 @@ class SessionEditor:
         return Snapshot(self.session, self.document)
 
     def go_to(self, tab: TabName, page: str | None = None) -> None:
-        """With no page, the one at which that tab was left."""
+        """Show a page of a tab. With no page, show the one at which that tab was left."""
         self._pages_left[self.tab] = self.page
         self.tab, self.page, self.enlarged = tab, self._pages_left.get(tab, "") if page is None else page, ()
 
@@ -117,12 +122,16 @@ class SessionEditor:
             self.agree_with_file(document.path, latest.baseline)
 
     def _set_aside(self) -> None:
-        """The document takes a new key, so that nothing done later changes the copy of this moment."""
+        """Hand the present work to the autosave. The document takes a new key, so that later edits go to
+        another copy.
+        """
         self.displaced.append(Snapshot(self.session, replace(self.document)))
         self.document.key = new_key()
 
     def agree_with_file(self, path: Path, contents: Session) -> None:
-        """Undo may bring back an earlier opening of the same file, which must know what it holds now."""
+        """Record what a file holds now, in every document of that file, since undo may bring an earlier one
+        back.
+        """
         for document in self._openings(path):
             document.baseline, document.baseline_time = contents, perf_counter()
 
@@ -130,7 +139,9 @@ class SessionEditor:
         return [document for _, document in (self.snapshot, *self.history.states) if document.path == path]
 
     def change(self, experiment: Experiment, gesture: object = None) -> None:
-        """Changes in a row with the same `gesture` object are one step of undo."""
+        """Ask for another experiment. Consecutive changes with the same `gesture`, such as a drag, are undone
+        as one.
+        """
         self._edit(experiment, self.pins, gesture)
 
     def _edit(self, experiment: Experiment, pins: tuple[Experiment, ...], gesture: object = None) -> None:
@@ -177,16 +188,16 @@ class SessionEditor:
 
 
 class Workbench(SessionEditor):
-    """Used from one thread only. Background work comes back through workers, in `tick`."""
+    """A session and its runs. Only the window's thread may use it; background work comes back in `tick`."""
 
     def __init__(self, session: Session | None = None) -> None:
         super().__init__(session or Session())
         self._last_shown = Document()
-        """The document that the run on screen belongs to."""
+        """The document to which the run on screen belongs."""
         self.runner = Runner(self._run_failed, self.fail)
         self.notice: Notice | None = None
         self.news = 0
-        """Rises whenever background work delivers something."""
+        """A counter that rises whenever background work delivers something."""
         self._workers: dict[str, LatestJobWorker[Any, Any]] = {
             "run": self.runner.runs,
             "estimate": self.runner.estimates,
@@ -223,13 +234,13 @@ class Workbench(SessionEditor):
 
     @property
     def settings(self) -> tuple[object, ...]:
-        """Changes whenever something that a control shows does, except δ, the playhead and zoom."""
+        """A value that changes whenever a control must be redrawn, except for δ, the playhead and zoom."""
         looking = (self.document, self.display.unzoomed(), self.tab, self.page, self.enlarged)
         return (self.wanted, self.pins, *looking, self.playback.playing, self.playback.speed, self.notice)
 
     @property
     def trial(self) -> int:
-        """The playhead, within what has been computed."""
+        """The playhead, held back to the trials that have been computed."""
         return min(self.playback.trial, len(self.runner.shown.trace) if self.runner.shown else 0)
 
     def seek(self, trial: int) -> None:
@@ -249,13 +260,13 @@ class Workbench(SessionEditor):
         self.seek(0 if at_end and self.playback.playing else self.playback.trial)
 
     def worker(self, name: str) -> LatestJobWorker[Any, Any]:
-        """A background thread for a panel or dialog. It is polled, and closed, with the workbench."""
+        """Return the background thread of this name. The workbench polls it, and closes it in the end."""
         if name not in self._workers:
             self._workers[name] = LatestJobWorker(name, self.fail)
         return self._workers[name]
 
     def part(self, kind: Callable[["Workbench"], _Part]) -> _Part:
-        """This workbench's one instance of some state that panels share, such as `Tuning`."""
+        """Return this workbench's one instance of some state that panels share, such as `Tuning`."""
         if kind not in self._parts:
             self._parts[kind] = kind(self)
         part: _Part = self._parts[kind]
@@ -268,7 +279,7 @@ class Workbench(SessionEditor):
         self.notice = Notice.of(cause, remedy)
 
     def dismiss_refusal(self) -> None:
-        """A complaint about input is out of date once other input has been taken."""
+        """Remove a complaint about input, which is out of date once other input has been accepted."""
         if self.notice and isinstance(self.notice.cause, Refusal):
             self.notice = None
 
@@ -292,10 +303,13 @@ class Workbench(SessionEditor):
 
     @property
     def progress(self) -> Progress | None:
-        """Of the run that the controls describe, until it is finished."""
+        """The progress of the run that the controls describe, or None once it is finished."""
         return self.runner.runs.progress
 
     def tick(self, seconds: float = 0.0) -> None:
+        """Collect finished work, start whatever is now wanted, and move the playhead on by `seconds` of
+        playback.
+        """
         self.news += sum([worker.collect() for worker in list(self._workers.values())])
         self.runner.follow(self.wanted, self.playback.trial)
         if shown := self.runner.shown:
@@ -306,11 +320,15 @@ class Workbench(SessionEditor):
             self.playback.advance(seconds, len(shown.trace), max(experiment.length, self.wanted.length))
 
     def _ideal_twin(self, experiment: Experiment) -> tuple[Experiment, ...]:
+        """Return the same experiment with the ideal teacher, if its curves are wanted behind the present
+        ones.
+        """
         wanted = self.display.ideal_behind and experiment.teacher != IDEAL
         return (experiment.but(teacher=IDEAL),) if wanted else ()
 
     @property
     def view(self) -> View | None:
+        """What the panels should draw now, or None until the first run has begun."""
         run_counts = self.runner.shown
         if run_counts is None:
             return None
@@ -340,6 +358,7 @@ class Workbench(SessionEditor):
 
     @property
     def idle(self) -> bool:
+        """Whether the wanted run has been started and no background work is left."""
         return self.runner.runs.wants(self.wanted) and not any(
             worker.busy for worker in self._workers.values()
         )

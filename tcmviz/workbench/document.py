@@ -1,4 +1,4 @@
-"""A piece of work in the window: where it came from, and whether it could be had again if it were dropped."""
+"""Where the work in the window came from, whether it is unsaved, and the history of undo."""
 
 from collections import deque
 from collections.abc import Callable
@@ -22,29 +22,33 @@ def new_key() -> str:
 
 @dataclass(eq=False)
 class Document:
-    """New, Open and each slide of a lesson begin one. Edits stay within it."""
+    """One piece of work. New, Open and each slide of a lesson begin a document, and edits stay within it."""
 
     path: Path | None = None
-    """Where Save writes."""
+    """The file that Save writes, if there is one."""
     baseline: Session = field(default_factory=Session)
-    """What can be had again anyway: the file's contents, the slide, or the defaults."""
+    """The session that can be had again without saving: the file's contents, the slide, or the defaults."""
     baseline_time: float = field(default_factory=perf_counter)
-    """When the file was read or written."""
+    """When the file was last read or written."""
     before_lesson: "Document | None" = None
     """For a slide, the user's own work that its lesson displaced."""
     left_as: Session = field(default_factory=Session)
-    """How it stood when another took its place."""
+    """The session as it stood when another document took this one's place."""
     key: str = field(default_factory=new_key)
-    """Names the copy that is kept while it is unsaved."""
+    """The name of the copy that is kept while the document is unsaved."""
 
 
 class Snapshot(NamedTuple):
+    """A session and the document to which it belongs. Each step of undo is one of these."""
+
     session: Session
     document: Document
 
     @property
     def is_unsaved(self) -> bool:
-        """The playhead and the page never count, and δ only against a file."""
+        """Whether the runs differ from the baseline. δ counts only if there is a file, and the playhead and
+        page never do.
+        """
         now, baseline = self.session, self.document.baseline
         is_level_unsaved = self.document.path is not None and now.significance != baseline.significance
         return is_level_unsaved or runs_of(now) != runs_of(baseline)
@@ -55,29 +59,34 @@ def runs_of(session: Session) -> object:
 
 
 def is_own_drawing(source: Source) -> bool:
+    """Say whether the source is a drawn distribution, or placed points, that the user has edited."""
     return isinstance(source, Editable) and source not in BUILT_IN.values()
 
 
 def is_laborious(session: Session) -> bool:
-    """Whether it would take more than a few settings to make again."""
+    """Say whether the session would take more than a few settings to make again."""
     return bool(session.pins) or is_own_drawing(session.experiment.source)
 
 
 class History(Generic[State]):
+    """The states that undo and redo can return to."""
+
     def __init__(self) -> None:
         self._past: deque[State] = deque(maxlen=_MOST_STEPS)
         self._future: list[State] = []
         self._gesture: object = None
 
     def record(self, before: State, gesture: object = None) -> None:
-        """Changes in a row that name the same `gesture`, such as one drag, are undone together."""
+        """Add a step of undo. Consecutive changes with the same `gesture`, such as a drag, make one step."""
         if gesture is None or gesture is not self._gesture:
             self._past.append(before)
         self._gesture = gesture
         self._future.clear()
 
     def forget_since(self, is_the_state: Callable[[State], bool]) -> None:
-        """Drop the steps that led away from a state, as when what they led to could not be run."""
+        """Drop the steps back to the latest one that satisfies the test, as when what they led to could not
+        be run.
+        """
         if any(map(is_the_state, self._past)):
             while not is_the_state(self._past.pop()):
                 pass

@@ -1,4 +1,4 @@
-"""Editing a drawn distribution by its handles."""
+"""Edit a drawn distribution by its handles. Each function returns a new drawing."""
 
 import math
 from dataclasses import dataclass
@@ -28,15 +28,19 @@ _NEW_CENTRES = ((0.5, 0.5), (0.85, 0.8), (0.15, 0.8), (0.5, 0.1), (0.1, 0.1))
 
 @dataclass(frozen=True)
 class Handle:
+    """A point of the drawing that can be dragged."""
+
     label: int
     part: int
-    """On a line, which control point. In the plane, 0 for the centre and 1 for the spread."""
+    """On a line, the number of the control point. In the plane, 0 for the centre and 1 for the spread."""
     x: float
     y: float
 
 
 def tracing_of(source: Source) -> Drawing | None:
-    """None for real data, for too many labels, and for curved classes in the plane."""
+    """Return a drawing that looks like the source, or None for real data, too many labels, or curved classes
+    in the plane.
+    """
     distribution = distribution_of(source) if isinstance(source, Known) else None
     if distribution is None or len(distribution.label_names) > MAX_DRAWN_LABELS:
         return None
@@ -71,7 +75,9 @@ def handles(drawing: Drawing) -> list[Handle]:
 
 
 def moved(drawing: Drawing, handle: Handle, x: float, y: float) -> Drawing:
-    """On a line the other labels make room in proportion, so that the probabilities still sum to one."""
+    """Drag a handle to (x, y). On a line the other labels make room in proportion, so that the probabilities
+    still sum to one.
+    """
     if isinstance(drawing, DrawnPlane):
         across, up, spread = drawing.classes[handle.label]
         if handle.part:
@@ -90,6 +96,7 @@ def moved(drawing: Drawing, handle: Handle, x: float, y: float) -> Drawing:
 
 
 def with_another_label(drawing: Drawing, at: tuple[float, float] | None = None) -> Drawing:
+    """Add a label. In the plane its class is centred `at` this point, or else far from the other classes."""
     if isinstance(drawing, DrawnLine):
         share = 1 / (len(drawing.heights) + 1)
         heights = _shares(drawing)

@@ -1,10 +1,15 @@
-"""Background work that follows the playhead: it may trail a little, but never shows another run."""
+"""Background work that follows the playhead: the explanation of a region, and the shading behind the
+examples.
+
+Each result may trail the playhead a little. Panels call these functions on every frame, and get None until
+there is something to show.
+"""
 
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -12,12 +17,14 @@ from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.engine.explain import Explanation, bag_at, explain
 from tcmviz.engine.replay import summarise
 from tcmviz.engine.trace import Trace
+from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import Bag
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
+from tcmviz.workbench.worker import LatestJobWorker
 
 Value = TypeVar("Value")
 
@@ -25,14 +32,18 @@ _SECONDS_BETWEEN_WHEN_FAST = 0.15
 _PATIENCE_SECONDS = 0.5
 _FRESH_OBJECTS = 1_000
 _STEADY = 0.5
+"""The σ and τ that are used where each trial's own would make the picture flicker."""
 _FINE_CELLS_A_SIDE = 120
-_SECONDS = 8
+_SHADING_SECONDS = 8
 
 
 def follow(
     bench: Workbench, name: str, view: View, job: Callable[[Progress], Value], also: Hashable = None
 ) -> Value | None:
-    """The newest result of `job`, which depends on the experiment, the playhead and `also`, but not on δ."""
+    """Ask the worker called `name` for `job`, and return the newest result that is fit to show.
+
+    The job runs again when the experiment, the playhead or `also` changes. It must not depend on δ.
+    """
     if not view.trial:
         return None
     worker, experiment = bench.worker(name), view.experiment
@@ -42,17 +53,21 @@ def follow(
         worker.request((experiment, view.trial, also), lambda progress: [job(progress)], interrupt=stuck)
     if worker.outcome is None:
         return None
-    done_for = worker.outcome.key[0]
-    # While a slider is dragged, a moment's delay is kinder than a flicker.
-    recent = (
-        done_for.source.facts == experiment.source.facts and worker.seconds_since_request < _PATIENCE_SECONDS
-    )
-    value: Value = worker.outcome.value
-    return value if done_for == experiment or (recent and worker.busy) else None
+    done_for, value = worker.outcome.key[0], worker.outcome.value
+    is_usable = done_for == experiment or (worker.busy and may_stand_in(done_for, experiment, worker))
+    return cast(Value, value) if is_usable else None
+
+
+def may_stand_in(done_for: Experiment, wanted: Experiment, worker: LatestJobWorker[Any, Any]) -> bool:
+    """Say whether a result for another experiment may stay on screen while `worker` makes the wanted one.
+
+    While a slider is dragged, a moment's delay looks better than a flicker. Other data must not linger.
+    """
+    return done_for.source.facts == wanted.source.facts and worker.seconds_since_request < _PATIENCE_SECONDS
 
 
 class _LatestBag:
-    """Dragging a probe or choosing another candidate meets the same bag again."""
+    """Keeps the last rebuilt bag, since dragging a probe or choosing another label needs it again."""
 
     def __init__(self, bench: Workbench) -> None:
         self._kept: tuple[object, Bag] | None = None
@@ -65,11 +80,12 @@ class _LatestBag:
 
 
 def is_withheld(view: View) -> bool:
-    """An explanation would give away the p-values and the true label of a trial that still hides them."""
+    """Say whether the trial still hides its true label or p-values, which an explanation would give away."""
     return view.phase < Phase.TRUE_LABEL
 
 
 def current_explanation(bench: Workbench, view: View) -> Explanation | None:
+    """Return the explanation of the region that `view.focus` asks about."""
     if is_withheld(view):
         return None
     trace, trial, focus, latest = view.trace, view.trial, view.focus, bench.part(_LatestBag)
@@ -88,6 +104,8 @@ def current_explanation(bench: Workbench, view: View) -> Explanation | None:
 
 @dataclass(frozen=True, eq=False)
 class Shading:
+    """What the predictor says in each cell of a grid: the likeliest label, and the two largest p-values."""
+
     trial: int
     grid: Grid
     likeliest: Ints
@@ -101,7 +119,9 @@ def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
 
 
 def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid, Floats] | None:
-    """The vote's empirical predictability (9) in each cell, of this grid or for a moment of the last."""
+    """Return a grid, and the vote's empirical predictability (9) in its cells. For a moment it may be an
+    earlier grid.
+    """
     if not view.experiment.predictor.estimates_predictability:
         return None
     found = follow(
@@ -119,7 +139,7 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid,
 
 
 def predictability_sample(bench: Workbench, view: View) -> Floats | None:
-    """The same at fresh objects from the true distribution, which estimates F."""
+    """Return the empirical predictability of fresh objects from the true distribution, which estimates F."""
     distribution = view.trace.stream.distribution
     if not view.experiment.predictor.estimates_predictability or distribution is None:
         return None
@@ -139,9 +159,9 @@ def _features(trace: Trace, objects: Floats) -> Floats:
 def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progress) -> Shading:
     centres = grid.centres(None if steady or len(grid.low) == 1 else _FINE_CELLS_A_SIDE)
     shape, features = centres.shape[:-1], centres.shape[-1]
-    # A slow measure is asked about one cell of each block.
+    # A slow measure is asked about only one cell in each block of cells, to keep within the time allowed.
     seconds = math.prod(shape) * trace.experiment.predictor.seconds_a_trial(features, trial)
-    block = min(math.ceil((seconds / _SECONDS) ** (1 / features)), min(shape))
+    block = min(math.ceil((seconds / _SHADING_SECONDS) ** (1 / features)), min(shape))
     asked = placement_of(trace.stream).snapped(centres[(slice(block // 2, None, block),) * len(shape)])
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])
     if steady:  # Each trial's own σ and τ would make the borders flicker.

@@ -1,4 +1,4 @@
-"""Stepping through a lesson. The user may wander off at any slide, and come back."""
+"""Step through a lesson. The user may change anything at any slide, and then come back to it."""
 
 from tcmviz.formats.lessons.format import PLAYING_SPEEDS, read_number
 from tcmviz.formats.lessons.reading import Lesson, Slide
@@ -10,6 +10,7 @@ from tcmviz.workbench.view import Focus
 
 
 def show_slide(bench: Workbench, slide: Slide, own_work: Document | None = None) -> None:
+    """Set the workbench up as the slide describes. `own_work` is the document that the lesson displaced."""
     bench.open(slide.session, Document(baseline=slide.session, before_lesson=own_work))
     bench.enlarged, bench.focus = slide.panels, Focus(slide.probe, slide.candidate)
     bench.playback.speed, bench.playback.playing = slide.play or USUAL_SPEED, bool(slide.play)
@@ -19,7 +20,7 @@ def show_slide(bench: Workbench, slide: Slide, own_work: Document | None = None)
 
 
 def slide_on_show(bench: Workbench) -> Slide:
-    """With no words."""
+    """Return the window's present state as a slide with no words."""
     playback = bench.playback
     focus = bench.focus if bench.page == "why" else Focus()
     speed = playback.speed if playback.speed in PLAYING_SPEEDS else max(PLAYING_SPEEDS)
@@ -34,6 +35,7 @@ def slide_on_show(bench: Workbench) -> Slide:
 
 
 def _picture(slide: Slide) -> object:
+    """Return the fields of a slide that decide what is drawn."""
     return slide.session, slide.panels, slide.conceal, slide.probe, slide.candidate, slide.play
 
 
@@ -41,7 +43,7 @@ class LessonPlayer:
     def __init__(self, bench: Workbench, lesson: Lesson, own_work: Document, step: int = 1) -> None:
         self._bench, self.lesson, self._own_work = bench, lesson, own_work
         self.guesses: dict[int, int | str] = {}
-        """By step, the choice that the class made, or the number that it typed."""
+        """For each step, the choice that the class made or the number that it typed."""
         self.go_to(lesson.indices_of(step)[0])
 
     @property
@@ -58,7 +60,9 @@ class LessonPlayer:
         self._study = self._bench.part(Tuning).form
 
     def revise(self, lesson: Lesson) -> None:
-        """Stay at the same step. If only its words have changed, the window is left as the user has it."""
+        """Take an edited lesson, and stay at the same step. If only the words have changed, the window stays
+        as the user has it.
+        """
         before = self.slide
         is_reveal = self.index > self.lesson.indices_of(before.step)[0]
         self.lesson, self.guesses = lesson, {}
@@ -71,7 +75,9 @@ class LessonPlayer:
             self.go_to(self.index + slides)
 
     def guess(self, guess: int | str) -> None:
-        """What is not a number is refused, and the question stays."""
+        """Record an answer and reveal the outcome. Text that is not a number is refused, and the question
+        stays.
+        """
         if isinstance(guess, str):
             read_number(guess)
         self.guesses[self.slide.step] = guess

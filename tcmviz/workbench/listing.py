@@ -1,4 +1,4 @@
-"""The Trials page's list, and the ways to it and from it."""
+"""The list on the Trials page, and the commands that lead to it and away from it."""
 
 from typing import Any, Final
 
@@ -15,14 +15,16 @@ TRIALS_PAGE: Final = ("calibration", "trials")
 
 
 class TrialLister:
-    """Sorts once for each column, so that a new δ, filter or playhead costs only a pass over the run."""
+    """Keeps the trials sorted by one column, so that a new δ, filter or playhead costs only one pass over the
+    run.
+    """
 
     def __init__(self, bench: Workbench) -> None:
         self._sorted_for: object = None
         self._order = NO_EXAMPLES
 
     def listed(self, view: View) -> tuple[list[ListColumn], Ints]:
-        """The columns, and the trials counted from 0."""
+        """Return the list's columns, and the trials on it, in order and counted from 0."""
         trace, delta, query = view.trace, view.significance, view.display.trials
         columns = list_columns(trace, delta, view.columns)
         column = columns[query.sort if 0 <= query.sort < len(columns) else 0]
@@ -35,6 +37,9 @@ class TrialLister:
 
 
 def listed_upto(view: View) -> int:
+    """Return the last trial that may be listed: the playhead, or where it was before the user went back to a
+    trial.
+    """
     return min(max(view.scored, view.display.trials.upto), len(view.trace))
 
 
@@ -54,7 +59,9 @@ def go_to_trial(bench: Workbench, trial: int) -> None:
 
 
 def go_to_error(bench: Workbench, forward: bool) -> None:
-    """Round to the other end if need be. On the Trials page, only among those that it lists."""
+    """Go to the next or previous error, wrapping round at the ends. On the Trials page only listed errors
+    count.
+    """
     if (view := bench.view) is None:
         return
     wrong = view.trace.errors(view.significance)

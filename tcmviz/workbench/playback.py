@@ -1,4 +1,4 @@
-"""The playhead and how it moves."""
+"""The playhead, and how playing and slow-motion steps move it."""
 
 from enum import IntEnum
 
@@ -7,7 +7,7 @@ _LONGEST_TICK = 0.25
 
 USUAL_SPEED = 30
 SPEEDS = (1, 3, 10, 30, 100, 300, 1_000, -30, -10, -3)
-"""Trials a second; a negative number is the seconds that the whole run takes."""
+"""The speeds on offer, in trials a second. A negative number gives the seconds that the whole run takes."""
 
 
 class Phase(IntEnum):
@@ -25,18 +25,22 @@ class Playback:
         self.playing = False
         self.speed = USUAL_SPEED
         self.concealed = False
-        """Whether only the object of this trial is on show, until the playhead moves."""
+        """Whether only this trial's object is shown, so that a class can predict the rest. Moving the
+        playhead ends it.
+        """
         self._position = 0.0
         self._slow_seconds: float | None = None
 
     @property
     def trial(self) -> int:
-        """May lie past the end of a shortened run, so that lengthening it again loses nothing."""
+        """The playhead. It may lie past the end of a shortened run, so that lengthening the run again
+        restores it.
+        """
         return int(self._position)
 
     @property
     def slow_phase(self) -> Phase | None:
-        """The phase on show during a slow-motion step."""
+        """The phase that a slow-motion step has reached, or None if there is no such step."""
         return None if self._slow_seconds is None else Phase(1 + int(self._slow_seconds / SECONDS_A_PHASE))
 
     @property
@@ -50,7 +54,7 @@ class Playback:
         self._position, self._slow_seconds, self.concealed = float(max(trial, 0)), None, False
 
     def slow_step(self, trial: int) -> None:
-        """Play this trial in its phases or, if that is under way, hurry on to the next phase."""
+        """Play this trial phase by phase or, if that is already under way, skip to the next phase."""
         phase = self.slow_phase
         if phase is None or phase is Phase.TEACHER:
             self.seek(trial)
@@ -59,7 +63,7 @@ class Playback:
             self._slow_seconds = phase * SECONDS_A_PHASE + 1e-9
 
     def advance(self, seconds: float, available: int, length: int) -> None:
-        """Move on, but never past the trials that have been computed."""
+        """Let `seconds` pass. The playhead never overtakes the `available` trials, and stops at `length`."""
         seconds = min(seconds, _LONGEST_TICK)
         if self._slow_seconds is not None:
             self._slow_seconds += seconds

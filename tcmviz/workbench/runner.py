@@ -1,4 +1,7 @@
-"""Keeps the run on screen, its success curves and its companions in step with what is wanted."""
+"""Keep the run on screen, its success curves and its companions in step with what the controls ask for.
+
+A *companion* is a run that is drawn beside it: a pin, or the same experiment with the ideal teacher.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -48,6 +51,9 @@ class Runner:
 
     @property
     def theory(self) -> SuccessCurves | None:
+        """The success curves of the run on screen: exact for a known distribution, and otherwise an estimate
+        once it is ready.
+        """
         if self._shown is None:
             return None
         return self._shown.exact_theory or self.estimates.value_for(
@@ -55,7 +61,7 @@ class Runner:
         )
 
     def remember(self, trace: Trace) -> None:
-        """A finished run that was made elsewhere, so that it is not made again."""
+        """Take in a finished run that was made elsewhere, so that it is not made again."""
         run_counts = RunCounts(trace)
         run_counts.prepare()
         self._finished.put(trace.experiment, run_counts)
@@ -79,6 +85,9 @@ class Runner:
             self.estimates.cancel()
 
     def _is_ready(self, trace: Trace, playhead: int) -> bool:
+        """Say whether this trace should replace the one on screen: it has reached the playhead, or it adds to
+        what is shown.
+        """
         if self.shown is None:
             return True
         old = self.shown.trace
@@ -86,7 +95,7 @@ class Runner:
         return fills_in or len(trace) >= min(playhead or 1, trace.experiment.length)
 
     def accompany(self, experiments: tuple[Experiment, ...]) -> None:
-        """Run these too: the pins, and the ideal teacher's twin."""
+        """Make these the companions, and run those that are not at hand."""
         if self.companions.wants(experiments):
             return
         at_hand = {each: run_counts for each in experiments if (run_counts := self.companion(each))}
@@ -95,6 +104,7 @@ class Runner:
         self.companions.request(experiments, partial(self._run_each, experiments, at_hand))
 
     def _run(self, experiment: Experiment, progress: Progress) -> Iterator[_Result]:
+        """Yield longer and longer parts of the run, so that the screen fills in while it is computed."""
         theory = success_curves(experiment, progress) if isinstance(experiment.source, Known) else None
         if cached := self._finished.get(experiment):
             yield _Result(cached, theory)
@@ -107,7 +117,7 @@ class Runner:
                 if trace.finished:
                     self._finished.put(experiment, run_counts)
                 yield _Result(run_counts, theory)
-                # Showing parts must stay a small share of the work.
+                # Preparing the parts for the screen must stay a small share of the work.
                 band = run_counts.band
                 next_part = monotonic() + max(_SECONDS_BETWEEN_PARTS, 5 * (monotonic() - started))
 

@@ -1,4 +1,4 @@
-"""Everything that one frame is drawn from."""
+"""Everything from which one frame is drawn, including the pinned runs that it is compared with."""
 
 from dataclasses import dataclass
 
@@ -15,12 +15,12 @@ from tcmviz.workbench.playback import Phase
 
 @dataclass(frozen=True)
 class Comparison:
-    """A pinned run, or the ideal teacher's on the same data."""
+    """A run that is drawn beside the present one: a pin, or the ideal teacher's run on the same data."""
 
     name: str
     run_counts: RunCounts
     pin: int | None
-    """Its place among the pins, from 0; None for the ideal teacher."""
+    """Its place among the pins, counted from 0, or None for the ideal teacher."""
 
     @property
     def title(self) -> str:
@@ -29,16 +29,18 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Focus:
-    """What "Why this region?" is asked about."""
+    """The object and the label that "Why this region?" is asked about."""
 
     probe: tuple[float, ...] | None = None
-    """An imagined object, in the source's units, in place of the trial's own."""
+    """An imagined object, in the source's units, to explain in place of the trial's own."""
     candidate: int | None = None
-    """None follows the true label, or for a probe the likeliest."""
+    """The label to explain. None means the true label or, for an imagined object, the likeliest."""
 
 
 @dataclass(frozen=True)
 class View:
+    """One frame's data. The panels are redrawn whenever it differs from the last frame's."""
+
     run_counts: RunCounts
     significance: float
     trial: int
@@ -46,11 +48,11 @@ class View:
     phase: Phase
     display: Display
     theory: SuccessCurves | None
-    """None while an estimate is being made."""
+    """The success curves, or None while they are being estimated."""
     comparisons: tuple[Comparison, ...]
-    """Those that are ready. They may be shorter than the playhead, and on other data."""
+    """The comparisons that are ready. They may end before the playhead, and may be on other data."""
     name: str
-    """How this run differs from the pinned ones."""
+    """A name that says how this run differs from the pinned ones."""
     focus: Focus
     playing_fast: bool
     """Whether trials go by too quickly to be read one by one."""
@@ -72,12 +74,12 @@ class View:
 
     @property
     def scored(self) -> int:
-        """The trials to count: a slow-motion step holds back its own until the true label is shown."""
+        """The number of trials to count. A slow-motion step counts its own once the true label is shown."""
         return self.trial - (self.phase < Phase.TRUE_LABEL)
 
     @property
     def overlays(self) -> list[Comparison]:
-        """The comparisons to draw: a pin of this very run would only lie under it."""
+        """The comparisons to draw, without any pin of this very run, which would only lie under it."""
         return [other for other in self.comparisons if other.run_counts.trace.experiment != self.experiment]
 
     @property
@@ -86,16 +88,19 @@ class View:
 
 
 def tag(index: int) -> str:
+    """Return the circled number of a pin, given its place from 0."""
     return chr(ord("①") + index)
 
 
 def alongside(pin: Experiment, present: Experiment) -> Experiment:
-    """A pin takes the present seed and, on the same data, the present length."""
+    """Give a pin the present seed and, on the same data, the present length, so that both have the same
+    random numbers.
+    """
     paired = pin.but(seed=present.seed)
     return paired.with_length(present.length) if pin.source.facts == present.source.facts else paired
 
 
 def line_up(pins: tuple[Experiment, ...], present: Experiment) -> tuple[tuple[Experiment, ...], list[str]]:
-    """The runs that the pins stand for now, and their names, followed by the present run's name."""
+    """Return the runs that the pins now stand for, and their names followed by the present run's."""
     runs = tuple(alongside(pin, present) for pin in pins)
     return runs, list(map(typeset, contrasting_names([*runs, present])))

@@ -1,4 +1,7 @@
-"""Compiles every kernel into the cache, in a process of its own. launch.py or the window runs it, once."""
+"""Compile every kernel into the cache by running each predictor once on a tiny experiment.
+
+launch.py or the window starts this module once after an install, in a process of its own.
+"""
 
 import os
 import sys
@@ -9,7 +12,7 @@ from tcmviz.support.resources import kernel_folder
 
 _FINISHED = "finished"
 _LENGTH = 60
-# An open window is itself compiling the first that it needs, the vote on the line, so that comes last.
+# The vote on the line comes last, because an open window is already compiling it for its first run.
 _RUNS: dict[str, dict[str, Any]] = {
     "the ratio measure": {"data": "blobs", "predictor": "ratio"},
     "the Euclidean vote": {"data": "blobs", "predictor": "universal"},
@@ -20,7 +23,7 @@ _RUNS: dict[str, dict[str, Any]] = {
 
 
 def is_due() -> bool:
-    """Never where the cache cannot be written, since nothing would be kept."""
+    """Say whether the kernels are still to be compiled. They never are if the cache cannot be written."""
     with suppress(OSError):
         kernel_folder().mkdir(parents=True, exist_ok=True)
     return os.access(kernel_folder(), os.W_OK) and not (kernel_folder() / _FINISHED).exists()

@@ -1,4 +1,4 @@
-"""One background thread on which the latest request wins."""
+"""A background thread on which the latest request wins."""
 
 import math
 from collections import deque
@@ -17,6 +17,8 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Outcome(Generic[Key, Value]):
+    """A value that a job produced, with the key of the request that asked for it."""
+
     key: Key
     value: Value
 
@@ -33,11 +35,15 @@ class _Request(Generic[Key, Value]):
 
 
 class LatestJobWorker(Generic[Key, Value]):
-    """A job yields ever better values. They, and any failure, reach the owner's thread in `collect`."""
+    """Runs one job at a time, and drops those that a later request has made pointless.
+
+    A job takes a `Progress` and yields ever better values. The values, and any failure, reach the owner's
+    thread only when that calls `collect`, so the owner needs no locks.
+    """
 
     def __init__(self, name: str, on_failure: Callable[[Exception], None]) -> None:
         self.outcome: Outcome[Key, Value] | None = None
-        """The newest value collected. It may belong to an earlier request: compare its key."""
+        """The newest value collected. It may answer an earlier request, so compare its key."""
         self._on_failure = on_failure
         self._executor = ThreadPoolExecutor(1, thread_name_prefix=f"tcmviz-{name}")
         self._latest: _Request[Key, Value] | None = None
@@ -47,9 +53,9 @@ class LatestJobWorker(Generic[Key, Value]):
     def request(
         self, key: Key, job: Callable[[Progress], Iterable[Value]], *, interrupt: bool = True
     ) -> None:
-        """Start `job` unless `key` is already the latest request, so a view can ask on every frame.
+        """Start `job`, unless `key` is already the latest request. A panel can therefore ask on every frame.
 
-        Without `interrupt` a job under way may finish, which suits a stream of quick requests.
+        Without `interrupt`, a job that is under way may finish first, which suits a stream of quick requests.
         """
         if self._closed or self.wants(key):
             return
@@ -67,7 +73,7 @@ class LatestJobWorker(Generic[Key, Value]):
         return self.outcome.value if self.outcome and self.outcome.key == key else None
 
     def cancel(self) -> None:
-        """Stop, keeping the outcome so far. The same key can then be requested again."""
+        """Stop the work, but keep the outcome so far. The same key can then be requested again."""
         self._latest = None
         for request in self._open:
             request.progress.cancel()
@@ -78,7 +84,7 @@ class LatestJobWorker(Generic[Key, Value]):
 
     @property
     def progress(self) -> Progress | None:
-        """Of the latest request, while it runs."""
+        """The progress of the latest request, or None once it has ended."""
         return self._latest.progress if self._latest and self._latest in self._open else None
 
     @property
@@ -89,7 +95,7 @@ class LatestJobWorker(Generic[Key, Value]):
         """Take in what the thread has done, and say whether there was anything."""
         news = False
         for request in list(self._open):
-            ended = request.ended  # Read first: a value may still arrive until it is set.
+            ended = request.ended  # This is read first, because a last value may arrive until it is set.
             if request.newest and not request.progress.cancelled:
                 self.outcome, news = Outcome(request.key, request.newest.pop()), True
             if ended:

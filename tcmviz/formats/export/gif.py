@@ -1,4 +1,7 @@
-"""Animated GIFs, written a frame at a time: Pillow's own `save_all` would keep every frame in memory."""
+"""Write an animated GIF one frame at a time, with one palette that is learned as the frames go by.
+
+Pillow's own `save_all` would keep every frame in memory.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,11 +16,11 @@ from tcmviz.formats.destination import writing
 from tcmviz.formats.export.kinds import GIF, SIGNATURE
 
 Pixels = NDArray[np.uint32]
-"""0xAARRGGBB. The alpha is ignored."""
+"""Colours as 0xAARRGGBB. The alpha is ignored."""
 Indices = NDArray[np.uint8]
 
 NO_COLOUR = 0
-"""The one index that no colour gets."""
+"""The one index that no colour gets. It marks a pixel that has not changed."""
 _SIZE = 256
 _RGB = 0xFFFFFF
 # The squared error that a new entry must save grows by this factor with each one taken, so that the soft
@@ -28,7 +31,9 @@ _TRAILER = b";"
 
 
 class Palette:
-    """A colour keeps the index that it first got, so nothing that holds still can flicker."""
+    """Maps colours to 255 entries. A colour keeps the index that it first got, so a still part cannot
+    flicker.
+    """
 
     def __init__(self, exact_colours: Iterable[int]) -> None:
         self._entries = [0, *dict.fromkeys(colour & _RGB for colour in exact_colours)]
@@ -46,6 +51,7 @@ class Palette:
         return indices
 
     def _learn(self, colours: Pixels, counts: NDArray[np.intp]) -> None:
+        """Give each new colour its nearest entry, and add entries for those that would look most wrong."""
         channels, errors = _channels(colours), np.full(len(colours), np.inf)
 
         def offer(index: int) -> None:
@@ -68,7 +74,7 @@ def _channels(colours: Pixels) -> NDArray[np.int32]:
 
 
 class Gif:
-    """Each frame after the first holds only what has changed."""
+    """A GIF that is being written. Each frame after the first holds only the pixels that have changed."""
 
     def __init__(self, file: BinaryIO, size: tuple[int, int], palette: Palette) -> None:
         self._file, self._size, self._palette = file, size, palette
@@ -91,7 +97,7 @@ class Gif:
         self._shown = indices
 
     def finish(self) -> None:
-        """The header is written again, now that the palette is known. Its length does not change."""
+        """End the file, and rewrite the header now that the palette is known. Its length does not change."""
         self._file.write(_TRAILER)
         self._file.seek(0)
         self._write_header()
@@ -104,7 +110,7 @@ class Gif:
 
 @contextmanager
 def writing_gif(path: Path, size: tuple[int, int], exact_colours: Iterable[int]) -> Iterator[Gif]:
-    """The file appears only if the block succeeds."""
+    """Yield a GIF to add frames to. The file appears only if the block succeeds."""
     with writing(path, GIF) as file:
         gif = Gif(file, size, Palette(exact_colours))
         yield gif

@@ -1,4 +1,7 @@
-"""The kinds of export, and how each is known for tcmviz's own when it is about to be replaced."""
+"""The kinds of exported file, and the limits on a picture's size and an animation's length.
+
+Each kind has a pattern by which tcmviz knows its own earlier output, which is all that it may replace.
+"""
 
 from dataclasses import dataclass
 
@@ -9,7 +12,7 @@ from tcmviz.formats.destination import FileKind, begins_with
 from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
 
 SIGNATURE = "tcmviz"
-"""What a picture names as its maker."""
+"""The name that a picture gives as its maker."""
 FRAMES_A_SECOND = 10
 USUAL_SECONDS = 6
 LONGEST_SECONDS = 60
@@ -46,7 +49,7 @@ HANDOUT = FileKind(
 )
 
 BY_SUFFIX = {kind.suffixes[0]: kind for kind in (PNG, PDF, SVG, GIF, CURVES)}
-"""What a page or a panel can be saved as."""
+"""The kinds of file as which a page or a panel can be saved."""
 
 
 def is_picture_size(size: object) -> bool:
@@ -57,6 +60,8 @@ def is_picture_size(size: object) -> bool:
 
 @dataclass(frozen=True)
 class FrameRange:
+    """The stretch of playback that an animation shows: its first and last trials, and how long it lasts."""
+
     first: int
     last: int
     seconds: float = USUAL_SECONDS
@@ -71,7 +76,9 @@ class FrameRange:
             )
 
     def frames(self) -> list[tuple[int, int]]:
-        """Each frame's trial and milliseconds. The last rests for a moment, before the animation repeats."""
+        """Return each frame's trial and milliseconds. The last frame rests for a moment before the animation
+        repeats.
+        """
         count = min(round(self.seconds * FRAMES_A_SECOND), self.last - self.first + 1)
         trials = np.linspace(self.first, self.last, count).round().astype(int)
         # A GIF counts in hundredths of a second.

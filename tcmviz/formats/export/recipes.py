@@ -1,4 +1,4 @@
-"""The command, and the Python, that repeat a run."""
+"""Write the shell command, or the Python script, that repeats a run."""
 
 import shlex
 import shutil
@@ -22,9 +22,9 @@ _LONGEST_FOR_CMD, _LONGEST_FOR_POSIX = 8_191, 50_000
 
 
 def as_command(experiment: Experiment, significance: float) -> str:
-    """Quoted for cmd on Windows, and for a POSIX shell elsewhere."""
+    """Return a `tcmviz run` command, quoted for cmd on Windows and for a POSIX shell elsewhere."""
     words = as_words({**options_of(experiment), "delta": float(significance)})
-    # launch.py puts no command on the path.
+    # Someone who starts tcmviz with launch.py has no `tcmviz` command on their path.
     program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
     join, longest = (mslex.join, _LONGEST_FOR_CMD) if _is_windows() else (shlex.join, _LONGEST_FOR_POSIX)
     command = join([*program, "run", *words])
@@ -41,7 +41,7 @@ def _is_windows() -> bool:
 
 
 def as_python(experiment: Experiment, significance: float) -> str:
-    """A script that leaves the run in `trace`. Arrays and a learning function are spelled out in it."""
+    """Return a script that leaves the run in `trace`. Arrays and a learning function are spelled out."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
     values: dict[str, list[Any]] = _spelled(source.dataset) if isinstance(source, Arrays) else {}
     arguments = [name if "X" in values else f"{name}={name}" for name in values] or [

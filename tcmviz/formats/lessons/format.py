@@ -1,4 +1,6 @@
-"""The lesson file, as docs/teaching.md describes it."""
+"""The fields of a lesson file, its numeric answers and its markup. docs/teaching.md describes them for
+authors.
+"""
 
 import html
 import math
@@ -26,7 +28,9 @@ _ROUNDING = 1e-12
 
 
 class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The fields from `experiment` to `controls` carry over from the step before if they are left out."""
+    """The words and the window of a step or its reveal. Fields from `experiment` to `controls` carry over if
+    they are left out.
+    """
 
     text: Words
     stand_in_text: Words | None = None
@@ -47,6 +51,8 @@ class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Step(StepView, frozen=True, kw_only=True):
+    """A step, which may also ask a question. Its `reveal` is then shown once the class has answered."""
+
     question: Words | None = None
     choices: Annotated[tuple[Title, ...], Meta(max_length=6)] = ()
     answer: int | float | Title | None = None
@@ -71,7 +77,9 @@ class LessonFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_number(typed: str) -> float:
-    """Takes 0.375, 0,375, 3/8, 37.5% and 1,000."""
+    """Read a number as a class would type it: 0.375, 0,375, 3/8, 37.5% or 1,000. The handout's script does
+    the same.
+    """
     text = _GROUPED.sub(lambda found: found[0].replace(",", ""), "".join(typed.lower().split()))
     if (found := _NUMBER.fullmatch(text.replace(",", ".").replace("−", "-"))) and float(found[2] or 1):
         value = float(found[1]) / float(found[2] or 1) / (100 if found[3] else 1)
@@ -82,13 +90,17 @@ def read_number(typed: str) -> float:
 
 @dataclass(frozen=True)
 class NumericAnswer:
+    """The right answer to a question, as its author wrote it, and the range of acceptable guesses."""
+
     written: str
     low: float
     high: float
 
     @classmethod
     def of(cls, answer: float | str, tolerance: float | str | None) -> "NumericAnswer":
-        """With no tolerance, a whole number must be exact, and any other right to two figures."""
+        """Read an answer. With no tolerance, a whole number must be met exactly, and any other to two
+        significant figures.
+        """
         value = read_number(str(answer))
         if tolerance is not None:
             margin = abs(read_number(str(tolerance)))
@@ -98,13 +110,16 @@ class NumericAnswer:
         return cls(str(answer).strip(), value - margin, value + margin)
 
     def accepts(self, typed: str) -> bool:
-        """Where the answer is a percentage, a guess may leave the sign out."""
+        """Say whether a guess is right. If the answer is a percentage, the guess may leave out the % sign."""
         guess, may_lack_sign = read_number(typed), "%" in self.written and "%" not in typed
         return self.low <= guess <= self.high or (may_lack_sign and self.low <= guess / 100 <= self.high)
 
 
 def from_markdown(text: str) -> str:
-    from markdown_it import MarkdownIt  # Not at launch, which it would slow.
+    """Return a lesson's words as HTML. Only paragraphs, emphasis and lists are formatted, and all else stays
+    text.
+    """
+    from markdown_it import MarkdownIt  # Importing it at launch would slow the first frame.
 
     # The "zero" preset has no rule for HTML, links or pictures.
     rendered: str = MarkdownIt("zero").enable(["emphasis", "list", "escape"]).render(text)

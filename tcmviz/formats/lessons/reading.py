@@ -1,4 +1,4 @@
-"""From a lesson file to slides, each with the whole session that it shows."""
+"""Read a lesson file into slides, each of which has the whole session that it shows."""
 
 import tomllib
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ _LARGEST_PROBE = 1e150
 
 @dataclass(frozen=True)
 class Slide:
-    """A step, or the reveal that follows its question."""
+    """One screen of a lesson: a step, or the reveal that follows its question."""
 
     text: str = ""
     session: Session = Session()  # noqa: RUF009 (it is frozen)
@@ -47,27 +47,27 @@ class Slide:
     conceal: bool = False
     probe: tuple[float, ...] | None = None
     candidate: int | None = None
-    """The label that "Why" explains, from 0."""
+    """The label that the Why page explains, counted from 0."""
     play: int | None = None
     slider: SliderName | Literal["none"] | None = None
-    """For a handout. None leaves the choice to it."""
+    """What the slider of a handout changes. None lets the handout choose."""
     step: int = 0
     question: str | None = None
     choices: tuple[str, ...] = ()
     answer: int | None = None
-    """The right choice, from 0. Only a reveal has it."""
+    """The right choice, counted from 0. Only a reveal has it."""
     number: NumericAnswer | None = None
-    """In place of choices, on both the question and its reveal."""
+    """The answer of a numeric question. Both the question and its reveal have it."""
 
     @property
     def answer_text(self) -> str:
-        """Empty except on the reveal of a question that has a right answer."""
+        """The right answer in words, or "" unless this is the reveal of a question that has one."""
         if self.number and not self.question:
             return self.number.written
         return "" if self.answer is None else self.choices[self.answer]
 
     def accepts(self, guess: int | str) -> bool:
-        """Takes a choice, or a number as typed."""
+        """Say whether a guess is right. It is the place of a choice, or a number as it was typed."""
         return self.number.accepts(str(guess)) if self.number else guess == self.answer
 
 
@@ -80,12 +80,12 @@ class Lesson:
     format: int
 
     def indices_of(self, step: int) -> list[int]:
-        """Of a step's one or two slides, or of the last step's if there is no such step."""
+        """Return the positions of a step's one or two slides. A number past the end means the last step."""
         step = min(step, self.slides[-1].step)
         return [index for index, slide in enumerate(self.slides) if slide.step == step]
 
     def html(self, words: str) -> str:
-        """A slide's text or question. Format 1 has no markup."""
+        """Return a slide's text or question as HTML. Lessons in format 1 have no markup."""
         return from_plain(words) if self.format == 1 else from_markdown(words)
 
 
@@ -94,6 +94,7 @@ def built_in_lessons() -> list[Path]:
 
 
 def read_lesson_file(path: Path) -> LessonFile:
+    """Parse and check the file, without reading any of the data that it names."""
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise Refusal("it is over 1 MB")
@@ -107,7 +108,9 @@ def read_lesson_file(path: Path) -> LessonFile:
 
 
 def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
-    """Without `usps_wanted`, a lesson that names a stand-in uses it in place of USPS."""
+    """Read a lesson and its data. Unless `usps_wanted`, a lesson that names a stand-in uses that in place of
+    USPS.
+    """
     file = read_lesson_file(path)
     builder = SlideBuilder(path, file.format, None if usps_wanted else file.stand_in, progress)
     slides = [Slide()]
@@ -121,6 +124,8 @@ def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
 
 @dataclass(frozen=True)
 class SlideBuilder:
+    """Makes slides from steps, each from the slide before it."""
+
     path: Path
     format: int
     stand_in: str | None
@@ -174,7 +179,9 @@ class SlideBuilder:
         )
 
     def experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
-        """Naming the data starts afresh; otherwise the options are laid over the experiment before."""
+        """Lay a step's options over the experiment before it. A step that names its data starts from the
+        defaults.
+        """
         options = checked_options(keys)
         if "data" in options:
             data = self.stand_in if options["data"] == "usps" and self.stand_in else options["data"]
@@ -184,7 +191,7 @@ class SlideBuilder:
                 reading = {"noise": _MOONS_SPREAD_IN_FORMAT_1} | reading
             source = build_experiment(reading, progress=self.progress).source
             before, options = Experiment().with_source(source), without(options, "source", "table")
-            if self.format == 1 and source.facts.features > 1:  # Its words were written for this default.
+            if self.format == 1 and source.facts.features > 1:  # Format 1 had another default predictor.
                 before = before.with_predictor(Ratio())
         return build_experiment(options, before, progress=self.progress)
 
@@ -201,5 +208,5 @@ def _check_probe(probe: tuple[float, ...], experiment: Experiment) -> None:
 
 
 def _paragraphs(text: str) -> str:
-    """Lines in the file are wrapped to taste; a blank line starts a paragraph."""
+    """Join the lines of each paragraph, since authors wrap them to taste. A blank line starts a paragraph."""
     return "\n\n".join(" ".join(paragraph.split()) for paragraph in text.strip().split("\n\n"))

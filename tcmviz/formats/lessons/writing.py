@@ -1,4 +1,4 @@
-"""Adding a step to a lesson file, and leaving the rest as its author typed it."""
+"""Add a step to a lesson file, and leave the rest of the file as its author typed it."""
 
 import os
 from contextlib import suppress
@@ -19,12 +19,12 @@ from tcmviz.formats.session import Session
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
 
-# A file is only ever written after it has been read as a lesson.
+# Any file may be replaced, because `add_step` has already read it as a lesson.
 _LESSON = FileKind("a lesson", (LESSON_SUFFIX,), lambda path: True)
 
 
 def add_step(path: Path, slide: Slide, progress: Progress) -> int:
-    """Returns the step's number. A new file takes its title from its name."""
+    """Append the slide, and return its step's number. A new file takes its title from its name."""
     if path.is_file() and path.stat().st_size:
         before = load_lesson(path, progress, usps_wanted=True).slides[-1].session
         document = tomlkit.parse(path.read_text("utf-8-sig").rstrip() + "\n\n")
@@ -48,7 +48,7 @@ def add_step(path: Path, slide: Slide, progress: Progress) -> int:
 
 
 def _session_keys(now: Session, before: Session | None, builder: SlideBuilder) -> dict[str, Any]:
-    """Only what does not carry over."""
+    """Return the keys of a step that shows `now`, leaving out those that carry over from `before`."""
     keys: dict[str, Any] = {}
     earlier = before or Session()
     if before is None or now.experiment != before.experiment:
@@ -68,7 +68,7 @@ def _session_keys(now: Session, before: Session | None, builder: SlideBuilder) -
 
 
 def _controls(now: Session, before: Session | None) -> list[str]:
-    """Those that lead from the step before to this one."""
+    """Return the names of the controls that lead from the step before to this one."""
     if before is None:
         return ["delta"]
     new, old = now.experiment, before.experiment
@@ -82,6 +82,7 @@ def _controls(now: Session, before: Session | None) -> list[str]:
 
 
 def _own_keys(slide: Slide) -> dict[str, Any]:
+    """Return the keys that never carry over, and that this slide sets."""
     keys = {
         "panels": slide.panels,
         "conceal": slide.conceal,
@@ -93,7 +94,9 @@ def _own_keys(slide: Slide) -> dict[str, Any]:
 
 
 def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuilder) -> dict[str, Any]:
-    """The options that differ from `base`, if laying them over it is enough, and otherwise all."""
+    """Return the options that differ from `base`, if laying them over it gives the experiment, and otherwise
+    all.
+    """
     options, source = dict(options_of(experiment)), experiment.source
     if base:
         with suppress(Refusal):
@@ -102,7 +105,7 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
             if "data" not in changed and builder.experiment(changed, base) == experiment:
                 return changed
     if isinstance(source, Table):
-        with suppress(ValueError):  # It is on another drive.
+        with suppress(ValueError):  # The table is on another Windows drive.
             relative = Path(os.path.relpath(source.path, builder.path.parent.resolve())).as_posix()
             options["data"] = f"./{relative}" if relative in BUILT_IN else relative
     if isinstance(source, Synthetic) and source.name == "moons" and builder.format == 1:
@@ -111,7 +114,9 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
 
 
 def _inline(value: object) -> Any:
-    """As the manual writes a step: a key to a line. TOML has no None."""
+    """Convert a value to TOML that fits on its key's line, as in the manual. TOML has no None, so those are
+    dropped.
+    """
     plain = msgspec.to_builtins(value)
     if isinstance(plain, dict):
         table = tomlkit.inline_table()

@@ -1,1 +1,6 @@
-"""Pictures, animations and numbers out of the window, or out of a panel area that is never shown."""
+"""Pictures, animations and curves, from the window or from panels that are never shown.
+
+Start with `page.ExportPage`, which paints a page or a panel without its controls. `writing` saves that in
+each format. `menu` offers it in the window, and `offscreen` makes one with no window, for the command line,
+notebooks and handouts.
+"""

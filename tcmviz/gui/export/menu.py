@@ -55,6 +55,10 @@ class _Exports:
         self.captioned = QAction("Put a caption under pictures", window, checkable=True, checked=True)
 
     def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
+        """Add the entries that export one panel or, with None, the whole page. Only the page's have
+        shortcuts.
+        """
+
         def export(act: Callable[[ExportPage], None]) -> None:
             act(ExportPage(self._window.bridge, self._window.panel_area, panel, self.captioned.isChecked()))
 
@@ -108,6 +112,8 @@ class _Exports:
     def _in_background(
         self, write: Callable[[Path, Progress], None], path: Path
     ) -> Generator[float, None, None]:
+        """Write a file on a worker, and yield the share that is done, for a progress dialog."""
+
         def job(progress: Progress) -> Iterator[Path]:
             write(path, progress)
             yield path
@@ -153,7 +159,7 @@ class _Exports:
         self._tell_saved(path)
 
     def _hold_still(self) -> None:
-        """What is saved is what was on screen when it was asked for."""
+        """Pause, so that what is saved is what was on screen when it was asked for."""
         self._bench.playback.playing = False
         self._bench.seek(view_on_show(self._window.bridge).trial)
 

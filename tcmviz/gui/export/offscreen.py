@@ -1,4 +1,4 @@
-"""A panel area that is never shown, for making figures with no window."""
+"""Draw a tab, a page or a panel with no window, in a panel area that is never shown."""
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
@@ -26,7 +26,7 @@ from tcmviz.workbench.bench import Workbench
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# The size that suits the type, and the least in which nothing is crowded out.
+# Each pair is the size that suits the type, and the least size in which nothing is crowded out.
 _PAGE_SIZES = QSize(1280, 720), QSize(900, 580)
 _PANEL_SIZES = QSize(800, 450), QSize(480, 320)
 _BUSY_SECONDS = 0.005
@@ -40,7 +40,9 @@ class ViewAddress:
 
 
 def find_view(name: str | None, session: Session) -> ViewAddress:
-    """TAB, TAB/PAGE, a panel's key, or a page's alone. What a name leaves open is as in the session."""
+    """Return the view with this name: TAB, TAB/PAGE, a panel's key or a page's. What the name leaves open is
+    as in the session.
+    """
     name = session.tab if name is None else name.strip().lower()
     tabs = [tab for tab in PURPOSES if tab == name.partition("/")[0]]
     if tabs and name == tabs[0]:
@@ -71,7 +73,7 @@ def _choices() -> str:
 
 
 def picture_size(address: ViewAddress, pixels: tuple[int, int] | None, density: int) -> QSize:
-    """The size asked for, or else the usual one at this density."""
+    """Return the size that was asked for, or else the usual size of such a view multiplied by `density`."""
     return QSize(*pixels) if pixels else (_PANEL_SIZES if address.panel else _PAGE_SIZES)[0] * density
 
 
@@ -85,7 +87,11 @@ def drawn_offscreen(
     captioned: bool = True,
     prepare: Callable[[Workbench], None] = lambda bench: None,
 ) -> Iterator[ExportPage]:
-    """A finished page in the shape of `pixels`. Whatever fails is raised, where a window would carry on."""
+    """Yield a finished export page in the shape of `pixels`. Any failure is raised, where a window would
+    carry on.
+
+    `prepare` can hand the workbench results that exist already, before anything is run.
+    """
     theme.apply(dark)
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
     bench.for_others = True
@@ -118,7 +124,7 @@ def drawn_offscreen(
 
 
 def draw_to_the_end(export_page: ExportPage) -> None:
-    """Until all work is done, even a study that would wait for its button."""
+    """Draw frames until all the work is done, including a study that would wait for its Start button."""
     bridge = export_page.bridge
     drive(bridge, until_settled(bridge.bench))
     if banner := export_page.panel_area.banner:
@@ -137,7 +143,11 @@ def drive(bridge: Bridge, steps: Iterable[object]) -> None:
 
 
 def _layout_size(address: ViewAddress, pixels: QSize) -> QSize:
-    """More pixels make a picture sharper, not its type smaller. Few shrink it whole, rather than clip it."""
+    """Return the size at which to lay out a picture that will have this many pixels.
+
+    More pixels make the picture sharper, and not its type smaller. With very few, it is shrunk whole and not
+    clipped.
+    """
     usual, least = (
         min(pixels.width() / size.width(), pixels.height() / size.height())
         for size in (_PANEL_SIZES if address.panel else _PAGE_SIZES)
@@ -152,6 +162,7 @@ def image_of_view(
     dark: bool,
     prepare: Callable[[Workbench], None],
 ) -> "Image":
+    """Draw a view as a Pillow image inside someone else's program, and leave its theme as it was."""
     from PIL.Image import frombytes  # `tcmviz figure` does not need Pillow.
 
     address, before = find_view(view and str(view), session), theme.current()

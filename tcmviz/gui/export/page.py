@@ -45,12 +45,14 @@ def view_on_show(bridge: Bridge) -> View:
 
 @dataclass(frozen=True)
 class ExportPage:
-    """It holds no picture of its own: it is always what the panel area shows at the moment."""
+    """A page or a panel to be exported. It stores no picture, and always paints what the panels show at that
+    moment.
+    """
 
     bridge: Bridge
     panel_area: PanelArea
     panel: Panel | None = None
-    """None for the whole page."""
+    """The panel to export, or None for the whole page."""
     captioned: bool = True
 
     @property
@@ -59,7 +61,7 @@ class ExportPage:
 
     @property
     def name(self) -> str:
-        """A name for its file."""
+        """The name to suggest for its file, without a suffix."""
         bench = self.bridge.bench
         page = f"{bench.tab}-{tab_named(bench.tab).page(bench.page).key}"
         return self.panel.key if self.panel else "-".join(bench.enlarged) or page
@@ -99,7 +101,7 @@ class ExportPage:
             self.bridge.frame()
 
     def paint(self, painter: QPainter) -> None:
-        """Fills `size`, from the painter's origin."""
+        """Paint the picture, which takes up `size` from the painter's origin."""
         look, box = theme.current(), self._caption_box()
         origin = QPoint(look.px(_MARGIN), look.px(_MARGIN)) - self._area().topLeft()
         with self.drawn_for_others(), faults_raised():
@@ -113,7 +115,7 @@ class ExportPage:
         painter.drawText(box, _WRAPPED | Qt.TextFlag.TextDontClip.value, self.caption)
 
     def _parts(self) -> list[QWidget]:
-        """What the tab's banner says belongs to the page, but not to one panel of it."""
+        """Return the widgets to paint. The tab's banner belongs to a whole page, but not to one panel."""
         banner = None if self.panel or self.bridge.bench.enlarged else self.panel_area.banner
         return [*(_content_of(banner) if banner else []), *self.panels]
 
@@ -130,7 +132,9 @@ class ExportPage:
 
 
 def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
-    """Drawn afresh, not copied from the screen, so that it is sharp at any scale and text stays text."""
+    """Paint a widget and its content afresh, and not from the screen, so that it is sharp and its text stays
+    text.
+    """
     painter.save()
     painter.translate(corner)
     painter.setClipRect(widget.rect(), Qt.ClipOperation.IntersectClip)
@@ -152,7 +156,11 @@ def _content_of(widget: QWidget) -> list[QWidget]:
 
 @contextmanager
 def faults_raised() -> Iterator[None]:
-    """Qt hands an exception in a slot or a paint to `sys.excepthook`, and carries on."""
+    """Raise any exception that a slot or a paint meets in this block, so that a faulty picture is never
+    saved.
+
+    Qt itself hands such an exception to `sys.excepthook`, and carries on.
+    """
     faults: list[BaseException] = []
     earlier_hook, sys.excepthook = sys.excepthook, lambda kind, fault, trace: faults.append(fault)
     try:

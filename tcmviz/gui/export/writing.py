@@ -1,4 +1,4 @@
-"""An export page as an image, or as a PNG, PDF or SVG file."""
+"""Write an export page as a picture (PNG, PDF or SVG), as an animated GIF, or as a CSV of its curves."""
 
 import math
 from collections.abc import Generator, Iterator
@@ -23,21 +23,23 @@ from tcmviz.support.arrays import Floats
 from tcmviz.workbench.bench import Workbench
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg")
-# Verdana is about as wide, for a reader who lacks the window's own font.
+# A reader who lacks the window's own font gets Verdana, which is about as wide.
 _SVG_FONTS = f"'{theme.FAMILY}', Verdana, sans-serif"
 _SLIDE_WIDTH = 1920
 _POINTS_AN_INCH = 72
-# One frame draws the last background result, and may resize a plot for the next to draw in.
+# The first frame draws the last background result. That may resize a plot, which the second then fills.
 _QUIET_FRAMES = 2
 _HEADER = "panel,plot,series,mark,x_axis,y_axis,x,y,x_end,y_end,x_tick,y_tick,value"
 
 
 def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
-    """With no size, a whole multiple of the page's own: at least double, and enough to fill a slide."""
+    """Paint the page into an image. The default size is a whole multiple of the page's: at least double, and
+    enough for a slide.
+    """
     natural = export_page.size
     if size is None:
         size = natural * max(2, math.ceil(_SLIDE_WIDTH / max(natural.width(), natural.height())))
-    # With an alpha channel Qt smooths text in grey, not in the colour fringes meant for one screen.
+    # With an alpha channel Qt smooths text in grey, and not with colour fringes that suit only one screen.
     image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(min(size.width() / natural.width(), size.height() / natural.height()))
     image.fill(QColor(theme.current().paper))
@@ -48,7 +50,7 @@ def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
 
 
 def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None) -> None:
-    """In the format of its suffix. `size` is a PNG's, in pixels."""
+    """Save a picture in the format that the path's suffix names. `size` gives the pixels of a PNG."""
     # Qt does not say when a disk is full, so it writes to memory.
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -66,7 +68,7 @@ def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None)
 
 
 def _svg(export_page: ExportPage) -> bytes:
-    # Only from version 1.1 does Qt clip, without which a zoomed curve would run out of its plot.
+    # Qt clips only in SVG 1.1. Without clipping, a zoomed curve would run out of its plot.
     writer, buffer, size = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer(), export_page.size
     writer.setOutputDevice(buffer)
     writer.setResolution(export_page.panel_area.logicalDpiX())
@@ -100,9 +102,10 @@ def _write_pdf(export_page: ExportPage, buffer: QBuffer) -> None:
 def record(
     export_page: ExportPage, stretch: FrameRange, path: Path, size: QSize | None = None
 ) -> Generator[float, None, None]:
-    """Never blocks: it yields the share done whenever the bridge must draw a frame before it can go on.
+    """Play a stretch of trials and write it as a GIF, one settled frame at a time.
 
-    Closing it early leaves no file. Either way the playhead returns to where it was.
+    This never blocks: whenever the bridge must draw a frame, it yields the share that is done. Closing it
+    early leaves no file. In either case the playhead returns to where it was.
     """
     from tcmviz.formats.export.gif import writing_gif
 
@@ -126,7 +129,9 @@ def record(
 
 
 def until_settled(bench: Workbench) -> Iterator[None]:
-    """Yields for each frame that the bridge must draw, and raises whatever fails meanwhile."""
+    """Yield once for each frame that the bridge must draw before the picture is final. Raise whatever fails
+    meanwhile.
+    """
     quiet, earlier = 0, bench.notice
     while quiet < _QUIET_FRAMES:
         yield
@@ -142,6 +147,7 @@ def _theme_colours() -> list[int]:
 
 
 def curve_rows(export_page: ExportPage) -> list[tuple[object, ...]]:
+    """Return a row for each point of the named marks that the plots show."""
     with export_page.drawn_for_others():
         rows = [
             (panel.key, number, *row)
@@ -173,7 +179,9 @@ def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
 
 
 def _tick(axis: Axis, start: float, end: float) -> str:
-    """On an axis of names, such as labels or values of K, a position alone says nothing."""
+    """Return the name at a position on an axis of names, such as labels or values of K, where the number
+    would say nothing.
+    """
     return axis.name_at(start if math.isnan(end) else (start + end) / 2)
 
 
@@ -182,7 +190,7 @@ def _axis_name(axis: Axis) -> str:
 
 
 def _coordinates(mark: DataMark) -> tuple[Floats | float, ...]:
-    """x, y, x_end and y_end."""
+    """Return a mark's columns x, y, x_end and y_end."""
     if isinstance(mark, Band):
         return mark.x, mark.low, np.nan, mark.high
     if isinstance(mark, Boxes):

@@ -1,4 +1,4 @@
-"""A job in the background, with its answer brought back to the window's thread."""
+"""Do slow work without freezing the window: on a worker, or a step at a time behind a progress dialog."""
 
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
@@ -22,7 +22,10 @@ _STEPS = 1000
 
 
 class BackgroundTask(QObject):
-    """One job at a time: starting another cancels the last, whose answer is never heard."""
+    """Runs one job at a time on a worker, and hands its answer to the window's thread.
+
+    Starting a job cancels the one before, whose answer is then never delivered.
+    """
 
     def __init__(self, bridge: Bridge, worker_name: str, parent: QObject) -> None:
         super().__init__(parent)
@@ -39,7 +42,10 @@ class BackgroundTask(QObject):
         on_answer: Callable[[_Result | Exception], object],
         activity: str = "",
     ) -> None:
-        """If the job lasts, `activity` is shown as a notice with a button that cancels it."""
+        """Run `job`, and call `on_answer` with its result or its exception.
+
+        If the job takes more than a moment, `activity` is shown as a notice with a button that cancels it.
+        """
 
         def attempt(progress: Progress) -> list[_Result | Exception]:
             try:
@@ -62,9 +68,13 @@ class BackgroundTask(QObject):
         self._on_answer = self._waiting = self._hidden = None
 
     @property
+    def is_running(self) -> bool:
+        return self._on_answer is not None
+
+    @property
     def lasting(self) -> bool:
-        """Under way for long enough to be worth showing."""
-        return self._on_answer is not None and self._worker.seconds_since_request > _UNNOTICED_SECONDS
+        """Whether the job has been running for long enough to be worth mentioning."""
+        return self.is_running and self._worker.seconds_since_request > _UNNOTICED_SECONDS
 
     def _poll(self) -> None:
         if self._on_answer and self._worker.outcome:
@@ -77,9 +87,10 @@ class BackgroundTask(QObject):
 
 
 class ProgressDialog(QDialog):
-    """Takes one step of `work`, which yields the share done, after each of the window's frames.
+    """Advances a long export by one step after each frame. The generator `work` yields the share that is
+    done.
 
-    It is modal, so the experiment holds still. Cancelling closes the generator.
+    The dialog is modal, so the experiment holds still. Cancelling closes the generator.
     """
 
     def __init__(self, window: Window, activity: str, work: Generator[float, None, None]) -> None:

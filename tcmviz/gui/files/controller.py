@@ -1,4 +1,4 @@
-"""Bringing an experiment, a table or a lesson into the window, in place of what it shows."""
+"""Open an experiment, a table or a lesson in place of what the window shows, and save the experiment."""
 
 from collections.abc import Callable
 from functools import partial
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 
 class FileController(WindowPart):
-    """Whatever goes wrong becomes a notice, and what is on screen stays."""
+    """Opens files in the background. Whatever goes wrong becomes a notice, and what is on screen stays."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -66,7 +66,9 @@ class FileController(WindowPart):
         return self._bench.wanted.with_source(table)
 
     def _read(self, path: Path) -> Snapshot:
-        """The program's own copies are no target for Save, and no baseline: one may still be changing."""
+        """Read a saved experiment. An autosaved copy opens with no file name, so that Save never writes to
+        it.
+        """
         session, path = load_session(path), path.absolute()
         return Snapshot(session, Document() if path.parent == self.store.folder else Document(path, session))
 
@@ -76,7 +78,7 @@ class FileController(WindowPart):
         news: str = "",
         on_failure: Callable[[], object] = lambda: None,
     ) -> None:
-        """Open what `job` makes, once every table in it is found as it was."""
+        """Open what `job` makes, once its tables are known to be unchanged, and then show `news`."""
 
         def checked(progress: Progress) -> tuple[Snapshot, TableMoved | None, list[str]]:
             saved, document = opened = job(progress)
@@ -144,6 +146,7 @@ class FileController(WindowPart):
         self._bench.playback.playing = True
 
     def _adopt(self, session: Session, document: Document, news: str = "") -> None:
+        """Put the session on screen. If that displaces laborious unsaved work, offer a way back to it."""
         left = self._lessons.own_work
         self._lessons.leave()
         self._bench.open(session, document)
@@ -162,13 +165,13 @@ class FileController(WindowPart):
         def go_back() -> None:
             self._adopt(left.document.left_as, left.document)
 
-        where = f", under {WHERE_KEPT}" * left.is_unsaved
+        where = f", under {WHERE_KEPT}" if left.is_unsaved else ""
         self._tell(
             f"{what} was kept{where}.", Remedy("Go back to it", partial(self.saver.ask_first, go_back))
         )
 
     def _tell(self, news: str = "", remedy: Remedy | None = None) -> None:
-        """What was said of the last file is out of date now."""
+        """Show `news`, or with none just remove what was said about the last file."""
         self._bench.dismiss_refusal()
         if news:
             self._bench.tell(news, remedy)
@@ -178,6 +181,10 @@ class FileController(WindowPart):
 
 
 class Saver(QObject):
+    """Saves the window's experiment, keeps its title true, and asks before unsaved changes to a file are
+    left.
+    """
+
     def __init__(self, window: Window, tell: Callable[[str], object]) -> None:
         super().__init__(window)
         self._window, self._bench, self._tell = window, window.bench, tell
@@ -197,11 +204,13 @@ class Saver(QObject):
 
     def save_as(self) -> None:
         source = self._bench.wanted.source
-        if isinstance(source, Table):
+        if self._bench.document.path:
+            suggestion = self._bench.document.path.with_suffix(".json")
+        elif isinstance(source, Table):
             suggestion = Path(source.path).with_suffix(".json")
         else:
             suggestion = self._window.store.latest_folder / "experiment.json"
-        ask_to_save(self._window, self._bench.document.path or suggestion, self.save_to)
+        ask_to_save(self._window, "Save the experiment", suggestion, "Experiments", self.save_to)
 
     def save_to(self, path: Path) -> bool:
         bench, session = self._bench, self._bench.session
@@ -218,13 +227,15 @@ class Saver(QObject):
         return True
 
     def ask_first(self, then: Callable[[], object]) -> None:
-        """Go on at once, unless a named file has changes. A save that fails goes no further."""
+        """Call `then`, but first offer to save any changes to a named file. If the save fails, `then` is not
+        called.
+        """
         if (path := self._changed_file) is None:
             then()
             return
 
         def save_and_go_on() -> None:
-            # A file that was still being read may have taken the window over behind the question.
+            # While the question was open, a file that was still being read may have taken the window over.
             if self._changed_file != path or self.save_to(path):
                 then()
 
@@ -242,7 +253,9 @@ class Saver(QObject):
         box.open()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The close button asks. The program's own `close`, as on Ctrl+C in the terminal, does not."""
+        """Ask before the close button discards changes. A call of `close`, as on Ctrl+C in the terminal, does
+        not ask.
+        """
         if event.type() != QEvent.Type.Close or not event.spontaneous() or self._changed_file is None:
             return False
         event.ignore()
@@ -251,7 +264,7 @@ class Saver(QObject):
 
     def _show_title(self) -> None:
         path = self._bench.document.path
-        # Qt takes a lone [*] for the place of its mark of unsaved changes.
+        # Qt puts its mark of unsaved changes at [*], so those characters in a name must be doubled.
         name = path.name.replace("[*]", "[*][*]") if path else ""
         self._window.setWindowTitle(f"{name}[*] – tcmviz" if name else "tcmviz")
         self._window.setWindowModified(self._changed_file is not None)

@@ -1,4 +1,4 @@
-"""Helping the user to find a table that has moved or changed."""
+"""Help the user to find a table that has moved or changed since an experiment was saved."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,11 +20,11 @@ from tcmviz.workbench.bench import Remedy
 from tcmviz.workbench.document import Snapshot
 
 Opener = Callable[[Callable[[Progress], Snapshot], str], object]
-"""Takes a job that makes what is to be opened, and what to say once it is open."""
+"""Opens a session. It takes a job that makes the session, and what to say once that is open."""
 
 
 class Locator(QObject):
-    """Also takes up the complaint of a run that finds its table gone while the window is open."""
+    """Offers to locate a table that is missing, whether on opening a file or in the middle of a run."""
 
     def __init__(self, window: Window, open_session: Opener) -> None:
         super().__init__(window)
@@ -34,6 +34,7 @@ class Locator(QObject):
         window.bridge.settings_changed.connect(self._watch)
 
     def offer(self, moved: TableMoved, wanted: Snapshot) -> None:
+        """Show a notice with a button to locate the table. `wanted` is opened once it is found."""
         search = _Search(self, moved, wanted)
         text = f"The table {moved.table.path} {moved.what_happened}."
         if moved.changed:
@@ -51,7 +52,7 @@ class Locator(QObject):
 
 
 class _Search:
-    """The questions and answers about one table of one session."""
+    """The dialogs that settle what to do about one table of one session."""
 
     def __init__(self, locator: Locator, moved: TableMoved, wanted: Snapshot) -> None:
         self._locator, self._table, (self._session, self._document) = locator, moved.table, wanted
@@ -65,7 +66,9 @@ class _Search:
         ask_to_open(self._locator.window, f"Locate {self._name}", folder, TABLE_FILTERS, self._compare)
 
     def ask(self, different: Path | None = None) -> None:
-        """`different` is a file that could take the table's place, although its contents differ."""
+        """Offer the ways forward. `different` is a file that could take the table's place, although its
+        contents differ.
+        """
         self._offer_again()
         box = QMessageBox(self._locator.window)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

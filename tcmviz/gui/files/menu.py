@@ -1,4 +1,4 @@
-"""The File menu, and the other ways in which a file reaches the window."""
+"""The File menu, and dropping a file on the window."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,7 @@ _MOST_LISTED = 15
 
 
 def add_files(window: Window) -> None:
+    """Give the window its File menu and the parts that serve it."""
     files, menu, command = FileController(window), window.menus["File"], window.command
     Autosave(window)
     DropZone(window, files.open_path)
@@ -87,7 +88,7 @@ def _described(work: KeptWork) -> str:
     session = work.session
     parts = (
         work.origin and f"changes to {work.origin}",
-        counted(len(session.pins), "pin") * bool(session.pins),
+        counted(len(session.pins), "pin") if session.pins else "",
         typeset(caption(session.experiment)),
         f"δ = {level(session.significance)}",
     )
@@ -95,7 +96,10 @@ def _described(work: KeptWork) -> str:
 
 
 class DropZone(QObject):
-    """Watches the native window too, which hears of a drag before any plot or text box can claim it."""
+    """Opens a file that is dropped anywhere on the window.
+
+    It also watches the native window, which hears of a drag before any plot or text box can claim it.
+    """
 
     def __init__(self, window: Window, open_path: Callable[[Path], object]) -> None:
         super().__init__(window)
@@ -106,7 +110,7 @@ class DropZone(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show and isinstance(watched, Window):
             watched.windowHandle().installEventFilter(self)
-        if not isinstance(event, QDropEvent):  # Entering and moving are kinds of it.
+        if not isinstance(event, QDropEvent):  # The events for entering and moving are subclasses of it.
             return False
         files = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         if not files:

@@ -1,4 +1,6 @@
-"""Asking for a file without stopping the window."""
+"""Ask the user for a file. The dialogs do not block the event loop, so each takes a function to call with the
+answer.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,10 +14,13 @@ from tcmviz.formats.destination import spare_inputs, tables_of
 from tcmviz.gui.bridge import Bridge
 
 _TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
-_EXPERIMENTS = "Experiments (*.json)"
 _ANY = "All files (*)"
 TABLE_FILTERS = [f"Tables ({_TABLES})", _ANY]
-OPEN_FILTERS = [f"Tables, experiments and lessons ({_TABLES} *.json *.toml)", _EXPERIMENTS, *TABLE_FILTERS]
+OPEN_FILTERS = [
+    f"Tables, experiments and lessons ({_TABLES} *.json *.toml)",
+    "Experiments (*.json)",
+    *TABLE_FILTERS,
+]
 _KINDS = {
     ".png": "PNG image",
     ".pdf": "PDF document",
@@ -34,24 +39,31 @@ def ask_to_open(
     picker.open()
 
 
-def ask_to_save(parent: QWidget, suggestion: Path, then: Callable[[Path], object]) -> None:
-    picker = _picker(parent, "Save the experiment", suggestion.parent, [_EXPERIMENTS], then)
-    picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    picker.setDefaultSuffix("json")
-    picker.selectFile(suggestion.name)
+def ask_to_save(
+    parent: QWidget,
+    title: str,
+    suggestion: Path,
+    kinds: str,
+    then: Callable[[Path], object],
+    *,
+    adds: bool = False,
+) -> None:
+    """Ask for a file with the suggestion's suffix. A caller that only `adds` to the file needs no warning
+    that it exists.
+    """
+    picker = _saving_picker(parent, title, suggestion, kinds, then)
+    picker.setOption(QFileDialog.Option.DontConfirmOverwrite, adds)
+    picker.setDefaultSuffix(suggestion.suffix)
     picker.open()
 
 
-def ask_to_extend(
+def _saving_picker(
     parent: QWidget, title: str, suggestion: Path, kinds: str, then: Callable[[Path], object]
-) -> None:
-    """A file that is added to is not replaced, so it needs no warning."""
+) -> QFileDialog:
     picker = _picker(parent, title, suggestion.parent, [f"{kinds} (*{suggestion.suffix})"], then)
     picker.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    picker.setOption(QFileDialog.Option.DontConfirmOverwrite)
-    picker.setDefaultSuffix(suggestion.suffix)
     picker.selectFile(suggestion.name)
-    picker.open()
+    return picker
 
 
 def _picker(
@@ -66,29 +78,28 @@ def _picker(
 
 
 class Chooser:
-    """It starts in the folder of the last export."""
+    """Asks where to write an export, starting in the folder of the last one. A refusal to write becomes a
+    notice.
+    """
 
     def __init__(self, parent: QWidget, bridge: Bridge) -> None:
         self._window, self._bridge, self._folder = parent, bridge, Path()
 
     def ask(self, name: str, save: Callable[[Path], object], other_suffixes: Sequence[str] = ()) -> None:
-        """`name` is a suggestion. Its suffix is added to a name that has neither it nor one of the others."""
+        """Suggest `name`, and call `save` with the answer. Its suffix is added unless the user typed it or
+        one of the others.
+        """
         suffix = Path(name).suffix
-        dialog = QFileDialog(self._window, "Export", str(self._folder), f"{_KINDS[suffix]} (*{suffix})")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.selectFile(name)
 
-        def chosen(typed: str) -> None:
-            if Path(typed).suffix.lower() in (suffix, *other_suffixes):
-                self._save(Path(typed), save)
-            elif (path := Path(typed + suffix)).exists():
+        def chosen(typed: Path) -> None:
+            if typed.suffix.lower() in (suffix, *other_suffixes):
+                self._save(typed, save)
+            elif (path := Path(f"{typed}{suffix}")).exists():
                 self._confirm(path, save)  # The dialog has asked only about the name as typed.
             else:
                 self._save(path, save)
 
-        dialog.fileSelected.connect(chosen)
-        dialog.open()
+        _saving_picker(self._window, "Export", self._folder / name, _KINDS[suffix], chosen).open()
 
     def _confirm(self, path: Path, save: Callable[[Path], object]) -> None:
         yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No

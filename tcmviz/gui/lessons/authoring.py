@@ -1,4 +1,4 @@
-"""Writing a lesson from the window, a view at a time."""
+"""The commands for a lesson's author: add the present view as a step, and save the lesson as a web page."""
 
 import sys
 from collections.abc import Generator
@@ -15,7 +15,7 @@ from tcmviz.formats.lessons.reading import LESSON_SUFFIX, built_in_lessons
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import push_button
 from tcmviz.gui.files.background import BackgroundTask, ProgressDialog
-from tcmviz.gui.files.pickers import Chooser, ask_to_extend
+from tcmviz.gui.files.pickers import Chooser, ask_to_save
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
@@ -31,7 +31,9 @@ def add_authoring(window: Window) -> None:
 
 
 class StepDialog(QDialog):
-    """Closing only hides it, so it remembers its file and any words that were not added."""
+    """Asks for a step's words. Closing only hides it, so it remembers its file and any words that were not
+    added.
+    """
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -85,10 +87,10 @@ class StepDialog(QDialog):
                 self._add()
 
         suggestion = self.path or Path(f"My lesson{LESSON_SUFFIX}")
-        ask_to_extend(self, "A lesson to add to, or a new one", suggestion, "Lessons", chosen)
+        ask_to_save(self, "A lesson to add to, or a new one", suggestion, "Lessons", chosen, adds=True)
 
     def _add(self) -> None:
-        from tcmviz.formats.lessons.writing import add_step  # The launch need not load a TOML writer.
+        from tcmviz.formats.lessons.writing import add_step  # The launch need not load tomlkit.
 
         text = self.words.toPlainText().strip()
         if not 0 < len(text) <= MAX_CHARACTERS:
@@ -130,7 +132,10 @@ def add_handouts(window: Window) -> None:
 
 
 def _write(window: Window, lesson: Path, path: Path) -> Generator[float, None, None]:
-    """In a process of its own, since all the widgets of one process share a theme and a size of type."""
+    """Run `tcmviz handout`, and yield the share that is done.
+
+    It needs a process of its own, since all the widgets of one process share a theme and a size of type.
+    """
     process, share = QProcess(), 0.0
     words = ["handout", str(lesson.absolute()), "-o", str(path.absolute()), "--progress"]
     process.start(sys.executable, ["-P", "-m", "tcmviz", *words])

@@ -1,4 +1,4 @@
-"""A lesson's words and choices, at the top of the sidebar, and its buttons, at the foot."""
+"""The widgets of a lesson: its words and choices at the top of the sidebar, and its buttons at the foot."""
 
 from collections.abc import Callable
 from functools import partial
@@ -61,7 +61,7 @@ class LessonCard(QFrame):
             self.choices.append((button, words))
 
     def present(self, player: LessonPlayer, column: QVBoxLayout, room: QSize) -> None:
-        """In the largest type at which the `column` that holds the card fits its `room`."""
+        """Show the slide in the largest type at which `column`, which holds the card, fits into `room`."""
         look = theme.current()
         self._frame(look.presenting)
         self._offer(player, room.width() - look.px(26) - 40)
@@ -75,7 +75,7 @@ class LessonCard(QFrame):
                 break
 
     def _frame(self, presenting: bool) -> None:
-        """A presentation gives the frame's room to the words."""
+        """Remove the card's border and margins in a presentation, to leave more room for the words."""
         self.setStyleSheet("#lesson { background: none; border: none; }" if presenting else "")
         self._column.setContentsMargins(*((0, 2, 0, 0) if presenting else (11, 8, 9, 10)))
 
@@ -107,6 +107,7 @@ class LessonCard(QFrame):
 
 
 def _outcome(player: LessonPlayer) -> str:
+    """Return the line that gives the right answer, and says whether the class's guess was right."""
     slide = player.slide
     if not slide.answer_text:
         return ""

@@ -1,6 +1,6 @@
 """The Lessons menu, and the lesson in progress."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -18,6 +18,7 @@ from tcmviz.formats.lessons.reading import (
 )
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import literal
+from tcmviz.gui.files.background import BackgroundTask
 from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
 from tcmviz.gui.tabs.layout import panel_keys, tab_named
@@ -31,20 +32,20 @@ _WATCHING_MILLISECONDS = 400
 
 
 class LessonController(WindowPart):
+    """Opens a lesson, turns its slides, and reloads it whenever its author saves the file."""
+
     ended = Signal()
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._bench = window, window.bench
         self._usual_width = window.side_width
-        self._worker = self._bench.worker("lesson")
-        self._awaited: Callable[[Lesson], None] | None = None
-        """What to do with the lesson that is being read."""
+        self._task = BackgroundTask(window.bridge, "lesson", self)
         self._stamps: dict[Path, object] = {}
-        """How each file stood when it was last read."""
+        """The time and size that each file had when it was last read."""
         self._presented: object = None
         self._has_turned = False
-        # Editors save by replacing the file, which a QFileSystemWatcher would lose.
+        # The file is polled, because editors save by replacing it and a QFileSystemWatcher then loses it.
         self.watcher = QTimer(self, interval=_WATCHING_MILLISECONDS)
         self.watcher.timeout.connect(self._reload_if_changed)
         self.player: LessonPlayer | None = None
@@ -61,14 +62,18 @@ class LessonController(WindowPart):
 
     @property
     def own_work(self) -> Snapshot:
-        """What a lesson displaced, until it is over and the user has changed or saved what it left."""
+        """The user's own work: what is on screen, or what a lesson displaced.
+
+        After the lesson it is still what was displaced, until the user changes or saves what the last slide
+        left.
+        """
         on_screen = self._bench.snapshot
         before = on_screen.document.before_lesson
         is_taken_up = on_screen.is_unsaved or on_screen.document.path
         return Snapshot(before.left_as, before) if before and (self.player or not is_taken_up) else on_screen
 
     def _fill_menu(self) -> None:
-        """When first opened, so that the launch does not read every lesson."""
+        """List the built-in lessons when the menu is first opened, so that the launch need not read them."""
         menu = self._window.menus["Lessons"]
         if menu.actions()[0] is self._first_command:
             for number, path in enumerate(built_in_lessons(), start=1):
@@ -90,7 +95,7 @@ class LessonController(WindowPart):
         self.watcher.start()
 
     def _reload_if_changed(self) -> None:
-        if self.player and not self._worker.busy:
+        if self.player and not self._task.is_running:
             path = self.player.lesson.path
             if _stamp(path) not in (None, self._stamps[path]):
                 self._read(path, self._revise)
@@ -101,18 +106,28 @@ class LessonController(WindowPart):
             self._bench.dismiss_refusal()
 
     def _read(self, path: Path, then: Callable[[Lesson], None], download: bool = False) -> None:
-        """In the background, since a lesson may read a table or fetch USPS."""
+        """Read a lesson in the background, since it may need a table or USPS, and then call `then`."""
 
-        def job(progress: Progress) -> Iterator[Lesson]:
+        def job(progress: Progress) -> Lesson:
             from tcmviz.data import usps
 
             if download:
                 usps.load(progress)
-            yield load_lesson(path, progress, usps_wanted=usps.is_at_hand())
+            return load_lesson(path, progress, usps_wanted=usps.is_at_hand())
+
+        def take(lesson: Lesson | Exception) -> None:
+            if isinstance(lesson, Exception):
+                self._bench.fail(lesson)
+                return
+            try:
+                require_known_places(lesson)
+                then(lesson)
+                self._turned()
+            except Refusal as refusal:
+                self._bench.fail(refusal)
 
         self._stamps[path] = _stamp(path)
-        self._awaited = partial(then)  # A new object, as the worker ignores a key equal to the last.
-        self._worker.request(self._awaited, job)
+        self._task.start(job, take)
 
     def _download(self) -> None:
         if self.player:
@@ -120,21 +135,15 @@ class LessonController(WindowPart):
             self.open(self.player.lesson.path, download=True)
 
     def _follow(self) -> None:
-        if (then := self._awaited) and (lesson := self._worker.value_for(then)):
-            self._awaited = None
-            try:
-                require_known_places(lesson)
-                then(lesson)
-                self._turned()
-            except Refusal as refusal:
-                self._bench.fail(refusal)
         if self.player:
             self.navigation.come_back.setVisible(self.player.wandered)
             self._present(self.player)
         self._window.panel_area.show_waiting(self.player is not None and self.player.waiting)
 
     def _present(self, player: LessonPlayer) -> None:
-        """Fitting the words takes a few layouts, so it waits until they or their room have changed."""
+        """Show the slide's words. Fitting them takes several layouts, so it is done only if they or their
+        room have changed.
+        """
         sidebar = self._window.sidebar
         room = sidebar.scroller.maximumViewportSize()
         others = [section.isHidden() or section.sizeHint() for section in sidebar.sections.values()]
@@ -145,13 +154,16 @@ class LessonController(WindowPart):
         if self._has_turned and self.card.isVisible():
             self._has_turned = False
             if self.card.number.isVisible():
-                self.card.number.setFocus()  # Or the digits of an answer would switch tabs.
+                self.card.number.setFocus()  # Otherwise the digits of an answer would switch tabs.
 
     def _sequel(self) -> Path | None:
+        """Return the built-in lesson that follows this one, if there is one."""
         return dict(pairwise(built_in_lessons())).get(self.player.lesson.path) if self.player else None
 
     def turn(self, slides: int) -> None:
-        """A presenter's remote sends Page Down and Page Up. Outside a lesson they step through trials."""
+        """Move by this many slides or, outside a lesson, trials. A presenter's remote does this with Page
+        Down and Page Up.
+        """
         if self.player is None:
             self._bench.step(slides)
         elif slides <= 0 or not self.player.at_end:
@@ -180,7 +192,8 @@ class LessonController(WindowPart):
         self._window.bridge.refresh()
 
     def leave(self) -> None:
-        player, self.player, self._awaited = self.player, None, None
+        player, self.player = self.player, None
+        self._task.cancel()
         self.watcher.stop()
         if player:
             self._bench.enlarged, self._bench.playback.concealed = (), False
@@ -188,6 +201,7 @@ class LessonController(WindowPart):
             self.ended.emit()
 
     def _sync(self) -> None:
+        """Show or hide the card, and narrow the sidebar to the controls that the slide names."""
         window, player = self._window, self.player
         self.card.setVisible(player is not None)
         self.navigation.setVisible(player is not None)
@@ -202,7 +216,7 @@ class LessonController(WindowPart):
 
 
 def _stamp(path: Path) -> object:
-    """None while the file is away."""
+    """Return the file's time and size, or None if it is missing, as it briefly is while an editor saves."""
     with suppress(OSError):
         status = path.stat()
         return status.st_mtime_ns, status.st_size
@@ -210,6 +224,7 @@ def _stamp(path: Path) -> object:
 
 
 def require_known_places(lesson: Lesson) -> None:
+    """Refuse a lesson that names a page or a panel that the window does not have."""
     for slide in lesson.slides:
         tab, where = tab_named(slide.session.tab), f"Step {slide.step} of {lesson.path.name}"
         pages = [page.key for page in tab.pages]
@@ -221,6 +236,6 @@ def require_known_places(lesson: Lesson) -> None:
         if unknown := [key for key in slide.panels if key not in panels]:
             raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")
         for key in (each.partition("/")[0] for each in slide.session.display.plots):
-            # A display carries over to other pages. Looking at a tab imports it, so this page comes first.
+            # A zoom may carry over from another page. This page is tried first, to spare importing every tab.
             if key not in panels and key not in (known := panel_keys()):
                 raise Refusal(f"{where}: no panel is named {key!r}; choose from {', '.join(known)}.")

@@ -1,4 +1,4 @@
-"""A lesson's pictures for its handout. Each panel is drawn alone, so that a phone can stack them."""
+"""Draw a lesson's pictures for its handout. Each panel is drawn alone, so that a phone can stack them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -29,7 +29,7 @@ _DENSITY = 2
 
 
 def draw_lesson(lesson: Lesson, report: Callable[[float], object]) -> list[DrawnSlide]:
-    """`report` hears the share done."""
+    """Draw every slide at every stop of its slider, and call `report` with the share that is done."""
     require_known_places(lesson)
     first = lesson.slides[0].session
     address, drawn = ViewAddress("live", "", "trial"), []
@@ -57,7 +57,7 @@ def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
         except Refusal:
             if label == plan.start:
                 raise
-            continue  # A run past a limit is only a stop fewer.
+            continue  # This stop's run is past a limit, so the slider does without it.
         pictures = tuple(_picture(export_page, key, size) for key, size in sizes.items())
         banner = export_page.panel_area.banner
         remark = "\n".join(_words_in(banner)) if banner else ""
@@ -72,7 +72,9 @@ def _show(export_page: ExportPage, slide: Slide) -> None:
 
 
 def _size_for(export_page: ExportPage, place: Place) -> QSize:
-    """The narrowest that is not crowded. Only a strip across its page may be low."""
+    """Return the narrowest size at which the panel is not crowded. Only a panel as wide as its page may be
+    very low.
+    """
     height = min(round((place.down[1] - place.down[0]) * _PAGE.height()), _HIGHEST)
     sizes = [QSize(width, height if place.across == (0, 1) else max(height, _LOWEST)) for width in _WIDTHS]
     roomy = (size for size in sizes if not _is_crowded(_alone(export_page, place.panel.key, size).panels[0]))
@@ -80,6 +82,7 @@ def _size_for(export_page: ExportPage, place: Place) -> QSize:
 
 
 def _is_crowded(panel: Panel) -> bool:
+    """Say whether a plot is too narrow, or any words overlap or are cut off."""
     for plot in filter(QWidget.isVisible, panel.plots):
         texts = (mark for mark in plot.marks if isinstance(mark, TextMark))
         boxes = [text.box(plot.frame).adjusted(0, 3, 0, -3) for text in texts]  # Lines may touch.
@@ -89,9 +92,10 @@ def _is_crowded(panel: Panel) -> bool:
 
 
 def _alone(export_page: ExportPage, key: str, size: QSize) -> ExportPage:
+    """Lay out one panel by itself at this size, and return the export page for it."""
     bridge, area = export_page.bridge, export_page.panel_area
     bridge.bench.enlarged = (key,)
-    drive(bridge, range(1))  # One frame, which lays the panel out.
+    drive(bridge, range(1))  # One frame lays the panel out.
     area.resize(area.size() + size - area.panel(key).size())
     drive(bridge, until_settled(bridge.bench))
     return replace(export_page, panel=area.panel(key))
@@ -109,7 +113,7 @@ def _picture(export_page: ExportPage, key: str, size: QSize) -> PanelPicture:
 
 
 def _words_in(widget: QWidget) -> list[str]:
-    """Without the names of its controls."""
+    """Return the texts that a widget shows, other than the names of its controls."""
     names = {text for control in widget.findChildren(Control) for text in control.findChildren(Text)}
     shown = (text for text in widget.findChildren(Text) if text.isVisible() and text not in names)
     return [text.text() for text in shown if text.text()]
