@@ -23,14 +23,21 @@ from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote
 from tcmviz.support.progress import Progress
+from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
-from tcmviz.sweep.overview import basis, overview
-from tcmviz.sweep.plan import Plan, landscape_cells, plan_for_k, power_schedule, usual_k_values
-from tcmviz.sweep.predictors import meant_by, plan_for_predictors, plan_for_scores
+from tcmviz.sweep.plan import (
+    Plan,
+    landscape_cells,
+    meant_by,
+    plan_for_k,
+    plan_for_predictors,
+    plan_for_scores,
+    power_schedule,
+    usual_k_values,
+)
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, run_plan
-from tcmviz.sweep.tables import sheet_of, summary_of
-from tcmviz.sweep.verdict import caveats, recommendation
+from tcmviz.sweep.tables import basis, overview, sheet_of, summary_of
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import percent
 
@@ -62,7 +69,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=lambda text: text.replace("-", "_"),
         choices=[AUTOMATIC, *CRITERIA],
         default=AUTOMATIC,
-        help="what to rank by (auto: uncertain, and empty once uncertainty is gone)",
+        help="what to rank by (auto: uncertain, and empty once uncertainty is gone; "
+        "size for predictors on more than two labels)",
     )
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--csv", type=Path, metavar="OUT.csv", help="write a line for each K or predictor")
@@ -77,15 +85,15 @@ def _predictor_name(text: str) -> str:
 
 def execute(arguments: argparse.Namespace) -> None:
     require_standard_output()
-    reading = with_progress(lambda progress: _sweep(arguments, progress))
+    result = with_progress(lambda progress: _sweep(arguments, progress))
     try:
         if arguments.json:
-            print(json.dumps(summary_of(reading), allow_nan=False))
+            print(json.dumps(summary_of(result), allow_nan=False))
         else:
-            _print_summary(reading, arguments)
+            _print_summary(result, arguments)
     finally:  # Neither a closed pipe nor a file that cannot be written may lose a long sweep.
         if arguments.csv:
-            write_csv(arguments.csv, SWEEP, *sheet_of(reading))
+            write_csv(arguments.csv, SWEEP, *sheet_of(result))
 
 
 def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
@@ -96,12 +104,13 @@ def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
     return run_plan(plan, arguments.seeds, [delta], progress=progress).at(delta, arguments.criterion)
 
 
-def _joined(groups: list[tuple[Any, ...]] | None) -> list[Any]:
-    return [value for group in groups or [] for value in group]
+def _joined(lists: list[tuple[Any, ...]] | None) -> list[Any]:
+    """Join the comma-separated lists that one flag was given."""
+    return [value for values in lists or [] for value in values]
 
 
 def _options(arguments: argparse.Namespace) -> Given:
-    """What is to be compared implies its predictor, as it would for `run`."""
+    """Return the experiment's options, with the predictor that the values to compare imply."""
     options = without(options_from(arguments), *_REPEATABLE)
     if names := _joined(arguments.predictors):
         kind = meant_by(names[0], Vote())[0].kind
@@ -117,7 +126,7 @@ def _options(arguments: argparse.Namespace) -> Given:
 
 
 def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
-    """Each K given with --k or --k-growth is one more to compare."""
+    """Return what the arguments ask to compare. Each --k or --k-growth adds one more value of K."""
     constants, scores = _joined(arguments.k_values), _joined(arguments.scores)
     growing = [
         *map(power_schedule, _joined(arguments.k_powers)),
@@ -134,16 +143,16 @@ def _plan(arguments: argparse.Namespace, experiment: Experiment) -> Plan:
     return plan_for_k(experiment, ks)
 
 
-def _print_summary(reading: SweepResult, arguments: argparse.Namespace) -> None:
-    columns = overview(reading)
-    print(f"Best run: {caption(reading.best.experiment)}", basis(reading), sep="\n")
+def _print_summary(result: SweepResult, arguments: argparse.Namespace) -> None:
+    columns = overview(result)
+    print(f"Best run: {caption(result.best.experiment)}", basis(result), sep="\n")
     print_table(columns, zip(*columns.values(), strict=True))
-    if reading.criterion.bound_name and reading.plan.is_of_k:
-        about = "=" if reading.study.theory.exact else "≈"
-        print(f"{reading.criterion.bound_name} {about} {percent(reading.bound)}.")
-    print(recommendation(reading), *caveats(reading), sep="\n")
-    if arguments.predictors is None and not reading.best.experiment.predictor.k_symbol:
+    if result.criterion.bound_name and result.plan.is_of_k:
+        about = "=" if result.study.theory.exact else "≈"
+        print(f"{result.criterion.bound_name} {about} {percent(result.bound)}.")
+    print(recommendation(result), *caveats(result), sep="\n")
+    if arguments.predictors is None and not result.best.experiment.predictor.k_symbol:
         print("These differ only in their score: --predictors compares other predictors too.")
     is_chosen = of_part(options_from(arguments), "kind", "parameter")
-    verb = "replace the predictor's options with" if is_chosen and not reading.plan.is_of_k else "add"
-    print(f"To use it, {verb}: {' '.join(reading.best.options)}")
+    verb = "replace the predictor's options with" if is_chosen and not result.plan.is_of_k else "add"
+    print(f"To use it, {verb}: {' '.join(result.best.options)}")

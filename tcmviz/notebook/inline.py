@@ -11,10 +11,10 @@ import numpy as np
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.colours import EMPTY_VIOLET, ERROR_RED, UNCERTAIN_AMBER
+from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import EMPTY, UNCERTAIN
-from tcmviz.sweep.overview import basis, overview
 from tcmviz.sweep.results import SweepResult
-from tcmviz.sweep.verdict import caveats, recommendation
+from tcmviz.sweep.tables import basis, overview
 from tcmviz.text.captions import caption
 from tcmviz.text.wording import level, number, percent, round_up, shortened
 from tcmviz.theory.promises import calibration
@@ -127,14 +127,15 @@ def _rates_chart(trace: Trace, delta: float) -> str:
 
 def _intervals_chart(result: SweepResult, places: list[int]) -> str:
     """Draw the criterion, with its interval, for the settings at these places in the plan."""
-    criterion, estimate = result.criterion, result.estimate(result.criterion)
+    criterion, estimate = result.criterion, result.judged.estimate(result.criterion)
     colour = {UNCERTAIN: UNCERTAIN_AMBER, EMPTY: EMPTY_VIOLET}.get(criterion, _INK)
     names = [shortened(result.plan.settings[place].name, 40) for place in places]
     top = min(round_up(np.fmax(estimate.high, estimate.mean)[places].max()), criterion.ceiling)
     bottom, written = _LINE * len(places), level if criterion.is_share else number
     marks = [_line([0, 0, _WIDTH], [-8, bottom, bottom], _RULE)]
     marks += [_text(written(top * share), _WIDTH * share, bottom + 12, "middle") for share in (0, 0.5, 1)]
-    marks += [_text(criterion.title, _WIDTH / 2, bottom + 28, "middle")]
+    title = f"{criterion.title}, held out" if result.held_out else criterion.title
+    marks += [_text(title, _WIDTH / 2, bottom + 28, "middle")]
     for row, (place, name) in enumerate(zip(places, names, strict=True)):
         mean, *ends = (_WIDTH * each[place] / top for each in (estimate.mean, estimate.low, estimate.high))
         radius = 5 if place == result.ranking.best else 3

@@ -1,7 +1,13 @@
-"""Rough sizes of a study, good only for deciding how to run it."""
+"""Guesses at the time and memory that runs need, made before any of them has started.
+
+They are right only within a factor of a few. They decide what starts unasked and on how many threads, and are
+never shown: the time that a user is told is measured, in `seeds.py`.
+"""
+
+from collections.abc import Sequence
 
 from tcmviz.experiment import Experiment
-from tcmviz.sweep.plan import Plan
+from tcmviz.predictors.base import Predictor
 from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher
 
@@ -9,46 +15,55 @@ _SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
 _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 
 
-def seconds_a_seed(plan: Plan) -> float:
-    """On one core, within a factor of a few."""
-    seconds = 0.0
-    for family in plan.families:
-        first = family[0]
-        seconds += sum(map(_scoring_seconds, family))
-        seconds += first.predictor.seconds_fitting(first.source.facts, _labels_known(first))
+def seconds_a_trial(predictor: Predictor, features: int, known: int) -> float:
+    """Guess the time to score one object against `known` examples, apart from fits and the search."""
+    if predictor.fit_sizes(2**53):
+        return 5e-4 if predictor.python_object else 2e-6 if _is_linear(predictor) else 3e-5
+    if predictor.python_object:  # A user's own measure scores the whole bag again for every object.
+        return 2e-4 + 2e-8 * known**2
+    a_neighbour = 1.5e-8
+    if predictor.compares_all_pairs(features):
+        a_neighbour = 1e-6 if predictor.k_schedule else 3e-6
+    return 6e-7 + a_neighbour * _neighbours(predictor, known)
+
+
+def seconds_a_seed(family: Sequence[Experiment]) -> float:
+    """Guess the time, on one core, of experiments that differ only in K or the score."""
+    first, known = family[0], _labels_known(family[0])
+    predictor, features = first.predictor, first.source.facts.features
+    seconds = sum(first.length * seconds_a_trial(each.predictor, features, known) for each in family)
+    a_fit, an_example = (
+        (5e-3, 2e-6 + 3e-7 * features) if _is_linear(predictor) else (0.2, 1e-4 + 2e-6 * features)
+    )
+    seconds += sum(a_fit + an_example * size for size in predictor.fit_sizes(known))
+    if predictor.compares_all_pairs(features):
         # One search serves all the votes, unless they restart at different trials.
-        shares_search = first.predictor.k_schedule and not first.predictor.restart
-        seconds += _search_seconds(first) * (1 if shares_search else len(family))
+        searches = 1 if predictor.k_schedule and not predictor.restart else len(family)
+        a_pair = (features + _OVERHEAD_OF_A_PAIR_IN_FEATURES) * _SECONDS_A_FEATURE_OF_A_PAIR
+        seconds += searches * first.length * known * a_pair
     return seconds
 
 
-def bytes_a_seed(plan: Plan, label_count: int) -> int:
-    """What one job holds at its peak: its stream, its p-values and any neighbour lists."""
-    experiment = plan.experiment
-    numbers_a_trial = 3 * experiment.source.facts.features + 2 * label_count + 30
-    if plan.compares_all_pairs:
-        largest_k = max(_final_k(setting.experiment) for setting in plan.settings)
-        numbers_a_trial += 2 * (largest_k + label_count * len(plan.settings))
-    return 8 * numbers_a_trial * experiment.length
+def bytes_a_seed(experiments: Sequence[Experiment], label_count: int) -> int:
+    """Guess the most memory that one seed's job holds: its stream, its p-values and any neighbour lists."""
+    length, features = experiments[0].length, experiments[0].source.facts.features
+    numbers_a_trial = 3 * features + 2 * label_count + 30
+    if any(each.predictor.compares_all_pairs(features) for each in experiments):
+        largest_k = max(_neighbours(each.predictor, _labels_known(each)) for each in experiments)
+        numbers_a_trial += 2 * (largest_k + label_count * len(experiments))
+    return 8 * numbers_a_trial * length
+
+
+def _is_linear(predictor: Predictor) -> bool:
+    """Logistic regression is far quicker than the other models, which are all costed as a forest."""
+    return predictor.options().get("model") == "logistic"
+
+
+def _neighbours(predictor: Predictor, known: int) -> int:
+    return min(predictor.k_at(known) or 1, known)
 
 
 def _labels_known(experiment: Experiment) -> int:
     teacher = experiment.teacher
     laziness = teacher.laziness if isinstance(teacher, Teacher) else None
     return experiment.length // (laziness.k if isinstance(laziness, Every) else 1)
-
-
-def _final_k(experiment: Experiment) -> int:
-    known = _labels_known(experiment)
-    return min(experiment.predictor.k_at(known) or 1, known)
-
-
-def _scoring_seconds(experiment: Experiment) -> float:
-    features, known = experiment.source.facts.features, _labels_known(experiment)
-    return experiment.length * experiment.predictor.seconds_a_trial(features, known)
-
-
-def _search_seconds(experiment: Experiment) -> float:
-    features = experiment.source.facts.features
-    pairs = experiment.length * _labels_known(experiment) * experiment.predictor.compares_all_pairs(features)
-    return pairs * (features + _OVERHEAD_OF_A_PAIR_IN_FEATURES) * _SECONDS_A_FEATURE_OF_A_PAIR

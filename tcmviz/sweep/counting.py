@@ -1,4 +1,4 @@
-"""A run's p-values boiled down to every criterion, at every checkpoint and every δ of a study."""
+"""Scores a run by every criterion, at every checkpoint and δ. Importing this file loads the compiler."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _LOOKUP_STEPS = 2048  # A power of two, so that scaling a p-value by it is exact
 
 @inline_kernel
 def _levels_below(p_value: float, levels: Floats, lookup: Ints) -> int:
-    """At how many of the levels the label is in the region, by Vovk's rule (6)."""
+    """Count the levels at which a label is in the region. `lookup` skips most of the search."""
     count: int = lookup[int(p_value * _LOOKUP_STEPS)]
     while count < len(levels) and levels[count] < p_value:
         count += 1
@@ -21,7 +21,11 @@ def _levels_below(p_value: float, levels: Floats, lookup: Ints) -> int:
 
 @kernel
 def _count(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, lookup: Ints, counts: Ints) -> Floats:
-    """Fill `counts[kind, checkpoint, levels below]` by stretch of trials. Returns the sums of p-values."""
+    """Count each kind of p-value in `counts[kind, stretch, levels below it]`, and return their sums.
+
+    A stretch is the trials between two checkpoints. The kinds are the true label's p-value, the false
+    labels', the largest and the second largest.
+    """
     sums = np.zeros((4, len(ends)))
     stretch = 0
     for trial in range(len(labels)):
@@ -44,14 +48,14 @@ class Scorer:
         self._lookup = np.searchsorted(levels, np.arange(_LOOKUP_STEPS + 1) / _LOOKUP_STEPS).astype(np.int64)
 
     def misses(self, p_values: Floats, labels: Ints) -> Ints:
-        """Shape (labels, levels): how often each true label is left out."""
+        """Count how often each true label is left out of the region, with shape (labels, levels)."""
         first_wrong = np.searchsorted(self._levels, p_values[np.arange(len(labels)), labels])
         shape = (p_values.shape[1], len(self._levels) + 1)
         counts = np.bincount(labels * shape[1] + first_wrong, minlength=shape[0] * shape[1])
         return np.asarray(counts.reshape(shape).cumsum(axis=1)[:, :-1])
 
     def score(self, p_values: Floats, labels: Ints) -> Floats:
-        """Shape (criteria, checkpoints, levels): the means over the trials up to each checkpoint."""
+        """Return the means up to each checkpoint, with shape (criteria, checkpoints, levels)."""
         counts = np.zeros((4, len(self._ends), len(self._levels) + 1), dtype=np.int64)
         sums = _count(p_values, labels, self._ends, self._levels, self._lookup, counts).cumsum(axis=1)
         at_most = counts.cumsum(axis=2).cumsum(axis=1)

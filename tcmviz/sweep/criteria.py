@@ -1,4 +1,4 @@
-"""What a run is judged by. Each criterion is a mean over its trials."""
+"""The criteria that a run is judged by. Each is a mean over trials, such as the share that are uncertain."""
 
 import math
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ class Criterion:
     depends_on_significance: bool = True
     more_is_better: bool = False
     bound_name: str = ""
+    """The success curve that bounds it, if there is one."""
     ceiling: float = math.inf
 
     @property
@@ -33,18 +34,21 @@ class Criterion:
 
     @property
     def sign(self) -> int:
-        """Multiplying by it makes less better."""
+        """The factor, 1 or −1, that turns the criterion into a loss, of which less is better."""
         return -1 if self.more_is_better else 1
 
     def contenders(self, uncertain: Floats) -> Bools:
-        """Empty regions count only among the least uncertain settings (Vovk 2004, §1)."""
+        """Return which settings may win, given the share uncertain of each.
+
+        All may, except that empty regions count only among the least uncertain settings (Vovk 2004, §1).
+        """
         return np.asarray((uncertain <= uncertain.min() + NEGLIGIBLE_UNCERTAINTY) | (self is not EMPTY))
 
     def written(self, value: float) -> str:
         return percent(value) if self.is_share else f"{value:#.3g}"
 
     def bound(self, theory: SuccessCurves, significance: ArrayLike) -> Floats:
-        """S(δ) of (12) or C(δ) of (13), for the two criteria that have a `bound_name`."""
+        """Return S(δ) or C(δ), equation (12) or (13), for a criterion that has a `bound_name`."""
         return (theory.complementary if self.more_is_better else theory.success)(significance)
 
 
@@ -83,12 +87,12 @@ SECOND_P = Criterion(
 )
 
 CRITERIA = {each.key: each for each in (UNCERTAIN, EMPTY, SIZE, EXCESS, FUZZINESS, SECOND_P)}
-"""Those that settings can be ranked by. The error rate is δ for all of them."""
+"""The criteria that settings can be ranked by. The error rate is not one, since it is δ for every setting."""
 MEASURED = (ERROR, *CRITERIA.values())
 
 
 def measured(criterion: Criterion | str) -> Criterion:
-    """A criterion, which may be given by its name."""
+    """Return the criterion with this name. A `Criterion` is returned as it is."""
     for each in MEASURED:
         if criterion in (each, each.key):
             return each
@@ -103,7 +107,10 @@ def require_rankable(key: str) -> None:
 
 
 def criterion_for(key: str, uncertain: Floats) -> Criterion:
-    """`uncertain` has each setting's share. Once that is gone, empty regions decide by default."""
+    """Return the criterion to rank by, given each setting's share uncertain.
+
+    The automatic one is that share or, once some setting has all but removed it, the share empty.
+    """
     if key == AUTOMATIC:
         return EMPTY if uncertain.min() <= NEGLIGIBLE_UNCERTAINTY else UNCERTAIN
     require_rankable(key)

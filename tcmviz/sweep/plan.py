@@ -1,15 +1,24 @@
-"""Which experiments a study compares. Each stands for the same run at every seed."""
+"""Which experiments a study compares: values of K, teachers, or predictors of any kinds."""
 
 import math
-from collections.abc import Iterable, Sized
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from itertools import groupby
+from reprlib import repr as brief
+from typing import Any
 
+from tcmviz.data.sources import Known
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import predictor_options
 from tcmviz.options.words import as_words
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.inductive import Inductive
+from tcmviz.predictors.own import Transductive
+from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import Schedule
+from tcmviz.predictors.vote import Vote
 from tcmviz.support.limits import MAX_SEED, require_between
 from tcmviz.teachers.lags import FixedLag
 from tcmviz.teachers.laziness import Every
@@ -26,17 +35,20 @@ _LAZINESSES = (1, 2, 5, 10, 30)
 LANDSCAPE_SCALES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 LANDSCAPE_POWERS = tuple(tenths / 10 for tenths in range(8))
 _LANDSCAPE_REACH = 5
-"""How many times the largest usual K a schedule of the landscape may reach."""
+"""A schedule of the landscape may reach this many times the largest usual K."""
+_HELD_OUT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
 class Setting:
+    """One of the choices that a study compares."""
+
     experiment: Experiment
-    """At the study's first seed."""
+    """Its run at the study's first seed."""
     value: str
-    """Such as 30 or n^0.4."""
+    """Its short name, such as "30" or "n^0.4"."""
     name: str
-    """Such as K = 30."""
+    """Its full name, such as "K = 30"."""
 
     @property
     def options(self) -> list[str]:
@@ -49,31 +61,45 @@ class Setting:
 
 @dataclass(frozen=True)
 class Plan:
+    """The settings of a study. They have the same data and first seed."""
+
     subject: str
-    """The predictor's `k_symbol`, `OF_TEACHERS` or `OF_PREDICTORS`."""
+    """What differs between the settings: "K" or "k" for the neighbours, `OF_TEACHERS` or `OF_PREDICTORS`."""
     settings: tuple[Setting, ...]
     checkpoints: tuple[int, ...]
     """The trials after which runs are scored, ending with the last."""
 
     @property
     def experiment(self) -> Experiment:
-        """The first setting's, for what all of them share."""
+        """The first setting's experiment, from which to read what all of them share."""
         return self.settings[0].experiment
 
     @property
-    def compares_all_pairs(self) -> bool:
-        features = self.experiment.source.facts.features
-        return any(each.experiment.predictor.compares_all_pairs(features) for each in self.settings)
+    def held_out(self) -> int:
+        """How many of the last examples are also scored as new objects, with their labels withheld.
+
+        Whole runs would rank predictors by how they start: a model says nothing before its first fit, and
+        little after each refit. Values of K and teachers are about the run itself, so they hold nothing out.
+        """
+        return math.ceil(_HELD_OUT_SHARE * self.experiment.length) if self.subject == OF_PREDICTORS else 0
+
+    @property
+    def overlap(self) -> float:
+        """The held-out rows over the table's other rows, if each seed draws them anew, and otherwise 0."""
+        source = self.experiment.source
+        if isinstance(source, Known) or self.experiment.order == "file":
+            return 0
+        return self.held_out / max((source.facts.rows or 0) - self.held_out, 1)
 
     @property
     def families(self) -> list[list[Experiment]]:
-        """The settings in order, in runs that differ only in K or the score, and so can share work."""
+        """The experiments in order, split into lists that differ only in K or the score and so share work."""
         experiments = (setting.experiment for setting in self.settings)
         return [list(run) for _, run in groupby(experiments, lambda e: (e.predictor.family, e.teacher))]
 
     @property
     def schedules(self) -> list[Schedule]:
-        """Each setting's, where K is swept and can grow."""
+        """Each setting's schedule, if the plan varies a K that can grow. Otherwise this is empty."""
         found = (setting.experiment.predictor.k_schedule for setting in self.settings)
         return [each for each in found if each and self.is_of_k]
 
@@ -89,7 +115,7 @@ def plan_for_k(
     experiment: Experiment,
     k_values: Iterable[int | Schedule] = (),
 ) -> Plan:
-    """The K or k of the experiment's own predictor. With no values: the usual constants, and its own."""
+    """Vary the K or k of the experiment's predictor. By default, try the usual constants and its own K."""
     predictor, values = experiment.predictor, list(k_values)
     if not predictor.k_symbol:
         raise Refusal(
@@ -98,7 +124,7 @@ def plan_for_k(
         )
     if not values:
         values = [*usual_k_values(experiment), predictor.k_schedule or predictor.k_at(1) or 1]
-    require_few_enough(set(values))
+    _require_few_enough(set(values))
     settings = (
         Setting(experiment.but(predictor=predictor.with_k(k)), str(k), f"{predictor.k_symbol} = {k}")
         for k in values
@@ -106,7 +132,7 @@ def plan_for_k(
     return Plan(predictor.k_symbol, tuple(dict.fromkeys(settings)), checkpoints_of(experiment))
 
 
-def require_few_enough(values: Sized) -> None:
+def _require_few_enough(values: Sized) -> None:
     if len(values) > MAX_SETTINGS:
         raise Refusal(f"A sweep cannot compare {len(values):,} values: give at most {MAX_SETTINGS}.")
 
@@ -130,13 +156,13 @@ def usual_k_values(experiment: Experiment) -> tuple[int, ...]:
 
 
 def usual_k_powers(experiment: Experiment) -> tuple[float, ...]:
-    """From 0, which is K = 1, to well past the ½ of condition (7) where that is affordable."""
+    """Return exponents from 0, which is K = 1, to well past the ½ of condition (7) if that is affordable."""
     powers = (tenths / 10 for tenths in range(9))
     return tuple(a for a in powers if a <= 0.5 or experiment.length**a <= 2 * _largest_usual_k(experiment))
 
 
 def landscape_cells(experiment: Experiment) -> dict[tuple[int, int], Schedule]:
-    """K = c·n^a by the places of c and a in their lists. Those whose K gets too costly are left out."""
+    """Return the schedules K = c·n^a by the row of c and the column of a, except those that cost too much."""
     cells = {
         (row, column): Schedule(scale, power) if power else Schedule.constant(math.ceil(scale))
         for column, power in enumerate(LANDSCAPE_POWERS)
@@ -152,14 +178,126 @@ def plan_for_landscape(experiment: Experiment) -> Plan:
 
 
 def teacher_grid(length: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The lags, and the k of "every k-th label", that suit a run of this length."""
+    """Return the lags, and the values of k in "every k-th label", that suit a run of this length."""
     lags = [lag for lag in _HALF_DECADES if lag <= max(length // 2, 1)]
     return (0, *lags[-4:]), tuple(k for k in _LAZINESSES if k <= max(length // 2, 2))
 
 
 def plan_for_teachers(experiment: Experiment) -> Plan:
-    """The experiment's own predictor under each teacher of the grid, a lag at a time."""
+    """Try the experiment's predictor under each teacher of the grid, in order of lag and then laziness."""
     lags, lazinesses = teacher_grid(experiment.length)
     teachers = [Teacher(FixedLag(lag), Every(k)) for lag in lags for k in lazinesses]
     settings = tuple(Setting(experiment.but(teacher=each), str(each), str(each)) for each in teachers)
     return Plan(OF_TEACHERS, settings, (experiment.length,))
+
+
+def plan_for_predictors(
+    experiment: Experiment,
+    entries: Iterable[Any] | Mapping[str, Any] = (),
+    scores: Sequence[str] = (),
+    ks: Sequence[int | Schedule] = (),
+) -> Plan:
+    """Compare predictors of any kinds, each with all the `scores` and `ks` that it can take.
+
+    An entry is a name, an estimator, a measure or a `Predictor`. With no entries the usual ones are compared.
+    """
+    titled = entries.items() if isinstance(entries, Mapping) else [("", entry) for entry in entries]
+    given = [(str(title), each) for title, entry in titled for each in meant_by(entry, experiment.predictor)]
+    given = given or [("", each) for each in usual_predictors(experiment)]
+    if scores and not any(_has_score(each) for _, each in given):
+        raise Refusal("None of these predictors has a score: add a model, such as forest.")
+    if ks and not any(_ks_for(each, ks) for _, each in given):
+        raise Refusal("None of these predictors takes such a K: add the vote, universal.")
+    names: dict[Predictor, str] = {}
+    for title, predictor in given:
+        varied = _varied(predictor, scores, ks)
+        for detail, each in varied.items():
+            titled_name = f"{title}, {detail}" if len(varied) > 1 else title
+            names.setdefault(each, titled_name if title else each.name_among_kinds)
+    _require_few_enough(names)
+    settings = (
+        Setting(experiment.but(predictor=each), name, name)
+        for each, name in zip(names, _told_apart(names.values()), strict=True)
+    )
+    return Plan(OF_PREDICTORS, tuple(settings), checkpoints_of(experiment))
+
+
+def plan_for_scores(experiment: Experiment, scores: Sequence[str], ks: Sequence[int | Schedule]) -> Plan:
+    """Compare scores for the experiment's predictor or, if that has no score, for the usual predictors."""
+    own = experiment.predictor
+    entries = [*own.variants(experiment.source.facts), own] if _has_score(own) else []
+    return plan_for_predictors(experiment, entries, scores, ks)
+
+
+def _kinds_like(own: Predictor) -> list[Predictor]:
+    """Return a predictor of each kind, with the switches of `own`, such as calibrating by label."""
+    return [own if isinstance(own, kind) else kind().replacing(own) for kind in PREDICTORS.values()]
+
+
+def meant_by(entry: Any, own: Predictor) -> list[Predictor]:
+    """Return the predictors that an entry names. They take what they can from `own`, such as its K."""
+    kinds = dict(zip(PREDICTORS, _kinds_like(own), strict=True))
+    if isinstance(entry, Predictor):
+        return [entry]
+    if hasattr(entry, "fit"):
+        return [kinds[Inductive().kind].with_options({"model": entry})]
+    if callable(entry):
+        return [Transductive(function=entry).replacing(own)]
+    named = {kind: list(each.alternatives().values()) for kind, each in kinds.items()}
+    named |= {name: [each] for kind in kinds.values() for name, each in kind.alternatives().items()}
+    named["vote"] = named[Vote().kind]
+    if not isinstance(entry, str) or entry.lower() not in named:
+        raise Refusal(f"There is no predictor {brief(entry)}: choose from {', '.join(named)}.")
+    return named[entry.lower()]
+
+
+def usual_predictors(experiment: Experiment, also: Iterable[Predictor] = ()) -> list[Predictor]:
+    """Return the experiment's predictor and every other that can run it, each with its usual K or scores.
+
+    The values of K include all that a sweep of K tries, so that no kind loses for want of tuning. For a
+    model's given probabilities only the scores are varied.
+    """
+    own, facts = experiment.predictor, experiment.source.facts
+    learners = [kind for kind in _kinds_like(own) if not kind.knows_distribution and not facts.model_outputs]
+    found: list[Predictor] = []
+    for each in [*(each for kind in learners for each in kind.alternatives().values()), own]:
+        if each.k_symbol and _can_run(experiment, each):
+            found += map(each.with_k, usual_k_values(experiment.but(predictor=each)))
+        found += each.variants(facts)
+    suited = [each for each in dict.fromkeys([*found, own, *also]) if _can_run(experiment, each)]
+    families = [each.family for each in suited]
+    return sorted(suited, key=lambda each: families.index(each.family))
+
+
+def _can_run(experiment: Experiment, predictor: Predictor) -> bool:
+    try:
+        experiment.but(predictor=predictor)
+    except Refusal:
+        return False
+    return True
+
+
+def _has_score(predictor: Predictor) -> bool:
+    return "score" in predictor.option_names()
+
+
+def _ks_for(predictor: Predictor, ks: Sequence[int | Schedule]) -> list[int | Schedule]:
+    return [k for k in ks if predictor.k_schedule or (predictor.k_symbol and not isinstance(k, Schedule))]
+
+
+def _varied(
+    predictor: Predictor, scores: Sequence[str], ks: Sequence[int | Schedule]
+) -> dict[str, Predictor]:
+    """Return the predictor with each score or K that it can take, under the words that tell them apart."""
+    if scores and _has_score(predictor):
+        return {score: predictor.with_options({"score": score}) for score in scores}
+    by_k = {f"{predictor.k_symbol} = {k}": predictor.with_k(k) for k in _ks_for(predictor, ks)}
+    return by_k or {"": predictor}
+
+
+def _told_apart(names: Iterable[str]) -> Iterable[str]:
+    """Number any names that repeat, as those of two estimators of one class do."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield f"{name} ({seen[name]})" if seen[name] > 1 else name

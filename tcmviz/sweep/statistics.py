@@ -1,4 +1,7 @@
-"""Intervals over seeds. Seeds are independent even where a lazy teacher makes a run's trials dependent."""
+"""Intervals and rankings from the spread between seeds.
+
+They use whole seeds, not trials, because a lazy teacher makes the trials of one run depend on each other.
+"""
 
 from dataclasses import dataclass
 
@@ -22,23 +25,30 @@ class Estimate:
         return Estimate(self.mean, np.maximum(self.low, floor), np.minimum(self.high, ceiling))
 
 
-def student_interval(mean: Floats, squares: Floats, seeds: int, risk: float = RISK) -> Estimate:
-    """`squares` is the sum of the squared deviations from the mean."""
+def student_interval(
+    mean: Floats, squares: Floats, seeds: int, risk: float = RISK, overlap: float = 0
+) -> Estimate:
+    """Return Student's interval, given the sum of the squared deviations from the mean.
+
+    Seeds that split one table again and again share their rows, so more of them cannot shrink the interval
+    to nothing. The correction of Nadeau and Bengio (2003) allows for that: `overlap` is the number of
+    held-out rows over the number of other rows, and the mean's variance is (1 / seeds + overlap) · s².
+    """
     from scipy.special import stdtrit
 
     if seeds < 2:
         return Estimate(mean, np.full_like(mean, np.nan), np.full_like(mean, np.nan))
-    margin = stdtrit(seeds - 1, 1 - risk / 2) * np.sqrt(squares / (seeds * (seeds - 1)))
+    margin = stdtrit(seeds - 1, 1 - risk / 2) * np.sqrt(squares / (seeds - 1) * (1 / seeds + overlap))
     return Estimate(mean, mean - margin, mean + margin)
 
 
-def mean_over_seeds(values: Floats) -> Estimate:
-    """`values` has shape (seeds, settings)."""
-    return student_interval(values.mean(axis=0), len(values) * values.var(axis=0), len(values))
+def mean_over_seeds(values: Floats, overlap: float = 0) -> Estimate:
+    """Return the mean and its interval along the first axis, which has an entry for each seed."""
+    return student_interval(values.mean(axis=0), len(values) * values.var(axis=0), len(values), RISK, overlap)
 
 
 def log_log_slope(x: Floats, values: Floats) -> Estimate:
-    """Of each setting's mean against x, by least squares. `values` has shape (seeds, settings, len(x)).
+    """Fit the slope of each setting's log mean against log x. `values` has shape (seeds, settings, len(x)).
 
     One seed's values move together, so the interval is the delta method's, from the spread between seeds.
     It is all NaN for fewer than three x, or where a mean may be 0 or less, which has no logarithm.
@@ -58,6 +68,7 @@ class Ranking:
     shortfall: Estimate
     """How much worse than the best each setting is, seed by seed. The intervals hold all at once."""
     contenders: Bools
+    """Which settings may win at all: see `Criterion.contenders`."""
     identical: Bools
     """Which settings scored just as the best did at every seed."""
 
@@ -70,22 +81,25 @@ class Ranking:
     @property
     def rivals(self) -> list[int]:
         """The other settings that paired differences cannot tell from the best."""
-        close = self.contenders & ~(self.shortfall.low > 0)
+        close = ~(self.shortfall.low > 0)
         return [int(each) for each in np.flatnonzero(close) if each != self.best]
 
 
 def best_of(losses: Floats, uncertain: Floats, contenders: Bools) -> tuple[int, Floats]:
-    """The best contender, and how much worse each setting is: one that is no contender, in uncertainty.
+    """Return the best contender, and how much worse than it each setting is at each seed.
 
-    Both arrays have shape (seeds, settings), and less is better. A tie goes to the less uncertain.
+    `losses` and `uncertain` have shape (seeds, settings), and less is better. A tie goes to the less
+    uncertain setting. One that is no contender falls short by its extra share of uncertain regions.
     """
     means = [np.round(each.mean(axis=0), 12) for each in (uncertain, losses)]
     best = int(np.lexsort([*means, ~contenders])[0])
     return best, np.where(contenders, losses - losses[:, [best]], uncertain - uncertain[:, [best]])
 
 
-def rank(losses: Floats, uncertain: Floats, contenders: Bools, resolution: float) -> Ranking:
-    """As `best_of`, with intervals. `resolution` is one trial's weight.
+def rank(
+    losses: Floats, uncertain: Floats, contenders: Bools, resolution: float, overlap: float = 0
+) -> Ranking:
+    """Find the best as `best_of` does, and add intervals. `resolution` is the weight of one trial in a loss.
 
     The best is picked after seeing the data, so the risk is split over all pairs of settings (Bonferroni).
     """
@@ -96,5 +110,5 @@ def rank(losses: Floats, uncertain: Floats, contenders: Bools, resolution: float
     spread = differences.std(axis=0)
     spread[(spread < ROUNDING_ERROR) & ~identical] = resolution
     pairs = max(settings * (settings - 1) // 2, 1)
-    shortfall = student_interval(differences.mean(axis=0), seeds * spread**2, seeds, RISK / pairs)
+    shortfall = student_interval(differences.mean(axis=0), seeds * spread**2, seeds, RISK / pairs, overlap)
     return Ranking(best, shortfall, contenders, identical)

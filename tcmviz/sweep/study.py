@@ -1,38 +1,42 @@
-"""Running a plan over many seeds, on threads or on any executor."""
+"""The public `sweep`, and the steps by which it turns a plan into a study."""
 
-import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
+from itertools import count
 from numbers import Real
 from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
 
-from tcmviz.data.loading import load
-from tcmviz.data.sources import Known, distribution_of
+from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.predictors.schedules import Schedule
+from tcmviz.support.arrays import Floats
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.cost import bytes_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
-from tcmviz.sweep.jobs import Job, results_in_order
-from tcmviz.sweep.plan import Plan, landscape_cells, plan_for_k, power_schedule
-from tcmviz.sweep.predictors import plan_for_predictors, plan_for_scores
-from tcmviz.sweep.results import Study
+from tcmviz.sweep.plan import (
+    Plan,
+    landscape_cells,
+    plan_for_k,
+    plan_for_predictors,
+    plan_for_scores,
+    power_schedule,
+)
+from tcmviz.sweep.results import SeedScores, Study
+from tcmviz.sweep.runs import held_out_p_values, whole_run_p_values
+from tcmviz.sweep.seeds import JOBS_IN_FLIGHT, over_seeds
 from tcmviz.theory.estimate import success_curves
 
 DEFAULT_SEEDS = 20
 MAX_SEEDS = 100_000
-JOBS_IN_FLIGHT = 64
-
-_BYTES_FOR_ALL_THREADS = 2 * 2**30
 
 
 def sweep(
@@ -51,35 +55,55 @@ def sweep(
     jobs_in_flight: int = JOBS_IN_FLIGHT,
     progress: Progress | None = None,
 ) -> Study:
-    """Compare values of K, or whole predictors, on the same seeds. Read the result with `.at(delta)`.
+    """Compare values of K, or whole predictors, on the same seeds.
 
-    >>> study = sweep(Experiment(length=500), k_values=[1, 20], seeds=5)
-    >>> study.at(delta=0.05).best.name
-    'K = 20'
+    Values of K are ranked by their whole runs. Predictors are ranked by what `predict` would give on the last
+    fifth of each seed's examples, with those labels withheld.
 
     Parameters
     ----------
     experiment
-        Its predictor is the one that is swept, and its seed is the first.
+        The experiment whose predictor is varied. Its seed is the first one.
     k_values, k_powers, schedules
-        Constants, exponents a of K = n^a, and any other schedules, such as "2*n^0.3" or (2, 0.3). With
-        none: the usual ones, and its own.
+        The K to compare: constants, exponents a of K = n^a, and any other schedules, such as "2*n^0.3" or
+        (2, 0.3). If none is given, the usual constants are compared with the experiment's own K.
     landscape
-        Whether to compare a grid of scales c and exponents a of K = c·n^a.
+        Whether to add a grid of scales c and exponents a of K = c·n^a.
     predictors
-        Names such as "universal", "ratio" and "forest", scikit-learn estimators and measures, in a list or
-        in a dict by title. An empty list stands for the usual ones. Each takes any K above that it can.
+        The predictors to compare, in a list or in a dict by title: names such as "universal", "ratio" and
+        "forest", scikit-learn estimators, and measures. An empty list stands for the usual ones. Each is
+        tried with every K above that it can take.
     scores
-        Those to try with each model, such as ["lac", "aps"].
+        The scores to try with each model, such as ["lac", "aps"].
     seeds
-        How many.
+        The number of seeds.
     significances
-        The level δ, or the levels, that `.at` can read.
+        The level δ, or a list of levels, at which runs are scored.
     criterion
-        What `.at` ranks by, such as "size". All the criteria are counted.
-    executor, jobs_in_flight
-        Where seeds run, and how many are out at once: a `concurrent.futures` executor or a dask client.
-        By default, a thread for each core.
+        What the settings are ranked by, such as "size". Every criterion is counted, whatever this is.
+    executor
+        Where the seeds run: a `concurrent.futures` executor or a dask client. By default each core gets a
+        thread. The figures are the same with any.
+    jobs_in_flight
+        The most seeds that the executor is given at once.
+
+    Returns
+    -------
+    Study
+        Its `at(delta)` has the `best` setting, the `rivals` that cannot be told from it, and the figures:
+        `estimate(criterion)` for whole runs and, for predictors, `held_out.estimate(criterion)`.
+
+    Examples
+    --------
+    >>> study = sweep(Experiment(length=500), k_values=[1, 20], seeds=5)
+    >>> study.at(delta=0.05).best.name
+    'K = 20'
+
+    References
+    ----------
+    Vovk (2004), "A universal well-calibrated algorithm for on-line classification", JMLR 5, ranks predictors
+    by their uncertain and then their empty regions. The intervals for held-out rows of a table follow Nadeau
+    and Bengio (2003), "Inference for the generalization error", Machine Learning 52.
     """
     require_rankable(criterion)
     ks = [
@@ -103,7 +127,7 @@ def sweep(
 
 
 def _listed(name: str, given: Any, kind: Any, one: str) -> list[Any]:
-    """A single value stands for a list of one."""
+    """Return a keyword's values as a checked list. A single value stands for a list of one."""
     values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not all(isinstance(each, kind) for each in values):
         raise Refusal(f"{name} cannot be {brief(given)}: give {one}, or a list of them.")
@@ -111,7 +135,7 @@ def _listed(name: str, given: Any, kind: Any, one: str) -> list[Any]:
 
 
 def _as_executor(given: Any) -> Executor | None:
-    """A dask client is no executor, but has one. A pure one would hash each job's data to name it."""
+    """Accept an executor, or take one from a dask client. A pure one would hash each job's data."""
     executor = given.get_executor(pure=False) if hasattr(given, "get_executor") else given
     if executor is None or isinstance(executor, Executor):
         return executor
@@ -139,7 +163,7 @@ def begin_study(plan: Plan, significances: Iterable[float], progress: Progress) 
         raise Refusal("A sweep needs a δ to count at: give one, such as 0.05.")
     for significance in levels:
         require_significance(significance)
-    import_module("scipy.special")  # Now, so that the thread that draws the intervals never has to.
+    import_module("scipy.special")  # Importing it here spares the thread that draws the intervals.
     return Study.unstarted(plan, success_curves(plan.experiment, progress), np.array(levels, dtype=float))
 
 
@@ -150,28 +174,41 @@ def grow(
     executor: Executor | None = None,
     jobs_in_flight: int = JOBS_IN_FLIGHT,
 ) -> Iterator[Study]:
-    """The study after each further seed, until it has this many. One that was stopped can be taken up."""
+    """Yield the study after each further seed, until it has this many. A stopped study can be grown again."""
     plan = study.plan
-    jobs = [Job(plan, plan.seed(index), study.levels) for index in range(study.seeds, seeds)]
-    with ExitStack() as stack:
-        if plan.compares_all_pairs and len(jobs) > 1:
-            from tcmviz.support.blas import one_blas_thread
-
-            # The jobs fill the cores already, and idle BLAS threads spin.
-            stack.enter_context(one_blas_thread())
-        if executor is None:
-            threads = _thread_count(plan, progress)
-            executor = stack.enter_context(ThreadPoolExecutor(threads, "tcmviz-sweep"))
-            jobs_in_flight = 2 * threads
-        results = results_in_order(jobs, executor, jobs_in_flight, progress, study.seeds)
-        for result in stack.enter_context(closing(results)):
-            study = study.with_seed(result)
+    job, experiments = partial(score_seed, plan, study.levels), [each.experiment for each in plan.settings]
+    numbers = [plan.seed(index) for index in range(seeds)]
+    results = over_seeds(job, experiments, numbers, study.seeds, progress, executor, jobs_in_flight)
+    with closing(results):
+        for whole_runs, held_out in results:
+            study = study.with_seed(whole_runs, held_out)
             yield study
 
 
-def _thread_count(plan: Plan, progress: Progress) -> int:
-    """One for each core, unless so many runs at once would take too much memory."""
-    source = plan.experiment.source
-    labels = (distribution_of(source) if isinstance(source, Known) else load(source, progress)).label_names
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(min(cores, _BYTES_FOR_ALL_THREADS // bytes_a_seed(plan, len(labels))), 1)
+def score_seed(
+    plan: Plan, levels: Floats, seed: int, progress: Progress
+) -> tuple[SeedScores, SeedScores | None]:
+    """Run every setting at one seed, and score the whole runs and any held-out examples.
+
+    This is one job. Its arguments and its result pickle, so any executor can run it.
+    """
+    from tcmviz.sweep.counting import Scorer
+
+    stream = build_stream(plan.experiment.but(seed=seed), progress)
+    families = [[each.but(seed=seed) for each in family] for family in plan.families]
+    runs, finished = len(plan.settings) * (2 if plan.held_out else 1), count(1)
+
+    def score(p_values_of: Callable[..., Iterator[Floats]], checkpoints: tuple[int, ...]) -> SeedScores:
+        scorer, labels, means, misses = Scorer(checkpoints, levels), stream.labels[-checkpoints[-1] :], [], []
+        for family in families:
+            for p_values in p_values_of(family, stream, progress=progress):
+                means.append(scorer.score(p_values, labels))
+                misses.append(scorer.misses(p_values, labels))
+                progress.report("Running", next(finished) / runs)
+        trials = np.bincount(labels, minlength=len(stream.label_names))
+        return SeedScores(np.array(means), stream.label_names, np.array(misses), trials)
+
+    whole_runs = score(whole_run_p_values, plan.checkpoints)
+    if not plan.held_out:
+        return whole_runs, None
+    return whole_runs, score(partial(held_out_p_values, held_out=plan.held_out), (plan.held_out,))

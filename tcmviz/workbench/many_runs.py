@@ -1,6 +1,7 @@
-"""One experiment repeated over many seeds, in the background."""
+"""The state of the Many runs page, which repeats one experiment with many seeds in the background."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 
 from tcmviz.analysis.calibration.fan import ErrorGrid, error_grid
@@ -8,40 +9,39 @@ from tcmviz.engine.replay import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
+from tcmviz.sweep.cost import seconds_a_seed
+from tcmviz.sweep.seeds import over_seeds
 from tcmviz.workbench.bench import Workbench
 
 DEFAULT_RUNS = 50
 
-_CHEAP_TRIALS = 20_000
-_CHEAP_SECONDS = 0.3
-_CHEAP_PAIR_FEATURES = 250_000_000
+_CHEAP_ROWS = 20_000
+_CHEAP_SECONDS_A_RUN = 0.3
 
 
 def is_cheap(experiment: Experiment) -> bool:
     """Whether many runs take only seconds, so that they need not be asked for."""
-    facts = experiment.source.facts
-    # However few its features, a pair costs about as much as ten of them.
-    pair_features = experiment.length**2 * max(facts.features, 10)
-    if experiment.predictor.compares_all_pairs(facts.features) and pair_features > _CHEAP_PAIR_FEATURES:
-        return False
-    seconds = experiment.length * experiment.predictor.seconds_a_trial(facts.features, experiment.length)
-    seconds += experiment.predictor.seconds_fitting(facts, experiment.length)
-    return max(experiment.length, facts.rows or 0) <= _CHEAP_TRIALS and seconds <= _CHEAP_SECONDS
+    rows = max(experiment.length, experiment.source.facts.rows or 0)
+    return rows <= _CHEAP_ROWS and seconds_a_seed([experiment]) <= _CHEAP_SECONDS_A_RUN
 
 
 def error_grids(
     experiment: Experiment, count: int, progress: Progress, done: tuple[ErrorGrid, ...] = ()
 ) -> Iterator[tuple[ErrorGrid, ...]]:
-    """Ever more of the seeds 0, 1, …, `count` − 1, carrying on from those that are `done`."""
-    for seed in range(len(done), count):
-        progress.check()
+    """Yield the errors of ever more of the seeds 0, 1, …, `count` − 1, after those that are `done`."""
+
+    def job(seed: int, own_progress: Progress) -> ErrorGrid:
         reseeded = experiment.but(seed=seed)
-        done = (*done, error_grid(run(reseeded, progress, build_stream(reseeded, progress))))
-        yield done
+        return error_grid(run(reseeded, own_progress, build_stream(reseeded, own_progress)))
+
+    with closing(over_seeds(job, [experiment], range(count), len(done), progress)) as grids:
+        for grid in grids:
+            done = (*done, grid)
+            yield done
 
 
 class ManyRuns:
-    """Seeds count from 0 whatever the seed on screen, so changing that one, like δ, costs nothing."""
+    """Runs the seeds from 0 on, whatever the seed on screen, so that changing that seed costs nothing."""
 
     def __init__(self, bench: Workbench) -> None:
         self.count = DEFAULT_RUNS
@@ -60,7 +60,7 @@ class ManyRuns:
             self._request()
 
     def start(self) -> None:
-        """Carries on after a cancel or a failure."""
+        """Start the runs, or carry on after they were cancelled or failed."""
         self._worker.cancel()
         self._cancelled = False
         self._request()
@@ -73,7 +73,7 @@ class ManyRuns:
             )
 
     def cancel(self) -> None:
-        """The runs that are finished stay."""
+        """Stop, and keep the runs that are finished."""
         self._worker.cancel()
         self._cancelled = True
 

@@ -1,34 +1,44 @@
-"""The Tuning tab's state: what to compare, and the study that belongs to the present experiment."""
+"""The Tuning tab's state: what to compare, the study of the present experiment, and the banner's words."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache, partial
+from time import monotonic
 from typing import Literal
 
+from tcmviz.engine.stream import data_key
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
+from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.cache import Cache
 from tcmviz.support.limits import require_whole
+from tcmviz.support.progress import Progress
+from tcmviz.sweep.advice import caveats, recommendation
+from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import (
     Plan,
     Setting,
     plan_for_k,
     plan_for_landscape,
+    plan_for_predictors,
     plan_for_teachers,
     power_schedule,
     usual_k_powers,
     usual_k_values,
+    usual_predictors,
 )
-from tcmviz.sweep.predictors import plan_for_predictors, usual_predictors
 from tcmviz.sweep.results import Study, SweepResult
-from tcmviz.sweep.study import DEFAULT_SEEDS
+from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
+from tcmviz.text.wording import counted, level
 from tcmviz.theory.estimate import optimum_key
-from tcmviz.workbench.attempts import Attempt, State, continue_study, new_attempt
 from tcmviz.workbench.bench import Workbench
 
-Family = Literal["constant", "power", "fixed"]
-"""Constants and any schedules, exponents, or constants for a predictor whose k cannot grow."""
+ValueKind = Literal["constant", "power", "fixed"]
+"""What the values box holds: any schedules, exponents, or constants for a k that cannot grow."""
 Field = Literal["all", "unfitted", "own"]
 """The predictors to compare: the usual ones, those that fit no model, or the variants of the one in use."""
 Values = tuple[float | Schedule, ...]
@@ -36,10 +46,55 @@ Values = tuple[float | Schedule, ...]
 MOST_SEEDS = 200
 MOST_VALUES = 16
 _CACHE_BYTES = 64 * 2**20
+_CHEAP_SECONDS = 30
+"""A study that is guessed to take one core longer than this waits for Start."""
+_FITS_ARE_DEARER = 5
+"""Much of a fit holds the GIL, so it gains little from more cores and slows the window."""
+_WORK_BETWEEN_FRAMES_SECONDS = 0.4
+_TEN_THOUSANDTHS = (*range(1, 10), *range(10, 100, 5), *range(100, 1000, 25), *range(100, 3000, 10))
+LEVELS = frozenset(each / 10_000 for each in (*_TEN_THOUSANDTHS, *range(3000, 10_000, 100), 9990))
+"""Every study counts these levels, so that moving δ needs no new one. They include the slider's stops."""
+
+
+class State(Enum):
+    WAITING = auto()
+    """The study is too costly to start unasked."""
+    RUNNING = auto()
+    STOPPED = auto()
+    FINISHED = auto()
+    REFUSED = auto()
+
+
+@dataclass(eq=False)
+class Attempt:
+    """A study as the window holds it: how many seeds are wanted, and how far it has got."""
+
+    plan: Plan
+    seeds: int
+    state: State
+    study: Study | None = None
+
+
+def _new_attempt(plan: Plan, seeds: int) -> Attempt:
+    fits = any(each.experiment.predictor.fit_sizes(plan.experiment.length) for each in plan.settings)
+    seconds = seeds * sum(map(seconds_a_seed, plan.families)) * (2 if plan.held_out else 1)
+    is_cheap = seconds <= _CHEAP_SECONDS / (_FITS_ARE_DEARER if fits else 1)
+    return Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
+
+
+def continue_study(
+    plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
+) -> Iterator[Study]:
+    """Yield the study as it grows. Quick seeds come a few at a time, so that drawing them costs little."""
+    study, started = study or begin_study(plan, LEVELS | {significance}, progress), monotonic()
+    for count, grown in enumerate(grow(study, seeds, progress), 1):
+        at_once = math.ceil(_WORK_BETWEEN_FRAMES_SECONDS * count / max(monotonic() - started, 1e-3))
+        if grown.seeds in (1, seeds) or count % at_once == 0:
+            yield grown
 
 
 class Tuning:
-    """Only the study on show runs. One that is left is paused, and goes on from its last whole seed."""
+    """Runs the study of the page on show. One that is left pauses, and goes on from its last whole seed."""
 
     def __init__(self, bench: Workbench) -> None:
         self._bench = bench
@@ -51,8 +106,10 @@ class Tuning:
         self.reset()
         self.refusal = ""
         """Why the present experiment cannot be studied, if it cannot."""
-        self.reading: SweepResult | None = None
-        """Of the present experiment, at δ or else the nearest level counted."""
+        self.result: SweepResult | None = None
+        """The present study's result at δ, or else at the nearest level that it counted."""
+        self.best_k: Experiment | None = None
+        """The latest winner of a sweep of K, which the Predictors page then includes."""
         self._attempt: Attempt | None = None
         self._read_as: object = None
         self._attempts: Cache[tuple[Plan, int], Attempt] = Cache(
@@ -64,7 +121,7 @@ class Tuning:
         """Whether to sweep the exponent a, where the predictor has one."""
         self.seeds, self.criterion = DEFAULT_SEEDS, AUTOMATIC
         self.field: Field = "all"
-        self._typed: dict[Family, Values] = {}
+        self._typed: dict[ValueKind, Values] = {}
 
     @property
     def form(self) -> tuple[object, ...]:
@@ -86,33 +143,33 @@ class Tuning:
         return is_typed and bool(self._bench.wanted.predictor.k_symbol)
 
     @property
-    def family(self) -> Family:
+    def value_kind(self) -> ValueKind:
         if self._bench.wanted.predictor.k_schedule is None:
             return "fixed"
         return "power" if self.growing else "constant"
 
     @property
     def values(self) -> Values:
-        wanted, family = self._bench.wanted, self.family
-        usual = usual_k_powers(wanted) if family == "power" else usual_k_values(wanted)
+        wanted, kind = self._bench.wanted, self.value_kind
+        usual = usual_k_powers(wanted) if kind == "power" else usual_k_values(wanted)
         # Constants stand beside the default schedule, which a recommendation would replace.
-        return self._typed.get(family) or ((*usual, Schedule()) if family == "constant" else usual)
+        return self._typed.get(kind) or ((*usual, Schedule()) if kind == "constant" else usual)
 
     def set_values(self, values: Values) -> None:
-        """With none, go back to the usual ones."""
+        """Compare these values. If there are none, go back to the usual ones."""
         numbers = sorted(each for each in values if not isinstance(each, Schedule))
         ordered = tuple(dict.fromkeys([*numbers, *values]))
         if len(ordered) > MOST_VALUES:
             raise Refusal(f"The plots have no room for {len(ordered)} values: type at most {MOST_VALUES}.")
-        _plan_for_values(self._bench.wanted, self.family, ordered)
-        self._typed[self.family] = ordered
+        _plan_for_values(self._bench.wanted, self.value_kind, ordered)
+        self._typed[self.value_kind] = ordered
 
     def set_seeds(self, seeds: int) -> None:
         require_whole("The number of seeds", seeds, 1, MOST_SEEDS)
         self.seeds = seeds
 
-    def show(self, reading: SweepResult) -> None:
-        self.given, self.seeds, self.criterion = reading.study, reading.study.seeds, reading.criterion.key
+    def show(self, result: SweepResult) -> None:
+        self.given, self.seeds, self.criterion = result.study, result.study.seeds, result.criterion.key
 
     @property
     def plan(self) -> Plan | None:
@@ -124,17 +181,23 @@ class Tuning:
 
     @property
     def is_exact(self) -> bool:
-        """Whether the reading is at the δ in force."""
-        return self.reading is None or self.reading.significance == self._bench.significance
+        """Whether the result is at the δ in force."""
+        return self.result is None or self.result.significance == self._bench.significance
+
+    @property
+    def activity(self) -> str:
+        """How many seeds are done and how long the rest should take, while the study runs."""
+        running = self._worker.progress if self._worker.wants(self._attempt) else None
+        return running.activity if running and running.fraction else ""
 
     @property
     def fraction(self) -> float:
-        done = self.reading.study.seeds / self.seeds if self.reading else 0.0
+        done = self.result.study.seeds / self.seeds if self.result else 0.0
         running = self._worker.progress if self._worker.wants(self._attempt) else None
         return max(done, running.fraction or 0.0) if running else done
 
     def follow(self) -> None:
-        """Catch up with the workbench, starting or pausing work. For every frame that shows a study."""
+        """Catch up with the workbench, starting or pausing work. Call this on each frame of a study."""
         self._collect()
         self._attempt = attempt = self._present_attempt()
         if attempt and attempt.state is State.RUNNING and (self._worker.wants(attempt) or self._has_theory):
@@ -170,7 +233,7 @@ class Tuning:
     def open_in_live(
         self, setting: Setting, trial: int | None = None, significance: float | None = None
     ) -> None:
-        """The setting's run at the first seed, paused at a trial or else at its end."""
+        """Show the setting's run at the first seed, paused at a trial or else at its end."""
         bench = self._bench
         self.apply(setting)
         bench.playback.playing = False
@@ -196,30 +259,37 @@ class Tuning:
         except Refusal as refusal:
             self.refusal = str(refusal)
             return None
-        return self._attempts.get_or_make((plan, self.seeds), partial(new_attempt, plan, self.seeds))
+        return self._attempts.get_or_make((plan, self.seeds), partial(_new_attempt, plan, self.seeds))
 
     def _present_plan(self) -> Plan:
         wanted = self._bench.wanted
         if self.of_predictors:
-            # Using the winner must not start another study, though the one in use before would drop out.
-            field, plan = self._compared or (None, None)
-            if not (
-                plan and field == self.field and any(each.experiment == wanted for each in plan.settings)
-            ):
-                plan = _plan_for_field(wanted, self.field)
-                self._compared = self.field, plan
-            return plan
+            return self._plan_for_predictors(wanted)
         if self.of_teachers:
             return self._plan(plan_for_teachers, wanted)
         if not wanted.predictor.k_symbol:
             raise Refusal("This predictor has no K to sweep: the Predictors page compares it with others.")
         if self.takes_values:
-            return self._plan(_plan_for_values, wanted, self.family, self.values)
+            return self._plan(_plan_for_values, wanted, self.value_kind, self.values)
         return self._plan(plan_for_landscape, wanted)
+
+    def _plan_for_predictors(self, wanted: Experiment) -> Plan:
+        needed = [wanted]
+        if (best_k := self.best_k) and (data_key(best_k), best_k.teacher) == (
+            data_key(wanted),
+            wanted.teacher,
+        ):
+            needed.append(best_k)
+        # Using the winner must not start another study, though the predictor in use before would drop out.
+        field, plan = self._compared or (None, None)
+        if not (plan and field == self.field and {*needed} <= {each.experiment for each in plan.settings}):
+            plan = _plan_for_field(wanted, self.field, [each.predictor for each in needed])
+            self._compared = self.field, plan
+        return plan
 
     @property
     def _has_theory(self) -> bool:
-        """Until then a study would load the same data and make the same estimate beside the runner."""
+        """Whether the runner has the data and its success curves. A study waits, so as not to repeat that."""
         runner, wanted = self._bench.runner, self._bench.wanted
         on_screen = runner.shown and optimum_key(runner.shown.trace.experiment) == optimum_key(wanted)
         return bool(on_screen) and not runner.estimates.busy
@@ -228,19 +298,54 @@ class Tuning:
         significance = self._bench.significance
         if (study, significance, self.criterion) != self._read_as:
             self._read_as = (study, significance, self.criterion)
-            self.reading = study.at(study.nearest_level(significance), self.criterion) if study else None
+            self.result = study.at(study.nearest_level(significance), self.criterion) if study else None
+            if self.result and self.result.plan.is_of_k:
+                self.best_k = self.result.best.experiment
 
 
-def _plan_for_values(experiment: Experiment, family: Family, values: Values) -> Plan:
-    k_of = power_schedule if family == "power" else int
+def _plan_for_values(experiment: Experiment, kind: ValueKind, values: Values) -> Plan:
+    k_of = power_schedule if kind == "power" else int
     return plan_for_k(experiment, (each if isinstance(each, Schedule) else k_of(each) for each in values))
 
 
-def _plan_for_field(experiment: Experiment, field: Field) -> Plan:
-    own, usual = experiment.predictor, usual_predictors(experiment)
+def _plan_for_field(experiment: Experiment, field: Field, needed: list[Predictor]) -> Plan:
+    own, usual = experiment.predictor, usual_predictors(experiment, needed)
     chosen = {
         "all": usual,
         "unfitted": [each for each in usual if each == own or not each.fit_sizes(experiment.length)],
-        "own": [each for each in usual if each.family == own.family],
+        "own": [each for each in usual if each in needed or each.family == own.family],
     }
     return plan_for_predictors(experiment, chosen[field])
+
+
+def headline(tuning: Tuning) -> str:
+    """Return the recommendation or, until there is one, what the study is waiting for."""
+    if tuning.result:
+        return recommendation(tuning.result)
+    if tuning.plan is None:
+        return "The predictor in use has no K that this page can sweep."
+    runs = counted(len(tuning.plan.settings) * tuning.seeds, "run")
+    work = f"{runs} of {counted(tuning.plan.experiment.length, 'trial')}"
+    if tuning.state is State.RUNNING:
+        return f"Making {work}…"
+    return f"Press Start to make {work}. Figures, and the time left, appear after the first seed."
+
+
+def remarks(tuning: Tuning, bench: Workbench) -> str:
+    """Return the small print under the headline: what the figures rest on, and their caveats."""
+    result = tuning.result
+    sentences: list[str] = []
+    if result:
+        if not tuning.is_exact:
+            shown, wanted = level(result.significance), level(bench.significance)
+            mend = "Cancel, then Start," if tuning.state is State.RUNNING else "Start"
+            sentences.append(f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
+        done = result.study.seeds
+        seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
+        sentences += [
+            f"{tuning.activity or seeds}, {'95%' if done > 1 else 'no'} intervals.",
+            *caveats(result),
+        ]
+        if tuning.takes_values and all(each.experiment != bench.wanted for each in result.plan.settings):
+            sentences.append("The predictor in use is not among these.")
+    return " ".join(filter(None, sentences))

@@ -7,7 +7,7 @@ from tcmviz.engine.replay import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep
-from tcmviz.workbench.attempts import LEVELS
+from tcmviz.workbench.tuning import LEVELS
 from tests.benchmarks.timing import best_seconds, report
 from tests.experiments import experiment
 from tests.shared_files import use_shared_usps

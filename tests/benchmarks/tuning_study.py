@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from tcmviz.sweep.advice import recommendation, with_interval
 from tcmviz.sweep.criteria import ERROR, UNCERTAIN
 from tcmviz.sweep.plan import Plan, Setting
 from tcmviz.sweep.statistics import Estimate
 from tcmviz.sweep.study import run_plan, sweep
-from tcmviz.sweep.verdict import recommendation, with_interval
 from tests.experiments import experiment
 
 WAVE_REFERENCE = {1: 0.816, 3: 0.657, 10: 0.489, 30: 0.456, 100: 0.476, 300: 0.566, 1000: 0.779}

@@ -52,7 +52,7 @@ def test_each_predictors_options_make_run_repeat_it(sweep_json, capsys):
     for each in found["results"]:
         assert main(["run", "--json", *data.split(), *each["options"]]) == 0
         assert json.loads(capsys.readouterr().out)["levels"][0]["mean_size"] == pytest.approx(each["size"])
-    best = min(found["results"], key=lambda each: each["uncertain"])
+    best = min(found["results"], key=lambda each: each["held_out"]["size"])
     assert (found["best"], found["options"]) == (best["predictor"], best["options"])
 
 

@@ -129,7 +129,7 @@ def test_cheap_runs_start_by_themselves_and_are_never_repeated(open_page, monkey
     settle(window.bridge)
     assert mark(panel.plot, "seed 7").y[-1] == trace_of(n=600, every=5, seed=7).errors(0.2).mean()
     pick(window, panel.count, "20 seeds")
-    assert seeds == list(range(10, 20))
+    assert sorted(seeds) == list(range(10, 20))
     assert "20 of 20 done" in words_in(panel)
     assert mark(panel.spread, "runs at trial 300").right.sum() == 20
 

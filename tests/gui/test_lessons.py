@@ -162,11 +162,11 @@ def test_a_slide_about_tuning_shows_its_own_study(open_window):
     lessons = start(window, built_in_lessons()[5])
     while window.bench.tab != "tuning":
         press(window, "PgDown")
-    assert (tuning.reading.best.name, tuning.seeds) == ("K = 30", 20)
+    assert (tuning.result.best.name, tuning.seeds) == ("K = 30", 20)
     tuning.criterion = "size"
     settle(window.bridge)
     click(window, lessons.navigation.come_back)
-    assert tuning.reading.criterion.key == "uncertain"
+    assert tuning.result.criterion.key == "uncertain"
 
 
 @pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)

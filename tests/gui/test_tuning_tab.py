@@ -7,17 +7,16 @@ from PySide6.QtWidgets import QFileDialog
 from tcmviz.cli.main import main
 from tcmviz.gui.controls.significance import STOPS
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.sweep import jobs
+from tcmviz.sweep import study as studies
+from tcmviz.sweep.advice import slope_text
 from tcmviz.sweep.criteria import UNCERTAIN
-from tcmviz.sweep.verdict import slope_text
-from tcmviz.workbench import attempts
 from tcmviz.workbench import tuning as state
-from tcmviz.workbench.attempts import LEVELS, State
-from tcmviz.workbench.tuning import Tuning
+from tcmviz.workbench.tuning import LEVELS, State, Tuning
 from tests.gui.user import click, drag_in, layout_problems, mark, pick, type_into, words_in
 from tests.settling import settle, wait_until_idle
 
 PAGES = ("sweep", "maps", "landscape", "predictors", "teachers", "schedule")
+SMALLEST = (1100, 620)
 
 
 @pytest.fixture
@@ -43,7 +42,7 @@ def go_to(window, tab, page=""):
 
 def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_restarts_it(open_tuning):
     window, banner, tuning = open_tuning()
-    study, best = tuning.reading.study, tuning.reading.best
+    study, best = tuning.result.study, tuning.result.best
     assert study.seeds == 3 and f"{best.name} is best here" in words_in(window)
     click(window, banner.apply_button)
     assert window.bench.wanted.predictor.schedule == Schedule.constant(int(best.value))
@@ -52,7 +51,7 @@ def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_re
     assert mark(window.panel_area.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
     pick(window, banner.controls[4].combo, "Observed fuzziness")
     assert "Observed fuzziness, by K" in words_in(window)
-    assert tuning.reading.study is study
+    assert tuning.result.study is study
 
 
 def test_a_delta_that_was_not_counted_is_owned_up_to_until_start_counts_it(open_tuning):
@@ -62,30 +61,30 @@ def test_a_delta_that_was_not_counted_is_owned_up_to_until_start_counts_it(open_
     settle(window.bridge)
     assert "Figures are for δ = 3.1%" in words_in(window)
     click(window, banner.start_button)
-    assert tuning.reading.significance == 0.03141 and "nearest counted" not in words_in(window)
+    assert tuning.result.significance == 0.03141 and "nearest counted" not in words_in(window)
 
 
 def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
     window, _, tuning = open_tuning()
-    first = tuning.reading.study
+    first = tuning.result.study
     change(window, seed=50)
-    assert tuning.reading is None and not window.panel_area.panel("sweep").plot.marks
+    assert tuning.result is None and not window.panel_area.panel("sweep").plot.marks
     settle(window.bridge)
-    assert tuning.reading.plan.experiment.seed == 50
+    assert tuning.result.plan.experiment.seed == 50
     window.bench.undo()
     window.bridge.frame()
-    assert tuning.reading.study is first
+    assert tuning.result.study is first
 
 
 def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_tuning, monkeypatch):
-    monkeypatch.setattr(attempts, "_CHEAP_SECONDS", 0)
+    monkeypatch.setattr(state, "_CHEAP_SECONDS", 0)
     window, banner, tuning = open_tuning()
     assert tuning.state is State.WAITING and "Press Start" in words_in(window.panel_area.panel("sweep"))
     banner.start_button.click()
     assert tuning.state is State.RUNNING
     banner.start_button.click()
     settle(window.bridge)
-    assert tuning.state is State.STOPPED and tuning.reading is None
+    assert tuning.state is State.STOPPED and tuning.result is None
     banner.complete()
     settle(window.bridge)
     assert tuning.state is State.FINISHED and banner.progress.value() == banner.progress.maximum()
@@ -93,35 +92,35 @@ def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_t
 
 def test_results_arrive_seed_by_seed_and_leaving_the_tab_pauses_them(open_tuning, monkeypatch):
     window, _, tuning = open_tuning()
-    run_job = jobs.run_job
+    score_seed = studies.score_seed
 
-    def stall_after_the_first(job, progress):
-        while job.seed != job.plan.seed(0):
+    def stall_after_the_first(plan, levels, seed, progress):
+        while seed != plan.seed(0):
             progress.check()
             sleep(0.002)
-        return run_job(job, progress)
+        return score_seed(plan, levels, seed, progress)
 
-    monkeypatch.setattr(jobs, "run_job", stall_after_the_first)
+    monkeypatch.setattr(studies, "score_seed", stall_after_the_first)
     change(window, seed=9)
-    while tuning.reading is None:
+    while tuning.result is None:
         sleep(0.002)
         window.bridge.frame()
-    first = tuning.reading.study.finals[0]
+    first = tuning.result.study.whole_runs.finals[0]
     assert "1 of 3 seeds so far" in words_in(window)
     window.bench.go_to("live")
     window.bridge.frame()
     wait_until_idle(window.bench, 20)
-    monkeypatch.setattr(jobs, "run_job", run_job)
+    monkeypatch.setattr(studies, "score_seed", score_seed)
     go_to(window, "tuning")
-    assert tuning.reading.study.seeds == 3 and tuning.reading.study.finals[0] is first
+    assert tuning.result.study.seeds == 3 and tuning.result.study.whole_runs.finals[0] is first
 
 
 def test_a_click_opens_the_very_run_in_live(open_tuning):
     window, banner, tuning = open_tuning(seed=4)
-    bench, reading = window.bench, tuning.reading
+    bench, result = window.bench, tuning.result
     drag_in(window, window.panel_area.panel("sweep").plot, (2, 0.5))
-    assert (bench.tab, bench.trial, bench.wanted) == ("live", 600, reading.plan.settings[2].experiment)
-    assert bench.view.trace.uncertain().mean() == reading.by_seed(UNCERTAIN)[0, 2]
+    assert (bench.tab, bench.trial, bench.wanted) == ("live", 600, result.plan.settings[2].experiment)
+    assert bench.view.trace.uncertain().mean() == result.by_seed(UNCERTAIN)[0, 2]
 
     go_to(window, "tuning", "maps")
     drag_in(window, window.panel_area.panel("k-by-n").plot, (3, 1))
@@ -149,7 +148,7 @@ def test_exponents_and_typed_values(open_tuning):
     family, values = banner.controls[1:3]
     pick(window, family.combo, "Exponent")
     type_into(window, values.box, "0.4; 0.25 0")
-    assert [setting.value for setting in tuning.reading.plan.settings] == ["1", "n^0.25", "n^0.4"]
+    assert [setting.value for setting in tuning.result.plan.settings] == ["1", "n^0.25", "n^0.4"]
     type_into(window, values.box, "0.3, 7")
     assert "cannot be 7" in window.bench.notice.text and values.box.text() == "0, 0.25, 0.4"
 
@@ -159,20 +158,30 @@ def test_any_schedules_can_be_typed_and_each_gap_has_its_slope(open_tuning):
     type_into(window, banner.controls[2].box, "3 1, 2 n^0.3; sqrt(n) / ln n")
     assert banner.controls[2].box.text() == "1, 3, 2·n^0.3, n^0.5·(ln n)^-1"
     texts = [getattr(each, "text", "") for each in window.panel_area.panel("gap").plot.marks]
-    assert f" K = 2·n⁰·³\n slope {slope_text(tuning.reading, 2)}" in texts and "mean size" in words_in(window)
+    assert f" K = 2·n⁰·³\n slope {slope_text(tuning.result, 2)}" in texts and "mean size" in words_in(window)
 
 
 def test_a_model_is_led_to_the_comparison_whose_winner_can_be_used(open_tuning):
-    window, banner, tuning = open_tuning(data="iris", model="logistic", train=10, size=(1100, 620))
+    window, banner, tuning = open_tuning(data="iris", model="logistic", train=3, refit=False, size=SMALLEST)
     tuning.field = "unfitted"
     click(window, banner.compare_button)
-    study, best = tuning.reading.study, tuning.reading.best
-    assert window.bench.page == "predictors" and len(study.plan.settings) == 5 and not layout_problems(window)
+    study, best = tuning.result.study, tuning.result.best
+    assert window.bench.page == "predictors" and not layout_problems(window)
+    assert "Held-out mean region size" in words_in(window)
     click(window, banner.apply_button)
-    assert window.bench.wanted == best.experiment and tuning.reading.study is study
-    drag_in(window, window.panel_area.panel("predictors").plot, (0.01, -5))
-    worst = study.plan.settings[tuning.reading.estimate(UNCERTAIN).mean.argmax()]
-    assert (window.bench.tab, window.bench.wanted) == ("live", worst.experiment)
+    assert window.bench.wanted == best.experiment and tuning.result.study is study
+    drag_in(window, window.panel_area.panel("predictors").plot, (0.01, -2))
+    second = study.plan.settings[tuning.result.held_out.estimate("size").mean.argsort()[1]]
+    assert (window.bench.tab, window.bench.wanted) == ("live", second.experiment)
+
+
+def test_the_predictors_page_lists_the_sweep_pages_winner(open_tuning):
+    window, banner, tuning = open_tuning(data="wave", n=400)
+    type_into(window, banner.controls[2].box, "1, 77")
+    tuning.field = "unfitted"
+    go_to(window, "tuning", "predictors")
+    texts = [getattr(each, "text", "") for each in window.panel_area.panel("predictors").plot.marks]
+    assert "vote, K = 77" in texts and "whole-run uncertain" in texts
 
 
 def test_models_wait_to_be_asked_for_even_on_a_small_table(open_window):
@@ -182,12 +191,12 @@ def test_models_wait_to_be_asked_for_even_on_a_small_table(open_window):
 
 def test_a_cell_of_the_landscape_opens_its_schedule(open_tuning):
     window, _, tuning = open_tuning(page="landscape", n=200)
-    plot, reading = window.panel_area.panel("landscape").plot, tuning.reading
+    plot, result = window.panel_area.panel("landscape").plot, tuning.result
     assert any("meets condition (7)" in getattr(each, "text", "") for each in plot.marks)
     drag_in(window, plot, (3, 4))
     assert window.bench.wanted.predictor.schedule == Schedule(4, 0.3)
-    place = reading.plan.schedules.index(Schedule(4, 0.3))
-    assert window.bench.view.trace.uncertain().mean() == reading.by_seed(UNCERTAIN)[0, place]
+    place = result.plan.schedules.index(Schedule(4, 0.3))
+    assert window.bench.view.trace.uncertain().mean() == result.by_seed(UNCERTAIN)[0, place]
 
 
 def test_the_schedule_page_runs_no_study(open_tuning, monkeypatch, tmp_path):
@@ -198,14 +207,14 @@ def test_the_schedule_page_runs_no_study(open_tuning, monkeypatch, tmp_path):
 
 
 def test_the_ratio_is_swept_with_an_offer_of_the_vote(open_tuning):
-    window, banner, tuning = open_tuning(data="iris", predictor="ratio", size=(1100, 620))
+    window, banner, tuning = open_tuning(data="iris", predictor="ratio", size=SMALLEST)
     assert tuning.plan.subject == "k" and not layout_problems(window)
     assert all(words in words_in(window) for words in ("worst label", "reshuffles of the same rows"))
     window.bench.set_significance(0.07777)  # The longest remarks.
     settle(window.bridge)
     assert not layout_problems(window)
     click(window, banner.vote_button)
-    assert window.bench.wanted.predictor.kind == "universal" and tuning.reading.plan.subject == "K"
+    assert window.bench.wanted.predictor.kind == "universal" and tuning.result.plan.subject == "K"
 
 
 def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
@@ -216,7 +225,7 @@ def test_csv_holds_what_the_page_shows(open_tuning, tmp_path):
     dialog.close()
     rows = csv.DictReader((tmp_path / "maps.csv").read_text("utf-8-sig").splitlines())
     found = {(row["k"], row["n"], row["delta"]): float(row["uncertain"]) for row in rows}
-    assert found["1", "600", "0.05"] == pytest.approx(tuning.reading.estimate(UNCERTAIN).mean[0])
+    assert found["1", "600", "0.05"] == pytest.approx(tuning.result.estimate(UNCERTAIN).mean[0])
     assert ("3", "100", "0.3") in found
 
 
@@ -241,7 +250,7 @@ def test_the_schedule_page_states_both_conditions(open_tuning, growth, statement
     ],
 )
 def test_every_page_reads_in_the_smallest_window(open_tuning, options):
-    window, _, tuning = open_tuning(size=(1100, 620), **options)
+    window, _, tuning = open_tuning(size=SMALLEST, **options)
     tuning.field = "unfitted"
     for page in PAGES:
         go_to(window, "tuning", page)
@@ -253,5 +262,5 @@ def test_one_seed_has_no_intervals_to_make_room_for(open_window):
     window.bench.part(Tuning).set_seeds(1)
     window.bridge.redraw()
     settle(window.bridge)
-    assert window.bench.part(Tuning).reading.study.seeds == 1
+    assert window.bench.part(Tuning).result.study.seeds == 1
     assert [window.panel_area.panel(key).plot.y_axis.low for key in ("sweep", "sweep-errors")] == [0, 0]

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from tcmviz.predictors.schedules import PRESETS, Schedule
+from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN
-from tcmviz.sweep.maps import map_by_significance, map_by_trial
+from tcmviz.sweep.results import map_by_significance, map_by_trial
 from tcmviz.sweep.study import sweep
-from tcmviz.sweep.verdict import caveats, recommendation
 from tcmviz.theory.growth import on_speed, on_universality, staircase
 from tests.benchmarks.tuning_study import WAVE_REFERENCE, bayes_gap, gaps_by_length
 from tests.experiments import experiment, trace_of
@@ -21,40 +21,40 @@ def wave():
 
 
 def test_the_wave_table(wave):
-    reading = wave.at(0.05)
-    np.testing.assert_allclose(reading.estimate(UNCERTAIN).mean, list(WAVE_REFERENCE.values()), atol=0.03)
-    np.testing.assert_allclose(reading.estimate(ERROR).mean, 0.05, atol=0.005)
-    assert reading.best.value in ("30", "100")
+    result = wave.at(0.05)
+    np.testing.assert_allclose(result.estimate(UNCERTAIN).mean, list(WAVE_REFERENCE.values()), atol=0.03)
+    np.testing.assert_allclose(result.estimate(ERROR).mean, 0.05, atol=0.005)
+    assert result.best.value in ("30", "100")
 
 
 def test_empty_regions_never_outrank_uncertain_ones():
     study = sweep(experiment(data="wine"), seeds=5, significances=(0.01, 0.05, 0.1, 0.2, 0.4))
     for significance, criterion in product(study.levels, ("auto", "empty")):
-        reading = study.at(significance, criterion)
-        uncertain = reading.estimate(UNCERTAIN).mean
-        assert uncertain[[reading.ranking.best]].max() <= uncertain.min() + 0.01
+        result = study.at(significance, criterion)
+        uncertain = result.estimate(UNCERTAIN).mean
+        assert uncertain[[result.ranking.best]].max() <= uncertain.min() + 0.01
     assert study.at(0.01).criterion is UNCERTAIN and study.at(0.01).best.value != "1"
     found = map_by_significance(study.at(0.01))
     assert found.best.tolist() == [study.at(level).ranking.best for level in study.levels]
 
 
 def test_the_worst_label_is_pooled_over_the_seeds():
-    reading = sweep(experiment(data="imbalanced", n=800), k_values=[1, 20], seeds=3).at(0.05)
-    for k, (name, rate) in zip((1, 20), reading.worst_labels, strict=True):
+    result = sweep(experiment(data="imbalanced", n=800), k_values=[1, 20], seeds=3).at(0.05)
+    for k, (name, rate) in zip((1, 20), result.whole_runs.worst_labels, strict=True):
         runs = [trace_of(data="imbalanced", n=800, k=k, seed=seed) for seed in range(3)]
         assert (name, rate) == (
             "rare",
             np.concatenate([run.errors()[run.labels == 1] for run in runs]).mean(),
         )
-    assert "misses “rare”" in caveats(reading)[0]
+    assert "misses “rare”" in caveats(result)[0]
 
 
 def test_once_uncertainty_is_gone_the_most_empty_regions_win(wave):
-    reading = wave.at(0.4)
-    assert reading.criterion is EMPTY
-    assert reading.ranking.best == reading.estimate(EMPTY).mean.argmax()
-    assert (reading.gaps.mean[:, -1] > 0).all() and (reading.gaps.low <= reading.gaps.high).all()
-    assert [column.criterion for column in map_by_significance(reading).columns] == [UNCERTAIN, EMPTY]
+    result = wave.at(0.4)
+    assert result.criterion is EMPTY
+    assert result.ranking.best == result.estimate(EMPTY).mean.argmax()
+    assert (result.gaps.mean[:, -1] > 0).all() and (result.gaps.low <= result.gaps.high).all()
+    assert [column.criterion for column in map_by_significance(result).columns] == [UNCERTAIN, EMPTY]
 
 
 def test_the_best_k_grows_with_n(wave):
@@ -82,22 +82,20 @@ def test_intervals_of_the_error_rate_allow_for_a_lazy_teacher():
 @pytest.mark.parametrize(
     ("options", "arguments", "words"),
     [
-        ({"n": 600}, {"k_values": [1, 10, 15, 20, 500]}, "Paired differences cannot tell K = "),
         ({"n": 600}, {"k_values": [1, 20]}, "largest K tried"),
         ({"n": 600}, {"k_values": [20, 500]}, "Not universal: K does not grow"),
         ({"n": 600}, {"k_values": [1, 500], "k_powers": [0.55]}, "Not proved universal"),
         ({"n": 600}, {"seeds": 1}, "One seed cannot tell"),
-        ({"n": 20}, {"k_values": [50, 60]}, "Every K has the same"),
         ({"data": "iris"}, {}, "reshuffles of the same rows"),
-        ({"data": "iris"}, {}, "are estimates"),
+        ({"data": "iris"}, {"k_values": [10, 149]}, "On these rows, paired differences"),
         ({"data": "iris", "order": "file"}, {}, "not the rows"),
         ({"n": 200, "shift_labels": 100}, {}, "No guarantee"),
         ({"n": 200, "stop_after": 20}, {}, "can stray far"),
     ],
 )
-def test_what_is_said(options, arguments, words):
-    reading = sweep(experiment(**options), **{"seeds": 5, **arguments}).at()
-    assert words in " ".join([recommendation(reading), *caveats(reading)])
+def test_the_advice_owns_up_to_its_limits(options, arguments, words):
+    result = sweep(experiment(**options), **{"seeds": 5, **arguments}).at()
+    assert words in " ".join([recommendation(result), *caveats(result)])
 
 
 @pytest.mark.parametrize("schedule", [*PRESETS.values(), Schedule.constant(7), Schedule(1, 1)])

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
@@ -7,11 +9,12 @@ from sklearn.pipeline import make_pipeline
 import tcmviz
 from tcmviz.errors import Refusal
 from tcmviz.predictors.schedules import PRESETS, Schedule
-from tcmviz.sweep.cost import seconds_a_seed
-from tcmviz.sweep.plan import landscape_cells
-from tcmviz.sweep.predictors import plan_for_predictors
+from tcmviz.support.progress import Progress
+from tcmviz.sweep import seeds
+from tcmviz.sweep.advice import caveats
+from tcmviz.sweep.plan import landscape_cells, plan_for_k, plan_for_predictors
 from tcmviz.sweep.statistics import log_log_slope
-from tcmviz.sweep.verdict import caveats
+from tcmviz.sweep.tables import sheet_of, summary_of
 from tests.experiments import experiment
 
 
@@ -21,14 +24,11 @@ def names(plan):
 
 def test_the_usual_predictors_are_those_that_suit_the_data():
     two = plan_for_predictors(experiment(data="wave", k=7, by_label=True))
-    assert names(two)[:5] == [
-        "vote, K = n^0.4",
-        "vote, K = 10",
-        "vote, K = 7",
-        "ratio, k = 1",
-        "ratio, k = 5",
-    ]
-    assert len(two.settings) == 5 + 3 * 2 and all(each.experiment.predictor.by_label for each in two.settings)
+    for kind, predictor in (("vote, K", "universal"), ("ratio, k", "ratio")):
+        swept = plan_for_k(experiment(data="wave", predictor=predictor)).settings
+        assert {f"{kind} = {each.value}" for each in swept} <= {*names(two)}
+    assert "vote, K = 7" in names(two) and len(two.families) == 5 and len(two.families[-1]) == 2
+    assert all(each.experiment.predictor.by_label for each in two.settings)
     assert "random forest, paper" in names(plan_for_predictors(experiment(data="iris")))
     assert not any("ratio" in name for name in names(plan_for_predictors(experiment(n=200_000))))
     outputs = tcmviz.make_experiment(model_outputs=[0.2, 0.7, 0.1, 0.9], y=[0, 1, 0, 1])
@@ -49,21 +49,89 @@ def test_own_estimators_and_measures_stand_beside_the_others_and_scores_share_pr
     given = {"Gauss": Counted(), "guess": DummyClassifier(), "mine": far_out, "1-NN": "ratio"}
     study = tcmviz.sweep_predictors("iris", n=90, train=30, predictors=given, scores=["lac", "aps"], seeds=2)
     assert names(study.plan) == ["Gauss, lac", "Gauss, aps", "guess, lac", "guess, aps", "mine", "1-NN"]
-    assert sum(calls) == 2 * (90 - 30)
-    reading = study.at(criterion="size")
-    assert reading.by_seed("size")[0, 4] == tcmviz.run("iris", n=90, measure=far_out).sizes().mean()
-    assert reading.by_seed("size")[0, 1] == tcmviz.run(study.plan.settings[1].experiment).sizes().mean()
-    late = [tcmviz.run("iris", n=90, measure=far_out, seed=seed).sizes()[50:] for seed in (0, 1)]
-    assert (reading.late_scores[0], reading.late_scores[1][4]) == (50, pytest.approx(np.mean(late)))
+    fitted_on = study.plan.experiment.predictor.for_new_objects(72).train
+    assert sum(calls) == 2 * ((90 - 30) + (90 - fitted_on))
+    result = study.at(criterion="size")
+    assert result.by_seed("size")[0, 4] == tcmviz.run("iris", n=90, measure=far_out).sizes().mean()
+    assert result.by_seed("size")[0, 1] == tcmviz.run(study.plan.settings[1].experiment).sizes().mean()
 
 
-def test_a_model_that_only_starts_late_is_not_written_off():
-    study = tcmviz.sweep_predictors(
-        "breast-cancer", train=130, predictors=["vote", "logistic"], k_values=1, seeds=2
-    )
-    reading = study.at(criterion="fuzziness")
-    assert reading.best.name == "vote, K = 1"
-    assert "After trial 200, “logistic regression, lac, fit at 130” leads" in " ".join(caveats(reading))
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"predictor": "ratio", "k": 2, "lag": 7},
+        {"predictor": "universal", "k": 5, "by_label": True},
+        {"model": "logistic", "every": 2, "train": 10},
+        {"model": "logistic", "train": 30, "refit": False},
+    ],
+)
+def test_held_out_figures_are_what_predict_gives(options):
+    random = np.random.default_rng(0)
+    labels = random.integers(3, size=200)
+    objects = random.normal(size=(200, 2)) + labels[:, None]
+    options |= {"order": "file", "scale": "none", "deterministic": True}
+    whole = tcmviz.make_experiment(objects, labels, **options)
+    study = tcmviz.sweep_predictors(whole, predictors=[whole.predictor], seeds=1, significances=0.2)
+    p_values = tcmviz.predict(tcmviz.run(objects[:160], labels[:160], **options), objects[160:]).p_values
+    expected = {
+        "size": (p_values > 0.2).sum() / 40,
+        "error": np.mean(p_values[range(40), labels[160:]] <= 0.2),
+    }
+    expected["fuzziness"] = (p_values.sum() - p_values[range(40), labels[160:]].sum()) / 40
+    assert {key: study.at().held_out.by_seed(key)[0, 0] for key in expected} == pytest.approx(expected)
+
+
+def test_after_a_restart_held_out_examples_meet_only_what_is_remembered():
+    shifted = {"data": "separable", "n": 1000, "shift_labels": 500, "predictors": ["vote"], "seeds": 1}
+    plain, restarted = (tcmviz.sweep_predictors(**shifted, restart=each).at() for each in (False, True))
+    assert restarted.held_out.by_seed("size")[0, 0] < 1.1 < plain.held_out.by_seed("size")[0, 0]
+
+
+def test_a_model_is_not_ranked_by_its_cold_start(shared):
+    table = shared / "data" / "tables" / "vote.arff"
+    result = tcmviz.sweep_predictors(table, predictors=["vote", "logistic"], seeds=10).at()
+    (vote, model), held_out = result.estimate("uncertain").mean, result.held_out.estimate("uncertain").mean
+    assert vote < model and held_out[1] < held_out[0]
+    assert result.best.name == "logistic regression, lac"
+    assert any("whole runs" in each and "vote" in each for each in caveats(result))
+    summary, (header, rows) = summary_of(result), sheet_of(result)
+    assert [each["held_out"]["uncertain"] for each in summary["results"]] == list(held_out)
+    assert [row[header.index("held_out_uncertain")] for row in rows] == list(held_out)
+    assert [each["uncertain"] for each in summary["results"]] == [vote, model]
+
+
+def test_with_more_than_two_labels_predictors_are_ranked_by_size():
+    study = tcmviz.sweep_predictors("digits", n=200, predictors=["vote", "ratio"], k_values=1, seeds=2)
+    assert (study.at().criterion.key, study.at().best.name) == ("size", "ratio, k = 1")
+    assert study.at(criterion="uncertain").criterion.key == "uncertain"
+
+
+def test_more_reshuffles_of_one_table_do_not_shrink_the_held_out_interval_to_nothing():
+    """The tables are drawn from the ramp, on which the true probabilities leave 1 − 2√δ uncertain."""
+    held = []
+    for table in range(12):
+        random = np.random.default_rng(table)
+        chances = random.random(150)
+        labels = 1 * (random.random(150) < chances)
+        study = tcmviz.sweep_predictors(
+            model_outputs=chances, y=labels, scores="lac", seeds=40, significances=0.1
+        )
+        uncertain = study.at().held_out.estimate("uncertain")
+        held.append(uncertain.low[0] < 1 - 2 * 0.1**0.5 < uncertain.high[0])
+    assert sum(held) >= 10
+
+
+def test_the_time_left_is_measured_from_the_seeds_so_far(monkeypatch):
+    clock, progress = [0], Progress()
+    monkeypatch.setattr(seeds, "monotonic", lambda: clock[0])
+
+    def takes_a_minute(seed, _):
+        clock[0] += 60
+
+    with ThreadPoolExecutor(1) as executor:
+        results = seeds.over_seeds(takes_a_minute, [experiment()], range(10), 4, progress, executor, 1)
+        said = [progress.activity for _ in results]
+    assert said[0] == "5 of 10 seeds so far, about 5 minutes left" and said[-1] == "10 of 10 seeds so far"
 
 
 def test_estimators_of_one_class_are_told_apart_and_a_pipeline_is_one_predictor():
@@ -71,16 +139,6 @@ def test_estimators_of_one_class_are_told_apart_and_a_pipeline_is_one_predictor(
     assert names(plan) == ["GaussianNB, lac", "GaussianNB, lac (2)"]
     study = tcmviz.sweep_predictors("iris", predictors=make_pipeline(GaussianNB()), seeds=1)
     assert names(study.plan) == ["GaussianNB, lac"]
-
-
-def test_fits_are_costed_once_for_all_scores_even_on_a_small_table():
-    iris = experiment(data="iris")
-    one, both = (seconds_a_seed(plan_for_predictors(iris, ["forest"], s)) for s in (["lac"], ["lac", "aps"]))
-    assert 0.2 < one < both < 1.1 * one
-    long = experiment(n=100_000)
-    assert seconds_a_seed(plan_for_predictors(long, ["vote", "ratio"])) > 10 * seconds_a_seed(
-        plan_for_predictors(long, ["vote"])
-    )
 
 
 @pytest.mark.parametrize("schedule", [*PRESETS.values(), Schedule.constant(30), Schedule(2.5, 0.3, -1.5)])

@@ -43,6 +43,11 @@ def test_ties_are_broken_but_not_told_apart():
     assert ranking.identical.all()
 
 
+def test_a_setting_that_may_not_win_is_told_apart_only_if_it_is_clearly_more_uncertain():
+    uncertain = np.array([[0, 0.06, 0.3], [0.01, 0, 0.31], [0, 0.01, 0.29], [0, 0, 0.3]])
+    assert rank(np.zeros((4, 3)), uncertain, np.array([True, False, False]), 0.01).rivals == [1]
+
+
 @pytest.mark.parametrize(("seeds", "rivals"), [(2, [1]), (20, [])])
 def test_the_same_small_difference_twice_is_not_certainty(seeds, rivals):
     assert ranked([[0.2, 0.21]] * seeds).rivals == rivals

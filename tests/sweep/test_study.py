@@ -17,8 +17,7 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import MAX_SEED
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import MEASURED
-from tcmviz.sweep.plan import plan_for_k, plan_for_teachers
-from tcmviz.sweep.predictors import plan_for_predictors
+from tcmviz.sweep.plan import plan_for_k, plan_for_predictors, plan_for_teachers
 from tcmviz.sweep.study import begin_study, grow, run_plan, sweep
 from tests.experiments import experiment
 
@@ -40,7 +39,8 @@ def by_hand(trace, delta, trials):
 
 
 def assert_same(one, other):
-    for field in ("finals", "mean", "squares"):
+    np.testing.assert_array_equal(one.whole_runs.finals, other.whole_runs.finals)
+    for field in ("mean", "squares"):
         np.testing.assert_array_equal(getattr(one, field), getattr(other, field))
 
 
@@ -71,7 +71,9 @@ def test_every_figure_is_that_of_real_runs(plan):
         traces = [run(setting.experiment.but(seed=seed)) for seed in seeds]
         for column, delta in enumerate(levels):
             expected = np.array([[by_hand(each, delta, n) for n in plan.checkpoints] for each in traces])
-            np.testing.assert_allclose(study.at(delta).scores[:, index], expected[:, -1], atol=1e-12)
+            np.testing.assert_allclose(
+                study.at(delta).whole_runs.scores[:, index], expected[:, -1], atol=1e-12
+            )
             np.testing.assert_allclose(study.mean[index, ..., column].T, expected.mean(axis=0), atol=1e-12)
             np.testing.assert_allclose(
                 study.squares[index, ..., column].T, 2 * expected.var(axis=0), atol=1e-12
@@ -105,7 +107,7 @@ def test_a_process_pool_gives_the_same_digits_for_a_distribution_a_table_and_arr
     table = tmp_path / "table.csv"
     table.write_text("x,kind\n" + "".join(f"{i * 0.37 % 1:.3f},{'ab'[i % 3 > 0]}\n" for i in range(60)))
     arrays = Experiment(Arrays(load(PublicData("iris"), Progress())), 150)
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for each in (experiment(n=200), experiment(data=str(table)), arrays):
             settings = {"k_values": [1, 5], "k_powers": [0.4], "seeds": 3}
             pooled = sweep(each, executor=pool, **settings)

@@ -17,13 +17,10 @@ from tcmviz.gui.panels.tuning.form import FORM
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
 from tcmviz.predictors.vote import Vote
-from tcmviz.sweep.maps import map_by_significance
-from tcmviz.sweep.results import SweepResult
+from tcmviz.sweep.results import SweepResult, map_by_significance
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
 from tcmviz.text.wording import typeset
-from tcmviz.workbench.attempts import State
-from tcmviz.workbench.tuning import Tuning
-from tcmviz.workbench.tuning_words import headline, remarks
+from tcmviz.workbench.tuning import State, Tuning, headline, remarks
 from tcmviz.workbench.view import View
 
 _PROGRESS_STEPS = 1000
@@ -95,18 +92,18 @@ class TuningBanner(Banner):
         tuning.follow()
         for control in self.controls:
             control.setVisible(control.sync())
-        reading, state = tuning.reading, tuning.state
+        result, state = tuning.result, tuning.state
         self.start_button.setText("Cancel" if state is State.RUNNING else "Start")
         self.start_button.setAccessibleName(self.start_button.text())
         self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
-        self.export_button.setEnabled(reading is not None)
+        self.export_button.setEnabled(result is not None)
         self.open_button.setEnabled(tuning.plan is not None)
         is_of_k = not (tuning.of_teachers or tuning.of_predictors)
         self.vote_button.setVisible(is_of_k and self.bench.wanted.predictor.k_schedule is None)
         self.compare_button.setVisible(is_of_k and not self.bench.wanted.predictor.k_symbol)
         self.headline.say(typeset(headline(tuning)))
         self._remark(remarks(tuning, self.bench))
-        self._offer(None if tuning.of_teachers else reading)
+        self._offer(None if tuning.of_teachers else result)
         self._tick()
 
     def complete(self) -> None:
@@ -123,11 +120,11 @@ class TuningBanner(Banner):
         room = self.width() - self.vote_button.sizeHint().width() * self.vote_button.isVisibleTo(self)
         self.remarks.set_lines(min(max(math.ceil(self.remarks.natural_width() / max(room, 1)), 2), 4))
 
-    def _offer(self, reading: SweepResult | None) -> None:
-        self.apply_button.setVisible(reading is not None and not reading.ranking.identical.all())
-        if reading:
-            in_use = reading.best.experiment == self.bench.wanted
-            name = typeset(reading.best.name) if reading.plan.is_of_k else "the best"
+    def _offer(self, result: SweepResult | None) -> None:
+        self.apply_button.setVisible(result is not None and not result.ranking.identical.all())
+        if result:
+            in_use = result.best.experiment == self.bench.wanted
+            name = typeset(result.best.name) if result.plan.is_of_k else "the best"
             self.apply_button.setText(f"{'Using' if in_use else 'Use'} {name}")
             self.apply_button.setAccessibleName(self.apply_button.text())
             self.apply_button.setEnabled(not in_use)
@@ -146,8 +143,8 @@ class TuningBanner(Banner):
         self.bridge.redraw()
 
     def _apply(self) -> None:
-        if self.tuning.reading:
-            self.tuning.apply(self.tuning.reading.best)
+        if self.tuning.result:
+            self.tuning.apply(self.tuning.result.best)
 
     def _compare(self) -> None:
         self.bench.go_to("tuning", "predictors")
@@ -162,18 +159,18 @@ class TuningBanner(Banner):
             self.runs.addAction(typeset(setting.name), partial(self.tuning.open_in_live, setting))
 
     def _export(self) -> None:
-        reading = self.tuning.reading
-        assert reading is not None
+        result = self.tuning.result
+        assert result is not None
         self._chooser = self._chooser or Chooser(self.window(), self.bridge)
         self._chooser.ask(
-            f"tuning-{self.bench.page or 'sweep'}.csv", partial(self._save, self._sheet(reading))
+            f"tuning-{self.bench.page or 'sweep'}.csv", partial(self._save, self._sheet(result))
         )
 
-    def _sheet(self, reading: SweepResult) -> Sheet:
+    def _sheet(self, result: SweepResult) -> Sheet:
         if self.bench.page != "maps":
-            return sheet_of(reading)
-        columns = map_by_significance(reading).columns
-        return sheet_by_trial([reading.study.at(column.significance) for column in columns])
+            return sheet_of(result)
+        columns = map_by_significance(result).columns
+        return sheet_by_trial([result.study.at(column.significance) for column in columns])
 
     def _save(self, sheet: Sheet, path: Path) -> None:
         write_csv(path, SWEEP, *sheet)

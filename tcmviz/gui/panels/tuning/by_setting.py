@@ -51,39 +51,39 @@ def setting_axis(plan: Plan, detail: str = "") -> Axis:
 
 
 class _BySetting(StudyPanel):
-    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
+    def shown(self, result: SweepResult) -> tuple[Criterion, Estimate]:
         raise NotImplementedError
 
-    def begin(self, reading: SweepResult, title: str, at_least: float, low: float = 0) -> None:
-        criterion, estimate = self.shown(reading)
+    def begin(self, result: SweepResult, title: str, at_least: float, low: float = 0) -> None:
+        criterion, estimate = self.shown(result)
         # Two seeds give intervals so wide that fitting them would flatten the means.
-        widest = 2 * estimate.mean.max() if reading.study.seeds <= _FEW_SEEDS else np.inf
+        widest = 2 * estimate.mean.max() if result.study.seeds <= _FEW_SEEDS else np.inf
         reach = np.fmin(np.fmax(estimate.high, estimate.mean), widest).max()
         top = min(round_up(1.08 * max(reach, at_least)), criterion.ceiling)
         bottom = min(low * top, 1.08 * np.fmax(np.fmin(estimate.low, estimate.mean), -widest).min())
         y_axis = Axis(bottom, top, title, tick_format(criterion))
-        self.plot.begin(setting_axis(reading.plan, basis_of(reading)), y_axis)
+        self.plot.begin(setting_axis(result.plan, basis_of(result)), y_axis)
 
-    def draw_estimate(self, reading: SweepResult, colour: str, name: str) -> None:
+    def draw_estimate(self, result: SweepResult, colour: str, name: str) -> None:
         """A mark for each setting, so that an export of the curves names it."""
-        estimate = self.shown(reading)[1]
-        for place, setting in enumerate(reading.plan.settings):
+        estimate = self.shown(result)[1]
+        for place, setting in enumerate(result.plan.settings):
             low, high, title = estimate.low[place], estimate.high[place], f"{name}, {setting.name}"
             self.plot.curve(place, [low, high], colour, Stroke.PLAIN, f"{title}, 95% interval", name)
             self.plot.curve(place + _CAPS, [low, low, np.nan, high, high], colour, Stroke.PLAIN, series=name)
             self.plot.points(place, estimate.mean[place], colour, 6, name=title, series=name)
 
-    def mark_standings(self, reading: SweepResult, heights: Floats) -> None:
-        look, ranking = self.look, reading.ranking
+    def mark_standings(self, result: SweepResult, heights: Floats) -> None:
+        look, ranking = self.look, result.ranking
         self.plot.points(ranking.best, heights[ranking.best], look.good, 16, "ring")
         self.plot.points(ranking.rivals, heights[ranking.rivals], look.faint, 14, "ring")
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
-        index = int(np.clip(round(x), 0, len(reading.plan.settings) - 1))
-        return Target(reading.plan.settings[index], self.words(reading, index))
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target:
+        index = int(np.clip(round(x), 0, len(result.plan.settings) - 1))
+        return Target(result.plan.settings[index], self.words(result, index))
 
-    def words(self, reading: SweepResult, index: int) -> str:
-        return figures_of(reading, index, self.shown(reading)[0])
+    def words(self, result: SweepResult, index: int) -> str:
+        return figures_of(result, index, self.shown(result)[0])
 
 
 class CriterionPanel(_BySetting):
@@ -96,28 +96,28 @@ class CriterionPanel(_BySetting):
         f"line is a reference classifier's, which a TCM may beat.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
-        return reading.criterion, reading.estimate(reading.criterion)
+    def shown(self, result: SweepResult) -> tuple[Criterion, Estimate]:
+        return result.criterion, result.estimate(result.criterion)
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        plot, look, best = self.plot, self.look, reading.ranking.best
-        criterion, estimate = self.shown(reading)
-        colour, has_best = colour_of(criterion), not reading.ranking.identical.all()
+    def draw_result(self, result: SweepResult) -> None:
+        plot, look, best = self.plot, self.look, result.ranking.best
+        criterion, estimate = self.shown(result)
+        colour, has_best = colour_of(criterion), not result.ranking.identical.all()
         other = {UNCERTAIN: EMPTY, EMPTY: UNCERTAIN}.get(criterion)
-        beside = reading.estimate(other).mean if other else np.zeros(1)
+        beside = result.estimate(other).mean if other else np.zeros(1)
         title = "uncertain and empty" if other else criterion.title
-        self.retitle(f"{capitalised(title)}, by {reading.plan.subject}")
-        highest = max(reading.bound if criterion.bound_name else 0, beside.max(), 0.001)
-        self.begin(reading, "share of trials" if other else title, highest)
-        joined, schedules = estimate.mean, reading.plan.schedules
-        if schedules and not _varies_the_exponent(reading.plan):
+        self.retitle(f"{capitalised(title)}, by {result.plan.subject}")
+        highest = max(result.bound if criterion.bound_name else 0, beside.max(), 0.001)
+        self.begin(result, "share of trials" if other else title, highest)
+        joined, schedules = estimate.mean, result.plan.schedules
+        if schedules and not _varies_the_exponent(result.plan):
             joined = np.where([each.is_constant for each in schedules], joined, np.nan)
         plot.curve(np.arange(len(joined)), joined, colour, Stroke.THIN)
-        self.draw_estimate(reading, colour, criterion.title)
+        self.draw_estimate(result, colour, criterion.title)
         if has_best:
-            self.mark_standings(reading, estimate.mean)
+            self.mark_standings(result, estimate.mean)
             self.legend.list_out([("○", look.good, "best"), ("○", look.faint, "not told apart")])
-            text = f"{typeset(reading.best.name)}: {criterion.written(estimate.mean[best])}"
+            text = f"{typeset(result.best.name)}: {criterion.written(estimate.mean[best])}"
             plot.label(text, best, estimate.mean[best] + 0.03 * plot.y_axis.high, look.good, bold=True)
         if other:
             plot.points(np.arange(len(beside)), beside, colour_of(other), 8, "diamond", name=other.title)
@@ -125,19 +125,19 @@ class CriterionPanel(_BySetting):
             rings = self.legend.entries  # The best is also named beside its point, so its key can go.
             self.legend.list_out([*keys, *rings], [*keys, *rings[1:]])
         if criterion.bound_name:
-            self._draw_bound(reading, colour)
-        for place, setting in enumerate(reading.plan.settings):
+            self._draw_bound(result, colour)
+        for place, setting in enumerate(result.plan.settings):
             if self.is_in_use(setting):
                 plot.vertical(place, look.muted)
                 plot.label("in use", place, plot.y_axis.at([0.98, 0.04]), look.muted)
 
-    def _draw_bound(self, reading: SweepResult, colour: str) -> None:
-        plot, name, bound = self.plot, reading.criterion.bound_name, reading.bound
+    def _draw_bound(self, result: SweepResult, colour: str) -> None:
+        plot, name, bound = self.plot, result.criterion.bound_name, result.bound
         text = f"{name} = {percent(bound)}, the long-run limit"
-        if not reading.study.theory.exact:
-            basis = estimated_from(reading.plan.experiment)
+        if not result.study.theory.exact:
+            basis = estimated_from(result.plan.experiment)
             name, text = f"{name} estimate", f"{name} ≈ {percent(bound)}, {basis}"
-        if why_no_target(reading.plan.experiment):
+        if why_no_target(result.plan.experiment):
             text, colour = f"{name} is no target here", self.look.faded(colour, 0.6)
         plot.straight(bound, 0, colour, name=name, series="theory")
         plot.label(text, np.linspace(plot.x_axis.low, plot.x_axis.high, 4), bound, colour, series="theory")
@@ -153,30 +153,30 @@ class ErrorRatePanel(_BySetting):
         f"each value misses most, which K does change.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
-        return ERROR, reading.estimate(ERROR)
+    def shown(self, result: SweepResult) -> tuple[Criterion, Estimate]:
+        return ERROR, result.estimate(ERROR)
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        plot, red, experiment = self.plot, self.look.error, reading.plan.experiment
+    def draw_result(self, result: SweepResult) -> None:
+        plot, red, experiment = self.plot, self.look.error, result.plan.experiment
         relation = "at or below" if experiment.predictor.deterministic else "at"
-        title = f"Errors stay {relation} δ whatever {reading.plan.subject} is"
+        title = f"Errors stay {relation} δ whatever {result.plan.subject} is"
         self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
-        names, worst = zip(*reading.worst_labels, strict=True)
-        self.begin(reading, ERROR.title, max(1.8 * reading.significance, 1.4 * max(worst)))
+        names, worst = zip(*result.judged.worst_labels, strict=True)
+        self.begin(result, ERROR.title, max(1.8 * result.significance, 1.4 * max(worst)))
         places = np.arange(len(worst))
         plot.points(
             places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
         which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
         plot.label(f"▽ = worst label{which}", plot.x_axis.ends, plot.y_axis.high, red, series="worst label")
-        plot.straight(reading.significance, 0, red, name="δ", series="theory")
-        self.draw_estimate(reading, red, ERROR.title)
-        text = f"δ = {level(reading.significance)}"
-        plot.label(text, plot.x_axis.ends[::-1], reading.significance, red, series="theory")
+        plot.straight(result.significance, 0, red, name="δ", series="theory")
+        self.draw_estimate(result, red, ERROR.title)
+        text = f"δ = {level(result.significance)}"
+        plot.label(text, plot.x_axis.ends[::-1], result.significance, red, series="theory")
 
-    def words(self, reading: SweepResult, index: int) -> str:
-        name, rate = reading.worst_labels[index]
-        return f"{super().words(reading, index)}; worst label “{shortened(name, 40)}” {percent(rate)}"
+    def words(self, result: SweepResult, index: int) -> str:
+        name, rate = result.judged.worst_labels[index]
+        return f"{super().words(result, index)}; worst label “{shortened(name, 40)}” {percent(rate)}"
 
 
 class DifferencesPanel(_BySetting):
@@ -189,21 +189,21 @@ class DifferencesPanel(_BySetting):
         f"runs. By empty regions, a value that is clearly more uncertain shows by how much.\n{CLICK_HINT}"
     )
 
-    def shown(self, reading: SweepResult) -> tuple[Criterion, Estimate]:
-        return reading.criterion, reading.ranking.shortfall
+    def shown(self, result: SweepResult) -> tuple[Criterion, Estimate]:
+        return result.criterion, result.ranking.shortfall
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        criterion, shortfall = self.shown(reading)
-        self.begin(reading, "difference", 0.001, low=-0.15)
+    def draw_result(self, result: SweepResult) -> None:
+        criterion, shortfall = self.shown(result)
+        self.begin(result, "difference", 0.001, low=-0.15)
         self.plot.horizontal(0, self.look.muted)
-        self.draw_estimate(reading, colour_of(criterion), "paired difference")
-        if not reading.ranking.identical.all():
-            self.mark_standings(reading, shortfall.mean)
+        self.draw_estimate(result, colour_of(criterion), "paired difference")
+        if not result.ranking.identical.all():
+            self.mark_standings(result, shortfall.mean)
 
-    def words(self, reading: SweepResult, index: int) -> str:
-        if index == reading.ranking.best:
+    def words(self, result: SweepResult, index: int) -> str:
+        if index == result.ranking.best:
             return "the best"
-        worse = "is worse than" if reading.ranking.contenders[index] else "is more uncertain than"
-        verdict = "cannot be told from" if index in reading.ranking.rivals else worse
-        difference = reading.criterion.written(reading.ranking.shortfall.mean[index])
-        return f"{verdict} {typeset(reading.best.name)}; they differ by {difference}"
+        worse = "is worse than" if result.ranking.contenders[index] else "is more uncertain than"
+        verdict = "cannot be told from" if index in result.ranking.rivals else worse
+        difference = result.criterion.written(result.ranking.shortfall.mean[index])
+        return f"{verdict} {typeset(result.best.name)}; they differ by {difference}"

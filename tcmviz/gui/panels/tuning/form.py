@@ -17,14 +17,18 @@ from tcmviz.text.wording import counted
 from tcmviz.workbench.tuning import Field, Tuning
 
 _SEED_COUNTS = (1, 3, 5, 10, 20, 50, 100, 200)
-_CRITERIA: list[Entry] = [
-    (
-        "Uncertain or empty",
-        AUTOMATIC,
-        "The share uncertain. Where that has all but gone, the share empty among the least uncertain values.",
-    ),
-    *((capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()),
-]
+_AUTOMATIC: Entry = (
+    "Uncertain or empty",
+    AUTOMATIC,
+    "The share uncertain. Where that has all but gone, the share empty among the least uncertain values.",
+)
+_AUTOMATIC_FOR_PREDICTORS: Entry = (
+    "Automatic criterion",
+    AUTOMATIC,
+    "The mean region size if there are more than two labels. Otherwise the share uncertain or, where that "
+    "has all but gone, the share empty.",
+)
+_CRITERIA: list[Entry] = [(capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()]
 _FAMILIES: list[Entry] = [
     ("Values of K", False, "Constants, and any schedules such as 2*n^0.3 or sqrt(n)/ln(n)."),
     ("Exponent a", True, "K = nᵃ grows with the bag size n."),
@@ -56,7 +60,7 @@ def family_choice(bridge: Bridge) -> Control:
     def read() -> tuple[list[Entry], object] | None:
         if not tuning.takes_values:
             return None
-        if tuning.family == "fixed":
+        if tuning.value_kind == "fixed":
             return [(f"Values of {bridge.bench.wanted.predictor.k_symbol}", False, "It cannot grow.")], False
         return _FAMILIES, tuning.growing
 
@@ -81,8 +85,12 @@ def criterion_choice(bridge: Bridge) -> Control:
     def write(key: str) -> None:
         tuning.criterion = key
 
+    def read() -> tuple[list[Entry], object]:
+        automatic = _AUTOMATIC_FOR_PREDICTORS if tuning.of_predictors else _AUTOMATIC
+        return [automatic, *_CRITERIA], tuning.criterion
+
     explanation = "What runs are judged by. Changing it needs no new runs."
-    return Choice(bridge, "Criterion", explanation, lambda: (_CRITERIA, tuning.criterion), write)
+    return Choice(bridge, "Criterion", explanation, read, write)
 
 
 class ValuesBox(Control):
@@ -109,7 +117,7 @@ class ValuesBox(Control):
 
     def _values(self) -> Iterator[float | Schedule]:
         """Spaces separate numbers, but not the factors of a formula."""
-        is_power = self._tuning.family == "power"
+        is_power = self._tuning.value_kind == "power"
         scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
         for part in re.split(r"[,;]", self.box.text()):
             if "n" in part.lower() and not is_power:

@@ -9,9 +9,9 @@ from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import CurveEnd, write_in_margin
 from tcmviz.support.arrays import Floats
+from tcmviz.sweep.advice import slope_text
 from tcmviz.sweep.results import SLOPE_CHECKPOINTS, SweepResult
 from tcmviz.sweep.statistics import ROUNDING_ERROR
-from tcmviz.sweep.verdict import slope_text
 from tcmviz.text.wording import percent, round_up, typeset
 from tcmviz.theory.promises import why_no_target
 
@@ -45,73 +45,73 @@ class GapPanel(StudyPanel):
         f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        plot, gaps, criterion = self.plot, reading.gaps, reading.bounded_criterion
-        name = criterion.bound_name + ("" if reading.study.theory.exact else " estimate")
-        applies = not why_no_target(reading.plan.experiment)
+    def draw_result(self, result: SweepResult) -> None:
+        plot, gaps, criterion = self.plot, result.gaps, result.bounded_criterion
+        name = criterion.bound_name + ("" if result.study.theory.exact else " estimate")
+        applies = not why_no_target(result.plan.experiment)
         self.retitle(f"The gap to {name}" + ("" if applies else ", no target here"))
         title = f"{name} − share empty" if criterion.more_is_better else f"share uncertain − {name}"
         y_axis, heights = _gap_axis(gaps.mean, title)
-        trials = np.array(reading.plan.checkpoints, dtype=float)
+        trials = np.array(result.plan.checkpoints, dtype=float)
         first, last = math.floor(math.log10(trials[0])), math.log10(trials[-1])
         span = max(last - first, 1)
-        texts = self._texts(reading)
+        texts = self._texts(result)
         margin = max(plot.text_size(text, bold=True)[0] for text in texts) + self.look.px(20)
         right = last + 1.03 * span * margin / max(plot.width() - margin - self.look.px(75), margin)
         ends = 10 ** (first - 0.03 * span), 10**right
         plot.begin(
-            Axis(*ends, f"trials n · {basis_of(reading)}", whole, log=True, highest_tick=trials[-1]), y_axis
+            Axis(*ends, f"trials n · {basis_of(result)}", whole, log=True, highest_tick=trials[-1]), y_axis
         )
-        best = reading.ranking.best
+        best = result.ranking.best
         low, high = (np.log10(np.maximum(end[best], 10**y_axis.low)) for end in (gaps.low, gaps.high))
-        plot.band(trials, low, high, self.look.label(best), 0.2, series=reading.plan.settings[best].name)
+        plot.band(trials, low, high, self.look.label(best), 0.2, series=result.plan.settings[best].name)
         for index in sorted(range(len(heights)), key=lambda each: each != best):
-            self._draw_setting(reading, index, trials, heights[index])
+            self._draw_setting(result, index, trials, heights[index])
         names = [
             CurveEnd(texts[index], heights[index, -1], self.look.label(index), index == best, setting.name)
-            for index, setting in enumerate(reading.plan.settings)
+            for index, setting in enumerate(result.plan.settings)
         ]
         if plot.x_axis.high >= trials[-1]:
             write_in_margin(plot, trials[-1], names, gap=14)
         keys = {
-            ("┄", "slope"): np.isfinite(reading.slopes.mean).any(),
+            ("┄", "slope"): np.isfinite(result.slopes.mean).any(),
             ("○", "may be 0"): (gaps.low <= 0).any(),
         }
         self.legend.list_out(
             [(glyph, self.look.muted, words) for (glyph, words), shown in keys.items() if shown]
         )
 
-    def _texts(self, reading: SweepResult) -> list[str]:
+    def _texts(self, result: SweepResult) -> list[str]:
         """Each slope goes under its name or, where there are too many for that, beside it."""
-        settings = reading.plan.settings
+        settings = result.plan.settings
         has_room = self.plot.height() > self.look.px(50 + 25 * len(settings))
-        slopes = (slope_text(reading, index) for index in range(len(settings)))
+        slopes = (slope_text(result, index) for index in range(len(settings)))
         joint = "\n slope " if has_room else ": "
         return [
             f" {typeset(each.name)}" + (joint + slope if slope else "")
             for each, slope in zip(settings, slopes, strict=True)
         ]
 
-    def _draw_setting(self, reading: SweepResult, index: int, trials: Floats, heights: Floats) -> None:
-        plot, colour, name = self.plot, self.look.label(index), reading.plan.settings[index].name
-        is_best, positive = index == reading.ranking.best, reading.gaps.mean[index] > ROUNDING_ERROR
+    def _draw_setting(self, result: SweepResult, index: int, trials: Floats, heights: Floats) -> None:
+        plot, colour, name = self.plot, self.look.label(index), result.plan.settings[index].name
+        is_best, positive = index == result.ranking.best, result.gaps.mean[index] > ROUNDING_ERROR
         line, stroke = np.where(positive, heights, np.nan), Stroke.OBSERVED if is_best else Stroke.PLAIN
         plot.curve(trials, line, colour, stroke, f"{name}, log₁₀ of the gap", name)
-        fitted, slope = np.log10(trials[-SLOPE_CHECKPOINTS:]), reading.slopes.mean[index]
+        fitted, slope = np.log10(trials[-SLOPE_CHECKPOINTS:]), result.slopes.mean[index]
         if np.isfinite(slope):
             straight = heights[-SLOPE_CHECKPOINTS:].mean() + slope * (fitted - fitted.mean())
             plot.curve(10**fitted, straight, self.look.muted, Stroke.THEORY, series=name)
-        unsure = (reading.gaps.low[index] <= 0) | ~positive
+        unsure = (result.gaps.low[index] <= 0) | ~positive
         plot.points(trials[~unsure], heights[~unsure], colour, 5, series=name)
         plot.points(trials[unsure], heights[unsure], colour, 7, "ring", series=name)
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target:
-        frame, trials, gaps = self.plot.frame, reading.plan.checkpoints, reading.gaps.mean
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target:
+        frame, trials, gaps = self.plot.frame, result.plan.checkpoints, result.gaps.mean
         across = frame.across(trials) - frame.across(x)
         down = frame.down(_gap_axis(gaps, "")[1]) - frame.down(y)
-        down[[not self.plot.shows(each.name) for each in reading.plan.settings]] = np.inf
+        down[[not self.plot.shows(each.name) for each in result.plan.settings]] = np.inf
         index, column = divmod(int(np.hypot(across, down).argmin()), len(trials))
         words = f"a gap of {percent(gaps[index, column], 2)} at n = {trials[column]:,}"
-        if slope := slope_text(reading, index):
+        if slope := slope_text(result, index):
             words += f", slope {slope}"
-        return Target(reading.plan.settings[index], words, trials[column])
+        return Target(result.plan.settings[index], words, trials[column])

@@ -24,8 +24,8 @@ _HEADROOM = 0.6
 """In rows, for the words on condition (7)."""
 
 
-def _settings_by_cell(reading: SweepResult) -> dict[tuple[int, int], int]:
-    schedules, cells = reading.plan.schedules, landscape_cells(reading.plan.experiment)
+def _settings_by_cell(result: SweepResult) -> dict[tuple[int, int], int]:
+    schedules, cells = result.plan.schedules, landscape_cells(result.plan.experiment)
     return {cell: schedules.index(each) for cell, each in cells.items() if each in schedules}
 
 
@@ -39,22 +39,22 @@ class LandscapePanel(StudyPanel):
         f"costly.\n{CLICK_HINT}"
     )
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        criterion, cells = reading.criterion, _settings_by_cell(reading)
-        means, scores = reading.estimate(criterion).mean, np.full(_SHAPE, np.nan)
+    def draw_result(self, result: SweepResult) -> None:
+        criterion, cells = result.criterion, _settings_by_cell(result)
+        means, scores = result.estimate(criterion).mean, np.full(_SHAPE, np.nan)
         for cell, index in cells.items():
             scores[cell] = means[index]
         low, high = means.min(), max(means.max(), means.min() + 0.001)
         good, bad = (high, low) if criterion.more_is_better else (low, high)
         scale = ColourScale(good, bad, criterion.written, power=0.5)
-        across = axis_of_names(f"exponent a · {basis_of(reading)}", map(number, LANDSCAPE_POWERS))
+        across = axis_of_names(f"exponent a · {basis_of(result)}", map(number, LANDSCAPE_POWERS))
         up = axis_of_names("scale c", map(number, LANDSCAPE_SCALES), _HEADROOM)
         self.retitle(f"{capitalised(criterion.title)}, for K = c·nᵃ")
         draw_heat_map(self.plot, across, up, scores, scale)
         write_cells(self.plot, {cell: criterion.written(scores[cell]) for cell in cells}, scores, scale)
         self._draw_border()
-        if not reading.ranking.identical.all():
-            self._mark_standings(reading, cells)
+        if not result.ranking.identical.all():
+            self._mark_standings(result, cells)
 
     def _draw_border(self) -> None:
         plot, look, top = self.plot, self.look, _SHAPE[0] - 0.5 + _HEADROOM / 2
@@ -67,19 +67,19 @@ class LandscapePanel(StudyPanel):
         plot.text("← meets condition (7): 0 < a < ½ →", (left + right) / 2, top, look.ink, bold=True)
         plot.text("too fast for it", (right + _SHAPE[1] - 0.5) / 2, top, look.muted)
 
-    def _mark_standings(self, reading: SweepResult, cells: dict[tuple[int, int], int]) -> None:
-        ranking, white = reading.ranking, theme.LIGHT.paper
+    def _mark_standings(self, result: SweepResult, cells: dict[tuple[int, int], int]) -> None:
+        ranking, white = result.ranking, theme.LIGHT.paper
         for (row, column), index in cells.items():
             if index == ranking.best:
-                self.plot.points(column - 0.38, row, white, 12, "diamond", name=f"best: {reading.best.name}")
+                self.plot.points(column - 0.38, row, white, 12, "diamond", name=f"best: {result.best.name}")
             elif index in ranking.rivals:
                 self.plot.points(column - 0.38, row, white, 8, "ring")
         self.legend.list_out([("◆", self.look.ink, "best"), ("○", self.look.ink, "not told apart")])
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
         cell = cell_at(x, y, _SHAPE)
-        if (index := _settings_by_cell(reading).get(cell) if cell else None) is None:
+        if (index := _settings_by_cell(result).get(cell) if cell else None) is None:
             return None
-        length = reading.plan.experiment.length
-        reach = f"; K reaches {reading.plan.schedules[index].at(length):,}"
-        return Target(reading.plan.settings[index], figures_of(reading, index, reading.criterion) + reach)
+        length = result.plan.experiment.length
+        reach = f"; K reaches {result.plan.schedules[index].at(length):,}"
+        return Target(result.plan.settings[index], figures_of(result, index, result.criterion) + reach)

@@ -13,36 +13,63 @@ from tcmviz.gui.panels.tuning.study_panel import (
 )
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.sweep.advice import with_interval
 from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
-from tcmviz.sweep.verdict import with_interval
+from tcmviz.sweep.tables import whole_run_column
 from tcmviz.text.wording import percent, round_up, shortened, typeset
 
 _COLUMN_GAP = 12
+_ROWS_THAT_ALWAYS_FIT = 17
 _WIDTH_OF_INTERVALS_BY_TYPE_SIZE = {theme.NORMAL: 240, theme.SMALL: 200, 11: 130, 10: 90, 9: 90, 8: 90}
 
 
-def _families(reading: SweepResult) -> list[int]:
-    """For each setting, the number of its kind or model, which decides its colour."""
-    return [place for place, family in enumerate(reading.plan.families) for _ in family]
+def _families(result: SweepResult) -> list[int]:
+    """Return, for each setting, the number of its kind or model, which decides its colour."""
+    return [place for place, family in enumerate(result.plan.families) for _ in family]
 
 
 class PredictorsPanel(StudyPanel):
     key = "predictors"
     title = "Which predictor suits this data"
     explanation = (
-        "Every predictor meets the same examples and random numbers. Each point is the mean of whole runs "
-        "over the seeds, with its 95% interval, and the best is at the top. “After” leaves out the early "
-        "trials. The error rate is δ for all of them: they differ in how many labels they keep, and in which "
-        "label they miss most. The best is told from another by their difference seed by seed, allowing for "
-        f"all the pairs.\n{CLICK_HINT}"
+        "Every predictor meets the same examples and random numbers. It learns from the first four fifths, "
+        "and then meets the rest as new objects, just as in Predict. Each point is the mean on those "
+        "held-out examples over the seeds, with its 95% interval, and the best is at the top. The last "
+        "column is for whole runs instead, in which a model pays for the trials before its first fit.\n"
+        "The error rate is δ for all of them: they differ in how many labels they keep, and in which label "
+        "they miss most. The best is told from another by their difference seed by seed, allowing for all "
+        "the pairs. All the usual values of K are tried. Only the leading ones are listed, and the CSV has "
+        f"the rest.\n{CLICK_HINT}"
     )
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        plot, look, criterion, order = self.plot, self.look, reading.criterion, reading.ranking.order
-        names, *columns = self._columns(reading, order)
+    def _order(self, result: SweepResult) -> list[int]:
+        """Return the settings to list, best first.
+
+        Of the many values of K, only these are listed for each kind: the best on held-out examples, the best
+        over whole runs, the Sweep page's winner and the one in use.
+        """
+        families, order, settings = _families(result), result.ranking.order, result.plan.settings
+        if len(order) <= _ROWS_THAT_ALWAYS_FIT:
+            return order
+        by_whole_run = np.argsort(result.estimate(result.whole_run_criterion).mean, kind="stable").tolist()
+        leaders: set[int] = set()
+        for ranked in (order, by_whole_run):
+            leaders.update({families[index]: index for index in reversed(ranked)}.values())
+        return [
+            index
+            for index in order
+            if index in leaders
+            or not settings[index].experiment.predictor.k_symbol
+            or settings[index].experiment == self.tuning.best_k
+            or self.is_in_use(settings[index])
+        ]
+
+    def draw_result(self, result: SweepResult) -> None:
+        plot, look, criterion, order = self.plot, self.look, result.criterion, self._order(result)
+        names, *columns = self._columns(result, order)
         size, widths = self._fit([names, *columns])
-        estimate = reading.estimate(criterion)
+        estimate = result.judged.estimate(criterion)
         # Two seeds give intervals so wide that fitting them would flatten the means.
         reach = np.fmin(np.fmax(estimate.high, estimate.mean), 1.5 * estimate.mean.max()).max()
         top = min(round_up(max(reach, 0.01), (1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10)), criterion.ceiling)
@@ -52,7 +79,7 @@ class PredictorsPanel(StudyPanel):
         # Axes of fixed ticks and no title lay out a table, and do not zoom.
         across = Axis(-a_pixel * widths[0], edges[-1], "", tuple((x, written(x)) for x in (0, top / 2, top)))
         plot.begin(across, Axis(-len(order) - 0.5, 0.6, ticks=None))
-        self.retitle(f"Predictors by {criterion.title} · {basis_of(reading)}")
+        self.retitle(f"Held-out {criterion.title} · {basis_of(result)}")
         stripes = -np.arange(1, len(order) + 1, 2)
         plot.boxes(across.ends, (stripes - 0.5, stripes + 0.5), look.muted, 0.07)
         plot.curve(0, [-0.5, -len(order) - 0.5], look.rule, Stroke.THIN)
@@ -60,24 +87,26 @@ class PredictorsPanel(StudyPanel):
             for row, text in enumerate(texts):
                 plot.text(text, x, -row, look.ink if row else look.muted, (1, 0.5), size, bold=row == 1)
         for row, index in enumerate(order, start=1):
-            self._draw_interval(reading, index, -row, top)
+            self._draw_interval(result, index, -row, top)
         self.legend.list_out([("○", look.good, "best"), ("○", look.faint, "not told apart")])
 
-    def _columns(self, reading: SweepResult, order: list[int]) -> list[list[str]]:
-        """Each under its heading."""
-        settings, worst = reading.plan.settings, reading.worst_labels
-        names = [typeset(shortened(each.name, 40)) + " (in use)" * self.is_in_use(each) for each in settings]
-        columns, (start, late_means) = {"": names}, reading.late_scores
-        for criterion in (reading.criterion, UNCERTAIN, SIZE, ERROR):
-            heading = {SIZE: "size", ERROR: "errors"}.get(criterion, criterion.key.replace("_", " "))
-            columns[heading] = [criterion.written(mean) for mean in reading.estimate(criterion).mean]
-            if criterion is reading.criterion:
-                columns[f"after {start:,}"] = [criterion.written(mean) for mean in late_means]
-        columns["worst label"] = [percent(rate) for _, rate in worst]
+    def _columns(self, result: SweepResult, order: list[int]) -> list[list[str]]:
+        """Return the table's columns of text, each with its heading first."""
+        names = [
+            typeset(shortened(each.name, 40)) + (" (in use)" if self.is_in_use(each) else "")
+            for each in result.plan.settings
+        ]
+        unlisted = len(names) - len(order)
+        columns = {f"{unlisted} more K not listed" if unlisted else "": names}
+        for criterion in (result.criterion, UNCERTAIN, SIZE, ERROR):
+            heading = "errors" if criterion is ERROR else criterion.key.replace("_", " ")
+            columns[heading] = [criterion.written(mean) for mean in result.judged.estimate(criterion).mean]
+        columns["worst label"] = [percent(rate) for _, rate in result.judged.worst_labels]
+        columns |= whole_run_column(result)
         return [[heading, *(texts[index] for index in order)] for heading, texts in columns.items()]
 
     def _fit(self, columns: list[list[str]]) -> tuple[float, list[float]]:
-        """The largest type in which the table leaves room for the intervals, and its columns' widths."""
+        """Return the largest type size that leaves room for the intervals, and the columns' widths."""
         plot, look = self.plot, self.look
         for size, least in _WIDTH_OF_INTERVALS_BY_TYPE_SIZE.items():
             widths = [
@@ -90,55 +119,55 @@ class PredictorsPanel(StudyPanel):
                 break
         return size, [widths[0] + look.px(4), *widths[1:]]
 
-    def _draw_interval(self, reading: SweepResult, index: int, y: float, top: float) -> None:
-        plot, look, ranking = self.plot, self.look, reading.ranking
-        estimate, name = reading.estimate(reading.criterion), reading.plan.settings[index].name
-        colour, mean = look.label(_families(reading)[index]), estimate.mean[index]
+    def _draw_interval(self, result: SweepResult, index: int, y: float, top: float) -> None:
+        plot, look, ranking = self.plot, self.look, result.ranking
+        estimate, name = result.judged.estimate(result.criterion), result.plan.settings[index].name
+        colour, mean = look.label(_families(result)[index]), estimate.mean[index]
         ends = [estimate.low[index], min(estimate.high[index], top)]
-        plot.curve(ends, y, colour, Stroke.PLAIN, f"{name}, 95% interval" * bool(estimate.high[index] <= top))
+        # An interval that is cut short gets no name, which keeps it out of exported curves.
+        is_whole = estimate.high[index] <= top
+        plot.curve(ends, y, colour, Stroke.PLAIN, f"{name}, 95% interval" if is_whole else "")
         plot.points(mean, y, colour, 7, name=name, series="means")
         if index in (ranking.best, *ranking.rivals) and not ranking.identical.all():
             plot.points(mean, y, look.good if index == ranking.best else look.faint, 14, "ring")
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
-        order, row = reading.ranking.order, round(-y) - 1
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
+        order, row = self._order(result), round(-y) - 1
         if not 0 <= row < len(order):
             return None
         index = order[row]
-        name, rate = reading.worst_labels[index]
-        empty = percent(reading.estimate(EMPTY).mean[index])
+        name, rate = result.judged.worst_labels[index]
+        empty = percent(result.judged.estimate(EMPTY).mean[index])
         rest = f"{empty} empty; “{shortened(name, 40)}” is missed on {percent(rate)} of its trials"
-        return Target(
-            reading.plan.settings[index], f"{figures_of(reading, index, reading.criterion)}\n{rest}"
-        )
+        return Target(result.plan.settings[index], f"{figures_of(result, index, result.criterion)}\n{rest}")
 
 
 class LearningCurvesPanel(StudyPanel):
     key = "predictors-by-n"
-    title = "As labels accumulate"
+    title = "Whole runs, as labels accumulate"
     explanation = (
-        "The best of each kind or model, in the table's colours, scored on the first n trials. One that "
+        "The best of each kind or model, in the table's colours, over a run's first n trials. One that "
         "starts slowly, as a model does before its first fit, may still be gaining at the end. The band is "
         f"the best one's 95% interval.\n{CLICK_HINT}"
     )
 
-    def _leaders(self, reading: SweepResult) -> dict[int, int]:
-        """Each family's best setting. With one family, all of its settings."""
-        families = _families(reading)
-        return {families[index] if families[-1] else index: index for index in reading.ranking.order[::-1]}
+    def _leaders(self, result: SweepResult) -> dict[int, int]:
+        """Map each colour to its family's best setting. With one family, every setting gets a colour."""
+        families = _families(result)
+        return {families[index] if families[-1] else index: index for index in result.ranking.order[::-1]}
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        plot, criterion, leaders = self.plot, reading.criterion, self._leaders(reading)
-        history, trials = reading.history(criterion), np.array(reading.plan.checkpoints, dtype=float)
+    def draw_result(self, result: SweepResult) -> None:
+        plot, criterion, leaders = self.plot, result.whole_run_criterion, self._leaders(result)
+        history, trials = result.history(criterion), np.array(result.plan.checkpoints, dtype=float)
         top = min(round_up(1.05 * history.mean[list(leaders.values())].max()), criterion.ceiling)
         plot.begin(
             Axis(0.9 * trials[0], 1.1 * trials[-1], "trials n", whole, log=True),
             Axis(0, top, criterion.title, tick_format(criterion)),
         )
         for place, index in reversed(leaders.items()):
-            colour, name = self.look.label(place), reading.plan.settings[index].name
-            stroke = Stroke.OBSERVED if index == reading.ranking.best else Stroke.PLAIN
-            if reading.study.seeds > 1 and index == reading.ranking.best:
+            colour, name = self.look.label(place), result.plan.settings[index].name
+            stroke = Stroke.OBSERVED if index == result.ranking.best else Stroke.PLAIN
+            if result.study.seeds > 1 and index == result.ranking.best:
                 plot.band(trials, history.low[index], history.high[index], colour, 0.12, series=name)
             plot.curve(trials, history.mean[index], colour, stroke, name)
             plot.points(trials, history.mean[index], colour, 4, series=name)
@@ -146,9 +175,9 @@ class LearningCurvesPanel(StudyPanel):
                 typeset(shortened(name, 28)), trials, history.mean[index], colour, points_at=True, series=name
             )
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
-        trials, history = reading.plan.checkpoints, reading.history(reading.criterion)
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
+        trials, history = result.plan.checkpoints, result.history(result.whole_run_criterion)
         column = int(np.abs(self.plot.frame.across(trials) - self.plot.frame.across(x)).argmin())
-        index = min(self._leaders(reading).values(), key=lambda each: abs(history.mean[each, column] - y))
-        score = with_interval(reading.criterion, history, (index, column))
-        return Target(reading.plan.settings[index], f"{score} up to n = {trials[column]:,}", trials[column])
+        index = min(self._leaders(result).values(), key=lambda each: abs(history.mean[each, column] - y))
+        score = with_interval(result.whole_run_criterion, history, (index, column))
+        return Target(result.plan.settings[index], f"{score} up to n = {trials[column]:,}", trials[column])

@@ -7,13 +7,12 @@ from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis, share
+from tcmviz.sweep.advice import with_interval
 from tcmviz.sweep.criteria import SIZE, Criterion
 from tcmviz.sweep.plan import Setting
 from tcmviz.sweep.results import SweepResult
-from tcmviz.sweep.verdict import with_interval
 from tcmviz.text.wording import counted, level, number, typeset
-from tcmviz.workbench.attempts import State
-from tcmviz.workbench.tuning import Tuning
+from tcmviz.workbench.tuning import State, Tuning
 from tcmviz.workbench.view import View
 
 CLICK_HINT = "Click to open the first seed's run in Live."
@@ -35,15 +34,15 @@ class Target:
     significance: float | None = None
 
 
-def basis_of(reading: SweepResult) -> str:
+def basis_of(result: SweepResult) -> str:
     """For an axis title, so that an exported panel says what it rests on."""
-    return f"{counted(reading.study.seeds, 'seed')}, δ = {level(reading.significance)}"
+    return f"{counted(result.study.seeds, 'seed')}, δ = {level(result.significance)}"
 
 
-def figures_of(reading: SweepResult, index: int, criterion: Criterion) -> str:
-    """One setting's score and its mean region size, with their intervals."""
-    shown = dict.fromkeys([criterion, SIZE])
-    return ", ".join(f"{each.title} {with_interval(each, reading.estimate(each), index)}" for each in shown)
+def figures_of(result: SweepResult, index: int, criterion: Criterion) -> str:
+    """Write one setting's score and its mean region size, with their intervals."""
+    shown = {each: result.judged.estimate(each) for each in (criterion, SIZE)}
+    return ", ".join(f"{each.title} {with_interval(each, shown[each], index)}" for each in shown)
 
 
 def tick_format(criterion: Criterion) -> Callable[[float], str]:
@@ -71,16 +70,16 @@ class StudyPanel(Panel):
 
     def draw(self, view: View) -> None:
         """A study does not follow the playhead, so playback leaves its panels alone."""
-        if not self.is_drawn_for(self.tuning.reading, self.tuning.state, self.bench.wanted):
-            self._draw_afresh(self.tuning.reading)
+        if not self.is_drawn_for(self.tuning.result, self.tuning.state, self.bench.wanted):
+            self._draw_afresh(self.tuning.result)
 
-    def _draw_afresh(self, reading: SweepResult | None) -> None:
-        self._drawn = reading
-        self.plot.setCursor(Qt.CursorShape.PointingHandCursor if reading else Qt.CursorShape.ArrowCursor)
+    def _draw_afresh(self, result: SweepResult | None) -> None:
+        self._drawn = result
+        self.plot.setCursor(Qt.CursorShape.PointingHandCursor if result else Qt.CursorShape.ArrowCursor)
         self.retitle(self.title)
         self.legend.list_out([])
-        if reading:
-            self.draw_reading(reading)
+        if result:
+            self.draw_result(result)
             self.plot.describe_at = self._describe
         else:
             self.plot.begin()
@@ -89,10 +88,10 @@ class StudyPanel(Panel):
     def is_in_use(self, setting: Setting) -> bool:
         return setting.experiment == self.bench.wanted and not self.tuning.given
 
-    def draw_reading(self, reading: SweepResult) -> None:
+    def draw_result(self, result: SweepResult) -> None:
         raise NotImplementedError
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
         raise NotImplementedError
 
     def _open(self, x: float, y: float) -> None:

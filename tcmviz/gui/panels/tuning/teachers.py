@@ -22,15 +22,15 @@ from tcmviz.sweep.results import SweepResult
 
 
 class _TeacherMap(StudyPanel):
-    def criterion_of(self, reading: SweepResult) -> Criterion:
+    def criterion_of(self, result: SweepResult) -> Criterion:
         raise NotImplementedError
 
-    def draw_map(self, reading: SweepResult, low: float, high: float) -> None:
-        criterion = self.criterion_of(reading)
-        lags, lazinesses = teacher_grid(reading.plan.experiment.length)
-        estimate, scale = reading.estimate(criterion), ColourScale(low, high, criterion.written)
+    def draw_map(self, result: SweepResult, low: float, high: float) -> None:
+        criterion = self.criterion_of(result)
+        lags, lazinesses = teacher_grid(result.plan.experiment.length)
+        estimate, scale = result.estimate(criterion), ColourScale(low, high, criterion.written)
         means = estimate.mean.reshape(len(lags), -1)
-        across = axis_of_names(f"1 label in… · {basis_of(reading)}", map(whole, lazinesses))
+        across = axis_of_names(f"1 label in… · {basis_of(result)}", map(whole, lazinesses))
         up = axis_of_names("lag, in trials", map(whole, lags))
         draw_heat_map(self.plot, across, up, means, scale)
         # The longer side, since one end of an interval may be cut.
@@ -44,12 +44,12 @@ class _TeacherMap(StudyPanel):
             texts[cell] = criterion.written(means[cell]) + ("" if np.isnan(margins[cell]) else f"\n±{margin}")
         write_cells(self.plot, texts, means, scale)
 
-    def target_at(self, reading: SweepResult, x: float, y: float) -> Target | None:
-        lags, lazinesses = teacher_grid(reading.plan.experiment.length)
+    def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
+        lags, lazinesses = teacher_grid(result.plan.experiment.length)
         if (cell := cell_at(x, y, (len(lags), len(lazinesses)))) is None:
             return None
-        index, criterion = cell[0] * len(lazinesses) + cell[1], self.criterion_of(reading)
-        return Target(reading.plan.settings[index], figures_of(reading, index, criterion))
+        index, criterion = cell[0] * len(lazinesses) + cell[1], self.criterion_of(result)
+        return Target(result.plan.settings[index], figures_of(result, index, criterion))
 
 
 class TeacherCostPanel(_TeacherMap):
@@ -61,13 +61,13 @@ class TeacherCostPanel(_TeacherMap):
         f"run pays for the labels that it lacks.\n{CLICK_HINT}"
     )
 
-    def criterion_of(self, reading: SweepResult) -> Criterion:
-        return reading.criterion
+    def criterion_of(self, result: SweepResult) -> Criterion:
+        return result.criterion
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        means = reading.estimate(reading.criterion).mean
-        self.retitle(f"{capitalised(reading.criterion.title)}, by teacher")
-        self.draw_map(reading, means.min(), max(means.max(), means.min() + 0.01))
+    def draw_result(self, result: SweepResult) -> None:
+        means = result.estimate(result.criterion).mean
+        self.retitle(f"{capitalised(result.criterion.title)}, by teacher")
+        self.draw_map(result, means.min(), max(means.max(), means.min() + 0.01))
 
 
 class TeacherErrorsPanel(_TeacherMap):
@@ -79,11 +79,11 @@ class TeacherErrorsPanel(_TeacherMap):
         f"widen.\n{CLICK_HINT}"
     )
 
-    def criterion_of(self, reading: SweepResult) -> Criterion:
+    def criterion_of(self, result: SweepResult) -> Criterion:
         return ERROR
 
-    def draw_reading(self, reading: SweepResult) -> None:
-        highest = max(2 * reading.significance, reading.estimate(ERROR).mean.max(), 0.002)
-        if reading.plan.experiment.broken_assumption:
+    def draw_result(self, result: SweepResult) -> None:
+        highest = max(2 * result.significance, result.estimate(ERROR).mean.max(), 0.002)
+        if result.plan.experiment.broken_assumption:
             self.retitle("Error rate: δ is not promised here")
-        self.draw_map(reading, 0, min(highest, 1))
+        self.draw_map(result, 0, min(highest, 1))
