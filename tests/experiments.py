@@ -37,18 +37,7 @@ def invented_outputs(labels, rows=400):
     outputs[np.arange(rows), truth] += ease[truth] + rng.normal(0, 2.2, rows)
     np.exp(outputs, out=outputs)
     outputs /= outputs.sum(axis=1, keepdims=True)
-    words = [
-        "spotted",
-        "Siberian",
-        "giant",
-        "golden",
-        "lesser",
-        "wire-haired",
-        "African",
-        "striped",
-        "electric",
-        "common",
-    ]
+    words = ["spotted", "Siberian", "giant", "golden", "lesser", "wiry", "African", "shy", "red", "common"]
     names = tuple(" ".join(name) + " terrier" for name in product(words, repeat=3))[:labels]
     dataset = Dataset(outputs, truth, names, names, np.arange(1, rows + 1), model_outputs=True)
     return Experiment(Arrays(dataset), length=rows, predictor=GivenOutputs())

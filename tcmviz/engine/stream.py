@@ -157,6 +157,8 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
         # Rows with the same time stay shuffled, since the file's order says nothing of theirs.
         rows = np.arange(len(dataset.rows))[chosen]
         chosen = rows[np.argsort(rows if dataset.times is None else dataset.times[rows], kind="stable")]
+        if np.array_equal(chosen, np.arange(length)):
+            chosen = slice(length)  # A slice shares the objects, which can take hundreds of megabytes.
     objects, labels = dataset.objects[chosen], dataset.labels[chosen]
     if experiment.shift:
         objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)

@@ -89,9 +89,12 @@ class FixedScores(Measure):
 
     def own_scores(self, model: Model, examples: Examples, chosen: Ints) -> Floats:
         """Each with its true label."""
-        if not len(chosen):
-            return np.empty(0)
-        return self.scores(model, examples, chosen)[np.arange(len(chosen)), examples.labels[chosen]]
+        own, step = np.empty(len(chosen)), _SCORES_IN_A_CHUNK // examples.label_count
+        for start in range(0, len(chosen), step):
+            part = chosen[start : start + step]
+            scores = self.scores(model, examples, part)
+            own[start : start + step] = scores[np.arange(len(part)), examples.labels[part]]
+        return own
 
 
 class FixedBag(Bag):
