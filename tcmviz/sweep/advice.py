@@ -71,7 +71,8 @@ def _size(result: SweepResult, index: int) -> str:
 
 
 def _rivalry(plan: Plan, rivals: Sequence[Setting]) -> str:
-    # Uncorrected intervals over one table's seeds show only that a lead is no accident of the shuffle.
+    # Intervals over one table's seeds show only that a lead is no accident of the shuffle, unless they
+    # have been widened for the overlap.
     is_general = isinstance(plan.experiment.source, Known) or plan.overlap > 0
     evidence = "Paired differences" if is_general else "On these rows, paired differences"
     if not rivals:

@@ -21,6 +21,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import Bag
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
+from tcmviz.sweep.cost import seconds_a_trial
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
@@ -160,7 +161,7 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
     centres = grid.centres(None if steady or len(grid.low) == 1 else _FINE_CELLS_A_SIDE)
     shape, features = centres.shape[:-1], centres.shape[-1]
     # A slow measure is asked about only one cell in each block of cells, to keep within the time allowed.
-    seconds = math.prod(shape) * trace.experiment.predictor.seconds_a_trial(features, trial)
+    seconds = math.prod(shape) * seconds_a_trial(trace.experiment.predictor, features, trial)
     block = min(math.ceil((seconds / _SHADING_SECONDS) ** (1 / features)), min(shape))
     asked = placement_of(trace.stream).snapped(centres[(slice(block // 2, None, block),) * len(shape)])
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])

@@ -3,11 +3,15 @@
 from tcmviz.gui.panels.tuning.banner import TuningBanner
 from tcmviz.gui.panels.tuning.by_setting import CriterionPanel, DifferencesPanel, ErrorRatePanel
 from tcmviz.gui.panels.tuning.gap import GapPanel
-from tcmviz.gui.panels.tuning.landscape import LandscapePanel
-from tcmviz.gui.panels.tuning.maps import SignificanceMapPanel, TrialMapPanel
+from tcmviz.gui.panels.tuning.heat_maps import (
+    LandscapePanel,
+    SignificanceMapPanel,
+    TeacherCostPanel,
+    TeacherErrorsPanel,
+    TrialMapPanel,
+)
 from tcmviz.gui.panels.tuning.predictors import LearningCurvesPanel, PredictorsPanel
 from tcmviz.gui.panels.tuning.schedule import ConditionsPanel, LongRunPanel, SchedulePanel
-from tcmviz.gui.panels.tuning.teachers import TeacherCostPanel, TeacherErrorsPanel
 from tcmviz.gui.tabs.layout import Page, Place, Tab
 
 _LEFT, _RIGHT = (0, 0.56), (0.56, 1)

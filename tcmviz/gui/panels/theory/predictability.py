@@ -1,21 +1,25 @@
-"""P(y | x), the predictability f, and the objects that the best predictor sets aside."""
+"""The panel of P(y | x) and the predictability f, and the handles with which a user redraws them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.placement import Grid, placement_of, typical_positions
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.examples.line import draw_posterior, part_of_the_line
 from tcmviz.gui.panels.examples.plane import begin_plane
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.panels.theory.editor import DrawingEditor
 from tcmviz.gui.plotting.axes import Axis
+from tcmviz.gui.plotting.gestures import ARROWS
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.painting import shades
 from tcmviz.gui.plotting.plot import Plot
@@ -25,8 +29,11 @@ from tcmviz.text.wording import level, percent
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.success import BestPredictor
 from tcmviz.workbench.drawing import (
+    Drawing,
     fresh_drawing,
+    handles,
     label_count,
+    moved,
     tracing_of,
     with_another_label,
     without_last_label,
@@ -39,6 +46,92 @@ _PLANE_CELLS = 140
 _ENOUGH_TO_SHOW_THE_SHAPE = 200
 _NOTICEABLE_TIE = 0.01
 _ALONG = np.array([0.62, 0.38, 0.8, 0.2, 0.5, 0.92, 0.08])
+_REACH_PIXELS = 22
+_NUDGE = 0.02
+_CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 48))
+
+
+class DrawingEditor(QObject):
+    """Lets the mouse and the keys move the handles of a drawn distribution.
+
+    The handles come from the wanted experiment, not the finished run, so that they keep up with the mouse.
+    """
+
+    def __init__(self, plot: Plot, bridge: Bridge) -> None:
+        super().__init__(plot)
+        self._plot, self._bridge, self._bench = plot, bridge, bridge.bench
+        self._chosen = 0
+        self._gesture: object = None
+        plot.pressed.connect(self._grab)
+        plot.dragged.connect(self._drag)
+        plot.installEventFilter(self)
+
+    @property
+    def drawing(self) -> Drawing | None:
+        source = self._bench.wanted.source
+        return source if isinstance(source, Drawing) else None
+
+    def edit(self, change: Callable[[Drawing], Drawing], gesture: object = None) -> None:
+        if drawing := self.drawing:
+            self._bench.change(self._bench.wanted.but(source=change(drawing)), gesture)
+
+    def _grab(self, x: float, y: float) -> None:
+        self._gesture = None
+        if not (drawing := self.drawing):
+            return
+        frame = self._plot.frame
+        gaps = [
+            (frame.point(each.x, each.y) - frame.point(x, y)).manhattanLength() for each in handles(drawing)
+        ]
+        if min(gaps) <= theme.current().px(_REACH_PIXELS) or not isinstance(drawing, DrawnPlane):
+            # Of handles that lie on top of each other, the last is the one that shows.
+            self._chosen, self._gesture = len(gaps) - 1 - int(np.argmin(gaps[::-1])), object()
+            self._drag(x, y)
+        elif label_count(drawing) < MAX_DRAWN_LABELS and 0 <= x <= 1 and 0 <= y <= 1:
+            self._chosen, self._gesture = len(gaps), object()
+            self.edit(lambda drawing: with_another_label(drawing, (x, y)), self._gesture)
+
+    def _drag(self, x: float, y: float) -> None:
+        if self._gesture and self.drawing and self._chosen < len(every := handles(self.drawing)):
+            self.edit(lambda drawing: moved(drawing, every[self._chosen], x, y), self._gesture)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self._bridge.redraw()
+        if not isinstance(event, QKeyEvent) or event.key() not in (*ARROWS, Qt.Key.Key_Space):
+            return False
+        if not self.drawing or event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            return False
+        if event.type() == QEvent.Type.KeyPress:
+            every = handles(self.drawing)
+            handle, (across, up) = every[self._chosen % len(every)], ARROWS.get(Qt.Key(event.key()), (0, 0))
+            if up or (across and isinstance(self.drawing, DrawnPlane)):
+                self.edit(
+                    lambda drawing: moved(drawing, handle, handle.x + across * _NUDGE, handle.y + up * _NUDGE)
+                )
+            else:
+                self._chosen = (self._chosen + (across or 1)) % len(every)
+                self._bridge.redraw()
+        event.accept()
+        return True
+
+    def draw(self) -> None:
+        plot, look, drawing = self._plot, theme.current(), self.drawing
+        plot.setFocusPolicy(Qt.FocusPolicy.TabFocus if drawing else Qt.FocusPolicy.NoFocus)
+        plot.takes_drags = drawing is not None
+        plot.point_with(Qt.CursorShape.OpenHandCursor if drawing else Qt.CursorShape.ArrowCursor)
+        if drawing is None:
+            return
+        for label, (x, y, spread) in enumerate(drawing.classes if isinstance(drawing, DrawnPlane) else ()):
+            plot.curve(x + spread * _CIRCLE.real, y + spread * _CIRCLE.imag, look.label(label), Stroke.PLAIN)
+        every = handles(drawing)
+        for label in range(label_count(drawing)):
+            xs, ys = zip(*((each.x, each.y) for each in every if each.label == label), strict=True)
+            plot.points(xs, ys, look.paper, 15)
+            plot.points(xs, ys, look.label(label), 11)
+        if plot.hasFocus():
+            chosen = every[self._chosen % len(every)]
+            plot.points(chosen.x, chosen.y, look.ink, 19, "ring")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +161,7 @@ class PredictabilityPanel(Panel):
 
     def build(self) -> None:
         self.plot, self.learned = self.new_plot(), self.new_plot()
-        self.reading = Text(size=theme.SMALL)
+        self.sentence = Text(size=theme.SMALL)
         self.editor = DrawingEditor(self.plot, self.bridge)
         self.start = flat_button(
             "Draw your own", "Edit the distribution with the mouse", self._start_drawing, "link"
@@ -82,7 +175,7 @@ class PredictabilityPanel(Panel):
         row = QHBoxLayout()
         row.addWidget(self.plot)
         row.addWidget(self.learned)
-        self.body.addWidget(self.reading)
+        self.body.addWidget(self.sentence)
         self.body.addLayout(row, 1)
 
     def _start_drawing(self) -> None:
@@ -94,7 +187,7 @@ class PredictabilityPanel(Panel):
 
     def draw(self, view: View) -> None:
         distribution, drawing = view.trace.stream.distribution, self.editor.drawing
-        # It keeps its place, or the second half of a double click would land on another button.
+        # The button stays visible, or the second half of a double click would land on another one.
         self.start.setEnabled(drawing is None)
         self.start.setText("Draw your own" if drawing is None else "Drag the handles")
         for button, limit in ((self.add, MAX_DRAWN_LABELS), (self.remove, 2)):
@@ -107,12 +200,12 @@ class PredictabilityPanel(Panel):
             self.legend.list_out([])
             basis = estimated_from(view.experiment)
             words = f"Nobody knows P(y | x) for real data: the curves below come from {basis}."
-            self.reading.say(words, "muted")
+            self.sentence.say(words, "muted")
             return
         best = BestPredictor.at(view.theory, view.significance)
         broken = view.experiment.broken_assumption
         words = f"This theory no longer applies: {broken}." if broken else _in_words(best, view.significance)
-        self.reading.say(words, "error" if broken else "ink")
+        self.sentence.say(words, "error" if broken else "ink")
         if len(distribution.feature_names) == 1:
             self._draw_line(view, distribution, best)
         else:

@@ -1,10 +1,13 @@
-"""Above each page that shows a study: what to compare, how far it has got, and what to use."""
+"""The banner above each study: the controls that say what to compare, the progress, and the advice."""
 
 import math
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QVBoxLayout
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QProgressBar, QSizePolicy, QVBoxLayout
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.kinds import SWEEP
@@ -12,25 +15,155 @@ from tcmviz.formats.export.tables import write_csv
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
+from tcmviz.gui.controls.bound import Choice, Control, Entry
+from tcmviz.gui.controls.number import NumberBox, NumberScale
 from tcmviz.gui.files.pickers import Chooser
-from tcmviz.gui.panels.tuning.form import FORM
+from tcmviz.gui.panels.tuning.study_panel import capitalised
 from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
+from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote
+from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
 from tcmviz.sweep.results import SweepResult, map_by_significance
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
-from tcmviz.text.wording import typeset
-from tcmviz.workbench.tuning import State, Tuning, headline, remarks
+from tcmviz.text.wording import counted, typeset
+from tcmviz.workbench.tuning import Field, State, Tuning, headline, remarks
 from tcmviz.workbench.view import View
 
 _PROGRESS_STEPS = 1000
+_SEED_COUNTS = (1, 3, 5, 10, 20, 50, 100, 200)
+_AUTOMATIC: Entry = (
+    "Uncertain or empty",
+    AUTOMATIC,
+    "The share uncertain. Where that has all but gone, the share empty among the least uncertain values.",
+)
+_AUTOMATIC_FOR_PREDICTORS: Entry = (
+    "Automatic criterion",
+    AUTOMATIC,
+    "The mean region size if there are more than two labels. Otherwise the share uncertain or, where that "
+    "has all but gone, the share empty.",
+)
+_CRITERIA: list[Entry] = [(capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()]
+_VALUE_KINDS: list[Entry] = [
+    ("Values of K", False, "Constants, and any schedules such as 2*n^0.3 or sqrt(n)/ln(n)."),
+    ("Exponent a", True, "K = nᵃ grows with the bag size n."),
+]
+
+
+_FIELDS: list[Entry] = [
+    ("All predictors", "all", "Votes, ratios, and each model with each score."),
+    ("Without fitting models", "unfitted", "Votes, ratios and the one in use, which is quicker."),
+    ("Like the one in use", "own", "The predictor in use, with other scores or K."),
+]
+
+
+def _field_choice(bridge: Bridge) -> Control:
+    tuning = bridge.bench.part(Tuning)
+
+    def read() -> tuple[list[Entry], object] | None:
+        return (_FIELDS, tuning.field) if tuning.of_predictors else None
+
+    def write(field: Field) -> None:
+        tuning.field = field
+
+    return Choice(bridge, "What to compare", "Which predictors run on the same seeds.", read, write)
+
+
+def _value_kind_choice(bridge: Bridge) -> Control:
+    tuning = bridge.bench.part(Tuning)
+
+    def read() -> tuple[list[Entry], object] | None:
+        if not tuning.takes_values:
+            return None
+        if tuning.value_kind == "fixed":
+            return [(f"Values of {bridge.bench.wanted.predictor.k_symbol}", False, "It cannot grow.")], False
+        return _VALUE_KINDS, tuning.growing
+
+    def write(growing: bool) -> None:
+        tuning.growing = growing
+
+    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = nᵃ.", read, write)
+
+
+def _seeds_choice(bridge: Bridge) -> Control:
+    tuning = bridge.bench.part(Tuning)
+    entries: list[Entry] = [(counted(count, "seed"), count, "") for count in _SEED_COUNTS]
+    explanation = (
+        "Every value is run on the same seeds, from the experiment's own. More narrow the intervals."
+    )
+    return Choice(bridge, "Seeds", explanation, lambda: (entries, tuning.seeds), tuning.set_seeds)
+
+
+def _criterion_choice(bridge: Bridge) -> Control:
+    tuning = bridge.bench.part(Tuning)
+
+    def write(key: str) -> None:
+        tuning.criterion = key
+
+    def read() -> tuple[list[Entry], object]:
+        automatic = _AUTOMATIC_FOR_PREDICTORS if tuning.of_predictors else _AUTOMATIC
+        return [automatic, *_CRITERIA], tuning.criterion
+
+    explanation = "What runs are judged by. Changing it needs no new runs."
+    return Choice(bridge, "Criterion", explanation, read, write)
+
+
+class _ValuesBox(Control):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__(bridge)
+        self._tuning, self.box = bridge.bench.part(Tuning), NumberBox()
+        self.box.setProperty("compact", False)
+        self.box.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.box.setMaxLength(400)
+        self.box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        describe(
+            self.box,
+            "Values to compare",
+            "Type values with commas between them, or none for the usual ones. K may be a formula such as "
+            "2*n^0.3.",
+        )
+        self.box.editingFinished.connect(self._typed)
+        self.hold(self.box)
+
+    def _typed(self) -> None:
+        if self.box.isModified():
+            self.box.setModified(False)
+            self.attempt(lambda: self._tuning.set_values(tuple(self._values())))
+
+    def _values(self) -> Iterator[float | Schedule]:
+        """Yield the typed values. Spaces separate numbers, but not the factors of a formula."""
+        is_power = self._tuning.value_kind == "power"
+        scale = NumberScale("The exponent a" if is_power else "K", "", (), whole=not is_power)
+        for part in re.split(r"[,;]", self.box.text()):
+            if "n" in part.lower() and not is_power:
+                yield Schedule.parse(part)
+            else:
+                yield from map(scale.parse, part.split())
+
+    def sync(self) -> bool:
+        values = self._tuning.values
+        text = ", ".join(str(each) if isinstance(each, Schedule) else f"{each:.8g}" for each in values)
+        if text != self.box.text() and not (self.box.hasFocus() and self.box.isModified()):
+            self.box.setText(text)
+            self.box.setCursorPosition(0)
+        return self._tuning.takes_values
+
+
+_FORM: tuple[tuple[Callable[[Bridge], Control], int], ...] = (
+    (_field_choice, 200),
+    (_value_kind_choice, 130),
+    (_ValuesBox, 235),
+    (_seeds_choice, 115),
+    (_criterion_choice, 190),
+)
+"""What makes each control of the banner's first row, and that control's share of the width."""
 
 
 class TuningBanner(Banner):
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         self.tuning = self.bench.part(Tuning)
-        self.controls = [make(bridge) for make, _ in FORM]
+        self.controls = [make(bridge) for make, _ in _FORM]
         self.start_button = push_button(
             "Start", "Run the study on all cores, or stop it.", self._start_or_cancel
         )
@@ -66,7 +199,7 @@ class TuningBanner(Banner):
 
     def _lay_out(self) -> None:
         form, verdict, notes = QHBoxLayout(), QHBoxLayout(), QHBoxLayout()
-        for control, (_, width) in zip(self.controls, FORM, strict=True):
+        for control, (_, width) in zip(self.controls, _FORM, strict=True):
             form.addWidget(control, width)
         form.addWidget(self.start_button)
         form.addWidget(self.export_button)
@@ -107,7 +240,7 @@ class TuningBanner(Banner):
         self._tick()
 
     def complete(self) -> None:
-        """For a figure: start a study that is waiting for Start."""
+        """Start a study that is waiting for Start, since nobody can press it in an exported figure."""
         self.tuning.follow()
         if self.tuning.refusal:
             raise Refusal(self.tuning.refusal)
@@ -115,7 +248,7 @@ class TuningBanner(Banner):
         self.bridge.redraw()
 
     def _remark(self, text: str) -> None:
-        """It takes a third or fourth line rather than lose a caveat."""
+        """Show the small print, on a third or fourth line if a caveat would otherwise be lost."""
         self.remarks.say(typeset(text))
         room = self.width() - self.vote_button.sizeHint().width() * self.vote_button.isVisibleTo(self)
         self.remarks.set_lines(min(max(math.ceil(self.remarks.natural_width() / max(room, 1)), 2), 4))

@@ -35,13 +35,13 @@ def colour_of(criterion: Criterion) -> str:
 
 
 def _varies_the_exponent(plan: Plan) -> bool:
-    """Otherwise it holds constants, or schedules of any form."""
+    """Whether every setting is K = n^a for some a, so that the axis can show just the exponents."""
     growing = [each for each in plan.schedules if each.grows]
     return len(growing) > 1 and all(each == Schedule(1.0, each.power) for each in plan.schedules)
 
 
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
-    """Settings stand at 0, 1, 2…, written as constants or as exponents."""
+    """Return an axis with the settings at 0, 1, 2 and so on, named by their K or their exponent."""
     if _varies_the_exponent(plan):
         title, texts = "a in K = nᵃ", [number(each.power) for each in plan.schedules]
     else:
@@ -65,7 +65,7 @@ class _BySetting(StudyPanel):
         self.plot.begin(setting_axis(result.plan, basis_of(result)), y_axis)
 
     def draw_estimate(self, result: SweepResult, colour: str, name: str) -> None:
-        """A mark for each setting, so that an export of the curves names it."""
+        """Draw the means and intervals. Each setting is a mark of its own, so that an export names it."""
         estimate = self.shown(result)[1]
         for place, setting in enumerate(result.plan.settings):
             low, high, title = estimate.low[place], estimate.high[place], f"{name}, {setting.name}"
@@ -93,7 +93,7 @@ class CriterionPanel(_BySetting):
         "Each point is the mean of whole runs over the seeds, with its 95% interval. Too few "
         "neighbours make the vote noisy, and too many blur it. In the long run no calibrated predictor is "
         "less uncertain than S(δ), and one that reaches it is at most C(δ) empty. For real data the dashed "
-        f"line is a reference classifier's, which a TCM may beat.\n{CLICK_HINT}"
+        f"line is an estimate, which a TCM may beat.\n{CLICK_HINT}"
     )
 
     def shown(self, result: SweepResult) -> tuple[Criterion, Estimate]:
@@ -167,7 +167,7 @@ class ErrorRatePanel(_BySetting):
         plot.points(
             places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
-        which = f", “{shortened(names[0], 12)}”" * (len(set(names)) == 1)
+        which = f", “{shortened(names[0], 12)}”" if len(set(names)) == 1 else ""
         plot.label(f"▽ = worst label{which}", plot.x_axis.ends, plot.y_axis.high, red, series="worst label")
         plot.straight(result.significance, 0, red, name="δ", series="theory")
         self.draw_estimate(result, red, ERROR.title)

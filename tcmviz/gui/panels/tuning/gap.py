@@ -20,7 +20,7 @@ _ZERO_ROW_OFFSET = 0.12
 
 
 def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
-    """A logarithmic axis, and each gap's height on it. Gaps with no logarithm get a row of their own."""
+    """Return a logarithmic axis and each gap's height on it. Gaps of 0 or less get a row of their own."""
     positive = gaps > ROUNDING_ERROR
     lowest = math.floor(math.log10(gaps.min(where=positive, initial=0.09)))
     top = math.log10(min(round_up(max(1.3 * gaps.max(), 0.1), (1, 2, 5, 10)), 1))
@@ -82,7 +82,7 @@ class GapPanel(StudyPanel):
         )
 
     def _texts(self, result: SweepResult) -> list[str]:
-        """Each slope goes under its name or, where there are too many for that, beside it."""
+        """Return each curve's label, with its slope under the name or, if room is short, beside it."""
         settings = result.plan.settings
         has_room = self.plot.height() > self.look.px(50 + 25 * len(settings))
         slopes = (slope_text(result, index) for index in range(len(settings)))

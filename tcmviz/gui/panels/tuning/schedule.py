@@ -28,7 +28,7 @@ _FAR_DECADES = 12
 
 def _named(view: View) -> tuple[Schedule, str]:
     schedule, unused = schedule_of(view.experiment), view.experiment.predictor.k_schedule is None
-    return schedule, typeset(f"Kₙ = {schedule}") + " (the vote's; not in use)" * unused
+    return schedule, typeset(f"Kₙ = {schedule}") + (" (the vote's; not in use)" if unused else "")
 
 
 class SchedulePanel(Panel):

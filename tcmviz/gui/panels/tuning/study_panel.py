@@ -26,7 +26,7 @@ _WHY_BLANK = {
 
 @dataclass(frozen=True)
 class Target:
-    """A run behind a point or a cell."""
+    """The run that a point or a cell stands for. Hovering shows its words, and a click opens it."""
 
     setting: Setting
     words: str
@@ -35,7 +35,7 @@ class Target:
 
 
 def basis_of(result: SweepResult) -> str:
-    """For an axis title, so that an exported panel says what it rests on."""
+    """Name the seeds and δ for an axis title, so that an exported panel says what it rests on."""
     return f"{counted(result.study.seeds, 'seed')}, δ = {level(result.significance)}"
 
 
@@ -50,7 +50,7 @@ def tick_format(criterion: Criterion) -> Callable[[float], str]:
 
 
 def axis_of_names(title: str, names: Iterable[str], headroom: float = 0) -> Axis:
-    """They stand at 0, 1, 2…, each in the middle of a cell."""
+    """Return an axis with the names at 0, 1, 2 and so on, each in the middle of a cell."""
     ticks = tuple(enumerate(names))
     return Axis(-0.5, len(ticks) - 0.5 + headroom, title, ticks)
 
