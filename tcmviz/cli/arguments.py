@@ -115,9 +115,7 @@ def require_output(path: Path, kind: FileKind, arguments: argparse.Namespace, se
 
 
 def session_from(arguments: argparse.Namespace, progress: Progress, options: Given | None = None) -> Session:
-    """Return the saved experiment, if FILE is one, with the options laid over it. A new session stands at its
-    last trial.
-    """
+    """Return the saved experiment, or a new one at its last trial, with the options laid over it."""
 
     def read_again(session: Session) -> Session:
         session, notices = with_tables_read_again(session, progress)
@@ -132,9 +130,7 @@ def session_from(arguments: argparse.Namespace, progress: Progress, options: Giv
 
 
 def laid_over(saved: Session | None, options: Given, progress: Progress) -> Session:
-    """Apply the options to a saved session, or to the defaults. Here --data may say where a saved table has
-    moved.
-    """
+    """Apply the options to a saved session or to the defaults. --data may locate a moved table."""
     if saved and "data" in options and options["data"] not in BUILT_IN:
         found = with_table_found(saved, existing_file(options["data"]), progress, print_report)
         if found:

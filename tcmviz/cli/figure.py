@@ -117,9 +117,7 @@ def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange 
 
 
 def _draw(session: Session, frames: FrameRange | None, arguments: argparse.Namespace) -> None:
-    """Draw the view and write the file. The imports are late, because they load Qt, which must first be known
-    to start.
-    """
+    """Draw the view and write the file. Qt is imported late, once it is known to start."""
     from tcmviz.gui.export.offscreen import drawn_offscreen, drive, find_view, picture_size
     from tcmviz.gui.export.writing import record, save_curves, save_picture
 

@@ -48,9 +48,7 @@ def _lesson_path(name: str) -> Path:
 
 
 def _page(lesson: Lesson, prints_shares: bool) -> bytes:
-    """Draw the lesson and return its page. The imports are late, because they load Qt, which must first be
-    known to start.
-    """
+    """Draw the lesson and return its page. Qt is imported late, once it is known to start."""
     from rich.console import Console
     from rich.progress import Progress as Bar
 

@@ -32,9 +32,7 @@ _SPELLED = str.maketrans(
 
 
 def prepare_streams() -> None:
-    """Make the streams spell out symbols that they cannot encode, as on some terminals and in Windows
-    redirections.
-    """
+    """Make the streams spell out the symbols that they cannot encode, as Windows often cannot."""
     if sys.stderr is None:  # With standard error closed, `print` would use standard output instead.
         sys.stderr = io.StringIO()
     codecs.register_error("tcmviz", _spelled_out)
@@ -60,9 +58,7 @@ def print_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> None:
 
 
 def _as_printed(text: str) -> str:
-    """Spell out the symbols that cannot be encoded. A table does this before measuring, so that its columns
-    line up.
-    """
+    """Spell out symbols before a table measures the text, so that its columns line up."""
     encoding = sys.stdout.encoding or "utf-8"
     return text.encode(encoding, "tcmviz").decode(encoding)
 
@@ -74,9 +70,7 @@ def _spelled_out(error: UnicodeError) -> tuple[str, int]:
 
 
 def is_closed_pipe(failure: Exception) -> bool:
-    """Say whether the reader of the output has gone. Windows reports that as an invalid argument with no file
-    name.
-    """
+    """Say whether the output's reader has gone. Windows reports that as an invalid argument."""
     invalid = isinstance(failure, OSError) and failure.errno == errno.EINVAL and failure.filename is None
     return isinstance(failure, BrokenPipeError) or (invalid and sys.platform == "win32")
 
@@ -88,9 +82,7 @@ def stop_printing() -> None:
 
 
 def with_progress(work: Callable[[Progress], Result]) -> Result:
-    """Do the work under a progress bar. It runs on another thread, so that Ctrl+C can stop it even inside a
-    kernel.
-    """
+    """Do the work under a progress bar, on another thread so that Ctrl+C can interrupt a kernel."""
     from rich.console import Console
     from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
     from rich.progress import Progress as Bar

@@ -108,9 +108,7 @@ def _experiment_on(options: Given, table: Table) -> Experiment:
 
 
 def _show(session: Session, then: Callable[["FileController"], object], *, waits: bool = False) -> None:
-    """Open the window on `session`, and call `then`. With `waits`, that session only stands in until `then`
-    brings the real one.
-    """
+    """Open the window, and call `then`. With `waits`, `session` only stands in for what `then` opens."""
     create_application()
     from tcmviz.gui.app import create_window, run_window
     from tcmviz.gui.files.autosave import Autosave

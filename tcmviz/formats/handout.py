@@ -103,9 +103,7 @@ def plan_slider(slide: Slide) -> SliderPlan:
 
 
 def _slider_name(slide: Slide) -> str:
-    """Return what the slider changes. A question has none unless the lesson asks, as it would give the answer
-    away.
-    """
+    """Return what the slider changes. By default a question has none, which would give its answer."""
     if slide.slider or slide.question or slide.conceal:
         return slide.slider or "none"
     if slide.play:
@@ -114,9 +112,7 @@ def _slider_name(slide: Slide) -> str:
 
 
 def _trials(slide: Slide) -> list[int]:
-    """Return the stops of a slider over trials: one by one if the run is short or plays slowly, else spread
-    over the run.
-    """
+    """Return the trials to stop at: each one in a short or slow run, and otherwise a spread."""
     length, first = slide.session.experiment.length, max(slide.session.trial, 1)
     if slide.play and slide.play <= _FASTEST_READABLE:
         return list(range(first, min(first + _TRIALS_IN_A_ROW, length + 1)))

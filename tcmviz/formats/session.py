@@ -51,9 +51,7 @@ class PlotView(Struct, frozen=True, forbid_unknown_fields=True):
         _require_ranges(self.x, self.y)
 
     def hides(self, series: str) -> bool:
-        """Say whether a series is hidden. One such as `errors/theory` is also hidden by `errors` and by
-        `theory`.
-        """
+        """Say whether a series is hidden. Hiding `errors` or `theory` also hides `errors/theory`."""
         return bool(self.hidden) and not {series, *series.split("/")}.isdisjoint(self.hidden)
 
 
@@ -75,9 +73,7 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     plots: dict[str, PlotView] = {}
     """The view of each plot, by its panel's key. A panel's second plot is KEY/2, and so on."""
     group: str = ""
-    """The column that the user chose on the Groups page. If it is empty, the page shows the first with
-    categories.
-    """
+    """The column chosen on the Groups page. If it is empty, the first with categories is shown."""
     trials: TrialQuery = TrialQuery()
     scatter_axes: tuple[str, str] | None = None
     """The two columns along which a scatter is drawn. None means the principal components."""

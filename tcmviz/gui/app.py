@@ -53,9 +53,7 @@ def create_window(session: Session | None = None) -> Window:
 
 
 def _return_large_arrays_to_the_system() -> None:
-    """Stop glibc from keeping each thread's freed arrays, which come to 200 MB after a few runs of a million
-    trials.
-    """
+    """Stop glibc from keeping freed arrays, which reach 200 MB after a few very long runs."""
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         library.mallopt(_M_MMAP_THRESHOLD, 6 * 2**20)
         library.mallopt(_M_TRIM_THRESHOLD, 12 * 2**20)
@@ -63,9 +61,7 @@ def _return_large_arrays_to_the_system() -> None:
 
 @contextmanager
 def interactive(window: Window) -> Iterator[None]:
-    """Apply the process-wide settings that a live window needs, and undo them afterwards, as a script may go
-    on.
-    """
+    """Apply the process-wide settings that a live window needs, and undo them afterwards."""
 
     def report(kind: type[BaseException], fault: BaseException, trace: TracebackType | None) -> None:
         earlier_hook(kind, fault, trace)

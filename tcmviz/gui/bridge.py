@@ -18,9 +18,7 @@ class Bridge(QObject):
     """
 
     settings_changed = Signal()
-    """Something that a control shows has changed, other than δ and the playhead, which may move on every
-    frame.
-    """
+    """Something that a control shows has changed, other than δ and the playhead."""
     significance_changed = Signal()
     view_changed = Signal()
     ticked = Signal()

@@ -18,9 +18,7 @@ _left_open: set[Window] = set()
 
 
 def show_window(session: Session) -> None:
-    """Open a window on the session. This blocks until it is closed, unless an event loop is there to serve
-    it.
-    """
+    """Open a window on the session. Unless an event loop is running, wait until it is closed."""
     if _has_event_loop():
         _leave_open(_window_on(session))
     else:

@@ -122,16 +122,12 @@ class SessionEditor:
             self.agree_with_file(document.path, latest.baseline)
 
     def _set_aside(self) -> None:
-        """Hand the present work to the autosave. The document takes a new key, so that later edits go to
-        another copy.
-        """
+        """Hand the present work to the autosave, under a key that later edits will not overwrite."""
         self.displaced.append(Snapshot(self.session, replace(self.document)))
         self.document.key = new_key()
 
     def agree_with_file(self, path: Path, contents: Session) -> None:
-        """Record what a file holds now, in every document of that file, since undo may bring an earlier one
-        back.
-        """
+        """Record a file's contents in every document of it, including those that undo can restore."""
         for document in self._openings(path):
             document.baseline, document.baseline_time = contents, perf_counter()
 
@@ -139,9 +135,7 @@ class SessionEditor:
         return [document for _, document in (self.snapshot, *self.history.states) if document.path == path]
 
     def change(self, experiment: Experiment, gesture: object = None) -> None:
-        """Ask for another experiment. Consecutive changes with the same `gesture`, such as a drag, are undone
-        as one.
-        """
+        """Ask for another experiment. Consecutive changes with one `gesture` are undone together."""
         self._edit(experiment, self.pins, gesture)
 
     def _edit(self, experiment: Experiment, pins: tuple[Experiment, ...], gesture: object = None) -> None:
@@ -307,9 +301,7 @@ class Workbench(SessionEditor):
         return self.runner.runs.progress
 
     def tick(self, seconds: float = 0.0) -> None:
-        """Collect finished work, start whatever is now wanted, and move the playhead on by `seconds` of
-        playback.
-        """
+        """Collect finished work, start whatever is wanted, and let `seconds` of playback pass."""
         self.news += sum([worker.collect() for worker in list(self._workers.values())])
         self.runner.follow(self.wanted, self.playback.trial)
         if shown := self.runner.shown:
@@ -320,9 +312,7 @@ class Workbench(SessionEditor):
             self.playback.advance(seconds, len(shown.trace), max(experiment.length, self.wanted.length))
 
     def _ideal_twin(self, experiment: Experiment) -> tuple[Experiment, ...]:
-        """Return the same experiment with the ideal teacher, if its curves are wanted behind the present
-        ones.
-        """
+        """Return the same experiment with the ideal teacher, if the display asks for its curves."""
         wanted = self.display.ideal_behind and experiment.teacher != IDEAL
         return (experiment.but(teacher=IDEAL),) if wanted else ()
 

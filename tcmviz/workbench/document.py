@@ -46,9 +46,7 @@ class Snapshot(NamedTuple):
 
     @property
     def is_unsaved(self) -> bool:
-        """Whether the runs differ from the baseline. δ counts only if there is a file, and the playhead and
-        page never do.
-        """
+        """Whether the runs differ from the baseline or, if there is a file, δ does."""
         now, baseline = self.session, self.document.baseline
         is_level_unsaved = self.document.path is not None and now.significance != baseline.significance
         return is_level_unsaved or runs_of(now) != runs_of(baseline)
@@ -84,9 +82,7 @@ class History(Generic[State]):
         self._future.clear()
 
     def forget_since(self, is_the_state: Callable[[State], bool]) -> None:
-        """Drop the steps back to the latest one that satisfies the test, as when what they led to could not
-        be run.
-        """
+        """Drop the steps back to the latest that passes the test, as after a run that failed."""
         if any(map(is_the_state, self._past)):
             while not is_the_state(self._past.pop()):
                 pass

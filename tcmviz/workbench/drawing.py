@@ -38,9 +38,7 @@ class Handle:
 
 
 def tracing_of(source: Source) -> Drawing | None:
-    """Return a drawing that looks like the source, or None for real data, too many labels, or curved classes
-    in the plane.
-    """
+    """Return a drawing that looks like the source, or None if no drawing can imitate it."""
     distribution = distribution_of(source) if isinstance(source, Known) else None
     if distribution is None or len(distribution.label_names) > MAX_DRAWN_LABELS:
         return None
@@ -75,9 +73,7 @@ def handles(drawing: Drawing) -> list[Handle]:
 
 
 def moved(drawing: Drawing, handle: Handle, x: float, y: float) -> Drawing:
-    """Drag a handle to (x, y). On a line the other labels make room in proportion, so that the probabilities
-    still sum to one.
-    """
+    """Drag a handle to (x, y). On a line the other labels give way, so that the sum stays 1."""
     if isinstance(drawing, DrawnPlane):
         across, up, spread = drawing.classes[handle.label]
         if handle.part:

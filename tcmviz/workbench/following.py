@@ -120,9 +120,7 @@ def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
 
 
 def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid, Floats] | None:
-    """Return a grid, and the vote's empirical predictability (9) in its cells. For a moment it may be an
-    earlier grid.
-    """
+    """Return a grid, briefly an earlier one, and the vote's predictability (9) in its cells."""
     if not view.experiment.predictor.estimates_predictability:
         return None
     found = follow(

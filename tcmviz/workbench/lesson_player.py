@@ -60,9 +60,7 @@ class LessonPlayer:
         self._study = self._bench.part(Tuning).form
 
     def revise(self, lesson: Lesson) -> None:
-        """Take an edited lesson, and stay at the same step. If only the words have changed, the window stays
-        as the user has it.
-        """
+        """Take an edited lesson at the same step. The window is reset only if the picture changed."""
         before = self.slide
         is_reveal = self.index > self.lesson.indices_of(before.step)[0]
         self.lesson, self.guesses = lesson, {}
@@ -75,9 +73,7 @@ class LessonPlayer:
             self.go_to(self.index + slides)
 
     def guess(self, guess: int | str) -> None:
-        """Record an answer and reveal the outcome. Text that is not a number is refused, and the question
-        stays.
-        """
+        """Record an answer and reveal the outcome. Text that is not a number is refused."""
         if isinstance(guess, str):
             read_number(guess)
         self.guesses[self.slide.step] = guess

@@ -15,9 +15,7 @@ TRIALS_PAGE: Final = ("calibration", "trials")
 
 
 class TrialLister:
-    """Keeps the trials sorted by one column, so that a new δ, filter or playhead costs only one pass over the
-    run.
-    """
+    """Keeps the trials sorted, so that a new δ, filter or playhead needs only one pass over them."""
 
     def __init__(self, bench: Workbench) -> None:
         self._sorted_for: object = None
@@ -37,9 +35,7 @@ class TrialLister:
 
 
 def listed_upto(view: View) -> int:
-    """Return the last trial that may be listed: the playhead, or where it was before the user went back to a
-    trial.
-    """
+    """Return the last trial to list: the playhead, or where it was before the user went back."""
     return min(max(view.scored, view.display.trials.upto), len(view.trace))
 
 
@@ -59,9 +55,7 @@ def go_to_trial(bench: Workbench, trial: int) -> None:
 
 
 def go_to_error(bench: Workbench, forward: bool) -> None:
-    """Go to the next or previous error, wrapping round at the ends. On the Trials page only listed errors
-    count.
-    """
+    """Go to the next or previous error, wrapping round. On the Trials page it must be listed."""
     if (view := bench.view) is None:
         return
     wrong = view.trace.errors(view.significance)

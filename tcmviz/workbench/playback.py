@@ -25,17 +25,13 @@ class Playback:
         self.playing = False
         self.speed = USUAL_SPEED
         self.concealed = False
-        """Whether only this trial's object is shown, so that a class can predict the rest. Moving the
-        playhead ends it.
-        """
+        """Whether only this trial's object is shown, so that a class can predict the rest."""
         self._position = 0.0
         self._slow_seconds: float | None = None
 
     @property
     def trial(self) -> int:
-        """The playhead. It may lie past the end of a shortened run, so that lengthening the run again
-        restores it.
-        """
+        """The playhead. It is kept past the end of a shortened run, in case that is lengthened again."""
         return int(self._position)
 
     @property

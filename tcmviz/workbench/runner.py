@@ -51,9 +51,7 @@ class Runner:
 
     @property
     def theory(self) -> SuccessCurves | None:
-        """The success curves of the run on screen: exact for a known distribution, and otherwise an estimate
-        once it is ready.
-        """
+        """The success curves of the run on screen, or None while they are being estimated."""
         if self._shown is None:
             return None
         return self._shown.exact_theory or self.estimates.value_for(
@@ -85,9 +83,7 @@ class Runner:
             self.estimates.cancel()
 
     def _is_ready(self, trace: Trace, playhead: int) -> bool:
-        """Say whether this trace should replace the one on screen: it has reached the playhead, or it adds to
-        what is shown.
-        """
+        """Say whether this trace reaches the playhead, or adds to the one on screen."""
         if self.shown is None:
             return True
         old = self.shown.trace

@@ -93,9 +93,7 @@ def tag(index: int) -> str:
 
 
 def alongside(pin: Experiment, present: Experiment) -> Experiment:
-    """Give a pin the present seed and, on the same data, the present length, so that both have the same
-    random numbers.
-    """
+    """Give a pin the present seed and, on the same data, length, so that the runs are paired."""
     paired = pin.but(seed=present.seed)
     return paired.with_length(present.length) if pin.source.facts == present.source.facts else paired
 

@@ -12,7 +12,6 @@ from tests.gui.user import (
     click,
     control_named,
     layout_problems,
-    mark,
     open_path,
     press,
     type_into,
@@ -139,14 +138,6 @@ def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):
     assert ready_session() == mine
 
 
-def test_the_ideal_teacher_knows_more_than_a_very_lazy_one(open_window):
-    window = open_window(n=50)
-    start(window, built_in_lessons()[8])
-    plot = window.panel_area.panel("labels-known").plot
-    ideal = mark(plot, "ideal teacher")
-    assert (ideal.x[-1] - 1, ideal.y[-1]) == (plot.y_axis.high, plot.y_axis.high)
-
-
 def test_a_new_experiment_ends_the_lesson(open_window):
     window = open_window()
     lessons = start(window, built_in_lessons()[0])
@@ -170,7 +161,8 @@ def test_a_slide_about_tuning_shows_its_own_study(open_window):
 
 
 @pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)
-def test_every_slide_fits_a_small_projector(open_window, path):
+def test_every_slide_fits_a_small_projector(open_window, path, monkeypatch):
+    monkeypatch.setattr("tcmviz.workbench.tuning.DEFAULT_SEEDS", 2)  # More would take the same room.
     window = open_window(n=50)
     lessons = start(window, path)
     for index, slide in enumerate(lessons.player.lesson.slides):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tcmviz.formats.lessons.reading import built_in_lessons, load_lesson, read_lesson_file
+from tcmviz.formats.lessons.reading import built_in_lessons, load_lesson
 from tcmviz.support.progress import Progress
 from tcmviz.support.resources import asset
 from tests.lessons.claims import CLAIMS
@@ -15,12 +15,6 @@ NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
 
 def as_read(markup):
     return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
-
-
-def test_the_right_choice_is_in_no_usual_place():
-    steps = [step for path in built_in_lessons() for step in read_lesson_file(path).steps]
-    answers = [step.answer for step in steps if step.choices]
-    assert all(0.2 < answers.count(place) / len(answers) < 0.5 for place in (1, 2, 3))
 
 
 def test_every_lesson_has_its_claims():

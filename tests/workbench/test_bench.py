@@ -77,14 +77,24 @@ def test_the_old_run_stays_until_the_new_one_reaches_the_playhead(bench, monkeyp
     assert np.array_equal(bench.view.trace.p_values, trace_of(n=500, lag=9).p_values)
 
 
-def test_a_first_run_fills_in_on_its_way_to_the_playhead():
-    bench, seen = Workbench(Session(experiment(n=500_000), trial=500_000)), set()
+def test_a_first_run_fills_in_on_its_way_to_the_playhead(monkeypatch):
+    def until_a_part_is_seen(wanted, progress, real=runner.run_in_steps):
+        for trace in real(wanted, progress):
+            yield trace
+            if len(trace):
+                assert part_seen.wait(10)
+
+    part_seen = Event()
+    monkeypatch.setattr(runner, "run_in_steps", until_a_part_is_seen)
+    monkeypatch.setattr(runner, "_SECONDS_BETWEEN_PARTS", 0)
+    bench = Workbench(Session(experiment(n=50_000), trial=50_000))
     while not bench.idle:
         bench.tick()
-        seen.add(bench.trial)
-        sleep(0.005)
+        if 0 < bench.trial < 50_000:
+            part_seen.set()
+        sleep(0.002)
     bench.close()
-    assert seen > {0, 500_000}
+    assert part_seen.is_set() and bench.trial == 50_000
 
 
 def test_shortening_and_lengthening_a_run_keeps_the_playhead(bench):

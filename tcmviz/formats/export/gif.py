@@ -31,9 +31,7 @@ _TRAILER = b";"
 
 
 class Palette:
-    """Maps colours to 255 entries. A colour keeps the index that it first got, so a still part cannot
-    flicker.
-    """
+    """Maps colours to 255 entries. A colour keeps its first index, so nothing flickers."""
 
     def __init__(self, exact_colours: Iterable[int]) -> None:
         self._entries = [0, *dict.fromkeys(colour & _RGB for colour in exact_colours)]

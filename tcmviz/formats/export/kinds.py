@@ -76,9 +76,7 @@ class FrameRange:
             )
 
     def frames(self) -> list[tuple[int, int]]:
-        """Return each frame's trial and milliseconds. The last frame rests for a moment before the animation
-        repeats.
-        """
+        """Return each frame's trial and milliseconds. The last frame is held a little longer."""
         count = min(round(self.seconds * FRAMES_A_SECOND), self.last - self.first + 1)
         trials = np.linspace(self.first, self.last, count).round().astype(int)
         # A GIF counts in hundredths of a second.

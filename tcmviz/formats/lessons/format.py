@@ -1,6 +1,4 @@
-"""The fields of a lesson file, its numeric answers and its markup. docs/teaching.md describes them for
-authors.
-"""
+"""The fields of a lesson file, its numeric answers and its markup. See docs/teaching.md."""
 
 import html
 import math
@@ -77,9 +75,7 @@ class LessonFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_number(typed: str) -> float:
-    """Read a number as a class would type it: 0.375, 0,375, 3/8, 37.5% or 1,000. The handout's script does
-    the same.
-    """
+    """Read 0.375, 0,375, 3/8, 37.5% or 1,000 as a number. The handout's script does the same."""
     text = _GROUPED.sub(lambda found: found[0].replace(",", ""), "".join(typed.lower().split()))
     if (found := _NUMBER.fullmatch(text.replace(",", ".").replace("−", "-"))) and float(found[2] or 1):
         value = float(found[1]) / float(found[2] or 1) / (100 if found[3] else 1)
@@ -116,9 +112,7 @@ class NumericAnswer:
 
 
 def from_markdown(text: str) -> str:
-    """Return a lesson's words as HTML. Only paragraphs, emphasis and lists are formatted, and all else stays
-    text.
-    """
+    """Return the words as HTML with paragraphs, emphasis and lists. All else stays text."""
     from markdown_it import MarkdownIt  # Importing it at launch would slow the first frame.
 
     # The "zero" preset has no rule for HTML, links or pictures.

@@ -108,9 +108,7 @@ def read_lesson_file(path: Path) -> LessonFile:
 
 
 def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
-    """Read a lesson and its data. Unless `usps_wanted`, a lesson that names a stand-in uses that in place of
-    USPS.
-    """
+    """Read a lesson and its data. Unless `usps_wanted`, the lesson's stand-in replaces USPS."""
     file = read_lesson_file(path)
     builder = SlideBuilder(path, file.format, None if usps_wanted else file.stand_in, progress)
     slides = [Slide()]
@@ -179,9 +177,7 @@ class SlideBuilder:
         )
 
     def experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
-        """Lay a step's options over the experiment before it. A step that names its data starts from the
-        defaults.
-        """
+        """Lay a step's options over the experiment before it, or over the defaults if they name data."""
         options = checked_options(keys)
         if "data" in options:
             data = self.stand_in if options["data"] == "usps" and self.stand_in else options["data"]

@@ -94,9 +94,7 @@ def _own_keys(slide: Slide) -> dict[str, Any]:
 
 
 def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuilder) -> dict[str, Any]:
-    """Return the options that differ from `base`, if laying them over it gives the experiment, and otherwise
-    all.
-    """
+    """Return only the options that differ from `base` if those are enough, and otherwise all."""
     options, source = dict(options_of(experiment)), experiment.source
     if base:
         with suppress(Refusal):
@@ -114,9 +112,7 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
 
 
 def _inline(value: object) -> Any:
-    """Convert a value to TOML that fits on its key's line, as in the manual. TOML has no None, so those are
-    dropped.
-    """
+    """Convert a value to inline TOML, as the manual writes it. Fields that are None are dropped."""
     plain = msgspec.to_builtins(value)
     if isinstance(plain, dict):
         table = tomlkit.inline_table()

@@ -55,9 +55,7 @@ class _Exports:
         self.captioned = QAction("Put a caption under pictures", window, checkable=True, checked=True)
 
     def add_entries(self, menu: QMenu, panel: Panel | None) -> None:
-        """Add the entries that export one panel or, with None, the whole page. Only the page's have
-        shortcuts.
-        """
+        """Add the entries that export one panel or, if `panel` is None, the whole page."""
 
         def export(act: Callable[[ExportPage], None]) -> None:
             act(ExportPage(self._window.bridge, self._window.panel_area, panel, self.captioned.isChecked()))

@@ -45,9 +45,7 @@ def view_on_show(bridge: Bridge) -> View:
 
 @dataclass(frozen=True)
 class ExportPage:
-    """A page or a panel to be exported. It stores no picture, and always paints what the panels show at that
-    moment.
-    """
+    """A page or a panel to export. It always paints what the panels show at that moment."""
 
     bridge: Bridge
     panel_area: PanelArea
@@ -132,9 +130,7 @@ class ExportPage:
 
 
 def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
-    """Paint a widget and its content afresh, and not from the screen, so that it is sharp and its text stays
-    text.
-    """
+    """Paint a widget and its content afresh, so that it is sharp and its text stays text."""
     painter.save()
     painter.translate(corner)
     painter.setClipRect(widget.rect(), Qt.ClipOperation.IntersectClip)

@@ -33,9 +33,7 @@ _HEADER = "panel,plot,series,mark,x_axis,y_axis,x,y,x_end,y_end,x_tick,y_tick,va
 
 
 def image_of(export_page: ExportPage, size: QSize | None = None) -> QImage:
-    """Paint the page into an image. The default size is a whole multiple of the page's: at least double, and
-    enough for a slide.
-    """
+    """Paint the page into an image. By default that is at least twice its size, and fills a slide."""
     natural = export_page.size
     if size is None:
         size = natural * max(2, math.ceil(_SLIDE_WIDTH / max(natural.width(), natural.height())))
@@ -129,9 +127,7 @@ def record(
 
 
 def until_settled(bench: Workbench) -> Iterator[None]:
-    """Yield once for each frame that the bridge must draw before the picture is final. Raise whatever fails
-    meanwhile.
-    """
+    """Yield for each frame that must be drawn before the picture is final. Raise any failure."""
     quiet, earlier = 0, bench.notice
     while quiet < _QUIET_FRAMES:
         yield
@@ -179,9 +175,7 @@ def _plot_rows(plot: Plot) -> Iterator[tuple[object, ...]]:
 
 
 def _tick(axis: Axis, start: float, end: float) -> str:
-    """Return the name at a position on an axis of names, such as labels or values of K, where the number
-    would say nothing.
-    """
+    """Return the name at this position, on an axis of names such as labels or values of K."""
     return axis.name_at(start if math.isnan(end) else (start + end) / 2)
 
 

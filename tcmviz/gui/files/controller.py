@@ -66,9 +66,7 @@ class FileController(WindowPart):
         return self._bench.wanted.with_source(table)
 
     def _read(self, path: Path) -> Snapshot:
-        """Read a saved experiment. An autosaved copy opens with no file name, so that Save never writes to
-        it.
-        """
+        """Read a saved experiment. An autosaved one gets no path, so that Save never writes to it."""
         session, path = load_session(path), path.absolute()
         return Snapshot(session, Document() if path.parent == self.store.folder else Document(path, session))
 
@@ -181,9 +179,7 @@ class FileController(WindowPart):
 
 
 class Saver(QObject):
-    """Saves the window's experiment, keeps its title true, and asks before unsaved changes to a file are
-    left.
-    """
+    """Saves the experiment, updates the title, and asks before changes to a file are discarded."""
 
     def __init__(self, window: Window, tell: Callable[[str], object]) -> None:
         super().__init__(window)
@@ -227,9 +223,7 @@ class Saver(QObject):
         return True
 
     def ask_first(self, then: Callable[[], object]) -> None:
-        """Call `then`, but first offer to save any changes to a named file. If the save fails, `then` is not
-        called.
-        """
+        """Offer to save any changes to a named file, and call `then` unless the save fails."""
         if (path := self._changed_file) is None:
             then()
             return
@@ -253,9 +247,7 @@ class Saver(QObject):
         box.open()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Ask before the close button discards changes. A call of `close`, as on Ctrl+C in the terminal, does
-        not ask.
-        """
+        """Ask before the close button discards changes. The program's own `close` does not ask."""
         if event.type() != QEvent.Type.Close or not event.spontaneous() or self._changed_file is None:
             return False
         event.ignore()

@@ -66,9 +66,7 @@ class _Search:
         ask_to_open(self._locator.window, f"Locate {self._name}", folder, TABLE_FILTERS, self._compare)
 
     def ask(self, different: Path | None = None) -> None:
-        """Offer the ways forward. `different` is a file that could take the table's place, although its
-        contents differ.
-        """
+        """Ask what to do. `different` is a file that could replace the table, although it differs."""
         self._offer_again()
         box = QMessageBox(self._locator.window)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -1,6 +1,4 @@
-"""Ask the user for a file. The dialogs do not block the event loop, so each takes a function to call with the
-answer.
-"""
+"""Ask the user for a file. No dialog blocks, so each takes a function to call with the answer."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -48,9 +46,7 @@ def ask_to_save(
     *,
     adds: bool = False,
 ) -> None:
-    """Ask for a file with the suggestion's suffix. A caller that only `adds` to the file needs no warning
-    that it exists.
-    """
+    """Ask for a file to write. If the caller only `adds` to it, an existing file needs no warning."""
     picker = _saving_picker(parent, title, suggestion, kinds, then)
     picker.setOption(QFileDialog.Option.DontConfirmOverwrite, adds)
     picker.setDefaultSuffix(suggestion.suffix)
@@ -78,9 +74,7 @@ def _picker(
 
 
 class Chooser:
-    """Asks where to write an export, starting in the folder of the last one. A refusal to write becomes a
-    notice.
-    """
+    """Asks where to write an export, starting in the folder of the last one."""
 
     def __init__(self, parent: QWidget, bridge: Bridge) -> None:
         self._window, self._bridge, self._folder = parent, bridge, Path()

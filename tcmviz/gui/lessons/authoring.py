@@ -31,9 +31,7 @@ def add_authoring(window: Window) -> None:
 
 
 class StepDialog(QDialog):
-    """Asks for a step's words. Closing only hides it, so it remembers its file and any words that were not
-    added.
-    """
+    """Asks for a step's words. Closing only hides it, so it remembers its file and the words."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)

@@ -141,9 +141,7 @@ class LessonController(WindowPart):
         self._window.panel_area.show_waiting(self.player is not None and self.player.waiting)
 
     def _present(self, player: LessonPlayer) -> None:
-        """Show the slide's words. Fitting them takes several layouts, so it is done only if they or their
-        room have changed.
-        """
+        """Show the slide's words, if they or their room have changed. Fitting them is slow."""
         sidebar = self._window.sidebar
         room = sidebar.scroller.maximumViewportSize()
         others = [section.isHidden() or section.sizeHint() for section in sidebar.sections.values()]
@@ -161,9 +159,7 @@ class LessonController(WindowPart):
         return dict(pairwise(built_in_lessons())).get(self.player.lesson.path) if self.player else None
 
     def turn(self, slides: int) -> None:
-        """Move by this many slides or, outside a lesson, trials. A presenter's remote does this with Page
-        Down and Page Up.
-        """
+        """Move by this many slides or, outside a lesson, by this many trials."""
         if self.player is None:
             self._bench.step(slides)
         elif slides <= 0 or not self.player.at_end:

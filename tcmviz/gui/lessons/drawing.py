@@ -72,9 +72,7 @@ def _show(export_page: ExportPage, slide: Slide) -> None:
 
 
 def _size_for(export_page: ExportPage, place: Place) -> QSize:
-    """Return the narrowest size at which the panel is not crowded. Only a panel as wide as its page may be
-    very low.
-    """
+    """Return the narrowest size at which the panel is not crowded."""
     height = min(round((place.down[1] - place.down[0]) * _PAGE.height()), _HIGHEST)
     sizes = [QSize(width, height if place.across == (0, 1) else max(height, _LOWEST)) for width in _WIDTHS]
     roomy = (size for size in sizes if not _is_crowded(_alone(export_page, place.panel.key, size).panels[0]))
