@@ -15,10 +15,10 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.groups import Groups, grouped, groups_of
+from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.engine import replay
-from tcmviz.engine.predictions import Predictions, predict_new
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
@@ -171,9 +171,10 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
     trace = known if isinstance(known, Trace) and not options else run(known, **options)
     given = _path(new) if isinstance(new, str | os.PathLike) else new
     objects = new_objects(given, trace.stream.dataset, trace.experiment.source, Progress())
-    for note in objects.notes:
+    predictions = predict_new(trace, objects, Progress())
+    for note in (*objects.notes, *predictions.warnings):
         warnings.warn(note, stacklevel=2)
-    return predict_new(trace, objects, Progress())
+    return predictions
 
 
 def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> notebook.Study:

@@ -1,15 +1,14 @@
-"""A run's figures as plain data: what `tcmviz run --json` prints."""
+"""The figures of a run as plain data. `tcmviz run --json` prints them, and `tcmviz.summary` returns them."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from tcmviz.analysis.band import error_band, joint_intervals
-from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.verdict import verdict_of
-from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.calibration.verdict import RunChecks
 from tcmviz.analysis.groups import Groups
 from tcmviz.engine.trace import Trace
 from tcmviz.support.progress import Progress
@@ -20,9 +19,10 @@ from tcmviz.theory.success import SuccessCurves
 def summary_of(
     trace: Trace, levels: Sequence[float], progress: Progress, groups: Groups | None = None
 ) -> dict[str, Any]:
-    curves, tested = success_curves(trace.experiment, progress), file_order_run(trace.experiment)
-    file_order = check_file_order(tested, progress) if tested else None
-    stats = CalibrationStats(RunCounts(trace))
+    """Return the counts, theory, verdict and suggestions of a finished run, for each δ in `levels`."""
+    curves, checks = success_curves(trace.experiment, progress), RunChecks(trace, progress)
+    stats, file_order = checks.stats, checks.file_order
+    verdicts = {delta: checks.verdict(delta, progress) for delta in levels}
     return {
         "n": len(trace),
         "labels": list(trace.label_names),
@@ -33,22 +33,27 @@ def summary_of(
         "file_order_alarm": file_order and file_order.alarm_row,
         "restarts": list(trace.restarts),
         "levels": [
-            _level(trace, curves, significance)
-            | _verdict(stats, significance, file_order)
-            | (_by_group(stats, groups, significance) if groups else {})
-            for significance in levels
+            _level(trace, curves, delta)
+            | {"verdict": verdicts[delta].finding, "notes": list(verdicts[delta].notes)}
+            | (_by_group(stats, groups, delta) if groups else {})
+            for delta in levels
+        ],
+        "suggestions": [
+            {
+                "delta": delta,
+                "reason": each.reason,
+                "options": list(each.options),
+                "price": each.price and asdict(each.price),
+            }
+            for delta, verdict in verdicts.items()
+            for each in verdict.suggestions
         ],
     }
 
 
-def _verdict(stats: CalibrationStats, significance: float, file_order: FileOrder | None) -> dict[str, Any]:
-    verdict = verdict_of(stats, significance, len(stats.trace), file_order)
-    return {"verdict": verdict.finding, "notes": list(verdict.notes)}
-
-
-def _by_group(stats: CalibrationStats, groups: Groups, significance: float) -> dict[str, Any]:
-    trials, errors, uncertain, sizes = stats.by_group(groups, significance, len(stats.trace))
-    inflation = float(stats.run_counts.band.inflation(significance, len(stats.trace)))
+def _by_group(stats: CalibrationStats, groups: Groups, delta: float) -> dict[str, Any]:
+    trials, errors, uncertain, sizes = stats.by_group(groups, delta, len(stats.trace))
+    inflation = float(stats.run_counts.band.inflation(delta, len(stats.trace)))
     figures = {
         "trials": trials,
         "error_rate": errors / np.maximum(trials, 1),
@@ -63,23 +68,23 @@ def _by_group(stats: CalibrationStats, groups: Groups, significance: float) -> d
     }
 
 
-def _level(trace: Trace, curves: SuccessCurves, significance: float) -> dict[str, Any]:
-    errors, names = trace.errors(significance), trace.label_names
-    low, high = error_band(trace.timetable, significance, len(trace))
+def _level(trace: Trace, curves: SuccessCurves, delta: float) -> dict[str, Any]:
+    errors, names = trace.errors(delta), trace.label_names
+    low, high = error_band(trace.timetable, delta, len(trace))
     seen, missed = (
         np.bincount(labels, minlength=len(names)).tolist() for labels in (trace.labels, trace.labels[errors])
     )
     return {
-        "delta": significance,
+        "delta": delta,
         "errors": int(errors.sum()),
-        "uncertain": int(trace.uncertain(significance).sum()),
-        "empty": int(trace.empty(significance).sum()),
-        "mean_size": float(trace.sizes(significance).mean()),
+        "uncertain": int(trace.uncertain(delta).sum()),
+        "empty": int(trace.empty(delta).sum()),
+        "mean_size": float(trace.sizes(delta).mean()),
         # The deterministic TCM promises at most δ, so no count is too low for it.
         "error_band": [0 if trace.experiment.predictor.deterministic else low, high],
-        "success": float(curves.success(significance)),
-        "success_interval": curves.interval and [float(end.success(significance)) for end in curves.interval],
-        "complementary": float(curves.complementary(significance)),
+        "success": float(curves.success(delta)),
+        "success_interval": curves.interval and [float(end.success(delta)) for end in curves.interval],
+        "complementary": float(curves.complementary(delta)),
         "error_rate_by_label": {
             name: missed[y] / seen[y] if seen[y] else None for y, name in enumerate(names)
         },

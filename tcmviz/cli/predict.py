@@ -1,8 +1,9 @@
-"""`tcmviz predict`: regions for rows that have no label."""
+"""The command `tcmviz predict`, which writes a region for each row that has no label."""
 
 import argparse
 from pathlib import Path
 
+from tcmviz.analysis.predictions import predict_new
 from tcmviz.cli.arguments import (
     add_delta_argument,
     add_experiment_arguments,
@@ -11,7 +12,6 @@ from tcmviz.cli.arguments import (
 )
 from tcmviz.cli.terminal import require_standard_output, with_progress
 from tcmviz.data.tables.new_rows import new_objects
-from tcmviz.engine.predictions import predict_new
 from tcmviz.engine.replay import run
 from tcmviz.engine.stream import stream_of
 from tcmviz.formats.destination import spare_inputs
@@ -40,7 +40,16 @@ def execute(arguments: argparse.Namespace) -> None:
         new = new_objects(arguments.new, stream.dataset, experiment.source, progress)
         predictions = predict_new(run(experiment, progress, stream), new, progress)
         write_predictions(predictions, delta, arguments.output, progress)
-        return [caption(experiment), predictions.in_words(delta), *predictions.notes]
+        verdict = predictions.verdict(delta, progress)
+        return [
+            caption(experiment),
+            predictions.in_words(delta),
+            *predictions.warnings,
+            *predictions.notes,
+            f"The run on the known rows: {verdict.finding}",
+            *verdict.notes,
+            *(f"To try that, add {' '.join(each.options)}." for each in verdict.suggestions),
+        ]
 
     require_standard_output()
     print(*with_progress(work), sep="\n")

@@ -1,4 +1,4 @@
-"""`tcmviz run`: an experiment's figures, with no window."""
+"""The command `tcmviz run`, which prints an experiment's figures and verdict without opening a window."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.analysis.calibration.checks import capital_text
 from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
 from tcmviz.cli.arguments import (
@@ -133,12 +133,14 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     yield f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}."
     if restarts := summary["restarts"]:
         trials = shortened(", ".join(map(str, restarts)), 80)
-        yield f"{counted(len(restarts), 'restart')}, after trial{'s' * (len(restarts) > 1)} {trials}."
+        yield f"{counted(len(restarts), 'restart')}, after trial{'s' if len(restarts) > 1 else ''} {trials}."
     yield from dict.fromkeys(row["verdict"] for row in summary["levels"])
     notes = [row["notes"] for row in summary["levels"]]
     shared = [note for note in notes[0] if all(note in others for others in notes)]
     yield from shared
     for row in summary["levels"]:
         yield from (f"At δ = {level(row['delta'])}, {note}" for note in row["notes"] if note not in shared)
+    for options in dict.fromkeys(" ".join(each["options"]) for each in summary["suggestions"]):
+        yield f"To try that, add {options}."
     if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

@@ -1,82 +1,116 @@
-"""Regions for new objects, each met alone by the bag that the last trial leaves."""
+"""P-values for objects that will never join the bag. Start at `FinalBag`.
 
-from dataclasses import dataclass
-from itertools import compress
-from typing import TYPE_CHECKING
+The guarantee needs a new object to be treated just like the examples that it is ranked among. Its p-values
+depend on the known examples, the seed and its own contents, and on no other new object.
+"""
+
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import Any
 
 import numpy as np
 
-from tcmviz.engine.regions import in_region
-from tcmviz.engine.trace import Trace
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE
-from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.limits import require_significance
+from tcmviz.engine.novelty import far_objects
+from tcmviz.engine.stream import Scaling, Stream, scaling_of
+from tcmviz.predictors.base import Predictor
+from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
-from tcmviz.support.randomness import Purpose, uniforms
-from tcmviz.text.wording import counted, level
 
-if TYPE_CHECKING:
-    from tcmviz.data.tables.new_rows import NewObjects
+# A fifth of the examples set the scale of the features, within these limits.
+_FEWEST_TO_SCALE, _MOST_TO_SCALE = 3, 1000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Predictions:
-    """Like a trace, it holds every p-value, and so serves every δ."""
+class FinalBag:
+    """A predictor with its known examples, ready to meet new objects one at a time, as `predict` does.
 
-    label_names: tuple[str, ...]
-    rows: Ints
-    """Each new object's row in its source, counted from 1."""
-    p_values: Floats
-    """Shape (rows, labels)."""
-    notes: tuple[str, ...]
-    """What was filled in or unseen, and what the guarantee rests on."""
+    `known` lists examples of `stream` in the order in which they were learned.
+    """
 
-    def __len__(self) -> int:
-        return len(self.rows)
+    def __init__(self, predictor: Predictor, stream: Stream, known: Ints, progress: Progress) -> None:
+        self._predictor = predictor = predictor.for_new_objects(len(known))
+        self._stream, self._known = stream, known
+        self._rescaled, in_bag = scaled_alike(predictor, stream, known)
+        measure = predictor.measure(self._rescaled)
+        self._bag = measure.bag(self._rescaled.examples, in_bag, predictor.by_label, progress)
+        self.members = self._bag.members
+        """The examples that a new object is ranked among. The others fitted a model or set the scale."""
 
-    def __repr__(self) -> str:
-        return f"<Predictions for {counted(len(self), 'new object')}>"
+    def predict(self, objects: Floats, progress: Progress, frame: Any = None) -> tuple[Floats, Bools]:
+        """Return the p-values of these unscaled objects, and mark those that are far from every known one.
 
-    @property
-    def confidence(self) -> Floats:
-        return 1 - np.partition(self.p_values, -2)[:, -2]
+        A far object has a p-value of 1 for every label, so that its region holds them all at any δ. `frame`
+        has the same objects as rows of a pandas data frame, for a model that reads those.
+        """
+        stream, far = self._stream, np.zeros(len(objects), dtype=bool)
+        # A model's outputs are no place in the space of objects, so their distances mean little.
+        if not stream.dataset.model_outputs:
+            far = far_objects(stream.examples.objects[self._known], stream.features_of(objects), progress)
+        if not far.any():
+            return self.ranks(objects, progress, frame), far
+        p_values = np.ones((len(objects), len(stream.label_names)))
+        if len(near := np.flatnonzero(~far)):
+            p_values[near] = self.ranks(objects[near], progress, None if frame is None else frame.iloc[near])
+        return p_values, far
 
-    @property
-    def credibility(self) -> Floats:
-        return np.asarray(self.p_values.max(axis=1))
+    def ranks(self, objects: Floats, progress: Progress, frame: Any = None) -> Floats:
+        """Return the plain conformal p-values of these objects, however far away they are."""
+        sigma, tau = random_numbers(self._stream.seed, objects, self._text_of(frame))
+        tau *= not self._predictor.deterministic
+        return self._bag.p_values_of_each(self._rescaled.features_of(objects), sigma, tau, progress, frame)
 
-    def regions(self, delta: float = DEFAULT_SIGNIFICANCE) -> list[tuple[str, ...]]:
-        """The labels in each region."""
-        require_significance(delta)
-        return [tuple(compress(self.label_names, row)) for row in in_region(self.p_values, delta).tolist()]
-
-    def in_words(self, delta: float) -> str:
-        sizes = np.minimum(in_region(self.p_values, delta).sum(axis=1), 2)
-        empty, single, several = np.bincount(sizes, minlength=3).tolist()
-        return (
-            f"{counted(len(self), 'new row')} at δ = {level(delta)}: "
-            f"{single:,} with one label, {several:,} uncertain, {empty:,} empty."
-        )
+    def _text_of(self, frame: Any) -> Any:
+        """Return the columns that the user's own model may read, though they are not among the features."""
+        origin = self._stream.dataset.origin
+        if frame is None or origin is None or not self._predictor.python_object:
+            return None
+        features = [name for name in frame.columns if str(name) != origin.label]
+        return frame[features].select_dtypes(exclude="number")
 
 
-def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predictions:
-    """`trace` is finished. A row's σ and τ depend only on the seed and its number."""
-    stream, members = trace.stream, trace.timetable.members(len(trace))
-    predictor = trace.experiment.predictor.for_new_objects(len(members))
-    measure = trace.measure if predictor == trace.experiment.predictor else predictor.measure(stream)
-    assert measure is not None
-    bag = measure.bag(stream.examples, members, predictor.by_label, progress)
-    sigma, tau = (
-        uniforms(stream.seed, purpose, int(new.rows[-1]))[new.rows - 1]
-        for purpose in (Purpose.NEW_SIGMA, Purpose.NEW_TAU)
-    )
-    tau *= not predictor.deterministic
-    p_values = bag.p_values_of_each(stream.features_of(new.objects), sigma, tau, progress, new.frame)
-    guarantee = (
-        f"Each new row is ranked among {counted(len(bag.members), 'known example')}. Its region misses with "
-        "probability at most δ only if the new rows are like the known ones, as if all were shuffled "
-        "together."
-    )
-    if broken := trace.experiment.broken_assumption:
-        guarantee += f" Here {broken}."
-    return Predictions(trace.label_names, new.rows, read_only(p_values), (*new.notes, guarantee))
+def random_numbers(seed: int, objects: Floats, text: Any = None) -> tuple[Floats, Floats]:
+    """Draw each object's σ and τ from the seed and its contents, with its row of the data frame `text`."""
+    # Adding 0 turns −0 into 0, and the order of the bytes is fixed so that all machines agree.
+    contents = [row.tobytes() for row in (objects + 0.0).astype("<f8")]
+    if text is not None:
+        rows = text.to_numpy(dtype=object).tolist()
+        contents = [numbers + repr(row).encode() for numbers, row in zip(contents, rows, strict=True)]
+    salt = f"{seed}:".encode()
+    digests = b"".join(blake2b(salt + each, digest_size=16).digest() for each in contents)
+    sigma, tau = (np.frombuffer(digests, "<u8").reshape(-1, 2).T >> np.uint64(11)) * 2.0**-53
+    return np.ascontiguousarray(sigma), np.ascontiguousarray(tau)
+
+
+@dataclass(frozen=True, eq=False)
+class _SampleScaling(Scaling):
+    """A scaling from a few examples, in which some features may not have varied at all."""
+
+    constant: Bools
+    """These features have no known unit, so any value but the usual one counts as a difference of 1."""
+
+    def apply(self, objects: Floats) -> Floats:
+        return np.where(self.constant, objects != self.centre, super().apply(objects))
+
+
+def scaled_alike(predictor: Predictor, stream: Stream, known: Ints) -> tuple[Stream, Ints]:
+    """Scale the stream afresh, from examples that are not ranked, and return it with the examples to learn.
+
+    In a run every example takes part in the scaling, and a new object cannot. That makes new objects look
+    stranger than known ones: with many rare features, they were missed twice as often as δ. So the scale
+    comes from a model's training examples, or else from some examples that are left out of the bag.
+    """
+    fitted = max(predictor.fit_sizes(len(known)), default=0)
+    if not stream.scaling or stream.distribution or (predictor.has_fixed_scores and not fitted):
+        return stream, known
+    if fitted:
+        sample = known[:fitted]
+    else:
+        # Examples with no label cost nothing, so they go first. τ is random, and no bag looks at it.
+        order = np.lexsort((stream.tau, np.isin(np.arange(len(stream)), known)))
+        sample = order[: np.clip(len(stream) // 5, _FEWEST_TO_SCALE, _MOST_TO_SCALE)]
+        known = known[~np.isin(known, sample)]
+    objects = stream.objects[sample]
+    plain, constant = scaling_of(replace(stream.dataset, objects=objects)), np.ptp(objects, axis=0) == 0
+    assert plain is not None
+    scaling = _SampleScaling(np.where(constant, objects[0], plain.centre), plain.spread, constant)
+    examples = replace(stream.examples, objects=read_only(scaling.apply(stream.objects)))
+    return replace(stream, examples=examples, scaling=scaling), known

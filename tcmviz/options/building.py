@@ -20,6 +20,7 @@ from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 from tcmviz.text.captions import preparation
+from tcmviz.theory.promises import restart_is_idle
 
 Reporter = Callable[[list[str]], None]
 
@@ -64,6 +65,8 @@ def build_experiment(
     built = start.but(source=source, predictor=predictor, teacher=teacher, **settings)
     if notes:
         report([*notes, *preparation(built)])
+    if restart_is_idle(built):
+        report(["Restarting can do nothing on shuffled rows, which never drift: add --order file."])
     return built
 
 

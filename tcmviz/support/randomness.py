@@ -18,8 +18,6 @@ class Purpose(IntEnum):
     LAG = 5
     LAZINESS = 6
     FORCED_CHOICE = 7
-    NEW_SIGMA = 8
-    NEW_TAU = 9
 
 
 def uniforms(seed: int, purpose: Purpose, count: int) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
 from tcmviz.teachers.conditions import same_uncertainty, stops_teaching, too_lazy
 from tcmviz.teachers.teacher import IDEAL
@@ -12,6 +13,8 @@ TEACHER_ASSUMPTION = "The teacher must choose which labels to reveal, and when, 
 
 @dataclass(frozen=True)
 class Promise:
+    """One claim about an experiment, in words, and whether the papers prove it."""
+
     standing: Literal["proved", "open", "void"]
     """It is "open" where the papers do not say, and "void" where a guarantee that users count on is lost."""
     text: str
@@ -26,7 +29,7 @@ def promised_rate(experiment: Experiment) -> str:
 
 
 def calibration(experiment: Experiment) -> Promise:
-    """Theorem 1 of Ryabko, Vovk and Gammerman (2003), first part."""
+    """Say what is promised of the error rate, by Theorem 1 of Ryabko, Vovk and Gammerman (2003)."""
     if experiment.broken_assumption and not experiment.cured_by_label:
         return Promise("void", f"No guarantee: {experiment.broken_assumption}")
     if reason := too_lazy(experiment.teacher):
@@ -48,7 +51,7 @@ def _refits(experiment: Experiment) -> bool:
 
 
 def uncertainty(experiment: Experiment) -> Promise:
-    """The second part of that theorem."""
+    """Say whether uncertainty ends up as under the ideal teacher, by the second part of that theorem."""
     if not calibration(experiment).holds:
         return Promise("open", "No promise on uncertainty")
     if experiment.predictor.fit_sizes(2**53) and experiment.teacher != IDEAL:
@@ -59,26 +62,40 @@ def uncertainty(experiment: Experiment) -> Promise:
 
 
 def universality(experiment: Experiment) -> Promise:
-    """Theorem 1 of Vovk (2004). It is proved for the ordinary smoothed vote on a line, and no other."""
+    """Say whether Theorem 1 of Vovk (2004) applies. It covers only the ordinary smoothed vote on a line."""
     disproof, doubt = experiment.predictor.why_not_universal(experiment.source.facts.features)
     if disproof or stops_teaching(experiment.teacher):
         return Promise("open", f"Not universal: {disproof or 'the labels stop'}")
     if experiment.broken_assumption:
         return Promise("open", "Not proved universal unless exchangeable")
-    doubt = doubt or "with restarts" * experiment.predictor.restart
+    doubt = doubt or ("with restarts" if experiment.predictor.restart else "")
     if doubt or not uncertainty(experiment).holds:
         return Promise("open", f"Not proved universal {doubt or 'under this teacher'}")
     return Promise("proved", "Universal: K grows, slowly enough")
 
 
+def by_label_would_help(experiment: Experiment) -> bool:
+    """Say whether calibrating by label would add a promise that this experiment does not make yet."""
+    return calibration(experiment).holds and not experiment.predictor.by_label
+
+
 def cure_for_uneven_labels(experiment: Experiment) -> str:
-    """The end of a sentence on a label that is missed too often."""
-    would_help = calibration(experiment).holds and not experiment.predictor.by_label
-    return ": calibrating by label would even that out" * would_help
+    """Return the end of a sentence on a label that is missed too often, where no price can be measured."""
+    cure = ": calibrating by label would even that out, usually at the price of larger regions"
+    return cure if by_label_would_help(experiment) else ""
+
+
+def is_shuffled_table(experiment: Experiment) -> bool:
+    return experiment.order == "shuffled" and not isinstance(experiment.source, Known)
+
+
+def restart_is_idle(experiment: Experiment) -> bool:
+    """Say whether the predictor waits for an alarm that, on shuffled rows, could only be a false one."""
+    return experiment.predictor.restart and is_shuffled_table(experiment) and not experiment.shift
 
 
 def why_no_target(experiment: Experiment) -> str:
-    """Why the success curves are nothing to aim at, or nothing if they are."""
+    """Say why the success curves are nothing to aim at here, or return an empty string if they are."""
     if experiment.predictor.by_label and not experiment.broken_assumption:
         return "each label is calibrated, which S(δ) does not ask"
     return experiment.broken_assumption

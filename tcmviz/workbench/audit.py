@@ -1,10 +1,10 @@
-"""The statistics behind the Calibration tab, made in the background."""
+"""The statistics behind the Calibration tab. They are made in the background, so no frame waits for them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_run
+from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_runs
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.replay import run
@@ -22,10 +22,12 @@ _TWIN_WORKER = "by-label twin"
 
 @dataclass(frozen=True)
 class Overlay:
+    """A pinned or ideal run that is drawn behind the present one, with its statistics."""
+
     run: Comparison
     stats: CalibrationStats
     scored: int
-    """At least 1, and at most the playhead."""
+    """How many of its trials are shown: at least 1, and at most as many as the playhead has passed."""
 
     @property
     def title(self) -> str:
@@ -34,14 +36,16 @@ class Overlay:
 
 @dataclass(frozen=True)
 class Audit:
+    """Everything that a panel of the Calibration tab draws from."""
+
     view: View
-    """Of the run in `stats`, which may trail the workbench's for a moment."""
+    """The view of the run in `stats`, which may trail the workbench's for a moment."""
     stats: CalibrationStats
     overlays: tuple[Overlay, ...]
 
 
 def current_audit(bench: Workbench, view: View) -> Audit | None:
-    """None while there is nothing fit to show. May be called on every frame."""
+    """Return the newest statistics that are fit to show, or None. This may be called on every frame."""
     worker = bench.worker("audit")
     ready: dict[RunCounts, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     wanted = (view.run_counts, *(other.run_counts for other in view.overlays))
@@ -83,10 +87,10 @@ def _prepare(
 
 
 def file_order_of(bench: Workbench, view: View) -> FileOrder | None:
-    """None for a distribution, and until the test is done. It waits for the run on screen."""
-    worker, tested = bench.worker("file order"), file_order_run(view.experiment)
-    if tested and view.trace.finished:
-        worker.request(tested, lambda progress: [check_file_order(tested, progress)])
+    """Return the test of the table's own order once it is done. It starts when the run on screen ends."""
+    worker, tested, trace = bench.worker("file order"), file_order_runs(view.experiment), view.trace
+    if tested and trace.finished:
+        worker.request(tested, lambda progress: [check_file_order(trace, progress)])
     return worker.value_for(tested)
 
 
@@ -96,10 +100,15 @@ def has_twin(trace: Trace) -> bool:
 
 
 def by_label_twin(bench: Workbench, audit: Audit) -> CalibrationStats | None:
-    """The same run with the by-label switch the other way, once it is ready."""
+    """Return the same run with the by-label switch the other way, once it is ready."""
+    experiment = audit.stats.trace.experiment
+    predictor = experiment.predictor
+    return twin_of(bench, audit, experiment.but(predictor=predictor.but(by_label=not predictor.by_label)))
+
+
+def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStats | None:
+    """Return the run of another experiment on the same examples, once the background has made it."""
     worker, trace = bench.worker(_TWIN_WORKER), audit.stats.trace
-    predictor = trace.experiment.predictor
-    twin = trace.experiment.but(predictor=predictor.but(by_label=not predictor.by_label))
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     if twin not in pair and trace.finished and has_twin(trace):
         worker.request(twin, partial(_run_twin, twin, audit.stats))
@@ -109,14 +118,14 @@ def by_label_twin(bench: Workbench, audit: Audit) -> CalibrationStats | None:
 
 
 def give_up_twin(bench: Workbench) -> None:
-    """It is a whole run, and not worth finishing once nothing shows it."""
+    """Stop the twin's run, which is not worth finishing once nothing shows it."""
     bench.worker(_TWIN_WORKER).cancel()
 
 
 def _run_twin(
     twin: Experiment, stats: CalibrationStats, progress: Progress
 ) -> Iterator[dict[Experiment, CalibrationStats]]:
-    """Keeps both, so that flipping the switch needs no new twin."""
+    """Yield both runs, so that changing from one to the other needs no new twin."""
     other = CalibrationStats(RunCounts(run(twin, progress, stats.trace.stream), stats.run_counts.band))
     other.prepare()
     yield {stats.trace.experiment: stats, twin: other}

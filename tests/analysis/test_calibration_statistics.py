@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import binomtest
 
 from tcmviz.analysis.band import rate_interval, variance_inflation
-from tcmviz.analysis.calibration.evidence import (
+from tcmviz.analysis.calibration.checks import (
     CONCENTRATIONS,
     LOG_ODDS_SHIFTS,
     capital_text,

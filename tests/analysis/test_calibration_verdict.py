@@ -1,9 +1,11 @@
 """Quick, seeded versions of the study in tests/benchmarks/calibration_study.py, and the verdict's words."""
 
+import numpy as np
 import pytest
 
+import tcmviz
 from tcmviz.analysis.calibration.checks import Check
-from tcmviz.analysis.calibration.file_order import check_file_order, file_order_run
+from tcmviz.analysis.calibration.file_order import check_file_order, file_order_runs
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
@@ -65,10 +67,19 @@ def test_a_neglected_label_is_named_but_is_no_failure():
     assert (table.errors / table.trials).max() > 0.2
     found = verdict_of(stats, 0.05, len(trace))
     assert not found.flagged and not found.reassuring
-    assert found.notes == (
-        "“rare” is missed on 23.6% of its trials: calibrating by label would even that out.",
-    )
+    assert found.suggestions[0].reason == "“rare” is missed on 23.6% of its trials."
     assert verdict(data="imbalanced", by_label=True, seed=1).reassuring
+
+
+def test_advice_to_calibrate_by_label_states_the_price_on_this_run():
+    runs = plain, cured = [trace_of(data="imbalanced", by_label=on) for on in (False, True)]
+    figures = tcmviz.summary(plain, 0.05)
+    (advice,) = figures["suggestions"]
+    assert advice["options"] == ["--by-label"]
+    expected = [each.uncertain().mean() for each in runs] + [each.sizes().mean() for each in runs]
+    assert list(advice["price"].values()) == pytest.approx(expected)
+    assert f"{expected[1]:.1%}" in figures["levels"][0]["notes"][0]
+    assert not tcmviz.summary(cured)["suggestions"]
 
 
 def test_evenly_missed_labels_are_seldom_named():
@@ -87,7 +98,7 @@ def test_errors_above_the_band_do_not_reassure():
 
 def verdict_on_table(**options):
     trace = trace_of(**options)
-    file_order = check_file_order(file_order_run(trace.experiment), Progress())
+    file_order = check_file_order(trace, Progress())
     return verdict_of(CalibrationStats(RunCounts(trace)), 0.05, len(trace), file_order), file_order
 
 
@@ -96,7 +107,50 @@ def test_shuffling_is_owned_up_to_and_the_files_own_order_is_tested(options):
     found, file_order = verdict_on_table(data=str(CASES / "drift.csv"), **options)
     assert 400 < file_order.alarm_row < 480
     assert "on shuffled rows" in found.finding and not found.reassuring
-    assert f"in file order the alarm rings at row {file_order.alarm_row}" in found.notes[0]
+    assert f"at row {file_order.alarm_row}" in found.notes[0]
+
+
+def test_the_check_follows_the_time_column():
+    for order in ("shuffled", "file"):
+        options = {"label": "actual", "model_outputs": ["p_spam"], "order": order}
+        found, file_order = verdict_on_table(data=str(CASES / "unsorted-log.csv"), **options)
+        assert file_order.drifts and file_order.rows_run <= 476
+        assert "in the order of 'timestamp'" in str(found) and not found.reassuring
+
+
+def test_the_users_predictor_finds_drift_that_the_default_one_misses():
+    generator = np.random.default_rng(0)
+    objects = generator.normal(size=(600, 1)) + np.outer(np.arange(600) >= 300, [1.5])
+    labels = generator.integers(2, size=600)
+    default, own = (
+        check_file_order(tcmviz.run(objects, labels, **options), Progress())
+        for options in ({}, {"measure": lambda objects, labels: objects[:, 0]})
+    )
+    assert not default.suspect and 300 < own.alarm_row < 350
+
+
+def test_the_check_stops_at_its_alarm():
+    sizes = []
+
+    def measure(objects, labels):
+        sizes.append(len(labels))
+        return objects[:, 0]
+
+    trace = tcmviz.run(np.arange(300.0), np.random.default_rng(0).integers(2, size=300), measure=measure)
+    sizes.clear()
+    assert check_file_order(trace, Progress()).rows_run < 50 and 0 < max(sizes) <= 60
+
+
+def test_slow_predictors_are_checked_on_a_sample():
+    objects = np.random.default_rng(0).random((60_000, 2))
+    experiment = tcmviz.make_experiment(objects, objects[:, 0] > 0.5, model="forest")
+    assert [each.length for each in file_order_runs(experiment)] == [10_000, 15_000]
+
+
+def test_restarting_on_shuffled_rows_is_called_idle(capsys):
+    for options, idle in (({}, True), ({"order": "file"}, False), ({"shift_labels": 50}, False)):
+        tcmviz.make_experiment("iris", restart=True, **options)
+        assert ("Restarting can do nothing" in capsys.readouterr().err) == idle
 
 
 def test_a_file_sorted_by_label_is_called_so():

@@ -1,4 +1,8 @@
-"""The feedback p-values: independent and uniform under every teacher who does not look at the data."""
+"""The feedback p-values of a run, and the running statistics that the checks take from them.
+
+A feedback p-value is that of a revealed example against the bag at the moment it is learned. They are
+independent and uniform under every teacher who does not look at the data, which the trials' own are not.
+"""
 
 from functools import cached_property
 
@@ -16,7 +20,7 @@ GAPS = np.arange(1, 11)
 
 
 class Feedback:
-    """Its methods take the number of labels learned, which `learned` gives for a playhead."""
+    """A run's feedback p-values in order. Its series are indexed by the number of labels learned so far."""
 
     def __init__(self, trace: Trace) -> None:
         self._known, self.restarts = trace.timetable.known, list(trace.timetable.restarts)
@@ -25,6 +29,7 @@ class Feedback:
         self.p_values = trace.feedback[self.trials - 1]
 
     def learned(self, trials: ArrayLike) -> Ints:
+        """Return how many labels have been learned by the end of each of these trials."""
         return np.asarray(self._known[np.asarray(trials)])
 
     @cached_property
@@ -37,11 +42,11 @@ class Feedback:
 
     @cached_property
     def peaks(self) -> Floats:
-        """The highest that `martingale` has been."""
+        """The highest value that `martingale` has reached, after 0, 1, 2, … labels."""
         return np.maximum.accumulate(self.martingale)
 
     def first_reached(self, log10_capital: float = LOG10_ALARM) -> int | None:
-        """The trial at which the martingale first stood this high, by default its alarm."""
+        """Return the first trial at which the martingale stood this high, by default at its alarm."""
         learned = int(np.searchsorted(self.peaks, log10_capital))
         if learned == len(self.peaks):
             return None
@@ -53,15 +58,15 @@ class Feedback:
 
 
 class Repeats:
-    """How often one feedback error is followed by another. If they are independent, at rate δ."""
+    """Counts how often one feedback error is followed by another. Independent errors are so at rate δ."""
 
-    def __init__(self, feedback: Feedback, significance: float) -> None:
-        self._missed = ~in_region(feedback.p_values, significance)
+    def __init__(self, feedback: Feedback, delta: float) -> None:
+        self._missed = ~in_region(feedback.p_values, delta)
         self._errors = RunningCount(self._missed)
         self._pairs: dict[int, RunningCount] = {}
 
     def upto(self, learned: ArrayLike, gap: int = 1) -> tuple[Ints, Ints]:
-        """The errors that have another `gap` labels later, and the errors that have had that chance."""
+        """Count the errors that were followed by another `gap` labels later, and those that could be."""
         if gap not in self._pairs:
             self._pairs[gap] = RunningCount(self._missed[:-gap] & self._missed[gap:])
         followed = np.maximum(np.asarray(learned) - gap, 0)

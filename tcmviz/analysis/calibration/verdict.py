@@ -1,18 +1,26 @@
-"""What the checks found, in words."""
+"""The verdict on a run: what the checks found, in words, and what could be done about it.
+
+The window calls `verdict_of` with whatever its workers have finished. A command or a script can wait, and
+uses `RunChecks`.
+"""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tcmviz.analysis.band import joint_intervals
-from tcmviz.analysis.calibration.checks import Check, flagged_at
-from tcmviz.analysis.calibration.evidence import capital_text
-from tcmviz.analysis.calibration.file_order import FileOrder
+from tcmviz.analysis.calibration.checks import Check, capital_text, flagged_at
+from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.data.sources import Known
+from tcmviz.analysis.calibration.suggestions import CuredRun, Suggestion, calibrate_by_label
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.engine.replay import run
+from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
+from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, level, percent, shortened
-from tcmviz.theory.promises import calibration, cure_for_uneven_labels
+from tcmviz.theory.promises import calibration, is_shuffled_table
 
 _LABELS_TO_TELL = 30
 # In a long run any difference is significant, so a label must also be this much of δ above δ to be named.
@@ -21,51 +29,101 @@ _WORTH_NAMING = 0.5
 
 @dataclass(frozen=True)
 class Verdict:
+    """What the checks say of a run, at one δ and up to one trial. Printing it gives all its sentences."""
+
     failed: tuple[Check, ...]
     reassuring: bool
-    """Enough labels were checked, the errors are in their band, and there is nothing to warn of."""
+    """Whether enough labels were checked, the errors are in their band, and there is nothing to warn of."""
     finding: str
+    """The verdict in one sentence."""
     checked: str
+    """A sentence on what was checked."""
     notes: tuple[str, ...]
+    """The caveats, in sentences. They include the words of each suggestion."""
+    suggestions: tuple[Suggestion, ...]
 
     @property
     def flagged(self) -> bool:
         return bool(self.failed)
 
+    def __str__(self) -> str:
+        return " ".join([self.finding, *self.notes])
+
+
+class RunChecks:
+    """The checks of a finished run, for a caller who can wait for the further runs that they need."""
+
+    def __init__(self, trace: Trace, progress: Progress) -> None:
+        self.stats, self.file_order = CalibrationStats(RunCounts(trace)), check_file_order(trace, progress)
+        self._cured: dict[Experiment, CalibrationStats] = {}
+
+    def verdict(self, delta: float, progress: Progress) -> Verdict:
+        cured_run = partial(self._cured_run, progress=progress)
+        return verdict_of(self.stats, delta, len(self.stats.trace), self.file_order, cured_run)
+
+    def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats:
+        if cured not in self._cured:
+            self._cured[cured] = CalibrationStats(RunCounts(run(cured, progress, self.stats.trace.stream)))
+        return self._cured[cured]
+
+    @property
+    def drift(self) -> str:
+        """Where the martingale's alarm rings, in the run or in the table's own order; else nothing."""
+        if self.file_order and self.file_order.drifts:
+            return str(self.file_order)
+        trial = self.stats.feedback.first_reached()
+        return f"the alarm rings at trial {trial:,}" if trial else ""
+
 
 def verdict_of(
-    stats: CalibrationStats, significance: float, trial: int, file_order: FileOrder | None = None
+    stats: CalibrationStats,
+    delta: float,
+    trial: int,
+    file_order: FileOrder | None = None,
+    cured_run: CuredRun = lambda experiment: None,
 ) -> Verdict:
-    """`file_order` is None for a distribution, and for a table while its own order is being tested."""
+    """Judge a run up to this trial.
+
+    `file_order` is None for a distribution, and for a table until its own order has been tested. `cured_run`
+    is asked for a second run only when there is a cure whose price must be measured.
+    """
     experiment, learned = _so_far(stats.trace.experiment, trial), int(stats.feedback.learned(trial))
-    flags = flagged_at(stats, significance, np.array([trial]))
-    failed = tuple(check for check in Check if flags[check])
-    shuffled = experiment.order == "shuffled" and not isinstance(experiment.source, Known)
-    errors, in_band = _errors_in_words(stats, significance, trial) if trial else ("", False)
+    flags = flagged_at(stats, delta, np.array([trial]))
+    failed, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
+    errors, in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
     if failed:
-        faults = ", ".join(_fault(stats, check, significance, trial) for check in failed)
+        faults = ", ".join(_fault(stats, check, delta, trial) for check in failed)
         finding = f"Evidence against i.i.d.: {faults}."
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
-        finding = f"{opening}{' on shuffled rows' * shuffled}: {errors}."
+        finding = f"{opening}{' on shuffled rows' if shuffled else ''}: {errors}."
     else:
         finding = "No trials yet, so nothing to check."
-    promise, neglected = calibration(experiment), _neglected_label(stats, significance, trial)
-    notes = [
-        "" if promise.holds else f"{promise.text}.",
-        f"Shuffling makes passing automatic; {file_order or 'the order of the file is being tested'}."
-        * shuffled,
-        neglected,
-        "Too few errors are expected of the deterministic TCM." * experiment.predictor.deterministic,
-    ]
-    drifts = shuffled and (file_order is None or file_order.suspect)
+
+    promise, neglected = calibration(experiment), _neglected_label(stats, delta, trial)
+    cure = calibrate_by_label(neglected, stats, delta, trial, cured_run) if neglected else None
+    notes = [] if promise.holds else [f"{promise.text}."]
+    if shuffled:
+        notes.append(
+            f"Shuffling makes passing automatic; {file_order or 'the order of the file is not tested yet'}."
+        )
+    elif file_order and file_order.drifts and file_order.time_name and not failed:
+        notes.append(f"But {file_order}.")
+    if neglected:
+        notes.append(str(cure or neglected))
+    if experiment.predictor.deterministic:
+        notes.append("Too few errors are expected of the deterministic TCM.")
+
+    may_drift = shuffled and (file_order is None or file_order.suspect)
     reassuring = (
-        in_band and learned >= _LABELS_TO_TELL and promise.holds and not (failed or neglected or drifts)
+        in_band and learned >= _LABELS_TO_TELL and promise.holds and not (failed or neglected or may_drift)
     )
-    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(filter(None, notes)))
+    suggestions = (cure,) if cure else ()
+    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions)
 
 
 def _so_far(experiment: Experiment, trial: int) -> Experiment:
+    """Leave out a shift that has not happened by this trial."""
     return experiment.but(shift=None) if experiment.shift and trial < experiment.shift.trial else experiment
 
 
@@ -78,48 +136,46 @@ def _checked(trial: int, learned: int) -> str:
     return f"Checked the error count, and the uniformity, independence and martingale of {p_values}."
 
 
-def _errors_in_words(stats: CalibrationStats, significance: float, trial: int) -> tuple[str, bool]:
-    """And whether their number is as promised."""
-    errors = stats.run_counts.counts(significance).errors.at(trial)
-    low, high = stats.run_counts.band.limits(significance, trial)
+def _errors_in_words(stats: CalibrationStats, delta: float, trial: int) -> tuple[str, bool]:
+    """Describe the number of errors, and say whether it is as promised."""
+    errors = stats.run_counts.counts(delta).errors.at(trial)
+    low, high = stats.run_counts.band.limits(delta, trial)
     band = "the 95% band" if stats.run_counts.band.exact else "this teacher's ≈95% band"
     as_promised = errors <= high and (errors >= low or stats.trace.experiment.predictor.deterministic)
     if as_promised:
         place = f"inside {band}" if errors >= low else "fewer than δ·n, as expected"
     else:
         place = f"{'below' if errors < low else 'above'} {band}, but short of an alarm"
-    words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(significance)}, {place}"
+    words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(delta)}, {place}"
     return words, bool(as_promised)
 
 
-def _neglected_label(stats: CalibrationStats, significance: float, trial: int) -> str:
-    """A sentence on the label that is missed most, if that is clearly more often than δ."""
+def _neglected_label(stats: CalibrationStats, delta: float, trial: int) -> str:
+    """Return a sentence on the label that is missed most, if that is clearly more often than δ."""
     if not trial:
         return ""
-    table, trace = stats.outcomes(significance, trial), stats.trace
-    low, _ = joint_intervals(
-        table.errors, table.trials, float(stats.run_counts.band.inflation(significance, trial))
-    )
+    table, trace = stats.outcomes(delta, trial), stats.trace
+    low, _ = joint_intervals(table.errors, table.trials, float(stats.run_counts.band.inflation(delta, trial)))
     rates = table.errors / np.maximum(table.trials, 1)
-    excess = _WORTH_NAMING * min(significance, 1 - significance)
-    clear = (low > significance) & (rates > significance + excess)
+    excess = _WORTH_NAMING * min(delta, 1 - delta)
+    clear = (low > delta) & (rates > delta + excess)
     if not clear.any():
         return ""
     worst = int(np.argmax(rates * clear))
-    name, cure = shortened(trace.label_names[worst], 24), cure_for_uneven_labels(trace.experiment)
-    return f"“{name}” is missed on {percent(rates[worst])} of its trials{cure}."
+    name = shortened(trace.label_names[worst], 24)
+    return f"“{name}” is missed on {percent(rates[worst])} of its trials."
 
 
-def _fault(stats: CalibrationStats, check: Check, significance: float, trial: int) -> str:
+def _fault(stats: CalibrationStats, check: Check, delta: float, trial: int) -> str:
     learned = stats.feedback.learned(trial)
     match check:
         case Check.ERROR_COUNT:
-            rate = stats.run_counts.counts(significance).errors.at(trial) / trial
-            return f"too {'many' if rate > significance else 'few'} errors ({percent(rate)})"
+            rate = stats.run_counts.counts(delta).errors.at(trial) / trial
+            return f"too {'many' if rate > delta else 'few'} errors ({percent(rate)})"
         case Check.MARTINGALE:
             return f"martingale peak {capital_text(float(stats.feedback.peaks[learned]))}"
         case Check.UNIFORMITY:
             return "uneven p-values"
         case Check.INDEPENDENCE:
-            repeats, chances = stats.repeats(significance).upto(learned)
-            return f"errors repeat too {'often' if repeats > significance * chances else 'seldom'}"
+            repeats, chances = stats.repeats(delta).upto(learned)
+            return f"errors repeat too {'often' if repeats > delta * chances else 'seldom'}"

@@ -5,13 +5,14 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
 from tcmviz.analysis.listing import ListColumn
-from tcmviz.engine.predictions import Predictions
+from tcmviz.analysis.predictions import Predictions
 from tcmviz.engine.regions import in_region, regions_in_full
 from tcmviz.engine.trace import Trace
 from tcmviz.formats.destination import FileKind, tables_of, writing
@@ -55,18 +56,23 @@ def write_list(trace: Trace, columns: list[ListColumn], trials: Ints, path: Path
 
 
 def write_predictions(predictions: Predictions, delta: float, path: Path, progress: Progress) -> None:
+    """Write a line for each new row: its region and p-values, then its identifiers, and last its note."""
     names, confidence, credibility = predictions.label_names, predictions.confidence, predictions.credibility
     header = ["row", "region", "confidence", "credibility", *(f"p_{name}" for name in names)]
+    identifiers = predictions.identifiers
+    header += [f"new_{name}" if name in (*header, "note") else name for name in identifiers]
+    texts = [*identifiers.values(), predictions.note]
 
     def rows() -> Iterator[Sequence[object]]:
         for part in _parts(len(predictions), len(header), progress):
             p_values = predictions.p_values[part]
             numbers = map(_written, (confidence[part], credibility[part], *p_values.T))
             regions = regions_in_full(p_values, delta, names)
-            yield from zip(predictions.rows[part].tolist(), regions, *numbers, strict=True)
+            words = (map(_cell, column[part]) for column in texts)
+            yield from zip(predictions.rows[part].tolist(), regions, *numbers, *words, strict=True)
 
     with writing(path, PREDICTIONS) as file:
-        _write(file, header, rows(), names)
+        _write(file, [*header, "note"], rows(), chain(header, *texts))
 
 
 def _parts(count: int, width: int, progress: Progress) -> Iterator[slice]:

@@ -19,7 +19,7 @@ from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, r
 from tcmviz.options.recovering import built_in_name
 from tcmviz.support.limits import MAX_SEED
 from tcmviz.text.wording import level
-from tcmviz.theory.promises import calibration
+from tcmviz.theory.promises import calibration, restart_is_idle
 from tcmviz.workbench.bench import Workbench
 
 _SIGNIFICANCE_BY_HAND = 0.2
@@ -195,6 +195,8 @@ def shift_control(bridge: Bridge) -> Control:
 def assumption_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
         wanted = bridge.bench.wanted
+        if restart_is_idle(wanted):
+            return [("– Shuffled rows never need a restart", "uncertain")]
         return [promise_line(calibration(wanted))] if wanted.broken_assumption else []
 
     explanation = (

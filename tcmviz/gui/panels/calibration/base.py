@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.band import how_badly_missed
-from tcmviz.analysis.calibration.evidence import capital_text
+from tcmviz.analysis.calibration.checks import capital_text
 from tcmviz.engine.restarts import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel, TrialSelector

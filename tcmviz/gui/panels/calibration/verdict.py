@@ -1,5 +1,8 @@
-"""The verdict, above every page of the tab."""
+"""The banner that gives the verdict above every page of the Calibration tab."""
 
+from functools import partial
+
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QVBoxLayout
 
 from tcmviz.analysis.calibration.verdict import verdict_of
@@ -11,7 +14,7 @@ from tcmviz.gui.tabs.layout import Banner
 from tcmviz.gui.text import Text, describe
 from tcmviz.text.wording import typeset
 from tcmviz.theory.promises import TEACHER_ASSUMPTION
-from tcmviz.workbench.audit import current_audit, file_order_of
+from tcmviz.workbench.audit import current_audit, file_order_of, give_up_twin, twin_of
 from tcmviz.workbench.view import View
 
 _FALSE_FLAGS = "False flags: under 5% of i.i.d. runs."
@@ -20,7 +23,9 @@ _EXPLANATION = (
     "At any one δ, together they flag fewer than 5% of i.i.d. runs, even if you watch every trial. The error "
     "count allows for the teacher; the other three test the feedback p-values for uniformity, independence "
     f"and drift. {TEACHER_ASSUMPTION} Passing does not prove that data are i.i.d.\nThe ordinary TCM does not "
-    "promise δ for each label, so a label that is missed far more often is named but is no failure."
+    "promise δ for each label, so a label that is missed far more often is named but is no failure.\n"
+    "A shuffled table is also run in its own order, with the default predictor and with yours. On i.i.d. "
+    "rows that rings a false alarm at most 2% of the time."
 )
 
 
@@ -36,6 +41,10 @@ class VerdictBanner(Banner):
             describe(text, name, _EXPLANATION)
             column.addWidget(text)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            give_up_twin(self.bench)
+
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
         if audit is None:
@@ -43,7 +52,8 @@ class VerdictBanner(Banner):
             self.detail.say("")
             return
         file_order = file_order_of(self.bench, audit.view)
-        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order)
+        cured_run = partial(twin_of, self.bench, audit)
+        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, cured_run)
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
