@@ -56,7 +56,7 @@ class TrialQuery(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
             self.holds is not None and f"{self.holds} in the region",
             self.group and " = ".join(self.group),
             self.part is not None and "one part of the object space",
-            self.rows and f"row{'s' * (len(self.rows) > 1)} {', '.join(map(str, self.rows))}",
+            self.rows and f"{'rows' if len(self.rows) > 1 else 'row'} {', '.join(map(str, self.rows))}",
         )
         return " · ".join(shortened(each, 50) for each in conditions if each)
 

@@ -87,7 +87,8 @@ def printable(text: str, length: int) -> str:
 
 def quoted(text: str) -> str:
     """Surrounding space is shown, as it may be all that tells two spellings apart."""
-    return f"'{' ' * text[:1].isspace()}{printable(text, 60)}{' ' * text[1:][-1:].isspace()}'"
+    before, after = (" " if end.isspace() else "" for end in (text[:1], text[1:][-1:]))
+    return f"'{before}{printable(text, 60)}{after}'"
 
 
 def listed(items: list[str], most: int = 8, total: int | None = None) -> str:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.marks import TextMark
 from tcmviz.gui.plotting.painting import GLYPHS, Symbol
@@ -93,21 +92,21 @@ class PinnedPanel(Panel):
             glyph = "" if other.pin is None else f"{GLYPHS[symbol_of(other)]} "
             runs.append((glyph + other.title, other.run_counts))
         rows = max(plot.height() / (1.7 * plot.text_size("0")[1]), len(runs) + 1)
-        plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))
+        plot.begin_table(rows)
         if not self.bench.pins:
             plot.message("Press “Pin this run” (P), then change a control, to compare the two.")
         colours = (look.ink, look.error, look.readable(look.uncertain), look.empty, *[look.ink] * 3)
         rights = [_NAME_SHARE + (0.99 - _NAME_SHARE) * share for share in _RIGHTS]
-        for heading, right, colour in zip(_HEADINGS, rights, colours, strict=True):
-            plot.text(heading, right, 0, colour, (1, 0.5), bold=True)
+        plot.table_row(0, zip(_HEADINGS, colours, strict=True), rights, bold=True)
         letters = int(plot.width() * _NAME_SHARE / plot.text_size("n", theme.NORMAL, bold=True)[0])
         self.rows = [(name, *_figures(view, run_counts)) for name, run_counts in runs]
         for row, (name, *figures) in enumerate(self.rows, start=1):
             if row % 2:
                 plot.boxes((0, 1), (-row - 0.5, -row + 0.5), look.surface)
-            plot.text(shortened(name, letters), 0.01, -row, look.ink, (0, 0.5), theme.NORMAL, bold=row == 1)
-            for text, right in zip(figures, rights, strict=True):
-                plot.text(text, right, -row, look.ink, (1, 0.5), theme.NORMAL)
+            plot.table_row(
+                row, [(shortened(name, letters), look.ink)], [0.01], theme.NORMAL, bold=row == 1, left=True
+            )
+            plot.table_row(row, [(text, look.ink) for text in figures], rights, theme.NORMAL)
 
 
 def _figures(view: View, run_counts: RunCounts) -> list[str]:

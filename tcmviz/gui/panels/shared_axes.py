@@ -72,7 +72,7 @@ def _mark_emptying(plot: Plot, view: View) -> None:
         if shown := [t for t in trials if axis.low <= t <= axis.high][-_MOST_MARKS:]:
             heights = np.tile([*plot.y_axis.ends, np.nan], len(shown))
             plot.curve(np.repeat(shown, 3), heights, look.faded(colour, 0.7), Stroke.GUIDE, series=f"{name}s")
-            text = name + "s" * (len(shown) > 1)
+            text = f"{name}s" if len(shown) > 1 else name
             plot.label(text, shown[-1], plot.y_axis.at([0.97, 0.8, 0.6]), colour, series=f"{name}s")
 
 

@@ -27,7 +27,7 @@ from tcmviz.text.wording import counted, level, p_value_text, round_up, score_te
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
-_COLUMNS = (("trial", 0.17), ("label", 0.4), ("α was", 0.7), ("α is", 0.98))
+_COLUMNS = {"trial": 0.17, "label": 0.4, "α was": 0.7, "α is": 0.98}
 _MOST_CANDIDATES = 100
 _BINS = 20
 _STEPS = 200
@@ -110,7 +110,7 @@ class CandidatesPanel(TrialPanel):
             super().draw(view)
 
 
-def among_its_label(explanation: Explanation) -> str:
+def _among_its_label(explanation: Explanation) -> str:
     """The words that narrow "scores" or "examples" when each label is calibrated apart."""
     return (
         f" labelled {explanation.candidate_name}" if explanation.trace.experiment.predictor.by_label else ""
@@ -194,17 +194,16 @@ class ChangesPanel(WhyPanel):
     def show_step(self, explanation: Explanation, significance: float) -> str:
         if explanation.trace.experiment.predictor.has_fixed_scores:
             self.retitle("2  The calibration scores")
-            return draw_calibration_scores(self.plot, explanation, significance)
+            return _draw_calibration_scores(self.plot, explanation, significance)
         self.retitle(self.title)
         plot, look, breakdown = self.plot, self.look, explanation.breakdown
         trace, changed = explanation.trace, explanation.changed
         room = max(int(plot.height() / (1.15 * plot.text_size("0")[1])), 2)
-        plot.begin(Axis(0, 1, ticks=None), Axis(0.5 - room, 0.5, ticks=None))
+        plot.begin_table(room)
         if not len(changed):
             plot.message("No other score changes.")
             return breakdown.why_unchanged
-        for heading, right in _COLUMNS:
-            plot.text(heading, right, 0, look.muted, (1, 0.5))
+        plot.table_row(0, [(heading, look.muted) for heading in _COLUMNS], _COLUMNS.values())
         shown = changed[: room - 1]
         names = short_names(trace.label_names, max(plot.width() // look.px(36), 5))
         for row, place in enumerate(shown.tolist(), start=1):
@@ -217,8 +216,7 @@ class ChangesPanel(WhyPanel):
                 (score_text(before), look.muted),
                 (f"{score_text(after)} {'↑' if after > before else '↓'}", look.ink),
             )
-            for (text, colour), (_, right) in zip(cells, _COLUMNS, strict=True):
-                plot.text(text, right, -row, colour, (1, 0.5))
+            plot.table_row(row, cells, _COLUMNS.values())
         rising = int((breakdown.after[changed] > breakdown.before[changed]).sum())
         cut = f" The largest {len(shown)} are listed." if len(shown) < len(changed) else ""
         moves = ((rising, "stranger"), (len(changed) - rising, "less strange"))
@@ -226,7 +224,7 @@ class ChangesPanel(WhyPanel):
         return f"Adding it as {explanation.candidate_name} makes {effect}.{cut}"
 
 
-def draw_calibration_scores(plot: Plot, explanation: Explanation, significance: float) -> str:
+def _draw_calibration_scores(plot: Plot, explanation: Explanation, significance: float) -> str:
     """Returns the sentences that read it."""
     look, scores, score = theme.current(), explanation.rivals, explanation.breakdown.score
     threshold, (low, high) = explanation.threshold(significance), explanation.breakdown.score_range(scores)
@@ -237,7 +235,7 @@ def draw_calibration_scores(plot: Plot, explanation: Explanation, significance: 
     plot.boxes((edges[:-1], edges[1:]), (0, counts), look.muted, 0.55, "calibration scores")
     plot.vertical(score, look.label(explanation.candidate), Stroke.PLAIN)
     plot.label("new", score, plot.y_axis.at([0.7, 0.5]), look.label(explanation.candidate), bold=True)
-    bag = f"{counted(len(scores), 'example')}{among_its_label(explanation)} in the bag."
+    bag = f"{counted(len(scores), 'example')}{_among_its_label(explanation)} in the bag."
     if math.isinf(threshold):
         verb = "leave out" if threshold > 0 else "keep"
         return f"{bag} With so few, and this trial's τ, δ = {level(significance)} can {verb} no label."
@@ -262,7 +260,7 @@ class RankPanel(WhyPanel):
     def show_step(self, explanation: Explanation, significance: float) -> str:
         if explanation.every_breakdown:
             self.retitle(f"Every score, if the new label is {explanation.candidate_name}")
-            return draw_score_table(self.plot, explanation, significance)
+            return _draw_score_table(self.plot, explanation, significance)
         self.retitle(self.title)
         plot, look, ranked = self.plot, self.look, explanation.ranked
         size, score = len(ranked), explanation.breakdown.score
@@ -281,14 +279,14 @@ class RankPanel(WhyPanel):
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
         plot.label(f"δ = {level(significance)}", significance, plot.y_axis.ends, look.ink)
-        among = among_its_label(explanation)
+        among = _among_its_label(explanation)
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
             f"{explanation.tied:,} equal, counting its own."
         )
 
 
-def draw_score_table(plot: Plot, explanation: Explanation, significance: float) -> str:
+def _draw_score_table(plot: Plot, explanation: Explanation, significance: float) -> str:
     """From the strangest down. Returns the sentences that read it."""
     look, predictor = theme.current(), explanation.trace.experiment.predictor
     rows = [([(heading, look.muted) for heading in _HEADINGS], False), *_rows(explanation)]
@@ -299,19 +297,16 @@ def draw_score_table(plot: Plot, explanation: Explanation, significance: float) 
     shrink = min(1, _MOST_OF_THE_WIDTH / widths.sum(), plot.height() / (1.1 * line * len(rows)))
     gap = (1 - shrink * widths.sum()) / len(widths)
     lefts = 0.01 + np.append(0, np.cumsum(shrink * widths + gap)[:-1])
-    plot.begin(
-        Axis(0, 1, ticks=None), Axis(0.5 - max(plot.height() / (2 * line), len(rows)), 0.5, ticks=None)
-    )
+    plot.begin_table(max(plot.height() / (2 * line), len(rows)))
     at_least, count = explanation.stranger + explanation.tied, len(explanation.ranked)
     plot.boxes((0, 1), (-at_least - 0.5, -0.5), look.accent, 0.12)
     for row, (cells, bold) in enumerate(rows):
-        for (text, colour), left in zip(cells, lefts, strict=True):
-            plot.text(text, left, -row, colour, (0, 0.5), int(shrink * theme.NORMAL), bold)
-    among = among_its_label(explanation)
+        plot.table_row(row, cells, lefts, int(shrink * theme.NORMAL), bold=bold, left=True)
+    among = _among_its_label(explanation)
     words = f"Shaded: {at_least} of the {counted(count, 'score')}{among}, at least as strange as the new one."
     if predictor.deterministic and significance < 1 / count:
         return f"{words} No p-value is below 1/{count}, so δ = {level(significance)} can leave no label out."
-    return words + " “Before” is a score that the new example changed." * bool(len(explanation.changed))
+    return f"{words} “Before” is a score that the new example changed." if len(explanation.changed) else words
 
 
 def _rows(explanation: Explanation) -> Iterator[_Row]:
@@ -327,7 +322,7 @@ def _rows(explanation: Explanation) -> Iterator[_Row]:
         near = own.neighbours[np.argsort(labels[own.neighbours] != labels[place], kind="stable")]
         cells = [
             (str((scores[is_ranked] >= scores[place]).sum()) if is_ranked[place] else "–", ink),
-            (names[place] + ", new" * (place == new), look.readable(look.label(labels[place]))),
+            (names[place] + (", new" if place == new else ""), look.readable(look.label(labels[place]))),
             (shortened(", ".join(names[each] for each in near), 24) or "–", ink),
             (" = ".join(filter(None, [own.fraction(), score_text(scores[place])])), ink),
             (score_text(breakdown.before[place]) if place in explanation.changed else "", look.muted),
@@ -360,7 +355,7 @@ class DivisionPanel(Panel):
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
-        step = "4  " * (not explanation.every_breakdown)
+        step = "" if explanation.every_breakdown else "4  "
         self.retitle(f"{step}The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
         stranger, tied, size = explanation.stranger, explanation.tied, len(explanation.ranked)
         working = f"{rule} = ({stranger:,} + (1 − {explanation.tau:.4g}) · {tied:,}) / {size:,}"

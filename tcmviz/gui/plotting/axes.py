@@ -45,7 +45,7 @@ def power_of_ten(exponent: float) -> str:
 
 
 def _scientific(value: float) -> str:
-    return "−" * (value < 0) + power_of_ten(math.log10(abs(value))) if value else "0"
+    return ("−" if value < 0 else "") + power_of_ten(math.log10(abs(value))) if value else "0"
 
 
 @dataclass(frozen=True)

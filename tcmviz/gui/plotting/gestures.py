@@ -216,7 +216,7 @@ class InteractiveSurface(Surface):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             # It would cover a read-out, so there the explanation is left to the panel's title.
-            text = self.accessibleDescription() + f"\n{_HINT}" * self.can_zoom
+            text = self.accessibleDescription() + (f"\n{_HINT}" if self.can_zoom else "")
             covers = self.readout_at(QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), "" if covers else plain_tooltip(text), self)
             return True

@@ -1,6 +1,6 @@
 """The drawing vocabulary of every panel. Call `begin`, then say everything that the frame shows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -197,6 +197,24 @@ class Plot(InteractiveSurface):
         mark = TextMark(text, x, y, colour, anchor, size, bold, series)
         if not self.frame.is_zoomed or self.canvas.geometry().contains(mark.box(self.frame)):
             self._add(mark)
+
+    def begin_table(self, rows: float) -> None:
+        """Clear the plot for a table this many rows high. Its x axis runs from 0 to 1."""
+        self.begin(Axis(0, 1, ticks=None), Axis(0.5 - rows, 0.5, ticks=None))
+
+    def table_row(
+        self,
+        row: int,
+        cells: Iterable[tuple[str, str]],
+        places: Iterable[float],
+        size: float = theme.SMALL,
+        *,
+        bold: bool = False,
+        left: bool = False,
+    ) -> None:
+        """Write a row of (text, colour) cells, which end at these places or, with `left`, start there."""
+        for (text, colour), x in zip(cells, places, strict=True):
+            self.text(text, x, -row, colour, (0 if left else 1, 0.5), size, bold)
 
     def label(
         self,

@@ -202,7 +202,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
     @property
     def x_title(self) -> str:
         name, dot, detail = self.x_axis.title.partition(" · ")
-        return name + " (log scale)" * bool(name and self.x_axis.log) + dot + detail
+        return f"{name} (log scale){dot}{detail}" if name and self.x_axis.log else self.x_axis.title
 
     def point_with(self, shape: Qt.CursorShape) -> None:
         """Setting even the same cursor is a call to the window system."""

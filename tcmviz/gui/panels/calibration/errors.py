@@ -109,7 +109,7 @@ class ExcessErrorsPanel(AuditPanel):
         mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits, -significance * ahead)
         plot.horizontal(0, colour, Stroke.THEORY, "theory")
-        words = f"{'+' * bool(excess[-1] > 0)}{number(round(excess[-1], 1))} errors"
+        words = f"{'+' if excess[-1] > 0 else ''}{number(round(excess[-1], 1))} errors"
         label_along(plot, words, trials, excess, colour, "excess errors", bold=True)
         for other, series in zip(audit.overlays, others, strict=True):
             self.overlay_curve(other, *series, colour, "excess errors")

@@ -115,7 +115,8 @@ class _GroupsPanel(AuditPanel):
     def highest(self, groups: Groups, values: Floats | Ints) -> tuple[str, float]:
         group = int(np.nanargmax(values))
         ties = np.count_nonzero(values == values[group]) - 1
-        return shortened(groups.names[group], 20) + f" and {ties} more" * bool(ties), float(values[group])
+        name = shortened(groups.names[group], 20)
+        return f"{name} and {ties} more" if ties else name, float(values[group])
 
 
 class ErrorsByGroupPanel(_GroupsPanel):

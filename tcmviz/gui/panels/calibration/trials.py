@@ -121,7 +121,7 @@ class TrialsPanel(Panel):
             value = column.cells(trial)[0]
             if isinstance(value, int):
                 is_current = not place and value == view.trial
-                return TextCell(f"{value:,}" + " ◀" * is_current, "accent" if is_current else "muted")
+                return TextCell(f"{value:,} ◀", "accent") if is_current else TextCell(f"{value:,}", "muted")
             if isinstance(value, float):
                 return TextCell(percent_short_of_ends(value))
             if column.follows_delta:

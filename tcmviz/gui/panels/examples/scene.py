@@ -15,7 +15,7 @@ from tcmviz.gui.plotting.painting import GLYPHS, Symbol, packed
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import LegendEntry
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import number, shortened
+from tcmviz.text.wording import counted, number, shortened
 from tcmviz.workbench.following import Shading
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
@@ -67,7 +67,7 @@ class Scene:
             return name
         if neighbours := self.view.experiment.predictor.neighbours_name:
             return f"{name} and the\n{neighbours}"
-        return f"{name} and\nits {len(self.neighbours):,} neighbour{'s' * (len(self.neighbours) > 1)}"
+        return f"{name} and\nits {counted(len(self.neighbours), 'neighbour')}"
 
     @property
     def shifted(self) -> bool:
