@@ -1,4 +1,9 @@
-"""The pointwise 95% band for the number of errors, under the teacher in force."""
+"""How far a count of errors may stray from δ·n by chance: 95% bands, and intervals for error rates.
+
+Under the ideal teacher errors are independent, and the bands are exactly binomial. Under any other teacher
+they are normal approximations, whose variance comes from `variance_inflation`. A band is pointwise: it holds
+95% of runs at any one trial, and a curve may leave it for a while.
+"""
 
 from functools import cached_property
 
@@ -35,7 +40,7 @@ def variance_inflation(
 
 
 def error_band(timetable: Timetable, significance: float, trials: int) -> tuple[int, int]:
-    """The fewest and most errors inside the band after this many trials."""
+    """Return the fewest and the most errors that lie inside the band after this many trials."""
     low, high = (
         binomial_band(significance, trials)
         if timetable.is_ideal
@@ -45,7 +50,10 @@ def error_band(timetable: Timetable, significance: float, trials: int) -> tuple[
 
 
 class BandTable:
-    """`error_band` for many trials or levels at once, interpolated so that a frame never scans the run."""
+    """The band of one run, for many trials and levels at once.
+
+    The variance is worked out once on a grid and then interpolated, so that no frame has to scan the run.
+    """
 
     def __init__(self, timetable: Timetable) -> None:
         self.timetable = timetable
@@ -53,17 +61,18 @@ class BandTable:
 
     @property
     def exact(self) -> bool:
-        """Only the ideal teacher's errors are independent, which makes the band binomial."""
+        """Whether the band is binomial, which it is only under the ideal teacher."""
         return self.timetable.is_ideal
 
     @cached_property
     def _excess(self) -> Floats:
+        """The logarithm of the inflation less 1, by level and then by checkpoint."""
         rarities, places = np.exp(_LOG_RARITIES), self._checkpoints - 1
         table = np.array([variance_inflation(self.timetable, rarity)[places] for rarity in rarities])
         return np.asarray(np.log(table - 1 + 1e-12))
 
     def inflation(self, significance: ArrayLike, trials: ArrayLike) -> Floats:
-        """`variance_inflation`, with levels and trials broadcast against each other."""
+        """Interpolate `variance_inflation`. The levels and the trials are broadcast against each other."""
         levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
         if self.exact:
             return np.ones(levels.shape)
@@ -79,6 +88,7 @@ class BandTable:
         return np.asarray(1 + early + (late - early) * across)
 
     def limits(self, significance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
+        """Return the fewest and the most errors inside the band, broadcast as in `inflation`."""
         if self.exact:
             return binomial_band(significance, trials)
         levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
@@ -86,6 +96,7 @@ class BandTable:
 
 
 def _between(values: Floats | Ints, knots: Floats | Ints) -> tuple[Ints, Floats]:
+    """Return the knot just below each value, and how far the value lies towards the next, from 0 to 1."""
     fraction, whole = np.modf(np.interp(values, knots, np.arange(len(knots))))
     return whole.astype(np.int64), fraction
 
@@ -97,7 +108,7 @@ def _normal_band(trials: Ints | int, levels: Floats | float, inflation: Floats) 
 
 
 def binomial_band(chance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
-    """For independent events, such as the ideal teacher's errors."""
+    """Return the 95% band for a count of independent events, such as the ideal teacher's errors."""
     levels, counts = np.broadcast_arrays(np.asarray(chance, float), np.asarray(trials))
     return (
         _binomial_quantile(counts, levels, _TAIL, -NORMAL_QUANTILE),
@@ -106,7 +117,10 @@ def binomial_band(chance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
 
 
 def _binomial_quantile(trials: Ints, levels: Floats, share: float, normal: float) -> Ints:
-    """Exact: a Cornish–Fisher guess, settled by the distribution function. scipy.stats is slow to load."""
+    """Find a quantile exactly: guess it by Cornish and Fisher's expansion, and step up to the answer.
+
+    scipy.stats would do the same, but takes most of a second to import.
+    """
     from scipy.special import bdtr
 
     skew = (1 - 2 * levels) * (normal**2 - 1) / 6
@@ -118,12 +132,12 @@ def _binomial_quantile(trials: Ints, levels: Floats, share: float, normal: float
 
 
 def window_width(length: int) -> int:
-    """A round number, at most a tenth of any run but the shortest."""
+    """Choose how many trials the moving window holds: a round number, usually at most a tenth of the run."""
     return max((width for width in _WIDTHS if 10 * width <= length), default=min(_WIDTHS[0], length))
 
 
 class WindowBand:
-    """Worked out once for a few windows and levels, and interpolated between them."""
+    """The band for the error rate in a moving window, interpolated between a few windows and levels."""
 
     def __init__(self, timetable: Timetable, band: BandTable) -> None:
         self.width, self._band = window_width(len(timetable)), band
@@ -136,7 +150,7 @@ class WindowBand:
         self._log_excess = np.log(np.array(inflations) - 1 + 1e-12)
 
     def limits(self, significance: float, ends: Ints) -> tuple[Floats, Floats]:
-        """The lowest and highest rates inside the band, for the windows that end at these trials."""
+        """Return the lowest and highest rates in the band, for the windows that end at these trials."""
         sizes = np.minimum(ends, self.width)
         counts = np.array(self._band.limits(significance, sizes))
         if not self._band.exact:
@@ -153,7 +167,7 @@ class WindowBand:
 
 
 def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
-    """Wilson's interval, as if there were `inflation` times fewer trials. NaN where there are none."""
+    """Return Wilson's 95% interval, as if there were `inflation` times fewer trials, or NaN for none."""
     rate, weight = shares_of(errors, trials), NORMAL_QUANTILE**2 * inflation / np.maximum(trials, 1)
     centre = (rate + weight / 2) / (1 + weight)
     reach = np.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
@@ -161,7 +175,7 @@ def rate_interval(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats,
 
 
 def joint_intervals(errors: Ints, trials: Ints, inflation: float) -> tuple[Floats, Floats]:
-    """Intervals that hold for all the groups at once: Clopper and Pearson's, with Bonferroni's correction."""
+    """Return Clopper and Pearson's intervals, widened by Bonferroni's rule to hold for all groups at once."""
     from scipy.special import betaincinv
 
     risk = 0.025 / max(int(np.count_nonzero(trials)), 1)
@@ -180,5 +194,5 @@ def how_badly_missed(errors: Ints, trials: Ints) -> Floats:
 
 
 def shares_of(counts: Ints, totals: Ints) -> Floats:
-    """NaN where the total is 0."""
+    """Divide counts by their totals, giving NaN where a total is 0."""
     return np.asarray(counts / np.where(totals > 0, totals, np.nan))

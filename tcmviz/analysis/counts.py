@@ -1,4 +1,8 @@
-"""A trace made ready for drawing: its counts at any δ and any trial."""
+"""The counts of errors, uncertain regions and empty ones, at any δ and up to any trial.
+
+`RunCounts` is what a frame reads. It rests on two running totals, which answer in a time that does not grow
+with the run, so the playhead can move freely.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +26,7 @@ LEVELS = (np.arange(_STEPS + 1) / _STEPS) ** 2
 
 
 class RunningCount:
-    """How many of the first t flags are set. Built in one pass over bits; each answer is O(1)."""
+    """Says how many of the first t flags are set, in constant time, once it has packed them in bits."""
 
     def __init__(self, flags: Bools) -> None:
         packed = np.zeros(8 * (len(flags) // 64 + 1), dtype=np.uint8)
@@ -45,7 +49,10 @@ class RunningCount:
 
 
 class RunningHistogram:
-    """How many of the first t items fall in each bin. An answer scans at most 1/256 of a long run."""
+    """Says how many of the first t items fall in each bin or, given `weights`, what they weigh.
+
+    Totals are kept at the end of each block of items, so an answer scans only a part of one block.
+    """
 
     def __init__(self, bins: NDArray[np.integer], bin_count: int, weights: Ints | None = None) -> None:
         self._bins, self._bin_count, self._weights = bins, bin_count, weights
@@ -66,6 +73,8 @@ class RunningHistogram:
 
 @dataclass(frozen=True)
 class Counts:
+    """The running counts of a run at one δ."""
+
     errors: RunningCount
     uncertain: RunningCount
     empty: RunningCount
@@ -73,7 +82,7 @@ class Counts:
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """Shares of the trials so far, at each of `LEVELS`."""
+    """The shares of the trials so far that are errors, uncertain and empty, at each of `LEVELS`."""
 
     errors: Floats
     uncertain: Floats
@@ -81,8 +90,10 @@ class Shares:
 
 
 class RunCounts:
+    """A trace, with the totals that make it quick to draw."""
+
     def __init__(self, trace: Trace, band: BandTable | None = None) -> None:
-        """Traces of one run can share a `band`, until a restart."""
+        """Reuse the `band` of an earlier part of the same run, unless a restart has changed its timetable."""
         self.trace = trace
         self.band = band if band and band.timetable is trace.timetable else BandTable(trace.timetable)
         self._counts: dict[float, Counts] = {}
@@ -92,7 +103,7 @@ class RunCounts:
         self._memberships: tuple[float, RunningCount] | None = None
 
     def counts(self, significance: float) -> Counts:
-        """One pass over the run for a new δ, and none for a recent one."""
+        """Return the running counts at this δ. A new δ takes one pass over the run, and a recent one none."""
         counts = self._counts.pop(significance, None)
         if counts is None:
             flags = (self.trace.errors, self.trace.uncertain, self.trace.empty)
@@ -118,7 +129,7 @@ class RunCounts:
         return self.trace.sizes(significance)
 
     def mean_size(self, significance: float, trial: int) -> float:
-        """Of the first `trial` regions, of which there must be at least one."""
+        """Return the mean size of the first `trial` regions, of which there must be at least one."""
         if self._largest is not None:
             return float(self.sizes(significance)[:trial].mean())
         kept = self._memberships
@@ -135,7 +146,7 @@ class RunCounts:
         ]
 
     def shares(self, trial: int) -> Shares:
-        """Over the first `trial` trials, of which there must be at least one."""
+        """Return the shares among the first `trial` trials, of which there must be at least one."""
         true, second, largest = (np.cumsum(each.upto(trial)) / trial for each in self._histograms)
         return Shares(true, 1 - second, largest)
 

@@ -1,4 +1,4 @@
-"""The trials of a run as a list, chosen and sorted."""
+"""The trials of a run as a list: its columns, and the queries that filter and sort it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -22,24 +22,28 @@ Chosen = Ints | slice
 
 
 class TrialQuery(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """It describes its trials, and so stays true as δ, the seed or the predictor changes."""
+    """Which trials to list, and in what order.
+
+    A query describes its trials and does not number them, so it stays true as δ, the seed or the predictor
+    changes.
+    """
 
     outcome: OutcomeFilter = "all"
     label: str | None = None
     size: int | None = None
-    """Of the region."""
+    """The number of labels in the region."""
     largest_size: int | None = None
     """If given, the list takes the regions of all sizes from `size` up to this one."""
     uncertain: bool = False
     holds: str | None = None
-    """A label in the region."""
+    """A label that must be in the region."""
     group: tuple[str, str] | None = None
-    """A column, and one of its groups."""
+    """The name of a column, and that of one of its groups."""
     part: int | None = None
-    """Of the object space."""
+    """A part of the object space, as numbered by `placement.parts_of`."""
     rows: tuple[int, ...] = ()
     sort: int = 0
-    """A position among the list's columns."""
+    """The position of the column that the list is sorted by."""
     descending: bool = False
     upto: int = 0
     """The list reaches this trial even when the playhead has gone back to look at one."""
@@ -64,9 +68,9 @@ class TrialQuery(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=
 class ListColumn(NamedTuple):
     heading: str
     keys: Callable[[Chosen], NDArray[Any]]
-    """What it is sorted by, for these trials."""
+    """Gives the values that the column is sorted by, for the chosen trials."""
     texts: Callable[[Ints], Sequence[str]] | None = None
-    """If it does not show the keys themselves."""
+    """Gives the cells of the chosen trials, if the column does not show its keys as they are."""
     follows_delta: bool = False
 
     def cells(self, trials: Ints) -> Sequence[object]:
@@ -74,7 +78,7 @@ class ListColumn(NamedTuple):
 
 
 def outcomes_of(trace: Trace, delta: float, chosen: Chosen) -> NDArray[np.int8]:
-    """Positions in `OUTCOMES`."""
+    """Return the outcome of each chosen trial, as a position in `OUTCOMES`."""
     right, some, several = (
         in_region(p[chosen], delta).view(np.int8) for p in (trace.true_p, trace.largest_p, trace.second_p)
     )
@@ -112,12 +116,13 @@ def list_columns(trace: Trace, delta: float, source_columns: Sequence[SourceColu
 
 
 def in_order(column: ListColumn, descending: bool) -> Ints:
-    """All the trials, counted from 0. Ties stay in their order, and missing values come last."""
+    """Sort all the trials, counted from 0, by a column. Ties keep their order; missing values come last."""
     keys = column.keys(slice(None))
     return np.argsort(-keys if descending else keys, kind="stable")
 
 
 def matching(trace: Trace, delta: float, query: TrialQuery) -> Bools:
+    """Flag the trials that meet every condition of the query."""
     chosen = np.ones(len(trace), dtype=bool)
     for condition in _conditions(trace, delta, query):
         chosen &= condition[: len(trace)]
@@ -125,7 +130,7 @@ def matching(trace: Trace, delta: float, query: TrialQuery) -> Bools:
 
 
 def _conditions(trace: Trace, delta: float, query: TrialQuery) -> Iterator[Bools]:
-    """A name that this run lacks matches nothing."""
+    """Yield the flags of each condition. A label or group that this run lacks matches no trial."""
     stream, names, nothing = trace.stream, trace.label_names, np.zeros(len(trace), dtype=bool)
     if query.outcome != "all":
         yield ~trace.errors(delta) if query.outcome == "right" else getattr(trace, query.outcome)(delta)

@@ -1,4 +1,8 @@
-"""Where objects are drawn: as they are on a line or in the plane, else on two principal components."""
+"""Where each object is drawn, and the parts into which that picture is cut for counting errors.
+
+One or two features are drawn as they are. More are projected on two principal components, and many outputs of
+a model are placed by their two largest. The parts depend on the objects alone, never on labels or errors.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,7 +33,7 @@ class Grid:
     high: tuple[float, ...]
 
     def centres(self, cells_a_side: int | None = None) -> Floats:
-        """Of shape (cells, 1) on a line, or (cells, cells, 2) in the plane."""
+        """Return the cells' centres, of shape (cells, 1) on a line or (cells, cells, 2) in the plane."""
         cells = cells_a_side or _CELLS_A_SIDE[len(self.low)]
         axes = [
             low + (high - low) * (np.arange(cells) + 0.5) / cells
@@ -38,7 +42,7 @@ class Grid:
         return np.stack(np.meshgrid(*axes), axis=-1)
 
     def cell_of(self, x: float, y: float, cells_a_side: int) -> tuple[int, int]:
-        """The row and column in the plane that are nearest to a point."""
+        """Return the row and the column of the cell that is nearest to a point of the plane."""
         shares = (np.array([x, y]) - self.low) / np.subtract(self.high, self.low)
         column, row = np.clip(shares * cells_a_side, 0, cells_a_side - 1).astype(int).tolist()
         return row, column
@@ -49,6 +53,8 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Placement:
+    """The positions of a stream's examples in a picture, with the corners and the names of its axes."""
+
     positions: Floats
     """One or two coordinates for each example."""
     low: Floats
@@ -57,7 +63,7 @@ class Placement:
     projected: bool
     labels: Ints
     categories: tuple[tuple[str, ...] | None, ...] = (None, None)
-    """For an axis of a column of them, at 0, 1, 2, …"""
+    """The names that stand at 0, 1, 2, … on each axis that shows a column of categories."""
 
     @cached_property
     def bulk(self) -> tuple[Floats, Floats]:
@@ -77,16 +83,17 @@ class Placement:
         )
 
     def snapped(self, objects: Floats) -> Floats:
-        """Where all objects are a few whole numbers, so is an imagined one. Only there do distances tie."""
+        """Round imagined objects if all the real ones are small whole numbers, so that distances can tie."""
         return objects.round() if self._is_lattice else objects
 
     @cached_property
     def homes(self) -> dict[int, Floats]:
+        """The place where each label's name is written."""
         return typical_positions(self.positions, self.labels)
 
 
 def typical_positions(positions: Floats, labels: Ints) -> dict[int, Floats]:
-    """For each label, a place for its name: of its examples among the fewest others, the most central."""
+    """Find a place for each label's name: the most central of the examples with fewest strangers nearby."""
     stride = -(-len(labels) // _SAMPLE)
     positions, labels, found = positions[::stride], labels[::stride], {}
     nearest = np.argsort(np.abs(positions[:, None] - positions).sum(axis=2), axis=1)[:, :_COMPANY]
@@ -117,14 +124,17 @@ def placement_of(stream: Stream) -> Placement:
 
 
 def axis_columns(stream: Stream) -> dict[str, SourceColumn]:
-    """Those that can take the place of a projection."""
+    """Return, by name, the columns that the user may choose as axes in place of a projection."""
     columns = stream.columns if len(stream.feature_names) > 2 else ()
     usable = {each.name: each for each in columns if len(each.categories or ()) <= _MOST_CATEGORIES}
     return usable if len(usable) > 1 else {}
 
 
 def placement_along(stream: Stream, names: tuple[str, str] | None) -> Placement:
-    """By two columns, if this stream has them. A missing number is at the median, as the predictor has it."""
+    """Place the examples by two columns, if this stream has them, or else in the usual way.
+
+    A missing number is drawn at its column's median, which is how the predictor sees it.
+    """
     usable = axis_columns(stream) if names else {}
     if not names or not {*names} <= usable.keys():
         return placement_of(stream)
@@ -179,8 +189,10 @@ def _padded(positions: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True, eq=False)
 class Parts:
+    """The object space cut into slices along one axis, or into a grid along two."""
+
     edges: tuple[Floats, ...]
-    """Along one axis, or two."""
+    """The edges of the parts along each axis."""
     axis_names: tuple[str, ...]
     members: SmallInts
     """Each example's part, as a position in a flattened array of `shape`."""
@@ -191,7 +203,7 @@ class Parts:
 
 
 def parts_of(stream: Stream) -> Parts:
-    """Slices of a single feature; or for several, a grid over the plane in which they are drawn."""
+    """Slice a single feature, or a model's largest probability. Otherwise lay a grid over the scatter."""
     return stream.examples.derive(Parts, lambda: _cut(stream))
 
 
@@ -207,7 +219,10 @@ def _cut(stream: Stream) -> Parts:
 
 
 def equally_full(values: Floats) -> Floats:
-    """Edges lie midway between values, so that a feature with few values gives each its own slice."""
+    """Return the edges of slices that hold about equally many values.
+
+    Edges lie midway between values, so that a feature with few values gives each of them its own slice.
+    """
     sample = np.sort(values[:: -(-len(values) // _SLICING_SAMPLE)])
     distinct = np.unique(sample)
     if len(distinct) == 1:
@@ -220,4 +235,5 @@ def equally_full(values: Floats) -> Floats:
 
 
 def slice_of(values: Floats, edges: Floats) -> SmallInts:
+    """Return the slice, counted from 0, that each value falls in."""
     return np.searchsorted(edges[1:-1], values).astype(SmallInt)

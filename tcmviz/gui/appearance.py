@@ -1,4 +1,4 @@
-"""Light or dark, ordinary or presentation mode, and a size of type that suits the window."""
+"""The theme, presentation mode, and a size of type that suits the window."""
 
 import math
 from functools import partial
@@ -19,7 +19,7 @@ _SETTLING_MILLISECONDS = 120
 
 
 def scale_for(size: QSize, presenting: bool, steps: int = 0) -> float:
-    """An ordinary window spends half of its spare room on larger type; a presentation spends it all."""
+    """Choose how much to enlarge the type. A presentation uses all its spare room, a window half of it."""
 
     def times(other: QSize) -> float:
         return min(size.width() / other.width(), size.height() / other.height())
@@ -32,6 +32,8 @@ def scale_for(size: QSize, presenting: bool, steps: int = 0) -> float:
 
 
 class Appearance(QObject):
+    """Adds the commands that change the look of a window, and restyles it when it is resized."""
+
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
@@ -87,7 +89,7 @@ class Appearance(QObject):
         self._window.bridge.refresh()
 
     def _sync_side(self) -> None:
-        """A presentation shows the sidebar for a lesson's words, or when asked."""
+        """Hide the sidebar while presenting, unless it holds a lesson or the user has asked for it."""
         is_in_lesson = LessonController.of(self._window).player is not None
         if is_in_lesson != self._is_in_lesson or not theme.current().presenting:
             self._is_side_shown = self._is_in_lesson = is_in_lesson

@@ -12,7 +12,7 @@ Role = Literal["plain", "caption", "link", "quiet", "chip", "page", "tab"]
 
 
 def literal(text: str) -> str:
-    """Users' text for a button or menu, where a single & would mark a shortcut."""
+    """Escape a text for a button or a menu, where a single & would mark a shortcut."""
     return text.replace("&", "&&")
 
 

@@ -62,6 +62,8 @@ def add_commands(window: Window) -> None:
 
 
 def add_plot_commands(window: Window) -> None:
+    """Add the commands that zoom and pan a plot, and the entries of a panel's menu that hide its curves."""
+
     def zoom(factor: float) -> None:
         if plot := _chosen_plot(window):
             plot.zoom_by(factor, plot.canvas.pointer)
@@ -93,7 +95,7 @@ def _plots_of(*panels: Panel) -> list[Plot]:
 
 
 def _chosen_plot(window: Window) -> Plot | None:
-    """The one under the mouse, or else the first against n, or else the first."""
+    """Choose the plot that a key acts on: that under the mouse, else the first against n, else the first."""
     plots = _plots_of(*window.panel_area.panels)
     return min(plots, key=lambda plot: (plot.canvas.pointer is None, not plot.x_axis.against_n), default=None)
 

@@ -47,7 +47,7 @@ class Header(QWidget):
         self._placed_for: object = None
         self.caption = Text(size=11, tone="muted", lines=2, align=right)
         self.upper_caption = Text(size=11, tone="muted", lines=2, align=right)
-        """Always holds the words, and shows them when the pages crowd `caption` and there is no activity."""
+        """It always holds the caption, but shows it only if the pages' buttons crowd `caption` out."""
         self.activity = Text(tone="accent", bold=True, align=Qt.AlignmentFlag.AlignCenter)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumWidth(90)
@@ -56,7 +56,7 @@ class Header(QWidget):
             "✕", "Stop, and return to the run on screen", self._bench.abandon_run, "quiet"
         )
         self.top, lower = QHBoxLayout(), QHBoxLayout()
-        """Menus go at the end of `top`."""
+        """The upper row. The window adds its menus at the end."""
         for widget in self.tabs.values():
             self.top.addWidget(widget)
         self.top.addWidget(self.activity, 1)
@@ -83,7 +83,7 @@ class Header(QWidget):
         self._bridge.refresh()
 
     def _turn_to(self, index: int) -> None:
-        """By the tab that the buttons show, which can be a frame behind the workbench's."""
+        """Turn to a page of the tab that the buttons show, which can be a frame behind the workbench's."""
         self._go(self._tab_on_show, tab_named(self._tab_on_show).pages[index].key)
 
     def next_page(self) -> None:

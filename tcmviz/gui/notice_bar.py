@@ -1,4 +1,4 @@
-"""Messages that never block a lecture."""
+"""A bar for messages, used in place of dialogs so that nothing blocks a lecture."""
 
 from PySide6.QtWidgets import QApplication, QFrame, QHBoxLayout
 

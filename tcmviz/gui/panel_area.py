@@ -15,7 +15,7 @@ _COMPILING = "Compiling the predictor for this computer…\nThis happens once, a
 
 
 class PanelArea(QWidget):
-    """Panels are made when first shown and then kept. Only the visible ones are drawn."""
+    """Makes each panel when it is first shown, keeps it, and draws only those of the present page."""
 
     menu_wanted = Signal(Panel)
 
@@ -25,7 +25,7 @@ class PanelArea(QWidget):
         self._panels: dict[type[Panel], Panel] = {}
         self._banners: dict[type[Banner], Banner] = {}
         self.panels: list[Panel] = []
-        """Those on show."""
+        """The panels on show."""
         self.banner: Banner | None = None
         self._holder = QWidget()
         self._holder.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -43,7 +43,7 @@ class PanelArea(QWidget):
         return next(panel for panel in self.panels if panel.key == key)
 
     def show_waiting(self, slide_is_running: bool) -> None:
-        """Called on every frame. Says what the panels are waiting for, if that is a slide or the compiler."""
+        """Cover the panels with a message while they wait for a slide's run or for the compiler."""
         view = self._bridge.view
         waiting = view is None or not len(view.trace) or view.experiment != self._bridge.bench.wanted
         # The words stay through the gaps between one kernel and the next.
@@ -56,7 +56,7 @@ class PanelArea(QWidget):
             self._cover.raise_()
 
     def enlarge_next(self) -> None:
-        """Each panel of the page fills it in turn, and then all are shown again."""
+        """Let the next panel fill the page or, after the last, show them all again."""
         bench = self._bridge.bench
         turns = [(), *((place.panel.key,) for place in tab_named(bench.tab).page(bench.page).places), ()]
         bench.enlarged = turns[turns.index(bench.enlarged) + 1] if bench.enlarged in turns else ()

@@ -18,7 +18,7 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 def plain_tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is markup. This makes it wrap, and show `text` as typed."""
+    """Escape a tooltip, so that Qt wraps it and shows it as typed, and does not guess that it is markup."""
     return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
@@ -35,7 +35,7 @@ def _advance(text: str, pixels: int, bold: bool) -> int:
 
 
 class Text(QWidget):
-    """A fixed number of lines, as wide as the layout allows. `tone` names a colour of the theme."""
+    """A text with a fixed number of lines, as wide as the layout allows. `tone` names a theme's colour."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Text(QWidget):
         align: Qt.AlignmentFlag = _LEFT,
         hug: bool = False,
     ) -> None:
-        """With `hug` it is only as wide as its text, and so does move the layout when that changes."""
+        """With `hug` the widget is only as wide as its text, so a new text does move the layout."""
         super().__init__()
         self._size, self._bold, self._tone, self._lines, self._align = size, bold, tone, lines, align
         self._hug, policy = hug, QSizePolicy.Policy
@@ -60,7 +60,7 @@ class Text(QWidget):
         return self._text
 
     def say(self, text: str, tone: str | None = None) -> None:
-        """Unlike a `QLabel`, this does not lay the window out again, so it can change on every frame."""
+        """Change the text. Unlike a `QLabel` this lays nothing out, so it can be done on every frame."""
         if (text, tone or self._tone) != (self._text, self._tone):
             self._text, self._tone = text, tone or self._tone
             self.setAccessibleName(text)
@@ -129,7 +129,7 @@ class Legend(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
 
     def list_out(self, entries: Sequence[LegendEntry], *briefer: Sequence[LegendEntry]) -> None:
-        """The first of these lists that fits is shown."""
+        """Show the entries or, if they do not fit, the first of the `briefer` lists that does."""
         if tuple(entries) != self.entries:
             self.entries, self._briefer = tuple(entries), briefer
             self.setAccessibleName("Legend: " + ", ".join(meaning for _, _, meaning in entries))

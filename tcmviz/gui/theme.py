@@ -32,7 +32,7 @@ class Theme:
     uncertain: str
     empty: str
     labels: tuple[str, ...]
-    """None resembles the colour of an error, an uncertain region or an empty one."""
+    """The colours of the labels. None resembles that of an error, an uncertain region or an empty one."""
     scale: float = 1.0
     presenting: bool = False
 
@@ -40,18 +40,19 @@ class Theme:
         return self.labels[index % len(self.labels)]
 
     def faded(self, colour: str, strength: float) -> str:
-        """An opaque mix with the paper: 1 is the colour itself."""
+        """Mix a colour with the paper. A strength of 1 gives the colour itself."""
         return mix(self.paper, colour, strength)
 
     def readable(self, colour: str) -> str:
-        """The same hue with enough contrast for text."""
+        """Return the same hue with enough contrast for text."""
         return colour if self.dark else _darkened(colour)
 
     def of_tone(self, tone: str) -> str:
-        """The colour for text, by the name of a field or as it is given. Amber alone is too pale."""
+        """Return the colour of a tone, which is the name of a field or itself a colour. Amber is darkened."""
         return self.readable(self.uncertain) if tone == "uncertain" else str(getattr(self, tone, tone))
 
     def px(self, length: float) -> int:
+        """Enlarge a length in pixels by the theme's scale."""
         return round(length * self.scale)
 
     def stroke(self, width: float) -> float:

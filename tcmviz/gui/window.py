@@ -1,4 +1,4 @@
-"""The main window: it lays the parts out, and they do the rest."""
+"""The main window, which lays out the sidebar, the header, the panels and the playback controls."""
 
 from collections.abc import Callable
 from typing import Self
@@ -50,7 +50,7 @@ _KEYS_OF_CONTROLS = {
 class Window(QWidget):
     closing = Signal()
     panel_menu_opening = Signal(QMenu, Panel)
-    """Features add their own entries for the panel."""
+    """Emitted as a panel's menu opens, so that other parts can add their entries to it."""
 
     def __init__(self, bench: Workbench, store: SettingsStore) -> None:
         super().__init__(windowTitle="tcmviz")
@@ -95,7 +95,7 @@ class Window(QWidget):
         row.addLayout(main_column, 1)
 
     def command(self, menu: str | QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
-        """A menu entry, which the help window lists if it has keys. A refusal becomes a notice."""
+        """Add a menu entry, which the help lists if it has keys. A refusal from `act` becomes a notice."""
 
         def attempt() -> None:
             try:
@@ -140,7 +140,7 @@ class Window(QWidget):
 
 
 class WindowPart(QObject):
-    """A window has one of each kind, as its child."""
+    """A helper that a window has exactly one of, as its child. `of` finds it."""
 
     @classmethod
     def of(cls, window: Window) -> Self:

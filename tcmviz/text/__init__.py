@@ -1,1 +1,5 @@
-"""Numbers, label names and experiments as they are written for the user."""
+"""How things are written for the user, in the window and the terminal alike.
+
+`wording` writes numbers and users' text, `abbreviation` fits many labels in little room, and `captions`
+describes an experiment.
+"""

@@ -117,5 +117,5 @@ def _start_of_word(line: str, place: int) -> int:
 
 
 def _clipped(word: str, letters: int) -> str:
-    """Numbers and Roman numerals would change their meaning if cut."""
+    """Cut a word short, unless it is a number or a Roman numeral, whose meaning would change."""
     return word if re.fullmatch(r"[IVX]+|.*\d.*", word) else word[:letters]

@@ -1,4 +1,4 @@
-"""Experiments in words."""
+"""Describe experiments in words: the caption over the panels, and the names of pinned runs."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from tcmviz.theory.promises import universality
 
 
 def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, bool]]:
-    """Each setting in words, and whether it is worth saying when nothing is being compared."""
+    """Put each setting in words, with a flag for whether a caption should mention it."""
     source, predictor, shift = experiment.source, experiment.predictor, experiment.shift
     noise = ("", False)
     if isinstance(source, Synthetic) and (parameter := RECIPES[source.name].noise_parameter):
@@ -52,7 +52,7 @@ def distance_name(experiment: Experiment) -> str:
 
 
 def preparation(experiment: Experiment) -> list[str]:
-    """What is done to the rows of a table before they meet the predictor."""
+    """List what is done to the rows of a table before they meet the predictor."""
     notes = []
     if experiment.order == "shuffled" and not isinstance(experiment.source, Known):
         notes.append("The rows are shuffled.")
@@ -62,7 +62,7 @@ def preparation(experiment: Experiment) -> list[str]:
 
 
 def contrasting_names(experiments: Sequence[Experiment]) -> list[str]:
-    """A name for each experiment that says only how they differ, beginning with what varies most."""
+    """Name each experiment only by how it differs from the others, beginning with what varies most."""
     described = [_aspects(each, each.predictor.name) for each in experiments]
     # A setting that only some of them have is no difference while it is at its default.
     variety = [

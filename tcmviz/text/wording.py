@@ -1,4 +1,4 @@
-"""Numbers and users' text as they read in a sentence."""
+"""Write numbers, and text that comes from the user, so that they read well in a sentence."""
 
 import math
 import re
@@ -17,18 +17,18 @@ def score_text(score: float) -> str:
 
 
 def root_text(distance: float) -> str:
-    """Between whole-numbered points, a distance is the root of a whole number."""
+    """Write a distance as a root, such as √5, if it is the root of a small whole number."""
     is_root = distance < 100 and round(distance**2, 9) % 1 == 0 and round(distance, 9) % 1 != 0
     return f"√{distance**2:.0f}" if is_root else score_text(distance)
 
 
 def typeset(text: str) -> str:
-    """For the window: n^0.4 as n⁰·⁴. The terminal and files keep the form that can be typed."""
+    """Raise the powers in a text for the window: n^0.4 becomes n⁰·⁴. Files keep what can be typed."""
     return _POWER.sub(lambda power: power[1] + power[2].translate(_RAISED), text)
 
 
 def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10)) -> float:
-    """The next round number. A range that grows in such steps seldom has to redraw its axis."""
+    """Return the next round number. An axis that grows in such steps seldom has to be redrawn."""
     if not 0 < value < math.inf:
         return 1.0
     unit = 10.0 ** math.floor(math.log10(value))
@@ -36,23 +36,23 @@ def round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10
 
 
 def percent(share: float, digits: int = 1) -> str:
-    """An observed share, such as 35.9%."""
+    """Write an observed share, such as 35.9%."""
     return f"{100 * share:.{digits}f}%"
 
 
 def percent_short_of_ends(share: float) -> str:
-    """With enough digits that it never looks like 0% or 100% unless it is."""
+    """Write a share with enough digits that it never looks like 0% or 100% unless it is."""
     digits = next((each for each in range(1, 8) if 0 < round(100 * share, each) < 100), 1)
     return percent(share, digits)
 
 
 def span(low: float, high: float) -> str:
-    """Two shares, such as 11–60%."""
+    """Write a range of shares, such as 11–60%."""
     return f"{100 * low:.0f}–{100 * high:.0f}%"
 
 
 def level(significance: float) -> str:
-    """A chosen share with no trailing zeros, such as 5% or 0.25%."""
+    """Write a chosen δ with no trailing zeros, such as 5% or 0.25%."""
     return f"{100 * significance:.6g}%"
 
 
@@ -66,13 +66,13 @@ def ordinal(number: int) -> str:
 
 
 def shortened(text: str, length: int) -> str:
-    """Users' text on one line of at most `length` characters."""
+    """Put a text on one line of at most `length` characters."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def p_value_text(p_value: float, significance: float) -> str:
-    """With enough digits that it never looks equal to δ, or to 0, unless it is."""
+    """Write a p-value with enough digits that it never looks equal to δ, or to 0, unless it is."""
     for digits in range(3, 9):
         text = f"{p_value:.{digits}f}"
         if float(text) not in (0, significance) or p_value in (0, significance):
@@ -81,17 +81,17 @@ def p_value_text(p_value: float, significance: float) -> str:
 
 
 def printable(text: str, length: int) -> str:
-    """Users' text inside a one-line message, with nothing that a terminal would obey."""
+    """Shorten a text for a one-line message, and replace any character that a terminal would obey."""
     return "".join(character if character.isprintable() else "�" for character in shortened(text, length))
 
 
 def quoted(text: str) -> str:
-    """Surrounding space is shown, as it may be all that tells two spellings apart."""
+    """Put a text in quotes. A space at either end is kept, as it may be all that tells two texts apart."""
     before, after = (" " if end.isspace() else "" for end in (text[:1], text[1:][-1:]))
     return f"'{before}{printable(text, 60)}{after}'"
 
 
 def listed(items: list[str], most: int = 8, total: int | None = None) -> str:
-    """`total` is given when `items` are only the first of many."""
+    """Join the first `most` items and count the rest. Give `total` if `items` are only the first of many."""
     shown, more = ", ".join(items[:most]), (len(items) if total is None else total) - most
     return f"{shown} and {more:,} more" if more > 0 else shown

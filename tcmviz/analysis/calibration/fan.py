@@ -1,4 +1,8 @@
-"""The error counts of many seeds, kept in a size that does not grow with the run."""
+"""The errors of one experiment over many seeds, and the law that they follow in split conformal prediction.
+
+Each run is reduced to a grid of counts whose size does not grow with its length. The runs' error curves at
+one δ make a fan.
+"""
 
 import math
 from dataclasses import dataclass
@@ -18,10 +22,11 @@ _HUNDREDTHS_OF_A_PERCENT = (
 KEPT_LEVELS = np.array(_HUNDREDTHS_OF_A_PERCENT) / 10_000
 
 ErrorGrid = NDArray[np.int32]
-"""One run's Err_n, with a row for each of `KEPT_LEVELS` and a column for each checkpoint."""
+"""One run's errors so far, with a row for each of `KEPT_LEVELS` and a column for each checkpoint."""
 
 
 def checkpoints_of(length: int) -> Ints:
+    """Return the trials at which errors are kept: 50 evenly spaced, and a few early ones."""
     evenly, early = np.linspace(0, length, 51)[1:], np.geomspace(1, max(length / 50, 1), 8)
     return np.unique(np.ceil(np.append(early, evenly).round(6)).astype(np.int64))
 
@@ -35,8 +40,10 @@ def error_grid(trace: Trace) -> ErrorGrid:
 
 @dataclass(frozen=True, eq=False)
 class Fan:
+    """The errors of many runs at one δ."""
+
     significance: float
-    """The kept level nearest to the one asked for."""
+    """The one of `KEPT_LEVELS` that is nearest to the δ that was asked for."""
     trials: Ints
     errors: Ints
     """A row for each run and a column for each of `trials`."""
@@ -54,7 +61,10 @@ def fan_of(grids: tuple[ErrorGrid, ...], length: int, significance: float) -> Fa
 
 @dataclass(frozen=True, eq=False)
 class SplitSpread:
-    """The error rates of many runs after their last label, and the law Beta(a, b) of untied scores."""
+    """The error rates of many runs after their last label, and the law Beta(a, b) that they should follow.
+
+    Once the labels stop, a run's error rate is set by its calibration examples. The law assumes no ties.
+    """
 
     calibration_size: int
     after: int
@@ -65,22 +75,23 @@ class SplitSpread:
 
     @property
     def exact(self) -> bool:
-        """Smoothing mixes two such laws, which one with a fractional `a` comes close to."""
+        """Whether the law is exact. Smoothing mixes two laws, which a fractional `a` only comes close to."""
         return self.a % 1 == 0
 
     def deviation(self, trials: float = math.inf) -> float:
-        """The standard deviation of a rate that is counted over this many trials."""
+        """Return the standard deviation of an error rate that is counted over this many trials."""
         total = self.a + self.b
         return math.sqrt(self.a * self.b / (total**2 * (total + 1)) * (1 + total / trials))
 
     def shares(self, edges: Floats) -> Floats:
+        """Return the share of runs that the law expects between each pair of edges."""
         from scipy.special import betainc
 
         return np.asarray(np.diff(betainc(self.a, self.b, np.clip(edges, 0, 1))))
 
 
 def split_spread(trace: Trace, fan: Fan) -> SplitSpread | None:
-    """None unless one bag of fixed scores serves the rest of the run."""
+    """Return the spread if one bag of fixed scores serves the rest of the run, and otherwise None."""
     experiment, timetable, predictor = trace.experiment, trace.timetable, trace.experiment.predictor
     is_split = predictor.has_fixed_scores and stops_teaching(experiment.teacher) and not timetable.waiting[-1]
     is_unfitted = timetable.fit_sizes and not timetable.fits

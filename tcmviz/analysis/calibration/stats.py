@@ -1,4 +1,7 @@
-"""A trace made ready for every question about its calibration, at any δ and any trial."""
+"""A run's errors broken down by label, group, part and size, at any δ and up to any trial.
+
+`CalibrationStats` is the way in. It also holds the feedback p-values that the checks bet on.
+"""
 
 import math
 from collections.abc import Callable
@@ -23,10 +26,14 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True, eq=False)
 class OutcomeTable:
+    """The trials counted by their true label and their kind of region."""
+
     counts: Ints
-    """A row for each true label. The columns are regions of one label, then several labels with the true
-    one, several without it, and none. One label is a column for each label or, past `MOST_NAMED_SINGLES`
-    of them, just two: right and wrong."""
+    """A row for each true label, and a column for each kind of region.
+
+    The last three columns are several labels with the true one, several without it, and none. Before them
+    come the regions of one label: a column for each label if `names_singles`, and otherwise right and wrong.
+    """
     names_singles: bool
     """Whether each region of one label has a column of its own."""
 
@@ -56,6 +63,8 @@ class OutcomeTable:
 
 
 class Outcomes:
+    """Sorts the trials of a run into the cells of an `OutcomeTable`."""
+
     def __init__(self, trace: Trace) -> None:
         self._trace, label_count = trace, len(trace.label_names)
         named = self._names_singles = label_count <= MOST_NAMED_SINGLES
@@ -66,7 +75,7 @@ class Outcomes:
         self._if_empty = (row_starts + self._shape[1] - 1).astype(SmallInt)
 
     def cells(self, significance: float) -> RunningHistogram:
-        """One pass over the run."""
+        """Find each trial's cell at this δ, in one pass over the run."""
         trace = self._trace
         cells = np.where(trace.empty(significance), self._if_empty, self._if_single)
         several = self._if_empty - 2 + trace.errors(significance)
@@ -79,6 +88,11 @@ class Outcomes:
 
 
 class ForcedChoice:
+    """The predictor of the Remark in §2, which must name one label or abstain.
+
+    An uncertain region becomes an abstention, which is never an error. An empty one becomes a random label.
+    """
+
     def __init__(self, trace: Trace) -> None:
         draws = uniforms(trace.experiment.seed, Purpose.FORCED_CHOICE, len(trace))
         self.guesses = (draws * len(trace.label_names)).astype(SmallInt)
@@ -98,7 +112,7 @@ class ForcedChoice:
         return np.asarray(trace.errors(significance) & ~excused)
 
     def error_shares(self, trial: int) -> Floats:
-        """Over the first `trial` trials, at each of `LEVELS`."""
+        """Return the share of errors among the first `trial` trials, at each of `LEVELS`."""
         return np.asarray(np.cumsum(self._starts.upto(trial) - self._stops.upto(trial))[:-1] / trial)
 
 
@@ -111,7 +125,10 @@ class GroupCounts(NamedTuple):
 
 
 class CalibrationStats:
-    """As with a `RunCounts`, a new δ costs one pass over the run, and a new trial none."""
+    """Answers the questions about one run's calibration.
+
+    A new δ costs one pass over the run for each kind of question, and a new trial costs none.
+    """
 
     def __init__(self, run_counts: RunCounts) -> None:
         self.run_counts, self.trace = run_counts, run_counts.trace
@@ -125,6 +142,7 @@ class CalibrationStats:
         _ = self.feedback.peaks, self.feedback.histogram, self.forced, self.window_band, self._outcomes
 
     def _kept(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
+        """Return the value that is kept under this name, making it anew if its key has changed."""
         if name not in self._latest or self._latest[name][0] != key:
             self._latest[name] = (key, make())
         value: _Value = self._latest[name][1]
@@ -168,7 +186,7 @@ class CalibrationStats:
         return GroupCounts(counts.sum(axis=(1, 2)), errors, uncertain, sizes.upto(trial))
 
     def errors_by_part(self, parts: Parts, significance: float, trial: int) -> tuple[Ints, Ints]:
-        """The errors and the trials in each part, as arrays of its `shape`."""
+        """Count the errors and the trials in each part, as arrays of the parts' `shape`."""
 
         def count() -> RunningHistogram:
             cells = 2 * parts.members[: len(self.trace)] + self.trace.errors(significance)
@@ -178,7 +196,7 @@ class CalibrationStats:
         return counts[..., 1], counts.sum(axis=-1)
 
     def errors_by_size(self, significance: float, trial: int) -> tuple[Ints, Ints]:
-        """The errors and the trials among the regions of 0, 1, 2, … labels."""
+        """Count the errors and the trials among the regions of 0, 1, 2, … labels."""
 
         def count() -> RunningHistogram:
             cells = 2 * self.run_counts.sizes(significance) + self.trace.errors(significance)
@@ -188,7 +206,7 @@ class CalibrationStats:
         return counts[:, 1], counts.sum(axis=1)
 
     def interval(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
-        """About 95% for the error rate of each group, where the groups share out all trials so far.
+        """Return an approximate 95% interval for each group's error rate. The groups must cover all trials.
 
         A group has its share of the trials and of the bag alike, so the teacher inflates its variance by
         about as much as that of the whole count.

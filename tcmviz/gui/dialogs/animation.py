@@ -1,4 +1,4 @@
-"""Choosing the stretch of playback that an animated GIF shows."""
+"""The dialog that asks which trials an animated GIF shows, and for how long."""
 
 from collections.abc import Callable
 from dataclasses import replace

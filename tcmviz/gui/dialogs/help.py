@@ -29,7 +29,7 @@ def _table(rows: Iterable[tuple[str, str]]) -> str:
 
 
 def _shortcuts(window: QWidget) -> list[tuple[str, str]]:
-    """Read off the window's own commands, so that the list cannot fall behind."""
+    """List the keys of the window's own commands, so that the help cannot fall behind them."""
     native = QKeySequence.SequenceFormat.NativeText
     rows = [
         (" or ".join(keys.toString(native) for keys in action.shortcuts()), action.text().replace("&", ""))

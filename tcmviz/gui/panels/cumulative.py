@@ -37,7 +37,7 @@ class _Series:
 
 
 def _with_margin(plot: Plot, axis: Axis, widest: str) -> Axis:
-    """With room for a name after its end, unless it is zoomed."""
+    """Lengthen an axis to make room for a name after its end, unless it is zoomed."""
     if axis.before_zoom:
         return axis
     margin, line = plot.text_size(widest, bold=True)[0] + 8, plot.text_size("0")[1]
@@ -55,7 +55,7 @@ def _series(view: View, axis: Axis, run_counts: RunCounts, kind: str, significan
 
 
 def _band(table: BandTable, significance: float, axis: Axis) -> tuple[Ints, Ints]:
-    """Points crowd towards the start, where the band bends."""
+    """Return trials and the band's limits at them. They crowd towards the start, where the band bends."""
     along = np.linspace(0, 1, 28) ** (1 if axis.log or axis.low else 2)
     trials = np.unique(np.maximum(axis.at(along).round(), 1).astype(np.int64))
     return trials, np.array(table.limits(significance, trials))
@@ -175,7 +175,7 @@ class CumulativePanel(Panel):
         plot.straight(intercept, slope, colour, name=name, series=series)
 
     def _draw_band(self, plot: Plot, view: View) -> str:
-        """Returns its name."""
+        """Draw δ·n and the band around it, and return the words that name them."""
         name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
         if len(view.trace):
             trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
@@ -189,7 +189,7 @@ class CumulativePanel(Panel):
         return f"at most {name}" if deterministic else f"{name}, {band}"
 
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
-        """One of the paper's Figures 1–3."""
+        """Draw one kind of count at several levels, as in one of the paper's Figures 1 to 3."""
         levels = sorted({*PAPER_LEVELS, view.significance}, key=lambda each: each != view.significance)
         x_axis = time_axis(plot, view)
         series = [_series(view, x_axis, view.run_counts, kind, each) for each in levels]
@@ -214,7 +214,7 @@ class CumulativePanel(Panel):
 
 
 def _limits(view: View) -> list[tuple[str, str, float]]:
-    """The success curves' rates at δ that are worth drawing, with their kind and name."""
+    """Return the kind, the name and the rate of whichever of S(δ) and C(δ) is worth drawing at this δ."""
     if view.theory is None or why_no_target(view.experiment):
         return []
     estimate = "model's own estimate" if view.experiment.source.facts.model_outputs else "reference estimate"

@@ -1,4 +1,4 @@
-"""What all panels share: a title, an explanation, a place for a legend, and a guarded `draw`."""
+"""What all panels share: a title, a legend, a guard around drawing, and a way from a mark to its trials."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -28,7 +28,7 @@ class Panel(QWidget):
     """A subclass adds its widgets to `body` in `build`, and shows a view in `draw`."""
 
     key: ClassVar[str]
-    """Its name in `tcmviz figure --view` and in lesson files."""
+    """The panel's name in `tcmviz figure --view` and in lesson files."""
     title: ClassVar[str]
     explanation: ClassVar[str]
 
@@ -79,7 +79,7 @@ class Panel(QWidget):
         return theme.current()
 
     def is_drawn_for(self, *inputs: object) -> bool:
-        """Whether the last call had equal inputs, theme, size and zoom, so that the plot can stay."""
+        """Say whether the last call had equal inputs, theme, size and zoom, so that the plot can stay."""
         earlier = self._drawn_for
         self._drawn_for = (*inputs, self.look, self.plot.size(), self.plot.zoom.state)
         return earlier == self._drawn_for
@@ -88,7 +88,7 @@ class Panel(QWidget):
         self.heading.say(title)
 
     def show_view(self, view: View) -> None:
-        """A fault here is reported once, and spares the other panels."""
+        """Draw the view. An exception is reported once, and does not stop the other panels."""
         if self.bridge.only_zoomed and self.plots and not any(plot.zoom_has_moved for plot in self.plots):
             return
         try:
@@ -116,12 +116,14 @@ class Panel(QWidget):
 
 
 class TrialSelector:
+    """Reads out what lies under the pointer, and lists its trials on a click."""
+
     def __init__(self, plot: Plot, bench: Workbench) -> None:
         self._plot, self._bench = plot, bench
         plot.clicked.connect(self._select)
 
     def offer(self, meaning_at: Callable[[float, float], MarkMeaning]) -> None:
-        """It holds until the plot begins again."""
+        """Say what each point of the plot means, until the plot next begins."""
         self._meaning_at, self._plot.describe_at = meaning_at, self._describe
 
     def query_at(self, x: float, y: float) -> TrialQuery | None:

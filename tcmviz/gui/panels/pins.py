@@ -1,4 +1,7 @@
-"""Pinned runs, and the ideal teacher's, on a plot. Each pin has a number and a shape."""
+"""Pinned runs, and the ideal teacher's run: their curves on any plot, and the table of their figures.
+
+Each pin has a number and a shape, which are the same on every plot.
+"""
 
 from collections.abc import Sequence
 
@@ -35,7 +38,7 @@ def series_of(other: Comparison) -> str:
 def draw_overlay(
     plot: Plot, other: Comparison, x: Floats | Ints, y: Floats, colour: str, name: str, under: str = ""
 ) -> None:
-    """A paler curve with the pin's shape along it. It is hidden with the series that it is `under`."""
+    """Draw a paler curve with the pin's shape along it. It is hidden with the series that it is `under`."""
     series, pale = f"{under}/{series_of(other)}".lstrip("/"), theme.current().faded(colour, 0.6)
     plot.curve(x, y, pale, Stroke.PLAIN, f"{name}, {other.title}", series)
     if other.pin is not None and len(x) > 1:
@@ -48,7 +51,7 @@ def draw_overlay(
 
 
 def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: str, under: str = "") -> None:
-    """A pin's number goes on its own curve, at the first of these points that is free."""
+    """Write a pin's number on its own curve, at the first of these points that is free."""
     if not (plot.shows(series_of(other)) and plot.shows(under)):
         return
     if other.pin is None:
@@ -68,7 +71,7 @@ def identify(plot: Plot, other: Comparison, x: ArrayLike, y: ArrayLike, colour: 
 
 
 def list_pins(plot: Plot, others: Sequence[Comparison]) -> None:
-    """The names that the shapes and numbers stand for, in a free corner."""
+    """Write the names that the pins' shapes and numbers stand for, in a free corner."""
     if pins := [other for other in others if other.pin is not None and plot.shows(series_of(other))]:
         x, y = plot.x_axis, plot.y_axis
         text = "\n".join(f"{GLYPHS[symbol_of(pin)]} {shortened(pin.title, 36)}" for pin in pins)

@@ -23,7 +23,7 @@ _FEWEST_COLUMNS = 4
 
 
 class RibbonPanel(Panel):
-    """A row for each label where that is readable; else each region is spelled out under its true label."""
+    """Draws a grid with a row for each label if they fit, and otherwise spells each region out."""
 
     key = "ribbon"
     title = "Regions, trial by trial"

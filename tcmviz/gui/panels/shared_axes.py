@@ -1,4 +1,4 @@
-"""What every plot against the trial number shares."""
+"""The two x axes that many panels share: the trial number, and δ with a line that the mouse can drag."""
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -22,7 +22,7 @@ _FINE_SPAN = 0.05
 
 
 def time_axis(plot: Plot, view: View, *, whole_run: bool = False, log: bool = False) -> Axis:
-    """As zoomed. Left alone it grows in steps with the playhead, so that the first trials can be seen."""
+    """Return the axis of trials. Unless zoomed it grows with the playhead, to show the early trials."""
     log = log or view.display.log_n
     length = max(view.experiment.length, 1 + log)
     reach = max(round_up(view.trial * 1.1, (1, 2, 5, 10)), _SHORTEST_REACH)
@@ -31,9 +31,9 @@ def time_axis(plot: Plot, view: View, *, whole_run: bool = False, log: bool = Fa
 
 
 def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
-    """Trials at which to sample a curve that ends at `last`: those in view, or else just its end.
+    """Choose the trials at which to sample a curve that ends at `last`: those in view, or else its end.
 
-    The others stay put as `last` grows, or as the axis is panned.
+    All but the first and the last of them stay put as the curve grows, or as the axis is panned.
     """
     stop = min(last, int(axis.high))
     start = min(max(first, int(axis.low)), stop)
@@ -77,7 +77,7 @@ def _mark_emptying(plot: Plot, view: View) -> None:
 
 
 def make_draggable(plot: Plot, bridge: Bridge) -> None:
-    """Pressing or dragging anywhere in the plot sets δ."""
+    """Let a press or a drag anywhere in the plot set δ."""
 
     def move(x: float, y: float) -> None:
         low, high = plot.x_axis.ends
@@ -93,7 +93,7 @@ def make_draggable(plot: Plot, bridge: Bridge) -> None:
 
 
 def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axis:
-    """As zoomed, and by default wide enough for δ and twice δ₀. It holds still under the mouse."""
+    """Return the axis of δ, by default wide enough for δ and twice δ₀. It holds still during a drag."""
     if plot.dragging:
         return plot.x_axis
     wanted = max(1.15 * view.significance, 2.2 * view.theory.critical_significance if view.theory else 0)
@@ -102,7 +102,7 @@ def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axi
 
 
 def visible_levels(axis: Axis) -> tuple[Ints, Floats]:
-    """The positions in `LEVELS` that are worth drawing on this axis, and the levels there."""
+    """Return the positions in `LEVELS` that are worth drawing on this axis, and the levels there."""
     first, last = np.clip(np.searchsorted(LEVELS, axis.ends), (1, 2), len(LEVELS) - 1).tolist()
     stride = max((last - first) // _MOST_POINTS, 1)
     positions = np.arange(last, max(first - stride - 1, 0), -stride)[::-1]
@@ -114,7 +114,7 @@ def mark_significance(plot: Plot, view: View) -> None:
     plot.vertical(view.significance, ink, Stroke.PLAIN)
     if plot.x_axis.low <= view.significance <= plot.x_axis.high:
         plot.label(f"δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
-        plot.canvas.labels.insert(0, plot.canvas.labels.pop())  # It has no other place, so it picks first.
+        plot.canvas.labels.insert(0, plot.canvas.labels.pop())  # It has one place only, so it picks first.
 
 
 def mark_critical(plot: Plot, view: View) -> None:

@@ -76,13 +76,13 @@ class SuccessPanel(Panel):
             plot.curve(levels, values, colour, name=kind)
             plot.label(f"{kind} so far", *spots, colour, bold=True, points_at=True, series=kind)
         for name, values, kind in theory:
-            # The stroke says which curve is meant. A true S(δ), alone under its observed curve, needs none.
+            # A dash before a name says that it means the dashed curve. An exact S(δ) is clear without.
             is_clear = name == "S(δ)" and not view.overlays
             colour, text = getattr(look, kind), name if is_clear else f"╌ {name}"
             plot.label(text, *_spots(levels, values), colour, points_at=True, series=f"{kind}/theory")
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
-        """Returns the labels to place once the observed curves have had their pick."""
+        """Draw S and C. Return their names, which are placed after those of the observed curves."""
         if view.theory is None:
             return []
         suffix = "" if view.theory.exact else " estimate"
@@ -113,7 +113,7 @@ def _shares(run_counts: RunCounts, trial: int, positions: Ints) -> dict[str, Flo
 
 
 def _spots(levels: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Places for a name, on the part of a curve that is clear of the floor if it has one."""
+    """Return places for a curve's name, on the part of it that is clear of the floor if it has one."""
     lifted = np.flatnonzero((values > 0.02) & (values < 0.8))
     candidates = lifted if len(lifted) else np.arange(len(values))
     along = [0.97, 0.85, 0.7, 0.5] if values[-1] >= values[0] else [0.45, 0.6, 0.3, 0.75, 0.15, 0.05]

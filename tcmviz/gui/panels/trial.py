@@ -24,7 +24,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _MOST_LABELS_ON_A_LINEAR_SCALE = 5
-# In lines of small type: in a lower panel, that line of words gives its room to the bars.
+# A panel that is lower than this, in lines of small type, leaves out those words to make room for the bars.
 _HEIGHT_FOR_FIGURES, _HEIGHT_FOR_REMARK = 10.3, 12
 
 
@@ -136,13 +136,13 @@ def _remark(region: Region, names: tuple[str, ...]) -> str:
 
 
 def _room_for_a_line(plot: Plot) -> float:
-    """The height of a line of text above the bars, as a share of theirs."""
+    """Return the height of a line of text above the bars, as a share of their height."""
     line = plot.text_size("0")[1]
     return line / max(plot.height() - 3.3 * line, 2 * line)
 
 
 def _p_value_axis(view: View, p_values: Floats, title: str = "", headroom: float = 0) -> Axis:
-    """Among many labels most p-values are tiny, and only a log scale shows which of them come near δ."""
+    """Return a log axis if there are many labels, since most of their p-values are then tiny."""
     if len(view.trace.label_names) <= _MOST_LABELS_ON_A_LINEAR_SCALE:
         return Axis(0, 1 + headroom, title, highest_tick=1)
     low = 10.0 ** math.floor(math.log10(max(min(view.significance / 20, p_values.max() / 5, 0.001), 1e-12)))
@@ -152,7 +152,7 @@ def _p_value_axis(view: View, p_values: Floats, title: str = "", headroom: float
 def _horizontal_bars(
     plot: Plot, view: View, p_values: Floats, colours: list[str], truth: int | None, rows: int
 ) -> None:
-    """Where there is no room for all, those with the largest p-values, and the true label."""
+    """Draw a bar for each label or, if they do not fit, for the largest p-values and the true label."""
     look, names = theme.current(), view.trace.label_names
     chosen = shortlist(p_values, rows, always=truth)
     shown = chosen.labels

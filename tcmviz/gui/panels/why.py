@@ -1,4 +1,8 @@
-"""The object being explained, its p-values, and the choice of a candidate label."""
+"""The page “Why this region?”, which works out one p-value with the real numbers.
+
+Two panels show the object and let the user choose a candidate label. Four numbered steps follow: its score,
+the other scores, its rank among them, and the division. All read one `Explanation`.
+"""
 
 import math
 from collections.abc import Iterator
@@ -39,6 +43,8 @@ _Row = tuple[list[tuple[str, str]], bool]
 
 
 class SubjectPanel(ExamplesPanel):
+    """The examples around the object that is being explained, above the values of its row."""
+
     key = "why-object"
 
     def build(self) -> None:
@@ -50,7 +56,7 @@ class SubjectPanel(ExamplesPanel):
         return 0 if can_probe(view) else super().selects_within(view)
 
     def draw(self, view: View) -> None:
-        """A line shows its one value already, and an imagined object has no row."""
+        """Leave out the row's values on a line, which shows them already, and for an imagined object."""
         is_worth_showing = is_scatter(view) and not has_many_outputs(view.trace.stream)
         self.values.setVisible(has_rows(view) and is_worth_showing and view.focus.probe is None)
         self.body.activate()
@@ -76,6 +82,8 @@ def _candidates(explanation: Explanation) -> list[Entry]:
 
 
 class CandidatesPanel(TrialPanel):
+    """The object's p-values, with the choice of the label to explain."""
+
     key = "why-p-values"
     offers_row = False
 
@@ -111,14 +119,14 @@ class CandidatesPanel(TrialPanel):
 
 
 def _among_its_label(explanation: Explanation) -> str:
-    """The words that narrow "scores" or "examples" when each label is calibrated apart."""
+    """Return the words that narrow "scores" or "examples" when each label is calibrated apart."""
     return (
         f" labelled {explanation.candidate_name}" if explanation.trace.experiment.predictor.by_label else ""
     )
 
 
 class WhyPanel(Panel):
-    """A picture above a sentence or two that reads it."""
+    """One step of the explanation: a picture, above a sentence or two that say what it shows."""
 
     def build(self) -> None:
         super().build()
@@ -138,7 +146,7 @@ class WhyPanel(Panel):
             self.reading.say("")
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
-        """Draw, and return the sentences."""
+        """Draw the picture, and return the sentences."""
         raise NotImplementedError
 
 
@@ -225,7 +233,7 @@ class ChangesPanel(WhyPanel):
 
 
 def _draw_calibration_scores(plot: Plot, explanation: Explanation, significance: float) -> str:
-    """Returns the sentences that read it."""
+    """Draw a histogram of fixed scores with the threshold that δ sets, and return the step's sentences."""
     look, scores, score = theme.current(), explanation.rivals, explanation.breakdown.score
     threshold, (low, high) = explanation.threshold(significance), explanation.breakdown.score_range(scores)
     counts, edges = np.histogram(scores, _BINS, (round(low), round(high)))
@@ -287,7 +295,7 @@ class RankPanel(WhyPanel):
 
 
 def _draw_score_table(plot: Plot, explanation: Explanation, significance: float) -> str:
-    """From the strangest down. Returns the sentences that read it."""
+    """List every score of a small bag, from the strangest down, and return the step's sentences."""
     look, predictor = theme.current(), explanation.trace.experiment.predictor
     rows = [([(heading, look.muted) for heading in _HEADINGS], False), *_rows(explanation)]
     sizes = np.array(
@@ -318,7 +326,7 @@ def _rows(explanation: Explanation) -> Iterator[_Row]:
     is_ranked = (labels == explanation.candidate) | (not trace.experiment.predictor.by_label)
     for place in np.lexsort((-scores, ~is_ranked)).tolist():
         own, ink = explanation.every_breakdown[place], look.ink if is_ranked[place] else look.faint
-        # The ratio's numerator first.
+        # Neighbours with the same label come first, as they do in the ratio.
         near = own.neighbours[np.argsort(labels[own.neighbours] != labels[place], kind="stable")]
         cells = [
             (str((scores[is_ranked] >= scores[place]).sum()) if is_ranked[place] else "–", ink),

@@ -1,4 +1,4 @@
-"""What an axis spans, how it is zoomed, and where its ticks go."""
+"""What an axis spans, how it is zoomed, where its ticks go, and how two axes map values to pixels."""
 
 import math
 from collections.abc import Callable
@@ -29,7 +29,7 @@ def decimal(value: float) -> str:
 
 
 def whole(value: float) -> str:
-    """For counts and trials: a tick between whole numbers is left out."""
+    """Write a tick on an axis of counts or trials. One between whole numbers gets no text."""
     return decimal(value) if value % 1 == 0 else ""
 
 
@@ -38,7 +38,7 @@ def share(value: float) -> str:
 
 
 def power_of_ten(exponent: float) -> str:
-    """For an axis that is given logarithms to base 10, since its values can pass the largest float."""
+    """Write a tick on an axis that is given logarithms, because its values can pass the largest float."""
     power = math.floor(exponent + 1e-9)
     factor = f"{10 ** (exponent - power):.4g}"
     return ("" if factor == "1" else f"{factor}×") + "10" + str(power).translate(_SUPERSCRIPTS)
@@ -54,16 +54,17 @@ class Axis:
     high: float
     title: str = ""
     ticks: Callable[[float], str] | tuple[Tick, ...] | None = decimal
-    """How to write round values, or the ticks themselves, or None for no axis."""
+    """A function that writes round values, or the ticks themselves, or None to draw no axis."""
     log: bool = False
     limits: Range | None = None
-    """How far it can be zoomed out, if beyond its own range."""
+    """How far the axis can be zoomed out, if that is beyond its usual range."""
     against_n: bool = False
-    """Such axes share their range."""
+    """Whether the axis counts trials. All such axes are zoomed together."""
     lowest_tick: float = -math.inf
     highest_tick: float = math.inf
-    """An axis may go on past the possible values, to make room for a label."""
+    """The last value that gets a tick. An axis may go on past it, to make room for a label."""
     before_zoom: Range | None = None
+    """The usual range, if the axis is zoomed."""
 
     def __post_init__(self) -> None:
         if not self.high > self.low:
@@ -75,7 +76,7 @@ class Axis:
 
     @property
     def can_zoom(self) -> bool:
-        """An axis with no scale, or with names and no title, only lays out a table or a picture."""
+        """False for an axis with no ticks, or with names and no title, since it only lays out a picture."""
         return callable(self.ticks) or bool(self.ticks and self.title)
 
     @property
@@ -85,7 +86,7 @@ class Axis:
         return replace(self, low=self.before_zoom[0], high=self.before_zoom[1], before_zoom=None)
 
     def zoomed_to(self, ends: Range | None) -> "Axis":
-        """A range that misses the run, or has no logarithm, is cut or ignored."""
+        """Return the axis with this range, cut to what it can show. An impossible range is ignored."""
         axis = self.unzoomed
         if ends is None or not axis.can_zoom:
             return axis
@@ -97,25 +98,25 @@ class Axis:
         return replace(axis, low=low, high=high, before_zoom=axis.ends) if low < high else axis
 
     def scaled(self, values: ArrayLike) -> Floats:
-        """In the units that are spread evenly over the pixels."""
+        """Convert values to the units that are spread evenly over the pixels: logarithms, on a log axis."""
         return np.asarray(np.log10(np.maximum(values, _TINY)) if self.log else values)
 
     def unscaled(self, values: ArrayLike) -> Floats:
         return np.asarray(10.0 ** np.minimum(values, 300) if self.log else values)
 
     def at(self, shares: ArrayLike) -> Floats:
-        """The values at these shares of the way along."""
+        """Return the values that lie these shares of the way along the axis."""
         low, high = self.scaled(self.ends).tolist()
         values = self.unscaled(low + (high - low) * np.asarray(shares))
         return np.asarray(np.minimum(np.maximum(values, self.low), self.high))  # Rounding could pass an end.
 
     def name_at(self, value: float) -> str:
-        """On an axis of names, such as labels or values of K, the one at this position."""
+        """Return the name at this position, on an axis of names such as labels or values of K."""
         named = self.ticks if isinstance(self.ticks, tuple) else ()
         return next((text for place, text in named if math.isclose(place, value, abs_tol=1e-9)), "")
 
     def marked(self, pixels: float, room_for: Callable[[str], float]) -> list[Tick]:
-        """The ticks, thinned until the room that their texts need fits along this many pixels."""
+        """Choose the ticks, as many as have room for their texts along this many pixels."""
         if not callable(self.ticks):
             inside = [tick for tick in sorted(self.ticks or ()) if self.low <= tick[0] <= self.high]
             return self._thinned(inside, pixels, room_for)
@@ -143,7 +144,7 @@ class Axis:
             step, finer = round_up(step * 1.01, (1, 2, 5, 10)), ticks
 
     def _written(self, values: list[float]) -> list[Tick]:
-        """All in one format: digits, unless some would need too many."""
+        """Write all the ticks in one format: in digits, unless some would need too many."""
         assert callable(self.ticks)
         write, (least, most) = self.ticks, _SPELLED_POWERS
         if write is power_of_ten and all(least <= value <= most for value in values):
@@ -170,6 +171,8 @@ NO_AXIS = Axis(0, 1, ticks=None)
 
 
 class Frame:
+    """Maps the values of a plot to the pixels of its `area`, and back."""
+
     def __init__(self, area: QRectF, x: Axis, y: Axis) -> None:
         self.area, self.x, self.y = area, x, y
         (left, right), (bottom, top) = x.scaled(x.ends).tolist(), y.scaled(y.ends).tolist()
@@ -199,6 +202,6 @@ class Frame:
         return float(self.x.unscaled(x)) if self.x.log else x, float(self.y.unscaled(y)) if self.y.log else y
 
     def shares_at(self, point: QPointF) -> tuple[float, float]:
-        """How far along each axis: from 0 to 1 inside the area."""
+        """Return how far along each axis a pixel lies, which is from 0 to 1 inside the area."""
         area = self.area
         return (point.x() - area.left()) / area.width(), (area.bottom() - point.y()) / area.height()

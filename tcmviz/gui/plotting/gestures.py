@@ -1,4 +1,7 @@
-"""The mouse on a plot: zooming, panning, hiding a curve, and what is left for the panel."""
+"""The mouse on a plot: it zooms, pans and hides curves, or else is passed on to the panel.
+
+The buttons that undo a zoom and bring hidden curves back are here too.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,14 +44,14 @@ class _Drag:
 
 
 class InteractiveSurface(Surface):
-    """Positions in the signals are in the plot's own values."""
+    """A surface that answers the mouse. Its signals give positions in the plot's own values."""
 
     clicked = Signal(float, float)
-    """A press and release in one place, and not on a curve's name."""
+    """Emitted for a press and a release in one place, unless that is on a curve's name."""
     pressed = Signal(float, float)
     dragged = Signal(float, float)
     released = Signal()
-    """These three come only while `takes_drags`."""
+    """`pressed`, `dragged` and `released` are emitted only while `takes_drags` is set."""
 
     def __init__(self, zoom: Zoom) -> None:
         super().__init__()
@@ -57,7 +60,7 @@ class InteractiveSurface(Surface):
         """Whether a plain drag is the panel's. If not, it zooms to a box, or pans once zoomed."""
         self.dragging = False
         self.describe_at: Callable[[float, float], str] | None = None
-        """The panel's own words for the point under the mouse. Where it has none, the marks are read out."""
+        """Gives the panel's own words for a point. Where it gives none, the marks there are read out."""
         self._drag: _Drag | None = None
         self.canvas.readout_at = self.readout_at
         self.setMouseTracking(True)
@@ -76,13 +79,13 @@ class InteractiveSurface(Surface):
 
     @property
     def y_follows(self) -> bool:
-        """Whether it plots values against x, so that zooming is along x and the y axis fits itself."""
+        """Whether the plot shows values against x, so that a zoom is along x and the y axis fits itself."""
         has_curves = any(isinstance(mark, Curve) and mark.name for mark in self.canvas.marks)
         is_scale = callable(self.y_axis.ticks) and not self.y_axis.log
         return is_scale and self.x_axis.can_zoom and (has_curves or not callable(self.x_axis.ticks))
 
     def zoom_by(self, factor: float, point: QPointF | None = None) -> None:
-        """About a point, or else the middle. Below 1 is closer."""
+        """Zoom about a point, or else about the middle. A factor below 1 zooms in."""
         across, up = (0.5, 0.5) if point is None else self.frame.shares_at(point)
         if across < 0:
             self._move(WHOLE, about(up, factor))
@@ -93,7 +96,7 @@ class InteractiveSurface(Surface):
         self._move(shifted(across), shifted(up))
 
     def _move(self, across: Range, up: Range) -> None:
-        """From the ranges wanted, which are ahead of those drawn when events come quickly."""
+        """Move on from the ranges last asked for, which are ahead of those drawn when events come quickly."""
         self.zoom.move(self.zoom.x_axis(self.x_axis), across, self.y_axis.zoomed_to(self.zoom.view.y), up)
 
     def reset_zoom(self) -> None:
@@ -155,7 +158,7 @@ class InteractiveSurface(Surface):
         self.zoom.move(frame.x, WHOLE if x < 0 else shifted(x - to_x), frame.y, up)
 
     def _box(self, start: QPointF, stop: QPointF) -> QRectF:
-        """A thin one takes the whole of the other axis."""
+        """Return the box to zoom to. A thin drag takes the whole of the other axis."""
         area, box = self.frame.area, QRectF(start, stop).normalized()
         if box.height() < _THIN_PIXELS or self.x_axis.against_n or not self.y_axis.can_zoom:
             box.setTop(area.top())
@@ -192,7 +195,7 @@ class InteractiveSurface(Surface):
             self.mousePressEvent(event)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """A press may turn the page, and its release then goes unseen."""
+        """End any drag. A press may turn the page, and then its release never arrives."""
         self._let_go()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -215,7 +218,7 @@ class InteractiveSurface(Surface):
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
-            # It would cover a read-out, so there the explanation is left to the panel's title.
+            # A tooltip would cover a read-out, so where there is one only the panel's title has it.
             text = self.accessibleDescription() + (f"\n{_HINT}" if self.can_zoom else "")
             covers = self.readout_at(QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), "" if covers else plain_tooltip(text), self)
@@ -228,6 +231,8 @@ def series_title(series: str) -> str:
 
 
 class ResetButtons:
+    """The buttons that reset a plot's zoom and show its hidden curves. Each appears only when it applies."""
+
     def __init__(self, plot: InteractiveSurface) -> None:
         self._plot = plot
         self._arranged: object = None
@@ -238,7 +243,7 @@ class ResetButtons:
             button.hide()
 
     def arrange(self) -> None:
-        """On either side of the x axis's title if they fit there, or else in the top right corner."""
+        """Put the buttons beside the title of the x axis if they fit, or else in the top right corner."""
         plot, hidden = self._plot, self._plot.zoom.view.hidden
         if (plot.frame, hidden) == self._arranged:
             return

@@ -1,4 +1,8 @@
-"""Direct labels, each placed beside its curve where it covers least."""
+"""Place the names of curves beside them, each where it covers least.
+
+Every position around every point that a label may stand beside gets a cost, for the ink that it would cover
+and for being a later choice. The cheapest that overlaps no other text is taken.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +29,7 @@ _FEW_POINTS = 30
 _ALONG_A_CURVE = np.linspace(0, 1, 160)
 _SECONDS_BETWEEN_SEARCHES = 0.4
 _BONUS_FOR_STAYING = 4
-# A corner or side of the text, then how many lines further out it goes. Earlier ones are preferred.
+# Each place is the corner or side of the text that faces the point, and how many lines further out it goes.
 _PLACES = [
     (across, down, further)
     for further in (0, 1, 2)
@@ -45,7 +49,7 @@ class Label:
     bold: bool
     points_at: bool
     series: tuple[str, ...]
-    """What a click hides, for each of its lines."""
+    """The series that a click hides, for each line of the text."""
 
     @property
     def laid_out_text(self) -> LaidOutText:
@@ -56,14 +60,14 @@ Placed = list[tuple[Label, QRectF]]
 
 
 def spots_along(x: ArrayLike, y: ArrayLike, shares: Floats = FROM_THE_END) -> tuple[Floats, Floats]:
-    """Points of a curve for its name to stand beside, at these shares of the way along."""
+    """Return points of a curve for its name to stand beside, at these shares of the way along it."""
     xs, ys = np.broadcast_arrays(x, y)
     spots = ((len(xs) - 1) * shares).astype(int)
     return xs[spots], ys[spots]
 
 
 class Placer:
-    """Keeps its choices while the picture moves, which is quick, and stops labels from jumping about."""
+    """Places one plot's labels. It keeps its choices while the picture moves, so that labels do not jump."""
 
     def __init__(self) -> None:
         self._choices: list[int | None] = []
@@ -79,7 +83,7 @@ class Placer:
         *,
         moving: bool,
     ) -> Placed:
-        """A label with no free place is left out rather than drawn over another."""
+        """Return the labels with their boxes. One with no free place is left out, not drawn over another."""
         if not labels:
             return []
         fixed = covered + [mark.box(frame) for mark in marks if isinstance(mark, TextMark | Reserved)]
@@ -104,7 +108,7 @@ class Placer:
         return self._as_chosen(labels, frame)
 
     def leaders(self, labels: Sequence[Label], frame: Frame) -> Iterator[tuple[QLineF, str]]:
-        """The line and colour for each label that was last placed well away from the point that it names."""
+        """Yield a line and its colour for each label that stands well away from the point that it names."""
         for label, choice in zip(labels, self._choices, strict=False):
             if label.points_at and choice is not None and _PLACES[choice % len(_PLACES)][2]:
                 box, point = _box(label, frame, choice), choice // len(_PLACES)
@@ -121,7 +125,7 @@ class Placer:
 
 
 def _offset(text: LaidOutText, across: Number, down: Number, further: Number) -> tuple[Number, Number]:
-    """From a point to the top left of a text that stands in one of `_PLACES`."""
+    """Return the pixels from a point to the top left of a text that stands in one of `_PLACES`."""
     left = (1 - 2 * across) * _GAP - across * text.width
     return left, (1 - 2 * down) * (_GAP / 2 + further * text.height) - down * text.height
 
@@ -158,7 +162,7 @@ def _best_choice(
 
 
 def _ink_table(marks: Sequence[Mark], frame: Frame) -> Floats:
-    """A summed-area table of the cells that curves pass through, or that hold one of a few points."""
+    """Return a summed-area table of the cells that curves pass through, or that hold one of a few points."""
     area = frame.area
     cells = np.zeros((int(area.height()) // _CELL + 3, int(area.width()) // _CELL + 3))
     inked = [(_evenly(mark.x), _evenly(mark.y)) for mark in marks if isinstance(mark, Curve)][-24:]

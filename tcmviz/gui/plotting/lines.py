@@ -21,7 +21,7 @@ _HARMLESS_OVERSHOOT = 500
 
 
 class Stroke(Enum):
-    """Solid is observed; dashed is theory; dotted is a reference."""
+    """A width and a pattern of dashes. Solid lines are observed, dashed are theory, and dotted are guides."""
 
     OBSERVED = (2.4, ())
     PLAIN = (1.6, ())
@@ -40,7 +40,7 @@ class Curve:
     name: str
     series: str
     straight: bool
-    """Whether it is exact between its points, too."""
+    """Whether the curve is exact between its points too, so that a read-out there is no approximation."""
 
     def paint(self, painter: QPainter, frame: Frame) -> None:
         width, dashes = theme.current().stroke(self.stroke.value[0]), self.stroke.value[1]
@@ -69,13 +69,13 @@ class Curve:
 
 
 def _is_enlarged_export(painter: QPainter) -> bool:
-    """There the corners of separate segments would show."""
+    """Say whether this is an image at high density, where the corners of separate segments would show."""
     device = painter.device()
     return isinstance(device, QImage) and device.devicePixelRatio() > 1
 
 
 def _cut_to(area: QRectF, across: Floats, down: Floats) -> tuple[Floats, Floats]:
-    """Liang and Barsky's clipping. Deep in a zoom, a dashed line would be millions of pixels long."""
+    """Clip a curve by Liang and Barsky's method. Deep in a zoom it would be millions of pixels long."""
     centre = np.array([[area.center().x()], [area.center().y()]])
     reach = np.array([[area.width()], [area.height()]]) / 2
     points = np.array([across, down]) - centre
@@ -94,7 +94,7 @@ def _cut_to(area: QRectF, across: Floats, down: Floats) -> tuple[Floats, Floats]
 
 
 def _segments(across: Floats, down: Floats) -> list[Floats]:
-    """The x and y of their starts, then of their ends. Those that touch a gap are left out."""
+    """Return the x and y of the segments' starts, then of their ends. Those that touch a gap are left out."""
     ends = [across[:-1], down[:-1], across[1:], down[1:]]
     if math.isfinite(across.sum() + down.sum()):
         return ends
@@ -103,7 +103,7 @@ def _segments(across: Floats, down: Floats) -> list[Floats]:
 
 
 def _dashes(across: Floats, down: Floats, dash: float, gap: float) -> list[Floats]:
-    """As `_segments`, at even steps along the curve."""
+    """Return a curve's dashes, at even steps along it, in the form that `_segments` does."""
     points = near(across) + 1j * near(down)
     along = np.zeros(len(points))
     np.fmax(np.abs(points[1:] - points[:-1]), 0).cumsum(out=along[1:])

@@ -1,4 +1,4 @@
-"""The things that a plot can show beside curves and text, and how each is painted."""
+"""The marks other than curves, and how each is painted: texts, areas, bands, boxes, points and pictures."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -38,6 +38,8 @@ _SPRITES = PrimitiveArray(QPainter.PixmapFragment, 10)
 
 @dataclass(frozen=True, eq=False)
 class LaidOutText:
+    """A text that has been laid out once, to be painted many times, since most recur on every frame."""
+
     laid_out: QStaticText
     font: QFont
     width: float
@@ -79,7 +81,7 @@ class TextMark:
     size: float
     bold: bool
     series: str = ""
-    """What a click hides."""
+    """The series that a click on the text hides."""
 
     def _placed(self, frame: Frame) -> tuple[LaidOutText, float, float]:
         text, (across, down) = laid_out_text(self.text, self.size, self.bold), frame.pixel(self.x, self.y)
@@ -96,7 +98,10 @@ class TextMark:
 
 @lru_cache(maxsize=16)
 def _outlines(cells: bytes, rows: int) -> tuple[Floats, Bools]:
-    """In the unit square. They follow a blurred copy of the cells, but each centre stays on its own side."""
+    """Trace the chosen cells in the unit square, and return the points with `Area.joined` for each.
+
+    The outlines follow a blurred copy of the cells, but the centre of each cell stays on its own side.
+    """
     chosen = np.frombuffer(cells, dtype=bool).reshape(rows, -1)
     padded = np.pad(chosen, 1 + _BLURS, mode="edge")
     blurred = padded.astype(np.int16)
@@ -116,6 +121,8 @@ def _outlines(cells: bytes, rows: int) -> tuple[Floats, Bools]:
 
 @dataclass(slots=True, eq=False)
 class Area:
+    """Cells of a grid, drawn as one shape with a smooth border."""
+
     x: Floats
     y: Floats
     joined: Bools
@@ -219,7 +226,7 @@ class Points:
 @dataclass(slots=True, eq=False)
 class Picture:
     pixels: NDArray[np.uint32]
-    """0xAARRGGBB, with the top row first."""
+    """Colours as 0xAARRGGBB, with the top row first."""
     x: tuple[float, float]
     y: tuple[float, float]
     values: Floats | None

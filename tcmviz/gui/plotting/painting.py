@@ -1,4 +1,4 @@
-"""What the marks share in painting: Qt's batches, and coordinates that it can cope with."""
+"""What the marks share in painting: Qt's batches of shapes, colours as pixels, and the symbols of points."""
 
 from functools import lru_cache
 from typing import Literal
@@ -14,14 +14,14 @@ from tcmviz.gui import theme
 from tcmviz.support.arrays import Floats
 
 FARTHEST = 20_000.0
-"""In pixels: far enough to be out of sight, near enough for Qt's arithmetic."""
+"""A distance in pixels that is far enough to be out of sight, and near enough for Qt's arithmetic."""
 Symbol = Literal["dot", "ring", "cross", "plus", "up", "down", "hollow-down", "diamond", "square"]
 
 GLYPHS: dict[Symbol, str] = {
     "dot": "●", "ring": "○", "cross": "✖", "plus": "✚", "up": "▲", "down": "▼", "hollow-down": "▽",
     "diamond": "◆", "square": "■",
 }  # fmt: skip
-"""Each as it is written in a legend."""
+"""The character that stands for each symbol in a legend."""
 
 _OUTLINES = {
     "up": ((-1.15, 0.8), (1.15, 0.8), (0, -1.25)),
@@ -34,10 +34,12 @@ _ARMS = {"cross": ((0.8, 0.8), (0.8, -0.8)), "plus": ((1.25, 0), (0, 1.25))}
 
 
 def near(pixels: Floats) -> Floats:
+    """Bring pixels that are far out of sight within `FARTHEST`."""
     return np.maximum(np.minimum(pixels, FARTHEST), -FARTHEST)
 
 
 def filled(batch: PrimitiveArray, first: Floats, *others: Floats | float) -> tuple[object, ...]:
+    """Fill a batch with a column for each coordinate, and return the arguments that make Qt draw it."""
     batch.resize(len(first))
     table = batch.ndarray()
     for index, column in enumerate((first, *others)):
@@ -64,7 +66,7 @@ def see_through(colour: str, opacity: float) -> QColor:
 
 
 def packed(colour: str) -> int:
-    """A colour as one pixel of a picture."""
+    """Return a colour as one pixel of a picture."""
     return 0xFF000000 | int(colour[1:], 16)
 
 
@@ -74,12 +76,13 @@ def _ramp(first: str, last: str) -> NDArray[np.uint32]:
 
 
 def shades(first: str, last: str, shares: Floats) -> NDArray[np.uint32]:
-    """Pixels that run from the first colour at 0 to the last at 1."""
+    """Return a pixel for each share, running from the first colour at 0 to the last at 1."""
     return np.asarray(_ramp(first, last)[np.rint(np.clip(shares, 0, 1) * 63).astype(int)])
 
 
 @lru_cache(maxsize=256)
 def sprite(symbol: Symbol, size: float, rgba: int, density: float) -> QPixmap:
+    """Paint a symbol once as a small picture, since Qt copies pictures much faster than it draws shapes."""
     side = int((1.25 * size + 1) * density) + 1
     picture = QPixmap(side, side)
     picture.fill(Qt.GlobalColor.transparent)

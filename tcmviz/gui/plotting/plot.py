@@ -23,7 +23,7 @@ _ALONG_A_BEND = np.linspace(0, 1, 60)
 
 
 def _columns(*values: ArrayLike) -> list[Floats]:
-    """Arrays of one length: a single number is repeated."""
+    """Return the values as arrays of one length, in which a single number is repeated."""
     arrays = [np.array(each, dtype=float, ndmin=1, copy=None) for each in values]
     lengths = {len(each) for each in arrays}
     if len(lengths) == 1:
@@ -33,12 +33,13 @@ def _columns(*values: ArrayLike) -> list[Floats]:
 
 
 class Plot(InteractiveSurface):
-    """Marks paint in the order given. Those with a `name` are read out, fitted and exported.
+    """A plot whose marks are painted in the order given. Those with a `name` are read out and exported.
 
-    A mark is hidden by its `series`, which is its name unless given: `errors/theory` goes with `errors`, and
-    with `theory`. A click on a label hides the label's `series`.
+    The user hides a mark by its `series`, which is its name unless given. `errors/theory` is hidden with
+    `errors`, and with `theory`. A click on a label hides the label's `series`.
 
-    Give a curve a few hundred points at most, and a scatter a few thousand. Numbers broadcast against arrays.
+    Give a curve a few hundred points at most, and a scatter a few thousand. A single number may stand in for
+    an array of equal ones.
     """
 
     def __init__(self, zoom: Zoom) -> None:
@@ -55,11 +56,11 @@ class Plot(InteractiveSurface):
 
     @property
     def zoom_has_moved(self) -> bool:
-        """Since it was last drawn."""
+        """Whether the zoom has changed since the plot was last drawn."""
         return self.zoom.view != self._view or self.zoom.x_axis(self.x_axis) != self.x_axis
 
     def refit(self) -> bool:
-        """After drawing: whether the y axis must change to suit the marks, and all be drawn again."""
+        """Fit the y axis to the marks just drawn, and return True if they must be drawn again."""
         x, earlier = self.x_axis, self.zoom.fitted
         wanted = self._view.hidden or (x.before_zoom and self.y_follows)
         self.zoom.fitted = fitted_range(self.marks, x, self._usual_y) if wanted else None
@@ -73,7 +74,7 @@ class Plot(InteractiveSurface):
             self.marks.append(mark)
 
     def backdrop(self, depends_on: object, draw: Callable[[], object]) -> None:
-        """A frame's first marks. While `depends_on` and the axes stay equal, they are not drawn again."""
+        """Let `draw` give the first marks, which are reused while `depends_on` and the axes stay equal."""
         canvas = self.canvas
         if not canvas.backdrop.recall((depends_on, self.frame, self._view)):
             draw()
@@ -93,7 +94,7 @@ class Plot(InteractiveSurface):
         name: str = "",
         series: str = "",
     ) -> None:
-        """NaN leaves a gap."""
+        """Draw a curve, with a gap wherever a value is NaN."""
         xs, ys = _columns(x, y)
         if len(xs):
             self._add(Curve(xs, ys, colour, stroke, name, series or name, straight=False))
@@ -110,7 +111,7 @@ class Plot(InteractiveSurface):
         name: str = "",
         series: str = "",
     ) -> None:
-        """y = intercept + slope · x, right across the plot."""
+        """Draw y = intercept + slope · x, right across the plot."""
         axis = self.x_axis
         x = axis.at(_ALONG_A_BEND) if axis.log and slope else np.array(axis.ends, dtype=float)
         self._add(Curve(x, intercept + slope * x, colour, stroke, name, series or name, straight=True))
@@ -144,7 +145,7 @@ class Plot(InteractiveSurface):
         name: str = "",
         series: str = "",
     ) -> None:
-        """Rectangles, from (left, right) and (bottom, top)."""
+        """Draw rectangles, given their (left, right) and their (bottom, top)."""
         left, right, bottom, top = _columns(*x, *y)
         if len(left):
             self._add(Boxes(left, right, bottom, top, colour, opacity, name, series or name))
@@ -174,11 +175,11 @@ class Plot(InteractiveSurface):
         *,
         smooth: bool = False,
     ) -> None:
-        """`packed` colours with the top row first, stretched over (left, right) and (bottom, top)."""
+        """Stretch `packed` colours, with the top row first, over (left, right) and (bottom, top)."""
         self.marks.append(Picture(pixels, x, y, values, smooth))
 
     def area(self, cells: Bools, x: Range, y: Range, colour: str, edge: str = "") -> None:
-        """The chosen cells, with the bottom row first, as one shape with a smooth border."""
+        """Draw the chosen cells, given with the bottom row first, as one shape with a smooth border."""
         if cells.any():
             self.marks.append(Area.of_cells(cells, x, y, colour, edge))
 
@@ -193,7 +194,7 @@ class Plot(InteractiveSurface):
         bold: bool = False,
         series: str = "",
     ) -> None:
-        """Text that stays put. `anchor` is the point of it at (x, y): (0, 0) is its top left."""
+        """Write a text that stays put. `anchor` is the point of it at (x, y); (0, 0) is its top left."""
         mark = TextMark(text, x, y, colour, anchor, size, bold, series)
         if not self.frame.is_zoomed or self.canvas.geometry().contains(mark.box(self.frame)):
             self._add(mark)
@@ -227,10 +228,10 @@ class Plot(InteractiveSurface):
         points_at: bool = False,
         series: str | tuple[str, ...] = (),
     ) -> None:
-        """Text that finds a clear place beside one of these points. Earlier labels and points come first.
+        """Write a text in a clear place beside one of these points. Earlier labels and points come first.
 
-        With `points_at`, a thin line joins it to its point if it has to stand further off. A text of several
-        lines may have a series for each.
+        With `points_at`, a thin line joins the text to its point if it has to stand further off. A text of
+        several lines may have a series for each.
         """
         if isinstance(series, str):
             if not self.shows(series):
@@ -248,7 +249,7 @@ class Plot(InteractiveSurface):
         self.marks.append(Reserved(low, high))
 
     def message(self, text: str) -> None:
-        """Words in the middle of the plot, for when there is nothing yet to draw."""
+        """Write words in the middle of the plot, for when there is nothing yet to draw."""
         self.canvas.message = text
 
 
@@ -261,7 +262,10 @@ class CurveEnd(NamedTuple):
 
 
 def write_in_margin(plot: Plot, x: float, ends: Sequence[CurveEnd], gap: float) -> None:
-    """In the order of the ends, which are all at `x`. A line `gap` pixels long ties each name to its own."""
+    """Name a fan of curves after their ends, which are all at `x`, in the order of their heights.
+
+    A name beside such a curve would be ambiguous, so a line `gap` pixels long ties each name to its own.
+    """
     look, frame, axis = theme.current(), plot.frame, plot.y_axis
     tallest = max((end.text for end in ends), key=lambda text: text.count("\n"))
     lines = len(ends) * (1 + tallest.count("\n"))
@@ -280,7 +284,7 @@ def write_in_margin(plot: Plot, x: float, ends: Sequence[CurveEnd], gap: float) 
 
 
 def _spread(heights: Floats, low: float, high: float, apart: float) -> Floats:
-    """As near these heights as they can stand in the same order, this far apart, between two limits."""
+    """Move heights as little as is needed to keep their order, this far `apart`, between two limits."""
     order, steps = np.argsort(heights, kind="stable"), apart * np.arange(len(heights))
     floors = heights[order] - steps
     level = (np.maximum.accumulate(floors) + np.minimum.accumulate(floors[::-1])[::-1]) / 2

@@ -24,7 +24,7 @@ _DIGITS = 4
 @dataclass(frozen=True)
 class Readout:
     lines: list[tuple[str, str]]
-    """Each with its colour."""
+    """The text and the colour of each line."""
     spots: list[tuple[QPointF, str]] = field(default_factory=list)
 
     @classmethod
@@ -67,7 +67,7 @@ def _wrapped(text: str, width: float) -> list[str]:
 
 
 def written(axis: Axis, value: float) -> str:
-    """A whole number exactly, and any other finely enough to tell the pixels apart."""
+    """Write a whole number exactly, and any other finely enough to tell neighbouring pixels apart."""
     if value % 1:
         finest = min(abs(value), (axis.high - axis.low) * 10)
         value = round(value, max(_DIGITS - 1 - math.floor(math.log10(finest)), 0))
@@ -84,7 +84,7 @@ def _heading(axis: Axis, place: str) -> tuple[str, str]:
 
 
 def read_out(marks: Sequence[Mark], frame: Frame, pointer: QPointF) -> Readout | None:
-    """A named point or bar under the pointer, or else each named curve at the nearest plotted x."""
+    """Read out a named point or bar under the pointer, or else each named curve at the nearest plotted x."""
     named = [mark for mark in marks if getattr(mark, "name", "")]
     return (
         _of_points([mark for mark in named if isinstance(mark, Points)], frame, pointer)
@@ -96,7 +96,7 @@ def read_out(marks: Sequence[Mark], frame: Frame, pointer: QPointF) -> Readout |
 def _nearest(
     marks: Sequence[Curve | Points], frame: Frame, pointer: QPointF, up_weight: float = 1
 ) -> tuple[int, int, float]:
-    """Which mark, which of its points, and how many pixels away. Points out of view do not count."""
+    """Return the nearest mark, its nearest point, and their distance in pixels, among the points in view."""
     x, y = np.concatenate([mark.x for mark in marks]), np.concatenate([mark.y for mark in marks])
     gaps = np.hypot(frame.across(x) - pointer.x(), up_weight * (frame.down(y) - pointer.y()))
     gaps[(x < frame.x.low) | (x > frame.x.high) | np.isnan(gaps)] = np.inf
@@ -121,7 +121,7 @@ def _of_points(marks: list[Points], frame: Frame, pointer: QPointF) -> Readout |
 
 
 def _of_boxes(marks: list[Boxes], frame: Frame, pointer: QPointF) -> Readout | None:
-    """Bars can be too short to point at, so the pointer need only be in line with one."""
+    """Read out the bar that the pointer is in line with, since bars can be too short to point at."""
     (x, y), ink = frame.value_at(pointer), theme.current().ink
     for mark in marks:
         horizontal = bool((mark.left == 0).all() and (len(mark.left) > 1 or not callable(frame.y.ticks)))
@@ -140,7 +140,7 @@ def _of_boxes(marks: list[Boxes], frame: Frame, pointer: QPointF) -> Readout | N
 
 
 def _of_curves(marks: list[Curve | Band], frame: Frame, pointer: QPointF) -> Readout | None:
-    """A value that lies between two plotted points is marked as approximate."""
+    """Read out the nearest curves. A value that lies between two plotted points is marked as approximate."""
     pointed = frame.value_at(pointer)[0]
     spanning = [mark for mark in marks if len(mark.x) > 1 and mark.x[0] <= pointed <= mark.x[-1]]
     sampled = [mark for mark in spanning if isinstance(mark, Curve) and not mark.straight]

@@ -1,4 +1,4 @@
-"""A pyqtgraph view with fixed axes in the window's style."""
+"""The pyqtgraph view under a plot: its two axes, and the one canvas that paints all its marks and labels."""
 
 import html
 import sys
@@ -30,6 +30,8 @@ _TICK_ROOM = 11
 
 
 class Backdrop:
+    """The marks of a plot that hold still while others move, kept as a picture."""
+
     def __init__(self) -> None:
         self.marks: list[Mark] = []
         self.labels: list[Label] = []
@@ -38,7 +40,7 @@ class Backdrop:
         self._picture: QPixmap | None = None
 
     def recall(self, key: object) -> bool:
-        """Whether the marks at hand were drawn for this key."""
+        """Say whether the kept marks were drawn for this key. If not, forget their picture."""
         self.in_use = True
         if key == self._key:
             return True
@@ -46,7 +48,7 @@ class Backdrop:
         return False
 
     def paint(self, painter: QPainter, frame: Frame, area: QRectF) -> int:
-        """Returns how many of the frame's marks it has stood in for."""
+        """Paint the picture, and return how many of the frame's marks it stands in for."""
         if not self.in_use:
             return 0
         density = painter.device().devicePixelRatioF()
@@ -68,7 +70,7 @@ def _without_hint(label: Label) -> Label:
 
 
 class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
-    """One item repaints several times faster than one for each curve."""
+    """The graphics item that paints everything, which is several times faster than an item for each curve."""
 
     def __init__(self, frame_of: Callable[[], Frame]) -> None:
         super().__init__()
@@ -95,7 +97,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         self._in_motion = self._begun_at - earlier < _SECONDS_A_MOVING_FRAME
 
     def series_at(self, point: QPointF) -> str:
-        """The curve whose name is written here, if any."""
+        """Return the series whose name is written at this pixel, if there is one."""
         for label, box in self.placed:
             if label.series and box.contains(point):
                 line = int((point.y() - box.top()) / box.height() * len(label.series))
@@ -105,7 +107,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
 
     @property
     def named_series(self) -> set[str]:
-        """Those with a name to click on."""
+        """The series that have a name to click on."""
         texts = {mark.series for mark in self.marks if isinstance(mark, TextMark) and mark.series}
         return texts.union(*(label.series for label in self.labels))
 
@@ -124,7 +126,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
                 painter.fillRect(self.zoom_box, see_through(theme.current().accent, 0.2))
             if screen and self.pointer is not None and (readout := self.readout_at(self.pointer)):
                 readout.paint(painter, self.geometry(), self.pointer)
-        except Exception as fault:  # One that escaped from here would end the process.
+        except Exception as fault:  # An exception that left `paint` would end the process.
             self.marks, self.labels, self.backdrop, self.pointer = [], [], Backdrop(), None
             self._placed_for = None
             sys.excepthook(type(fault), fault, fault.__traceback__)
@@ -137,7 +139,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         for mark in self.marks[painted:]:
             mark.paint(painter, frame)
         backing = see_through(look.paper, 0.8)
-        if (frame, screen) != self._placed_for:  # They hold still under the pointer.
+        if (frame, screen) != self._placed_for:  # Labels hold still while only the pointer moves.
             self._placed_for, covered = (frame, screen), self.covered if screen else []
             self.placed = self._placer.place(
                 labels, self.marks, frame, covered, moving=screen and self._in_motion
@@ -159,7 +161,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
 
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
-        """pyqtgraph drops a tick's text if it overhangs an end by much, or the left edge at all."""
+        """Claim more room, since pyqtgraph drops the text of a tick that overhangs the axis."""
         overhang, box = theme.current().px(40), QRectF(self.rect())
         if self.orientation == "left":
             return box.adjusted(-overhang, -overhang, 0, overhang)
@@ -177,6 +179,8 @@ def _longest(texts: tuple[str, ...]) -> list[str]:
 
 
 class Surface(pg.GraphicsView):  # type: ignore[misc]
+    """A view with fixed axes in the window's style. pyqtgraph's own zooming and ranges are not used."""
+
     def __init__(self) -> None:
         super().__init__()
         self.x_axis = self.y_axis = NO_AXIS
@@ -205,12 +209,12 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         return f"{name} (log scale){dot}{detail}" if name and self.x_axis.log else self.x_axis.title
 
     def point_with(self, shape: Qt.CursorShape) -> None:
-        """Setting even the same cursor is a call to the window system."""
+        """Set the cursor only if it differs, since setting even the same one calls the window system."""
         if self.cursor().shape() != shape:
             self.setCursor(shape)
 
     def text_size(self, text: str, size: float = theme.SMALL, bold: bool = False) -> tuple[float, float]:
-        """Width and height in pixels."""
+        """Return the width and the height of a text, in pixels."""
         laid_out = laid_out_text(text, size, bold)
         return laid_out.width, laid_out.height
 
@@ -225,7 +229,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         return short_names(names, letters)
 
     def set_axes(self, x: Axis, y: Axis) -> None:
-        """Cheap when nothing has changed. Afterwards `frame.area` is the room left for marks."""
+        """Lay out the axes, unless nothing has changed. `frame.area` is then the room left for marks."""
         self.x_axis, self.y_axis = x, y
         look, line = theme.current(), self.text_size("0")[1]
         if (x, y, look, self.size()) == self._arranged:
@@ -274,7 +278,7 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
         item.setTicks([[(float(axis.scaled(value)), text) for value, text in ticks]])
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """On most frames only the marks change, and painting them without the scene is quicker."""
+        """Paint the canvas directly if only the marks have changed, since the scene is slower."""
         if not self.canvas_box.contains(event.rect()):
             super().paintEvent(event)
             return

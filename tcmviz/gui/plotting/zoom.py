@@ -1,4 +1,8 @@
-"""A plot's ranges and hidden curves. They are kept in the workbench's display, which is saved."""
+"""A plot's ranges and hidden curves, and the y range that fits the marks left in view.
+
+What the user has chosen is kept in the workbench's display, and so is saved with the experiment. A zoom or a
+pan is given as shares of the present axis: (0, 1) changes nothing, and (0.5, 1) keeps the upper half.
+"""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +29,7 @@ _FEWEST_COUNTS = 4
 
 
 def about(share: float, factor: float) -> Range:
-    """The shares of an axis that make it `factor` times as long, while this share of it stays put."""
+    """Return the shares that make an axis `factor` times as long, while this share of it stays put."""
     return share * (1 - factor), share + (1 - share) * factor
 
 
@@ -34,7 +38,7 @@ def shifted(share: float) -> Range:
 
 
 def new_range(axis: Axis, shares: Range) -> Range | None:
-    """The part of an axis between these shares of it, within its limits. None is its usual range."""
+    """Return the part of an axis between these shares, within its limits, or None for its usual range."""
     usual = axis.unzoomed
     reach = [*axis.ends, *usual.ends, *(axis.limits or ())]
     low, high, least, most, usual_low, usual_high = axis.scaled(
@@ -60,6 +64,8 @@ def new_range(axis: Axis, shares: Range) -> Range | None:
 
 
 class Zoom:
+    """Reads and changes the ranges and the hidden curves of the plot with this key."""
+
     def __init__(self, bench: Workbench, key: str) -> None:
         self._bench, self.key = bench, key
         self.fitted: Range | None = None
@@ -71,12 +77,12 @@ class Zoom:
 
     @property
     def state(self) -> object:
-        """Equal while the plot would be drawn in the same way."""
+        """A value that stays equal for as long as the plot would be drawn in the same way."""
         display = self._bench.display
         return self.view, display.n_range, display.log_n, self.fitted
 
     def x_axis(self, axis: Axis) -> Axis:
-        """The axis as it is to be shown. One that has been through here may be given again."""
+        """Return the axis as it is to be shown. An axis that is zoomed already may be given again."""
         return axis.zoomed_to(self.view.x or (self._bench.display.n_range if axis.against_n else None))
 
     def y_axis(self, axis: Axis) -> Axis:
@@ -113,7 +119,10 @@ class Zoom:
 
 
 def fitted_range(marks: Sequence[Mark], x: Axis, usual: Axis) -> Range | None:
-    """In round steps, so that it seldom changes. `usual` is the y axis that the panel asked for."""
+    """Return a y range for the named marks in view, in round steps so that it seldom changes.
+
+    `usual` is the y axis that the panel asked for. None means that it should stay.
+    """
     close_up = x.before_zoom is not None
     named = [mark for mark in marks if isinstance(mark, DataMark) and mark.name]
     extents = [(mark, extent) for mark in named if (extent := _extent(mark, x, close_up))]

@@ -1,1 +1,4 @@
-"""Tabs: which panels go where."""
+"""Which panels go where.
+
+`layout` defines a tab, a page and a place. Each other module is one tab, and lists its pages in `TAB`.
+"""

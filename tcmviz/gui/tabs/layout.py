@@ -1,4 +1,4 @@
-"""A tab is a few pages, and a page is panels at shares of its width and height."""
+"""A tab is a few pages, and a page gives each of its panels a share of its width and height."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ PURPOSES: dict[TabName, str] = {
 
 @dataclass(frozen=True)
 class Place:
+    """Where a panel goes, in shares of the page from its top left corner."""
+
     panel: type[Panel]
     across: Span = (0, 1)
     down: Span = (0, 1)
@@ -34,11 +36,11 @@ class Page:
     title: str
     places: Sequence[Place]
     rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
-    """Another arrangement of the same panels, where the view calls for one."""
+    """Gives another arrangement of the same panels if the view calls for one, and otherwise None."""
     has_banner: bool = True
 
     def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
-        """If any of its panels are `enlarged`, they alone are stretched over the page."""
+        """Return the panels' places. If any are `enlarged`, those alone are stretched over the page."""
         places = self.rearranged(view) or self.places
         if not (kept := [place for place in places if place.panel.key in enlarged]):
             return list(places)
@@ -57,7 +59,7 @@ def _overlap(one: Span, other: Span) -> bool:
 
 
 def _stretched(span: Span, among: list[Span]) -> Span:
-    """Where a span lies once the gaps `among` the spans are closed up, and they fill 0 to 1."""
+    """Return where a span lies once the gaps `among` the spans are closed up, so that they fill 0 to 1."""
     edges = sorted({edge for each in among for edge in each})
     covered = [part for part in pairwise(edges) if any(_overlap(part, each) for each in among)]
 
@@ -91,6 +93,7 @@ class Tab:
 
 
 def tab_named(name: TabName) -> Tab:
+    """Return a tab. Its module is imported only now, which keeps the start of the program quick."""
     tab: Tab = import_module(f"tcmviz.gui.tabs.{name}").TAB
     return tab
 

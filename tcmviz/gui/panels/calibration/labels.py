@@ -1,4 +1,4 @@
-"""Errors label by label, and what it costs to even them out."""
+"""Errors label by label, what it costs to even them out, and errors by part of the object space."""
 
 from typing import ClassVar
 
@@ -218,7 +218,7 @@ class ErrorsByPartPanel(AuditPanel):
         draw(audit, parts, errors, trials)
 
     def _draw_slices(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
-        """Slices are drawn equally wide, so that a far outlier does not squeeze the rest."""
+        """Draw the slices equally wide, so that a far outlier does not squeeze the rest."""
         plot, look, significance = self.plot, self.look, audit.view.significance
         rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, significance)
         ticks = tuple(enumerate(_edge_texts(parts.edges[0])))
@@ -270,7 +270,7 @@ class ErrorsByPartPanel(AuditPanel):
 
 
 def _edge_texts(edges: Floats) -> list[str]:
-    """Rounded to a tenth of the narrowest slice, or less."""
+    """Write the edges of slices, rounded to a tenth of the narrowest slice or finer."""
     widths = np.diff(edges)
     decimals = 1 - int(np.floor(np.log10(widths[widths > 0].min())))
     return [f"{round(edge, decimals) + 0:,.12g}".replace("-", "−") for edge in edges.tolist()]

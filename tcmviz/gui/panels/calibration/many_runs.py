@@ -78,7 +78,7 @@ class ManyRunsPanel(Panel):
         return row
 
     def _give_up_stale_runs(self) -> None:
-        """Also while another page is on show, when `draw` is not called."""
+        """Stop the runs of an earlier experiment, even while another page is on show and nothing is drawn."""
         self.runs.follow(self.bench.wanted)
 
     def _set_count(self, index: int) -> None:

@@ -1,4 +1,4 @@
-"""The kinds of region at every δ, and what becomes of them when one label must be named."""
+"""The kinds of region: at every δ, when one label must be named, and in a table against the true label."""
 
 import numpy as np
 
@@ -168,7 +168,7 @@ class RegionTablePanel(AuditPanel):
             plot.horizontal(top, look.rule, Stroke.THIN)
 
     def _fitting_size(self, texts: list[str], width: float, height: float) -> float | None:
-        """The largest type in which these texts fit a cell of this size, in the plot's units."""
+        """Return the largest type in which the texts fit a cell, whose size is in the plot's units."""
         plot = self.plot
         cell = plot.frame.point(width, 0) - plot.frame.point(0, height)
         room = (cell.x() - 1, cell.y() + 2)

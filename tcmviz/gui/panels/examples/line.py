@@ -77,17 +77,17 @@ def draw_line(plot: Plot, scene: Scene) -> None:
 
 
 def part_of_the_line(plot: Plot) -> Range:
-    """What is on show of [0, 1], where a distribution on the line lies."""
+    """Return the part of [0, 1], where a distribution on the line lies, that is on show."""
     low, high = np.clip(plot.x_axis.ends, 0, 1).tolist()
     return (low, high) if low < high else (0.0, 1.0)
 
 
 @lru_cache(maxsize=4)
 def _posterior_curves(distribution: Distribution, ends: Range) -> list[tuple[Floats, Floats, Ints]]:
-    """For each label: x, P(y | x), and the places for its name, the best first."""
+    """Return, for each label, x, P(y | x), and the places for its name with the best first."""
     fine, curves = np.linspace(*ends, 481), []
     for chance in distribution.posterior(fine[:, None]).T:
-        # Many points where it bends, few where it is straight, and none where one of many lies at 0.
+        # Keep many points where the curve bends, and few where it is straight or, among many, lies at 0.
         bend = np.cumsum(np.sqrt(np.abs(np.diff(chance, 2, prepend=chance[0], append=chance[-1]))) + 0.002)
         kept = np.diff(bend // 0.07, prepend=-1) > 0
         kept[:-1] |= np.abs(np.diff(chance)) > 0.05
@@ -101,7 +101,7 @@ def _posterior_curves(distribution: Distribution, ends: Range) -> list[tuple[Flo
 
 
 def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = False) -> None:
-    """Each label's P(y | x), named at its peak. After a shift it is faint, and says so."""
+    """Draw each label's P(y | x), named at its peak. If `outdated` by a shift it is faint, and says so."""
     look, names = theme.current(), distribution.label_names
     if outdated:
         plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)

@@ -1,4 +1,7 @@
-"""The panel that picks a picture for the objects, and turns a click into a probe."""
+"""The panel that picks a picture for the objects, and its menu of axes and colours.
+
+A click on a line or a plane probes it: it asks why an imagined object there would get its region.
+"""
 
 from functools import lru_cache, partial
 from typing import Any
@@ -68,13 +71,13 @@ class ExamplesPanel(Panel):
         self.plot.dragged.connect(self._probe)
 
     def marked(self, view: View) -> tuple[Ints, tuple[float, ...] | None]:
-        """The neighbours to mark, and the imagined object that they belong to, if any."""
-        if (view.trace, view.trial) != self._searched:  # Not again for each δ of a drag.
+        """Return the neighbours to mark, and the imagined object that they belong to, if there is one."""
+        if (view.trace, view.trial) != self._searched:  # A drag of δ needs no new search.
             self._neighbours, self._searched = neighbours_at(view.trace, view.trial), (view.trace, view.trial)
         return self._neighbours, None
 
     def selects_within(self, view: View) -> float:
-        """Where a click could also probe, it must be on the very dot, and that must lead somewhere."""
+        """Return how many pixels from a dot a click lists its trial: fewer where a click could also probe."""
         if not can_probe(view):
             return POINTING_PIXELS
         return _DOT_PIXELS if has_rows(view) or (is_scatter(view) and view.display.by_outcome) else 0
@@ -123,7 +126,7 @@ class ExamplesPanel(Panel):
             draw_line(self.plot, scene)
 
     def _shading_over(self, view: View, grid: Grid) -> Shading | None:
-        """Also titles the panel, which must say so when the shading trails the playhead."""
+        """Return the regions over a grid, and title the panel, which must say if they trail the playhead."""
         shading = current_shading(self.bench, view, grid) if view.phase >= Phase.REGION else None
         late = shading and abs(shading.trial - view.trial) > max(_NOTICEABLE_DELAY * view.trial, 20)
         when = f"at trial {shading.trial:,}" if shading and late else "now"

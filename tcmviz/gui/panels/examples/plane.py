@@ -42,7 +42,10 @@ def begin_plane(
     limits: tuple[Floats, Floats] | None = None,
     categories: tuple[tuple[str, ...] | None, ...] = (None, None),
 ) -> Grid:
-    """With `true_shape`, a unit is as long across as up, so that near looks near. Returns what is on show."""
+    """Begin a plot of the plane, and return the box that is on show.
+
+    With `true_shape` a unit is as long across as it is up, so that objects that are near look near.
+    """
     if true_shape:
         line = plot.text_size("0")[1]
         pixels = np.maximum([plot.width() - 4.6 * line, plot.height() - 3.3 * line], 1)  # Less the axes.
@@ -97,7 +100,7 @@ def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
 
 
 def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> None:
-    """A lone letter would be lost among dots of its own colour, so it gets a disc where there is room."""
+    """Write each label's name among its dots. A lone letter would be lost there, so it gets a disc."""
     look, discs = theme.current(), dict[int, QPointF]()
     for label, (across, up) in placement.homes.items():
         name, centre = short_names(names, 16)[label], plot.frame.point(across, up)

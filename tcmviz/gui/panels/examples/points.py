@@ -1,4 +1,4 @@
-"""Points placed by hand, large and numbered, on a tile for each whole place."""
+"""Points placed by hand: their picture on a board of tiles, and the mouse and keys that edit them."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt
@@ -28,7 +28,7 @@ _KEYS = (*ARROWS, *_LABEL_KEYS, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_
 
 
 def spots_of(source: PlacedPoints) -> Floats:
-    """Where each is drawn. Points in one place are set apart, so that all can be seen."""
+    """Return where each point is drawn. Points in one place are set apart, so that all can be seen."""
     places = [point[:-1] for point in source.points]
     layers = np.array([places[:index].count(place) for index, place in enumerate(places)])
     if len(places[0]) == 1:
@@ -78,7 +78,7 @@ def _draw_distances(plot: Plot, scene: Scene, spots: Floats) -> None:
 
 
 def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
-    """Each tile has the colour of the region at its centre. Returns the size for a point."""
+    """Draw the tiles, each in the colour of the region at its centre, and return the size for a point."""
     look, names, count = theme.current(), source.dataset.feature_names, source.farthest + 1
     across = (-0.5, count - 0.5)
     up = across if len(names) == 2 else LINE_HEIGHTS
@@ -103,14 +103,14 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
 
 
 class PointEditor(QObject):
-    """Points come from the wanted experiment, so they keep up with the mouse while the run follows."""
+    """Edits the wanted experiment's points, so that they keep up with the mouse while the run follows."""
 
     def __init__(self, plot: Plot, bridge: Bridge) -> None:
         super().__init__(plot)
         self._plot, self._bridge, self._bench = plot, bridge, bridge.bench
         self._chosen, self._label = 0, 0
         self._grabbed: tuple[PlacedPoints, object] | None = None
-        """The points as the drag found them, and its step of undo."""
+        """The points as they were when the drag began, and the key that makes the drag one step of undo."""
         self._is_click = False
         plot.pressed.connect(self._grab)
         plot.dragged.connect(self._drag)
@@ -134,12 +134,12 @@ class PointEditor(QObject):
         self._put([*source.points[: self._chosen], *new, *source.points[self._chosen + 1 :]], gesture)
 
     def _add(self, source: PlacedPoints, place: tuple[int, ...], gesture: object = None) -> None:
-        """Before the last point, which stays the new object."""
+        """Add a point before the last one, which stays the new object."""
         self._chosen = len(source.points) - 1
         self._replace(source, (*place, self._label), source.points[-1], gesture=gesture)
 
     def _place(self, source: PlacedPoints, x: float, y: float) -> tuple[int, ...] | None:
-        """The nearest whole numbers, or None outside the board."""
+        """Return the nearest place on the board, in whole numbers, or None outside it."""
         place = (round(x), round(y))[: len(source.points[0]) - 1]
         is_on_board = len(place) == 2 or LINE_HEIGHTS[0] <= y <= LINE_HEIGHTS[1]
         return place if is_on_board and all(0 <= each <= source.farthest for each in place) else None

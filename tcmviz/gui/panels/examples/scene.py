@@ -41,7 +41,7 @@ class Scene:
 
     @property
     def _known_part(self) -> tuple[int, int]:
-        """Where the dots start and stop among the labels learned."""
+        """The positions, among all the labels learned, of the first dot and of the one after the last."""
         timetable, index = self.view.trace.timetable, max(self.view.trial - 1, 0)
         stop, count = int(timetable.known[index]), int(timetable.remembered[index])
         # Nobody can see one dot arrive among a thousand, so quick playback adds them in batches.
@@ -56,12 +56,12 @@ class Scene:
 
     @property
     def known_key(self) -> object:
-        """Equal while `known` is."""
+        """A value that stays equal for as long as `known` does."""
         return self.view.trace.timetable, self._known_part
 
     @property
     def newcomer(self) -> str:
-        """What to call the marked object."""
+        """The words that name the marked object and its neighbours."""
         name = "new object" if self.probe is None else "imagined object"
         if not len(self.neighbours):
             return name
@@ -80,7 +80,7 @@ class Scene:
 
 
 def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, opacity: float) -> None:
-    """One mark for each colour and its shape, since many labels share them."""
+    """Draw dots in their labels' colours and shapes, as one mark for all the labels that share them."""
     look = theme.current()
     colours = labels % len(look.labels)
     for colour in np.flatnonzero(np.bincount(colours)).tolist():
@@ -89,7 +89,7 @@ def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, o
 
 
 def outcome_marks() -> list[tuple[str, str, Symbol]]:
-    """A name, a colour and a shape for each, with those that must not be covered last."""
+    """Return a name, a colour and a shape for each outcome. Those that must not be covered come last."""
     look = theme.current()
     return [
         ("right", look.faint, "dot"),
@@ -113,7 +113,7 @@ def label_symbol(label: int) -> Symbol:
 
 
 def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple[Floats, Floats]]) -> None:
-    """Pointing at a known example names it."""
+    """Make the plot name a known example when the pointer is on its dot."""
     stream = scene.view.trace.stream
 
     def describe(x: float, y: float) -> MarkMeaning:
@@ -136,14 +136,14 @@ def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple
 def region_pixels(
     shading: Shading, significance: float, labels: Sequence[str], uncertain: str, empty: str
 ) -> NDArray[np.uint32]:
-    """Each cell in the colour of its region: that of its one label, or else uncertain or empty."""
+    """Colour each cell by its region: as its one label, or else as uncertain or empty."""
     single = np.array([packed(colour) for colour in labels], np.uint32)[shading.likeliest % len(labels)]
     pixels = np.where(in_region(shading.largest_p, significance), single, np.uint32(packed(empty)))
     return np.where(in_region(shading.second_p, significance), np.uint32(packed(uncertain)), pixels)
 
 
 def region_legends(view: View, shapes: bool) -> list[list[LegendEntry]]:
-    """From the fullest to the briefest. Each names all of the labels, or none."""
+    """Return legends from the fullest to the briefest. Each names either all of the labels or none."""
     look, label_names = theme.current(), view.trace.label_names
     special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
     expects_empty = view.theory is not None and view.significance > view.theory.critical_significance
