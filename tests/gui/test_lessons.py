@@ -162,7 +162,9 @@ def test_a_slide_about_tuning_shows_its_own_study(open_window):
 
 @pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)
 def test_every_slide_fits_a_small_projector(open_window, path, monkeypatch):
-    monkeypatch.setattr("tcmviz.workbench.tuning.DEFAULT_SEEDS", 2)  # More would take the same room.
+    # More seeds or runs would take the same room, and much longer.
+    monkeypatch.setattr("tcmviz.workbench.tuning.DEFAULT_SEEDS", 2)
+    monkeypatch.setattr("tcmviz.workbench.many_runs.DEFAULT_RUNS", 5)
     window = open_window(n=50)
     lessons = start(window, path)
     for index, slide in enumerate(lessons.player.lesson.slides):
