@@ -12,10 +12,10 @@ from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.following import may_stand_in
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import Comparison, View
 
-_PATIENCE_SECONDS = 0.5
 _MOST_TWIN_P_VALUES = 25_000_000
 _TWIN_WORKER = "by-label twin"
 
@@ -53,7 +53,10 @@ def current_audit(bench: Workbench, view: View) -> Audit | None:
     stats = ready.get(view.run_counts)
     if stats is None:
         stats = next(iter(ready.values()), None)
-        if stats is None or not _can_stand_in(stats.trace, view, worker.seconds_since_request):
+        if stats is None or not len(stats.trace):
+            return None
+        done_for = stats.trace.experiment
+        if done_for != view.experiment and not may_stand_in(done_for, view.experiment, worker):
             return None
         trial = min(view.scored, len(stats.trace))
         view = replace(view, run_counts=stats.run_counts, trial=trial, phase=Phase.TEACHER)
@@ -63,15 +66,6 @@ def current_audit(bench: Workbench, view: View) -> Audit | None:
         if other.run_counts in ready and (scored := min(view.scored, len(other.run_counts.trace)))
     )
     return Audit(view, stats, tuple(overlays))
-
-
-def _can_stand_in(trace: Trace, view: View, seconds_waited: float) -> bool:
-    """A moment's delay while a slider is dragged is kinder than a flicker, but not with other data."""
-    if trace.experiment == view.experiment:
-        return len(trace) > 0
-    return (
-        trace.experiment.source.facts == view.experiment.source.facts and seconds_waited < _PATIENCE_SECONDS
-    )
 
 
 def _prepare(
