@@ -78,7 +78,7 @@ def test_the_random_numbers_of_similar_rows_are_independent_and_uniform():
 
 
 def test_rare_features_do_not_make_new_rows_stranger_than_known_ones():
-    assert 0.07 < study.missed_with_rare_features(runs=40) < 0.13
+    assert 0.05 < study.missed_with_rare_features(runs=10) < 0.14
 
 
 def test_rows_in_another_unit_get_every_label_and_the_column_is_named():

@@ -125,14 +125,15 @@ def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predicti
     names = list(_column_of_each_feature(stream))
     note = _notes_on_far_rows(known_features, new_features, far, names)
 
-    samples = list(zip(known_features.T, new_features.T, strict=True))
+    tested = _one_row_a_subject(stream, new)
+    samples = list(zip(known_features.T, new_features[tested].T, strict=True))
     if stream.dataset.model_outputs:
-        samples.append((known_features.max(axis=1), new_features.max(axis=1)))
+        samples.append((known_features.max(axis=1), new_features[tested].max(axis=1)))
     elif trace.experiment.predictor.has_fixed_scores and len(bag.members):
         # The features of a model's own training rows look ordinary, but it is surer of them.
         frame = None if new.frame is None else stream.frame_rows(bag.members)
         own = bag.ranks(stream.objects[bag.members], progress, frame)
-        samples.append((own.max(axis=1), p_values.max(axis=1)[~far]))
+        samples.append((own.max(axis=1), p_values[tested].max(axis=1)[~far[tested]]))
     unlike = dict.fromkeys([*names, MODEL_CONFIDENCE][each] for each in unlike_features(samples, progress))
 
     return Predictions(
@@ -141,10 +142,26 @@ def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predicti
         read_only(p_values),
         note,
         tuple(unlike),
-        (*new.notes, *_remarks(trace, int(far.sum()), len(bag.members))),
+        (*new.notes, *_remarks(trace, int(far.sum()), len(bag.members), len(known))),
         new.identifiers,
         RunChecks(trace, progress),
     )
+
+
+def _one_row_a_subject(stream: Stream, new: "NewObjects") -> Ints | slice:
+    """Choose the new rows that can be compared with the known ones as independent draws.
+
+    Several rows of one patient would count as several witnesses. A subject is any identifier that recurs
+    among the new rows, though each known row has its own.
+    """
+    known_columns = {column.name: column for column in stream.columns}
+    for column in new.identifiers:
+        if known := known_columns.get(column.name):
+            firsts = np.unique(column.values[new.rows - 1], return_index=True, equal_nan=False)[1]
+            known_subjects = np.unique(known.values[stream.rows - 1], equal_nan=False)
+            if len(firsts) < len(new.rows) and len(known_subjects) == len(stream):
+                return firsts
+    return slice(None)
 
 
 def _column_of_each_feature(stream: Stream) -> Iterator[str]:
@@ -168,13 +185,15 @@ def _notes_on_far_rows(known: Floats, new: Floats, far: Bools, names: list[str])
     return tuple(notes)
 
 
-def _remarks(trace: Trace, far_count: int, ranked_among: int) -> Iterator[str]:
+def _remarks(trace: Trace, far_count: int, ranked_among: int, known: int) -> Iterator[str]:
     if far_count:
         verbs = "is {}, and gets" if far_count == 1 else "are {}, and get"
         yield f"{counted(far_count, 'new row')} {verbs.format(_FAR)} every label."
     broken = trace.experiment.broken_assumption
+    task = "fit the model" if trace.experiment.predictor.has_fixed_scores else "set the scale"
+    others = f"; the other {known - ranked_among:,} {task}" if ranked_among < known else ""
     yield (
-        f"Each new row is ranked among {counted(ranked_among, 'known example')}. Its region misses with "
-        "probability at most δ only if the new rows are like the known ones, as if all were shuffled "
-        f"together.{f' Here {broken}.' if broken else ''}"
+        f"Each new row is ranked among {counted(ranked_among, 'known example')}{others}. Its region misses "
+        "with probability at most δ only if the new rows are like the known ones, as if all were "
+        f"shuffled together.{f' Here {broken}.' if broken else ''}"
     )

@@ -9,9 +9,9 @@ import numpy as np
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.progress import Progress
 
-FALSE_FLAGS = 0.01
-"""At most this share of batches is called unlike, if their rows are exchangeable with the known ones."""
-
+# Users are promised at most 1%. The margin is for features that were made from the known rows, such as a
+# median that fills blanks, since those are not exactly exchangeable.
+_FALSE_FLAGS = 0.005
 # Between two large tables any difference is significant, so a share must also differ by this much.
 _SMALLEST_GAP = 0.02
 _QUANTILES = np.array([0.02, 0.05, *np.linspace(0.1, 0.9, 9), 0.95, 0.98])
@@ -110,7 +110,7 @@ def unlike_features(samples: list[tuple[Floats, Floats]], progress: Progress) ->
 
     Each feature is cut at some quantiles of all its values together. If known and new rows are exchangeable,
     the number of new ones below a cut is exactly hypergeometric, whatever the sizes and however many values
-    tie. Bonferroni's correction over all the cuts then keeps the false flags within `FALSE_FLAGS`.
+    tie. Bonferroni's correction over all the cuts then keeps the false flags below 1%.
     """
     from scipy.stats import hypergeom
 
@@ -132,7 +132,7 @@ def unlike_features(samples: list[tuple[Floats, Floats]], progress: Progress) ->
             law, count = (n[cut] + m[cut], below[cut], m[cut]), new_below[cut]
             is_high = count > share[cut] * m[cut]
             tail = hypergeom.sf(count - 1, *law) if is_high else hypergeom.cdf(count, *law)
-            if 2 * tail * len(cuts) <= FALSE_FLAGS:
+            if 2 * tail * len(cuts) <= _FALSE_FLAGS:
                 unlike.append(int(features[cut]))
     return unlike
 

@@ -53,7 +53,7 @@ def datasets(folder):
         yield name, load(tcmviz.make_experiment(folder / "tables" / name, **options).source, Progress())
 
 
-def batches(folder, splits=200):
+def batches(folder, splits=400):
     print(f"{splits} splits flagged, with 1, 5 or 50 new rows, half, or all but 50; far rows × (n + 1)")
     generator, tables = np.random.default_rng(0), {name: each.objects for name, each in datasets(folder)}
     scaled = {name: scaling_of(each).apply(each.objects) for name, each in datasets(folder)}
@@ -61,7 +61,7 @@ def batches(folder, splits=200):
         outputs = softmax(np.load(folder / "outputs" / name / "scores.npy").astype(float), axis=1)
         tables[name] = np.column_stack([outputs, outputs.max(axis=1)])
     for name, objects in tables.items():
-        flagged = np.zeros(5)
+        flagged, objects = np.zeros(5), generator.permutation(objects)[:10_000]
         for _ in range(splits):
             columns = np.ascontiguousarray(generator.permutation(objects).T)
             for place, new in enumerate((1, 5, 50, len(objects) // 2, len(objects) - 50)):

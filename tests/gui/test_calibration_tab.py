@@ -75,6 +75,15 @@ def test_a_shift_raises_the_alarm_only_once_it_is_reached(open_page):
     assert mark(window.panel_area.panel("p-value-histogram").plot, "p-values").top.sum() == 600
 
 
+def test_the_verdict_prices_its_advice_on_any_page(open_page):
+    window = open_page("labels", data="imbalanced", n=3000, trial=3000)
+    window.bench.go_to("calibration", "errors")
+    window.bench.change(window.bench.wanted.but(seed=1))
+    settle(window.bridge)
+    cured = trace_of(data="imbalanced", n=3000, seed=1, by_label=True)
+    assert f"to {cured.uncertain().mean():.1%}" in words_in(window.panel_area.banner)
+
+
 def test_one_switch_shows_the_cure_and_its_price(open_page):
     window = open_page("labels", data="imbalanced", n=3000, trial=3000)
     errors, price = (window.panel_area.panel(key) for key in ("errors-by-label", "uncertain-by-label"))

@@ -25,7 +25,7 @@ from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.gui.window import Window
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import p_value_text, percent_short_of_ends, typeset
+from tcmviz.text.wording import p_value_text, percent_short_of_ends, shortened, typeset
 from tcmviz.workbench.view import View
 
 _TITLE = "Regions for new objects"
@@ -33,6 +33,7 @@ _HOW = (
     "Choose a table that has the same feature columns. Each of its rows gets the region that it would get "
     "after the last trial."
 )
+_NOTE_LETTERS = 80
 
 _Answer = tuple[NewObjects, Predictions, Verdict]
 
@@ -97,6 +98,7 @@ class NewObjectsDialog(QDialog):
         new, predictions, verdict = answer
         columns = _columns(new, predictions, self._delta)
         headings = [heading for heading, _ in columns]
+        self.table.widest = {"note": shortened(max(predictions.note, key=len), _NOTE_LETTERS)}
         self.table.show_cells(headings, len(predictions), lambda line, column: columns[column][1](line))
         source = self._path.name or self._trace.experiment.source.facts.title
         self.summary.say(f"{source}, {predictions.in_words(self._delta)}", "ink")
@@ -159,7 +161,7 @@ def _columns(
         ("row", lambda line: TextCell(f"{new.rows[line]:,}")),
         *((column.name, partial(own, column)) for column in new.identifiers),
         ("region", region),
-        *([("note", lambda line: TextCell(note[line], "error"))] if any(note) else []),
+        *([("note", lambda line: TextCell(note[line], "error", _NOTE_LETTERS))] if any(note) else []),
         ("confidence", partial(share, predictions.confidence)),
         ("credibility", partial(share, predictions.credibility)),
         *((f"p({name})", partial(p_value, label)) for label, name in enumerate(names)),
