@@ -56,7 +56,8 @@ class _NeighbourSearch:
         _, firsts, copies = np.unique(rows, return_index=True, return_counts=True)
         order = np.argsort(firsts)
         self._points, self._is_single = known[firsts[order]], copies[order] == 1
-        self._tree, self._progress = KDTree(self._points), progress
+        # A balanced tree would cut through tied values, and a glance would then have to search both sides.
+        self._tree, self._progress = KDTree(self._points, balanced_tree=False), progress
         # Products lose the precision of distances unless the points are centred.
         self._centre = self._points.mean(axis=0)
         self._centred = self._points - self._centre
