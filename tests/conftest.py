@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -6,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from tests.shared_files import SHARED
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# The tests keep their compiled kernels apart from the user's, but from one run to the next.
+os.environ["TCMVIZ_CACHE_DIR"] = str(Path(__file__).resolve().parents[1] / ".pytest_cache" / "tcmviz")
 
 settings.register_profile(
     "seeded",

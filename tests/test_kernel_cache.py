@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tcmviz.support import compiling, kernel_cache
+from tcmviz.support import compiling, kernel_cache, resources
 from tcmviz.support.compiled import kernel
 from tcmviz.workbench import warming
 
@@ -51,6 +51,17 @@ def test_a_cache_that_cannot_be_written_is_done_without(folder):
     folder.parent.touch()
     assert not comes_from_the_cache()
     assert not warming.is_due()
+
+
+def test_an_edit_to_a_file_that_only_holds_constants_gives_another_folder(tmp_path, monkeypatch):
+    constants = tmp_path / "predictors" / "bounds.py"
+    constants.parent.mkdir()
+    monkeypatch.setattr(resources, "_PACKAGE", tmp_path)
+    folders = set()
+    for text in ("UNDERFLOW = 1e-30", "UNDERFLOW = 1e-20"):
+        constants.write_text(text)
+        folders.add(resources.kernel_folder.__wrapped__())
+    assert len(folders) == 2
 
 
 def age(folder, days):

@@ -20,11 +20,14 @@ def asset(*parts: str) -> Path:
 
 @cache
 def kernel_folder() -> Path:
-    """In the user's cache, and named after everything that a kernel is made from."""
+    """Return the folder for compiled kernels, which is named after everything that they are made from.
+
+    A kernel has the constants of other modules compiled into it, so any edit to the packages that
+    kernels import gives a new folder.
+    """
     digest = hashlib.sha256(f"{sys.version} {version('numba')} {version('numpy')}".encode())
-    digest.update((_PACKAGE / "support" / "compiled.py").read_bytes())
-    for path in sorted((_PACKAGE / "predictors").rglob("*.py")):
-        if b"support.compiled" in (source := path.read_bytes()):
-            digest.update(source)
+    for package in ("predictors", "support"):
+        for path in sorted((_PACKAGE / package).rglob("*.py")):
+            digest.update(path.read_bytes())
     root = os.environ.get("TCMVIZ_CACHE_DIR") or user_cache_path("tcmviz", appauthor=False)
     return Path(root) / "kernels" / digest.hexdigest()[:16]
