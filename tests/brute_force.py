@@ -8,6 +8,8 @@ from operator import add
 
 import numpy as np
 
+ALARM = 100
+
 
 def line_distance(a, b):
     """Equations (3) and (4), for extended objects (x, σ)."""
@@ -109,11 +111,11 @@ def _score(shares, label, score, sigma):
     return 1 - own if score == "lac" else signed_predictability(shares, label)
 
 
-def p_value(scores, known, new, tau, by_label):
-    """Rule (6), solved for δ."""
+def p_value(scores, known, new, tau, by_label, same_group=None):
+    """Rule (6), solved for δ. `same_group` says which of the known examples are in the new one's group."""
     bag = [*known, new]
-    alphas = list(scores(bag))
-    rivals = [a for a, example in zip(alphas, bag, strict=True) if not by_label or example[2] == new[2]]
+    alphas, alike = list(scores(bag)), [*(same_group or [True] * len(known)), True]
+    rivals = [alphas[i] for i in range(len(bag)) if alike[i] and (not by_label or bag[i][2] == new[2])]
     stranger, tied = sum(a > alphas[-1] for a in rivals), sum(a == alphas[-1] for a in rivals)
     return (stranger + (1 - tau) * tied) / len(rivals)
 
@@ -142,25 +144,38 @@ def jumper(p_values):
     return jumper_path(p_values)[-1]
 
 
-def replay(scores, inputs, fit=None, fit_sizes=(), restart=False):
-    """Every p-value and every feedback p-value of an input. `fit` makes new `scores` from examples."""
-    data = inputs.examples
+def replay(scores, inputs, fit=None, fit_sizes=(), restart=False, asks=None):
+    """Every p-value and every feedback p-value of an input.
+
+    `fit` makes new `scores` from examples. `asks` says from a trial's p-values and label whether it comes.
+    """
+    data, count = inputs.examples, len(inputs.examples)
     examples = list(zip(data.objects.tolist(), data.sigma.tolist(), data.labels.tolist(), strict=True))
-    known, p_values, feedback = [], [], []
-    unfitted, training, first = scores, [], 0
-    for (x, sigma, _), tau, taught in zip(examples, inputs.tau, inputs.taught, strict=True):
-        tau = tau if inputs.smoothed else 0.0
+    groups = [0] * count if inputs.groups is None else inputs.groups
+    p_values, feedback = [], [math.nan] * count
+    unfitted, known, training, first = scores, [], [], 0
+
+    def p_of(example, label, tau):
+        alike = [groups[each] == groups[example] for each in known]
+        new = (*examples[example][:2], label)
+        return p_value(scores, [examples[each] for each in known], new, tau, inputs.by_label, alike)
+
+    for trial in range(count):
         p_values.append(
-            [p_value(scores, known, (x, sigma, y), tau, inputs.by_label) for y in range(data.label_count)]
+            [p_of(trial, y, inputs.tau[trial] * inputs.smoothed) for y in range(data.label_count)]
         )
-        if taught < first:
-            feedback.append(math.nan)
-        else:
-            feedback.append(p_value(scores, known, examples[taught], inputs.tau[taught], inputs.by_label))
-            known.append(examples[taught])
-            if restart and jumper([p for p in feedback[first:] if not math.isnan(p)]) >= 100:
-                scores, known, training, first = unfitted, [], [], len(feedback)
-            elif len(training + known) in fit_sizes:
+        rings = False
+        for example in range(first, trial + 1):
+            if inputs.learned_at[example] != trial or (
+                asks and not asks(p_values[example], data.labels[example])
+            ):
+                continue
+            feedback[example] = p_of(example, data.labels[example], inputs.tau[example])
+            known.append(example)
+            rings |= restart and jumper([feedback[each] for each in training + known]) >= ALARM
+            if len(training + known) in fit_sizes:
                 training, known = training + known, []
-                scores = fit(training)
+                scores = fit([examples[each] for each in training])
+        if rings:
+            scores, known, training, first = unfitted, [], [], trial + 1
     return np.array(p_values), np.array(feedback)

@@ -12,7 +12,7 @@ from tcmviz.data.sources import Arrays
 from tcmviz.engine.replay import run
 from tcmviz.experiment import Experiment
 from tcmviz.options.building import build_experiment
-from tcmviz.predictors.outputs import GivenOutputs
+from tcmviz.predictors.probabilistic import GivenOutputs
 
 
 def experiment(**options):

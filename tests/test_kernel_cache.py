@@ -88,9 +88,9 @@ def test_warming_reaches_every_predictor_and_the_martingale():
 from tcmviz.workbench import warming
 warming.warm_up()
 from tcmviz.engine import jumper
-from tcmviz.predictors.fixed import ranking
-from tcmviz.predictors.pairs import euclidean_kernel, packed_bounds, ratio_kernel
-kernels = euclidean_kernel.receive, ratio_kernel.receive, packed_bounds.pack, ranking._run_trials
+from tcmviz.predictors.fixed import measure
+from tcmviz.predictors.pairs import bounds_cache, ratio_kernel, vote_kernel
+kernels = vote_kernel.receive, ratio_kernel.receive, bounds_cache.pack, measure._take_steps
 for kernel in (*kernels, jumper._play):
     assert kernel.signatures, kernel
 assert not warming.is_due()

@@ -22,7 +22,7 @@ from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.cli.main import main
 from tcmviz.engine.explain import bag_at, explain
-from tcmviz.engine.replay import replay_input, run
+from tcmviz.engine.replay import run
 from tcmviz.errors import Cancelled
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.support.progress import Progress
@@ -30,17 +30,15 @@ from tcmviz.theory.promises import calibration
 from tests import brute_force
 from tests.data.test_probabilities import model as outputs_and_labels
 from tests.experiments import arguments_of
+from tests.predictors.contract import case_of
 
 SETTINGS = [{}, {"lag": 4, "every": 2, "by_label": True}, {"lag_random": 9, "deterministic": True}]
 
 
 def check_against(trace, scores, **fitting):
-    timetable = trace.experiment.teacher.timetable(len(trace), trace.experiment.seed)
-    p_values, feedback = brute_force.replay(
-        scores, replay_input(trace.experiment, trace.stream, timetable), **fitting
-    )
+    p_values, feedback = brute_force.replay(scores, case_of(trace), **fitting)
     assert_allclose(trace.p_values, p_values, rtol=0, atol=1e-9)
-    assert_allclose(trace.feedback, feedback, rtol=0, atol=1e-9)
+    assert_allclose(trace.feedback, feedback[trace.timetable.taught], rtol=0, atol=1e-9)
     for trial in (1, len(trace) // 2, len(trace)):
         explanation = explain(trace, trial, bag_at(trace, trial, Progress()), Progress())
         assert explanation.p_value == pytest.approx(trace.true_p[trial - 1], abs=1e-12)

@@ -8,12 +8,13 @@ import pytest
 from scipy import stats
 
 from tcmviz.data.sources import BUILT_IN
-from tcmviz.engine.replay import replay_input, run, run_in_steps
+from tcmviz.engine.replay import run, run_in_steps
 from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Cancelled
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.experiments import experiment, trace_of
+from tests.predictors.contract import case_of
 
 
 @pytest.mark.parametrize("name", [name for name in BUILT_IN if name != "usps"])
@@ -44,9 +45,9 @@ def test_an_experiment_reaches_the_measure_it_names(options):
         "ratio": lambda: brute_force.ratio(predictor.neighbours),
         "bayes": lambda: brute_force.from_probabilities(stream.posterior, "paper"),
     }[predictor.kind]()
-    p_values, feedback = brute_force.replay(scores, replay_input(trace.experiment, stream, trace.timetable))
+    p_values, feedback = brute_force.replay(scores, case_of(trace))
     np.testing.assert_allclose(trace.p_values, p_values, atol=1e-12)
-    np.testing.assert_allclose(trace.feedback, feedback, atol=1e-12)
+    np.testing.assert_allclose(trace.feedback, feedback[trace.timetable.taught], atol=1e-12)
 
 
 @pytest.mark.parametrize("data", ["three-bands", "blobs", "wine"])

@@ -6,13 +6,13 @@ from numpy.testing import assert_allclose
 
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.engine.explain import bag_at, explain, neighbours_at
-from tcmviz.engine.replay import replay_input
 from tcmviz.formats.export.tables import write_trials
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import UNCERTAIN
 from tcmviz.sweep.study import sweep
 from tests import brute_force
 from tests.experiments import trace_of
+from tests.predictors.contract import case_of
 
 SHIFTED = {"data": "three-bands", "n": 3000, "shift_labels": 1500}
 
@@ -20,15 +20,14 @@ SHIFTED = {"data": "three-bands", "n": 3000, "shift_labels": 1500}
 @pytest.mark.parametrize("teacher", [{}, {"lag": 7}, {"lag_random": 9, "every": 2}])
 def test_restarts_match_the_brute_force(teacher):
     trace = trace_of(data="three-bands", n=300, shift_labels=120, predictor="bayes", restart=True, **teacher)
-    timetable = trace.experiment.teacher.timetable(300, 0)
     p_values, feedback = brute_force.replay(
         brute_force.from_probabilities(_remembering(trace.stream.posterior), "paper"),
-        replay_input(trace.experiment, trace.stream, timetable),
+        case_of(trace),
         restart=True,
     )
     assert trace.restarts
     assert_allclose(trace.p_values, p_values, atol=1e-12)
-    assert_allclose(trace.feedback, feedback, atol=1e-12)
+    assert_allclose(trace.feedback, feedback[trace.timetable.taught], atol=1e-12)
 
 
 def _remembering(posterior):

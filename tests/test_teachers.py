@@ -29,13 +29,21 @@ lazinesses = st.one_of(
 teachers = st.builds(Teacher, lags, lazinesses)
 
 
+def by_trial(timetable):
+    """The learning function L, with −1 where no label comes."""
+    taught = np.full(len(timetable), -1)
+    taught[timetable.feedback_trials] = timetable.taught
+    assert (taught >= 0).sum() == len(timetable.taught)
+    return taught
+
+
 @given(teachers, st.integers(1, 200), st.integers(0, 5))
 def test_every_teacher_is_a_learning_function_that_a_longer_run_extends(teacher, count, seed):
-    taught = teacher.timetable(count, seed).taught
+    taught = by_trial(teacher.timetable(count, seed))
     revealed = taught[taught >= 0]
     assert (taught <= np.arange(count)).all()
     assert len(set(revealed)) == len(revealed)
-    assert (teacher.timetable(count + 70, seed).taught[:count] == taught).all()
+    assert (by_trial(teacher.timetable(count + 70, seed))[:count] == taught).all()
 
 
 @given(teachers, st.integers(1, 120))
@@ -45,12 +53,12 @@ def test_labels_queue_in_the_order_they_fall_due(teacher, count):
     for trial in range(count):
         queue += [example for example in sorted(chosen) if example + delays[example] == trial]
         taught.append(queue.pop(0) if queue else -1)
-    assert teacher.timetable(count, 0).taught.tolist() == taught
+    assert by_trial(teacher.timetable(count, 0)).tolist() == taught
 
 
 def test_example_i_comes_at_trial_i_plus_lag_when_k_divides_i():
     timetable = Teacher(FixedLag(2), Every(3)).timetable(9, 0)
-    assert (timetable.taught + 1).tolist() == [0, 0, 0, 0, 3, 0, 0, 6, 0]
+    assert (by_trial(timetable) + 1).tolist() == [0, 0, 0, 0, 3, 0, 0, 6, 0]
     assert timetable.known.tolist() == [0, 0, 0, 0, 0, 1, 1, 1, 2, 2]
     assert timetable.waiting.tolist() == [0, 0, 0, 1, 1, 0, 1, 1, 0, 1]
     assert timetable.learned_at[0] == NEVER
@@ -116,7 +124,7 @@ def test_promises_follow_theorem_1(teacher, calibrated, same_uncertainty):
 
 def test_an_own_learning_function_matches_the_built_in_one():
     own = OwnTeacher.from_function(lambda n: n - 2 if n > 2 else None, 30)
-    assert (own.timetable(30, 0).taught == Teacher(FixedLag(2)).timetable(30, 0).taught).all()
+    assert (by_trial(own.timetable(30, 0)) == by_trial(Teacher(FixedLag(2)).timetable(30, 0))).all()
     assert "may look at the data" in calibration(Experiment(teacher=own)).text
 
 

@@ -7,9 +7,12 @@ import numpy as np
 
 from tcmviz.data.sources import MAX_POINTS
 from tcmviz.engine.regions import in_region
+from tcmviz.engine.stream import Stream
 from tcmviz.engine.trace import Trace
-from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Examples, Measure, ScoreBreakdown
-from tcmviz.support.arrays import Floats, Ints, read_only
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.breakdowns import ScoreBreakdown
+from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Categories, Examples, Measure, Probes
+from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names
@@ -25,6 +28,8 @@ class Explanation:
     p_values: Floats
     """Of every label."""
     members: Ints
+    is_rival: Bools
+    """Which of `members` share the new example's category, and so are ranked with it."""
     breakdown: ScoreBreakdown
     changed: Ints
     """Places in `members` whose score the new example changes, the largest change first."""
@@ -66,15 +71,22 @@ def is_small_bag(trace: Trace, trial: int) -> bool:
 def _every_breakdown(measure: Measure, bag: Examples, progress: Progress) -> Iterator[ScoreBreakdown]:
     """Each example in turn meets the others as if it were new."""
     for place in range(len(bag)):
-        others = measure.bag(bag, np.delete(np.arange(len(bag)), place), False, progress)
+        others = measure.bag(bag, np.delete(np.arange(len(bag)), place), Categories.of(bag), progress)
         yield others.breakdown_of_example(bag, place, int(bag.labels[place]))
 
 
+def bag_of(measure: Measure, predictor: Predictor, stream: Stream, known: Ints, progress: Progress) -> Bag:
+    """Build the bag that a run has once it has learned these examples. The earliest may train its model."""
+    trained = max(predictor.fit_sizes(len(known)), default=0)
+    measure = measure.trained_on(known[:trained], progress)
+    return measure.bag(stream.examples, known[trained:], stream.categories(predictor), progress)
+
+
 def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
-    """The examples whose labels are known when a trial, counted from 1, starts."""
+    """Rebuild the bag that a trial, counted from 1, was ranked against."""
     assert trace.measure is not None
-    members = trace.timetable.members(trial - 1)
-    return trace.measure.bag(trace.stream.examples, members, trace.experiment.predictor.by_label, progress)
+    known = trace.timetable.members(trial - 1)
+    return bag_of(trace.measure, trace.experiment.predictor, trace.stream, known, progress)
 
 
 def neighbours_at(trace: Trace, trial: int) -> Ints:
@@ -105,18 +117,19 @@ def explain(
     """
     stream, index = trace.stream, trial - 1
     sigma, tau = float(stream.examples.sigma[index]), float(trace.tau[index])
+    categories, group = trace.categories, trace.categories.groups[index]
     if probe is None:
         features, p_values = stream.examples.objects[index], trace.p_values[index]
     else:
         features = stream.features_of(np.array(probe))
-        p_values = bag.p_values(features[None, :], sigma, tau, progress)[0]
+        p_values = bag.p_values(Probes.alike(features[None, :], sigma, tau, group), progress)[0]
     if candidate is None:
         candidate = int(stream.labels[index] if probe is None else p_values.argmax())
     if probe is None:
         breakdown = bag.breakdown_of_example(stream.examples, index, candidate)
     else:
         breakdown = bag.breakdown(features, sigma, candidate)
-    is_rival = (stream.labels[bag.members] == candidate) | (not trace.experiment.predictor.by_label)
+    is_rival = categories.of_members(stream.examples, bag.members) == categories.table[group, candidate]
     stranger = int((breakdown.after[is_rival] > breakdown.score).sum())
     tied = int((breakdown.after[is_rival] == breakdown.score).sum()) + 1
     breakdown = breakdown.as_shown()
@@ -137,5 +150,5 @@ def explain(
         every = tuple(_every_breakdown(trace.measure, small, progress))
     counts = ranked, stranger, tied, tau
     return Explanation(
-        trace, trial, probe, candidate, p_values, bag.members, breakdown, changed, *counts, every
+        trace, trial, probe, candidate, p_values, bag.members, is_rival, breakdown, changed, *counts, every
     )

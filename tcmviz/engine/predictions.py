@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from tcmviz.engine.explain import bag_of
 from tcmviz.engine.novelty import far_objects
 from tcmviz.engine.stream import Scaling, Stream, scaling_of
 from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.measure import Probes
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
 
@@ -31,7 +33,7 @@ class FinalBag:
         self._stream, self._known = stream, known
         self._rescaled, in_bag = scaled_alike(predictor, stream, known)
         measure = predictor.measure(self._rescaled)
-        self._bag = measure.bag(self._rescaled.examples, in_bag, predictor.by_label, progress)
+        self._bag = bag_of(measure, predictor, self._rescaled, in_bag, progress)
         self.members = self._bag.members
         """The examples that a new object is ranked among. The others fitted a model or set the scale."""
 
@@ -56,7 +58,10 @@ class FinalBag:
         """Return the plain conformal p-values of these objects, however far away they are."""
         sigma, tau = random_numbers(self._stream.seed, objects, self._text_of(frame))
         tau *= not self._predictor.deterministic
-        return self._bag.p_values_of_each(self._rescaled.features_of(objects), sigma, tau, progress, frame)
+        groups = np.zeros(len(objects), dtype=np.int64)
+        return self._bag.p_values(
+            Probes(self._rescaled.features_of(objects), sigma, tau, groups, frame), progress
+        )
 
     def _text_of(self, frame: Any) -> Any:
         """Return the columns that the user's own model may read, though they are not among the features."""

@@ -15,7 +15,8 @@ from tcmviz.data.loading import load
 from tcmviz.data.origin import SourceColumn, columns_of_matrix
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.experiment import Experiment, Shift
-from tcmviz.predictors.measure import Examples
+from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.measure import Categories, Examples
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
@@ -76,6 +77,10 @@ class Stream:
             return columns_of_matrix(self.objects, self.feature_names, self.rows)
         pixels = set(self.feature_names if self.image_side else ())
         return tuple(column for column in self.dataset.columns if column.name not in pixels)
+
+    def categories(self, predictor: Predictor) -> Categories:
+        """Return the categories within which this predictor ranks the examples."""
+        return Categories.of(self.examples, predictor.by_label)
 
     def features_of(self, objects: Floats) -> Floats:
         """Any objects, as the predictor would see them."""

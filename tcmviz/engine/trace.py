@@ -8,7 +8,7 @@ import numpy as np
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
-from tcmviz.predictors.measure import Measure
+from tcmviz.predictors.measure import Categories, Measure
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.teachers.timetable import Timetable
@@ -21,12 +21,13 @@ class Trace:
     experiment: Experiment
     stream: Stream
     timetable: Timetable
+    categories: Categories
     measure: Measure | None
     """None only before the first trial, while the kernels load."""
     p_values: Floats
     """Shape (trials, labels)."""
-    feedback: Floats
-    """The p-value of the example learned at the end of each trial, against the bag then; else NaN."""
+    feedback_by_example: Floats
+    """Holds `feedback`, each p-value at the place of its example."""
     true_p: Floats
     largest_p: Floats
     second_p: Floats
@@ -55,6 +56,11 @@ class Trace:
         """The τ of each prediction: 0 for the deterministic TCM."""
         tau = self.stream.tau[: len(self)]
         return np.broadcast_to(0.0, tau.shape) if self.experiment.predictor.deterministic else tau
+
+    @property
+    def feedback(self) -> Floats:
+        """The p-value of each label against the bag that it joined, in the order of learning."""
+        return self.feedback_by_example[self.timetable.taught[: self.timetable.known[len(self)]]]
 
     @property
     def restarts(self) -> tuple[int, ...]:

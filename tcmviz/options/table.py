@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypedDict, Union, get_args, get_orig
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.experiment import Order, Scale, Shift
 from tcmviz.predictors.fixed.scores import Score
-from tcmviz.predictors.inductive import ModelName
+from tcmviz.predictors.probabilistic import ModelName
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, StopsAfter, sparse_laziness

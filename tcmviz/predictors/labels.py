@@ -2,7 +2,10 @@
 
 from collections.abc import Hashable, Iterable
 
+import numpy as np
+
 from tcmviz.errors import Refusal
+from tcmviz.support.arrays import Ints
 from tcmviz.support.limits import MAX_LABELS, require_whole
 
 
@@ -20,6 +23,10 @@ class LabelIndex:
             raise Refusal("A label is listed twice: give each label once.")
         if any(label != label for label in self.labels):
             raise Refusal("A label is NaN, which equals nothing: give a name or a number in its place.")
+
+    def categories(self, by_label: bool) -> Ints:
+        """Return the category of each label: its own if `by_label`, and else the same for all."""
+        return np.arange(len(self.labels)) * bool(by_label)
 
     def of(self, label: Hashable) -> int:
         try:

@@ -1,25 +1,32 @@
-"""What every strangeness measure offers. Indices count from 0. Importing this loads no compiler."""
+"""What the engine and a strangeness measure ask of each other.
+
+A `Measure` gives two things. Its `Learner` plays through a run, in the `Steps` that the engine hands it, and
+writes p-values into an `Output`. Its `Bag` is one fixed set of known examples, against which any object can
+be tried. Examples, trials and labels all count from 0 here. Importing this module loads no compiler.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from tcmviz.support.arrays import Floats, Ints
+from tcmviz.predictors.breakdowns import ScoreBreakdown
+from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import score_text
 
 NO_EXAMPLES = np.empty(0, dtype=np.int64)
+
 _Work = TypeVar("_Work")
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Extended examples (x, σ, y) in the order of the trials. The arrays are read-only and C-contiguous.
+    """The extended examples (x, σ, y) of a run, in the order of its trials.
 
-    One instance serves every run on the same data.
+    The arrays are read-only and C-contiguous. One instance serves every run on the same data.
     """
 
     objects: Floats
@@ -32,13 +39,41 @@ class Examples:
         return len(self.labels)
 
     def derive(self, key: Hashable, make: Callable[[], _Work]) -> _Work:
-        """Work that no teacher changes, such as a sort order. It is kept as long as the examples are."""
+        """Do work that no teacher changes, such as a sort, and keep it for as long as the examples live."""
         work: _Work = self.derived[key] if key in self.derived else self.derived.setdefault(key, make())
         return work
 
 
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """Says who is compared with whom: a new example is ranked only among the members of its category.
+
+    The category of an example with a candidate label is `table[groups[example], label]`. The ordinary TCM has
+    one category. Calibrating by label, by group or by both only fills the table in another way.
+    """
+
+    groups: Ints
+    """The row of the table that each example uses."""
+    table: Ints
+
+    @classmethod
+    def of(cls, examples: Examples, by_label: bool = False, groups: Ints | None = None) -> Self:
+        groups = np.zeros(len(examples), dtype=np.int64) if groups is None else groups.astype(np.int64)
+        shape = (int(groups.max(initial=0)) + 1, examples.label_count if by_label else 1)
+        numbers = np.arange(shape[0] * shape[1]).reshape(shape)
+        return cls(groups, np.broadcast_to(numbers, (shape[0], examples.label_count)).copy())
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.table.max()) + 1
+
+    def of_members(self, examples: Examples, members: Ints | slice) -> Ints:
+        """Return the category of each of these examples under its true label."""
+        return self.table[self.groups[members], examples.labels[members]]
+
+
 class MeasureData(Protocol):
-    """What a measure can be built from. The engine's stream is one."""
+    """What a measure can be built from. The engine's `Stream` is one, and describes each member."""
 
     @property
     def examples(self) -> Examples: ...
@@ -46,18 +81,13 @@ class MeasureData(Protocol):
     def objects(self) -> Floats: ...
     @property
     def label_names(self) -> tuple[str, ...]: ...
-
     @property
     def seed(self) -> int: ...
-
     @property
     def frame(self) -> Any: ...
-
     def frame_rows(self, chosen: Ints) -> Any: ...
-
     def unscaled(self, features: Floats) -> Floats: ...
     def as_frame(self, features: Floats) -> Any: ...
-
     @property
     def interleaving(self) -> Callable[[Floats], Floats]: ...
     @property
@@ -65,152 +95,162 @@ class MeasureData(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class ReplayInput:
-    """Everything that a replay needs besides its measure."""
+class RunInput:
+    """Everything that a learner is told before its run starts."""
 
     examples: Examples
     tau: Floats
-    taught: Ints
-    """The example whose label is revealed at the end of each trial, or −1."""
-    by_label: bool = False
+    categories: Categories
+    may_join: Ints
+    """The examples whose labels the teacher may reveal, so that a learner can make room for them."""
     smoothed: bool = True
-    """If not, predictions use τ = 0. Feedback p-values are always smoothed: tests need them uniform."""
+    """If not, predictions use τ = 0. Feedback p-values are always smoothed, as tests need them uniform."""
 
 
-@dataclass(frozen=True, eq=False)
-class Output:
-    """The arrays that a replay fills."""
+class Output(NamedTuple):
+    """The arrays that a learner fills, each with a row for each example."""
 
     p_values: Floats
-    """Shape (trials, labels)."""
+    """The p-value of each label at the example's own trial."""
     feedback: Floats
-    """By trial: the p-value, with its own τ, of the example learned then against the bag then; else NaN."""
+    """The p-value of the true label against the bag at the moment of joining it; NaN until then."""
 
     @classmethod
-    def for_input(cls, inputs: ReplayInput) -> Self:
-        count = len(inputs.examples)
-        return cls(np.empty((count, inputs.examples.label_count)), np.full(count, np.nan))
+    def for_examples(cls, examples: Examples) -> Self:
+        return cls(np.empty((len(examples), examples.label_count)), np.full(len(examples), np.nan))
 
 
-def p_values_among(ascending: Floats, scores: Floats, tau: Floats | float) -> Floats:
-    """Rule (6) of Vovk (2004), solved for δ: each of `scores` alone, joined to the `ascending` ones."""
-    below, up_to = np.searchsorted(ascending, scores, "left"), np.searchsorted(ascending, scores, "right")
-    return np.asarray((len(ascending) - up_to + (1 - tau) * (up_to - below + 1)) / (len(ascending) + 1))
+class Steps(NamedTuple):
+    """A stretch of a run. At each step one example meets the bag, to be predicted, learned, or both.
 
-
-class Bar(NamedTuple):
-    label: int
-    length: float
-    """From 0 to 1."""
-    text: str
-    title: str = ""
-    """If it is not the label's name."""
-
-
-@dataclass(frozen=True, eq=False)
-class ScoreBreakdown:
-    """The scores behind one p-value: one new object with one candidate label, against one bag.
-
-    A measure's own subclass draws and words how the new score came about.
+    A step that does neither is skipped: its label was withheld or forgotten.
     """
 
-    before: Floats
-    """Each member's score without the new example (for a vote, with the K of the enlarged bag)."""
-    after: Floats
-    """Each member's score with it. Comparing these with `score` gives the p-value's counts exactly."""
-    score: float
-    neighbours: Ints
-    """The examples that the new score rests on, if any, nearest first."""
-    distances: Floats
-    """From the new object to each of `neighbours`."""
+    examples: Ints
+    predicts: Bools
+    learns: Bools
+    trials: tuple[int, int]
+    """The first trial that these steps predict, and the one after the last."""
 
-    basis: ClassVar[str] = "Your measure"
-    """What the score is made from, which its bars show."""
-    why_unchanged: ClassVar[str] = "With the new example in the bag, every other score is as it was."
 
-    def as_shown(self) -> Self:
-        """Return the scores as a person would write them, where they are ranked in some other form."""
-        return self
+class Learner(ABC):
+    """A measure's state during one run: a bag that grows. It knows nothing of teachers or restarts."""
 
-    def bars(self, label: int) -> list[Bar]:
-        return []
+    @abstractmethod
+    def advance(self, steps: Steps, progress: Progress) -> None:
+        """Take the steps in order, and fill in the output for each. Raise `Cancelled` promptly if asked."""
 
-    def fraction(self) -> str:
-        """The score as it is worked out on paper."""
-        return ""
+    @abstractmethod
+    def reset(self, training: Ints, progress: Progress) -> None:
+        """Empty the bag. A measure that has a model fits it on the `training` examples, if there are any."""
 
-    def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
-        """`distance` is what to call one, such as "standardised distance"."""
-        return f"With label {names[label]}, the measure gives the new object α = {score_text(self.score)}."
 
-    def score_range(self, ranked: Floats) -> tuple[float, float]:
-        """For the axis on which these scores are drawn."""
-        finite = np.append(ranked[np.isfinite(ranked)], 0)
-        return float(finite.min()), float(1.1 * finite.max())
+class Probes(NamedTuple):
+    """Objects to be tried against a bag, each alone. Every array has an entry for each object."""
+
+    objects: Floats
+    sigma: Floats
+    tau: Floats
+    groups: Ints
+    """Each object's row in the table of `Categories`."""
+    frame: Any = None
+    """The same objects as the user gave them, if that was as a pandas data frame."""
+
+    @classmethod
+    def alike(cls, objects: Floats, sigma: float, tau: float, group: int = 0) -> Self:
+        """Give all the objects the same random numbers and the same group."""
+        count = len(objects)
+        return cls(objects, np.full(count, float(sigma)), np.full(count, float(tau)), np.full(count, group))
 
 
 class Bag(ABC):
-    """A fixed set of known examples, ready to meet any new object. Probing leaves it unchanged."""
+    """A fixed set of known examples, ready to meet any new object. Nothing changes it."""
 
     members: Ints
-    """The examples that a new one is ranked among: all of the known ones, or only some."""
 
     @abstractmethod
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        """Shape (objects, labels): each object is tried alone, with the same σ and τ."""
-
-    def p_values_of_each(
-        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: Any = None
-    ) -> Floats:
-        """Likewise, each with its own σ and τ. `frame` holds them as the user gave them, if in pandas."""
-        rows = []
-        for row in range(len(objects)):
-            progress.report("Predicting", row / len(objects))
-            rows.append(self.p_values(objects[row : row + 1], float(sigma[row]), float(tau[row]), progress))
-        return np.concatenate(rows)
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        """Return a row for each probe, with the p-value of each label."""
 
     @abstractmethod
-    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown: ...
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        """Return all the scores behind one p-value, and how the new object's came about."""
 
     def breakdown_of_example(self, examples: Examples, example: int, label: int) -> ScoreBreakdown:
         return self.breakdown(examples.objects[example], float(examples.sigma[example]), label)
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats | None:
-        """The empirical predictability (9) at each object, for a measure that has one."""
+        """Return the empirical predictability (9) at each object, if the measure has one."""
         return None
 
 
 class Measure(ABC):
-    """An individual strangeness measure (Vovk, §3.2). No call changes the result of another."""
+    """An individual strangeness measure (Vovk, §3.2). Only `bag` must be written; the rest is for speed."""
 
     @abstractmethod
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        """Fill `output`, yielding the number of finished trials every `chunk` trials and at the end.
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
+        """Build the bag of these members. It may be slow, so the window calls it on a background thread."""
 
-        By default a chunk is some tens of milliseconds of work. Raises `Cancelled` promptly.
-        """
+    def trained_on(self, training: Ints, progress: Progress) -> "Measure":
+        """Return this measure with its model fitted on these examples, if it has a model."""
+        return self
+
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        """Start a run with an empty bag."""
+        return _RebuildingLearner(self, inputs, output)
 
     @classmethod
-    def replay_each(
-        cls, measures: Sequence[Self], inputs: ReplayInput, progress: Progress
-    ) -> Iterator[Output]:
-        """One finished output for each measure, in order. A subclass may share work between them."""
+    def learners(
+        cls, measures: Sequence[Self], inputs: RunInput, progress: Progress
+    ) -> Iterator[tuple[Learner, list[Output]]]:
+        """Start runs of several measures, in order. A subclass may let one learner fill several outputs."""
         for measure in measures:
-            output = Output.for_input(inputs)
-            for _ in measure.replay(inputs, output, progress):
-                pass
-            yield output
-
-    @abstractmethod
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        """Rebuild the bag from the known examples, in the order learned. Meant for a background thread."""
+            output = Output.for_examples(inputs.examples)
+            yield measure.learner(inputs, output, progress), [output]
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
-        """The neighbours of a trial's object among the examples with `learned_at < trial`, nearest first.
+        """Return the examples on which the score of a trial's object rests, nearest first.
 
-        `bag_size` counts those and the new object. A vote gives its voters; the ratio measure its k nearest
-        of each label. Quick enough for every frame once this measure has been replayed on these examples.
+        The bag is the examples with `learned_at < trial`, and `bag_size` counts those and the new object. The
+        window calls this for every frame, so it must be quick once the measure has been run.
         """
         return NO_EXAMPLES
+
+
+class _RebuildingLearner(Learner):
+    """Runs any measure by building its bag afresh after each label."""
+
+    def __init__(self, measure: Measure, inputs: RunInput, output: Output) -> None:
+        self._untrained, self._inputs, self._output = measure, inputs, output
+        self.reset(NO_EXAMPLES, Progress())
+
+    def reset(self, training: Ints, progress: Progress) -> None:
+        self._measure = self._untrained.trained_on(training, progress)
+        self._rebuild(NO_EXAMPLES, progress)
+
+    def _rebuild(self, members: Ints, progress: Progress) -> None:
+        self._bag = self._measure.bag(self._inputs.examples, members, self._inputs.categories, progress)
+
+    def _p_values(self, example: int, smoothed: bool, progress: Progress) -> Floats:
+        inputs, own = self._inputs, [example]
+        tau, groups = inputs.tau[own] * smoothed, inputs.categories.groups[own]
+        probes = Probes(inputs.examples.objects[own], inputs.examples.sigma[own], tau, groups)
+        return np.asarray(self._bag.p_values(probes, progress)[0])
+
+    def advance(self, steps: Steps, progress: Progress) -> None:
+        smoothed, labels = self._inputs.smoothed, self._inputs.examples.labels
+        for example, predicts, learns in zip(steps.examples, steps.predicts, steps.learns, strict=True):
+            progress.check()
+            if predicts:
+                row = self._output.p_values[example] = self._p_values(example, smoothed, progress)
+            if learns:
+                if not (predicts and smoothed):
+                    row = self._p_values(example, True, progress)
+                self._output.feedback[example] = row[labels[example]]
+                self._rebuild(np.append(self._bag.members, example), progress)
+
+
+def p_values_among(ascending: Floats, scores: Floats, tau: Floats | float) -> Floats:
+    """Return the p-value of each of `scores` if it alone joined the `ascending` ones: Vovk's rule (6)."""
+    below, up_to = np.searchsorted(ascending, scores, "left"), np.searchsorted(ascending, scores, "right")
+    return np.asarray((len(ascending) - up_to + (1 - tau) * (up_to - below + 1)) / (len(ascending) + 1))

@@ -1,6 +1,6 @@
 """A user's own strangeness measure, run transductively as in equation (5) of Vovk (2004)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from reprlib import repr as brief
 from typing import ClassVar
@@ -10,15 +10,18 @@ from numpy.typing import ArrayLike
 
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.breakdowns import ScoreBreakdown
 from tcmviz.predictors.measure import (
     NO_EXAMPLES,
     Bag,
+    Categories,
     Examples,
+    Learner,
     Measure,
     MeasureData,
     Output,
-    ReplayInput,
-    ScoreBreakdown,
+    Probes,
+    RunInput,
     p_values_among,
 )
 from tcmviz.support.arrays import Floats, Ints
@@ -28,7 +31,6 @@ from tcmviz.text.wording import counted, shortened
 
 ScoreFunction = Callable[[Floats, Ints], ArrayLike]
 
-_TRIALS_IN_A_CHUNK = 10
 _FIRST_CHECK = 50
 _ROUNDING = 1e-6
 
@@ -87,32 +89,22 @@ class OwnMeasure(Measure):
                     "examples), which voids the guarantee: use no positions or random numbers, even for ties."
                 )
 
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        examples, count, known = inputs.examples, len(inputs.examples), NO_EXAMPLES
-        self._require_any_order(examples, np.arange(min(count, _FIRST_CHECK)))
-        for trial, taught in enumerate(inputs.taught.tolist()):
-            bag, tau = _OwnBag(self, examples, known, inputs.by_label), inputs.tau[trial] * inputs.smoothed
-            output.p_values[trial] = bag.p_values(
-                examples.objects[[trial]], examples.sigma[trial], tau, progress
-            )
-            if taught >= 0:
-                new = examples.objects[taught], examples.sigma[taught], examples.labels[taught]
-                output.feedback[trial] = bag.p_value(*new, inputs.tau[taught])
-                known = np.append(known, taught)
-                if len(known).bit_count() == 1 or trial + 1 == count:
-                    self._require_any_order(examples, known)
-            if trial + 1 == count or (trial + 1) % (chunk or _TRIALS_IN_A_CHUNK) == 0:
-                yield trial + 1
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        self._require_any_order(inputs.examples, np.arange(min(len(inputs.examples), _FIRST_CHECK)))
+        return super().learner(inputs, output, progress)
 
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        return _OwnBag(self, examples, members, by_label)
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
+        if len(members).bit_count() == 1:  # The order is tried again whenever the bag has doubled.
+            self._require_any_order(examples, members)
+        return _OwnBag(self, examples, members, categories)
 
 
 class _OwnBag(Bag):
-    def __init__(self, measure: OwnMeasure, examples: Examples, members: Ints, by_label: bool) -> None:
-        self.members, self._scores, self._by_label = members, measure.scores, by_label
+    def __init__(
+        self, measure: OwnMeasure, examples: Examples, members: Ints, categories: Categories
+    ) -> None:
+        self.members, self._scores = members, measure.scores
+        self._categories, self._table = categories.of_members(examples, members), categories.table
         self._objects, self._labels = examples.objects[members], examples.labels[members]
         self._sigma, self._label_count = examples.sigma[members], examples.label_count
 
@@ -123,16 +115,13 @@ class _OwnBag(Bag):
         scores[order] = self._scores(objects[order], labels[order])
         return scores
 
-    def p_value(self, new_object: Floats, sigma: float, label: int, tau: float) -> float:
-        scores = self._with(new_object, sigma, label)
-        rivals = scores[:-1][(self._labels == label) | (not self._by_label)]
-        return float(p_values_among(np.sort(rivals), scores[-1:], tau)[0])
-
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        p_values = np.empty((len(objects), self._label_count))
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        p_values = np.empty((len(probes.objects), self._label_count))
         for row, label in np.ndindex(p_values.shape):
             progress.check()
-            p_values[row, label] = self.p_value(objects[row], sigma, label, tau)
+            scores = self._with(probes.objects[row], float(probes.sigma[row]), label)
+            rivals = scores[:-1][self._categories == self._table[probes.groups[row], label]]
+            p_values[row, label] = p_values_among(np.sort(rivals), scores[-1], probes.tau[row])
         return p_values
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:

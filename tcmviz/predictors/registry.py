@@ -2,9 +2,7 @@
 
 from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Predictor
-from tcmviz.predictors.bayes import Bayes
-from tcmviz.predictors.inductive import Inductive
-from tcmviz.predictors.outputs import GivenOutputs
+from tcmviz.predictors.probabilistic import Bayes, GivenOutputs, Inductive
 from tcmviz.predictors.ratio import Ratio
 from tcmviz.predictors.vote import Vote
 

@@ -1,18 +1,13 @@
 """The Nearest Neighbours TCM of Vovk (2004), §3.3: the K nearest vote."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
-
-import numpy as np
 
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Predictor
-from tcmviz.predictors.measure import Bar, Measure, MeasureData, ScoreBreakdown
+from tcmviz.predictors.measure import Measure, MeasureData
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.support.arrays import Floats
 from tcmviz.support.limits import MAX_INTERLEAVED_FEATURES
-from tcmviz.text.wording import counted, score_text
 
 
 class Vote(Predictor, frozen=True, tag="universal"):
@@ -42,7 +37,7 @@ class Vote(Predictor, frozen=True, tag="universal"):
 
     def measure(self, data: MeasureData) -> Measure:
         if self.compares_all_pairs(data.examples.objects.shape[1]):
-            from tcmviz.predictors.pairs.euclidean import EuclideanVote
+            from tcmviz.predictors.pairs.vote import EuclideanVote
 
             return EuclideanVote(self.schedule)
         from tcmviz.predictors.line.measure import LineVote
@@ -117,37 +112,3 @@ class Vote(Predictor, frozen=True, tag="universal"):
 
     def largest_usual_k(self, features: int) -> int:
         return 100 if self.compares_all_pairs(features) else 1000
-
-
-@dataclass(frozen=True, eq=False)
-class VoteBreakdown(ScoreBreakdown):
-    shares: Floats
-    """Equation (8), for each label."""
-
-    basis: ClassVar = "The vote"
-
-    def bars(self, label: int) -> list[Bar]:
-        voters = len(self.neighbours)
-        return [
-            Bar(y, share, counted(round(share * voters), "vote") if voters else f"{share:.3f}")
-            for y, share in enumerate(self.shares.tolist())
-        ]
-
-    def fraction(self) -> str:
-        voters = len(self.neighbours) or len(self.shares)
-        return f"{'−' if self.score < 0 else '+'}{round(abs(self.score) * voters):,} / {voters:,}"
-
-    def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
-        winner, voters, score = int(np.argmax(self.shares)), len(self.neighbours), score_text(self.score)
-        sign, outcome = ("−", "agrees") if winner == label else ("+", "disagrees")
-        best, verdict = names[winner], f"Label {names[label]} {outcome}"
-        if not voters:
-            tie = f"Too few labels are known for a vote, so all tie and the first, {best}, is taken."
-            return f"{tie} {verdict}: α = {score}."
-        vote = f"{best} wins the vote of its {counted(voters, 'neighbour')}."
-        if (self.shares == self.shares[winner]).sum() > 1:
-            vote = f"The vote of its {voters:,} neighbours is tied, and goes to the first label, {best}."
-        return f"{vote} {verdict}, so α = {sign}{round(self.shares[winner] * voters):,}/{voters:,} = {score}."
-
-    def score_range(self, ranked: Floats) -> tuple[float, float]:
-        return -1.1, 1.1

@@ -6,8 +6,12 @@ A score is α times the number of voters, so it is a whole number and ties are e
 import numpy as np
 from numpy.typing import NDArray
 
+from tcmviz.predictors.breakdowns import ScoreBreakdown, VoteBreakdown
+from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Categories, Examples, Probes
+from tcmviz.predictors.ranking import p_value
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import lean_kernel, step
+from tcmviz.support.compiled import at, lean_kernel, step
+from tcmviz.support.progress import Progress
 
 IntCounts = NDArray[np.integer]
 Int32s = NDArray[np.int32]
@@ -53,57 +57,83 @@ def vote_score(counts: IntCounts, label: int) -> int:
     return score_under(leading_standing(counts), label)
 
 
-@lean_kernel
-def even_score(label: int) -> int:
-    """The score where K ≥ bag size: every label has one vote of |Y|, so the first wins."""
-    return score_under(standing(1, 0), label)
+def empty_histogram(largest_k: int, category_count: int) -> Int32s:
+    """Make the array N(k) of §5.1: a row for each category, with score 0 in the middle column."""
+    return np.zeros((category_count, 2 * max(largest_k, 1) + 1), dtype=np.int32)
 
 
 @step
-def group_of(label: int, by_label: bool) -> int:
-    """The row of the histogram in which an example is counted and compared."""
-    return label if by_label else 0
-
-
-def empty_histogram(largest_k: int, label_count: int, by_label: bool) -> Int32s:
-    """N(k) of §5.1: a row for each group, with score 0 in the middle column."""
-    return np.zeros((label_count if by_label else 1, 2 * max(largest_k, 1) + 1), dtype=np.int32)
+def tally(histogram: IntCounts, category: int, score: int, change: int) -> None:
+    histogram[at(category), at((histogram.shape[1] >> 1) + score)] += change
 
 
 @step
-def tally(histogram: IntCounts, group: int, score: int, change: int) -> None:
-    histogram[np.uint64(group), np.uint64((histogram.shape[1] >> 1) + score)] += change
-
-
-@step
-def stranger_and_tied(histogram: IntCounts, group: int, score: int, k: int) -> tuple[int, int]:
-    """How many of a group's tallied scores, none of which exceeds `k`, lie above this one and equal it."""
+def stranger_and_tied(histogram: IntCounts, category: int, score: int, k: int) -> tuple[int, int]:
+    """Count the scores of a category that lie above this one, and those that equal it. None exceeds `k`."""
     middle = histogram.shape[1] >> 1
     stranger = np.int32(0)
-    for column in range(np.uint64(middle + score + 1), np.uint64(middle + k + 1)):
-        stranger = np.int32(stranger + histogram[np.uint64(group), column])
-    return int(stranger), histogram[group, middle + score]
+    for column in range(at(middle + score + 1), at(middle + k + 1)):
+        stranger = np.int32(stranger + histogram[at(category), column])
+    return int(stranger), histogram[category, middle + score]
+
+
+def empty_census(category_count: int) -> Ints:
+    """Make the table that counts each category's members with the first label, and with any other.
+
+    While K is at least the bag size, every vote is a tie and the first label wins it. Those two counts then
+    decide every p-value.
+    """
+    return np.zeros((category_count, 2), dtype=np.int64)
+
+
+def census_of(examples: Examples, members: Ints, categories: Categories) -> Ints:
+    cells = 2 * categories.of_members(examples, members) + (examples.labels[members] > 0)
+    return np.bincount(cells, minlength=2 * categories.count).reshape(-1, 2)
 
 
 @step
-def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
-    """Vovk's rule (6), solved for δ. `tied` and `size` include the new example."""
-    return (stranger + (1 - tau) * tied) / size
+def enrol(census: Ints, category: int, label: int) -> None:
+    census[category, min(label, 1)] += 1
+
+
+@step
+def size_of(census: Ints, category: int) -> int:
+    return int(census[category, 0] + census[category, 1])
 
 
 @lean_kernel
-def even_p_value(label_sizes: Ints, label: int, tau: float, by_label: bool) -> float:
-    """The p-value where K ≥ bag size, from the number of known examples with each label."""
-    stranger, tied, size = 0, 1, 1
-    for other in range(len(label_sizes)):
-        if group_of(other, by_label) == group_of(label, by_label):
-            size += label_sizes[other]
-            stranger += label_sizes[other] * (even_score(other) > even_score(label))
-            tied += label_sizes[other] * (even_score(other) == even_score(label))
-    return p_value(stranger, tied, tau, size)
+def even_p_value(census: Ints, category: int, label: int, tau: float) -> float:
+    """Return the p-value of a label while K is at least the bag size."""
+    stranger, tied = (0, census[category, 1]) if label else (census[category, 1], census[category, 0])
+    return p_value(stranger, tied + 1, tau, size_of(census, category) + 1)
 
 
 def even_strangeness(labels: Ints, label_count: int) -> Floats:
-    """α for examples with these labels where K ≥ bag size."""
-    scores: Floats = np.array([even_score(label) for label in range(label_count)]) / label_count
-    return scores[labels]
+    """Return α for examples with these labels while K is at least the bag size."""
+    return np.where(labels == 0, -1, 1) / label_count
+
+
+class EvenBag(Bag):
+    """The bag of any vote while K is at least its size, so that every label's share is 1/|Y|."""
+
+    def __init__(self, examples: Examples, members: Ints, categories: Categories) -> None:
+        self.members, self._labels, self._label_count = (
+            members,
+            examples.labels[members],
+            examples.label_count,
+        )
+        self._census, self._table = census_of(examples, members, categories), categories.table
+
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        first, others = self._census.T[:, self._table[probes.groups]]
+        is_first = np.arange(self._label_count) == 0
+        tied = np.where(is_first, first, others) + 1
+        return np.asarray((others * is_first + (1 - probes.tau[:, None]) * tied) / (first + others + 1))
+
+    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
+        return np.full(len(objects), 1 / self._label_count)
+
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        scores = even_strangeness(np.append(self._labels, label), self._label_count)
+        shares = np.full(self._label_count, 1 / self._label_count)
+        return VoteBreakdown(scores[:-1], scores[:-1], float(scores[-1]), NO_EXAMPLES, np.empty(0), shares)

@@ -34,3 +34,6 @@ inline_kernel = _compiler(inline="always")
 
 int64 = cast(Callable[[int | np.integer], int], np.int64)
 """Numba compiles a step afresh for each constant or narrower integer that it is given, unless cast."""
+
+at = np.uint64
+"""Makes an index unsigned, which spares the compiled code a check for counting from the end."""

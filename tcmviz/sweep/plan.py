@@ -14,8 +14,8 @@ from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import predictor_options
 from tcmviz.options.words import as_words
 from tcmviz.predictors.base import Predictor
-from tcmviz.predictors.inductive import Inductive
 from tcmviz.predictors.own import Transductive
+from tcmviz.predictors.probabilistic import Inductive
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote import Vote

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tcmviz.engine.replay import replay_input, run
+from tcmviz.engine.replay import run, run_together
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats
@@ -21,7 +21,7 @@ def whole_run_p_values(family: Sequence[Experiment], stream: Stream, progress: P
     first = family[0]
     if first.predictor.restart:  # Each one restarts at trials of its own, so nothing can be shared.
         return (run(each, progress, stream).p_values for each in family)
-    return _replay(family, stream, first.teacher.timetable(len(stream), first.seed), progress)
+    return run_together(family, stream, first.teacher.timetable(len(stream), first.seed), progress)
 
 
 def held_out_p_values(
@@ -41,13 +41,5 @@ def held_out_p_values(
         known, learned_at = timetable.members(start), np.full(len(stream), NEVER)
         learned_at[known] = timetable.learned_at[known]
         frozen = [each.but(predictor=each.predictor.for_new_objects(len(known))) for each in experiments]
-        for p_values in _replay(frozen, stream, Timetable(learned_at), progress):
+        for p_values in run_together(frozen, stream, Timetable(learned_at), progress):
             yield p_values[start:]
-
-
-def _replay(
-    family: Sequence[Experiment], stream: Stream, timetable: Timetable, progress: Progress
-) -> Iterator[Floats]:
-    measures = [each.predictor.measure(stream) for each in family]
-    inputs = replay_input(family[0], stream, timetable)
-    return (each.p_values for each in type(measures[0]).replay_each(measures, inputs, progress))

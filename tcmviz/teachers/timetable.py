@@ -1,4 +1,4 @@
-"""When each label of one run is revealed, and when the bag empties. Trials and examples count from 0 here."""
+"""When each label of one run is revealed, and when the bag is emptied. Trials and examples count from 0."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,46 +12,55 @@ NEVER = 2**62
 
 @dataclass(frozen=True, eq=False)
 class Timetable:
+    """Any number of labels may arrive at the end of a trial. They are learned in the examples' order."""
+
     learned_at: Ints
-    """By example: the trial at whose end its label is revealed. It may lie past the run, or be `NEVER`."""
+    """The trial at whose end each example's label is revealed. It may lie past the run, or be `NEVER`."""
     restarts: tuple[int, ...] = ()
-    """The trials before which every example is forgotten, with the labels on their way."""
+    """The trials before which every example is forgotten, with the labels that are still on their way."""
     fit_sizes: tuple[int, ...] = ()
-    """The numbers of labels, since the last restart, at which a model is fitted."""
+    """The numbers of labels, counted from the last restart, at which a model is fitted."""
 
     def __len__(self) -> int:
         return len(self.learned_at)
 
     @cached_property
     def taught(self) -> Ints:
-        """By trial: the example revealed at its end, or −1. This is the learning function L."""
-        taught = np.full(len(self), -1)
-        in_time = np.flatnonzero(self.learned_at < len(self))
-        taught[self.learned_at[in_time]] = in_time
+        """The examples that are learned during the run, in the order in which that happens."""
+        taught = np.flatnonzero(self.learned_at < len(self))
         if self.restarts:
-            taught[taught < _latest(self.restarts, np.arange(len(self)))] = -1
-        return read_only(taught)
+            taught = taught[taught >= _latest(self.restarts, self.learned_at[taught])]
+        return read_only(taught[np.argsort(self.learned_at[taught], kind="stable")])
 
     @cached_property
     def feedback_trials(self) -> Ints:
-        """The trials at whose end a label is revealed: the paper's n_k, less one."""
-        return read_only(np.flatnonzero(self.taught >= 0))
+        """The trial at whose end each of `taught` is learned: the paper's n_k, less one."""
+        return read_only(self.learned_at[self.taught])
 
     @cached_property
     def known(self) -> Ints:
-        """The labels learned in 0, 1, …, n trials. `known[t]` is the paper's s(t + 1)."""
-        return read_only(np.append(0, np.cumsum(self.taught >= 0)))
+        """The number of labels learned in 0, 1, …, n trials. `known[t]` is the paper's s(t + 1)."""
+        return read_only(np.append(0, np.cumsum(np.bincount(self.feedback_trials, minlength=len(self)))))
 
     @cached_property
     def remembered(self) -> Ints:
-        """Those of `known` that came since the last restart."""
-        return self._known_since(self.restarts)
+        """How many of `known` have come since the last restart."""
+        if not self.restarts:
+            return self.known
+        return read_only(self.known - self.known[_latest(self.restarts, np.arange(len(self) + 1))])
+
+    @cached_property
+    def bag_sizes(self) -> Ints:
+        """How many of `remembered` a new example is ranked among. The others have trained the model."""
+        if not self.fit_sizes:
+            return self.remembered
+        return read_only(self.remembered - _latest(self.fit_sizes, self.remembered))
 
     @cached_property
     def fits(self) -> tuple[int, ...]:
         """The first trial of each new model."""
-        fitted = (self.taught >= 0) & np.isin(self.remembered[1:], self.fit_sizes)
-        return tuple((np.flatnonzero(fitted[:-1]) + 1).tolist())
+        trained = (self.remembered - self.bag_sizes)[:-1]
+        return tuple((np.flatnonzero(np.diff(trained) > 0) + 1).tolist())
 
     @cached_property
     def emptied(self) -> tuple[int, ...]:
@@ -59,26 +68,16 @@ class Timetable:
         return tuple(sorted((*self.restarts, *(self.fits if self.fit_sizes else ()))))
 
     @cached_property
-    def bag_sizes(self) -> Ints:
-        """Those of `known` that a new example is ranked among."""
-        return self._known_since(self.emptied)
-
-    @cached_property
     def shares_bag_until(self) -> Ints:
-        """By trial: the last one whose bag has grown out of this trial's, and still lacks its label."""
+        """For each trial, the last one whose bag has grown out of its bag and still lacks its label."""
         ends = np.array([*self.emptied, len(self)])
         following = ends[np.searchsorted(ends, np.arange(len(self)), side="right")]
         last: Ints = np.minimum(self.learned_at, following - 1)
         return read_only(last)
 
-    def _known_since(self, starts: tuple[int, ...]) -> Ints:
-        if not starts:
-            return self.known
-        return read_only(self.known - self.known[_latest(starts, np.arange(len(self) + 1))])
-
     @cached_property
     def waiting(self) -> Ints:
-        """The labels on their way after 0, 1, …, n trials."""
+        """The number of labels that are on their way after 0, 1, …, n trials."""
         arrivals = np.bincount(self.learned_at[self.learned_at < len(self)], minlength=len(self))
         return read_only(np.append(0, np.cumsum((self.learned_at != NEVER) - arrivals)))
 
@@ -88,25 +87,24 @@ class Timetable:
 
     @cached_property
     def condition_sums(self) -> Floats:
-        """The partial sums of condition (1), one for each feedback trial."""
+        """The partial sums of condition (1), one for each label learned."""
         trials = self.feedback_trials + 1
         return read_only(np.cumsum((np.diff(trials, prepend=trials[:1]) / trials) ** 2))
 
     def members(self, trial: int) -> Ints:
-        """The examples whose labels are known when this trial starts, in the order they were learned."""
-        known = self.known[trial]
-        return self.taught[self.feedback_trials[known - self.remembered[trial] : known]]
+        """Return the examples whose labels are remembered when this trial starts, in the order learned."""
+        return self.taught[self.known[trial] - self.remembered[trial] : self.known[trial]]
 
     def last_restart(self, trial: int) -> int:
-        """The first trial that this one remembers."""
+        """Return the first trial that this one remembers."""
         return max((start for start in self.restarts if start <= trial), default=0)
 
     def last_fit(self, trial: int) -> int | None:
-        """The first trial of the model in force at this one."""
+        """Return the first trial of the model that is in force at this one."""
         fit = max((start for start in self.emptied if start <= trial), default=0)
         return fit if fit > self.last_restart(trial) else None
 
 
-def _latest(starts: tuple[int, ...], trials: Ints) -> Ints:
-    """The last of `starts` that is not after each trial, or 0."""
-    return np.asarray(np.array([0, *starts])[np.searchsorted(starts, trials, side="right")])
+def _latest(starts: tuple[int, ...], values: Ints) -> Ints:
+    """Return, for each value, the last of `starts` that is not above it, or 0."""
+    return np.asarray(np.array([0, *starts])[np.searchsorted(starts, values, side="right")])

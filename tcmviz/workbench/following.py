@@ -18,7 +18,7 @@ from tcmviz.engine.explain import Explanation, bag_at, explain
 from tcmviz.engine.replay import summarise
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.predictors.measure import Bag
+from tcmviz.predictors.measure import Bag, Probes
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.cost import seconds_a_trial
@@ -165,7 +165,8 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])
     if steady:  # Each trial's own σ and τ would make the borders flicker.
         sigma, tau = _STEADY, 0.0 if trace.experiment.predictor.deterministic else _STEADY
-    p_values = bag_at(trace, trial, progress).p_values(_features(trace, asked), sigma, tau, progress)
+    probes = Probes.alike(_features(trace, asked), sigma, tau, trace.categories.groups[trial - 1])
+    p_values = bag_at(trace, trial, progress).p_values(probes, progress)
     blocks = [np.minimum(np.arange(size) // block, asked.shape[axis] - 1) for axis, size in enumerate(shape)]
     cells, likeliest = np.ravel_multi_index(np.ix_(*blocks), asked.shape[:-1]), p_values.argmax(axis=1)
     _, largest, second = summarise(p_values, likeliest)

@@ -52,7 +52,7 @@ def test_the_martingale_finds_a_doubled_error_rate():
 def test_the_martingale_is_fed_only_feedback(stats):
     trace, feedback = stats.trace, stats.feedback
     for trial in (0, 1, 77, 600):
-        learned = [p for p in trace.feedback[:trial] if not math.isnan(p)]
+        learned = trace.feedback[trace.timetable.feedback_trials < trial]
         path = np.log10(jumper_path(learned))
         assert feedback.martingale[feedback.learned(trial)] == pytest.approx(path[-1])
         assert feedback.peaks[feedback.learned(trial)] == pytest.approx(path.max())
@@ -61,8 +61,8 @@ def test_the_martingale_is_fed_only_feedback(stats):
 
 def test_the_alarm_is_at_the_first_trial_that_reaches_100():
     trace = trace_of(n=600, shift_labels=300, lag=7)
-    taught = np.flatnonzero(~np.isnan(trace.feedback))
-    first = np.argmax(jumper_path(trace.feedback[taught])[1:] >= 100)
+    taught = trace.timetable.feedback_trials
+    first = np.argmax(jumper_path(trace.feedback)[1:] >= 100)
     assert CalibrationStats(RunCounts(trace)).feedback.first_reached() == taught[first] + 1 > 300
 
 

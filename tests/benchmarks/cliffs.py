@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from time import process_time
 
-from tcmviz.predictors.pairs.euclidean import EuclideanVote
 from tcmviz.predictors.pairs.ratio import RatioMeasure
+from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import read_only
 from tests.benchmarks.pairs import VOTE, cold

@@ -9,12 +9,13 @@ from time import perf_counter
 import numpy as np
 
 from tcmviz.data import usps
-from tcmviz.predictors.pairs.euclidean import EuclideanVote
+from tcmviz.predictors.measure import Categories, Probes
 from tcmviz.predictors.pairs.ratio import RatioMeasure
+from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import learned_at, make_input, random_input, replayed, slow_and_lazy
+from tests.predictors.contract import make_input, random_input, replayed, replayed_together, slow_and_lazy
 from tests.predictors.pairs_inputs import afresh
 from tests.predictors.peer import online_cp_p_values
 from tests.shared_files import use_shared_usps
@@ -46,12 +47,12 @@ def show_peak_memory(name, target):
 def sweep_and_frames(digits):
     votes = [EuclideanVote(Schedule.constant(k)) for k in SWEEP]
     sweep, largest = best_seconds(
-        lambda: list(EuclideanVote.replay_each(votes, afresh(digits), Progress())),
+        lambda: list(replayed_together(votes, afresh(digits))),
         partial(cold, votes[-1], digits),
         repeats=2,
     )
     report("vote, ten values of K on USPS", sweep, "K = 200 alone", largest, "≤ 4")
-    last, learned = len(digits.examples) - 1, learned_at(digits)
+    last, learned = len(digits.examples) - 1, digits.learned_at
     for name, measure in ("ratio", RatioMeasure()), ("vote", VOTE):
         show(
             f"{name}, neighbours on USPS",
@@ -70,7 +71,7 @@ def against_one_product(digits):
     report("ratio, all of USPS", seconds, "X @ X.T", baseline, "≤ 1.5")
     replayed(RatioMeasure(), digits)
     for lag, every in (0, 1), (100, 1), (0, 2), (100, 5):
-        changed = replace(digits, taught=slow_and_lazy(count, lag, every))
+        changed = replace(digits, learned_at=slow_and_lazy(count, lag, every))
         seconds, baseline = best_seconds(partial(replayed, RatioMeasure(), changed), product, repeats=3)
         report(f"the same, then with lag {lag}, every {every}", seconds, "X @ X.T", baseline, "≤ 0.3")
 
@@ -90,7 +91,9 @@ def in_the_plane():
     grid = np.stack(np.meshgrid(*[np.linspace(-3, 3, 64)] * 2), axis=-1).reshape(-1, 2)
 
     def shade(measure):
-        measure.bag(inputs.examples, np.arange(5_000), False, Progress()).p_values(grid, 0.5, 0.5, Progress())
+        measure.bag(inputs.examples, np.arange(5_000), Categories.of(inputs.examples), Progress()).p_values(
+            Probes.alike(grid, 0.5, 0.5), Progress()
+        )
 
     for name, measure in ("ratio", RatioMeasure()), ("vote", VOTE):
         show(f"{name}, 5,000 points in the plane", partial(cold, measure, inputs))

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from tcmviz.predictors.line.measure import LineVote
+from tcmviz.predictors.measure import Categories, Probes
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import learned_at, make_input, replayed
+from tests.predictors.contract import make_input, replayed
 
 REPLAYS = [
     (Schedule.constant(20), 10**4, "≤ 5"),
@@ -54,12 +55,12 @@ def time_many_labels(count=10**6, labels=100):
 
 def time_playback(count):
     inputs, measure = three_bands(count), LineVote(Schedule())
-    data, learned, grid = inputs.examples, learned_at(inputs), np.linspace(0, 1, 600)[:, None]
-    bag = measure.bag(data, np.arange(count), False, Progress())
+    data, learned, grid = inputs.examples, inputs.learned_at, np.linspace(0, 1, 600)[:, None]
+    bag = measure.bag(data, np.arange(count), Categories.of(data), Progress())
     trials = np.geomspace(5, count - 1, 30).astype(int).tolist()
     building, probing, *finding = best_seconds(
-        lambda: measure.bag(data, np.arange(count), False, Progress()),
-        lambda: bag.p_values(grid, 0.5, 0.5, Progress()),
+        lambda: measure.bag(data, np.arange(count), Categories.of(data), Progress()),
+        lambda: bag.p_values(Probes.alike(grid, 0.5, 0.5), Progress()),
         *(lambda trial=trial: measure.neighbours(data, learned, trial, trial + 1) for trial in trials),
     )
     print(

@@ -60,7 +60,7 @@ def test_the_trials_read_back_as_the_trace(tmp_path, options):
     assert header[7:-4] == [f"p_{name}" for name in trace.label_names]
     assert header[-4:] == ["region", "error", "confidence", "credibility"]
     assert len(rows) == len(trace)
-    revealed_at = {example: trial for trial, example in enumerate(trace.timetable.taught.tolist(), start=1)}
+    revealed_at = dict(zip(trace.timetable.taught, trace.timetable.feedback_trials + 1, strict=True))
     for index, (
         trial,
         row,

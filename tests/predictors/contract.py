@@ -1,18 +1,20 @@
 """Inputs to try a measure on, and the checks that every measure must pass."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from tcmviz.engine.replay import Teaching, play
 from tcmviz.errors import Cancelled
-from tcmviz.predictors.measure import Examples, Output, ReplayInput
+from tcmviz.predictors.measure import NO_EXAMPLES, Categories, Examples, Output, Probes, RunInput
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import read_only
 from tcmviz.support.progress import Progress
+from tcmviz.teachers.timetable import NEVER, Timetable
 from tests import brute_force
 from tests.shared_files import FIXTURES
 
@@ -25,36 +27,68 @@ OBJECT_KINDS = {
 }
 
 
-def make_input(objects, labels, sigma, tau, taught, label_count, by_label=False, smoothed=True):
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Examples with their random numbers and their teacher."""
+
+    examples: Examples
+    tau: np.ndarray
+    learned_at: np.ndarray
+    by_label: bool = False
+    smoothed: bool = True
+    groups: np.ndarray | None = None
+
+    @property
+    def categories(self):
+        return Categories.of(self.examples, self.by_label, self.groups)
+
+    @property
+    def timetable(self):
+        return Timetable(np.asarray(self.learned_at))
+
+    @property
+    def run_input(self):
+        return RunInput(self.examples, self.tau, self.categories, self.timetable.taught, self.smoothed)
+
+
+def case_of(trace):
+    """With the labels that the teacher revealed, whether or not a restart then forgot them."""
+    predictor, groups = trace.experiment.predictor, trace.categories.groups
+    teaching = trace.stream.tau, trace.timetable.learned_at
+    return Case(trace.stream.examples, *teaching, predictor.by_label, not predictor.deterministic, groups)
+
+
+def make_input(
+    objects, labels, sigma, tau, learned_at, label_count, by_label=False, smoothed=True, groups=None
+):
     def frozen(values, dtype):
         return read_only(np.ascontiguousarray(values, dtype=dtype))
 
     examples = Examples(frozen(objects, float), frozen(labels, np.int64), frozen(sigma, float), label_count)
-    return ReplayInput(examples, frozen(tau, float), frozen(taught, np.int64), by_label, smoothed)
+    return Case(examples, frozen(tau, float), frozen(learned_at, np.int64), by_label, smoothed, groups)
 
 
 def slow_and_lazy(count, lag=0, every=1):
-    example = np.arange(count) - lag
-    return np.where((example >= 0) & ((example + 1) % every == 0), example, -1)
+    return np.where(np.arange(1, count + 1) % every == 0, np.arange(count) + lag, NEVER)
 
 
 def out_of_order(count, rng):
-    """Most trials reveal the label of any example seen so far."""
-    waiting, taught = [], []
-    for trial in range(count):
-        waiting.append(trial)
-        taught.append(waiting.pop(rng.integers(len(waiting))) if rng.random() < 0.8 else -1)
-    return taught
+    """Labels overtake each other, several come together, and a few never come."""
+    late = np.arange(count) + rng.integers(1 + count // 4, size=count) * rng.integers(2, size=count)
+    return np.where(rng.random(count) < 0.85, late | rng.integers(2), NEVER)
 
 
-def random_input(seed, count, features=1, label_count=3, kind="continuous", teacher=(0, 1), **options):
+def random_input(
+    seed, count, features=1, label_count=3, kind="continuous", teacher=(0, 1), group_count=1, **options
+):
     """`teacher` is (lag, every) or "out of order". Labels follow the first feature, with noise."""
     rng = np.random.default_rng(seed)
     objects = OBJECT_KINDS[kind](rng, (count, features))
     bands = np.floor(2 * objects[:, 0]).astype(int) % label_count
     labels = np.where(rng.random(count) < rng.random(), bands, rng.integers(label_count, size=count))
     taught = out_of_order(count, rng) if teacher == "out of order" else slow_and_lazy(count, *teacher)
-    return make_input(objects, labels, rng.random(count), rng.random(count), taught, label_count, **options)
+    numbers, groups = rng.random((2, count)), rng.integers(group_count, size=count)
+    return make_input(objects, labels, *numbers, taught, label_count, groups=groups, **options)
 
 
 def replay_inputs(features=1, max_count=24, max_labels=4):
@@ -69,6 +103,7 @@ def replay_inputs(features=1, max_count=24, max_labels=4):
         teacher=st.sampled_from([(0, 1), "out of order"]) | st.tuples(st.integers(0, 5), st.integers(1, 3)),
         by_label=st.booleans(),
         smoothed=st.booleans(),
+        group_count=st.sampled_from([1, 1, 3]),
     )
 
 
@@ -94,25 +129,27 @@ def _reference_case(case):
     return case["name"], inputs, schedule, np.array(case["p_values"])
 
 
-def replayed(measure, inputs, chunk=None):
-    output = Output.for_input(inputs)
-    finished = list(measure.replay(inputs, output, Progress(), chunk))
+def played(learner, output, inputs, progress=None):
+    teaching = Teaching(inputs.timetable, inputs.examples.labels)
+    return play(learner, output, teaching, progress or Progress())
+
+
+def replayed(measure, inputs):
+    output = Output.for_examples(inputs.examples)
+    finished = list(played(measure.learner(inputs.run_input, output, Progress()), output, inputs))
     assert finished == sorted(finished)
     assert finished[-1] == len(inputs.examples)
     return output
 
 
+def replayed_together(measures, inputs):
+    for learner, outputs in type(measures[0]).learners(measures, inputs.run_input, Progress()):
+        list(played(learner, outputs[0], inputs))
+        yield from outputs
+
+
 def members_at(inputs, trial):
-    taught = inputs.taught[:trial]
-    return taught[taught >= 0]
-
-
-def learned_at(inputs):
-    """The trial at whose end each example is learned, or the number of trials if it never is."""
-    trials = np.flatnonzero(inputs.taught >= 0)
-    result = np.full(len(inputs.taught), len(inputs.taught))
-    result[inputs.taught[trials]] = trials
-    return result
+    return inputs.timetable.members(trial)
 
 
 def check_brute_force(measure, scores, inputs):
@@ -123,14 +160,16 @@ def check_brute_force(measure, scores, inputs):
 
 
 def check_chunks(measure, inputs, chunk):
-    """Each yield comes on time, and what it calls finished is final."""
-    whole, output, count = replayed(measure, inputs), Output.for_input(inputs), len(inputs.examples)
-    yields = []
-    for finished in measure.replay(inputs, output, Progress(), chunk):
-        yields.append(finished)
-        assert_array_equal(output.p_values[:finished], whole.p_values[:finished])
-        assert_array_equal(output.feedback[:finished], whole.feedback[:finished])
-    assert yields == [*range(chunk, count, chunk), count]
+    """Steps may be taken any number at a time, and a learner that is reset is as good as new."""
+    whole, output = replayed(measure, inputs), Output.for_examples(inputs.examples)
+    learner = measure.learner(inputs.run_input, output, Progress())
+    teaching = Teaching(inputs.timetable, inputs.examples.labels)
+    learner.advance(teaching.steps(0, len(teaching) // 2 + 1, None), Progress())
+    learner.reset(NO_EXAMPLES, Progress())
+    for start in range(0, len(teaching), chunk):
+        learner.advance(teaching.steps(start, chunk, None), Progress())
+    assert_array_equal(output.p_values, whole.p_values)
+    assert_array_equal(output.feedback, whole.feedback)
 
 
 def check_order_invariance(measure, inputs, seed=0):
@@ -139,7 +178,8 @@ def check_order_invariance(measure, inputs, seed=0):
 
     def last_p_values(order):
         columns = (column[order] for column in (data.objects, data.labels, data.sigma, inputs.tau))
-        reordered = make_input(*columns, range(count), data.label_count, inputs.by_label, inputs.smoothed)
+        settings = inputs.by_label, inputs.smoothed, inputs.categories.groups[order]
+        reordered = make_input(*columns, range(count), data.label_count, *settings)
         return replayed(measure, reordered).p_values[-1]
 
     shuffled = np.append(np.random.default_rng(seed).permutation(count - 1), count - 1)
@@ -159,16 +199,20 @@ def check_nested_regions(measure, inputs):
 def check_bag(measure, inputs, trials=None):
     """A rebuilt bag gives the replay's p-values, both directly and from the scores in its working."""
     data, expected = inputs.examples, replayed(measure, inputs).p_values
+    groups = inputs.categories.groups
     for trial in {0, len(data) // 2, len(data) - 1} if trials is None else trials:
-        bag = measure.bag(data, members_at(inputs, trial), inputs.by_label, Progress())
+        bag = measure.bag(data, members_at(inputs, trial), inputs.categories, Progress())
         sigma, tau = data.sigma[trial], inputs.tau[trial] * inputs.smoothed
-        probed = bag.p_values(data.objects[[0, trial, trial]], sigma, tau, Progress())
+        probed = bag.p_values(
+            Probes.alike(data.objects[[0, trial, trial]], sigma, tau, groups[trial]), Progress()
+        )
         assert_allclose(probed[1:], expected[[trial, trial]], rtol=0, atol=1e-12)
         for label in range(data.label_count):
             breakdown = bag.breakdown(data.objects[trial], sigma, label)
             assert len(breakdown.before) == len(breakdown.after) == len(bag.members)
             assert len(breakdown.neighbours) == len(breakdown.distances)
-            rivals = breakdown.after[(data.labels[bag.members] == label) | (not inputs.by_label)]
+            alike = (data.labels[bag.members] == label) | (not inputs.by_label)
+            rivals = breakdown.after[alike & (groups[bag.members] == groups[trial])]
             stranger, tied = np.sum(rivals > breakdown.score), np.sum(rivals == breakdown.score) + 1
             by_hand = (stranger + (1 - tau) * tied) / (len(rivals) + 1)
             assert by_hand == pytest.approx(expected[trial, label], abs=1e-12)
@@ -176,19 +220,17 @@ def check_bag(measure, inputs, trials=None):
 
 def check_neighbours(measure, inputs, trials=None):
     """The quick look-up names the examples that the working rests on."""
-    data, learned = inputs.examples, learned_at(inputs)
+    data, learned = inputs.examples, inputs.learned_at
     for trial in {0, len(data) // 2, len(data) - 1} if trials is None else trials:
         members = members_at(inputs, trial)
-        bag = measure.bag(data, members, inputs.by_label, Progress())
+        bag = measure.bag(data, members, inputs.categories, Progress())
         breakdown = bag.breakdown(data.objects[trial], data.sigma[trial], 0)
         assert_array_equal(measure.neighbours(data, learned, trial, len(members) + 1), breakdown.neighbours)
 
 
 def check_cancellation(measure, inputs):
-    """A replay cancelled after its first trial finishes no other. The input needs two trials."""
-    progress = Progress()
-    replay = measure.replay(inputs, Output.for_input(inputs), progress, 1)
-    assert next(replay) == 1
+    output, progress = Output.for_examples(inputs.examples), Progress()
+    learner = measure.learner(inputs.run_input, output, progress)
     progress.cancel()
     with pytest.raises(Cancelled):
-        next(replay)
+        next(played(learner, output, inputs, progress))

@@ -9,7 +9,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from tcmviz.predictors.pairs import bounds, bounds_cache, tree
-from tests.predictors.contract import make_input, out_of_order, replay_inputs, replayed, slow_and_lazy
+from tests.predictors.contract import (
+    make_input,
+    out_of_order,
+    replay_inputs,
+    replayed,
+    slow_and_lazy,
+)
 
 
 def _one_hot(rng, shape):
@@ -98,5 +104,5 @@ def check_every_path(measure, inputs):
         assert_same(replayed(measure, afresh(inputs)), expected)
     with patch.object(bounds_cache, "FEWEST_FEATURES", 1):
         assert_same(replayed(measure, afresh(inputs)), expected)
-        replayed(measure, replace(inputs, taught=slow_and_lazy(len(inputs.examples), 3, 2)))
+        replayed(measure, replace(inputs, learned_at=slow_and_lazy(len(inputs.examples), 3, 2)))
         assert_same(replayed(measure, inputs), expected)

@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tcmviz.errors import Refusal
-from tcmviz.predictors.pairs import euclidean
-from tcmviz.predictors.pairs.euclidean import EuclideanVote
+from tcmviz.predictors.measure import Categories
+from tcmviz.predictors.pairs import vote
+from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.predictors import contract
-from tests.predictors.contract import make_input, random_input, replayed, schedules
+from tests.predictors.contract import make_input, random_input, replayed, replayed_together, schedules
 from tests.predictors.pairs_inputs import (
     assert_same,
     awkward_input,
@@ -67,7 +68,7 @@ def test_breakdown_and_predictability_follow_the_definition(inputs, schedule):
     known = [(data.objects[i].tolist(), data.sigma[i], data.labels[i]) for i in members]
     scores = by_definition(lambda _: schedule.at(len(members) + 1), inputs)
     *after, score = scores([*known, (data.objects[last].tolist(), 0.5, 1)])
-    bag = EuclideanVote(schedule).bag(data, members, False, Progress())
+    bag = EuclideanVote(schedule).bag(data, members, Categories.of(data), Progress())
     breakdown = bag.breakdown(data.objects[last], 0.5, 1)
     assert_allclose(breakdown.before, list(scores(known)))
     assert_allclose([*breakdown.after, breakdown.score], [*after, score])
@@ -78,13 +79,13 @@ def test_breakdown_and_predictability_follow_the_definition(inputs, schedule):
 @settings(max_examples=20)
 @given(
     awkward_inputs_strategy(st.integers(1, 120)),
-    st.lists(schedules(), max_size=5),
+    st.lists(schedules(), min_size=1, max_size=5),
     st.sampled_from([1, 500, 10**6]),
 )
 def test_a_sweep_equals_its_runs_one_by_one(inputs, sweep, room):
     measures = [EuclideanVote(schedule) for schedule in sweep]
-    with patch.object(euclidean, "_P_VALUES_AT_ONCE", room):
-        outputs = list(EuclideanVote.replay_each(measures, inputs, Progress()))
+    with patch.object(vote, "_P_VALUES_AT_ONCE", room):
+        outputs = list(replayed_together(measures, inputs))
     for measure, output in zip(measures, outputs, strict=True):
         assert_same(output, replayed(measure, inputs))
 
@@ -107,6 +108,6 @@ def test_more_neighbours_than_memory_holds_are_refused():
 
 def test_k_beyond_every_bag_needs_no_storage():
     inputs = random_input(0, 300, features=2)
-    with patch.object(euclidean, "MAX_LISTED_NEIGHBOURS", 300):
+    with patch.object(vote, "MAX_LISTED_NEIGHBOURS", 300):
         output = replayed(EuclideanVote(Schedule.constant(2_000_000)), inputs)
     assert_array_equal(output.p_values[:, 1], output.p_values[:, 2])

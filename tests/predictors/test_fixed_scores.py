@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from tcmviz.predictors.bayes import Bayes
 from tcmviz.predictors.fixed.measure import FixedScores
 from tcmviz.predictors.fixed.models import Model
+from tcmviz.predictors.measure import Categories
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.predictors import contract
@@ -26,8 +26,7 @@ def posterior_for(inputs):
 
 
 def measure_for(inputs, score="paper"):
-    predictor = Bayes(score=score, deterministic=not inputs.smoothed)
-    return FixedScores(predictor, lambda *_: Model("P", posterior_for(inputs)))
+    return FixedScores(Model("P", posterior_for(inputs)), score, not inputs.smoothed)
 
 
 @given(any_inputs, scores)
@@ -59,7 +58,9 @@ def test_the_breakdown_shows_the_probabilities_and_the_working():
         ("aps", 5 / 6, "0.667 + 0.5 · 0.333 = 0.833."),
         ("margin", 1 / 3, "0.667 − 0.333 = 0.333."),
     ]:
-        bag = measure_for(inputs, score).bag(inputs.examples, np.arange(5), False, Progress())
+        bag = measure_for(inputs, score).bag(
+            inputs.examples, np.arange(5), Categories.of(inputs.examples), Progress()
+        )
         breakdown = bag.breakdown(np.array([0.0]), 0.5, 1)
         assert_allclose([*(bar.length for bar in breakdown.bars(1)), breakdown.score], [2 / 3, 1 / 3, value])
         assert breakdown.in_words(1, ("a", "b"), "").endswith(words)

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tcmviz.data.embedding import Interleaving
+from tcmviz.engine.replay import Teaching
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.predictors.line.measure import LineVote
-from tcmviz.predictors.measure import Output
+from tcmviz.predictors.measure import Categories, Output, Probes
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests import brute_force
@@ -73,7 +74,7 @@ def test_the_breakdown_shows_the_brute_force_scores_and_voters(inputs, schedule)
     *known, new = [(data.objects[i], data.sigma[i], data.labels[i]) for i in (*members, trial)]
     k = schedule.at(len(known) + 1)
     scores = brute_force.vote(lambda _: k, data.label_count)
-    bag = LineVote(schedule).bag(data, members, inputs.by_label, Progress())
+    bag = LineVote(schedule).bag(data, members, inputs.categories, Progress())
     breakdown = bag.breakdown(*new)
     assert_allclose(breakdown.before, list(scores(known)))
     assert_allclose([*breakdown.after, breakdown.score], list(scores([*known, new])))
@@ -99,7 +100,7 @@ def test_long_runs_agree_with_rebuilt_bags(kind, teacher):
 
 def test_a_sparse_bag_on_a_long_line_matches_the_brute_force():
     inputs = random_input(2, 20_000, kind="ascending", teacher=(0, 1_000))
-    taught = np.flatnonzero(inputs.taught >= 0)
+    taught = np.flatnonzero(inputs.learned_at < 20_000)
     data, schedule = inputs.examples, Schedule.constant(3)
     columns = (column[taught] for column in (data.objects, data.labels, data.sigma, inputs.tau))
     short = contract.make_input(*columns, range(len(taught)), data.label_count)
@@ -110,7 +111,7 @@ def test_a_sparse_bag_on_a_long_line_matches_the_brute_force():
 @pytest.mark.parametrize("k", [2, 300])
 def test_the_scores_of_a_large_bag_match_a_full_sort(k):
     data = random_input(3, 1_400).examples
-    bag = LineVote(Schedule.constant(k)).bag(data, np.arange(1_399), False, Progress())
+    bag = LineVote(Schedule.constant(k)).bag(data, np.arange(1_399), Categories.of(data), Progress())
     breakdown = bag.breakdown(data.objects[-1], data.sigma[-1], data.labels[-1])
     voters = np.argsort(np.abs(data.objects - data.objects.T), axis=1)[:, 1 : k + 1]
     expected = [
@@ -149,16 +150,21 @@ def test_objects_that_rounding_would_confuse_are_compared_exactly(values, inputs
 @pytest.mark.parametrize("k", [2, 5, 60])
 def test_a_probe_within_rounding_of_a_member_counts_as_equal_to_it(k):
     data = random_input(0, 90, kind="decimal").examples
-    bag, keys = LineVote(Schedule.constant(k)).bag(data, np.arange(90), False, Progress()), data.objects
-    expected = bag.p_values(keys, 0.4, 0.5, Progress())
+    bag, keys = (
+        LineVote(Schedule.constant(k)).bag(data, np.arange(90), Categories.of(data), Progress()),
+        data.objects,
+    )
+    expected = bag.p_values(Probes.alike(keys, 0.4, 0.5), Progress())
     for side in -np.inf, np.inf:
-        assert_array_equal(bag.p_values(np.nextafter(keys, side), 0.4, 0.5, Progress()), expected)
+        assert_array_equal(
+            bag.p_values(Probes.alike(np.nextafter(keys, side), 0.4, 0.5), Progress()), expected
+        )
 
 
 @given(replay_inputs(max_count=100), schedules())
 def test_exact_copies_keep_the_scores_consistent(inputs, schedule):
     count = len(inputs.examples)
-    inputs = replace(with_examples(inputs, sigma=np.full(count, 0.5)), taught=np.arange(count))
+    inputs = replace(with_examples(inputs, sigma=np.full(count, 0.5)), learned_at=np.arange(count))
     contract.check_bag(LineVote(schedule), inputs)
 
 
@@ -182,18 +188,20 @@ def test_objects_off_the_line_are_refused():
 def test_cancelling_stops_a_replay_and_a_bag():
     inputs, measure, progress = random_input(0, 50), LineVote(Schedule()), Progress()
     contract.check_cancellation(measure, inputs)
-    bag = measure.bag(inputs.examples, np.arange(40), False, progress)
+    bag = measure.bag(inputs.examples, np.arange(40), Categories.of(inputs.examples), progress)
     progress.cancel()
     with pytest.raises(Cancelled):
-        bag.p_values(inputs.examples.objects, 0.5, 0.5, progress)
+        bag.p_values(Probes.alike(inputs.examples.objects, 0.5, 0.5), progress)
     with pytest.raises(Cancelled):
-        measure.bag(inputs.examples, np.arange(40), False, progress)
+        measure.bag(inputs.examples, np.arange(40), Categories.of(inputs.examples), progress)
 
 
 def test_cancelling_interrupts_a_chunk():
     inputs, progress = random_input(0, 100_000), Progress()
-    output = Output.for_input(inputs)
+    output = Output.for_examples(inputs.examples)
+    learner = LineVote(Schedule(0.5, 1.0)).learner(inputs.run_input, output, progress)
+    steps = Teaching(inputs.timetable, inputs.examples.labels).steps(0, 100_000, None)
     Timer(0.05, progress.cancel).start()
     with pytest.raises(Cancelled):
-        next(LineVote(Schedule(0.5, 1.0)).replay(inputs, output, progress, 100_000))
+        learner.advance(steps, progress)
     assert np.isnan(output.feedback[-1])

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from numpy.testing import assert_array_equal
 
 from tcmviz.errors import Refusal
-from tcmviz.predictors.line import epoch, open_ended
+from tcmviz.predictors.line import open_ended
 from tcmviz.predictors.line.measure import LineVote
 from tcmviz.predictors.line.open_ended import UniversalTCM
 from tcmviz.predictors.schedules import Schedule
@@ -19,14 +19,14 @@ PROPOSITION_3 = Schedule(1.0, 0.0, 0.5)
 def streamed(schedule, inputs):
     data = inputs.examples
     tcm = UniversalTCM(range(data.label_count), schedule, by_label=inputs.by_label)
-    for x, sigma, tau, taught in zip(data.objects[:, 0], data.sigma, inputs.tau, inputs.taught, strict=True):
+    for trial, (x, sigma, tau) in enumerate(zip(data.objects[:, 0], data.sigma, inputs.tau, strict=True)):
         yield list(tcm.predict_one(x, sigma, tau * inputs.smoothed).values())
-        if taught >= 0:
+        for taught in np.flatnonzero(inputs.learned_at == trial):
             tcm.learn_one(data.objects[taught, 0], data.sigma[taught], data.labels[taught])
 
 
 def check_against_replay(schedule, inputs, first=0):
-    expected = replayed(LineVote(schedule), inputs).p_values
+    expected = replayed(LineVote(schedule), replace(inputs, groups=None)).p_values
     assert_array_equal(list(streamed(schedule, inputs))[first:], expected[first:])
 
 
@@ -68,13 +68,13 @@ def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
 
 @pytest.mark.parametrize("kind", ["continuous", "ascending"])
 def test_no_trial_pays_for_a_rebuild(kind, monkeypatch):
-    swept, sweep = [], epoch.sweep
+    swept, sweep = [], open_ended.sweep
 
     def counting_sweep(workspace, line, k, scores, cancelled):
         swept.append((k, len(scores)))
         sweep(workspace, line, k, scores, cancelled)
 
-    monkeypatch.setattr(epoch, "sweep", counting_sweep)
+    monkeypatch.setattr(open_ended, "sweep", counting_sweep)
     data, tcm = random_input(0, 8_200, kind=kind).examples, UniversalTCM(range(3), PROPOSITION_3)
     for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
         tcm.learn_one(*example)

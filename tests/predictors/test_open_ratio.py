@@ -1,4 +1,5 @@
 import doctest
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,10 +19,10 @@ def test_gives_the_replays_p_values_exactly(inputs, k):
     data = inputs.examples
     names = [f"label {y}" for y in range(data.label_count)]
     tcm = RatioTCM(names, k, by_label=inputs.by_label)
-    for trial, expected in enumerate(replayed(RatioMeasure(k), inputs).p_values):
+    for trial, expected in enumerate(replayed(RatioMeasure(k), replace(inputs, groups=None)).p_values):
         p_values = tcm.predict_one(data.objects[trial], inputs.tau[trial] * inputs.smoothed)
         assert p_values == dict(zip(names, expected, strict=True))
-        if (taught := inputs.taught[trial]) >= 0:
+        for taught in np.flatnonzero(inputs.learned_at == trial):
             tcm.learn_one(data.objects[taught], names[data.labels[taught]])
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tcmviz.errors import Refusal
+from tcmviz.predictors.measure import Categories
 from tcmviz.predictors.pairs import bounds_cache
 from tcmviz.predictors.pairs.ratio import RatioMeasure
 from tcmviz.support.progress import Progress
@@ -83,7 +84,11 @@ def test_breakdown_shows_the_scores_of_the_definition(inputs, k):
     data, last = inputs.examples, len(inputs.examples) - 1
     members = contract.members_at(inputs, last)
     known = [(data.objects[i].tolist(), 0.0, data.labels[i]) for i in members]
-    breakdown = RatioMeasure(k).bag(data, members, False, Progress()).breakdown(data.objects[last], 0.0, 1)
+    breakdown = (
+        RatioMeasure(k)
+        .bag(data, members, Categories.of(data), Progress())
+        .breakdown(data.objects[last], 0.0, 1)
+    )
     after = brute_force.ratio(k)([*known, (data.objects[last].tolist(), 0.0, 1)])
     assert_allclose(breakdown.before, list(map(float, brute_force.ratio(k)(known))), rtol=1e-11)
     assert_allclose([*breakdown.after, breakdown.score], list(map(float, after)), rtol=1e-11)
@@ -104,7 +109,7 @@ def test_neighbours_are_the_k_nearest_of_each_label(inputs, k, cached):
     data, last = inputs.examples, len(inputs.examples) - 1
     members, objects = contract.members_at(inputs, last), data.objects.tolist()
     squares = np.array([brute_force.squared_distance([x], [objects[last]]) for x in objects])
-    found = RatioMeasure(k).neighbours(data, contract.learned_at(inputs), last, len(members) + 1)
+    found = RatioMeasure(k).neighbours(data, inputs.learned_at, last, len(members) + 1)
     assert set(found) <= set(members)
     assert_array_equal(squares[found], np.sort(squares[found]))
     for label in range(data.label_count):
@@ -133,7 +138,7 @@ def test_cancellation():
 
 
 def test_a_teacher_who_reveals_nothing_leaves_only_tau():
-    inputs = replace(random_input(0, 9, features=2), taught=np.full(9, -1))
+    inputs = replace(random_input(0, 9, features=2), learned_at=np.full(9, 99))
     assert_array_equal(replayed(RatioMeasure(), inputs).p_values[:, 0], 1 - inputs.tau)
 
 

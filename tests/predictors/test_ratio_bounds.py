@@ -12,16 +12,22 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tcmviz.errors import Cancelled, Refusal
-from tcmviz.predictors.measure import Output
+from tcmviz.predictors.measure import Categories, Output, Probes
 from tcmviz.predictors.pairs import bounds_cache
 from tcmviz.predictors.pairs.bounds import DistanceBounds, distance_bounds_for
-from tcmviz.predictors.pairs.nearest import candidates_near
+from tcmviz.predictors.pairs.learner import candidates_near
 from tcmviz.predictors.pairs.open_ended import RatioTCM
 from tcmviz.predictors.pairs.ratio import RatioMeasure
-from tcmviz.predictors.pairs.search import squared_distances
+from tcmviz.predictors.pairs.shortlist import squared_distances
 from tcmviz.support.blas import one_blas_thread
 from tcmviz.support.progress import Progress
-from tests.predictors.contract import make_input, random_input, replayed, slow_and_lazy
+from tests.predictors.contract import (
+    make_input,
+    played,
+    random_input,
+    replayed,
+    slow_and_lazy,
+)
 from tests.predictors.pairs_inputs import AWKWARD_OBJECTS, afresh, assert_same, awkward_input
 
 
@@ -65,14 +71,16 @@ def test_a_probe_too_far_off_for_single_precision():
     tcm = RatioTCM(range(3))
     for x, label in zip(data.objects, data.labels, strict=True):
         tcm.learn_one(x, label)
-    bag = RatioMeasure().bag(data, np.arange(80), False, Progress())
-    assert bag.p_values(probe, 0.5, 0.3, Progress())[0].tolist() == [*tcm.predict_one(probe[0], 0.3).values()]
+    bag = RatioMeasure().bag(data, np.arange(80), Categories.of(data), Progress())
+    assert bag.p_values(Probes.alike(probe, 0.5, 0.3), Progress())[0].tolist() == [
+        *tcm.predict_one(probe[0], 0.3).values()
+    ]
 
 
 def test_a_change_of_teacher_multiplies_nothing():
     inputs = awkward_input("plain", 300, 60)
     replayed(RatioMeasure(), inputs)
-    slow = replace(inputs, taught=slow_and_lazy(300, 20, 2))
+    slow = replace(inputs, learned_at=slow_and_lazy(300, 20, 2))
     with patch.object(np, "matmul", side_effect=AssertionError):
         output = replayed(RatioMeasure(), slow)
     assert_same(output, replayed(RatioMeasure(), afresh(slow)))
@@ -97,7 +105,7 @@ def test_nothing_is_archived_beyond_the_budget():
 
 def test_threads_share_one_set_of_examples():
     inputs = awkward_input("plain", 900, 60)
-    replay_inputs = [replace(inputs, taught=slow_and_lazy(900, lag)) for lag in range(4)]
+    replay_inputs = [replace(inputs, learned_at=slow_and_lazy(900, lag)) for lag in range(4)]
     with ThreadPoolExecutor(4) as pool:
         outputs = list(pool.map(lambda each: replayed(RatioMeasure(), each), replay_inputs))
     for output, each in zip(outputs, replay_inputs, strict=True):
@@ -106,7 +114,8 @@ def test_threads_share_one_set_of_examples():
 
 def test_the_first_trials_come_at_once_and_a_cancelled_run_spoils_nothing():
     inputs, progress = awkward_input("plain", 900, 60), Progress()
-    replay = RatioMeasure().replay(inputs, Output.for_input(inputs), progress)
+    output = Output.for_examples(inputs.examples)
+    replay = played(RatioMeasure().learner(inputs.run_input, output, progress), output, inputs, progress)
     assert next(replay) < 100
     progress.cancel()
     with pytest.raises(Cancelled):

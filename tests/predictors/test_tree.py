@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tcmviz.predictors.pairs.euclidean import EuclideanVote
 from tcmviz.predictors.pairs.ratio import RatioMeasure
-from tcmviz.predictors.pairs.slots import reserve_slots
 from tcmviz.predictors.pairs.tree import NO_TREE, tree_for
+from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.support.arrays import read_only
 from tests.predictors import contract
 from tests.predictors.contract import random_input, replayed, schedules
@@ -46,5 +45,4 @@ def test_a_bag_filled_through_a_tree_can_be_probed(inputs, measure):
 )
 def test_many_examples_with_few_features_or_few_objects_get_a_tree(count, features, kind, has_tree):
     examples, members = random_input(0, count, features, kind=kind).examples, np.arange(count)
-    slots = reserve_slots(examples.objects, members, examples.labels, examples.label_count, 1.0)
-    assert (tree_for(examples, slots) is not NO_TREE) == has_tree
+    assert (tree_for(examples, members, examples.label_count, 1.0) is not NO_TREE) == has_tree

@@ -26,7 +26,7 @@ class Feedback:
         self._known, self.restarts = trace.timetable.known, list(trace.timetable.restarts)
         self.trials = trace.timetable.feedback_trials[: self._known[len(trace)]] + 1
         """The trial, counted from 1, at whose end each p-value arrives."""
-        self.p_values = trace.feedback[self.trials - 1]
+        self.p_values = trace.feedback
 
     def learned(self, trials: ArrayLike) -> Ints:
         """Return how many labels have been learned by the end of each of these trials."""

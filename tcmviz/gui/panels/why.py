@@ -23,7 +23,7 @@ from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
-from tcmviz.predictors.measure import Bar
+from tcmviz.predictors.breakdowns import Bar
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names, shortlist
 from tcmviz.text.captions import distance_name
@@ -323,7 +323,7 @@ def _rows(explanation: Explanation) -> Iterator[_Row]:
     numbers = [*(explanation.members + 1), "?" if explanation.probe else explanation.trial]
     names = [f"{n}: {short_names(trace.label_names, 6)[y]}" for n, y in zip(numbers, labels, strict=True)]
     scores, new = np.append(breakdown.after, breakdown.score), len(labels) - 1
-    is_ranked = (labels == explanation.candidate) | (not trace.experiment.predictor.by_label)
+    is_ranked = np.append(explanation.is_rival, True)
     for place in np.lexsort((-scores, ~is_ranked)).tolist():
         own, ink = explanation.every_breakdown[place], look.ink if is_ranked[place] else look.faint
         # Neighbours with the same label come first, as they do in the ratio.

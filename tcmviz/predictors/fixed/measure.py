@@ -2,128 +2,178 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
+from tcmviz.predictors.breakdowns import ScoreBreakdown
 from tcmviz.predictors.fixed.models import Model
-from tcmviz.predictors.fixed.ranking import SortedScores, run_trials
-from tcmviz.predictors.fixed.scores import Probabilistic, ProbabilityBreakdown, scores_of
+from tcmviz.predictors.fixed.scores import ProbabilityBreakdown, Score, scores_of
 from tcmviz.predictors.measure import (
     NO_EXAMPLES,
     Bag,
+    Categories,
     Examples,
+    Learner,
     Measure,
     Output,
-    ReplayInput,
-    ScoreBreakdown,
+    Probes,
+    RunInput,
+    Steps,
     p_values_among,
 )
+from tcmviz.predictors.ranking import SortedScores, add, p_value, rank_of
 from tcmviz.support.arrays import Floats, Ints, read_only
+from tcmviz.support.compiled import lean_kernel
 from tcmviz.support.progress import Progress
 
-_SCORES_IN_A_CHUNK = 200_000
+# A model is asked about many examples at once, since each call costs much more than each row.
+_FEWEST_ROWS_SCORED = 256
+_MOST_SCORES_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
 class FixedScores(Measure):
-    """Each fit empties the bag, so that no example is ranked by a model that was fitted on it."""
+    """Scores each example by a model's probabilities alone, so that no other member changes its score."""
 
-    predictor: Probabilistic
-    model_for: Callable[[Ints, Progress], Model]
-    """From the examples to fit on: none before the first fit, or if there are no fits."""
+    model: Model
+    score: Score
+    deterministic: bool = False
+    fit: Callable[[Ints, Progress], Model] | None = None
+    """Fits a model on some of the examples. It is None if the model is given."""
 
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        count, trials = len(inputs.examples), np.flatnonzero(inputs.taught >= 0)
-        sizes = self.predictor.fit_sizes(len(trials))
-        starts = [0, *(int(trials[size - 1]) + 1 for size in sizes)]
-        chunk = chunk or _SCORES_IN_A_CHUNK // inputs.examples.label_count
-        for size, start, stop in zip([0, *sizes], starts, [*starts[1:], count], strict=True):
-            if start < stop:
-                model = self.model_for(inputs.taught[trials[:size]], progress)
-                yield from self._replay_between_fits(
-                    model, inputs, output, range(start, stop, chunk), progress
-                )
+    def trained_on(self, training: Ints, progress: Progress) -> Self:
+        return replace(self, model=self.fit(training, progress)) if self.fit else self
 
-    def _replay_between_fits(
-        self, model: Model, inputs: ReplayInput, output: Output, firsts: range, progress: Progress
-    ) -> Iterator[int]:
-        examples, start = inputs.examples, firsts.start
-        parts = [slice(first, min(first + firsts.step, firsts.stop)) for first in firsts]
-        for part in parts:
-            progress.check()
-            output.p_values[part] = self.scores(model, examples, part)
-        taught = inputs.taught[start : firsts.stop]
-        labels, joins = np.where(taught >= 0, examples.labels[taught], -1), taught >= 0
-        scores, late = output.p_values[taught, labels], joins & (taught < start)
-        scores[late] = self.own_scores(model, examples, taught[late])
-        bag = SortedScores.empty(scores[joins], labels[joins], examples.label_count, inputs.by_label)
-        for part in parts:
-            tau, own = inputs.tau[part] * inputs.smoothed, slice(part.start - start, part.stop - start)
-            learned = labels[own], scores[own], inputs.tau[taught[own]]
-            progress.check()
-            run_trials(bag, output.p_values[part], tau, learned, output.feedback[part])
-            yield part.stop
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
+        return _FixedBag(self, examples, members, categories)
+
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        return _FixedLearner(self, inputs, output)
 
     @classmethod
-    def replay_each(
-        cls, measures: Sequence[Self], inputs: ReplayInput, progress: Progress
-    ) -> Iterator[Output]:
-        """They differ only in their score, so the first one's fits and predictions serve them all."""
-        sharing = [replace(each, model_for=measures[0].model_for) for each in measures]
-        return super().replay_each(sharing, inputs, progress)
+    def learners(
+        cls, measures: Sequence[Self], inputs: RunInput, progress: Progress
+    ) -> Iterator[tuple[Learner, list[Output]]]:
+        """The measures differ only in their score, so the first one's fits and predictions serve them all."""
+        sharing = [replace(measures[0], score=each.score) for each in measures]
+        return super().learners(sharing, inputs, progress)
 
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        size = max(self.predictor.fit_sizes(len(members)), default=0)
-        return FixedBag(self, self.model_for(members[:size], progress), examples, members[size:], by_label)
-
-    def scores_from(self, model: Model, probabilities: Floats, sigma: Floats | float) -> Floats:
-        if not model.name:
+    def scores_from(self, probabilities: Floats, sigma: Floats | float) -> Floats:
+        if not self.model.name:
             return np.zeros_like(probabilities)
-        return scores_of(probabilities, self.predictor.score, 1.0 if self.predictor.deterministic else sigma)
+        return scores_of(probabilities, self.score, 1.0 if self.deterministic else sigma)
 
-    def scores(self, model: Model, examples: Examples, chosen: Ints | slice) -> Floats:
-        return self.scores_from(model, model.of_examples(examples, chosen), examples.sigma[chosen, None])
+    def scores(self, examples: Examples, chosen: Ints | slice) -> Floats:
+        """Return a row for each of these examples, with the score of each label."""
+        return self.scores_from(self.model.of_examples(examples, chosen), examples.sigma[chosen, None])
 
-    def own_scores(self, model: Model, examples: Examples, chosen: Ints) -> Floats:
-        """Each with its true label."""
-        own, step = np.empty(len(chosen)), _SCORES_IN_A_CHUNK // examples.label_count
-        for start in range(0, len(chosen), step):
-            part = chosen[start : start + step]
-            scores = self.scores(model, examples, part)
-            own[start : start + step] = scores[np.arange(len(part)), examples.labels[part]]
-        return own
+    def own_scores(self, examples: Examples, chosen: Ints) -> Floats:
+        """Return the score of each of these examples under its true label."""
+        scores, rows = np.empty(len(chosen)), _MOST_SCORES_AT_ONCE // examples.label_count
+        for start in range(0, len(chosen), rows):
+            part = chosen[start : start + rows]
+            scores[start : start + rows] = self.scores(examples, part)[
+                range(len(part)), examples.labels[part]
+            ]
+        return scores
 
 
-class FixedBag(Bag):
-    def __init__(
-        self, measure: FixedScores, model: Model, examples: Examples, members: Ints, by_label: bool
-    ) -> None:
-        self.members, self._measure, self._model = members, measure, model
-        self._scores = read_only(measure.own_scores(model, examples, members))
-        if by_label:
-            labels = examples.labels[members]
-            self._rivals = [np.sort(self._scores[labels == label]) for label in range(examples.label_count)]
-        else:
-            self._rivals = [np.sort(self._scores)] * examples.label_count
+class _FixedLearner(Learner):
+    """Has the model score the trials some way ahead, and ranks those scores as the steps reach them."""
 
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
+    def __init__(self, measure: FixedScores, inputs: RunInput, output: Output) -> None:
+        examples, categories = inputs.examples, inputs.categories
+        self._measure, self._examples, self._output = measure, examples, output
+        self._fixed = examples.labels, inputs.tau, bool(inputs.smoothed), categories.groups, categories.table
+        joining = categories.of_members(examples, inputs.may_join)
+        self._ranking = SortedScores.empty(np.bincount(joining, minlength=categories.count))
+        self._own_scores = np.empty(len(examples))
+        self._forget_scores(_FEWEST_ROWS_SCORED)
+
+    def _forget_scores(self, rows_ahead: int) -> None:
+        self._rows_ahead, self._ahead = rows_ahead, np.empty((0, self._examples.label_count))
+        self._first_ahead = self._first_own = len(self._examples)
+
+    def reset(self, training: Ints, progress: Progress) -> None:
+        self._ranking.clear()
+        model, self._measure = self._measure.model, self._measure.trained_on(training, progress)
+        if self._measure.model is not model:  # Usually as many trials again will pass before the next fit.
+            self._forget_scores(max(len(training), _FEWEST_ROWS_SCORED))
+
+    def advance(self, steps: Steps, progress: Progress) -> None:
         progress.check()
-        return self._ranked(self._model.predict(objects), sigma, tau)
+        first, stop = steps.trials
+        if first < stop and not self._first_ahead <= first < stop <= self._first_ahead + len(self._ahead):
+            self._score_ahead(first, stop)
+        if self._first_own:
+            self._score_late_labels(steps)
+        scores = self._ahead, self._first_ahead, self._own_scores
+        _take_steps(self._ranking, steps, self._fixed, scores, self._output)
 
-    def p_values_of_each(
-        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: Any = None
-    ) -> Floats:
-        progress.report("Predicting")
-        return self._ranked(self._model.of_new(objects, frame), sigma[:, None], tau)
+    def _score_ahead(self, first: int, stop: int) -> None:
+        examples = self._examples
+        rows = min(self._rows_ahead, _MOST_SCORES_AT_ONCE // examples.label_count)
+        part = slice(first, min(max(stop, first + rows), len(examples)))
+        self._ahead, self._first_ahead = np.ascontiguousarray(self._measure.scores(examples, part)), first
+        self._own_scores[part] = np.take_along_axis(self._ahead, examples.labels[part, None], 1)[:, 0]
+        self._rows_ahead, self._first_own = 2 * rows, min(self._first_own, first)
 
-    def _ranked(self, probabilities: Floats, sigma: Floats | float, tau: Floats | float) -> Floats:
-        scores = self._measure.scores_from(self._model, probabilities, sigma)
-        return np.column_stack(
-            [p_values_among(*each, tau) for each in zip(self._rivals, scores.T, strict=True)]
-        )
+    def _score_late_labels(self, steps: Steps) -> None:
+        """Score the examples whose trials came before the present model was fitted."""
+        if (earliest := steps.examples.min(where=steps.learns, initial=self._first_own)) < self._first_own:
+            late = np.arange(earliest, min(self._first_own, steps.trials[1]))
+            self._own_scores[late], self._first_own = self._measure.own_scores(self._examples, late), earliest
+
+
+@lean_kernel
+def _take_steps(
+    ranking: SortedScores,
+    steps: Steps,
+    fixed: tuple[Ints, Floats, bool, Ints, Ints],
+    scores: tuple[Floats, int, Floats],
+    output: Output,
+) -> None:
+    (labels, tau, smoothed, groups, table), (ahead, first_ahead, own_scores) = fixed, scores
+    for index, example in enumerate(steps.examples):
+        categories, own = table[groups[example]], labels[example]
+        if steps.predicts[index]:
+            for label, category in enumerate(categories):
+                stranger, tied = rank_of(ranking, category, ahead[example - first_ahead, label])
+                size = ranking.sizes[category] + 1
+                output.p_values[example, label] = p_value(stranger, tied + 1, tau[example] * smoothed, size)
+        if steps.learns[index]:
+            if steps.predicts[index] and smoothed:
+                output.feedback[example] = output.p_values[example, own]
+            else:
+                stranger, tied = rank_of(ranking, categories[own], own_scores[example])
+                size = ranking.sizes[categories[own]] + 1
+                output.feedback[example] = p_value(stranger, tied + 1, tau[example], size)
+            add(ranking, categories[own], own_scores[example])
+
+
+class _FixedBag(Bag):
+    def __init__(
+        self, measure: FixedScores, examples: Examples, members: Ints, categories: Categories
+    ) -> None:
+        self.members, self._measure, self._model = members, measure, measure.model
+        self._scores, self._table = read_only(measure.own_scores(examples, members)), categories.table
+        own = categories.of_members(examples, members)
+        ends = np.cumsum(np.bincount(own, minlength=categories.count))
+        by_category = np.split(self._scores[np.argsort(own, kind="stable")], ends[:-1])
+        self._rivals = [np.sort(scores) for scores in by_category]
+
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        progress.check()
+        probabilities = self._model.of_new(probes.objects, probes.frame)
+        values = self._measure.scores_from(probabilities, probes.sigma[:, None])
+        for group in np.unique(probes.groups):
+            rows = np.flatnonzero(probes.groups == group)
+            for label, category in enumerate(self._table[group]):
+                values[rows, label] = p_values_among(
+                    self._rivals[category], values[rows, label], probes.tau[rows]
+                )
+        return values
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         return self._breakdown(self._model.predict(new_object[None, :]), sigma, label)
@@ -133,16 +183,15 @@ class FixedBag(Bag):
         return self._breakdown(probabilities, float(examples.sigma[example]), label)
 
     def _breakdown(self, probabilities: Floats, sigma: float, label: int) -> ScoreBreakdown:
-        predictor = self._measure.predictor
-        score = self._measure.scores_from(self._model, probabilities, sigma)
+        measure = self._measure
         return ProbabilityBreakdown(
             before=self._scores,
             after=self._scores,
-            score=float(score[0, label]),
+            score=float(measure.scores_from(probabilities, sigma)[0, label]),
             neighbours=NO_EXAMPLES,
             distances=np.empty(0),
             probabilities=probabilities[0],
-            rule=predictor.score,
-            sigma=1 if predictor.deterministic else sigma,
+            rule=measure.score,
+            sigma=1 if measure.deterministic else sigma,
             model=self._model.name,
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -151,10 +152,14 @@ class Fitter:
     """The settings of scikit-learn under which the estimator works."""
     _models: dict[bytes, Model] = field(default_factory=dict)
 
-    def __call__(self, training: Ints, progress: Progress) -> Model:
+    @cached_property
+    def _unfitted(self) -> Model:
         label_count = self.data.examples.label_count
+        return Model("", lambda objects: np.full((len(objects), label_count), 1 / label_count))
+
+    def __call__(self, training: Ints, progress: Progress) -> Model:
         if not len(training):
-            return Model("", lambda objects: np.full((len(objects), label_count), 1 / label_count))
+            return self._unfitted
         training = np.sort(training)
         if (key := training.tobytes()) not in self._models:
             name = f"The model of {counted(len(training), 'example')}"

@@ -1,15 +1,12 @@
 """From probabilities to strangeness."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, Self, get_args
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from tcmviz.data.sources import Facts
-from tcmviz.predictors.base import Parameter, Predictor
-from tcmviz.predictors.measure import Bar, ScoreBreakdown
+from tcmviz.predictors.breakdowns import Bar, ScoreBreakdown
 from tcmviz.support.arrays import Bools, Floats
-from tcmviz.support.limits import require_choice
 from tcmviz.text.wording import score_text
 
 Score = Literal["lac", "aps", "margin", "paper"]
@@ -17,47 +14,6 @@ Score = Literal["lac", "aps", "margin", "paper"]
 # Probabilities in single precision sum to 1 only within a tenth of this.
 _TOO_CLOSE_TO_ONE = 1e-6
 _SMALLEST_NUMBER = np.finfo(float).smallest_subnormal
-
-_MEANINGS = (
-    (
-        "lac",
-        "1 − probability",
-        "One minus the label's probability. It gives the smallest regions on average.",
-    ),
-    ("aps", "adaptive", "The probability of all likelier labels, plus a random share σ of its own."),
-    ("margin", "margin", "The largest probability of another label, less its own."),
-    (
-        "paper",
-        "the paper's",
-        "The largest probability, negated for the likeliest label: Vovk's equation (11).",
-    ),
-)
-SCORE = Parameter(
-    "score",
-    "Score",
-    "How the probabilities become a label's strangeness α.",
-    choices=tuple((f"Score: {words} ({name})", name, meaning) for name, words, meaning in _MEANINGS),
-)
-
-
-class Probabilistic(Predictor, frozen=True, kw_only=True):
-    """A predictor that scores each example by a model's probabilities."""
-
-    score: Score = "lac"
-
-    parameters: ClassVar[tuple[Parameter, ...]] = (SCORE,)
-    has_fixed_scores: ClassVar = True
-
-    def __post_init__(self) -> None:
-        require_choice("The score", self.score, Score)
-
-    def variants(self, facts: Facts) -> list[Predictor]:
-        """With two labels, margin and the paper's score rank examples just as lac does."""
-        return [self.but(score=score) for score in get_args(Score)[: 2 if facts.labels == 2 else None]]
-
-    @property
-    def family(self) -> Predictor:
-        return self.but(score="lac")
 
 
 def scores_of(probabilities: Floats, score: Score, sigma: Floats | float) -> Floats:

@@ -1,18 +1,152 @@
 """The universal TCM's strangeness measure."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tcmviz.predictors.even_bag import EvenBag
-from tcmviz.predictors.line.bag import LineBag
-from tcmviz.predictors.line.replay import replay_line
-from tcmviz.predictors.line.sorting import Embedding, sorted_examples
-from tcmviz.predictors.measure import Bag, Examples, Measure, Output, ReplayInput
+from tcmviz.predictors.breakdowns import ScoreBreakdown, VoteBreakdown
+from tcmviz.predictors.line.learner import LineLearner
+from tcmviz.predictors.line.order import (
+    Embedding,
+    Line,
+    SortedExamples,
+    copy_slot,
+    keys_of,
+    nearest_first,
+    sorted_examples,
+)
+from tcmviz.predictors.line.scoring import (
+    ScoringWorkspace,
+    fill_p_values,
+    fill_scores,
+    meet,
+    new_index,
+    new_workspace,
+    sweep,
+)
+from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.support.arrays import Ints
+from tcmviz.predictors.vote_arithmetic import ONE_VOTE, EvenBag, census_of, even_strangeness, votes_of
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import lean_kernel, step
 from tcmviz.support.progress import Progress
+
+
+@step
+def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
+    low, high = blanks, len(line.keys) - blanks
+    while low < high:
+        middle = (low + high) >> 1
+        if line.keys[middle] < key or (line.keys[middle] == key and line.sigma[middle] <= sigma):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@lean_kernel
+def _probe(
+    workspace: ScoringWorkspace,
+    line: Line,
+    k: int,
+    ranking: tuple[Ints, Ints],
+    probes: tuple[Floats, Floats, Floats, Ints],
+    results: tuple[Floats, Floats],
+    cancelled: NDArray[np.uint8],
+) -> int:
+    """Fill in each key's p-values and predictability. Returns how many members precede the last key."""
+    (keys, sigma, tau, groups), (table, census), (p_values, predictability) = probes, ranking, results
+    vicinity, slot = workspace.vicinity, k + 1
+    for index in range(len(keys)):
+        if cancelled[0]:
+            break
+        slot = _slot_after(line, keys[index], sigma[index], k + 1)
+        for offset in range(k + 1):
+            copy_slot(line, slot - k - 1 + offset, vicinity, offset)
+            copy_slot(line, slot + offset, vicinity, k + 2 + offset)
+        vicinity.keys[k + 1], vicinity.sigma[k + 1] = keys[index], sigma[index]
+        meet(workspace, k)
+        fill_p_values(workspace, k, tau[index], table[groups[index]], census, p_values[index])
+        predictability[index] = votes_of(workspace.votes.leaders[new_index(workspace, k)]) / k
+    return slot - (k + 1)
+
+
+class LineBag(Bag):
+    """A bag of at least K members. Building it takes O(n·|Y|), and each probe O(log n + K·|Y|)."""
+
+    def __init__(
+        self,
+        ordered: SortedExamples,
+        embed: Embedding | None,
+        k: int,
+        examples: Examples,
+        members: Ints,
+        categories: Categories,
+        progress: Progress,
+    ) -> None:
+        self.members, self._ordered, self._embed, self._k = members, ordered, embed, k
+        present = np.zeros(len(ordered.slot_of), dtype=np.bool_)
+        present[ordered.slot_of[members]] = True
+        self._slots = np.flatnonzero(present)
+        line = ordered.line_for(examples, categories).take(self._slots)
+        self._label_count = examples.label_count
+        self._ranking = categories.table, census_of(examples, members, categories)
+        self._line = line.padded(k + 1)
+        self._unpadded = self._line.take(slice(k + 1, -k - 1))
+        self._workspace = new_workspace(k, examples.label_count, categories.count, line.crowded)
+        self._workspace_in_use = Lock()
+        self._scores = np.empty(len(members), dtype=np.int32)
+        sweep(self._workspace, self._line, k, self._scores, progress.flag)
+        progress.check()
+
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        with self._workspace_in_use:
+            return self._probe(probes, progress)[0]
+
+    def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
+        with self._workspace_in_use:
+            return self._probe(Probes.alike(objects, sigma, 0), progress)[1]
+
+    def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
+        k, workspace = self._k, self._workspace
+        with self._workspace_in_use:
+            preceding = self._probe(Probes.alike(new_object[None], sigma, 0), Progress())[2]
+            first, count = workspace.affected
+            own = k + 1 - first
+            changed = np.empty(count, dtype=np.int32)
+            fill_scores(workspace, k, int(label), changed)
+            shares = workspace.votes.standings[:, own] // ONE_VOTE / k
+            nearest = nearest_first(workspace.vicinity, k + 1, k)
+            with np.errstate(over="ignore"):
+                distances = np.abs(workspace.vicinity.keys[nearest] - workspace.vicinity.keys[k + 1])
+        after = self._scores.copy()
+        after[preceding - own : preceding - own + count - 1] = np.delete(changed, own)
+        voters = self._ordered.example_at[self._slots[preceding + nearest - (k + 1) - (nearest > k + 1)]]
+        places = self._places_of_members()
+        before = self._strangeness_before()[places]
+        return VoteBreakdown(before, after[places] / k, float(changed[own] / k), voters, distances, shares)
+
+    def _strangeness_before(self) -> Floats:
+        k = self._k
+        if k < len(self.members):
+            return self._scores / k
+        return even_strangeness(self._unpadded.labels.astype(np.int64), self._label_count)
+
+    def _places_of_members(self) -> Ints:
+        """Where each of `members` comes in the bag's sorted order."""
+        place_at_slot = np.empty_like(self._ordered.slot_of)
+        place_at_slot[self._slots] = np.arange(len(self._slots))
+        return place_at_slot[self._ordered.slot_of[self.members]]
+
+    def _probe(self, probes: Probes, progress: Progress) -> tuple[Floats, Floats, int]:
+        keys = self._unpadded.snapped(keys_of(probes.objects, self._embed))
+        asked = keys, probes.sigma.astype(float), probes.tau.astype(float), probes.groups.astype(np.int64)
+        results = np.empty((len(keys), self._label_count)), np.empty(len(keys))
+        preceding = _probe(self._workspace, self._line, self._k, self._ranking, asked, results, progress.flag)
+        progress.check()
+        return *results, preceding
 
 
 @dataclass(frozen=True)
@@ -25,18 +159,15 @@ class LineVote(Measure):
     schedule: Schedule
     embed: Embedding | None = None
 
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        ordered = sorted_examples(inputs.examples, self.embed)
-        yield from replay_line(ordered, self.schedule, inputs, output, progress, chunk)
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        return LineLearner(sorted_examples(inputs.examples, self.embed), self.schedule, inputs, output)
 
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
         k = self.schedule.at(len(members) + 1)
         if k > len(members):
-            return EvenBag(examples, members, by_label)
+            return EvenBag(examples, members, categories)
         ordered = sorted_examples(examples, self.embed)
-        return LineBag(ordered, self.embed, members, k, examples.label_count, by_label, progress)
+        return LineBag(ordered, self.embed, k, examples, members, categories, progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         k = self.schedule.at(bag_size)

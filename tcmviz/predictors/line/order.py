@@ -6,18 +6,18 @@ the line is *crowded* and its distances are compared exactly instead. A tie in Ï
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import kernel, step
+from tcmviz.errors import Refusal
+from tcmviz.predictors.measure import Categories, Examples
+from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts
+from tcmviz.support.compiled import at, kernel, step
 
 NO_LABEL = -1
-
-# An unsigned index spares the compiled code a check for counting from the end.
-at = np.uint64
 
 
 class Line(NamedTuple):
@@ -25,11 +25,14 @@ class Line(NamedTuple):
 
     keys: Floats
     sigma: Floats
-    labels: NDArray[np.int8]
+    labels: SmallInts
+    categories: SmallInts
     crowded: bool
 
     def take(self, slots: Ints | slice) -> "Line":
-        return Line(self.keys[slots], self.sigma[slots], self.labels[slots], self.crowded)
+        return Line(
+            self.keys[slots], self.sigma[slots], self.labels[slots], self.categories[slots], self.crowded
+        )
 
     def snapped(self, keys: Floats) -> Floats:
         """These keys, with any that would crowd the line moved onto the example that it is confused with.
@@ -48,17 +51,18 @@ class Line(NamedTuple):
 
     def padded(self, blanks: int) -> "Line":
         """With blanks at each end: infinitely far and unlabelled, so that kernels need no bounds."""
-        far, unlabelled = np.full(blanks, np.inf), np.full(blanks, NO_LABEL, dtype=np.int8)
+        far, unlabelled = np.full(blanks, np.inf), np.full(blanks, NO_LABEL, dtype=SmallInt)
         return Line(
             np.concatenate((-far, self.keys, far)),
             np.concatenate((-far, self.sigma, far)),
             np.concatenate((unlabelled, self.labels, unlabelled)),
+            np.concatenate((unlabelled, self.categories, unlabelled)),
             self.crowded,
         )
 
 
 def empty_line(length: int, crowded: bool) -> Line:
-    return Line(np.empty(length), np.empty(length), np.empty(length, dtype=np.int8), crowded)
+    return Line(*np.empty((2, length)), *np.empty((2, length), dtype=SmallInt), crowded)  # type: ignore[call-arg]
 
 
 def is_crowded(smallest_gap: float, span: float) -> bool:
@@ -71,6 +75,7 @@ def copy_slot(source: Line, slot: int, target: Line, target_slot: int) -> None:
     target.keys[at(target_slot)] = source.keys[at(slot)]
     target.sigma[at(target_slot)] = source.sigma[at(slot)]
     target.labels[at(target_slot)] = source.labels[at(slot)]
+    target.categories[at(target_slot)] = source.categories[at(slot)]
 
 
 @step
@@ -107,3 +112,69 @@ def nearest_first(line: Line, middle: int, count: int) -> Ints:
         right += rightwards
         left -= 1 - rightwards
     return slots
+
+
+Embedding = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True, eq=False)
+class SortedExamples:
+    line: Line
+    example_at: Ints
+    slot_of: Ints
+
+    def line_for(self, examples: Examples, categories: Categories) -> Line:
+        """Return the line with each example's category, which differs from run to run."""
+        if categories.count == 1:
+            return self.line
+        return self.line._replace(
+            categories=categories.of_members(examples, self.example_at).astype(SmallInt)
+        )
+
+    def nearest_known(self, learned_at: Ints, trial: int, known: int, count: int) -> Ints:
+        """The `count` nearest to a trial's object among the `known` examples learned before it."""
+        others = len(self.slot_of) - 1
+        reach = 2 * count * others // known
+        if reach > known:
+            return self._nearest_among(np.flatnonzero(learned_at[:trial] < trial), trial, count)
+        while True:
+            near = self.example_at[nearest_first(self.line, int(self.slot_of[trial]), min(reach, others))]
+            found: Ints = near[learned_at[near] < trial]
+            if len(found) >= count or reach >= others:
+                return found[:count]
+            reach *= 4
+
+    def _nearest_among(self, members: Ints, example: int, count: int) -> Ints:
+        slots = np.sort(self.slot_of[np.append(members, example)])
+        middle = int(np.searchsorted(slots, self.slot_of[example]))
+        nearest = nearest_first(self.line.take(slots), middle, min(count, len(members)))
+        return np.asarray(self.example_at[slots[nearest]])
+
+
+def keys_of(objects: Floats, embed: Embedding | None) -> Floats:
+    """Where objects of shape (count, features) lie on the line."""
+    if embed is None and objects.shape[1] != 1:
+        raise Refusal(f"Objects with {objects.shape[1]} features do not lie on a line: give an embedding.")
+    keys = np.array(objects[:, 0] if embed is None else embed(objects), dtype=np.float64)
+    if not np.isfinite(keys).all():
+        raise Refusal("An object is missing or infinite: give a finite number for every object.")
+    return keys
+
+
+def sorted_examples(examples: Examples, embed: Embedding | None) -> SortedExamples:
+    return examples.derive((SortedExamples, embed), lambda: _sort(keys_of(examples.objects, embed), examples))
+
+
+def _sort(keys: Floats, examples: Examples) -> SortedExamples:
+    order = np.argsort(keys)
+    ascending = keys[order]
+    with np.errstate(over="ignore"):
+        gaps, span = np.diff(ascending), ascending[-1] - ascending[0]
+    if not gaps.all():  # Only equal objects need the much slower sort that looks at Ïƒ.
+        order = np.lexsort((examples.sigma, keys))
+    crowded = is_crowded(float(gaps.min(where=gaps > 0, initial=np.inf)), float(span))
+    slot_of = np.empty_like(order)
+    slot_of[order] = np.arange(len(order))
+    labels = examples.labels.astype(SmallInt)[order]
+    line = Line(ascending, examples.sigma[order], labels, np.zeros_like(labels), crowded)
+    return SortedExamples(line, order, slot_of)

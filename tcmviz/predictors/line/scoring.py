@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.predictors.line.order import NO_LABEL, Line, at, empty_line, right_is_nearer
+from tcmviz.predictors.line.order import NO_LABEL, Line, empty_line, right_is_nearer
 from tcmviz.predictors.line.windows import Votes, count_votes, room_for_votes, whole_lanes
+from tcmviz.predictors.ranking import p_value
 from tcmviz.predictors.vote_arithmetic import (
     ONE_VOTE,
     Int32s,
     empty_histogram,
-    group_of,
-    p_value,
     score_under,
+    size_of,
     stranger_and_tied,
     tally,
 )
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import int64, lean_kernel, step
+from tcmviz.support.compiled import at, int64, lean_kernel, step
 
 _SHORTEST_SWEEP = 512
 
@@ -31,7 +31,6 @@ class ScoringWorkspace(NamedTuple):
     """The scores of a bag, and room to try one new object against it."""
 
     histogram: Int32s
-    by_label: bool
     vicinity: Line
     votes: Votes
     displaced: Int32s
@@ -46,15 +45,13 @@ class ScoringWorkspace(NamedTuple):
     """The first slot, and the length, of the run of those members and the new object."""
 
 
-def new_workspace(largest_k: int, label_count: int, by_label: bool, crowded: bool) -> ScoringWorkspace:
+def new_workspace(largest_k: int, label_count: int, category_count: int, crowded: bool) -> ScoringWorkspace:
     width = 2 * largest_k + 3
     votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
-    histogram = empty_histogram(largest_k, label_count, by_label)
+    histogram = empty_histogram(largest_k, category_count)
     displaced, before, after, changed = np.zeros((4, len(votes.leaders)), dtype=np.int32)
     vicinity, affected = empty_line(width, crowded), np.zeros(2, dtype=np.int64)
-    return ScoringWorkspace(
-        histogram, bool(by_label), vicinity, votes, displaced, before, after, changed, affected
-    )
+    return ScoringWorkspace(histogram, vicinity, votes, displaced, before, after, changed, affected)
 
 
 @lean_kernel
@@ -72,7 +69,7 @@ def sweep(
         for index in range(count):
             score = score_under(votes.leaders[index], votes.labels[index])
             scores[at(done + index)] = score
-            tally(workspace.histogram, group_of(votes.labels[index], workspace.by_label), score, int64(1))
+            tally(workspace.histogram, votes.categories[index], score, int64(1))
         done += count
 
 
@@ -127,6 +124,7 @@ def _score_without(workspace: ScoringWorkspace, count: int) -> None:
 def meet(workspace: ScoringWorkspace, k: int) -> None:
     """Count the votes around the new object in the workspace's vicinity, whatever its label may be."""
     vicinity, votes = workspace.vicinity, workspace.votes
+    vicinity.labels[k + 1] = vicinity.categories[k + 1] = NO_LABEL
     first = k + 1 - _affected_on_side(vicinity, k, int64(-1))
     count = k + 2 + _affected_on_side(vicinity, k, int64(1)) - first
     workspace.affected[0], workspace.affected[1] = first, count
@@ -147,37 +145,29 @@ def _new_score(workspace: ScoringWorkspace, k: int, label: int) -> int:
 
 
 @step
-def _crossings(workspace: ScoringWorkspace, label: int, score: int) -> tuple[int, int]:
+def _crossings(workspace: ScoringWorkspace, label: int, category: int, score: int) -> tuple[int, int]:
     """How the new example, with this label and score, changes the numbers stranger than it and tied."""
     votes, threshold = workspace.votes, np.int32(score)
     stranger, tied = np.int32(0), np.int32(0)
-    lowest, highest = (label, label) if workspace.by_label else (0, len(votes.standings))
     for index in range(whole_lanes(workspace.affected[1])):
-        rival = (votes.labels[index] >= np.int32(lowest)) & (votes.labels[index] <= np.int32(highest))
+        rival = votes.categories[index] == np.int32(category)
         before, after = workspace.before[index], _score_with(votes, index, label)
         stranger = np.int32(stranger + (rival & (after > threshold)) - (rival & (before > threshold)))
         tied = np.int32(tied + (rival & (after == threshold)) - (rival & (before == threshold)))
     return int(stranger), int(tied)
 
 
-@step
-def _label_p_value(
-    workspace: ScoringWorkspace, k: int, label: int, tau: float, label_sizes: Ints, known: int
-) -> float:
-    """Vovk's rule (6) for the object last met, with this label."""
-    score = _new_score(workspace, k, label)
-    stranger, tied = stranger_and_tied(workspace.histogram, group_of(label, workspace.by_label), score, k)
-    more_stranger, more_tied = _crossings(workspace, label, score)
-    rivals = label_sizes[label] if workspace.by_label else known
-    return p_value(stranger + more_stranger, tied + more_tied + 1, tau, rivals + 1)
-
-
 @lean_kernel
 def fill_p_values(
-    workspace: ScoringWorkspace, k: int, tau: float, label_sizes: Ints, known: int, p_values: Floats
+    workspace: ScoringWorkspace, k: int, tau: float, categories: Ints, census: Ints, p_values: Floats
 ) -> None:
-    for label in range(len(p_values)):
-        p_values[label] = _label_p_value(workspace, k, label, tau, label_sizes, known)
+    """Give the object last met a p-value for each label. `categories` has its category under each."""
+    for label, category in enumerate(categories):
+        score = _new_score(workspace, k, label)
+        stranger, tied = stranger_and_tied(workspace.histogram, category, score, k)
+        more_stranger, more_tied = _crossings(workspace, label, category, score)
+        size = size_of(census, category) + 1
+        p_values[label] = p_value(stranger + more_stranger, tied + more_tied + 1, tau, size)
 
 
 @step
@@ -195,20 +185,15 @@ def _list_changes(workspace: ScoringWorkspace, label: int, count: int) -> int:
 
 
 @lean_kernel
-def learn(workspace: ScoringWorkspace, k: int, label: int, end: int) -> None:
+def learn(workspace: ScoringWorkspace, k: int, label: int, category: int, end: int) -> None:
     """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
     count = min(workspace.affected[1], end - workspace.affected[0])
     for index in workspace.changed[: _list_changes(workspace, label, count)]:
-        group = group_of(workspace.votes.labels[at(index)], workspace.by_label)
-        tally(workspace.histogram, group, workspace.before[at(index)], int64(-1))
-        tally(workspace.histogram, group, workspace.after[at(index)], int64(1))
+        theirs = workspace.votes.categories[at(index)]
+        tally(workspace.histogram, theirs, workspace.before[at(index)], int64(-1))
+        tally(workspace.histogram, theirs, workspace.after[at(index)], int64(1))
     if new_index(workspace, k) < count:
-        tally(
-            workspace.histogram,
-            group_of(label, workspace.by_label),
-            _new_score(workspace, k, label),
-            int64(1),
-        )
+        tally(workspace.histogram, category, _new_score(workspace, k, label), int64(1))
 
 
 @lean_kernel

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tcmviz.predictors.line.order import NO_LABEL, Line, at, right_is_nearer
+from tcmviz.predictors.line.order import NO_LABEL, Line, right_is_nearer
 from tcmviz.predictors.vote_arithmetic import Int32s, standing
 from tcmviz.support.arrays import Ints
-from tcmviz.support.compiled import lean_kernel, step
+from tcmviz.support.compiled import at, lean_kernel, step
 
 LANES = 8
 """Loops over a run go on to a multiple of this, so that none ends in slow single steps."""
@@ -29,6 +29,7 @@ class Votes(NamedTuple):
     starts: Int32s
     """The first slot of each window."""
     labels: Int32s
+    categories: Int32s
     standings: Int32s
     """Shape (labels, examples)."""
     leaders: Int32s
@@ -42,12 +43,12 @@ class Votes(NamedTuple):
 
 def room_for_votes(longest_run: int, k: int, label_count: int) -> Votes:
     length, each = longest_run + LANES, np.arange(label_count)
-    starts, labels, leaders = np.zeros((3, length), dtype=np.int32)
+    starts, labels, categories, leaders = np.zeros((4, length), dtype=np.int32)
     standings = np.zeros((label_count, length), dtype=np.int32)
     ballots = np.zeros((each[-1] // _FIELDS + 1, label_count + 1), dtype=np.int64)
     ballots[each // _FIELDS, each + 1] = 1 << each % _FIELDS * _FIELD_BITS
     running, packed = np.zeros((2, length + 2 * k), dtype=np.int64)
-    return Votes(starts, labels, standings, leaders, ballots, running, packed)
+    return Votes(starts, labels, categories, standings, leaders, ballots, running, packed)
 
 
 @step
@@ -133,9 +134,10 @@ def count_votes(line: Line, first: int, count: int, k: int, highest: int, votes:
     """Fill `votes` for the run of `count` examples from slot `first`, whose windows start by `highest`."""
     _find_windows(line, first, count, k, highest, votes.starts)
     for index in range(whole_lanes(count)):
-        votes.labels[index], votes.leaders[index] = NO_LABEL, 0
+        votes.labels[index], votes.categories[index], votes.leaders[index] = NO_LABEL, NO_LABEL, 0
     for index in range(count):
         votes.labels[index] = line.labels[at(first + index)]
+        votes.categories[index] = line.categories[at(first + index)]
     for label in range(len(votes.standings)):
         if label % _FIELDS == 0:
             _add_ballots(line, first, count, k, votes, label // _FIELDS)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from tcmviz.errors import Refusal
 from tcmviz.predictors.labels import LabelIndex
+from tcmviz.predictors.measure import NO_EXAMPLES, Probes
 from tcmviz.predictors.pairs.bounds import (
     OVERFLOW,
     ROUND_DOWN,
@@ -17,8 +18,9 @@ from tcmviz.predictors.pairs.bounds import (
 )
 from tcmviz.predictors.pairs.queries import Queries
 from tcmviz.predictors.pairs.ratio import GrowingRatioBag, RatioMeasure
-from tcmviz.predictors.pairs.search import squared_distances
-from tcmviz.predictors.pairs.slots import reserve_slots
+from tcmviz.predictors.pairs.ratio_members import RatioMembers, rank_members
+from tcmviz.predictors.pairs.shortlist import reserve_slots, squared_distances
+from tcmviz.predictors.ranking import SortedScores
 from tcmviz.support.arrays import Floats, read_only
 from tcmviz.support.limits import MAX_FEATURES, require_between, require_whole
 from tcmviz.support.progress import Progress
@@ -42,9 +44,10 @@ class RatioTCM:
         self.labels = self._index.labels
         self._objects, self._count = np.empty((0, 0)), 0
         self._has_tiny = False
-        nobody = np.empty(0, dtype=np.int64)
-        slots = reserve_slots(read_only(self._objects), nobody, nobody, len(self.labels), 1.0)
-        self._bag = GrowingRatioBag(slots, RatioMeasure(k).k, by_label)
+        self._categories = self._index.categories(by_label)
+        slots = reserve_slots(read_only(self._objects), NO_EXAMPLES, len(self.labels), 1.0)
+        members = RatioMembers.empty(RatioMeasure(k).k, 0 * self._categories, self._categories)
+        self._bag = GrowingRatioBag(slots, members)
 
     def predict_one(self, x: ArrayLike, tau: float) -> dict[Hashable, float]:
         """Each label's p-value. Draw `tau` uniformly from [0, 1], or give 0 for the deterministic TCM."""
@@ -55,7 +58,7 @@ class RatioTCM:
     def learn_one(self, x: ArrayLike, label: Hashable) -> None:
         index, new_object = self._index.of(label), self._checked(x)
         self._store(new_object)
-        self._bag.reserve_next_slot(index, self._count)
+        self._seat(index)
         query = self._query(new_object, 0.0)
         query.predicts[0], query.joins_as[0] = False, index
         self._bag.receive(query, Progress())
@@ -88,6 +91,27 @@ class RatioTCM:
             self._bag.slots = self._bag.slots._replace(objects=read_only(self._objects))
         self._objects[self._count] = new_object
 
+    def _seat(self, label: int) -> None:
+        """Give the newest example a slot. A label's shelf doubles when full; spare slots hold example −1."""
+        bag, slots, members = self._bag, self._bag.slots, self._bag.members
+        slot = slots.starts[label] + slots.taken[label]
+        if slot == slots.starts[label + 1]:
+            spare = np.full(slots.taken[label] + 1, slot)
+            slots.starts[label + 1 :] += len(spare)
+            example, reach = np.insert(slots.example, spare, -1), np.insert(slots.reach, spare, 0)
+            capacities = np.bincount(
+                np.repeat(self._categories, np.diff(slots.starts)), minlength=len(self.labels)
+            )
+            bag.slots = slots._replace(example=example, reach=reach)
+            bag.members = members._replace(
+                nearest=np.insert(members.nearest, spare, 0, axis=0),
+                means=np.insert(members.means, spare, 0, axis=0),
+                categories=np.insert(members.categories, spare, 0),
+                ranking=SortedScores.empty(capacities),
+            )
+            rank_members(bag.members, np.flatnonzero(example >= 0))
+        bag.slots.example[slot] = self._count
+
     def _query(self, new_object: Floats, tau: float) -> Queries:
         """With no centre or scale known in advance, the bounds are exact squares rounded down."""
         slots = self._bag.slots
@@ -96,4 +120,5 @@ class RatioTCM:
         bounds = np.empty((1, len(slots.example)), dtype=np.float32)
         bounds[0, filled] = np.minimum(squares, OVERFLOW) * ROUND_DOWN - UNDERFLOW
         slack = np.inf if squares.max(initial=0) > OVERFLOW else 2 * UNDERFLOW
-        return Queries.probing(new_object[np.newaxis], 0.0, tau, bounds, np.array([slack]))
+        probe = Probes.alike(new_object[np.newaxis], 0, tau)
+        return Queries.probing(probe, self._categories[np.newaxis], bounds, np.array([slack]))

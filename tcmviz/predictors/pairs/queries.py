@@ -5,12 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from tcmviz.predictors.measure import Probes
 from tcmviz.predictors.pairs.bounds import Singles
-from tcmviz.predictors.pairs.packed_bounds import NO_LOOKUP, BoundsLookup, unpack
-from tcmviz.predictors.pairs.search import Shortlist, make_shortlist
-from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.predictors.pairs.bounds_cache import NO_LOOKUP, BoundsLookup, unpack
+from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, make_shortlist
 from tcmviz.predictors.pairs.tree import NO_TREE, MemberTree, add_member, search_tree
-from tcmviz.predictors.vote_arithmetic import p_value
+from tcmviz.predictors.ranking import p_value
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.compiled import inline_kernel, step
 from tcmviz.support.progress import Progress
@@ -23,6 +23,8 @@ class Queries(NamedTuple):
     example: Ints
     """Each new object's row of `objects`. The arrays below are by query too."""
     sigma: Floats
+    categories: Ints
+    """The category of each new object with each label."""
     lookup: BoundsLookup
     tree: MemberTree
     bounds: Singles
@@ -36,14 +38,12 @@ class Queries(NamedTuple):
     feedback_tau: Floats
 
     @classmethod
-    def probing(
-        cls, objects: Floats, sigma: Floats | float, tau: Floats | float, bounds: Singles, slack: Floats
-    ) -> Self:
-        """Queries that try every label and leave the bag unchanged."""
-        count = len(objects)
-        sigmas, taus = np.full(count, sigma, dtype=float), np.full(count, tau, dtype=float)
-        roles = np.full(count, True), taus, np.full(count, -1), taus
-        return cls(read_only(objects), np.arange(count), sigmas, NO_LOOKUP, NO_TREE, bounds, slack, *roles)
+    def probing(cls, probes: Probes, category_table: Ints, bounds: Singles, slack: Floats) -> Self:
+        """Make queries that try every label and leave the bag unchanged."""
+        count, tau = len(probes.objects), probes.tau.astype(float)
+        asking = read_only(probes.objects), np.arange(count), probes.sigma.astype(float)
+        roles = np.full(count, True), tau, np.full(count, -1), tau
+        return cls(*asking, category_table[probes.groups], NO_LOOKUP, NO_TREE, bounds, slack, *roles)
 
 
 class QueryResults(NamedTuple):
@@ -78,6 +78,10 @@ class GrowingBag(ABC):
     slots: MemberSlots
 
     @abstractmethod
+    def clear(self) -> None:
+        """Forget every member."""
+
+    @abstractmethod
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         """Queries that do not join change nothing, so several threads may make them at once."""
 
@@ -91,8 +95,8 @@ def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: S
         new_object, sigma = queries.objects[queries.example[query]], queries.sigma[query]
         search_tree(queries.tree, shortlist, slots, bounds, new_object, sigma, k)
         if queries.joins_as[query] >= 0:
-            group = queries.joins_as[query] if len(slots.taken) > 1 else 0
-            add_member(queries.tree, group, slots.starts[group] + slots.taken[group], new_object, sigma)
+            shelf = queries.joins_as[query] if len(slots.taken) > 1 else 0
+            add_member(queries.tree, slots, shelf, new_object, sigma)
         return bounds
     if cached:  # Unpacked only now, into one row that never leaves the processor's cache.
         unpack(queries.lookup, queries.example[query], slots, bounds.view(np.uint32))

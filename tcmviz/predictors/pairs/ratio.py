@@ -1,17 +1,17 @@
 """The ratio measure of §3.2, with k neighbours."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.predictors.measure import Bag, Examples, Measure, Output, ReplayInput, ScoreBreakdown
+from tcmviz.predictors.breakdowns import RatioBreakdown, ScoreBreakdown
+from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
 from tcmviz.predictors.pairs import ratio_kernel
 from tcmviz.predictors.pairs.bounds import distance_bounds_for
-from tcmviz.predictors.pairs.nearest import candidates_near
+from tcmviz.predictors.pairs.learner import PairsLearner, candidates_near
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
-from tcmviz.predictors.pairs.query_runner import QueryRunner, members_of
+from tcmviz.predictors.pairs.ratio_kernel import RatioWorkspace
 from tcmviz.predictors.pairs.ratio_members import (
     OTHER,
     SAME,
@@ -20,19 +20,19 @@ from tcmviz.predictors.pairs.ratio_members import (
     score_members,
     strangeness,
 )
-from tcmviz.predictors.pairs.ratio_search import RatioWorkspace
-from tcmviz.predictors.pairs.search import Shortlist, squared_distances
-from tcmviz.predictors.pairs.slots import MemberSlots, reserve_slots
-from tcmviz.predictors.ratio import RatioBreakdown
+from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, reserve_slots, squared_distances
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_RATIO_NEIGHBOURS, require_whole
 from tcmviz.support.progress import Progress
 
 
 class GrowingRatioBag(GrowingBag):
-    def __init__(self, slots: MemberSlots, k: int, by_label: bool) -> None:
-        self.slots, self.k = slots, k
-        self.members = RatioMembers.empty(len(slots.example), k, bool(by_label))
+    def __init__(self, slots: MemberSlots, members: RatioMembers) -> None:
+        self.slots, self.members, self.k = slots, members, members.nearest.shape[2]
+
+    def clear(self) -> None:
+        self.slots.taken[:] = 0
+        self.members.ranking.clear()
 
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         label_count = len(self.slots.taken)
@@ -43,38 +43,15 @@ class GrowingRatioBag(GrowingBag):
         progress.check()
         return results
 
-    def reserve_next_slot(self, label: int, example: int) -> None:
-        """For a bag of unknown size. A label's run of slots doubles when full; spare ones hold example −1."""
-        slots, members = self.slots, self.members
-        slot = slots.starts[label] + slots.taken[label]
-        if slot == slots.starts[label + 1]:
-            spare = np.full(slots.taken[label] + 1, slot)
-            at_end = np.full_like(spare, len(members.ranked))
-            slots.starts[label + 1 :] += len(spare)
-            self.slots = slots._replace(
-                example=np.insert(slots.example, spare, -1), reach=np.insert(slots.reach, spare, 0)
-            )
-            self.members = members._replace(
-                nearest=np.insert(members.nearest, spare, 0, axis=0),
-                means=np.insert(members.means, spare, 0, axis=0),
-                ranked=np.insert(members.ranked, spare if members.by_label else at_end, 0),
-            )
-        self.slots.example[slot] = example
-
 
 class _RatioBag(Bag):
-    def __init__(self, examples: Examples, members: Ints, bag: GrowingRatioBag, progress: Progress) -> None:
-        self.members, self._examples, self._bag = members, examples, bag
-        self._runner = QueryRunner(examples, bag, progress)
-        self._runner.fill(members, progress)
+    def __init__(self, bag: GrowingRatioBag, inputs: RunInput, progress: Progress) -> None:
+        self.members, self._examples, self._bag = inputs.may_join, inputs.examples, bag
+        self._learner = PairsLearner(bag, inputs, [], progress)
+        self._learner.fill(progress)
 
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        return self._runner.probe(objects, sigma, tau, progress)[0]
-
-    def p_values_of_each(
-        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: object = None
-    ) -> Floats:
-        return self._runner.probe(objects, sigma, tau, progress)[0]
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        return self._learner.probe(probes, progress)[0]
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         in_slots, labels = self._bag.slots.example, self._examples.labels
@@ -107,21 +84,19 @@ class RatioMeasure(Measure):
     def __post_init__(self) -> None:
         require_whole("The ratio measure's k", self.k, 1, MAX_RATIO_NEIGHBOURS)
 
-    def _bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> GrowingRatioBag:
+    def _empty_bag(self, inputs: RunInput, progress: Progress) -> GrowingRatioBag:
+        examples, categories = inputs.examples, inputs.categories
         scale = distance_bounds_for(examples, progress).scale
-        slots = reserve_slots(
-            examples.objects, members, examples.labels[members], examples.label_count, scale
-        )
-        return GrowingRatioBag(slots, self.k, by_label)
+        slots = reserve_slots(examples.objects, examples.labels[inputs.may_join], examples.label_count, scale)
+        capacities = np.bincount(categories.of_members(examples, inputs.may_join), minlength=categories.count)
+        return GrowingRatioBag(slots, RatioMembers.empty(self.k, capacities, categories.table))
 
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        bag = self._bag(inputs.examples, members_of(inputs), inputs.by_label, progress)
-        yield from QueryRunner(inputs.examples, bag, progress).replay(inputs, [output], progress, chunk)
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        return PairsLearner(self._empty_bag(inputs, progress), inputs, [output], progress)
 
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
-        return _RatioBag(examples, members, self._bag(examples, members, by_label, progress), progress)
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
+        inputs = RunInput(examples, np.zeros(len(examples)), categories, members)
+        return _RatioBag(self._empty_bag(inputs, progress), inputs, progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         known = np.flatnonzero(learned_at < trial)
@@ -129,9 +104,9 @@ class RatioMeasure(Measure):
         return candidates[_nearest_of_each(examples.labels[candidates], squares, self.k)]
 
 
-def _nearest_of_each(groups: Ints, distances: Floats, k: int) -> Ints:
-    """The positions of the k nearest of each group, nearest first."""
-    order = np.lexsort((distances, groups))
-    place_in_group = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    chosen = order[place_in_group < k]
+def _nearest_of_each(shelves: Ints, distances: Floats, k: int) -> Ints:
+    """The positions of the k nearest of each shelf, nearest first."""
+    order = np.lexsort((distances, shelves))
+    place_in_shelf = np.arange(len(order)) - np.searchsorted(shelves[order], shelves[order])
+    chosen = order[place_in_shelf < k]
     return chosen[np.argsort(distances[chosen], kind="stable")]

@@ -5,11 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from tcmviz.predictors.pairs.ranking import count_below, count_up_to, move
-from tcmviz.predictors.pairs.search import remoteness
-from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.predictors.pairs.shortlist import MemberSlots, remoteness
+from tcmviz.predictors.ranking import SortedScores, add, remove
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import inline_kernel, int64, lean_kernel, step
+from tcmviz.support.compiled import int64, lean_kernel, step
 
 SAME, OTHER = 0, 1
 _BITS_COMPARED = 40
@@ -22,13 +21,17 @@ class RatioMembers(NamedTuple):
     """Shape (slots, sides, k): squared distances in ascending order, padded with ∞."""
     means: Floats
     """Shape (slots, sides): the square of the mean distance."""
-    ranked: Floats
-    """All the scores in ascending order or, by label, each label's within its own run of slots."""
-    by_label: bool
+    categories: Ints
+    ranking: SortedScores
+    labels_apart: bool
+    """Whether a category never holds two labels. Then no change to another label's score can matter."""
 
     @classmethod
-    def empty(cls, slot_count: int, k: int, by_label: bool) -> Self:
-        return cls(np.empty((slot_count, 2, k)), np.empty((slot_count, 2)), np.empty(slot_count), by_label)
+    def empty(cls, k: int, capacities: Ints, category_table: Ints) -> Self:
+        """Make room for this many members of each category."""
+        count, apart = capacities.sum(), len(np.unique(category_table)) == category_table.size
+        lists = np.empty((count, 2, k)), np.empty((count, 2)), np.empty(count, dtype=np.int64)
+        return cls(*lists, SortedScores.empty(capacities), apart)
 
 
 @lean_kernel
@@ -93,13 +96,6 @@ def may_overtake(members: RatioMembers, slot: int, least_square: float, mildest:
     return least_square < last and score_with(members, slot, int64(OTHER), least_square) >= mildest
 
 
-@inline_kernel
-def rivals_of(members: RatioMembers, slots: MemberSlots, label: int, bag_size: int) -> Floats:
-    """The ranked scores with which one of this label is compared."""
-    first = slots.starts[label] if members.by_label else 0
-    return members.ranked[first : first + (slots.taken[label] if members.by_label else bag_size)]
-
-
 @step
 def refresh_member(members: RatioMembers, slots: MemberSlots, slot: int) -> float:
     """Bring a member's means and reach up to date with its neighbours, and give its score."""
@@ -111,17 +107,22 @@ def refresh_member(members: RatioMembers, slots: MemberSlots, slot: int) -> floa
 
 
 @step
-def add_neighbour(
-    members: RatioMembers, slots: MemberSlots, slot: int, side: int, square: float, rivals: Floats
-) -> None:
+def add_neighbour(members: RatioMembers, slots: MemberSlots, slot: int, side: int, square: float) -> None:
     """Offer a joining example to one member."""
     if square < members.nearest[slot, side, -1]:
         before = score_of(members, slot)
         offer(members.nearest[slot, side], square)
         after = refresh_member(members, slots, slot)
         if after != before:
-            place = count_up_to(rivals, before) - 1 if after > before else count_below(rivals, before)
-            move(rivals, place, after)
+            remove(members.ranking, members.categories[slot], before)
+            add(members.ranking, members.categories[slot], after)
+
+
+@lean_kernel
+def rank_members(members: RatioMembers, filled: Ints) -> None:
+    """Add the scores in these slots to the ranking."""
+    for slot in filled:
+        add(members.ranking, members.categories[slot], score_of(members, slot))
 
 
 @lean_kernel

@@ -1,6 +1,6 @@
 """A k-d tree, which shortlists members without a pass over all of them.
 
-A point is an object with its σ as a last coordinate, which tells copies of one object apart. Each group has
+A point is an object with its σ as a last coordinate, which tells copies of one object apart. Each shelf has
 its own tree, laid out as a heap: node 1 is the root, and the children of node i are 2i and 2i + 1.
 """
 
@@ -10,8 +10,7 @@ import numpy as np
 
 from tcmviz.predictors.measure import Examples
 from tcmviz.predictors.pairs.bounds import ROUND_DOWN, UNDERFLOW, Singles
-from tcmviz.predictors.pairs.search import Shortlist, cutoff_for, remoteness
-from tcmviz.predictors.pairs.slots import MemberSlots
+from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, cutoff_for, remoteness, shelves_of
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import int64, lean_kernel, step
 
@@ -25,12 +24,12 @@ _SIGMA_WEIGHT = 1e-200  # So that only copies of one object are split by σ.
 
 
 class MemberTree(NamedTuple):
-    """Every slot has its leaf from the start. A box holds only the members that have joined."""
+    """Every example that may join has its leaf from the start. A box holds only those that have joined."""
 
     first_leaves: Ints
-    """By group, and then the number of leaves. A group's nodes start at twice that."""
+    """By shelf, and then the number of leaves. A shelf's nodes start at twice that."""
     leaf_of: Ints
-    """By slot, counted within its group."""
+    """By example, counted within its shelf."""
     boxes: Floats
     """By node: the lowest corner and the highest."""
     reach: Singles
@@ -46,22 +45,27 @@ class MemberTree(NamedTuple):
     """Room for the nodes still to visit, the nearest last."""
 
     @classmethod
-    def empty(cls, leaves_by_slot: list[Ints], features: int) -> Self:
-        """From each group's leaves. The number of those is a power of two."""
-        first_leaves = np.cumsum([0, *(leaves.max(initial=0) + 1 for leaves in leaves_by_slot)])
-        leaf_of, count = np.concatenate(leaves_by_slot), first_leaves[-1]
-        return cls(
+    def empty(cls, leaf_of: Ints, leaf_counts: list[int], features: int) -> Self:
+        """Make a tree with this many leaves for each shelf. Each number is a power of two."""
+        first_leaves = np.cumsum([0, *leaf_counts])
+        count = first_leaves[-1]
+        tree = cls(
             first_leaves,
             leaf_of,
-            boxes=np.tile([[np.inf], [-np.inf]], (2 * count, 1, features + 1)),
-            reach=np.full(2 * count, -np.inf, dtype=np.float32),
-            sizes=np.zeros(count, dtype=np.int64),
+            boxes=np.empty((2 * count, 2, features + 1)),
+            reach=np.empty(2 * count, dtype=np.float32),
+            sizes=np.empty(count, dtype=np.int64),
             slots=np.empty((count, _LEAF_SIZE), dtype=np.int64),
             points=np.empty((count, _LEAF_SIZE, features + 1)),
             remoteness=np.empty(len(leaf_of), dtype=np.float32),
             pending=np.empty(count, dtype=np.int64),
             pending_remoteness=np.empty(count, dtype=np.float32),
         )
+        tree.clear()
+        return tree
+
+    def clear(self) -> None:
+        self.boxes[:, 0], self.boxes[:, 1], self.reach[:], self.sizes[:] = np.inf, -np.inf, -np.inf, 0
 
 
 class _Probe(NamedTuple):
@@ -70,7 +74,7 @@ class _Probe(NamedTuple):
     scale: float
 
 
-NO_TREE = MemberTree.empty([np.empty(0, dtype=np.int64)], 0)
+NO_TREE = MemberTree.empty(np.empty(0, dtype=np.int64), [1], 0)
 
 
 def _pays(objects: Floats, member_count: int) -> bool:
@@ -81,13 +85,21 @@ def _pays(objects: Floats, member_count: int) -> bool:
     return few_features or len(np.unique(objects[:: len(objects) // _SAMPLE + 1], axis=0)) <= _FEW_DISTINCT
 
 
-def tree_for(examples: Examples, slots: MemberSlots) -> MemberTree:
-    """For a bag that is still empty. `NO_TREE` where a pass over all members is as quick."""
-    if not _pays(examples.objects, len(slots.example)):
+def tree_for(examples: Examples, may_join: Ints, shelf_count: int, scale: float) -> MemberTree:
+    """Make an empty tree for these examples, or return `NO_TREE` if a pass over all members is as quick."""
+    if not _pays(examples.objects, len(may_join)):
         return NO_TREE
-    points = np.column_stack([examples.objects * slots.scale, examples.sigma * _SIGMA_WEIGHT])[slots.example]
-    leaves = [_leaves_of(run) for run in np.split(points, slots.starts[1:-1])]
-    return MemberTree.empty(leaves, examples.objects.shape[1])
+    points = np.column_stack([examples.objects * scale, examples.sigma * _SIGMA_WEIGHT])
+    shelves, leaf_of, leaf_counts = (
+        shelves_of(examples, may_join, shelf_count),
+        np.zeros_like(examples.labels),
+        [],
+    )
+    for shelf in range(shelf_count):
+        own = may_join[shelves == shelf]
+        leaf_of[own] = _leaves_of(points[own])
+        leaf_counts.append(int(leaf_of[own].max(initial=0)) + 1)
+    return MemberTree.empty(leaf_of, leaf_counts, examples.objects.shape[1])
 
 
 def _leaves_of(points: Floats) -> Ints:
@@ -128,10 +140,11 @@ def _set_reach(reach: Singles, node: int, value: float) -> None:
 
 
 @lean_kernel
-def add_member(tree: MemberTree, group: int, slot: int, new_object: Floats, sigma: float) -> None:
-    """Its reach is not yet known, so the next search will visit its leaf."""
-    first, end = tree.first_leaves[group], tree.first_leaves[group + 1]
-    leaf, node = first + tree.leaf_of[slot], end - first + tree.leaf_of[slot]
+def add_member(tree: MemberTree, slots: MemberSlots, shelf: int, new_object: Floats, sigma: float) -> None:
+    """Add the next member of a shelf. Its reach is not yet known, so the next search will visit its leaf."""
+    first, end = tree.first_leaves[shelf], tree.first_leaves[shelf + 1]
+    slot = slots.starts[shelf] + slots.taken[shelf]
+    leaf, node = first + tree.leaf_of[slots.example[slot]], end - first + tree.leaf_of[slots.example[slot]]
     point, tree.slots[leaf, tree.sizes[leaf]] = tree.points[leaf, tree.sizes[leaf]], slot
     tree.sizes[leaf] += 1
     for feature, value in enumerate(new_object):
@@ -160,11 +173,11 @@ def _list_leaf(
 
 
 @step
-def _list_group(
-    tree: MemberTree, group: int, slots: MemberSlots, probe: _Probe, k: int, listed: Ints, minima: Singles
+def _list_shelf(
+    tree: MemberTree, shelf: int, slots: MemberSlots, probe: _Probe, k: int, listed: Ints, minima: Singles
 ) -> tuple[int, float]:
     """The list's length, and the cutoff. Visiting the nearest node first makes the cutoff fall quickly."""
-    first, leaves = tree.first_leaves[group], tree.first_leaves[group + 1] - tree.first_leaves[group]
+    first, leaves = tree.first_leaves[shelf], tree.first_leaves[shelf + 1] - tree.first_leaves[shelf]
     boxes, reach = tree.boxes[2 * first :], tree.reach[2 * first :]
     length, cutoff, next_cut = int64(0), np.inf, k
     tree.pending[0], tree.pending_remoteness[0], waiting = 1, 0, int64(1)
@@ -197,11 +210,11 @@ def search_tree(
 ) -> None:
     """As `make_shortlist`, but in no order. It fills in the bounds of those listed."""
     probe = _Probe(new_object, sigma, slots.scale)
-    for group in range(len(slots.taken)):
-        listed, kept = shortlist.slots[shortlist.starts[group] :], 0
-        length, cutoff = _list_group(tree, group, slots, probe, k, listed, shortlist.minima)
+    for shelf in range(len(slots.taken)):
+        listed, kept = shortlist.slots[shortlist.starts[shelf] :], 0
+        length, cutoff = _list_shelf(tree, shelf, slots, probe, k, listed, shortlist.minima)
         for i in range(length):
             slot = listed[i]
             listed[kept], bounds[slot] = slot, tree.remoteness[i] * ROUND_DOWN - 2 * UNDERFLOW
             kept += tree.remoteness[i] <= max(cutoff, slots.reach[slot])
-        shortlist.cutoffs[group], shortlist.starts[group + 1] = cutoff, shortlist.starts[group] + kept
+        shortlist.cutoffs[shelf], shortlist.starts[shelf + 1] = cutoff, shortlist.starts[shelf] + kept

@@ -52,7 +52,7 @@ class Scene:
     def known(self) -> Ints:
         """The latest examples whose labels the predictor knows."""
         timetable = self.view.trace.timetable
-        return timetable.taught[timetable.feedback_trials[slice(*self._known_part)]]
+        return timetable.taught[slice(*self._known_part)]
 
     @property
     def known_key(self) -> object:

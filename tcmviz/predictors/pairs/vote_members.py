@@ -1,11 +1,13 @@
-"""The votes (8)–(11) of each member of a bag. Several schedules can share one set of neighbour lists."""
+"""Each member's nearest neighbours in order: by Euclidean distance, then by |σ − σ′|, then by slot."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from tcmviz.predictors.pairs.neighbour_lists import NOBODY, NeighbourLists, comes_before
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.predictors.pairs.shortlist import remoteness
 from tcmviz.predictors.vote_arithmetic import (
     Int32s,
-    group_of,
     leading_standing,
     score_under,
     standing,
@@ -15,15 +17,97 @@ from tcmviz.predictors.vote_arithmetic import (
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import int64, lean_kernel, step
 
+NOBODY = -1
+
+
+class NeighbourLists(NamedTuple):
+    """A row for each list. Places not yet filled hold `NOBODY` at a distance of ∞."""
+
+    keys: Floats
+    """Ascending: see `_key`."""
+    slots: NDArray[np.int32]
+
+    @classmethod
+    def empty(cls, rows: int, depth: int) -> Self:
+        return cls(np.empty((rows, depth)), np.empty((rows, depth), dtype=np.int32))
+
+
+@step
+def _key(square: float, sigma_gap: float) -> float:
+    """The squared distance or, for a copy of the object, a negative number, so that copies seldom tie."""
+    return square if square else sigma_gap - 2
+
+
+@step
+def last_square(lists: NeighbourLists, row: int) -> float:
+    return float(max(lists.keys[row, -1], 0.0))
+
+
+@step
+def clear(lists: NeighbourLists, row: int) -> None:
+    lists.keys[row].fill(np.inf)
+    lists.slots[row].fill(NOBODY)
+
+
+@step
+def comes_before(
+    lists: NeighbourLists,
+    row: int,
+    place: int,
+    square: float,
+    sigma: float,
+    owner_sigma: float,
+    sigmas: Floats,
+) -> bool:
+    """Whether a later arrival with this squared distance and σ is nearer than the one listed at a place."""
+    key, listed = _key(square, abs(sigma - owner_sigma)), float(lists.keys[row, place])
+    if key != listed:
+        return key < listed
+    return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.slots[row, place]] - owner_sigma))
+
+
+@step
+def reach_of(lists: NeighbourLists, owner: int, sigmas: Floats, scale: float) -> float:
+    """How remote a member's last neighbour is."""
+    square = last_square(lists, owner)
+    return remoteness(
+        square, abs(sigmas[lists.slots[owner, -1]] - sigmas[owner]) if square == 0 else 0.0, scale
+    )
+
+
+@step
+def _shift(values: Floats | NDArray[np.int32]) -> None:
+    for i in range(len(values) - 1, 0, -1):
+        values[np.uint64(i)] = values[np.uint64(i - 1)]  # Unsigned, so that the compiler moves many at once.
+
+
+@step
+def insert(
+    lists: NeighbourLists, row: int, filled: int, slot: int, square: float, owner_sigma: float, sigmas: Floats
+) -> None:
+    """List a slot among the first `filled` or just after them. A full list drops its last."""
+    keys, slots = lists.keys[row, : filled + 1], lists.slots[row, : filled + 1]
+    gap = abs(sigmas[slot] - owner_sigma)
+    key, place, end = _key(square, gap), 0, 0
+    for i in range(filled):  # Counting has no branch, which makes it quicker than a search.
+        place += keys[i] < key
+        end += keys[i] <= key
+    while place < end and (abs(sigmas[slots[place]] - owner_sigma), int64(slots[place])) < (gap, slot):
+        place += 1
+    if place < len(keys):
+        _shift(keys[place:])
+        _shift(slots[place:])
+        keys[place], slots[place] = key, slot
+
 
 class VoteMembers(NamedTuple):
-    """By slot, but for `label_sizes`. Slots are taken in the order of joining."""
+    """By slot, but for `census`. Slots are taken in the order of joining."""
 
     neighbours: NeighbourLists
     labels: Ints
     sigma: Floats
-    label_sizes: Ints
-    by_label: bool
+    categories: Ints
+    census: Ints
 
 
 class VotesBySchedule(NamedTuple):
@@ -68,11 +152,9 @@ def count_votes(members: VoteMembers, voters: Int32s, votes: Int32s) -> None:
 
 @step
 def rescore(members: VoteMembers, voting: ScheduleVotes, slot: int) -> None:
-    label = members.labels[slot]
-    group = group_of(label, members.by_label)
-    tally(voting.histogram, group, voting.scores[slot], int64(-1))
-    voting.scores[slot] = vote_score(voting.votes[slot], label)
-    tally(voting.histogram, group, voting.scores[slot], int64(1))
+    tally(voting.histogram, members.categories[slot], voting.scores[slot], int64(-1))
+    voting.scores[slot] = vote_score(voting.votes[slot], members.labels[slot])
+    tally(voting.histogram, members.categories[slot], voting.scores[slot], int64(1))
 
 
 @step

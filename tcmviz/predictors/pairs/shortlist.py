@@ -1,14 +1,60 @@
-"""Exact distances, and the shortlist of members that need one."""
+"""Where the members of a bag are kept."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from tcmviz.predictors.measure import Examples
 from tcmviz.predictors.pairs.bounds import UNDERFLOW, Singles
-from tcmviz.predictors.pairs.slots import MemberSlots
 from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.compiled import int64, lean_kernel, step
+from tcmviz.support.compiled import int64, kernel, lean_kernel, step
+
+
+class MemberSlots(NamedTuple):
+    """A slot for every example that will join a bag. Each shelf fills its own run of slots from the front.
+
+    The ratio measure has a shelf for each label; the vote has one shelf.
+    """
+
+    objects: Floats
+    """By example, not by slot."""
+    example: Ints
+    starts: Ints
+    """Each shelf's first slot, and then the number of slots."""
+    taken: Ints
+    """How many slots each shelf has filled."""
+    reach: Singles
+    """By slot: an object whose bound exceeds this cannot change the member's score."""
+    scale: float
+    """That of the bounds."""
+
+
+def shelves_of(examples: Examples, members: Ints, shelf_count: int) -> Ints:
+    return examples.labels[members] if shelf_count > 1 else np.zeros_like(members)
+
+
+def reserve_slots(objects: Floats, shelves: Ints, shelf_count: int, scale: float) -> MemberSlots:
+    """Make an empty slot for each example that may join. `shelves` has the shelf of each."""
+    starts = np.append(0, np.cumsum(np.bincount(shelves, minlength=shelf_count)))
+    reach, taken = np.full(len(shelves), -np.inf, dtype=np.float32), np.zeros(shelf_count, dtype=np.int64)
+    return MemberSlots(objects, np.zeros(len(shelves), dtype=np.int64), starts, taken, reach, scale)
+
+
+@kernel
+def seat(slots: MemberSlots, joining: Ints, shelves: Ints) -> tuple[Ints, Ints]:
+    """Write examples that are about to join, in this order, into the next free slots of their shelves.
+
+    Return the slot of each, and where each shelf's members will then end.
+    """
+    seats, ends = np.empty(len(joining), dtype=np.int64), np.empty(len(slots.taken), dtype=np.int64)
+    for shelf in range(len(ends)):
+        ends[shelf] = slots.starts[shelf] + slots.taken[shelf]
+    for index, shelf in enumerate(shelves):
+        seats[index], slots.example[ends[shelf]] = ends[shelf], joining[index]
+        ends[shelf] += 1
+    return seats, ends
+
 
 # Covers the share of itself by which a bound can fall short: 0.5% in the product and 0.8% in the cache.
 _SHORTFALL = 1.02
@@ -18,21 +64,21 @@ _MARKS = 32
 
 
 class Shortlist(NamedTuple):
-    """Room for one search at a time. Group g's entries are `slots[starts[g]:starts[g + 1]]`."""
+    """Room for one search at a time. Shelf g's entries are `slots[starts[g]:starts[g + 1]]`."""
 
     slots: Ints
     starts: Ints
     cutoffs: Singles
-    """By group: a member whose bound exceeds this is not among the k nearest."""
+    """By shelf: a member whose bound exceeds this is not among the k nearest."""
     minima: Singles
 
     @classmethod
     def for_slots(cls, slots: MemberSlots) -> Self:
-        room, groups = len(slots.example), len(slots.taken)
+        room, shelves = len(slots.example), len(slots.taken)
         return cls(
             np.empty(room, dtype=np.int64),
-            np.zeros(groups + 1, dtype=np.int64),
-            np.empty(groups, dtype=np.float32),
+            np.zeros(shelves + 1, dtype=np.int64),
+            np.empty(shelves, dtype=np.float32),
             np.empty(room, dtype=np.float32),
         )
 
@@ -138,14 +184,14 @@ def _list_marked(marks: int, first: int, listed: Ints, length: int) -> int:
 
 @lean_kernel
 def make_shortlist(shortlist: Shortlist, slots: MemberSlots, bounds: Singles, slack: float, k: int) -> None:
-    """List all who may be among the k nearest of their group, or have the new object within their reach."""
-    for group in range(len(slots.taken)):
-        first, end = slots.starts[group], slots.starts[group] + slots.taken[group]
-        shortlist.cutoffs[group] = cutoff_for(bounds[first:end], k, slack, shortlist.minima)
-        cutoff, length = shortlist.cutoffs[group], shortlist.starts[group]
+    """List all who may be among the k nearest of their shelf, or have the new object within their reach."""
+    for shelf in range(len(slots.taken)):
+        first, end = slots.starts[shelf], slots.starts[shelf] + slots.taken[shelf]
+        shortlist.cutoffs[shelf] = cutoff_for(bounds[first:end], k, slack, shortlist.minima)
+        cutoff, length = shortlist.cutoffs[shelf], shortlist.starts[shelf]
         while first + _MARKS <= end:
             marks = _marks(bounds, slots.reach, cutoff, first, int64(_MARKS))
             length = _list_marked(marks, first, shortlist.slots, length)
             first += _MARKS
         marks = _marks(bounds, slots.reach, cutoff, first, end - first)
-        shortlist.starts[group + 1] = _list_marked(marks, first, shortlist.slots, length)
+        shortlist.starts[shelf + 1] = _list_marked(marks, first, shortlist.slots, length)

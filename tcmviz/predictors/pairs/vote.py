@@ -7,21 +7,17 @@ from typing import Self
 import numpy as np
 
 from tcmviz.errors import Refusal
-from tcmviz.predictors.even_bag import EvenBag
-from tcmviz.predictors.measure import Bag, Examples, Measure, Output, ReplayInput, ScoreBreakdown
-from tcmviz.predictors.pairs import euclidean_kernel
+from tcmviz.predictors.breakdowns import ScoreBreakdown, VoteBreakdown
+from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
+from tcmviz.predictors.pairs import vote_kernel
 from tcmviz.predictors.pairs.bounds import distance_bounds_for
-from tcmviz.predictors.pairs.euclidean_members import VoteMembers, VotesBySchedule, score_all
-from tcmviz.predictors.pairs.euclidean_search import VoteWorkspace
-from tcmviz.predictors.pairs.nearest import candidates_near
-from tcmviz.predictors.pairs.neighbour_lists import NeighbourLists
+from tcmviz.predictors.pairs.learner import PairsLearner, candidates_near
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
-from tcmviz.predictors.pairs.query_runner import QueryRunner, members_of
-from tcmviz.predictors.pairs.search import Shortlist, squared_distances
-from tcmviz.predictors.pairs.slots import reserve_slots
+from tcmviz.predictors.pairs.shortlist import Shortlist, reserve_slots, squared_distances
+from tcmviz.predictors.pairs.vote_kernel import VoteWorkspace
+from tcmviz.predictors.pairs.vote_members import NeighbourLists, VoteMembers, VotesBySchedule, score_all
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.predictors.vote import VoteBreakdown
-from tcmviz.predictors.vote_arithmetic import empty_histogram, even_strangeness
+from tcmviz.predictors.vote_arithmetic import EvenBag, empty_census, empty_histogram, even_strangeness
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
@@ -43,40 +39,34 @@ def _list_depth(k_table: Ints, known: int) -> int:
 
 
 class _GrowingVoteBag(GrowingBag):
-    def __init__(
-        self,
-        schedules: Sequence[Schedule],
-        examples: Examples,
-        members: Ints,
-        by_label: bool,
-        progress: Progress,
-    ) -> None:
-        count, label_count = len(members), examples.label_count
+    def __init__(self, schedules: Sequence[Schedule], inputs: RunInput, progress: Progress) -> None:
+        examples, count, category_count = inputs.examples, len(inputs.may_join), inputs.categories.count
         k_table = np.array([schedule.table(count + 1) for schedule in schedules])
         self._depth = _list_depth(k_table, count)
         scale = distance_bounds_for(examples, progress).scale
-        self.slots = reserve_slots(examples.objects, members, np.zeros_like(members), 1, scale)
-        self.members = VoteMembers(
-            NeighbourLists.empty(count, self._depth),
-            examples.labels[members],
-            examples.sigma[members],
-            np.zeros(label_count, dtype=np.int64),
-            bool(by_label),
-        )
+        self.slots = reserve_slots(examples.objects, np.zeros(count, dtype=np.int64), 1, scale)
+        labels, categories = np.empty((2, count), dtype=np.int64)
+        lists = NeighbourLists.empty(count, self._depth)
+        self.members = VoteMembers(lists, labels, np.empty(count), categories, empty_census(category_count))
         self.by_schedule = VotesBySchedule(
             k_table,
-            np.minimum(k_table[:, 1], self._depth),
-            np.empty((len(schedules), count, label_count), dtype=np.int32),
+            np.empty(len(schedules), dtype=np.int64),
+            np.empty((len(schedules), count, examples.label_count), dtype=np.int32),
             np.empty((len(schedules), count), dtype=np.int32),
-            np.array([empty_histogram(self._depth, label_count, by_label) for _ in schedules]),
+            np.array([empty_histogram(self._depth, category_count) for _ in schedules]),
         )
+        self.clear()
+
+    def clear(self) -> None:
+        self.slots.taken[:] = self.members.census[:] = self.by_schedule.histogram[:] = 0
+        self.by_schedule.depth[:] = np.minimum(self.by_schedule.k_table[:, 1], self._depth)
 
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
-        label_count = len(self.members.label_sizes)
+        label_count = queries.categories.shape[1]
         workspace = VoteWorkspace.empty(len(self.slots.example), self._depth, label_count)
         room = Shortlist.for_slots(self.slots), workspace, Ranks.empty(label_count)
         results = QueryResults.empty(len(self.by_schedule.depth), len(queries.example), label_count)
-        euclidean_kernel.receive(
+        vote_kernel.receive(
             self.members, self.by_schedule, self.slots, *room, queries, results, progress.flag
         )
         progress.check()
@@ -86,22 +76,17 @@ class _GrowingVoteBag(GrowingBag):
 class _VoteBag(Bag):
     """A bag of at least K members."""
 
-    def __init__(self, k: int, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> None:
-        self.members, self._examples, self._k = members, examples, k
-        self._bag = _GrowingVoteBag([Schedule.constant(k)], examples, members, by_label, progress)
-        self._runner = QueryRunner(examples, self._bag, progress)
-        self._runner.fill(members, progress)
+    def __init__(self, k: int, inputs: RunInput, progress: Progress) -> None:
+        self.members, self._examples, self._k = inputs.may_join, inputs.examples, k
+        self._bag = _GrowingVoteBag([Schedule.constant(k)], inputs, progress)
+        self._learner = PairsLearner(self._bag, inputs, [], progress)
+        self._learner.fill(progress)
 
-    def p_values(self, objects: Floats, sigma: float, tau: float, progress: Progress) -> Floats:
-        return self._runner.probe(objects, sigma, tau, progress)[0]
-
-    def p_values_of_each(
-        self, objects: Floats, sigma: Floats, tau: Floats, progress: Progress, frame: object = None
-    ) -> Floats:
-        return self._runner.probe(objects, sigma, tau, progress)[0]
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        return self._learner.probe(probes, progress)[0]
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
-        return np.abs(self._runner.probe(objects, sigma, 0.0, progress)[1][:, 0])
+        return np.abs(self._learner.probe(Probes.alike(objects, sigma, 0), progress)[1][:, 0])
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         known, by_schedule, k = self._bag.members, self._bag.by_schedule, self._k
@@ -125,29 +110,28 @@ class EuclideanVote(Measure):
 
     schedule: Schedule
 
-    def replay(
-        self, inputs: ReplayInput, output: Output, progress: Progress, chunk: int | None = None
-    ) -> Iterator[int]:
-        yield from _replay_together([self.schedule], inputs, [output], progress, chunk)
+    def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
+        return PairsLearner(_GrowingVoteBag([self.schedule], inputs, progress), inputs, [output], progress)
 
     @classmethod
-    def replay_each(
-        cls, measures: Sequence[Self], inputs: ReplayInput, progress: Progress
-    ) -> Iterator[Output]:
-        """Neighbours are found once, for the largest K, among as many measures as memory allows."""
+    def learners(
+        cls, measures: Sequence[Self], inputs: RunInput, progress: Progress
+    ) -> Iterator[tuple[Learner, list[Output]]]:
+        """One learner finds the neighbours for the largest K, for as many measures as memory allows."""
         at_once = max(_P_VALUES_AT_ONCE // (len(inputs.examples) * inputs.examples.label_count), 1)
         for start in range(0, len(measures), at_once):
             schedules = [measure.schedule for measure in measures[start : start + at_once]]
-            outputs = [Output.for_input(inputs) for _ in schedules]
-            for _ in _replay_together(schedules, inputs, outputs, progress, None):
-                pass
-            yield from outputs
+            outputs = [Output.for_examples(inputs.examples) for _ in schedules]
+            yield (
+                PairsLearner(_GrowingVoteBag(schedules, inputs, progress), inputs, outputs, progress),
+                outputs,
+            )
 
-    def bag(self, examples: Examples, members: Ints, by_label: bool, progress: Progress) -> Bag:
+    def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
         k = self.schedule.at(len(members) + 1)
         if k > len(members):
-            return EvenBag(examples, members, by_label)
-        return _VoteBag(k, examples, members, by_label, progress)
+            return EvenBag(examples, members, categories)
+        return _VoteBag(k, RunInput(examples, np.zeros(len(examples)), categories, members), progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         k, known = self.schedule.at(bag_size), np.flatnonzero(learned_at < trial)
@@ -155,17 +139,6 @@ class EuclideanVote(Measure):
             return known[:0]
         candidates, squares = candidates_near(examples, known, 1, trial, k)
         return candidates[_nearest_first(squares, examples.sigma[candidates] - examples.sigma[trial], k)]
-
-
-def _replay_together(
-    schedules: Sequence[Schedule],
-    inputs: ReplayInput,
-    outputs: Sequence[Output],
-    progress: Progress,
-    chunk: int | None,
-) -> Iterator[int]:
-    bag = _GrowingVoteBag(schedules, inputs.examples, members_of(inputs), inputs.by_label, progress)
-    return QueryRunner(inputs.examples, bag, progress).replay(inputs, outputs, progress, chunk)
 
 
 def _nearest_first(squares: Floats, sigma_gaps: Floats, k: int) -> Ints:

@@ -1,16 +1,108 @@
-"""The inductive TCM of Vovk (2002): a model is fitted on the known examples, and later ones calibrate it."""
+"""The predictors that score each example by probabilities: given, true, or from a model that is fitted."""
 
 import math
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self, get_args
 
+from tcmviz.data.probabilities import HELD_OUT
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Parameter, Predictor
-from tcmviz.predictors.fixed.models import Estimator, Fitter
-from tcmviz.predictors.fixed.scores import SCORE, Probabilistic
-from tcmviz.predictors.measure import Measure, MeasureData
+from tcmviz.predictors.fixed.models import Estimator, Fitter, Model
+from tcmviz.predictors.fixed.scores import Score
+from tcmviz.predictors.measure import NO_EXAMPLES, Measure, MeasureData
 from tcmviz.support.limits import MAX_ROWS, require_between, require_choice, require_whole
+from tcmviz.support.progress import Progress
 from tcmviz.text.wording import number
+
+_MEANINGS = (
+    (
+        "lac",
+        "1 − probability",
+        "One minus the label's probability. It gives the smallest regions on average.",
+    ),
+    ("aps", "adaptive", "The probability of all likelier labels, plus a random share σ of its own."),
+    ("margin", "margin", "The largest probability of another label, less its own."),
+    (
+        "paper",
+        "the paper's",
+        "The largest probability, negated for the likeliest label: Vovk's equation (11).",
+    ),
+)
+SCORE = Parameter(
+    "score",
+    "Score",
+    "How the probabilities become a label's strangeness α.",
+    choices=tuple((f"Score: {words} ({name})", name, meaning) for name, words, meaning in _MEANINGS),
+)
+
+
+class Probabilistic(Predictor, frozen=True, kw_only=True):
+    """A predictor that scores each example by a model's probabilities."""
+
+    score: Score = "lac"
+
+    parameters: ClassVar[tuple[Parameter, ...]] = (SCORE,)
+    has_fixed_scores: ClassVar = True
+
+    def __post_init__(self) -> None:
+        require_choice("The score", self.score, Score)
+
+    def variants(self, facts: Facts) -> list[Predictor]:
+        """With two labels, margin and the paper's score rank examples just as lac does."""
+        return [self.but(score=score) for score in get_args(Score)[: 2 if facts.labels == 2 else None]]
+
+    @property
+    def family(self) -> Predictor:
+        return self.but(score="lac")
+
+    def _scores_of(self, model: Model | Fitter) -> Measure:
+        from tcmviz.predictors.fixed.measure import FixedScores
+
+        if isinstance(model, Fitter):
+            return FixedScores(model(NO_EXAMPLES, Progress()), self.score, self.deterministic, model)
+        return FixedScores(model, self.score, self.deterministic)
+
+
+class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
+    menu_title: ClassVar = "Your model's probabilities"
+    explanation: ClassVar = HELD_OUT
+
+    @property
+    def name(self) -> str:
+        return f"given probabilities, {self.score}"
+
+    def measure(self, data: MeasureData) -> Measure:
+        model = Model("Your model", lambda probabilities: probabilities)
+        return self._scores_of(model)
+
+    def check(self, facts: Facts) -> None:
+        if not facts.model_outputs:
+            raise Refusal("The outputs predictor needs a model's probabilities: give --model-outputs.")
+
+
+class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
+    score: Score = "paper"
+
+    knows_distribution: ClassVar = True
+    menu_title: ClassVar = "Bayes: knows P"
+    explanation: ClassVar = "Uses the true P(y | x): the floor for learning."
+
+    @property
+    def name(self) -> str:
+        return "Bayes TCM" + f", {self.score}" * (self.score != "paper")
+
+    @property
+    def name_among_kinds(self) -> str:
+        return f"Bayes (knows P), {self.score}"
+
+    def measure(self, data: MeasureData) -> Measure:
+        model = Model("The true P(y | x)", data.posterior)
+        return self._scores_of(model)
+
+    def check(self, facts: Facts) -> None:
+        if facts.rows is not None:
+            raise Refusal("The Bayes predictor needs a known distribution: choose a synthetic source.")
+
 
 ModelName = Literal["logistic", "forest", "boosting"]
 
@@ -69,9 +161,7 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
         return f"{'inductive TCM' if self.refit else 'split conformal'}, {self.name}"
 
     def measure(self, data: MeasureData) -> Measure:
-        from tcmviz.predictors.fixed.measure import FixedScores
-
-        return FixedScores(self, self._fitter(data))
+        return self._scores_of(self._fitter(data))
 
     def _fitter(self, data: MeasureData) -> Fitter:
         return Fitter(data, self.model_name, self._estimator, self.model)
@@ -179,9 +269,7 @@ class PrefitModel(Probabilistic, frozen=True, kw_only=True, tag="prefit-model"):
         return f"your fitted {self.estimator.name}, {self.score}"
 
     def measure(self, data: MeasureData) -> Measure:
-        from tcmviz.predictors.fixed.measure import FixedScores
-
         own = self.estimator
         fitter = Fitter(data, own.name, own.seeded, own, own.columns_from(data), own.settings)
         model = fitter.as_it_is(own.copy)
-        return FixedScores(self, lambda training, progress: model)
+        return self._scores_of(model)

@@ -1,0 +1,221 @@
+"""The vote on the line as a learner: a bag that grows within a line that was sorted beforehand."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from tcmviz.predictors.line.order import Line, SortedExamples, copy_slot, empty_line
+from tcmviz.predictors.line.scoring import ScoringWorkspace, fill_p_values, learn, meet, new_workspace, sweep
+from tcmviz.predictors.measure import Learner, Output, RunInput, Steps
+from tcmviz.predictors.schedules import Schedule
+from tcmviz.predictors.vote_arithmetic import Int32s, empty_census, enrol, even_p_value
+from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.compiled import at, int64, lean_kernel, step
+from tcmviz.support.progress import Progress
+
+_BITS = 6
+_LAST = (1 << _BITS) - 1
+
+
+class Presence(NamedTuple):
+    words: Ints
+    """A bit for each slot."""
+    occupied: Bools
+    """For each 64 words, whether any bit is set, so that an empty stretch is crossed quickly."""
+
+
+def only_blanks(length: int, blanks: int) -> Presence:
+    """For a padded line of this length. The blanks are present, so every walk ends."""
+    pages = length // 64**2 + 1
+    present = np.zeros(pages * 64**2, dtype=np.bool_)
+    present[:blanks] = present[length - blanks : length] = True
+    words = np.packbits(present, bitorder="little").view("<i8")
+    return Presence(words, np.count_nonzero(words.reshape(pages, 64), axis=1) > 0)
+
+
+@step
+def admit(presence: Presence, slot: int) -> None:
+    presence.words[at(slot >> _BITS)] |= 1 << (slot & _LAST)
+    presence.occupied[at(slot >> 2 * _BITS)] = True
+
+
+@step
+def _next_word(presence: Presence, word: int, side: int) -> int:
+    word += side
+    while not presence.occupied[at(word >> _BITS)]:
+        word = (word | _LAST) + 1 if side > 0 else (word & ~_LAST) - 1
+    return word
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _count_ones(_typing: Any, bits: Any) -> Any:
+    """One instruction, for which numba has no name."""
+    return bits(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@step
+def copy_present(line: Line, presence: Presence, slot: int, target: Line, first: int, count: int) -> None:
+    """Copy the first `count` present slots from this one on into `target`, from its slot `first`."""
+    word, end = slot >> _BITS, first + count
+    bits = presence.words[at(word)] & (-1 << (slot & _LAST))
+    while True:
+        stop = min(first + _count_ones(bits), end)
+        for target_slot in range(at(first), at(stop)):
+            copy_slot(line, (word << _BITS) + trailing_zeros(bits), target, int64(target_slot))
+            bits &= bits - 1
+        if stop == end:
+            return
+        first, word = stop, _next_word(presence, word, int64(1))
+        bits = presence.words[at(word)]
+
+
+@step
+def present_before(presence: Presence, slot: int, count: int) -> int:
+    """The first of the last `count` present slots before this one."""
+    word = slot >> _BITS
+    bits = presence.words[at(word)] & ~(-1 << (slot & _LAST))
+    while _count_ones(bits) < count:
+        count -= _count_ones(bits)
+        word = _next_word(presence, word, int64(-1))
+        bits = presence.words[at(word)]
+    for _ in range(_count_ones(bits) - count):
+        bits &= bits - 1
+    return int((word << _BITS) + trailing_zeros(bits))
+
+
+class _LineInput(NamedTuple):
+    """A run's input, with all its examples on a padded line."""
+
+    line: Line
+    blanks: int
+    slot_of: Ints
+    tau: Floats
+    smoothed: bool
+    groups: Ints
+    category_table: Ints
+    k_by_bag_size: Ints
+
+
+class _Learned(NamedTuple):
+    """What has been learned so far, and scratch space for learning more."""
+
+    presence: Presence
+    census: Ints
+    counters: Ints
+    """The number of known examples, and the K for which the workspace's histogram holds."""
+    packed: Line
+    """Scratch space: the members without the gaps between them."""
+    scores: Int32s
+    """Scratch space: the scores of those members."""
+    feedback_row: Floats
+    """Scratch space: the p-values of an example that is learned late."""
+
+
+@step
+def _start_epoch(
+    inputs: _LineInput,
+    learned: _Learned,
+    workspace: ScoringWorkspace,
+    k: int,
+    known: int,
+    cancelled: NDArray[np.uint8],
+) -> None:
+    copy_present(
+        inputs.line, learned.presence, inputs.blanks - k - 1, learned.packed, int64(0), known + 2 * k + 2
+    )
+    for category in range(len(workspace.histogram)):
+        for column in range(workspace.histogram.shape[1]):
+            workspace.histogram[category, column] = 0
+    sweep(workspace, learned.packed, k, learned.scores[:known], cancelled)
+    learned.counters[1] = k
+
+
+@step
+def _visit(inputs: _LineInput, presence: Presence, workspace: ScoringWorkspace, k: int, example: int) -> None:
+    slot = inputs.blanks + inputs.slot_of[example]
+    leftmost = present_before(presence, slot, k + 1)
+    copy_present(inputs.line, presence, leftmost, workspace.vicinity, int64(0), k + 1)
+    copy_present(inputs.line, presence, slot, workspace.vicinity, k + 2, k + 1)
+    copy_slot(inputs.line, slot, workspace.vicinity, k + 1)
+    meet(workspace, k)
+
+
+@step
+def _judge(
+    learned: _Learned, workspace: ScoringWorkspace, k: int, tau: float, categories: Ints, p_values: Floats
+) -> None:
+    if k <= learned.counters[0]:
+        fill_p_values(workspace, k, tau, categories, learned.census, p_values)
+    else:
+        for label, category in enumerate(categories):
+            p_values[label] = even_p_value(learned.census, category, label, tau)
+
+
+@lean_kernel
+def _take_steps(
+    inputs: _LineInput,
+    learned: _Learned,
+    workspace: ScoringWorkspace,
+    steps: Steps,
+    output: Output,
+    cancelled: NDArray[np.uint8],
+) -> None:
+    for index, example in enumerate(steps.examples):
+        predicts, learns, known = steps.predicts[index], steps.learns[index], learned.counters[0]
+        if not (predicts or learns):
+            continue
+        k, categories = inputs.k_by_bag_size[known + 1], inputs.category_table[inputs.groups[example]]
+        if k <= known and k != learned.counters[1]:
+            _start_epoch(inputs, learned, workspace, k, known, cancelled)
+        if cancelled[0]:
+            return
+        if k <= known:
+            _visit(inputs, learned.presence, workspace, k, example)
+        row = output.p_values[example]
+        if predicts:
+            _judge(learned, workspace, k, inputs.tau[example] * inputs.smoothed, categories, row)
+        if not learns:
+            continue
+        if not (predicts and inputs.smoothed):
+            row = learned.feedback_row
+            _judge(learned, workspace, k, inputs.tau[example], categories, row)
+        slot = inputs.blanks + inputs.slot_of[example]
+        label = int64(inputs.line.labels[slot])
+        output.feedback[example] = row[label]
+        if k <= known:
+            learn(workspace, k, label, categories[label], 2 * k + 3)
+        admit(learned.presence, slot)
+        enrol(learned.census, categories[label], label)
+        learned.counters[0] += 1
+
+
+class LineLearner(Learner):
+    def __init__(self, ordered: SortedExamples, schedule: Schedule, inputs: RunInput, output: Output) -> None:
+        examples, categories = inputs.examples, inputs.categories
+        ks = schedule.table(len(inputs.may_join) + 1)
+        largest_k = int(ks.max(where=ks < np.arange(len(ks)), initial=1))
+        line = ordered.line_for(examples, categories).padded(largest_k + 1)
+        ranking = inputs.tau, bool(inputs.smoothed), categories.groups, categories.table
+        self._inputs, self._output = _LineInput(line, largest_k + 1, ordered.slot_of, *ranking, ks), output
+        self._nobody = only_blanks(len(line.keys), largest_k + 1)
+        self._learned = _Learned(
+            presence=only_blanks(len(line.keys), largest_k + 1),
+            census=empty_census(categories.count),
+            counters=np.zeros(2, dtype=np.int64),
+            packed=empty_line(len(line.keys), line.crowded),
+            scores=np.empty(len(examples), dtype=np.int32),
+            feedback_row=np.empty(examples.label_count),
+        )
+        self._workspace = new_workspace(largest_k, examples.label_count, categories.count, line.crowded)
+
+    def advance(self, steps: Steps, progress: Progress) -> None:
+        _take_steps(self._inputs, self._learned, self._workspace, steps, self._output, progress.flag)
+        progress.check()
+
+    def reset(self, training: Ints, progress: Progress) -> None:
+        learned = self._learned
+        learned.presence.words[:], learned.presence.occupied[:] = self._nobody
+        learned.census[:] = learned.counters[:] = 0

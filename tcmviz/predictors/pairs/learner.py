@@ -1,0 +1,149 @@
+"""Leads examples to a growing bag in blocks, each with its distance bounds: to play a run, or to probe."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tcmviz.predictors.measure import Examples, Learner, Output, Probes, RunInput, Steps
+from tcmviz.predictors.pairs.bounds import Singles, distance_bounds_for, multiply_runs
+from tcmviz.predictors.pairs.bounds_cache import NO_LOOKUP, BoundsCache, BoundsLookup, bounds_cache_for
+from tcmviz.predictors.pairs.queries import GrowingBag, Queries
+from tcmviz.predictors.pairs.shortlist import (
+    Shortlist,
+    make_shortlist,
+    reserve_slots,
+    seat,
+    shelves_of,
+    squared_distances,
+)
+from tcmviz.predictors.pairs.tree import NO_TREE, tree_for
+from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.progress import Progress
+
+# A block's bounds should stay in the processor's cache, but a product with few rows is slow.
+_BLOCK_BOUNDS = 1 << 21
+_FEWEST_ROWS, _MOST_ROWS = 48, 512
+
+
+class PairsLearner(Learner):
+    """Serves one growing bag, and fills one output for each of the measures that the bag keeps scores for."""
+
+    def __init__(
+        self, bag: GrowingBag, inputs: RunInput, outputs: Sequence[Output], progress: Progress
+    ) -> None:
+        self.bag, self._inputs, self._outputs = bag, inputs, outputs
+        examples, shelf_count = inputs.examples, len(bag.slots.taken)
+        self._bounder = distance_bounds_for(examples, progress)
+        self._cache = bounds_cache_for(examples, self._bounder, shelf_count)
+        self._tree = tree_for(examples, inputs.may_join, shelf_count, self._bounder.scale)
+        self._lookup = (
+            BoundsLookup(self._cache.packed, np.zeros_like(bag.slots.taken)) if self._cache else NO_LOOKUP
+        )
+        self._multiplies = self._cache is None and self._tree is NO_TREE
+        self._rows = min(max(_BLOCK_BOUNDS // max(len(inputs.may_join), 1), _FEWEST_ROWS), _MOST_ROWS)
+        self._bounds = np.empty(
+            (self._rows if self._multiplies else 1, len(inputs.may_join)), dtype=np.float32
+        )
+        self._vectors = np.empty((len(inputs.may_join), self._bounder.vectors.shape[1]), dtype=np.float32)
+        prepare_lookups(examples)
+
+    def reset(self, training: Ints, progress: Progress) -> None:
+        self.bag.clear()
+        self._tree.clear()
+        self._lookup.unbroken[:] = 0
+
+    def advance(self, steps: Steps, progress: Progress) -> None:
+        active = np.flatnonzero(steps.predicts | steps.learns)
+        for block in _blocks(len(active), self._rows if self._multiplies else _MOST_ROWS):
+            chosen = active[block]
+            asking, predicts, learns = steps.examples[chosen], steps.predicts[chosen], steps.learns[chosen]
+            results = self.bag.receive(self._queries(asking, predicts, learns, progress), progress)
+            for index, output in enumerate(self._outputs):
+                output.p_values[asking[predicts]] = results.p_values[index, predicts]
+                output.feedback[asking[learns]] = results.feedback[index, learns]
+
+    def _queries(self, asking: Ints, predicts: Bools, learns: Bools, progress: Progress) -> Queries:
+        """Seat the examples that will join, and get the bounds from each example to the members."""
+        inputs, examples, slots, joining = self._inputs, self._inputs.examples, self.bag.slots, asking[learns]
+        seats, ends = seat(slots, joining, shelves_of(examples, joining, len(slots.taken)))
+        bounds = self._bounds[: len(asking)]
+        if self._cache:
+            self._cache.extend_to(int(asking.max()), progress)
+        elif self._multiplies:
+            self._vectors[seats] = self._bounder.vectors[joining]
+            query_vectors = self._bounder.query_vectors_at(asking)
+            multiply_runs(query_vectors, self._vectors, slots.starts, ends, bounds, progress)
+        return Queries(
+            objects=examples.objects,
+            example=asking,
+            sigma=examples.sigma[asking],
+            categories=inputs.categories.table[inputs.categories.groups[asking]],
+            lookup=self._lookup,
+            tree=self._tree,
+            bounds=bounds,
+            slack=self._bounder.slack_at(asking),
+            predicts=predicts,
+            tau=inputs.tau[asking] * inputs.smoothed,
+            joins_as=np.where(learns, examples.labels[asking], -1),
+            feedback_tau=inputs.tau[asking],
+        )
+
+    def fill(self, progress: Progress) -> None:
+        """Learn every example that may join. After that the bag can be probed."""
+        members = self._inputs.may_join
+        self.advance(
+            Steps(members, np.full(len(members), False), np.full(len(members), True), (0, 0)), progress
+        )
+
+    @cached_property
+    def _member_vectors(self) -> Singles:
+        return self._vectors if self._multiplies else self._bounder.vectors[self.bag.slots.example]
+
+    def probe(self, probes: Probes, progress: Progress) -> tuple[Floats, Floats]:
+        """Return the p-values and the scores of each object, tried alone with each label."""
+        slots, table = self.bag.slots, self._inputs.categories.table
+        p_values, scores = np.empty((2, len(probes.objects), self._inputs.examples.label_count))
+        room = np.empty((self._rows, len(slots.example)), dtype=np.float32)
+        for block in _blocks(len(probes.objects), self._rows):
+            objects = np.array(probes.objects[block], dtype=np.float64, order="C")
+            (query_vectors, slack), bounds = self._bounder.query_vectors_for(objects), room[: len(objects)]
+            multiply_runs(
+                query_vectors, self._member_vectors, slots.starts, slots.starts[1:], bounds, progress
+            )
+            part = Probes(objects, probes.sigma[block], probes.tau[block], probes.groups[block])
+            results = self.bag.receive(Queries.probing(part, table, bounds, slack), progress)
+            p_values[block], scores[block] = results.p_values[0], results.scores[0]
+        return p_values, scores
+
+
+def _blocks(count: int, most: int) -> Iterator[slice]:
+    """Cut a range into the fewest blocks of about equal length."""
+    length = -(-count // max(-(-count // most), 1))
+    return (slice(start, start + length) for start in range(0, count, length or 1))
+
+
+def candidates_near(
+    examples: Examples, known: Ints, shelf_count: int, trial: int, k: int
+) -> tuple[Ints, Floats]:
+    """A few of the known, earlier examples, with the k nearest of each shelf, and their squared distances."""
+    bounder, own = distance_bounds_for(examples, Progress()), slice(trial, trial + 1)
+    shelves = shelves_of(examples, known, shelf_count)
+    slots = reserve_slots(examples.objects, shelves, shelf_count, bounder.scale)
+    seat(slots, known, shelves)
+    slots.taken[:] = np.diff(slots.starts)
+    bounds_cache = examples.derived.get(BoundsCache)
+    bounds = bounds_cache.bounds_from(trial, slots.example) if bounds_cache else None
+    if bounds is None:  # Not by BLAS, whose threads would take longer to rein in than this takes.
+        bounds = np.einsum("ij,j->i", bounder.vectors[:trial], bounder.query_vectors_at(own)[0])[
+            slots.example
+        ]
+    shortlist = Shortlist.for_slots(slots)
+    make_shortlist(shortlist, slots, bounds, bounder.slack_at(own)[0], k)
+    candidates = slots.example[shortlist.slots[: shortlist.starts[-1]]]
+    return candidates, squared_distances(examples.objects, candidates, examples.objects[trial])
+
+
+def prepare_lookups(examples: Examples) -> None:
+    """Compile or load the kernels now, so that the thread that draws never has to."""
+    candidates_near(examples, np.empty(0, dtype=np.int64), 1, 0, 1)

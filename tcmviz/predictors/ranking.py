@@ -1,0 +1,156 @@
+"""Scores kept in order as they come and go, so that a new score's rank is found by two bisections.
+
+Each category has a list of its own. A list is cut into blocks with room to spare, so that adding or removing
+a score shifts only part of one block. When a block is full, its list is spread out evenly again.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.compiled import at, int64, lean_kernel, step
+
+
+@step
+def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
+    """Vovk's rule (6), solved for δ. `tied` and `size` include the new example."""
+    return (stranger + (1 - tau) * tied) / size
+
+
+class SortedScores(NamedTuple):
+    scores: Floats
+    """All the blocks, one after another. Each is filled from its front, in ascending order."""
+    block_size: int
+    filled: NDArray[np.int32]
+    """By block: how many scores it holds."""
+    earlier: NDArray[np.int32]
+    """By block: how many scores the earlier blocks of its list hold."""
+    ceilings: Floats
+    """By block: none of its scores is above this, and none of the next block's is below it."""
+    first_block: Ints
+    blocks_used: Ints
+    sizes: Ints
+    """These three are by category."""
+
+    @classmethod
+    def empty(cls, capacities: Ints) -> Self:
+        """Make room for this many scores of each category."""
+        # About √n blocks of about √n scores keep both the shifting and the counting short.
+        half = max(int(capacities.max() ** 0.5), 4)
+        first_block = np.append(0, np.cumsum(capacities // half + 1))
+        blocks = first_block[-1]
+        filled, earlier = np.zeros((2, blocks), dtype=np.int32)
+        used, sizes = np.zeros((2, len(capacities)), dtype=np.int64)
+        room = np.empty(2 * half * blocks)
+        ranking = cls(room, 2 * half, filled, earlier, np.empty(blocks), first_block[:-1], used, sizes)
+        ranking.clear()
+        return ranking
+
+    def clear(self) -> None:
+        self.filled[self.first_block], self.ceilings[self.first_block] = 0, np.inf
+        self.blocks_used[:], self.sizes[:] = 1, 0
+
+
+@step
+def _first_not_below(values: Floats, start: int, count: int, score: float) -> int:
+    """Bisect `count` ascending values from `start`. There is no branch for the processor to guess wrongly."""
+    while count > 1:
+        half = count >> 1
+        start += half * (values[at(start + half - 1)] < score)
+        count -= half
+    return start + (count == 1 and values[at(start)] < score)
+
+
+@step
+def _block_for(ranking: SortedScores, category: int, score: float) -> int:
+    """Find the first block that can hold this score."""
+    first, used = ranking.first_block[category], ranking.blocks_used[category]
+    return _first_not_below(ranking.ceilings, first, used - 1, score)
+
+
+@step
+def _place_in(ranking: SortedScores, block: int, score: float) -> int:
+    """Count the scores of a block that are below this one."""
+    start = block * ranking.block_size
+    return _first_not_below(ranking.scores, start, int64(ranking.filled[at(block)]), score) - start
+
+
+@step
+def rank_of(ranking: SortedScores, category: int, score: float) -> tuple[int, int]:
+    """Count the scores of a category that are above this one, and those that equal it."""
+    block = _block_for(ranking, category, score)
+    place = _place_in(ranking, block, score)
+    below = up_to = ranking.earlier[at(block)] + place
+    is_inside = place < ranking.filled[at(block)]
+    following = (
+        ranking.scores[at(block * ranking.block_size + place)] if is_inside else ranking.ceilings[block]
+    )
+    if score == np.inf:
+        up_to = ranking.sizes[category]
+    elif following == score:
+        above = np.nextafter(score, np.inf)
+        block = _block_for(ranking, category, above)
+        up_to = ranking.earlier[at(block)] + _place_in(ranking, block, above)
+    return ranking.sizes[category] - up_to, up_to - below
+
+
+@lean_kernel
+def _spread_out(ranking: SortedScores, category: int) -> None:
+    """Leave every block of a list half full, by closing up its scores and then moving them apart."""
+    first, size, half = ranking.first_block[category], ranking.sizes[category], ranking.block_size >> 1
+    scores = ranking.scores[first * ranking.block_size :]
+    for block in range(ranking.blocks_used[category]):
+        source, target = block * ranking.block_size, ranking.earlier[first + block]
+        for place in range(ranking.filled[first + block]):
+            scores[at(target + place)] = scores[at(source + place)]
+    used = ranking.blocks_used[category] = (size + half - 1) // half
+    for block in range(used - 1, -1, -1):
+        count = min(half, size - block * half)
+        ranking.filled[first + block], ranking.earlier[first + block] = count, block * half
+        ranking.ceilings[first + block] = scores[block * half + count - 1] if block < used - 1 else np.inf
+        for place in range(count - 1, -1, -1):
+            scores[at(2 * block * half + place)] = scores[at(block * half + place)]
+
+
+@step
+def _recount(ranking: SortedScores, category: int, block: int, change: int) -> None:
+    ranking.filled[block] += change
+    ranking.sizes[category] += change
+    for later in range(at(block + 1), at(ranking.first_block[category] + ranking.blocks_used[category])):
+        ranking.earlier[later] += np.int32(change)
+
+
+@lean_kernel
+def add(ranking: SortedScores, category: int, score: float) -> None:
+    while True:
+        block = _block_for(ranking, category, score)
+        if ranking.ceilings[block] == score:  # Equal scores take turns at the blocks that they span.
+            last = ranking.first_block[category] + ranking.blocks_used[category] - 1
+            if score < np.inf:
+                last = _block_for(ranking, category, np.nextafter(score, np.inf))
+            block += ranking.sizes[category] % (last - block + 1)
+        if ranking.filled[block] < ranking.block_size:
+            break
+        _spread_out(ranking, category)
+    start = block * ranking.block_size
+    moved = ranking.scores[start + _place_in(ranking, block, score) : start + ranking.filled[block] + 1]
+    for place in range(len(moved) - 1, 0, -1):
+        moved[at(place)] = moved[at(place - 1)]
+    moved[0] = score
+    _recount(ranking, category, block, int64(1))
+
+
+@lean_kernel
+def remove(ranking: SortedScores, category: int, score: float) -> None:
+    """Take out one score with this value, which the list must hold."""
+    for block in range(_block_for(ranking, category, score), len(ranking.filled)):
+        place = _place_in(ranking, block, score)
+        if place < ranking.filled[block]:
+            break
+    start = block * ranking.block_size
+    moved = ranking.scores[start + place : start + ranking.filled[block]]
+    for place in range(len(moved) - 1):
+        moved[place] = moved[place + 1]
+    _recount(ranking, category, block, int64(-1))
