@@ -75,10 +75,10 @@ class TextTable(QTableView):
         self.setMinimumSize(1, 1)
 
         self.widest: dict[str, str] = {}
-        """By heading, a text to leave room for, since only a sample of the rows is measured."""
+        """A text to leave room for under a heading, since only a sample of the rows is measured."""
 
     def show_cells(self, headings: Sequence[str], count: int, cell: Callable[[int, int], TextCell]) -> None:
-        """`cell` takes a row and a column. The scroll bars stay where they are."""
+        """Fill the table from `cell`, which takes a row and a column. The scroll bars stay where they are."""
         cells, down, across = self._cells, self.verticalScrollBar(), self.horizontalScrollBar()
         places = down.value(), across.value()
         cells.beginResetModel()
@@ -103,7 +103,7 @@ class TextTable(QTableView):
             self.setColumnWidth(column, max(widths) + look.px(16))
 
     def cover_cut_cells(self, painter: QPainter) -> None:
-        """For a picture, which cannot scroll. It says how many rows are left out."""
+        """In an exported picture, cover the cells that are cut off, and count the rows left out."""
         look, view, line = theme.current(), self.viewport().geometry(), self.rowHeight(0)
         if (column := self.columnAt(view.width())) > 0:
             left = view.left() + self.columnViewportPosition(column)

@@ -15,6 +15,7 @@ from tcmviz.workbench.bench import Workbench
 
 DEFAULT_RUNS = 50
 
+_CHEAP_P_VALUES = 2_000_000
 _CHEAP_ROWS = 20_000
 _CHEAP_SECONDS_A_RUN = 0.3
 
@@ -22,6 +23,8 @@ _CHEAP_SECONDS_A_RUN = 0.3
 def is_cheap(experiment: Experiment) -> bool:
     """Whether many runs take only seconds, so that they need not be asked for."""
     rows = max(experiment.length, experiment.source.facts.rows or 0)
+    if rows * (experiment.source.facts.labels or 1) > _CHEAP_P_VALUES:
+        return False
     return rows <= _CHEAP_ROWS and seconds_a_seed([experiment]) <= _CHEAP_SECONDS_A_RUN
 
 

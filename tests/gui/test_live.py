@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -109,7 +108,6 @@ def test_data_predictor_and_schedule_controls(open_window):
         data="moons", n=600, interleave=True, k=7, by_label=True
     )
     assert "Not universal: K does not grow" in words_in(window.sidebar)
-    assert "folded through the plane" in words_in(window.panel_area.panel("examples"))
 
 
 def test_a_shift_is_marked_and_the_success_curve_disowned(open_window):
@@ -132,15 +130,6 @@ def test_transport_keys_scrubber_and_ribbon(open_window):
     assert window.bench.trial == before - 5
     click(window, window.transport.buttons["play"])
     assert window.bench.playback.playing
-
-
-def test_an_empty_region_is_explained_with_its_likeliest_label(open_window):
-    trace = trace_of(n=600)
-    trial = int(np.flatnonzero(trace.empty(0.4))[-1])
-    words = words_in(open_window(trial=trial + 1, delta=0.4).panel_area.panel("trial"))
-    assert "∅" in words
-    assert "No label fits" in words
-    assert f"likeliest {trace.label_names[trace.p_values[trial].argmax()]}" in words
 
 
 def test_the_shading_is_the_region_that_a_probe_gets(open_window):

@@ -48,7 +48,7 @@ def test_the_first_row_is_a_label_that_is_always_missed_and_a_click_lists_it(win
     go_to(window, "calibration", page)
     trace, panel = window.bridge.view.trace, window.panel_area.panel(key)
     ticks = panel.plot.y_axis.ticks
-    assert f"{1000 - len(ticks)} " in panel.reading.text()
+    assert f"{1000 - len(ticks)} " in panel.remark.text()
     # The table's first cell that holds any trials is the one to click.
     spots = [(x, ticks[0][0]) for x in panel.plot.x_axis.at(np.linspace(0.1, 0.9, 5))]
     drag_in(window, panel.plot, next(spot for spot in spots if panel.selector.query_at(*spot)))

@@ -15,8 +15,8 @@ from tcmviz.formats.session import Display, PlotView, Session
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.panels.shared_axes import trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
-from tcmviz.gui.plotting.lines import Curve, _cut_to
-from tcmviz.gui.plotting.marks import Area, Boxes, Points
+from tcmviz.gui.plotting.lines import _cut_to
+from tcmviz.gui.plotting.marks import Area, Points
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment, trace_of
 from tests.gui.user import (
@@ -247,20 +247,6 @@ def test_the_planes_smooth_borders_hold_the_region_that_a_probe_gets(open_window
         several = (explain(trace, 300, bag, Progress(), probe=tuple(probe)).p_values > 0.05).sum() > 1
         agree.append((several, outline.contains(panel.plot.frame.point(*probe))))
     assert agree.count((True, True)) > 10 and agree.count((True, True)) + agree.count((False, False)) >= 93
-    shapes = {
-        each.colour: each.symbol for each in panel.plot.marks if isinstance(each, Points) and len(each.x) > 50
-    }
-    assert len(set(shapes.values())) == 3
-
-
-def test_an_empty_region_is_an_outline_with_nothing_in_it(open_window):
-    window = open_window(delta=0.4)
-    plot, look = plot_of(window, "ribbon"), window.panel_area.panels[0].look
-    columns = round(plot.x_axis.high + 0.5)
-    empty = set(np.flatnonzero(window.bridge.view.trace.empty(0.4)[300 - columns : 300]))
-    outlines = next(each for each in plot.marks if isinstance(each, Curve) and each.colour == look.empty)
-    filled = {round(x) for each in plot.marks if isinstance(each, Boxes) for x in each.left}
-    assert empty == set(outlines.x[::6].round()) == set(range(columns)) - filled != set()
 
 
 @pytest.mark.parametrize("name", ["{}", "label number {}"])

@@ -56,8 +56,8 @@ class ConditionPanel(Panel):
     )
 
     def build(self) -> None:
-        self.reading = Text(size=theme.SMALL)
-        self.body.addWidget(self.reading)
+        self.remark = Text(size=theme.SMALL)
+        self.body.addWidget(self.remark)
         super().build()
 
     def draw(self, view: View) -> None:
@@ -65,7 +65,7 @@ class ConditionPanel(Panel):
         promise = calibration(view.experiment)
         finite = ", as the whole sum is finite." if promise.holds else "."
         text, tone = promise_line(promise)
-        self.reading.say(text + finite, tone)
+        self.remark.say(text + finite, tone)
         # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
         x_axis = time_axis(plot, view, log=True)
         trials = trials_on(x_axis, max(view.trial, 1), first=1)

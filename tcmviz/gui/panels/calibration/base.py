@@ -25,7 +25,7 @@ from tcmviz.workbench.view import Comparison, View
 CHECKING = "Checking…"
 
 ROOM_FOR_A_LABEL = 1.16
-"""Bars end this far short of an axis, so that the label of a line across them covers none."""
+"""An axis is this many times as long as its bars need, so that the name of a line across them covers none."""
 
 _BADGE_SPOTS = np.linspace(0.92, 0.15, 12)
 
@@ -33,13 +33,13 @@ _BADGE_SPOTS = np.linspace(0.92, 0.15, 12)
 class AuditPanel(Panel):
     """A subclass draws in `draw_audit`, which is called only once there is a trial to show."""
 
-    has_reading: ClassVar[bool] = False
-    """Whether a line of words, `reading`, stands above the plot."""
+    has_remark: ClassVar[bool] = False
+    """Whether a line of words, `remark`, stands above the plot."""
 
     def build(self) -> None:
-        self.reading = Text(size=theme.SMALL)
-        self.body.addWidget(self.reading)
-        self.reading.setVisible(self.has_reading)
+        self.remark = Text(size=theme.SMALL)
+        self.body.addWidget(self.remark)
+        self.remark.setVisible(self.has_remark)
         super().build()
         self.selector = TrialSelector(self.plot, self.bench)
 
@@ -57,7 +57,7 @@ class AuditPanel(Panel):
 
     def say_instead(self, message: str) -> None:
         self.retitle(self.title)
-        self.reading.say("")
+        self.remark.say("")
         self.legend.list_out([])
         self.plot.begin()
         self.plot.message(message)
@@ -66,7 +66,7 @@ class AuditPanel(Panel):
         alarmed = log10_capital >= LOG10_ALARM
         side = "past" if alarmed else "below"
         evidence = f"the evidence against, {typeset(capital_text(log10_capital))}, is {side} {ALARM}."
-        self.reading.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
+        self.remark.say(f"{'Fails' if alarmed else 'Passes'}: {evidence}", "error" if alarmed else "muted")
 
     def overlay_curve(
         self, other: Overlay, x: Floats | Ints, y: Floats, colour: str, name: str, under: str = ""
@@ -75,7 +75,7 @@ class AuditPanel(Panel):
         self._overlaid.append((other.run, *spots_along(x, y, _BADGE_SPOTS), colour, under))
 
     def _identify_overlays(self) -> None:
-        """Last, so that no curve is drawn over a pin's number."""
+        """Number the pins' curves. This comes last, so that no curve is drawn over a number."""
         for overlaid in self._overlaid:
             identify(self.plot, *overlaid)
         list_pins(self.plot, [other for other, *_ in self._overlaid])
@@ -84,7 +84,7 @@ class AuditPanel(Panel):
 def label_along(
     plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, series: str, bold: bool = False
 ) -> None:
-    """Beside a curve, as near its end as there is room."""
+    """Write a name beside a curve, as near its end as there is room."""
     plot.label(text, *spots_along(x, y), colour, bold, points_at=True, series=series)
 
 
@@ -133,13 +133,13 @@ def worst_in_words(rows: Shortlist, noun: str) -> str:
 
 
 def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:
-    """A rare group's interval is nearly everything, and must not flatten the rest."""
+    """Return how high an axis must reach. A rare group's wide interval must not flatten the other bars."""
     highest = max(float(np.nanmax(rates)), significance)
     return max(highest, min(float(np.nanmax(tops)), 2 * highest))
 
 
 def outcomes_in_words(name: str, trials: int, errors: int, uncertain: int) -> str:
-    """What is read out for the bar of a label or a group."""
+    """Return the read-out for the bar of a label or a group."""
     return (
         f"{shortened(name, 60)}: {counted(trials, 'trial')}\n"
         f"{counted(errors, 'error')} ({percent(errors / trials)})\n"
@@ -148,7 +148,7 @@ def outcomes_in_words(name: str, trials: int, errors: int, uncertain: int) -> st
 
 
 def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_errors: ArrayLike = 0) -> str:
-    """Returns its name. The deterministic TCM promises at most δ, so its band goes down to no errors."""
+    """Draw the band, and return its name. For the deterministic TCM it goes down to no errors at all."""
     low, high = np.asarray(limits)
     deterministic = view.experiment.predictor.deterministic
     plot.band(

@@ -46,13 +46,13 @@ def _groups_shown(stream: Stream, wanted: str) -> Groups:
 class _GroupsPanel(AuditPanel):
     """A horizontal bar for each group, with its name on the axis."""
 
-    has_reading = True
+    has_remark = True
     measured: ClassVar[str]
     lists: ClassVar[OutcomeFilter]
 
     def build(self) -> None:
         super().build()
-        self.reading.set_lines(2)
+        self.remark.set_lines(2)
         self.header.addStrut(self.look.px(29))  # As tall as with a list in it, so that the bars line up.
 
     def values(self, counts: GroupCounts) -> Floats:
@@ -68,8 +68,8 @@ class _GroupsPanel(AuditPanel):
         counts = audit.stats.by_group(groups, view.significance, view.scored)
         self.retitle(self.title.replace("group", shortened(groups.column, 24)))
         self.rows = worst_missed(self.plot, counts.errors, counts.trials)
-        self.reading.set_lines(3 if self.rows.left_out else 2)
-        self.reading.say(worst_in_words(self.rows, "groups") + self.draw_groups(audit, groups, counts), "ink")
+        self.remark.set_lines(3 if self.rows.left_out else 2)
+        self.remark.say(worst_in_words(self.rows, "groups") + self.draw_groups(audit, groups, counts), "ink")
         self._draw_pins(audit, groups)
 
         def about(x: float, y: float) -> MarkMeaning:

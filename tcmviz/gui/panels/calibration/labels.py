@@ -41,7 +41,7 @@ _TRIALS_FOR_A_RATE = 10
 class _ByLabelPanel(AuditPanel):
     """A bar for each label, with rings for the same run with the by-label switch the other way."""
 
-    has_reading = True
+    has_remark = True
     measured: ClassVar[str]
     lists: ClassVar[OutcomeFilter]
     room: ClassVar[float] = 1
@@ -51,7 +51,7 @@ class _ByLabelPanel(AuditPanel):
             give_up_twin(self.bench)
 
     def draw(self, view: View) -> None:
-        self.reading.set_lines(3 if len(view.trace.label_names) > MANY_LABELS else 1)
+        self.remark.set_lines(3 if len(view.trace.label_names) > MANY_LABELS else 1)
         self.body.activate()
         super().draw(view)
 
@@ -157,7 +157,7 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         if view.experiment.broken_assumption and not view.experiment.cured_by_label:
             promised = "only for exchangeable examples"
         lines = "joint ≈95% intervals" if lying else "≈95% intervals"
-        self.reading.say(
+        self.remark.say(
             f"{worst_in_words(chosen, 'labels')}δ is promised {promised}. Lines are {lines}.", "muted"
         )
 
@@ -196,7 +196,7 @@ class UncertainByLabelPanel(_ByLabelPanel):
             for kind, each in sorted(tables.items())
         )
         overall = f"Uncertain regions in all: {', '.join(shares)}."
-        self.reading.say(worst_in_words(chosen, "labels") + overall, "ink")
+        self.remark.say(worst_in_words(chosen, "labels") + overall, "ink")
 
 
 class ErrorsByPartPanel(AuditPanel):

@@ -51,8 +51,8 @@ class ManyRunsPanel(Panel):
         self.runs = ManyRuns(self.bench)
         self.bridge.settings_changed.connect(self._give_up_stale_runs)
         self.body.addLayout(self._controls())
-        self.reading = Text(size=theme.SMALL, lines=2)
-        self.body.addWidget(self.reading)
+        self.remark = Text(size=theme.SMALL, lines=2)
+        self.body.addWidget(self.remark)
         self.plot, self.spread = self.new_plot(), self.new_plot()
         row = QHBoxLayout()
         row.addWidget(self.plot, 4)
@@ -102,7 +102,7 @@ class ManyRunsPanel(Panel):
         if in_step and runs.grids:
             self._draw_runs(view, fan_of(runs.grids, experiment.length, view.significance))
             return
-        self.reading.say("")
+        self.remark.say("")
         self.spread.setVisible(False)
         self.plot.begin()
         waiting = runs.running or not in_step or not view.trace.finished
@@ -134,11 +134,11 @@ class ManyRunsPanel(Panel):
             self.plot.vertical(last, self.look.ink)
             self.plot.label("last label", last, self.plot.y_axis.at([0.97, 0.8]), self.look.ink)
             self._draw_spread(split.rates, f"runs after trial {split.after}", fan.significance, split)
-            self.reading.say(_split_reading(split))
+            self.remark.say(_split_in_words(split))
         else:
             self.plot.vertical(fan.trials[column], self.look.ink)
             self._draw_spread(fan.rates[:, column], f"runs at trial {fan.trials[column]}", fan.significance)
-            self.reading.say(_reading(view, fan, column))
+            self.remark.say(_runs_in_words(view, fan, column))
 
     def _draw_fan(self, view: View, fan: Fan, y_axis: Axis) -> None:
         plot, look = self.plot, self.look
@@ -175,7 +175,7 @@ class ManyRunsPanel(Panel):
             plot.label("Beta law", law[flank], middles[flank], self.look.ink, series="Beta law")
 
 
-def _split_reading(split: SplitSpread) -> str:
+def _split_in_words(split: SplitSpread) -> str:
     rates, law = split.rates, f"{'' if split.exact else 'about '}Beta({split.a:,g}, {split.b:,g})"
     spread = f" ± {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
     return (
@@ -186,7 +186,7 @@ def _split_reading(split: SplitSpread) -> str:
     )
 
 
-def _reading(view: View, fan: Fan, column: int) -> str:
+def _runs_in_words(view: View, fan: Fan, column: int) -> str:
     trial, errors, rates = int(fan.trials[column]), fan.errors[:, column], fan.rates[:, column]
 
     def inside(low: Ints, high: Ints) -> int:

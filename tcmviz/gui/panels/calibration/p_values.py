@@ -28,7 +28,7 @@ _ABOUT_EVIDENCE = (
 
 
 class _FeedbackPanel(AuditPanel):
-    has_reading = True
+    has_remark = True
 
     def draw_audit(self, audit: Audit) -> None:
         if learned := int(audit.stats.feedback.learned(audit.view.scored)):
@@ -97,7 +97,7 @@ class IndependencePanel(_FeedbackPanel):
 
 
 def _martingale(axis: Axis, feedback: Feedback, scored: int) -> tuple[Ints, Floats]:
-    """Sampled trials, with those of the peak and the restarts among them."""
+    """Sample the martingale at trials in view, which include its peak and the restarts."""
     peak = feedback.first_reached(float(feedback.peaks[feedback.learned(scored)]))
     trials = trials_on(axis, scored, 400)
     trials = np.union1d(trials, np.clip([peak or 0, *feedback.restarts], trials[0], trials[-1]))
@@ -139,6 +139,6 @@ class MartingalePanel(_FeedbackPanel):
         rest = f"; peak {peak}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
         if alarm and alarm <= view.scored:
             plot.points(alarm, LOG10_ALARM, look.error, 12, "diamond")
-            self.reading.say(f"Alarm at trial {alarm:,}{rest}", "error")
+            self.remark.say(f"Alarm at trial {alarm:,}{rest}", "error")
         else:
-            self.reading.say(f"No alarm{rest}", "muted")
+            self.remark.say(f"No alarm{rest}", "muted")

@@ -22,7 +22,7 @@ _SIZES = (theme.SMALL, 10.5, 9)
 
 
 class _SharesPanel(AuditPanel):
-    has_reading = True
+    has_remark = True
 
     def build(self) -> None:
         super().build()
@@ -65,7 +65,7 @@ class RegionSharesPanel(_SharesPanel):
             each.at(view.scored) / view.scored for each in (view.counts.uncertain, view.counts.empty)
         )
         single = max(1 - uncertain - empty, 0)
-        self.reading.say(
+        self.remark.say(
             f"{percent(uncertain)} several, {percent(single)} one label, {percent(empty)} empty.", "ink"
         )
 
@@ -106,7 +106,7 @@ class ForcedChoicePanel(_SharesPanel):
         )
         guesses = view.counts.empty.at(view.scored)
         counting = ", guessing where Γ is empty" if guesses else ""
-        self.reading.say(f"Abstains on {abstained}; wrong on {wrong}{counting}.", "ink")
+        self.remark.say(f"Abstains on {abstained}; wrong on {wrong}{counting}.", "ink")
 
 
 def _headings(table: OutcomeTable, names: tuple[str, ...], letters: int) -> list[str]:
@@ -128,10 +128,10 @@ class RegionTablePanel(AuditPanel):
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
         table, names = audit.stats.outcomes(view.significance, view.scored), view.trace.label_names
-        self.reading.setVisible(len(names) > MANY_LABELS)
+        self.remark.setVisible(len(names) > MANY_LABELS)
         self.body.activate()
         chosen = worst_missed(plot, table.errors, table.trials, spare_lines=4)
-        self.reading.say(worst_in_words(chosen, "labels"), "muted")
+        self.remark.say(worst_in_words(chosen, "labels"), "muted")
         short, table = plot.axis_names(names), table.of_labels(chosen.labels)
         names = tuple(names[label] for label in chosen.labels)
         rows, columns = table.counts.shape

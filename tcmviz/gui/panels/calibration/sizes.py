@@ -70,7 +70,7 @@ class RegionSizesPanel(AuditPanel):
         "several labels as uncertain, but two labels say far more than twenty. Equation (11) gives the same "
         "score to every label but one, so its regions tend to hold one label or all."
     )
-    has_reading = True
+    has_remark = True
 
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
@@ -98,7 +98,7 @@ class RegionSizesPanel(AuditPanel):
         )
         self.selector.offer(lambda x, y: bars.about(errors, trials, round(x), "all"))
         mean = view.run_counts.mean_size(delta, view.scored)
-        self.reading.say(f"The mean size is {mean:.2f} of {label_count:,} labels.", "ink")
+        self.remark.say(f"The mean size is {mean:.2f} of {label_count:,} labels.", "ink")
 
 
 class ErrorsBySizePanel(AuditPanel):
@@ -109,7 +109,7 @@ class ErrorsBySizePanel(AuditPanel):
         "an empty region is always wrong, one of every label never is, and single labels can be wrong far "
         "more often than δ.\nThe lines are approximate 95% intervals, widened for a slow or lazy teacher."
     )
-    has_reading = True
+    has_remark = True
 
     def draw_audit(self, audit: Audit) -> None:
         plot, view, delta = self.plot, audit.view, audit.view.significance
@@ -125,4 +125,4 @@ class ErrorsBySizePanel(AuditPanel):
         mark_promised_rate(plot, delta)
         self.selector.offer(lambda x, y: bars.about(errors, trials, round(x), "errors"))
         single = f"Single labels are wrong on {percent(rates[1])}. " if trials[1] else ""
-        self.reading.say(f"{single}Empty regions always are, and full ones never.", "ink")
+        self.remark.say(f"{single}Empty regions always are, and full ones never.", "ink")
