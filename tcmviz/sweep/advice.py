@@ -20,9 +20,12 @@ _NEGLIGIBLE = 0.005
 
 
 def with_interval(criterion: Criterion, estimate: Estimate, place: int | tuple[int, int]) -> str:
-    """Write a mean with its interval, as in 45.6% (44.7–46.5%)."""
+    """Write a mean with its interval, as in 45.6% (44.7–46.5%).
+
+    Seeds that all agree give an interval of no width. That is no certainty, so it is left out.
+    """
     mean, low, high = (float(each[place]) for each in (estimate.mean, estimate.low, estimate.high))
-    interval = f" ({criterion.written(low).rstrip('%')}–{criterion.written(high)})" if low <= high else ""
+    interval = f" ({criterion.written(low).rstrip('%')}–{criterion.written(high)})" if low < high else ""
     return criterion.written(mean) + interval
 
 
@@ -58,7 +61,8 @@ def recommendation(result: SweepResult) -> str:
         return f"Every {subject} has the same {score}: try another criterion or δ."
     if len(result.rivals) == len(settings) - 1:
         return f"No {subject} can be told from the others {where}. {best} happens to lead: {score}."
-    return f"{best} is best {where}: {score}. {_rivalry(result.plan, result.rivals)}"
+    verb = "leads" if result.held_out and result.rivals else "is best"
+    return f"{best} {verb} {where}: {score}. {_rivalry(result.plan, result.rivals)}"
 
 
 def _named(plan: Plan, setting: Setting) -> str:
