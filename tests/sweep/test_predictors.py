@@ -69,6 +69,7 @@ def test_held_out_figures_are_what_predict_gives(options):
     random = np.random.default_rng(0)
     labels = random.integers(3, size=200)
     objects = random.normal(size=(200, 2)) + labels[:, None]
+    objects[0] = 30  # This outlier keeps any new row from counting as far, which would give it every label.
     options |= {"order": "file", "scale": "none", "deterministic": True}
     whole = tcmviz.make_experiment(objects, labels, **options)
     study = tcmviz.sweep_predictors(whole, predictors=[whole.predictor], seeds=1, significances=0.2)
