@@ -5,9 +5,11 @@ in the score. A family is replayed together, so that it shares one search for ne
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from tcmviz.engine.predictions import scaled_alike
 from tcmviz.engine.replay import run, run_together
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import Experiment
@@ -30,7 +32,8 @@ def held_out_p_values(
     """Yield, for each experiment, the p-values that `predict` would give the last `held_out` examples.
 
     If no label is revealed from the first of those trials on, each of them meets the same bag alone, just as
-    a new object does.
+    a new object does. Only the rule that gives every label to a very distant object is left out: among
+    exchangeable examples it seldom applies, and then to every predictor alike.
     """
     first, start = family[0], len(stream) - held_out
     if first.predictor.restart:
@@ -38,8 +41,12 @@ def held_out_p_values(
     else:
         parts = [(list(family), first.teacher.timetable(len(stream), first.seed))]
     for experiments, timetable in parts:
-        known, learned_at = timetable.members(start), np.full(len(stream), NEVER)
-        learned_at[known] = timetable.learned_at[known]
+        known = timetable.members(start)
         frozen = [each.but(predictor=each.predictor.for_new_objects(len(known))) for each in experiments]
-        for p_values in run_together(frozen, stream, Timetable(learned_at), progress):
+        # A stream is as long as its τ. Cutting that short keeps the held-out examples from setting the scale.
+        scaled, known = scaled_alike(frozen[0].predictor, replace(stream, tau=stream.tau[:start]), known)
+        learned_at = np.full(len(stream), NEVER)
+        learned_at[known] = timetable.learned_at[known]
+        scaled = replace(scaled, tau=stream.tau)
+        for p_values in run_together(frozen, scaled, Timetable(learned_at), progress):
             yield p_values[start:]

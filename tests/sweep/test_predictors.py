@@ -49,8 +49,9 @@ def test_own_estimators_and_measures_stand_beside_the_others_and_scores_share_pr
     given = {"Gauss": Counted(), "guess": DummyClassifier(), "mine": far_out, "1-NN": "ratio"}
     study = tcmviz.sweep_predictors("iris", n=90, train=30, predictors=given, scores=["lac", "aps"], seeds=2)
     assert names(study.plan) == ["Gauss, lac", "Gauss, aps", "guess, lac", "guess, aps", "mine", "1-NN"]
-    fitted_on = study.plan.experiment.predictor.for_new_objects(72).train
-    assert sum(calls) == 2 * ((90 - 30) + (90 - fitted_on))
+    for_both_scores = sum(calls)
+    tcmviz.sweep_predictors("iris", n=90, train=30, predictors=Counted(), scores="lac", seeds=2)
+    assert sum(calls) == 2 * for_both_scores
     result = study.at(criterion="size")
     assert result.by_seed("size")[0, 4] == tcmviz.run("iris", n=90, measure=far_out).sizes().mean()
     assert result.by_seed("size")[0, 1] == tcmviz.run(study.plan.settings[1].experiment).sizes().mean()
@@ -62,15 +63,15 @@ def test_own_estimators_and_measures_stand_beside_the_others_and_scores_share_pr
         {"predictor": "ratio", "k": 2, "lag": 7},
         {"predictor": "universal", "k": 5, "by_label": True},
         {"model": "logistic", "every": 2, "train": 10},
-        {"model": "logistic", "train": 30, "refit": False},
+        {"model": "logistic", "train": 30, "refit": False, "scale": "none"},
     ],
 )
 def test_held_out_figures_are_what_predict_gives(options):
     random = np.random.default_rng(0)
     labels = random.integers(3, size=200)
     objects = random.normal(size=(200, 2)) + labels[:, None]
-    objects[0] = 30  # This outlier keeps any new row from counting as far, which would give it every label.
-    options |= {"order": "file", "scale": "none", "deterministic": True}
+    objects[1] = 9  # This outlier keeps any new row from counting as far, which would give it every label.
+    options |= {"order": "file", "deterministic": True}
     whole = tcmviz.make_experiment(objects, labels, **options)
     study = tcmviz.sweep_predictors(whole, predictors=[whole.predictor], seeds=1, significances=0.2)
     p_values = tcmviz.predict(tcmviz.run(objects[:160], labels[:160], **options), objects[160:]).p_values
