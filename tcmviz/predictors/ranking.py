@@ -38,7 +38,7 @@ class SortedScores(NamedTuple):
     def empty(cls, capacities: Ints) -> Self:
         """Make room for this many scores of each category."""
         # About √n blocks of about √n scores keep both the shifting and the counting short.
-        half = max(int(capacities.max() ** 0.5), 4)
+        half = max(int(capacities.max() ** 0.5 / 3), 4)
         first_block = np.append(0, np.cumsum(capacities // half + 1))
         blocks = first_block[-1]
         filled, earlier = np.zeros((2, blocks), dtype=np.int32)
@@ -55,7 +55,7 @@ class SortedScores(NamedTuple):
 
 @step
 def _first_not_below(values: Floats, start: int, count: int, score: float) -> int:
-    """Bisect `count` ascending values from `start`. There is no branch for the processor to guess wrongly."""
+    """Bisect `count` ascending values from `start`."""
     while count > 1:
         half = count >> 1
         start += half * (values[at(start + half - 1)] < score)
@@ -81,7 +81,46 @@ def _place_in(ranking: SortedScores, block: int, score: float) -> int:
 def rank_of(ranking: SortedScores, category: int, score: float) -> tuple[int, int]:
     """Count the scores of a category that are above this one, and those that equal it."""
     block = _block_for(ranking, category, score)
-    place = _place_in(ranking, block, score)
+    return _rank_at(ranking, category, score, block, _place_in(ranking, block, score))
+
+
+@step
+def rank_each(ranking: SortedScores, categories: Ints, scores: Floats, ranks: Ints) -> None:
+    """Do what `rank_of` does for several scores, several times faster.
+
+    `ranks` has a column for each score. Its first two rows receive the counts, and a third is scratch space.
+    """
+    starts, counts, blocks = ranks[0], ranks[1], ranks[2]
+    for i, category in enumerate(categories):
+        blocks[i], counts[i] = ranking.first_block[at(category)], ranking.blocks_used[at(category)] - 1
+    _bisect_together(ranking.ceilings, blocks, counts, scores)
+    for i, block in enumerate(blocks):
+        starts[i], counts[i] = block * ranking.block_size, ranking.filled[at(block)]
+    _bisect_together(ranking.scores, starts, counts, scores)
+    for i, block in enumerate(blocks):
+        place = starts[i] - block * ranking.block_size
+        ranks[0, i], ranks[1, i] = _rank_at(ranking, categories[i], scores[i], block, place)
+
+
+@step
+def _bisect_together(values: Floats, starts: Ints, counts: Ints, scores: Floats) -> None:
+    """Let several bisections take each step together, so that they share their waits for memory."""
+    longest = 0
+    for count in counts:
+        longest = max(longest, count)
+    while longest > 1:
+        for i in range(len(scores)):
+            half = counts[i] >> 1
+            starts[i] += half * (values[at(starts[i] + half)] < scores[i])
+            counts[i] -= half
+        longest -= longest >> 1
+    for i in range(len(scores)):
+        starts[i] += counts[i] * (values[at(starts[i])] < scores[i])
+
+
+@step
+def _rank_at(ranking: SortedScores, category: int, score: float, block: int, place: int) -> tuple[int, int]:
+    """Finish `rank_of`, once the first place that can hold the score has been found."""
     below = up_to = ranking.earlier[at(block)] + place
     is_inside = place < ranking.filled[at(block)]
     following = (

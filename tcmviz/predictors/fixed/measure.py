@@ -22,7 +22,7 @@ from tcmviz.predictors.measure import (
     Steps,
     p_values_among,
 )
-from tcmviz.predictors.ranking import SortedScores, add, p_value, rank_of
+from tcmviz.predictors.ranking import SortedScores, add, p_value, rank_each, rank_of
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.compiled import lean_kernel
 from tcmviz.support.progress import Progress
@@ -88,7 +88,10 @@ class _FixedLearner(Learner):
         self._fixed = examples.labels, inputs.tau, bool(inputs.smoothed), categories.groups, categories.table
         joining = categories.of_members(examples, inputs.may_join)
         self._ranking = SortedScores.empty(np.bincount(joining, minlength=categories.count))
-        self._own_scores = np.empty(len(examples))
+        self._own_scores, self._ranks = (
+            np.empty(len(examples)),
+            np.empty((3, examples.label_count), dtype=np.int64),
+        )
         self._forget_scores(_FEWEST_ROWS_SCORED)
 
     def _forget_scores(self, rows_ahead: int) -> None:
@@ -109,7 +112,7 @@ class _FixedLearner(Learner):
         if self._first_own:
             self._score_late_labels(steps)
         scores = self._ahead, self._first_ahead, self._own_scores
-        _take_steps(self._ranking, steps, self._fixed, scores, self._output)
+        _take_steps(self._ranking, steps, self._fixed, scores, self._ranks, self._output)
 
     def _score_ahead(self, first: int, stop: int) -> None:
         examples = self._examples
@@ -132,16 +135,19 @@ def _take_steps(
     steps: Steps,
     fixed: tuple[Ints, Floats, bool, Ints, Ints],
     scores: tuple[Floats, int, Floats],
+    ranks: Ints,
     output: Output,
 ) -> None:
     (labels, tau, smoothed, groups, table), (ahead, first_ahead, own_scores) = fixed, scores
     for index, example in enumerate(steps.examples):
         categories, own = table[groups[example]], labels[example]
         if steps.predicts[index]:
+            rank_each(ranking, categories, ahead[example - first_ahead], ranks)
+            own_tau, row = tau[example] * smoothed, output.p_values[example]
             for label, category in enumerate(categories):
-                stranger, tied = rank_of(ranking, category, ahead[example - first_ahead, label])
-                size = ranking.sizes[category] + 1
-                output.p_values[example, label] = p_value(stranger, tied + 1, tau[example] * smoothed, size)
+                row[label] = p_value(
+                    ranks[0, label], ranks[1, label] + 1, own_tau, ranking.sizes[category] + 1
+                )
         if steps.learns[index]:
             if steps.predicts[index] and smoothed:
                 output.feedback[example] = output.p_values[example, own]
