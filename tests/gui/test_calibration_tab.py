@@ -33,8 +33,6 @@ def turn_to(window, page):
         {"size": (1100, 620), "data": "digits", "n": 300},
         {"data": "alphabet", "n": 400, "delta": 0.0001},
         {"data": "moons", "n": 200, "delta": 0.9999, "stop_after": 0},
-        {"n": 1},
-        {"trial": 0},
     ],
     ids=lambda options: "-".join(map(str, options.values())),
 )

@@ -130,12 +130,12 @@ class WhyPanel(Panel):
 
     def build(self) -> None:
         super().build()
-        self.reading = Text(size=theme.SMALL, lines=3)
-        self.body.addWidget(self.reading)
+        self.remark = Text(size=theme.SMALL, lines=3)
+        self.body.addWidget(self.remark)
 
     def draw(self, view: View) -> None:
         if explanation := current_explanation(self.bench, view):
-            self.reading.say(self.show_step(explanation, view.significance))
+            self.remark.say(self.show_step(explanation, view.significance))
         else:
             self.retitle(self.title)
             self.plot.begin()
@@ -143,7 +143,7 @@ class WhyPanel(Panel):
                 "Hidden until the label is shown." if is_withheld(view) else "Rebuilding this trial's bag…"
             )
             self.plot.message(waiting if view.trial else BEFORE_FIRST_TRIAL)
-            self.reading.say("")
+            self.remark.say("")
 
     def show_step(self, explanation: Explanation, significance: float) -> str:
         """Draw the picture, and return the sentences."""
