@@ -107,12 +107,13 @@ def make_experiment(
         keywords["model"] = FrozenEstimator(keywords["model"])
     if data is None and y is None and "model_outputs" in keywords:
         raise Refusal("The model outputs have no labels: give them as y, as in run(model_outputs=P, y=y).")
-    outputs = keywords.pop("model_outputs", None) if y is not None else None
+    is_array = y is not None and keywords.get("model_outputs") is not False
+    outputs = keywords.pop("model_outputs", None) if is_array else None
     given = checked_options(keywords)
     own = None if measure is None else Transductive(function=measure)
     build = partial(build_experiment, own_predictor=own, report=print_report)
     if y is not None and outputs is not None:
-        experiment = build(given, source=source_of_outputs(data, outputs, y))
+        experiment = build(without(given, *COLUMN_OPTIONS), source=source_of_outputs(data, outputs, y, given))
     elif y is not None or not isinstance(data, NOT_ARRAYS):
         experiment = build(without(given, *COLUMN_OPTIONS), source=source_of_arrays(data, y, given))
     elif isinstance(data, str | os.PathLike) and not _is_saved(data):
@@ -291,7 +292,7 @@ def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
 
 def _groups(trace: Trace, group: object) -> Groups:
     from tcmviz.data.tables.arrays import matrix_table
-    from tcmviz.data.tables.source_columns import source_column
+    from tcmviz.data.tables.examples import source_column
 
     if np.ndim(group) == 0:  # type: ignore[arg-type]
         return groups_of(trace.stream, str(group))

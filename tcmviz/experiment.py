@@ -12,7 +12,7 @@ from tcmviz.support.limits import require_choice, require_whole
 from tcmviz.support.value import Value
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
-Order = Literal["shuffled", "file", "sorted"]
+Order = Literal["shuffled", "file", "time", "sorted"]
 Scale = Literal["standard", "none"]
 ShiftKind = Literal["objects", "labels"]
 
@@ -59,6 +59,10 @@ class Experiment(Value, frozen=True):
                 f"{facts.labels:,}: score it by the model's own outputs, which is the default."
             )
         self.predictor.check(facts)
+        if self.order == "time" and not facts.time_name:
+            raise Refusal(
+                "The data has no time column to follow: name one with --time, or choose another order."
+            )
         if facts.by_hand and (self.order != "file" or self.shift):
             raise Refusal("Points placed by hand come as they are numbered: leave out any order or shift.")
         if self.shift and self.shift.kind == "objects" and facts.model_outputs:
@@ -75,6 +79,11 @@ class Experiment(Value, frozen=True):
         return self.scale == "standard" and facts.features > 1 and not facts.model_outputs
 
     @property
+    def keeps_own_order(self) -> bool:
+        """Whether the rows come as the file or its time column has them, so that no seed shuffles them."""
+        return self.order in ("file", "time")
+
+    @property
     def broken_assumption(self) -> str:
         """Why the examples may not be exchangeable, or nothing if they are."""
         if self.source.facts.by_hand:
@@ -83,8 +92,8 @@ class Experiment(Value, frozen=True):
             return f"the {self.shift.kind} shift at trial {self.shift.trial:,}"
         if self.order == "sorted":
             return "the examples are sorted by label"
-        if self.order == "file" and not isinstance(self.source, Known):
-            return "the examples are in file order"
+        if self.keeps_own_order and not isinstance(self.source, Known):
+            return f"the examples are in {self.order} order"
         return ""
 
     @property
@@ -133,7 +142,7 @@ def default_length(source: Source) -> int:
 
 
 def default_order(source: Source) -> Order:
-    return "file" if source.facts.by_hand else "shuffled"
+    return "file" if source.facts.by_hand else "time" if source.facts.in_time_order else "shuffled"
 
 
 def default_scale(source: Source) -> Scale:

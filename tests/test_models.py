@@ -28,7 +28,7 @@ from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.support.progress import Progress
 from tcmviz.theory.promises import calibration
 from tests import brute_force
-from tests.data.test_probabilities import model as outputs_and_labels
+from tests.data.table_files import model as outputs_and_labels
 from tests.experiments import arguments_of
 from tests.predictors.contract import case_of
 

@@ -96,7 +96,9 @@ def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool
 def _check_before_reading(options: Given) -> None:
     """Refuse options that no table could satisfy, by trying them on the most accommodating one."""
     choices = import_choices(options, ImportChoices())
-    _experiment_on(options, Table("", "", choices, MAX_ROWS, 2 if options.get("interleave") else 1))
+    _experiment_on(
+        options, Table("", "", choices, MAX_ROWS, 2 if options.get("interleave") else 1, time_name="time")
+    )
 
 
 def _experiment_on(options: Given, table: Table) -> Experiment:

@@ -1,1 +1,5 @@
-"""Where examples come from: synthetic distributions, public data sets and tables."""
+"""Where examples come from: synthetic distributions, public data sets and the user's own tables.
+
+Start at `sources.py`, which has the small values that an experiment names. `loading.py` turns a finite source
+into the `Dataset` of `dataset.py`, and `tables` reads the user's files and arrays.
+"""

@@ -1,6 +1,6 @@
 """A finite collection of labelled objects."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -28,7 +28,7 @@ class Dataset:
     model_outputs: bool = False
     """Set when the objects are a trained model's probabilities, a column for each label."""
     frame: Any = None
-    """The pandas data frame that it was read from, for a model that picks its columns by name."""
+    """The pandas data frame, Series or texts that it was read from, for a user's model. It has every row."""
     origin: Origin | None = None
     """None for built-in data."""
     own_columns: tuple[SourceColumn, ...] = ()
@@ -41,14 +41,16 @@ class Dataset:
     """Whether the times are seconds since 1970 in UTC. If not, they are plain numbers, such as steps."""
     label_times: Floats | None = None
     """When each example's label came, on the scale of `times`, or NaN for never."""
+    set_aside: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    """Rows of the source that are neither examples nor to be predicted, such as a subject's further rows."""
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:
-        """All but the label, in the source's own words and units, whether they are features or not."""
+        """Every column but the label, in the source's own words and units, whether it is a feature or not."""
         return self.own_columns or columns_of_matrix(self.objects, self.feature_names, self.rows)
 
     @cached_property
     def repeats(self) -> int:
-        """How many rows have the object of an earlier row."""
+        """The number of rows that have the object of an earlier row."""
         mixture = np.sqrt(np.pi + np.arange(self.objects.shape[1]))  # Different objects get different sums.
         return len(self.objects) - len(np.unique(np.einsum("ij,j->i", self.objects, mixture)))

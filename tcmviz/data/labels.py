@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 
 def ordered_labels(names: Iterable[str]) -> tuple[str, ...]:
-    """The distinct names, by value when all are numbers, else alphabetically."""
+    """Return the distinct names, by value if all are numbers, and else alphabetically in any case."""
     distinct = set(names)
     try:
         if all(math.isfinite(float(name)) for name in distinct):

@@ -1,4 +1,4 @@
-"""Turning a finite source into its rows, and remembering the last few."""
+"""Load the rows of a finite source, and remember the last few that were loaded."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,7 +44,14 @@ def open_table(
     reading = file.read(choices, progress)
     facts = Arrays(reading.dataset).facts
     contents = (len(reading.dataset.rows), facts.features, facts.images, facts.labels, facts.repeats)
-    table = Table(str(file.path.resolve()), reading.sha256, reading.choices, *contents)
+    table = Table(
+        str(file.path.resolve()),
+        reading.sha256,
+        reading.choices,
+        *contents,
+        facts.time_name,
+        reading.label_sha256,
+    )
     _loaded.put(table, reading.dataset)
     return table, reading
 
@@ -71,13 +78,18 @@ def _read(source: PublicData | Table, progress: Progress) -> Dataset:
 def _read_again(table: Table, progress: Progress) -> Dataset:
     require_unchanged(table)
     found, reading = open_table(Path(table.path), table.choices, progress)
+    if found.label_sha256 != table.label_sha256:
+        raise Refusal(
+            f"The label file {table.label_path} has changed since the experiment was made: put the original "
+            "back, or name it with --label-file to use it as it is now."
+        )
     if (found.rows, found.features) != (table.rows, table.features):
         raise Refusal(f"{table.path} does not have the rows and features on record: open the table afresh.")
     return reading.dataset
 
 
 def digest_of(path: Path) -> str | None:
-    """The SHA-256 of an ordinary file, or None if there is none to read."""
+    """Return the SHA-256 of an ordinary file, or None if there is none to read."""
     import hashlib
 
     try:

@@ -1,14 +1,17 @@
 """The sources an experiment can name: small frozen values that know their size without loading anything."""
 
+import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixture
+from tcmviz.data.origin import Origin
 from tcmviz.data.synthetic import RECIPES, letters
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
@@ -36,6 +39,12 @@ class Facts:
     model_outputs: bool = False
     """Whether the objects are a trained model's probabilities."""
     by_hand: bool = False
+    time_name: str = ""
+    """The name of the column that says when each row came, if there is one."""
+    in_time_order: bool = False
+    """Whether the user has asked for that column, so that a run follows it unless told otherwise."""
+    text_only: bool = False
+    """Whether the rows are free text, which only a user's model can use. The objects are its lengths."""
 
 
 PUBLIC_DATA = {
@@ -193,6 +202,9 @@ class Table(_Source, frozen=True, tag="table"):
     images: bool = False
     labels: int | None = None
     repeats: int = 0
+    time_name: str = ""
+    label_sha256: str = ""
+    """The digest of the label file, if there is one."""
 
     def __post_init__(self) -> None:
         require_whole("A table's number of rows", self.rows, 1, MAX_ROWS)
@@ -202,7 +214,14 @@ class Table(_Source, frozen=True, tag="table"):
     def facts(self) -> Facts:
         title, description = Path(self.path).name, "Your own table."
         contents = (self.labels, self.repeats, bool(self.choices.model_outputs))
-        return Facts(title, self.features, self.rows, self.images, description, *contents)
+        times: dict[str, Any] = {"time_name": self.time_name, "in_time_order": bool(self.choices.time)}
+        return Facts(title, self.features, self.rows, self.images, description, *contents, **times)
+
+    @property
+    def label_path(self) -> Path | None:
+        """Where the label file is, if there is one."""
+        name = self.choices.label_file
+        return Path(os.path.normpath(Path(self.path).parent / name)) if name else None
 
 
 class Arrays(_Source, frozen=True, tag="arrays"):
@@ -215,7 +234,20 @@ class Arrays(_Source, frozen=True, tag="arrays"):
         data, (rows, features) = self.dataset, self.dataset.objects.shape
         images, labels = data.image_side is not None, len(data.label_names)
         title, repeats = ("Model outputs", 0) if data.model_outputs else ("Arrays", data.repeats)
-        return Facts(title, features, rows, images, "Given from Python.", labels, repeats, data.model_outputs)
+        origin = data.origin or Origin((), "", ())
+        return Facts(
+            title,
+            features,
+            rows,
+            images,
+            "Given from Python.",
+            labels,
+            repeats,
+            data.model_outputs,
+            time_name=data.time_name,
+            in_time_order=bool(origin.time),
+            text_only=bool(origin.lengths) and origin.lengths == origin.features,
+        )
 
 
 Known = Synthetic | DrawnLine | DrawnPlane

@@ -68,6 +68,8 @@ class FinalBag:
         origin = self._stream.dataset.origin
         if frame is None or origin is None or not self._predictor.python_object:
             return None
+        if frame.ndim == 1:
+            return frame
         features = [name for name in frame.columns if str(name) != origin.label]
         return frame[features].select_dtypes(exclude="number")
 
@@ -77,7 +79,7 @@ def random_numbers(seed: int, objects: Floats, text: Any = None) -> tuple[Floats
     # Adding 0 turns −0 into 0, and the order of the bytes is fixed so that all machines agree.
     contents = [row.tobytes() for row in (objects + 0.0).astype("<f8")]
     if text is not None:
-        rows = text.to_numpy(dtype=object).tolist()
+        rows = np.asarray(text, dtype=object).tolist()
         contents = [numbers + repr(row).encode() for numbers, row in zip(contents, rows, strict=True)]
     salt = f"{seed}:".encode()
     digests = b"".join(blake2b(salt + each, digest_size=16).digest() for each in contents)

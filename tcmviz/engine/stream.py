@@ -206,6 +206,11 @@ def _choose_rows(dataset: Dataset, experiment: Experiment) -> Ints | slice:
     length, count = experiment.length, len(dataset.labels)
     chosen: Ints | slice = slice(length)
     # A distribution's sample is in random order already, and left alone it extends a shorter one.
+    if experiment.order == "time":
+        assert dataset.times is not None
+        # Rows with the same time come as the file has them. A slice shares the objects, which can be large.
+        is_in_order = (np.diff(dataset.times) >= 0).all()
+        return chosen if is_in_order else np.argsort(dataset.times, kind="stable")[:length]
     if experiment.order != "file" and not isinstance(experiment.source, Known):
         chosen = np.argsort(uniforms(experiment.seed, Purpose.SHUFFLE, count), kind="stable")[:length]
     if experiment.order == "sorted":

@@ -44,7 +44,8 @@ def begins_with(pattern: bytes) -> Callable[[Path], bool]:
 
 
 def tables_of(*experiments: Experiment) -> list[Path]:
-    return [Path(each.source.path) for each in experiments if isinstance(each.source, Table)]
+    tables = [each.source for each in experiments if isinstance(each.source, Table)]
+    return [path for table in tables for path in (Path(table.path), table.label_path) if path]
 
 
 def spare_inputs(path: Path, inputs: Iterable[Path]) -> None:

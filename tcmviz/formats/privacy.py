@@ -34,7 +34,7 @@ _FIRST_SOURCE_COLUMN = 7
 
 def _roles(origin: Origin) -> set[str]:
     """Return the names of the columns that play a part in the run."""
-    return {origin.label, *origin.features}
+    return {origin.label, *origin.features, origin.time, origin.label_time}
 
 
 def left_out_columns(stream: Stream, group: str) -> frozenset[str]:
@@ -64,6 +64,7 @@ def session_for_others(session: Session) -> Session:
         # The table stays where it is and reopens whole, so choices that only name a column can be kept.
         choices = source.choices
         used = {choices.label, *(choices.features or ()), *(choices.model_outputs or ()), display.group}
+        used |= {source.time_name if choices.time else None, choices.label_time}
         named = {*(display.scatter_axes or ()), *(display.trials.group or ())[:1]}
         display = _without_values(display, named - used)
     elif isinstance(source, Arrays) and _may_leave_out(source):
@@ -76,7 +77,10 @@ def session_for_others(session: Session) -> Session:
         assert arrays.dataset.origin
         kept = {*_roles(arrays.dataset.origin), display.group}
         columns = tuple(column for column in arrays.dataset.own_columns if column.name in kept)
-        return Arrays(dataclasses.replace(arrays.dataset, own_columns=columns))
+        dataset = dataclasses.replace(arrays.dataset, own_columns=columns)
+        if not arrays.dataset.origin.time and all(run.order != "time" for run in session.experiments):
+            dataset = dataclasses.replace(dataset, times=None, time_name="", calendar_times=False)
+        return Arrays(dataset)
 
     def private(run: Experiment) -> Experiment:
         if isinstance(run.source, Arrays) and _may_leave_out(run.source):

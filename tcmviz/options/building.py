@@ -57,7 +57,8 @@ def build_experiment(
         # A table is never sampled unasked.
         length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
         settings = {"length": length, "scale": default_scale(source), "shift": None}
-    if source.facts.by_hand != start.source.facts.by_hand:
+    has_lost_times = start.order == "time" and not source.facts.time_name
+    if default_order(source) != default_order(start.source) or has_lost_times:
         settings["order"] = default_order(source)
     settings |= {OPTIONS[name].field or name: value for name, value in of_part(options, "experiment").items()}
     if shift := _one_of(options, "shift"):
@@ -136,17 +137,28 @@ def _choices_on_record(path: Path, current: Source) -> ImportChoices:
 
 
 def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
-    given = {name: _as_names(value) for name, value in of_part(options, "table").items()}
+    """Lay the options for reading a table over earlier choices, and forget those that rested on them."""
+    given = {name: _as_choice(name, value) for name, value in of_part(options, "table").items()}
     forgotten: dict[str, Any] = {"features": None} if "label" in given else {}
     if given.keys() & {"features", "model_outputs"}:  # Either takes the other's place.
-        forgotten |= {"features": None, "model_outputs": None}
+        forgotten |= {"features": None, "model_outputs": None, "logits": None, "prediction": None}
+    if given.keys() & {"label", "label_file", "model_outputs", "logits"}:
+        forgotten |= {"unlabelled": None, "earlier_rules": False}
+    if earlier.features and (taken := {given.get(name) for name in ("subject", "time", "label_time")}):
+        forgotten.setdefault(
+            "features", tuple(name for name in earlier.features if name not in taken) or None
+        )
     return ImportChoices(**asdict(earlier) | forgotten | given)
 
 
-def _as_names(value: Any) -> Any:
-    """A column or sheet that is given by its number is recorded as text."""
-    if isinstance(value, tuple):
-        return tuple(map(str, value))
+def _as_choice(name: str, value: Any) -> Any:
+    """Convert an option's value. A column or sheet that is given by its number is recorded as text."""
+    if name == "label_file":
+        return str(expanded(value).absolute())
+    if name == "model_outputs" and isinstance(value, bool):
+        return None if value else ()
+    if name in ("features", "categorical", "model_outputs", "unlabelled"):
+        return tuple(map(str, value if isinstance(value, tuple) else [value]))
     return str(value) if type(value) is int else value
 
 

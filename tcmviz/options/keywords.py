@@ -1,5 +1,6 @@
 """Checking options that come from Python or a lesson file."""
 
+import os
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from reprlib import repr as brief
@@ -43,6 +44,8 @@ def _mend(name: str) -> str:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return tuple(map(_plain, value)) if isinstance(value, list | tuple | range) else value

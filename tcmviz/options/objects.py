@@ -1,6 +1,5 @@
 """What only Python can give: arrays, a model's probabilities and a learning function."""
 
-import dataclasses
 import os
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,64 +9,65 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.data.origin import Origin, SourceColumn
-from tcmviz.data.probabilities import dataset_of_outputs
 from tcmviz.data.sources import Arrays
+from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.building import import_choices, print_report, teacher_of
-from tcmviz.options.table import Given
+from tcmviz.options.table import OPTIONS, Given, of_part
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
-COLUMN_OPTIONS = ("label", "features", "categorical", "model_outputs", "keep_case", "images")
+_FILE_OPTIONS = ("header", "separator", "decimal", "encoding", "sheet")
+COLUMN_OPTIONS = tuple(name for name in of_part(OPTIONS, "table") if name not in _FILE_OPTIONS)
+"""The options for reading a table that also apply to arrays and data frames."""
 LearningFunction = Callable[[int], int | None] | Sequence[int | None]
 
 
 def source_of_arrays(objects: Any, labels: ArrayLike | None, given: Given) -> Arrays:
-    from tcmviz.data.tables.arrays import AS_GIVEN, dataset_from_arrays
+    """Make a source from the objects X with their labels y, or from a data frame that holds both."""
+    from tcmviz.data.tables.reader import dataset_from_arrays
 
     if isinstance(objects, NOT_ARRAYS):
         raise Refusal(
             "y goes only with an array of objects: give run(X, y), or name each option, as in n=500."
         )
-    if labels is None and "label" not in given:
+    if labels is None and not (hasattr(objects, "columns") or given.keys() & {"label", "label_file"}):
         raise Refusal('The objects have no labels: give them as y, as in run(X, y), or name label="column".')
-    if labels is not None and "label" in given:
-        raise Refusal("y and label both give the labels: keep one.")
+    if labels is not None and (others := given.keys() & {"label", "label_file"}):
+        raise Refusal(f"y and {min(others)} both give the labels: keep one.")
     if "noise" in given or "drawing" in given:
         raise Refusal("noise and drawing apply only to a built-in source: leave them out.")
-    choices = import_choices({name: given[name] for name in COLUMN_OPTIONS if name in given}, AS_GIVEN)
-    return Arrays(dataset_from_arrays(objects, labels, choices))
+    is_own_model = not isinstance(given.get("model", ""), str)
+    return Arrays(dataset_from_arrays(objects, labels, _choices(given), for_own_model=is_own_model))
 
 
-def source_of_outputs(objects: Any, outputs: Any, labels: ArrayLike) -> Arrays:
-    from tcmviz.data.tables.arrays import dataset_from_arrays
+def source_of_outputs(objects: Any, outputs: Any, labels: ArrayLike, given: Given) -> Arrays:
+    """Make a source from a model's outputs: a matrix, a tensor, a data frame, or a list or dict a row."""
+    from tcmviz.data.tables.reader import read_arrays
 
+    if isinstance(outputs, str) or (
+        isinstance(outputs, list | tuple)
+        and outputs
+        and all(isinstance(each, str) for each in outputs)
+        and hasattr(objects, "columns")
+    ):
+        return source_of_arrays(
+            objects, labels, {**given, "model_outputs": outputs if isinstance(outputs, str) else (*outputs,)}
+        )
     if objects is not None:
         warnings.warn("Given model_outputs, the objects X play no part.", stacklevel=3)
-    try:
-        values = np.array(outputs, dtype=float)
-        values = values[:, None] if values.ndim == 1 else values
-        count, columns = values.shape
-    except (TypeError, ValueError):
-        raise Refusal(
-            "model_outputs is not a matrix of numbers: give a probability for each label."
-        ) from None
-    if count != len(np.atleast_1d(labels)):
-        raise Refusal(f"model_outputs has {count:,} rows, and y has not: give one label for each row.")
-    # The labels are read as they are beside any X, which also checks the index of a data frame.
-    read = dataset_from_arrays(
-        outputs.iloc[:, :1] if hasattr(outputs, "columns") and hasattr(outputs, "iloc") else values[:, 0],
-        labels,
+    dataset, preview = read_arrays(outputs, labels, _choices(given), name="model_outputs")
+    print_report(list(preview.notes))
+    return Arrays(dataset)
+
+
+def _choices(given: Given) -> ImportChoices:
+    # Values from Python were not typed by hand, so those that differ in case are meant to.
+    return import_choices(
+        {name: given[name] for name in COLUMN_OPTIONS if name in given}, ImportChoices(keep_case=True)
     )
-    names = [str(name) for name in getattr(outputs, "columns", [f"column{n}" for n in range(1, columns + 1)])]
-    labelled = values if len(read.rows) == count else values[read.rows - 1]
-    dataset, notes = dataset_of_outputs(labelled, names, read.labels, read.label_names, read.rows)
-    print_report(notes)
-    origin, own = Origin(tuple(names), "", tuple(names)), tuple(map(SourceColumn, names, values.T))
-    return Arrays(dataclasses.replace(dataset, origin=origin, own_columns=own))
 
 
 def own_teacher(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:

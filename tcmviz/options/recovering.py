@@ -63,7 +63,8 @@ def _fields(value: Any, part: Part) -> dict[str, Any]:
 def _source(source: Source) -> dict[str, Any]:
     if isinstance(source, Table):
         choices = _fields(source.choices, "table")
-        return {"data": source.path, **choices, "keep_case": choices["keep_case"] or None}
+        choices |= {name: choices[name] or None for name in ("keep_case", "earlier_rules")}
+        return {"data": source.path, **choices, "label_file": source.label_path and str(source.label_path)}
     options: dict[str, Any] = {"data": built_in_name(source)}
     if isinstance(source, Synthetic):
         options["noise"] = source.noise

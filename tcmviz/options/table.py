@@ -36,7 +36,7 @@ class Options(TypedDict, total=False):
     drawing: Annotated[Sequence[Sequence[float]], Option("source", "a drawn source, as a,b,c;d,e,f", "ROWS")]
     n: Annotated[int, Option("experiment", "how many examples (5,000, or all of a table)", field="length")]
     seed: Annotated[int, Option("experiment", "decides every random number (0)")]
-    order: Annotated[Order, Option("experiment", "sorted means by label (shuffled)")]
+    order: Annotated[Order, Option("experiment", "sorted means by label (shuffled, or time with --time)")]
     scale: Annotated[Scale, Option("experiment", "standard for tables, none for images and synthetic data")]
     shift_objects: Annotated[
         int, Option("shift", "move the objects from trial T on", "T", make=partial(Shift, "objects"))
@@ -46,12 +46,32 @@ class Options(TypedDict, total=False):
     ]
 
     label: Annotated[str | int, Option("table", "the label column, by name or by number from 1", "COLUMN")]
-    features: Annotated[Sequence[str | int], Option("table", "the feature columns, likewise", "A,B")]
-    categorical: Annotated[Sequence[str | int], Option("table", "columns to read as categories", "A,B")]
-    model_outputs: Annotated[
-        Sequence[str | int],
-        Option("table", "columns of a trained model's held-out probabilities, in the labels' order", "A,B"),
+    label_file: Annotated[
+        str, Option("table", "a second file with the labels, joined by an identifier or by position", "FILE")
     ]
+    unlabelled: Annotated[
+        Sequence[str | int] | str | int,
+        Option("table", "a value, such as -1, that means no label yet", "VALUE"),
+    ]
+    features: Annotated[
+        Sequence[str | int] | str, Option("table", "columns, or patterns such as 'x*'", "A,B")
+    ]
+    categorical: Annotated[Sequence[str | int] | str, Option("table", "columns to read as categories", "A,B")]
+    model_outputs: Annotated[
+        Sequence[str | int] | str | bool,
+        Option("table", "columns, or a pattern such as 'p_*', of a trained model's held-out outputs", "A,B"),
+    ]
+    logits: Annotated[bool, Option("table", "whether the outputs need a softmax")]
+    prediction: Annotated[str | int, Option("table", "the label that the model itself predicted", "COLUMN")]
+    identifier: Annotated[
+        str | int, Option("table", "what names each row, and joins the label file", "COLUMN")
+    ]
+    subject: Annotated[
+        str | int | bool, Option("table", "use one random row of each of its values", "COLUMN")
+    ]
+    time: Annotated[str | int | bool, Option("table", "when each row came; the run follows it", "COLUMN")]
+    label_time: Annotated[str | int, Option("table", "when each label came, or blank for never", "COLUMN")]
+    day_first: Annotated[bool, Option("table", "whether 01/02/2024 is in February")]
     header: Annotated[bool, Option("table", "whether the first row names the columns")]
     separator: Annotated[str, Option("table", "one character, 'tab' or 'space'", "S")]
     decimal: Annotated[str, Option("table", "'.' or ','", "MARK")]
@@ -59,6 +79,7 @@ class Options(TypedDict, total=False):
     sheet: Annotated[str | int, Option("table", "a workbook's sheet", "NAME")]
     keep_case: Annotated[bool, Option("table", "keep labels such as Yes and yes apart")]
     images: Annotated[bool, Option("table", "whether rows are square pictures")]
+    earlier_rules: Annotated[bool, Option("table", "read it as 0.2.0 did, which its saved experiments do")]
 
     predictor: Annotated[str, Option("kind", "the strangeness measure (by the data's shape)")]
     k: Annotated[int, Option("parameter", "a constant K, or the ratio predictor's k")]

@@ -162,8 +162,9 @@ def _on_whole_runs(result: SweepResult) -> str:
 def _on_seeds(plan: Plan) -> str:
     if isinstance(plan.experiment.source, Known):
         return ""
-    if plan.experiment.order == "file":
-        return "In file order, seeds change only tie-breaking and a random teacher, not the rows."
+    if plan.experiment.keeps_own_order:
+        order = plan.experiment.order
+        return f"In {order} order, seeds change only tie-breaking and a random teacher, not the rows."
     if plan.overlap:
         return "Seeds are reshuffles of the same rows, so held-out intervals are widened to allow for that."
     return "Seeds are reshuffles of the same rows, so intervals say nothing of fresh data."

@@ -87,7 +87,7 @@ class Plan:
     def overlap(self) -> float:
         """The held-out rows over the table's other rows, if each seed draws them anew, and otherwise 0."""
         source = self.experiment.source
-        if isinstance(source, Known) or self.experiment.order == "file":
+        if isinstance(source, Known) or self.experiment.keeps_own_order:
             return 0
         return self.held_out / max((source.facts.rows or 0) - self.held_out, 1)
 

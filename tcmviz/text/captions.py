@@ -18,7 +18,9 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         value = source.noise_in_force
         noise = (f"{parameter.name.lower()} {value:g}", value != parameter.default)
     order_matters = experiment.order != "shuffled" or not isinstance(source, Known)
-    order = {"shuffled": "shuffled", "file": "file order", "sorted": "sorted by label"}[experiment.order]
+    order = {"shuffled": "shuffled", "sorted": "sorted by label"}.get(
+        experiment.order, f"{experiment.order} order"
+    )
     scale = "standardised" if experiment.standardised else "unscaled"
     return [
         (shortened(source.facts.title, 40), True),
@@ -56,6 +58,8 @@ def preparation(experiment: Experiment) -> list[str]:
     notes = []
     if experiment.order == "shuffled" and not isinstance(experiment.source, Known):
         notes.append("The rows are shuffled.")
+    if experiment.order == "time":
+        notes.append("The rows come in the order of their times.")
     if experiment.standardised:
         notes.append("Each feature is standardised to mean 0 and standard deviation 1.")
     return notes

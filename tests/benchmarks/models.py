@@ -17,7 +17,7 @@ from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.checks import flagged_at
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
-from tests.data.test_probabilities import model as outputs_and_labels
+from tests.data.table_files import model as outputs_and_labels
 from tests.shared_files import SHARED, TABLE_LABELS
 
 TEACHERS = [{}, {"lag": 300}, {"every": 2}, {"every": 10}, {"lag": 100, "every": 5}, {"lag_random": 200}]

@@ -8,9 +8,10 @@ import polars as pl
 import pytest
 
 import tcmviz
-from tcmviz.data.tables.arrays import dataset_from_arrays
+from tcmviz.data.tables.new_rows import new_objects
 from tcmviz.errors import Refusal
-from tests.data.table_files import HEIGHTS, LABELS, MASSES, NAMES
+from tcmviz.support.progress import Progress
+from tests.data.table_files import HEIGHTS, LABELS, MASSES, NAMES, dataset_from_arrays
 
 WORDS = [NAMES[label] for label in LABELS]
 each_library = pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pl.LazyFrame])
@@ -75,3 +76,33 @@ def test_labels_that_are_bytes():
 def test_rows_indexed_in_different_orders_are_refused():
     with pytest.raises(Refusal, match="different orders"):
         dataset_from_arrays(pd.Series(HEIGHTS), pd.Series(LABELS)[::-1])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_user_s_model_gets_only_the_chosen_columns_also_of_new_rows_in_a_file(tmp_path):
+    table = pd.DataFrame({"height": HEIGHTS, "tall": np.array(HEIGHTS) > 5, "mass": MASSES, "kind": WORDS})
+    source = tcmviz.make_experiment(table, label="kind", features=["height", "tall"]).source
+    assert list(source.dataset.frame) == ["height", "tall"]
+    table.to_csv(tmp_path / "new.csv")
+    new = new_objects(tmp_path / "new.csv", source.dataset, source, Progress())
+    pd.testing.assert_frame_equal(new.frame, source.dataset.frame)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("form", [list, pd.Series, lambda texts: pd.DataFrame({"review": texts})])
+def test_free_text_alone_serves_a_user_s_pipeline(tmp_path, form):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.naive_bayes import MultinomialNB
+    from sklearn.pipeline import make_pipeline
+
+    labels = np.arange(200) % 2
+    texts = [f"item {row} was {['dull', 'fine'][label]} on the whole" for row, label in enumerate(labels)]
+    with pytest.raises(Refusal, match="No column is left"):
+        tcmviz.run(form(texts), labels)
+    trace = tcmviz.run(form(texts), labels, model=make_pipeline(TfidfVectorizer(), MultinomialNB()))
+    assert trace.experiment.source.facts.text_only
+    assert trace.stream.dataset.objects[:, 0].tolist() == [*map(len, texts)]
+    new = [f"item {900 + row} was {word} on the whole" for row, word in enumerate(["fine", "dull", "fine"])]
+    pd.DataFrame({"id": [7, 8, 9], "review": new}).to_csv(tmp_path / "new.csv", index=False)
+    for given in (form(new), new, tmp_path / "new.csv"):
+        assert tcmviz.predict(trace, given).p_values.argmax(axis=1).tolist() == [1, 0, 1]

@@ -12,8 +12,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from tcmviz.data.tables.arrays import dataset_from_arrays
-from tcmviz.data.tables.preview import NeedsChoice
+from tcmviz.data.tables.choices import NeedsChoice
 from tcmviz.errors import Refusal
 from tests.data.table_files import (
     HEIGHTS,
@@ -22,6 +21,7 @@ from tests.data.table_files import (
     OBJECTS,
     ROWS,
     assert_is_sample,
+    dataset_from_arrays,
     read,
     report,
     sample_text,

@@ -1,12 +1,12 @@
 """Kinds of file that people bring, and ways in which a table can mislead."""
 
 import gzip
+import pickle
 
 import numpy as np
 import pytest
 
-from tcmviz.data.tables.choices import TABLE_SUFFIXES
-from tcmviz.data.tables.preview import NeedsChoice
+from tcmviz.data.tables.choices import TABLE_SUFFIXES, NeedsChoice
 from tcmviz.errors import Refusal
 from tcmviz.formats.saved.files import is_experiment_file
 from tests.data.table_files import CASES, HEIGHTS, LABELS, MASSES, read, read_case, read_columns, report
@@ -173,9 +173,10 @@ def test_libsvm_pictures_and_damage(tmp_path):
         (b"<stata_dta><header>", "Stata data.*CSV"),
         (b"r\x02\x01\x00\x03\x00", "Stata data"),
         (b"\n\n<!-- saved -->\n<html>\n", "web page"),
-        (b'[\n  {"x": 1},\n  {"x": 2}\n]', "not JSON Lines"),
+        (b'# Plants\n{"x": 1}\n{"x": 2}\n', "not JSON Lines"),
+        (pickle.dumps({"logits": [0.5]}), "pickle.*numpy.save"),
     ],
-    ids=["R", "SPSS", "Stata", "old Stata", "page", "JSON"],
+    ids=["R", "SPSS", "Stata", "old Stata", "page", "JSON", "pickle"],
 )
 def test_what_is_not_read_is_named(tmp_path, content, words):
     with pytest.raises(Refusal, match=words):

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from tcmviz.data.labels import ordered_labels
-from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.preview import NeedsChoice
+from tcmviz.data.tables.choices import ImportChoices, NeedsChoice
 from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress

@@ -1,6 +1,7 @@
 """Limits, cancelling, and tables that are malformed at random."""
 
 import gzip
+import os
 import random
 import tempfile
 
@@ -123,13 +124,22 @@ def test_other_features_need_no_second_parse_but_a_changed_file_does(tmp_path, m
     choices, file = read(tmp_path, sample_text()).choices, reader.TableFile(tmp_path / "table.csv")
     file.read(ImportChoices(), Progress())
     with monkeypatch.context() as patch:
-        patch.delattr(reader, "unpacked")
+        patch.delattr(reader, "table_of")
         assert file.read(replace(choices, features=("mass",)), Progress()).dataset.feature_names == ("mass",)
     file.path.write_text(sample_text(ROWS[:-1]))
     assert file.read(choices, Progress()).preview.row_count == 11
 
 
-def test_the_private_copy_goes_with_the_reading(tmp_path, monkeypatch):
+def test_the_private_copy_never_has_a_name_that_a_kill_could_leave_behind(tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    assert read(tmp_path, sample_text()).preview.row_count and not list(scratch.iterdir())
+    seen = []
+
+    class Watching(Progress):
+        def check(self):
+            seen.append(list(scratch.iterdir()))
+
+    (tmp_path / "table.csv").write_text(sample_text())
+    assert reader.TableFile(tmp_path / "table.csv").read(ImportChoices(), Watching()).preview.row_count == 12
+    # Windows shows a name, but deletes the file itself however the process ends.
+    assert seen and (os.name == "nt" or not any(seen))

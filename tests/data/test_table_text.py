@@ -11,8 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.preview import NeedsChoice
+from tcmviz.data.tables.choices import ImportChoices, NeedsChoice
 from tcmviz.errors import Refusal
 from tests.data.table_files import LABELS, OBJECTS, assert_is_sample, read, report, sample_text
 

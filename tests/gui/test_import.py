@@ -1,14 +1,16 @@
 import numpy as np
 import openpyxl
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
+import tcmviz
 from tcmviz.gui.dialogs.import_table_cells import CATEGORY_ROW, FIRST_DATA_ROW, TYPE_ROW, USE_ROW
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.text import Text
 from tcmviz.support import limits
-from tests.data.table_files import CASES, ROWS, predictions, read_columns, sample_text
+from tests.data.table_files import CASES, CASES_THAT_OPEN, ROWS, predictions, read_columns, sample_text
 from tests.gui.user import LEFT, choose, click, open_path, pick
 from tests.saved.grove import grove_in
 from tests.settling import settle
@@ -29,14 +31,24 @@ def preview_of(window, path, text=None):
 
 def tick(window, dialog, column, row=USE_ROW):
     view = dialog.cells
-    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(view.cells.index(row, column)).center())
+    box = view.visualRect(view.cells.index(row, column))
+    QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(box.left() + 10, box.center().y()))
+    settle(window.bridge)
+
+
+def give_role(window, dialog, name, role):
+    view = dialog.cells
+    index = view.cells.index(USE_ROW, [column.name for column in view.cells.preview.columns].index(name))
+    view.scrollTo(index)
+    QTest.mouseClick(view.viewport(), LEFT, pos=view.visualRect(index).center())
+    (action,) = (action for action in view.menu.actions() if action.text().startswith(f"{role}:"))
+    QTest.mouseClick(view.menu, LEFT, pos=view.menu.actionGeometry(action).center())
     settle(window.bridge)
 
 
 def row_of(dialog, row):
-    return [
-        dialog.cells.cells.index(row, column).data() for column in range(dialog.cells.cells.columnCount())
-    ]
+    cells = dialog.cells.cells
+    return [cells.index(row, column).data().removesuffix(" ▾") for column in range(cells.columnCount())]
 
 
 def test_it_asks_for_the_label_reports_and_opens(window, tmp_path):
@@ -48,7 +60,7 @@ def test_it_asks_for_the_label_reports_and_opens(window, tmp_path):
     tick(window, dialog, 3)
     click(window, dialog.summary.candidates.buttons[0])
     assert dialog.layout_text.text().startswith("30 rows and 5 columns, separated by semicolons")
-    assert row_of(dialog, USE_ROW) == ["Left out", "Feature", "Feature", "Feature", "Label"]
+    assert row_of(dialog, USE_ROW) == ["Identifier", "Feature", "Feature", "Feature", "Label"]
     assert row_of(dialog, TYPE_ROW)[1:4] == ["number", "number, 2 missing", "text"]
     assert dialog.summary.counts.counts == (("ash", 10), ("elm", 10), ("oak", 10))
     notes = dialog.summary.notes.toPlainText()
@@ -125,16 +137,75 @@ def test_numbers_can_be_read_as_categories_and_back(window):
         assert dialog.experiment.source.features == features
 
 
-def test_columns_that_sum_to_one_are_offered_as_model_outputs(window, tmp_path):
+def test_model_outputs_are_used_unless_they_are_turned_off(window, tmp_path):
     read_columns(tmp_path, predictions())
     dialog = preview_of(window, tmp_path / "table.csv")
-    click(window, dialog.form.outputs)
     assert row_of(dialog, USE_ROW) == ["Left out", "Output", "Output", "Output", "Label"]
     assert "held-out" in dialog.summary.notes.toPlainText() and dialog.experiment.predictor.kind == "outputs"
     dialog = preview_of(window, CASES / "softmax.npz")
     for is_on in (False, True):
         click(window, dialog.form.outputs)
         assert dialog.experiment.source.facts.model_outputs == is_on
+
+
+def test_each_case_opens_as_it_does_from_python(open_window):
+    window = open_window(n=60)
+    for name in CASES_THAT_OPEN:
+        dialog = preview_of(window, CASES / name)
+        assert "--" not in dialog.summary.notes.toPlainText(), name
+        click(window, dialog.open_button)
+        assert np.array_equal(window.bench.view.trace.p_values, tcmviz.run(CASES / name).p_values), name
+
+
+def test_a_log_asks_for_its_labels_and_takes_them_from_a_second_file(window):
+    dialog = preview_of(window, CASES / "scored-log.csv")
+    assert "own prediction" in dialog.status.text() and not dialog.open_button.isEnabled()
+    click(window, dialog.form.label_file)
+    picker = dialog.findChild(QFileDialog)
+    picker.findChild(QLineEdit, "fileNameEdit").setText("scored-log-labels.csv")
+    picker.accept()
+    settle(window.bridge)
+    assert row_of(dialog, USE_ROW) == ["Identifier", "Output", "Output", "Output", "Prediction", "Label"]
+    click(window, dialog.open_button)
+    assert (len(window.bench.view.trace), window.bench.view.trace.label_names) == (
+        510,
+        ("bus", "ferry", "tram"),
+    )
+
+
+def test_roles_can_be_changed_and_changed_back(window):
+    dialog = preview_of(window, CASES / "repeated-subjects.csv")
+    assert (row_of(dialog, USE_ROW)[0], dialog.experiment.length) == ("Subject", 100)
+    for role, rows, features in (("Left out", 600, 5), ("Feature", 600, 6), ("Subject", 100, 5)):
+        give_role(window, dialog, "patient_id", role)
+        assert row_of(dialog, USE_ROW)[0] == role
+        assert (dialog.experiment.length, dialog.experiment.source.features) == (rows, features)
+
+    dialog = preview_of(window, CASES / "unsorted-log.csv")
+    assert row_of(dialog, USE_ROW) == ["Identifier", "Time", "Output", "Label"]
+    assert dialog.experiment.order == "shuffled"
+    give_role(window, dialog, "timestamp", "Time")
+    assert dialog.experiment.order == "time" and not dialog.form.shuffle.isChecked()
+    give_role(window, dialog, "timestamp", "Left out")
+    assert dialog.experiment.order == "shuffled" and not dialog.experiment.source.time_name
+    give_role(window, dialog, "p_spam", "Feature")
+    assert not dialog.experiment.source.facts.model_outputs
+    give_role(window, dialog, "p_spam", "Output")
+    assert dialog.experiment.source.facts.model_outputs
+
+
+def test_unclear_dates_and_an_unknown_label_are_settled_by_a_choice(window, tmp_path):
+    columns = predictions() | {"day": [f"0{1 + row % 9}/0{1 + row % 7}/2024" for row in range(90)]}
+    columns["label"] = ["later", *columns["label"][1:]]
+    dialog = preview_of(
+        window, tmp_path / "log.csv", sample_text([[*columns], *zip(*columns.values(), strict=True)])
+    )
+    assert "'later'" in dialog.status.text() and not dialog.open_button.isEnabled()
+    pick(window, dialog.form.waiting, "No label yet: later")
+    give_role(window, dialog, "day", "Time")
+    assert "day or the month" in dialog.status.text() and not dialog.open_button.isEnabled()
+    pick(window, dialog.form.day_first, "Day first")
+    assert (dialog.experiment.order, dialog.experiment.length) == ("time", 89)
 
 
 def test_an_experiment_whose_table_was_misread_opens_with_a_notice(window):

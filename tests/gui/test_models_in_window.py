@@ -8,7 +8,7 @@ from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
 from tcmviz.workbench import many_runs
-from tests.data.test_probabilities import model as outputs_and_labels
+from tests.data.table_files import model as outputs_and_labels
 from tests.experiments import trace_of
 from tests.gui.test_why import worked_p_value
 from tests.gui.user import click, control_named, drag_in, layout_problems, mark, pick, words_in

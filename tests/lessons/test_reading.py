@@ -46,7 +46,7 @@ def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
     [
         ("", "format"),
         ("title = ", "line 1|end of document"),
-        ('format = 3\ntitle = "x"', "newer tcmviz"),
+        ('format = 4\ntitle = "x"', "newer tcmviz"),
         (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "delat"),
         (HEAD + '[[steps]]\ntext = "a"\ncontrols = ["volume"]', "volume"),
         (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2.*5% is 0.05"),

@@ -16,16 +16,21 @@ from tcmviz.data.sources import BUILT_IN, Arrays
 from tcmviz.engine.replay import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
+from tcmviz.formats.lessons.reading import load_lesson
 from tcmviz.formats.saved import files
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.formats.session import Display, Session
+from tcmviz.options.building import build_experiment
+from tcmviz.options.recovering import options_of
 from tcmviz.support.atomic import replacing
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import OwnTeacher
 from tests.experiments import experiment
 from tests.saved.grove import FIXTURES, grove_in
 
 PINNED = json.loads((FIXTURES / "version-1-p-values.json").read_text())
 RELEASED = json.loads((FIXTURES / "released" / "expected.json").read_text())
+RELEASED_SECOND = json.loads((FIXTURES / "released-0.2.0" / "expected.json").read_text())
 
 
 def reopened(session, folder):
@@ -53,6 +58,35 @@ def test_what_the_first_release_saved_keeps_its_p_values_and_can_be_saved_again(
         p_values = run(each.experiment).p_values
         assert (len(p_values), p_values.sum()) == (expected["trials"], pytest.approx(expected["sum"]))
         np.testing.assert_allclose(p_values[-1], expected["last"], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", sorted(RELEASED_SECOND))
+def test_what_the_second_release_saved_keeps_its_p_values_when_saved_again_or_typed_as_options(
+    name, tmp_path
+):
+    session, expected = load_session(FIXTURES / "released-0.2.0" / name), RELEASED_SECOND[name]
+    experiments = [session.experiment, reopened(session, tmp_path).experiment]
+    if not isinstance(session.experiment.source, Arrays):
+        experiments.append(build_experiment(options_of(session.experiment)))
+    for each in experiments:
+        p_values = run(each).p_values
+        assert len(p_values) == expected["trials"]
+        # The martingale now restarts at other trials, as the changelog says.
+        if not each.predictor.restart:
+            assert p_values.sum() == pytest.approx(expected["sum"], rel=1e-12)
+            np.testing.assert_allclose(p_values[-1], expected["last"], rtol=1e-12)
+
+
+@pytest.mark.parametrize(("version", "rows", "has_outputs"), [(2, 120, False), (3, 30, True)])
+def test_a_lesson_reads_its_tables_by_the_rules_of_its_format(tmp_path, version, rows, has_outputs):
+    steps = "".join(
+        f"[[steps]]\ntext = 'a'\nexperiment = {{ data = '{FIXTURES / 'released-0.2.0' / name}' }}\n"
+        for name in ("visits.csv", "outputs.csv")
+    )
+    (tmp_path / "a.toml").write_text(f"format = {version}\ntitle = 'a'\n{steps}")
+    slides = load_lesson(tmp_path / "a.toml", Progress(), usps_wanted=False).slides
+    visits, outputs = (slide.session.experiment.source.facts for slide in slides)
+    assert (visits.rows, outputs.model_outputs) == (rows, has_outputs)
 
 
 def test_every_source_and_setting_comes_back(tmp_path):
@@ -119,7 +153,7 @@ def test_a_file_saved_again_by_notepad_opens(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version": 1', '"version": 3', "newer tcmviz"),
+        ('"version": 1', '"version": 4', "newer tcmviz"),
         ('"version": 1', '"version": true', "no version"),
         ("tcmviz-experiment", "notebook", "not a tcmviz experiment"),
         ('"seed": 7', '"seed": -7', "seed cannot be -7"),

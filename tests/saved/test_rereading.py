@@ -74,7 +74,12 @@ def test_other_rows_names_and_values_are_taken_as_they_now_are(tmp_path):
     for table, before, choices, now in (
         (CASES / "arff-comment-becomes-label.arff", (231, 2), numbered, (150, 2)),
         (CASES / "keel.dat", (31, 2), {**numbered, "features": ["@inputs Height", "Mass"]}, (30, 2)),
-        (CASES / "orange.tab", (31, 7), {"label": "kind", "features": ["soil", "shade"]}, (30, 4)),
+        (
+            CASES / "orange.tab",
+            (31, 7),
+            {"label": "kind", "features": ["soil", "shade"], "separator": "\t"},
+            (30, 4),
+        ),
         (ages, (20, 1), {"features": ["age"]}, (20, 1)),
         (huge, (20, 2), {"features": ["x", "z"]}, (20, 1)),
     ):

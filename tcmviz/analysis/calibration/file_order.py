@@ -69,7 +69,8 @@ def file_order_runs(experiment: Experiment) -> tuple[Experiment, ...]:
         return ()
     facts, length = experiment.source.facts, experiment.length
     # A shuffle makes a shorter run a fair sample, but a run on the first rows of a file must keep to those.
-    order = "file" if experiment.order == "file" and (length != facts.rows or facts.by_hand) else "shuffled"
+    is_kept = experiment.keeps_own_order and (length != facts.rows or facts.by_hand)
+    order = experiment.order if is_kept else "shuffled"
 
     def run_of(predictor: Predictor, sample: int) -> Experiment:
         # Neither switch changes a feedback p-value before the first alarm.

@@ -1,7 +1,7 @@
-"""Datasets from arrays, lists and data frames."""
+"""Read what Python gives as a table of typed columns: arrays, tensors, lists and data frames."""
 
-import re
-import warnings
+import json
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,54 +10,34 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.data.dataset import Dataset
-from tcmviz.data.tables.assembly import assemble
-from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.columns import CONSTANT, DATES, MANY, Column, Place, Texts, mixed_column, text_column
+from tcmviz.data.tables.choices import Preview
+from tcmviz.data.tables.columns import (
+    CONSTANT,
+    COUNTED,
+    DATES,
+    PREVIEW_ROWS,
+    Column,
+    ParsedTable,
+    Place,
+    Texts,
+    mixed_column,
+    text_column,
+    unique_names,
+)
 from tcmviz.data.tables.files import require_shape
-from tcmviz.data.tables.leaks import COPY
-from tcmviz.data.tables.numbering import with_numbering_flawed
-from tcmviz.data.tables.preview import Preview
 from tcmviz.data.tables.spelling import guess_decimal
-from tcmviz.data.tables.table import PREVIEW_ROWS, ParsedTable, unique_names
 from tcmviz.errors import Refusal
-from tcmviz.support.progress import Progress
 
-AS_GIVEN = ImportChoices(keep_case=True)
+# A matrix is turned into columns a few rows at a time, so that those rows stay in the cache.
+_BLOCK_ROWS = 256
 
 
-def dataset_from_arrays(X: Any, y: Any, choices: ImportChoices = AS_GIVEN) -> Dataset:
-    """`X` is a data frame, or has shape (n,), (n, features) or, for images, (n, side, side).
+def matrix_table(X: Any, y: Any, *, matrix: str = "X", label: str = "y") -> ParsedTable:
+    """Make a table of the columns of `X` and, unless `y` is None, of a last column that holds the labels.
 
-    `y` has n labels, or is None if `choices` names a column. What is filled in or left out is a warning.
+    `X` is a data frame, or has shape (n,), (n, features) or, for images, (n, side, side). `matrix` and
+    `label` are what the source calls the two.
     """
-    # pandas pairs rows by their index and numpy by their position, so the two must agree.
-    are_indexed = all(hasattr(getattr(each, "index", None), "equals") for each in (X, y))
-    if are_indexed and not X.index.equals(y.index) and set(X.index) == set(y.index):
-        raise Refusal(
-            "X and y have the same index in different orders: give y.loc[X.index] to pair rows by index, "
-            "or y.to_numpy() to pair them by position."
-        )
-
-    def for_python(sentence: str) -> str:
-        if y is not None:
-            sentence = sentence.replace("choose a column of classes (--label)", "give classes as y")
-        sentence = sentence.replace("--no-images", "images=False").replace("--keep-case", "keep_case=True")
-        return re.sub(r"\(--([a-z-]+)\)", lambda flag: f"({flag[1].replace('-', '_')}=)", sentence)
-
-    try:
-        dataset, preview = assemble(matrix_table(X, y), choices, Progress())
-    except Refusal as refusal:
-        raise Refusal(for_python(str(refusal))) from None
-    for line in (*preview.left_out_lines(), *preview.notes):
-        warnings.warn(for_python(line), stacklevel=2)
-    if nw.dependencies.is_pandas_dataframe(X):
-        kept = [column.role != "label" and column.reason != COPY for column in preview.columns]
-        return replace(dataset, frame=X.loc[:, kept[: X.shape[1]]].copy())
-    return dataset
-
-
-def matrix_table(X: Any, y: Any, label: str = "y") -> ParsedTable:
     if nw.dependencies.is_pandas_dataframe(X):  # narwhals wants names that are distinct strings.
         X = X.set_axis(unique_names(map(str, X.columns)), axis=1)
     frame = nw.from_native(X, pass_through=True, allow_series=True)
@@ -66,32 +46,55 @@ def matrix_table(X: Any, y: Any, label: str = "y") -> ParsedTable:
     if isinstance(frame, nw.DataFrame) and all(frame.shape):
         require_shape(*frame.shape)
         names, series = [*map(str, frame.columns)], frame.iter_columns()
-        cells = [np.fromiter(s.to_list(), object) if s.dtype.is_nested() else s.to_numpy() for s in series]
+        # The columns are copied, since the owner of the frame may change it later.
+        cells = [
+            np.fromiter(s.to_list(), object) if s.dtype.is_nested() else s.to_numpy().copy() for s in series
+        ]
         nominal, stacked = [kind in (nw.Categorical, nw.Enum) for kind in frame.schema.values()], False
     else:
-        objects = _as_array("X", X)
+        objects = as_array(matrix, X)
         stacked = objects.ndim == 3 and objects.shape[1] == objects.shape[2] > 1
         if objects.ndim > 2 and not stacked:
-            raise Refusal(f"X has shape {objects.shape}: give (rows, features), or (rows, side, side).")
+            raise Refusal(
+                f"{matrix} has shape {objects.shape}: give (rows, features), or (rows, side, side)."
+            )
         require_shape(len(objects), objects[:1].size)
-        cells = list(objects.reshape(len(objects), -1).T)
+        cells = _columns_of(objects.reshape(len(objects), -1))
         names, nominal = [f"x{number}" for number in range(1, len(cells) + 1)], []
     if y is None:
-        table = array_table(names, cells, nominal)
-        return replace(table, columns=with_numbering_flawed(table.columns, names))
-    if (labels := _as_array("y", y)).shape[1:] not in ((), (1,)):
-        raise Refusal(f"y has shape {labels.shape}: give one label for each row.")
-    if len(cells[0]) != len(labels):
-        raise Refusal(f"X has {len(cells[0]):,} rows and y has {len(labels):,}: give one label for each row.")
-    table = array_table([*names, label], [*cells, labels.ravel()], nominal)
+        return replace(array_table(names, cells, nominal), stacked_images=stacked)
+    if len(cells[0]) != len(labels := label_vector(y)):
+        raise Refusal(
+            f"{matrix} has {len(cells[0]):,} rows and y has {len(labels):,}: give one label for each row."
+        )
+    table = array_table([*names, label], [*cells, labels], nominal)
     # Whoever builds X has chosen its columns.
     columns = [replace(c, flaw="") if (c.kind, c.flaw) == ("number", CONSTANT) else c for c in table.columns]
-    return replace(table, columns=columns, stacked_images=stacked).noting(label=columns[-1].name)
+    return replace(table, columns=columns, stacked_images=stacked, matrix=matrix).noting(
+        label=columns[-1].name
+    )
 
 
-def array_table(header: list[str], cells: list[NDArray[Any]], nominal: list[bool]) -> ParsedTable:
-    """`nominal` says which columns are declared to hold categories."""
-    first_rows = tuple(zip(*(_as_strings(values[:PREVIEW_ROWS]).tolist() for values in cells), strict=True))
+def label_vector(y: Any) -> NDArray[Any]:
+    """Return one label for each row, from a vector, a single column or one-hot rows."""
+    labels = as_array("y", y)
+    if labels.shape[1:] in ((), (1,)):
+        return labels.ravel()
+    if labels.ndim == 2 and labels.dtype.kind in "biuf" and is_one_hot(labels):
+        return np.asarray(labels.argmax(axis=1))
+    raise Refusal(f"y has shape {labels.shape}: give one label for each row.")
+
+
+def is_one_hot(rows: NDArray[Any]) -> bool:
+    return all(
+        (np.count_nonzero(part, axis=1) == 1).all() and (part.max(axis=1) == 1).all()
+        for part in (rows[:1], rows)
+    )
+
+
+def array_table(header: list[str], cells: list[NDArray[Any]], nominal: Sequence[bool] = ()) -> ParsedTable:
+    """Make a table from an array for each column. `nominal` says which are declared to hold categories."""
+    first_rows = tuple(zip(*(_as_strings(values[:PREVIEW_ROWS]) for values in cells), strict=True))
     table = ParsedTable([], Preview(len(cells[0]), (), first_rows))
     for index, (name, values) in enumerate(zip(unique_names(header), cells, strict=True)):
         is_nominal = index < len(nominal) and nominal[index]
@@ -100,11 +103,16 @@ def array_table(header: list[str], cells: list[NDArray[Any]], nominal: list[bool
     return table
 
 
-def _as_array(name: str, values: Any) -> NDArray[Any]:
+def as_array(name: str, values: Any) -> NDArray[Any]:
+    """Convert a list, a tensor or anything that numpy knows. `name` is what messages call it."""
     if hasattr(values, "toarray"):
         raise Refusal(f"{name} is a sparse matrix: pass {name}.toarray().")
+    if isinstance(values, list | tuple) and values:
+        if all(isinstance(each, str) for each in values) or _holds_mappings(values[0]):
+            return np.fromiter(values, object, len(values))  # numpy would pad each text to the longest.
+        values = [*map(_without_tensor, values)] if hasattr(values[0], "detach") else values
     try:
-        array = np.asarray(values)
+        array = np.asarray(_without_tensor(values))
     except ValueError as error:
         raise Refusal(f"The rows of {name} differ in length: give every row the same features.") from error
     if np.ma.isMaskedArray(values):
@@ -112,37 +120,75 @@ def _as_array(name: str, values: Any) -> NDArray[Any]:
     if array.ndim == 0 or array.size == 0:
         problem = "holds no rows" if array.ndim else f"is a single {type(values).__name__}, with no rows"
         raise Refusal(f"{name} {problem}: give an array, a list or a data frame.")
-    return array
+    return array.astype(np.float64) if array.dtype.name == "bfloat16" else array
 
 
-def _as_strings(values: NDArray[Any]) -> NDArray[np.str_]:
+def _holds_mappings(row: Any) -> bool:
+    return isinstance(row[0] if isinstance(row, list) and row else row, Mapping)
+
+
+def _without_tensor(values: Any) -> Any:
+    """Return a PyTorch tensor as an array, whatever its device, precision or gradient."""
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach().cpu()
+    return (tensor.double() if tensor.is_floating_point() else tensor).numpy()
+
+
+def _columns_of(matrix: NDArray[Any]) -> list[NDArray[Any]]:
+    """Split a matrix. Floats are laid out column by column, in which form each is read many times faster."""
+    if matrix.dtype.kind != "f":
+        return list(matrix.T)
+    columns = np.empty(matrix.shape[::-1])
+    for first in range(0, len(matrix), _BLOCK_ROWS):
+        columns[:, first : first + _BLOCK_ROWS] = matrix[first : first + _BLOCK_ROWS].T
+    return list(columns)
+
+
+def _as_strings(values: NDArray[Any]) -> list[str]:
     if values.dtype.kind in "cV":
         raise Refusal(f"A column has type {values.dtype}: give real numbers or strings.")
-    if values.dtype.kind not in "OST":
-        return values.astype(str)
-    cells = (value.decode(errors="replace") if isinstance(value, bytes) else value for value in values)
-    return np.array(["" if cell is None else str(cell) for cell in cells])
+    return list(values.astype(str).tolist()) if values.dtype.kind not in "OST" else [*map(_as_string, values)]
+
+
+def _as_string(value: Any) -> str:
+    if isinstance(value, list | tuple | dict | np.ndarray):  # numpy's own text would drop digits and entries.
+        return json.dumps(
+            value, default=lambda each: each.tolist() if hasattr(each, "tolist") else str(each), skipkeys=True
+        )
+    return "" if value is None else value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
 def _texts(values: NDArray[Any]) -> Texts:
-    comparable = _as_strings(values) if values.dtype == object else values
-    distinct, codes = np.unique(comparable, return_inverse=True)
-    return Texts(_as_strings(distinct).tolist(), codes)
+    if values.dtype != object:
+        distinct, codes = np.unique(values, return_inverse=True)
+        return Texts(_as_strings(distinct), codes)
+    cells = _as_strings(values)
+    places = {cell: place for place, cell in enumerate(sorted(set(cells)))}
+    return Texts(list(places), np.fromiter(map(places.__getitem__, cells), np.int64, len(cells)))
 
 
 def _column(name: str, values: NDArray[Any], place: Place) -> Column | None:
-    """None if it holds text."""
+    """Return a column of numbers or dates, or None if it holds text."""
     if values.dtype.kind in "mM":
-        return Column(name, "date", lambda _: _texts(values), int(np.isnat(values).sum()), MANY, DATES)
+        return Column(name, "date", lambda _: _texts(values), int(np.isnat(values).sum()), COUNTED, DATES)
     if values.dtype.kind == "O":
         # pandas has a missing value of its own, which float() refuses.
         values = np.where([type(value).__name__ == "NAType" for value in values], np.array(None), values)
     numbers, others, decimal = np.full(len(values), np.nan), None, "."
     with suppress(TypeError, ValueError, OverflowError):
-        numbers = values.astype(np.float64)
+        numbers = values.astype(np.float64, copy=False)
     if (unread := ~np.isfinite(numbers)).any():
         texts = _texts(values[unread])
         others = Texts([*texts.spellings, ""], np.full(len(values), len(texts.spellings)))
         others.codes[unread] = texts.codes
         decimal = guess_decimal(texts.spellings)[0] or "."
     return mixed_column(name, numbers, others, lambda _: _texts(values), decimal, place)
+
+
+class TextRows(np.ndarray[Any, Any]):
+    """A list of texts that stands in for a pandas Series, as far as picking rows goes."""
+
+    @property
+    def iloc(self) -> "TextRows":
+        return self

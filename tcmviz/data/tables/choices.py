@@ -1,15 +1,21 @@
-"""What the user may decide about how a table is read."""
+"""What the user may decide about how a table is read, and the preview of what was understood.
+
+This module is imported when the program starts, so it must not import the rest of the reader.
+"""
 
 import re
+from dataclasses import dataclass
+from typing import Literal
 
 import msgspec
 
 from tcmviz.errors import Refusal
+from tcmviz.text.wording import counted, listed, printable, quoted
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".tab", ".txt", ".data", ".dat", ".arff", ".libsvm", ".svm", ".svmlight", ".jsonl"),
-    *(".ndjson", ".parquet", ".npz", *WORKBOOK_SUFFIXES, ".gz", ".bz2", ".xz", ".zip"),
+    *(".ndjson", ".parquet", ".npy", ".npz", *WORKBOOK_SUFFIXES, ".gz", ".bz2", ".xz", ".zip"),
 )
 # What spreadsheets save. With more to guess from, a lone accented letter passes for Hebrew or Chinese.
 ENCODINGS = {
@@ -21,13 +27,18 @@ ENCODINGS = {
 WHITE_SPACE = " "
 SEPARATOR_NAMES = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", WHITE_SPACE: "white space"}
 
+Kind = Literal["number", "text", "date", "list", "empty"]
+Role = Literal[
+    "label", "feature", "output", "prediction", "identifier", "subject", "time", "label time", "left out"
+]
+
 
 class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """`None` leaves a choice to be guessed."""
+    """The user's choices. `None` leaves one to be guessed. A column is given by name, or by number from 1."""
 
     label: str | None = None
-    """A column's name, or its number from 1."""
     features: tuple[str, ...] | None = None
+    """Columns, or patterns such as x*."""
     header: bool | None = None
     separator: str | None = None
     """One character. A space stands for any run of white space."""
@@ -41,7 +52,27 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     categorical: tuple[str, ...] | None = None
     """Columns that hold categories, however their cells are written."""
     model_outputs: tuple[str, ...] | None = None
-    """Columns of a trained model's probabilities, in the order of the labels. They replace the features."""
+    """Columns, or patterns, of a trained model's outputs. An empty tuple says that there are none."""
+    logits: bool | None = None
+    """Whether the outputs need a softmax."""
+    prediction: str | None = None
+    """The column of the label that the model itself predicted."""
+    label_file: str | None = None
+    """A second file that holds the labels. A relative path starts from the table's folder."""
+    unlabelled: tuple[str, ...] | None = None
+    """Values of the label column, such as -1, that mean no label yet."""
+    identifier: str | None = None
+    """The column that names each row, by which the label file is joined."""
+    subject: str | bool | None = None
+    """The column of whose values one random row each is used. False uses every row."""
+    time: str | bool | None = None
+    """The column that says when each row came, and so orders the run. False says that there is none."""
+    label_time: str | None = None
+    """The column that says when each label came."""
+    day_first: bool | None = None
+    """Whether 01/02/2024 is in February."""
+    earlier_rules: bool = False
+    """Whether to read the table as releases up to 0.2.0 did, so that what they saved keeps its results."""
 
     def __post_init__(self) -> None:
         separator = self.separator
@@ -55,12 +86,115 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
             raise Refusal("No feature is chosen: name at least one column.")
         if self.model_outputs and (self.features or self.images):
             raise Refusal("Model outputs take the place of features: leave out --features and --images.")
+        if self.subject is True or self.time is True:
+            raise Refusal("The subject or the time cannot be True: give a column, or False for none.")
         try:
             "a".encode("utf-8" if self.encoding is None else self.encoding)
         except (LookupError, ValueError):
             raise Refusal(f"No encoding is named {self.encoding!r}: give one such as cp1252.") from None
 
 
-def is_json_lines(start: bytes) -> bool:
-    """Whether the text begins with an object on one line, and another on the next."""
-    return re.match(rb'\s*\{ *".*\}[ \t\r]*\n\s*\{', start) is not None
+def is_json_records(start: bytes) -> bool:
+    """Return whether a text begins as a JSON list of objects, or with an object on each of two lines."""
+    return re.match(rb'\s*\[\s*\{|\s*\{ *".*\}[ \t\r]*\n\s*\{', start) is not None
+
+
+@dataclass(frozen=True)
+class ColumnPreview:
+    name: str
+    """Unique in its table, and accepted by `ImportChoices`. With no header it is "column 3"."""
+    kind: Kind
+    role: Role
+    reason: str = ""
+    """Why it is not among the features or the outputs, such as "identifiers"."""
+    missing: int = 0
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What was understood of a table, for the import dialog or the terminal."""
+
+    row_count: int
+    """The number of data rows, with or without a label."""
+    columns: tuple[ColumnPreview, ...]
+    first_rows: tuple[tuple[str, ...], ...] = ()
+    header: bool = False
+    separator: str | None = None
+    """Only for text files."""
+    decimal: str = "."
+    encoding: str | None = None
+    format: str = ""
+    """The name of the format, if the file declares its own layout."""
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    label: str | None = None
+    label_file: str | None = None
+    """The path of the file from which the labels were joined."""
+    label_candidates: tuple[str, ...] = ()
+    """Columns that could be the label, likeliest first."""
+    label_values: tuple[str, ...] = ()
+    """The label column's values, before any is taken to mean no label yet."""
+    label_counts: tuple[tuple[str, int], ...] = ()
+    categorical: tuple[str, ...] = ()
+    """Columns that are read as categories on request."""
+    offered_outputs: tuple[str, ...] = ()
+    """Columns that look like a model's outputs, but are not used as such."""
+    logits: bool = False
+    """Whether the outputs were put through a softmax."""
+    unclear_dates: bool = False
+    """Whether a column of times could have the day or the month first."""
+    feature_count: int = 0
+    """The number of features after one-hot encoding, which is 0 for a model's outputs."""
+    image_side: int | None = None
+    notes: tuple[str, ...] = ()
+    """One sentence for each thing that was skipped, filled in, merged or read in a particular way."""
+
+    def named(self, role: Role) -> tuple[str, ...]:
+        """Return the names of the columns that have this role."""
+        return tuple(column.name for column in self.columns if column.role == role)
+
+    def lines(self) -> list[str]:
+        """Return the whole report in plain text."""
+        lines = [self._layout()]
+        if self.label_counts:
+            counts = [f"{printable(name, 30)} ({count:,})" for name, count in self.label_counts]
+            lines.append(f"Label {quoted(self.label or '')}: {listed(counts, 12)}.")
+        if outputs := self.named("output"):
+            lines.append(f"Model outputs: {listed([*map(quoted, outputs)])}.")
+        if self.feature_count:
+            lines.append(self._features())
+        return [*lines, *self.left_out_lines(), *self.notes]
+
+    def left_out_lines(self) -> list[str]:
+        left_out: dict[str, list[str]] = {}
+        for column in self.columns:
+            if column.reason:
+                left_out.setdefault(column.reason, []).append(quoted(column.name))
+        return [f"Left out ({reason}): {listed(names, 30)}." for reason, names in left_out.items()]
+
+    def _layout(self) -> str:
+        parts = [f"{counted(self.row_count, 'row')} and {counted(len(self.columns), 'column')}"]
+        if self.format or self.sheet:
+            parts.append(f"in sheet {quoted(self.sheet)}" if self.sheet else f"in {self.format} format")
+        if self.separator is not None:
+            parts.append(f"separated by {SEPARATOR_NAMES.get(self.separator, repr(self.separator))}")
+        if self.decimal == ",":
+            parts.append("with decimal commas")
+        if self.separator is not None or self.sheet is not None:
+            parts.append("with a header" if self.header else "with no header")
+        return ", ".join(parts) + "."
+
+    def _features(self) -> str:
+        line = counted(self.feature_count, "feature")
+        if self.image_side:
+            line += f", shown as {self.image_side}×{self.image_side} images"
+        texts = [quoted(c.name) for c in self.columns if c.role == "feature" and c.kind in ("text", "list")]
+        return f"{line}; text is one-hot encoded in {listed(texts)}." if texts else f"{line}."
+
+
+class NeedsChoice(Refusal):
+    """The cells were read, but these choices make no dataset. The preview helps the user to choose again."""
+
+    def __init__(self, message: str, preview: Preview) -> None:
+        super().__init__(message)
+        self.preview = preview

@@ -1,4 +1,4 @@
-"""From a file on disk to its table's bytes or clean UTF-8, within the limits on size."""
+"""The first step: open a file, unpack it and decode its text, within the limits on size."""
 
 import bz2
 import codecs
@@ -25,12 +25,14 @@ _PACKED: dict[str, tuple[bytes, Any]] = {
     "bz2": (rb"BZh\d(1AY&SY|\x17rE8)", bz2),
     "xz": (rb"\xfd7zXZ", lzma),
 }
+_PICKLE = "a pickle, which could run any code and so is never loaded: save the arrays with numpy.save"
 _NOT_READ = {
     rb"RD[ABX][23]\n|X\n\0\0\0": "R data: load it in R, and save the table with write.csv",
     rb"\$FL[23]": "SPSS data: save it as CSV, in SPSS or with pandas.read_spss",
     rb"<stata_dta>|[n-s][\x01\x02]\x01\0": "Stata data: save it as CSV, in Stata or with pandas.read_stata",
     rb"(?is)[\s\xef\xbb\xbf]*(<[!?].*)?<(!doctype )?html": "a web page, not a table: download the raw file",
-    rb'\s*\[\s*\{|([#`/].*\n)+\{ *"': "JSON, but not JSON Lines: give an object on each line, and no more",
+    rb"\x80[\x02-\x05][\x95c\]}(\x8a]": _PICKLE,
+    rb'([#`/].*\n)+\{ *"': "JSON, but not JSON Lines: give an object on each line, and no more",
     rb"version https://git-lfs": "only a Git LFS pointer to a table: download the raw file",
 }
 
@@ -47,7 +49,7 @@ def file_bytes(path: Path) -> bytes:
 
 
 def unpacked(data: bytes, depth: int = 2) -> tuple[bytes, list[str]]:
-    """The table's own bytes, and their members if they are a workbook or npz, which are zip archives."""
+    """Return the table's own bytes, and their members if they are a workbook or npz, which are zip files."""
     kind = next((kind for kind, (signature, _) in _PACKED.items() if re.match(signature, data)), "zip")
     if depth < 0 or (kind == "zip" and not data.startswith(b"PK\x03\x04")):
         if not data:
@@ -64,6 +66,8 @@ def unpacked(data: bytes, depth: int = 2) -> tuple[bytes, list[str]]:
             members = archive.namelist()
             if any(re.fullmatch(r"\[Content_Types\]\.xml|content\.xml|.*\.npy", name) for name in members):
                 return data, members
+            if any(name.endswith("data.pkl") for name in members):  # As torch.save writes it.
+                raise Refusal(f"The file is {_PICKLE}.")
             data = archive.read(_only_table(members))
         else:
             data = _PACKED[kind][1].open(io.BytesIO(data)).read(MAX_BYTES + 1)
@@ -85,7 +89,7 @@ def _only_table(members: list[str]) -> str:
 
 
 def utf8_text(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The text in UTF-8, with no byte-order mark and with line feeds, and the encoding that it had."""
+    """Return the text in UTF-8, with line feeds and no byte-order mark, and the encoding that it had."""
     import chardet
 
     known = ["ascii", "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32", *ENCODINGS]
@@ -107,7 +111,7 @@ def utf8_text(data: bytes, encoding: str | None) -> tuple[bytes, str]:
 
 
 def encoding_note(text: bytes, encoding: str) -> str:
-    """Shows the first few words that depend on the encoding."""
+    """Return a note that names the encoding beside the first few words that depend on it."""
     at = found.start() if (found := re.search(rb"[\x80-\xff]", text)) else 0
     words = re.findall(r'[^\s,;|"]+', text[max(at - 20, 0) : at + _START_BYTES].decode(errors="ignore"))
     some = listed([quoted(word) for word in dict.fromkeys(words) if not word.isascii()][:3]) or "no accents"
@@ -115,6 +119,7 @@ def encoding_note(text: bytes, encoding: str) -> str:
 
 
 def require_shape(rows: int, columns: int) -> None:
+    """Refuse a table that is empty, or that passes a limit on rows, columns or cells."""
     if not rows:
         raise Refusal("The file has no rows of data: choose one that holds a table.")
     if rows > MAX_ROWS:

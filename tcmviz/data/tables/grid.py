@@ -1,23 +1,34 @@
-"""The cells of a file, read by duckdb and handed out as typed columns.
+"""Read the cells of a file with duckdb, and hand them out as typed columns.
 
 Queries are built from column positions alone. No text of the user's becomes SQL.
 """
 
-import shutil
+import mmap
 import tempfile
 import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import duckdb
+import fsspec
 import numpy as np
 
-from tcmviz.data.tables.columns import MANY, Column, Place, Texts, mixed_column, text_column, text_kind
+from tcmviz.data.tables.columns import (
+    COUNTED,
+    MANY,
+    Column,
+    Place,
+    Texts,
+    mixed_column,
+    text_column,
+    text_kind,
+    unique_names,
+)
 from tcmviz.data.tables.spelling import MISSING_NUMBER, MISSING_TEXT, is_missing, looks_numeric
-from tcmviz.data.tables.table import unique_names
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
@@ -34,27 +45,59 @@ _IS_MISSING = "CASE WHEN ascii(concat({0})) IN $2 THEN lower(trim(concat({0}))) 
 _FIRST_LETTERS = [0, *{ord(letter) for text in MISSING_TEXT for letter in f" {text[:1]}{text[:1].upper()}"}]
 
 
-class CellGrid:
-    """`source` is a call of one of duckdb's readers on $path, and `options` are its other parameters.
+class PrivateCopies(fsspec.AbstractFileSystem):  # type: ignore[misc]
+    """Temporary files that have no name on disk, which duckdb reads as copy://0, copy://1 and so on.
 
-    The caller writes the table to `folder`: whole as the file 0, or each band of columns under its number.
+    The operating system frees them however the process ends, so even a kill leaves no table behind.
+    """
+
+    protocol, cachable = "copy", False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.files: list[IO[bytes]] = []
+        self.closing = ExitStack()
+
+    def add(self) -> IO[bytes]:
+        self.files.append(self.closing.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
+        return self.files[-1]
+
+    def _open(self, path: str, *_: object, **__: object) -> mmap.mmap:
+        # Each map has a position of its own, which duckdb's threads need.
+        (file := self.files[int(self._strip_protocol(path))]).flush()
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+    def info(self, path: str, **_: object) -> dict[str, object]:
+        return {"name": path, "type": "file", "size": self.files[int(self._strip_protocol(path))].tell()}
+
+    def modified(self, path: str) -> datetime:
+        return datetime.now(UTC)
+
+
+class CellGrid:
+    """One table in a duckdb database of its own.
+
+    `source` is a call of one of duckdb's readers on $path, and `options` are its other parameters. The caller
+    adds the table to `copies`: either whole, or with one file for each band of columns.
     """
 
     def __init__(self, source: str, progress: Progress, **options: object) -> None:
         # duckdb reads a private copy, so it never takes the user's path for a pattern or an address.
-        self.folder = Path(tempfile.mkdtemp(prefix="tcmviz-"))
-        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
+        self.copies = PrivateCopies()
+        weakref.finalize(self, self.copies.closing.close)
         self.source, self.options, self._progress = source, options, progress
         self._database = duckdb.connect(config={"autoload_known_extensions": False, "temp_directory": ""})
         self._database.execute("SET enable_progress_bar = false")
+        self._database.register_filesystem(self.copies)
         self._band: int | None = None
+        self._sorted: dict[int, Texts] = {}
         self.has_underscores = True
         self.casts: list[str] = []
         """For each column, the cast that it gets when it is loaded, such as ::VARCHAR, or nothing."""
 
     def ask(self, query: str, file: int = 0) -> list[tuple[Any, ...]]:
-        """A query on the file itself, whose place is marked {}. It may be long, so it can be cancelled."""
-        options = {"path": str(self.folder / str(file)), **self.options}
+        """Run a query on the file itself, whose place is marked {}. It can be cancelled as it runs."""
+        options = {"path": f"copy://{file}", **self.options}
         with ThreadPoolExecutor(1) as pool:
             job = pool.submit(self._database.execute, query.format(self.source), options)
             while wait([job], 0.05).not_done:
@@ -65,28 +108,28 @@ class CellGrid:
             raise MemoryError
         return job.result().fetchall()
 
-    def _select(self, column: int, query: str, *values: object) -> Any:
-        """One array from `cells`, which has this column and the others of its band as c0, c1 and so on."""
+    def _select(self, column: int, query: str, *values: object) -> list[Any]:
+        """Return the arrays of a query on `cells`, which holds this column's band as c0, c1 and so on."""
         self._progress.check()
         if self._band != (band := column // BAND):
             self._band, columns = None, range(len(self.casts))[band * BAND :][:BAND]
             self._database.execute("DROP TABLE IF EXISTS cells")
-            file = band if (self.folder / str(band)).exists() else 0
+            file = band if band < len(self.copies.files) else 0
             wanted = ", ".join(f"#{c + 1 - file * BAND}{self.casts[c]} AS c{c}" for c in columns)
             self.ask(f"CREATE TABLE cells AS SELECT {wanted} FROM {{}}", file)
             self._band = band
-        return self._database.execute(query, values).fetchnumpy().popitem()[1]
+        return list(self._database.execute(query, values).fetchnumpy().values())
 
     def count(self) -> int:
-        return int(self._select(0, "SELECT count(*) FROM cells")[0])
+        return int(self._select(0, "SELECT count(*) FROM cells")[0][0])
 
     def rows_where(self, column: int, condition: str, *values: object) -> Ints:
-        """The column's place in the condition is marked {0}."""
+        """Return the rows that meet an SQL condition, in which the column's place is marked {0}."""
         query = f"SELECT rowid FROM cells WHERE {condition.format(f'c{column}')}"
-        return np.asarray(self._select(column, query, *values))
+        return np.asarray(self._select(column, query, *values)[0])
 
     def _texts(self, columns: list[int], wanted: str = "true") -> dict[int, Texts]:
-        """Cells that are not wanted come back empty. Spellings are in the order of their first rows."""
+        """Return the cells, with the spellings in the order of their first rows. Unwanted cells are empty."""
         if not columns:
             return {}
         cells = _stacked([f"coalesce(c{column}::VARCHAR, '')" for column in columns])
@@ -94,17 +137,28 @@ class CellGrid:
             f"DROP TYPE IF EXISTS word; CREATE TYPE word AS ENUM (SELECT cell FROM (FROM {cells} "
             f"WHERE {wanted} UNION ALL SELECT NULL, '') GROUP BY cell ORDER BY min(place), cell)"
         )
-        words = self._select(columns[0], f"{listing}; SELECT unnest(enum_range(NULL::word))").tolist()
+        words = self._select(columns[0], f"{listing}; SELECT unnest(enum_range(NULL::word))")[0].tolist()
         code = f"CASE WHEN {wanted} THEN enum_code(cell::word) ELSE {words.index('')} END"
-        codes = self._select(columns[0], f"SELECT {code} FROM {cells}").reshape(-1, len(columns))
+        codes = self._select(columns[0], f"SELECT {code} FROM {cells}")[0].reshape(-1, len(columns))
         return {column: Texts.of_used(words, codes[:, i]) for i, column in enumerate(columns)}
 
     def _texts_of(self, column: int, progress: Progress) -> Texts:
         self._progress = progress
         return self._texts([column])[column]
 
+    def _sorted_texts_of(self, column: int, progress: Progress) -> Texts:
+        """Return the cells of a column in which few recur. Sorting those is quicker than grouping them."""
+        if column not in self._sorted:
+            self._progress = progress
+            query = f"SELECT rowid, coalesce(c{column}::VARCHAR, '') AS cell FROM cells ORDER BY cell"
+            rows, cells = self._select(column, query)
+            is_new, codes = np.r_[True, cells[1:] != cells[:-1]], np.empty(len(rows), np.int64)
+            codes[rows] = np.cumsum(is_new) - 1
+            self._sorted[column] = Texts(cells[is_new].tolist(), codes, is_sorted=True)
+        return self._sorted[column]
+
     def columns(self, header: list[str], rows: Sequence[Any], decimal: str, place: Place) -> list[Column]:
-        """The sample of `rows` only saves work on columns of plain text. Numbers are judged on every cell."""
+        """Type every column. The sample of `rows` saves work on text, but numbers are judged on all cells."""
         names, found = unique_names(header), dict[int, Column | None]()
         samples = [[c for c in own if not is_missing(c, MISSING_NUMBER)] for own in zip(*rows, strict=True)]
         # A power of two, so that no batch straddles two bands.
@@ -119,31 +173,31 @@ class CellGrid:
             words = self._texts([c for c in batch if not found[c]])
             found |= {c: text_column(names[c], texts) for c, texts in words.items()}
         if len(self.casts) <= BAND:
-            shutil.rmtree(self.folder, ignore_errors=True)  # No other band will be needed.
+            self.copies.closing.close()  # No other band will be needed.
         return [column for _, column in sorted(found.items()) if column]
 
     def _numbers(self, columns: list[int], decimal: str) -> list[tuple[int, Floats, Texts | None]]:
-        """Each column's plainly written numbers, and its other cells if it has any."""
+        """Return each column's plainly written numbers, and its other cells if it has any."""
         number = f"coalesce(try_cast({_NUMBER[decimal]} AS DOUBLE), 'nan')"
         number = f"if({_IS_CODE}, 'nan', {number})" if self.has_underscores else number
         # Columns of different types can be stacked only as text.
-        cells = _stacked([f"c{c}" + "::VARCHAR" * (len(columns) > 1) for c in columns])
-        values = self._select(columns[0], f"SELECT {number} FROM {cells}").reshape(-1, len(columns))
+        cells = _stacked([f"c{c}::VARCHAR" if len(columns) > 1 else f"c{c}" for c in columns])
+        values = self._select(columns[0], f"SELECT {number} FROM {cells}")[0].reshape(-1, len(columns))
         plain = dict(zip(columns, np.ascontiguousarray(values.T), strict=True))
         untidy = [column for column in columns if not np.isfinite(plain[column]).all()]
         others = self._texts(untidy, f"NOT isfinite({number})")
         return [(column, plain[column], others.get(column)) for column in columns]
 
     def _all_different(self, column: int, name: str, sample: list[str]) -> Column | None:
-        """Millions of strings need not be fetched to see that they are no feature."""
+        """Return a column of identifiers, dates or free text, judged by its sample; or None for any other."""
         if len(set(sample)) <= max(2 * MANY, _ALL_DIFFERENT * len(sample)):
             return None
         kind, flaw = text_kind(sample, len(sample), len(sample))
         missing = len(self.rows_where(column, _IS_MISSING, [*MISSING_TEXT], _FIRST_LETTERS))
-        return Column(name, kind, partial(self._texts_of, column), missing, MANY, flaw)
+        return Column(name, kind, partial(self._sorted_texts_of, column), missing, COUNTED, flaw)
 
 
 def _stacked(cells: list[str]) -> str:
-    """The cells row by row in one column, as the time to plan a query grows fast with its expressions."""
+    """Return SQL for the cells row by row in one column, since duckdb is slow to plan many expressions."""
     cell = f"unnest([{', '.join(cells)}])" if len(cells) > 1 else cells[0]
     return f"(SELECT rowid AS place, {cell} AS cell FROM cells)"

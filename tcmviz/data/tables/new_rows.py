@@ -1,29 +1,38 @@
-"""Rows with no label, encoded just as the known ones were."""
+"""Rows that have no label, read and encoded just as the known ones were."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.origin import Origin, SourceColumn
-from tcmviz.data.probabilities import require_probabilities, with_complement
+from tcmviz.data.probabilities import scale_of
 from tcmviz.data.sources import Source, Table
-from tcmviz.data.tables.arrays import matrix_table
+from tcmviz.data.tables.arrays import TextRows, array_table, matrix_table
 from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.columns import Column, word_key
-from tcmviz.data.tables.files import require_shape
+from tcmviz.data.tables.columns import IDENTIFIERS, Column, ParsedTable, unique_names
+from tcmviz.data.tables.examples import looked_up, objects_of, source_column, text_as_typed
+from tcmviz.data.tables.flaws import ROW_NUMBERS, with_flaws_found
+from tcmviz.data.tables.outputs import entries_of, matrix_of, with_ranked_scores_named
 from tcmviz.data.tables.reader import TableFile
-from tcmviz.data.tables.source_columns import source_column
-from tcmviz.data.tables.spelling import LARGEST_NUMBER, read_number
-from tcmviz.data.tables.table import ParsedTable, unique_names
+from tcmviz.data.tables.spelling import (
+    IDENTIFIER_NAME,
+    LARGEST_NUMBER,
+    is_named_a_label,
+    read_number,
+    word_key,
+)
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, listed, quoted
+
+_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,168 +44,249 @@ class NewObjects:
     columns: tuple[SourceColumn, ...]
     notes: tuple[str, ...]
     frame: Any = None
-    """As a pandas data frame with the known one's columns, if both are one."""
+    """The same rows in the form of the known dataset's `frame`, if that has one."""
     identifiers: tuple[SourceColumn, ...] = ()
     """The columns that name the new rows, such as `id`. `column.cell(row)` is the text for one of `rows`."""
 
 
 def new_objects(given: Any, known: Dataset, source: Source, progress: Progress) -> NewObjects:
-    """From a file's `Path`, an array or a data frame; or with None, the known table's rows with no label."""
+    """Read new rows from a `Path`, an array or a data frame. None stands for the unlabelled known rows."""
+    if given is None:
+        return _own_rows(known, progress)
     if isinstance(given, Path):
-        return _rows_of_file(given, known, source, progress)
-    return _own_rows(known) if given is None else _rows_of_arrays(given, known)
+        table = _table_of_file(given, known, source, progress)
+        is_named = (
+            table.matrix is None and table.preview.format != "npy" and not _are_unnamed(list(table.by_name))
+        )
+        is_named = is_named or (
+            {*_origin(known).features} <= table.by_name.keys() and not _are_unnamed(list(table.by_name))
+        )
+        return _rows_of_table(table, is_named, known, progress)
+    new = _rows_of_table(matrix_table(given, None), hasattr(given, "columns"), known, progress)
+    if all(map(nw.dependencies.is_pandas_dataframe, (given, known.frame))) and given.columns.is_unique:
+        return replace(new, frame=given.reindex(columns=known.frame.columns).iloc[new.rows - 1])
+    return new
 
 
 def unlabelled_rows(known: Dataset) -> Ints:
+    """Return the rows of the known table, counted from 1, that have no label and so can be predicted."""
     count = len(known.own_columns[0].values) if known.own_columns else 0
-    return np.setdiff1d(np.arange(1, count + 1), known.rows, assume_unique=True)
+    return np.setdiff1d(np.arange(1, count + 1), np.concatenate([known.rows, known.set_aside]))
 
 
-def _own_rows(known: Dataset) -> NewObjects:
+def _own_rows(known: Dataset, progress: Progress) -> NewObjects:
     if not len(rows := unlabelled_rows(known)):
         raise Refusal("Every row has a label, so none is left to predict: give new rows, with --new or new=.")
-    new = _encoded(known, _features(known), rows, [])
     return replace(
-        new, columns=known.columns, frame=None if known.frame is None else known.frame.iloc[rows - 1]
+        _encoded(known, _features(known), rows, [], progress),
+        columns=known.columns,
+        frame=None if known.frame is None else known.frame.iloc[rows - 1],
+        identifiers=tuple(column for column in known.columns if column.name in _origin(known).identifiers),
     )
 
 
-def _rows_of_file(path: Path, known: Dataset, source: Source, progress: Progress) -> NewObjects:
-    """It may be in another format. What it leaves in doubt is taken to be as in the known table."""
-    usual = source.choices if isinstance(source, Table) else ImportChoices()
-    file = TableFile(path)
+def _table_of_file(path: Path, known: Dataset, source: Source, progress: Progress) -> ParsedTable:
+    """Read a file, which may be in another format. What it leaves in doubt is taken from the known table."""
+    usual, file = source.choices if isinstance(source, Table) else ImportChoices(), TableFile(path)
     header = False if _are_unnamed(_origin(known).header) else usual.header or None
-    table = file.parse(ImportChoices(header=header), progress)[0]
+    choices = ImportChoices(header=header, earlier_rules=usual.earlier_rules)
+    table = file.parse(choices, progress)[0]
     is_legacy = all(each and not each.startswith("utf") for each in (usual.encoding, table.preview.encoding))
     if table.doubt or is_legacy:
-        choices = ImportChoices(
-            header=header,
-            decimal=(usual.decimal or ".") if table.doubt else None,
-            encoding=usual.encoding if is_legacy else None,
+        decimal = (usual.decimal or ".") if table.doubt else None
+        choices = msgspec.structs.replace(
+            choices, decimal=decimal, encoding=usual.encoding if is_legacy else None
         )
         table = file.parse(choices, progress)[0]
-    return _rows_of_table(table, not _are_unnamed(list(table.by_name)), known, progress)
+    return table if table.first_index is None else _with_known_indices(table, _origin(known))
+
+
+def _with_known_indices(table: ParsedTable, origin: Origin) -> ParsedTable:
+    """Name the features of a LIBSVM file as the known ones are, whichever indices each file uses."""
+    assert table.first_index is not None
+    label = table.column("label")
+    by_index = dict(enumerate((c.numbers for c in table.columns if c is not label), table.first_index))
+    names = [name for name in origin.header if name != origin.label]
+    zeros = np.zeros(table.preview.row_count)
+    first = table.first_index if origin.first_index is None else origin.first_index
+    cells = [
+        zeros if (values := by_index.pop(index, None)) is None else values
+        for index in range(first, first + len(names))
+    ]
+    unknown = [str(index) for index, values in by_index.items() if np.any(values)]
+    notes = (
+        [f"Ignored in the new rows, since no known row has it: index {listed(unknown)}."] if unknown else []
+    )
+    return array_table(names, cells).noting(*notes)
 
 
 def _are_unnamed(names: Sequence[str]) -> bool:
     return list(names) == unique_names([""] * len(names))
 
 
-def _rows_of_arrays(objects: Any, known: Dataset) -> NewObjects:
-    is_named = hasattr(objects, "columns")
-    new = _rows_of_table(matrix_table(objects, None), is_named, known, Progress())
-    if known.frame is not None and nw.dependencies.is_pandas_dataframe(objects) and objects.columns.is_unique:
-        return replace(new, frame=objects.reindex(columns=known.frame.columns))
-    return new
-
-
 def _origin(known: Dataset) -> Origin:
-    return known.origin or Origin(known.feature_names, "", known.feature_names)
+    origin = known.origin or Origin(known.feature_names, "", known.feature_names)
+    if not known.model_outputs or origin.output_order:
+        return origin
+    # Arrays that were saved in format 2 have their outputs in the labels' order, or one label's alone.
+    order = tuple(range(len(known.label_names)))
+    is_first = len(origin.features) == 1 and np.array_equal(
+        known.columns[0].values[known.rows - 1], known.objects[:, 0]
+    )
+    return msgspec.structs.replace(origin, output_order=order[::-1] if is_first else order)
 
 
 def _features(known: Dataset) -> list[SourceColumn]:
+    """Return the known columns that the objects were made from. Hundreds of outputs are kept only by name."""
     by_name = {column.name: column for column in known.columns}
-    return [by_name[name] for name in _origin(known).features]
+    return [by_name.get(name) or SourceColumn(name, np.zeros(0)) for name in _origin(known).features]
 
 
 def _rows_of_table(table: ParsedTable, is_named: bool, known: Dataset, progress: Progress) -> NewObjects:
+    table = with_ranked_scores_named(table)
     origin, decimal, notes = _origin(known), table.preview.decimal, list(table.preview.notes)
-    names = list(table.by_name) if is_named else _names_by_position(len(table.columns), origin)
-    found, columns = dict(zip(names, table.columns, strict=True)), []
+    names = list(table.by_name) if is_named else _names_by_position(table, origin)
+    found = {name: replace(column, name=name) for name, column in zip(names, table.columns, strict=True)}
     if not is_named and origin.label in found:
         notes.append(
             f"Column {names.index(origin.label) + 1} of the new rows is taken as the label, and ignored."
         )
+    lists = [
+        c
+        for c in found.values()
+        if c.kind == "list" and any(name.startswith(f"{c.name}[") for name in origin.features)
+    ]
+    found |= {entry.name: entry for column in lists for entry in entries_of(column, progress)}
     spare = {word_key(name): found[name] for name in found.keys() - {*origin.header}}
+    texts = [column for column in found.values() if column.kind == "text"]
+    if (
+        len(origin.features) == len(origin.lengths) == len(texts) == 1
+    ):  # A list of texts has no name to go by.
+        found[origin.features[0]] = texts[0]
     matches = {name: found.get(name) or spare.get(word_key(name)) for name in origin.features}
     if absent := [quoted(name) for name, column in matches.items() if column is None]:
         raise Refusal(
             f"The new rows have no column {listed(absent)}: they need every feature of the known rows, by "
             "name."
         )
+    columns = []
     for like, column in zip(_features(known), filter(None, matches.values()), strict=True):
-        if like.categories is None:
+        column = replace(column, name=like.name)
+        if like.name in origin.lengths:
+            columns.append(text_as_typed(column, progress))
+        elif like.categories is not None:
+            # The known categories may differ only in case, and new cells are matched to them later.
+            columns.append(
+                source_column(
+                    replace(column, numbers=None), decimal, origin.keep_case, progress, is_used=True
+                )
+            )
+        elif known.model_outputs and column.numbers is not None:
+            columns.append(
+                SourceColumn(like.name, _numbers(entries_of(column, progress)[0], decimal, progress))
+            )
+        else:
             columns.append(SourceColumn(like.name, _numbers(column, decimal, progress)))
             notes += column.notes
-        else:
-            as_text = replace(column, name=like.name, numbers=None)
-            columns.append(source_column(as_text, decimal, origin.keep_case, progress))
-    new = _encoded(known, columns, np.arange(1, table.preview.row_count + 1), notes)
-    named = [column for column in table.columns if column.flaw in ("identifiers", "row numbers")]
-    cells = {column.name: column.texts(progress) for column in named if column.name not in origin.features}
-    identifiers = (SourceColumn(name, each.codes * 1.0, (*each.spellings,)) for name, each in cells.items())
-    return replace(new, identifiers=tuple(identifiers))
+    new = _encoded(known, columns, np.arange(1, table.preview.row_count + 1), notes, progress)
+    flawed = with_flaws_found(table, False, progress).columns
+    identifiers = [
+        text_as_typed(replace(column, name=name), progress)
+        for name, column in zip(names, flawed, strict=True)
+        if name not in (*origin.features, origin.label)
+        and (
+            name in origin.identifiers
+            or (name not in origin.header and column.flaw in (IDENTIFIERS, ROW_NUMBERS))
+            or (IDENTIFIER_NAME.fullmatch(name) and not is_named_a_label(name))
+        )
+    ]
+    frame = None if known.frame is None else _frame_like(known, spare | found, new.rows, progress)
+    return replace(new, identifiers=tuple(identifiers), frame=frame)
 
 
-def _names_by_position(count: int, origin: Origin) -> Sequence[str]:
-    layouts = (origin.header, [name for name in origin.header if name != origin.label], origin.features)
-    for names in layouts:
-        if len(names) == count:
-            return names
+def _names_by_position(table: ParsedTable, origin: Origin) -> list[str]:
+    unlabelled = [name for name in origin.header if name != origin.label]
+    # An npz file has its labels last, and a known LIBSVM file had them first.
+    labelled = [*unlabelled, origin.label] if table.preview.label else origin.header
+    for names in (labelled, unlabelled, origin.features):
+        if len(names) == len(table.columns):
+            return list(names)
     raise Refusal(
-        f"The new rows have {counted(count, 'unnamed column')}, and the known ones "
-        f"{counted(len(layouts[1]), 'column')} beside the label: give the same, in the same order."
+        f"The new rows have {counted(len(table.columns), 'unnamed column')}, and the known ones "
+        f"{counted(len(unlabelled), 'column')} beside the label: give the same, in the same order."
     )
 
 
 def _numbers(column: Column, decimal: str, progress: Progress) -> Floats:
+    """Return a column's numbers. They may have been taken for text, as True and False are in a file."""
     if column.numbers is not None:
         return column.numbers
-    cells = source_column(column, decimal, False, progress)
-    if word := next((each for each in cells.categories or () if read_number(each, decimal) is None), None):
+    cells = source_column(column, decimal, False, progress, is_used=True)
+    values = {
+        word: _TRUTH_VALUES.get(word.lower(), read_number(word, decimal)) for word in cells.categories or ()
+    }
+    if words := [word for word, value in values.items() if value is None]:
         raise Refusal(
-            f"{quoted(column.name)} holds numbers in the known rows, and {quoted(word)} in the new: correct "
-            "it."
+            f"{quoted(column.name)} holds numbers in the known rows, and {quoted(words[0])} in the new: "
+            "correct it."
         )
-    return _looked_up([read_number(each, decimal) for each in cells.categories or ()], cells.values)
+    return looked_up(list(values.values()), cells.values)
 
 
-def _looked_up(table: Sequence[float | None], positions: Floats) -> Floats:
-    """NaN stays NaN."""
-    places: Ints = np.nan_to_num(positions, nan=-1).astype(np.int64)
-    return np.array([*table, None], dtype=float)[places]
-
-
-def _encoded(known: Dataset, columns: list[SourceColumn], rows: Ints, notes: list[str]) -> NewObjects:
-    require_shape(len(rows), len(known.feature_names))
+def _encoded(
+    known: Dataset, columns: list[SourceColumn], rows: Ints, notes: list[str], progress: Progress
+) -> NewObjects:
+    origin = _origin(known)
     if known.model_outputs:
-        return NewObjects(_outputs(known, columns, rows), rows, tuple(columns), tuple(notes))
-    parts, filled, unseen = [], [], []
-    for like, column in zip(_features(known), columns, strict=True):
-        values, name = column.values[rows - 1], quoted(like.name)
-        if like.categories is None:
-            if (np.abs(values) > LARGEST_NUMBER).any():
-                raise Refusal(f"{name} passes the limit of ±1e150 in the new rows: correct it.")
-            if count := np.count_nonzero(np.isnan(values)):
-                values = np.where(np.isnan(values), np.nanmedian(like.values), values)
-                filled.append(f"{name} {count:,}")
-            parts.append(values[:, None])
-            continue
-        places = _looked_up(_places(column, like.categories, _origin(known).keep_case), values)
-        width = len(like.categories) + np.isnan(like.values).any()
-        parts.append(np.nan_to_num(places, nan=len(like.categories))[:, None] == np.arange(width))
-        if len(unmatched := rows[~parts[-1].any(axis=1)]):
-            example = quoted(cell) if (cell := column.cell(unmatched[0])) else "a blank"
-            unseen.append(f"{name} in {counted(len(unmatched), 'row')}, such as {example}")
-    if filled:
-        notes.append(f"Missing numbers filled with the known column's median: {listed(filled)}.")
-    if unseen:
-        notes.append(f"Unseen categories, which match none of the known: {'; '.join(unseen)}.")
-    return NewObjects(np.hstack(parts, dtype=float), rows, tuple(columns), tuple(notes))
+        outputs = [column.values for column in columns if column.categories is None]
+        is_blank = np.logical_or.reduce([np.isnan(values[rows - 1]) for values in outputs])
+        if is_blank.all():
+            raise Refusal("Every new row lacks a model output: give the score of every label.")
+        if is_blank.any():
+            notes.append(
+                "Left out for a blank model output: row "
+                f"{listed([*map(str, rows[is_blank][:8])], 8, int(is_blank.sum()))}."
+            )
+        rows = rows[~is_blank]
+        # Probabilities are unmistakable, and a second softmax would flatten them.
+        if (
+            len(outputs) > 1
+            and origin.output_scale != "unnormalised"
+            and scale_of(matrix_of(outputs, rows[:200] - 1)) == "probabilities"
+        ):
+            origin = msgspec.structs.replace(origin, output_scale="probabilities")
+    elif too_large := [column.name for column in columns if (np.abs(column.values) > LARGEST_NUMBER).any()]:
+        raise Refusal(f"{quoted(too_large[0])} passes the limit of ±1e150 in the new rows: correct it.")
+    objects, filled = objects_of(columns, _features(known), rows, origin, known.label_names, progress)
+    return NewObjects(objects, rows, tuple(columns), (*notes, *filled))
 
 
-def _places(column: SourceColumn, known: tuple[str, ...], keep_case: bool) -> list[int]:
-    """Of the column's categories among the known ones, or −1."""
-    key = str if keep_case else word_key
-    places = {key(name): place for place, name in enumerate(known)}
-    return [places.get(key(name), -1) for name in column.categories or ()]
+def _frame_like(known: Dataset, found: dict[str, Column], rows: Ints, progress: Progress) -> Any:
+    """Return the new rows as a data frame, a Series or a list of texts, whichever the known ones were."""
+    frame, origin = known.frame, _origin(known)
 
+    def cells(name: str, like: Any) -> Any:
+        if (column := found.get(name) or found.get(word_key(name))) is None:
+            return np.full(len(rows), np.nan)
+        if column.numbers is not None and like.dtype.kind in "iuf":
+            return column.numbers[rows - 1]
+        texts = column.texts(progress)
+        # True, or a category that is a number, gets back the type that it has in the known rows.
+        typed = (
+            {}
+            if name in origin.lengths
+            else {str(value).lower(): value for value in like.unique() if not isinstance(value, str)}
+            if like.dtype.name in ("bool", "boolean", "category")
+            else {}
+        )
+        values = np.fromiter((typed.get(cell.lower(), cell) for cell in texts.spellings), object)[
+            texts.codes[rows - 1]
+        ]
+        return type(like)(values).astype(like.dtype).array if like.dtype.kind in "bM" else values
 
-def _outputs(known: Dataset, columns: list[SourceColumn], rows: Ints) -> Floats:
-    outputs = np.column_stack([column.values[rows - 1] for column in columns])
-    require_probabilities(outputs, rows)
-    if len(columns) == len(known.label_names):
-        return outputs
-    is_second = np.array_equal(_features(known)[0].values[known.rows - 1], known.objects[:, 1])
-    both = with_complement(outputs[:, 0])
-    return both if is_second else both[:, ::-1].copy()
+    if frame.ndim == 1:
+        values = cells(origin.features[0], frame)
+        return values.view(TextRows) if isinstance(frame, TextRows) else type(frame)(values, name=frame.name)
+    names = unique_names(map(str, frame.columns))
+    made = type(frame)({name: cells(name, frame.iloc[:, place]) for place, name in enumerate(names)})
+    return made.set_axis(frame.columns, axis=1)

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from tcmviz.errors import Refusal
 from tcmviz.formats.session import MAX_PINS, ControlName, Display, TabName
 
-FORMAT = 2
+FORMAT = 3
 MAX_STEPS = 200
 MAX_CHARACTERS = 2_000
 

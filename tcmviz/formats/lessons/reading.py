@@ -178,7 +178,11 @@ class SlideBuilder:
 
     def experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
         """Lay a step's options over the experiment before it, or over the defaults if they name data."""
-        options = checked_options(keys)
+        options = dict(checked_options(keys))
+        if "label_file" in options:
+            options["label_file"] = str(self.path.parent / options["label_file"])
+        if self.format < 3 and (of_part(options, "table") or options.get("data", "usps") not in BUILT_IN):
+            options.setdefault("earlier_rules", True)
         if "data" in options:
             data = self.stand_in if options["data"] == "usps" and self.stand_in else options["data"]
             located = data if data in BUILT_IN else str(self.path.parent / data)

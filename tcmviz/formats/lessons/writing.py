@@ -100,12 +100,18 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
         with suppress(Refusal):
             inherited = options_of(base)
             changed = {name: value for name, value in options.items() if value != inherited.get(name)}
-            if "data" not in changed and builder.experiment(changed, base) == experiment:
+            if (
+                not changed.keys() & {"data", "label_file"}
+                and builder.experiment(changed, base) == experiment
+            ):
                 return changed
     if isinstance(source, Table):
-        with suppress(ValueError):  # The table is on another Windows drive.
-            relative = Path(os.path.relpath(source.path, builder.path.parent.resolve())).as_posix()
-            options["data"] = f"./{relative}" if relative in BUILT_IN else relative
+        for name in options.keys() & {"data", "label_file"}:
+            with suppress(ValueError):  # The file is on another Windows drive.
+                relative = Path(os.path.relpath(options[name], builder.path.parent.resolve())).as_posix()
+                options[name] = f"./{relative}" if relative in BUILT_IN else relative
+        if builder.format < 3:
+            options.setdefault("earlier_rules", False)
     if isinstance(source, Synthetic) and source.name == "moons" and builder.format == 1:
         options["noise"] = source.noise_in_force
     return options

@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from tcmviz.data.sources import Arrays, Synthetic, Table
 from tcmviz.data.synthetic import RECIPES
-from tcmviz.data.tables.choices import is_json_lines
+from tcmviz.data.tables.choices import is_json_records
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.destination import FileKind, begins_with, tables_of, writing
@@ -49,14 +49,14 @@ def is_experiment_file(path: Path) -> bool:
     with suppress(OSError):
         if path.is_file() and _begins_as_experiment(path):
             return True
-        if path.is_file() and _begins_as_json_lines(path):
+        if path.is_file() and _begins_as_json_records(path):
             return False
     return path.suffix.lower() == ".json"
 
 
-def _begins_as_json_lines(path: Path) -> bool:
+def _begins_as_json_records(path: Path) -> bool:
     with path.open("rb") as file:
-        return is_json_lines(file.read(_LONGEST_RECORD))
+        return is_json_records(file.read(_LONGEST_RECORD))
 
 
 def save_session(

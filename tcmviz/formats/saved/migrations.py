@@ -1,4 +1,4 @@
-"""Bringing the JSON of an older saved experiment up to date, a version at a time."""
+"""Bring the JSON of an older saved experiment up to date, a version at a time."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ class _Outline(Struct):
 
 
 def runs_in(session: Any) -> list[dict[str, Any]]:
-    """The experiment and its pins. Raises `ValidationError` if the JSON has no such shape."""
+    """Return the experiment and its pins. Raise `ValidationError` if the JSON has no such shape."""
     convert(session, _Outline)
     return [session["experiment"], *session.get("pins", ())]
 
@@ -37,7 +37,14 @@ def _from_version_1(session: Any) -> None:
             choices["keep_case"] = choices.pop("merge_case", True) is False
 
 
-_MIGRATIONS: tuple[Callable[[Any], None], ...] = (_from_version_1,)
+def _from_version_2(session: Any) -> None:
+    """Tables were read by other rules, which used every row of a subject and knew fewer kinds of cell."""
+    for run in runs_in(session):
+        if isinstance(choices := run["source"].get("choices"), dict):
+            choices["earlier_rules"] = True
+
+
+_MIGRATIONS: tuple[Callable[[Any], None], ...] = (_from_version_1, _from_version_2)
 """Add one for each new version."""
 VERSION = len(_MIGRATIONS) + 1
 

@@ -1,4 +1,4 @@
-"""Tables that were saved in format 1, which records too little of them and could record a misreading."""
+"""Read again the tables of format 1, which records too little of them and may record a misreading."""
 
 from contextlib import suppress
 from functools import cache
@@ -11,10 +11,9 @@ from msgspec.structs import replace
 from tcmviz.data.loading import digest_of, open_table
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ENCODINGS, ImportChoices
-from tcmviz.data.tables.columns import Column
-from tcmviz.data.tables.leaks import COPY
+from tcmviz.data.tables.columns import Column, ParsedTable
+from tcmviz.data.tables.flaws import COPY
 from tcmviz.data.tables.spelling import LARGEST_NUMBER
-from tcmviz.data.tables.table import ParsedTable
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.saved.tables import with_table
@@ -27,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def with_tables_read_again(session: Session, progress: Progress) -> tuple[Session, list[str]]:
-    """With a notice for each whose results have changed. A table that has moved waits until it is found."""
+    """Return the session, and a notice for each table whose results change. One that has moved waits."""
     notices: list[str] = []
 
     @cache
@@ -61,7 +60,7 @@ def _read_again(table: Table, progress: Progress) -> tuple[Table, str]:
     choices = replace(choices, label=label.name if label else None, features=None)
 
     def read(columns: list[Column]) -> Table:
-        """With no columns, the usual ones."""
+        """Read the table with these features, or with the usual ones if there are none."""
         features = tuple(column.name for column in columns) or None
         return open_table(file, replace(choices, features=features), progress)[0]
 
@@ -86,7 +85,7 @@ def _read_again(table: Table, progress: Progress) -> tuple[Table, str]:
 
 
 def _encoding(file: "TableFile", choices: ImportChoices, progress: Progress) -> str | None:
-    """The one that gives the column names on record, as format 1 does not say which it was read in."""
+    """Return the encoding that gives the column names on record, since format 1 does not name it."""
     accented = [name for name in (choices.label or "", *(choices.features or ())) if not name.isascii()]
     for encoding in (None, *ENCODINGS) if accented else ():
         with suppress(Refusal):
@@ -97,7 +96,7 @@ def _encoding(file: "TableFile", choices: ImportChoices, progress: Progress) -> 
 
 
 def _column(parsed: ParsedTable, name: str) -> Column | None:
-    """A name may have kept its single quotes, or stand for a position. Any other was never a name."""
+    """Find a column by a name on record, which may have kept its single quotes or stand for a position."""
     if name.startswith("column "):
         with suppress(Refusal):
             return parsed.column(name)

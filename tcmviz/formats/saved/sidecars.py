@@ -35,6 +35,8 @@ class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     image_side: int | None
     model_outputs: bool = False
     origin: Origin | None = None
+    time_name: str = ""
+    calendar_times: bool = False
 
 
 def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> Sidecar:
@@ -47,6 +49,8 @@ def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> S
     if columns := dataset.own_columns:
         described = msgspec.json.encode([(column.name, column.categories) for column in columns])
         own = {"columns": np.frombuffer(described, np.uint8), "cells": [column.values for column in columns]}
+    optional = {"times": dataset.times, "label_times": dataset.label_times, "set_aside": dataset.set_aside}
+    own |= {name: values for name, values in optional.items() if values is not None and len(values)}
     np.savez(buffer, X=dataset.objects, y=dataset.labels, rows=dataset.rows, **own)
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
     path = beside.with_name(f"{beside.stem}-{digest[:12]}.npz")
@@ -61,6 +65,8 @@ def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> S
         dataset.image_side,
         dataset.model_outputs,
         dataset.origin,
+        dataset.time_name,
+        dataset.calendar_times,
     )
 
 
@@ -75,6 +81,11 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             objects = np.ascontiguousarray(arrays["X"].astype(np.float64, casting="safe", copy=False))
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
             columns = _columns(arrays) if "columns" in arrays else ()
+            times, label_times = (
+                arrays[name].astype(np.float64) if name in arrays else None
+                for name in ("times", "label_times")
+            )
+            set_aside = np.asarray(arrays.get("set_aside", ()), np.int64).ravel()
     except Exception:  # numpy, zipfile and zlib each raise several kinds of error for a damaged file.
         raise misfit from None
     dataset = Dataset(
@@ -87,6 +98,11 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
         sidecar.model_outputs,
         origin=sidecar.origin,
         own_columns=columns,
+        times=times,
+        time_name=sidecar.time_name,
+        calendar_times=sidecar.calendar_times,
+        label_times=label_times,
+        set_aside=set_aside,
     )
     if not _is_sound(dataset):
         raise misfit
@@ -107,6 +123,8 @@ def _is_sound(dataset: Dataset) -> bool:
     return bool(
         dataset.labels.shape == dataset.rows.shape == (count,)
         and dataset.objects.shape == (count, features)
+        and all(each is None or each.shape == (count,) for each in (dataset.times, dataset.label_times))
+        and (dataset.times is not None) == bool(dataset.time_name)
         and count > 0
         and 0 < features <= MAX_FEATURES
         and 2 <= len(dataset.label_names) <= most_labels(dataset.model_outputs)

@@ -16,7 +16,7 @@ from tcmviz.support.progress import Progress
 
 
 def tables_in(session: Session) -> list[Table]:
-    """One for each file, the experiment's own first."""
+    """Return one table for each file, the experiment's own first."""
     files: dict[tuple[str, str], Table] = {}
     for run in session.experiments:
         if isinstance(run.source, Table):
@@ -33,7 +33,7 @@ def moved_tables(session: Session) -> Iterator[TableMoved]:
 
 
 def reads(experiment: Experiment, table: Table) -> bool:
-    """Whether it uses the same contents, however it understands them."""
+    """Return whether the experiment uses the same contents, however it understands them."""
     return isinstance(experiment.source, Table) and experiment.source.sha256 == table.sha256
 
 
@@ -42,12 +42,20 @@ def is_copy(path: Path, table: Table) -> bool:
 
 
 def relocated(session: Session, table: Table, path: Path) -> Session:
-    """`path` holds a copy of the table."""
-    return _with_each(session, table, lambda old: replace(old, path=str(path.resolve())))
+    """Return the session pointed at `path`, which holds a copy of the table."""
+
+    def moved(old: Table) -> Table:
+        new = replace(old, path=str(path.resolve()))
+        # The label file is looked for beside the table, unless it has stayed where it was.
+        if new.label_path and old.label_path and digest_of(new.label_path) != old.label_sha256:
+            return replace(new, choices=replace(old.choices, label_file=str(old.label_path)))
+        return new
+
+    return _with_each(session, table, moved)
 
 
 def with_changes_accepted(session: Session, table: Table, path: Path, progress: Progress) -> Session:
-    """`path` takes the table's place although it differs, and is read with the choices on record."""
+    """Put `path` in the table's place although it differs, and read it with the choices on record."""
 
     def successor(old: Table) -> Table:
         with suppress(Refusal):
@@ -61,7 +69,7 @@ def with_changes_accepted(session: Session, table: Table, path: Path, progress: 
 def with_table_found(
     session: Session, path: Path, progress: Progress, report: Callable[[list[str]], None]
 ) -> Session | None:
-    """The session pointed at `path`, if that has the contents or the name of a moved or changed table."""
+    """Return the session pointed at `path`, if that has a moved or changed table's contents or name."""
     moved = [each.table for each in moved_tables(session)]
     for table in moved:
         if is_copy(path, table):
@@ -78,7 +86,7 @@ def with_table_found(
 
 
 def with_table(experiment: Experiment, table: Table) -> Experiment:
-    """The same settings, as far as they fit, on another reading of the table. A whole run stays whole."""
+    """Keep the settings, as far as they fit, on another reading of the table. A whole run stays whole."""
     before, moved = experiment.source.facts, experiment.with_source(table)
     is_alike = before.model_outputs == table.facts.model_outputs
     if is_alike and (before.features == 1) == (table.features == 1):
@@ -87,7 +95,10 @@ def with_table(experiment: Experiment, table: Table) -> Experiment:
     moved = moved.with_length(table.rows if experiment.length == before.rows else experiment.length)
     shift = experiment.shift if experiment.shift and experiment.shift.trial <= moved.length else None
     scale = experiment.scale if is_alike and before.images == table.images else moved.scale
-    return moved.but(order=experiment.order, scale=scale, shift=shift)
+    is_order_kept = before.in_time_order == table.facts.in_time_order and (
+        experiment.order != "time" or table.time_name
+    )
+    return moved.but(order=experiment.order if is_order_kept else moved.order, scale=scale, shift=shift)
 
 
 def _with_each(session: Session, table: Table, successor: Callable[[Table], Table]) -> Session:

@@ -134,13 +134,17 @@ def order_choice(bridge: Bridge) -> Control:
             "file",
             "As the source lists them. Real files often drift, which breaks the guarantee.",
         ),
+        ("In time order", "time", "As the time column says they came. Any drift breaks the guarantee."),
         ("Sorted by label", "sorted", "Breaks the guarantee on purpose."),
     ]
 
     def read() -> tuple[list[Entry], object]:
         wanted = bench.wanted
-        needless = isinstance(wanted.source, Known) and wanted.order != "file"
-        return [entry for entry in entries if not (needless and entry[1] == "file")], wanted.order
+        needless = {
+            "file": isinstance(wanted.source, Known) and wanted.order != "file",
+            "time": not wanted.source.facts.time_name,
+        }
+        return [entry for entry in entries if not needless.get(str(entry[1]))], wanted.order
 
     explanation = "The order in which examples arrive."
     return Choice(

@@ -10,17 +10,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout
 
 from tcmviz.data.sources import Table
-from tcmviz.data.tables.preview import Preview
+from tcmviz.data.tables.choices import ImportChoices, Preview
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, longest_run
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.dialogs.import_table_cells import CellsView
-from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised, without_flags
+from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised, with_role, without_flags
 from tcmviz.gui.dialogs.import_table_form import ChoicesForm
 from tcmviz.gui.dialogs.import_table_summary import Summary
 from tcmviz.gui.files.background import BackgroundTask
+from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
 from tcmviz.support.resources import asset
@@ -81,7 +82,9 @@ class ImportDialog(QDialog):
         self.form.choice_made.connect(self._choose)
         self.form.setting_made.connect(self._set)
         self.summary.candidates.chosen.connect(partial(self._choose, "label"))
-        self.cells.features_changed.connect(self._choose_ticked_features)
+        self.cells.ticks_changed.connect(self._choose_ticked_columns)
+        self.cells.role_chosen.connect(self._choose_role)
+        self.form.label_file_wanted.connect(self._pick_label_file)
         self.cells.categories_changed.connect(partial(self._choose, "categorical"))
         self.layout_text, self.status = Text(tone="muted", lines=2), Text(lines=3)
         self.use_all = flat_button(
@@ -93,7 +96,7 @@ class ImportDialog(QDialog):
         self.use_none = flat_button(
             "Untick all",
             "Untick every column, to pick a few",
-            lambda: self.cells.choose_features(set()),
+            lambda: self.cells.tick(set()),
             "link",
         )
         self.progress = QProgressBar(textVisible=False, minimum=0, maximum=0)
@@ -134,26 +137,38 @@ class ImportDialog(QDialog):
         whole.addLayout(column, 1)
 
     def _choose(self, name: str, value: object) -> None:
-        self._choices = revised(self._choices, name, value)
-        self._is_reading = True
+        self._read(revised(self._choices, name, value))
+
+    def _choose_role(self, column: str, role: str) -> None:
+        self._read(with_role(self._choices, self._preview, column, role))
+
+    def _pick_label_file(self) -> None:
+        folder, title = self.draft.file.path.parent, "Choose the file that holds the labels"
+        ask_to_open(self, title, folder, TABLE_FILTERS, lambda path: self._choose("label_file", str(path)))
+
+    def _read(self, choices: ImportChoices) -> None:
+        if choices.time != self._choices.time:
+            self._settings.pop("order", None)  # The order follows a time column that has just been chosen.
+        self._choices, self._is_reading = choices, True
         self.open_button.setEnabled(False)
         self._task.start(partial(read_draft, self.draft.file, self._choices), self._show)
 
-    def _choose_ticked_features(self) -> None:
-        ticked, label = self.cells.cells.features, self._choices.label or self._preview.label
+    def _choose_ticked_columns(self) -> None:
+        ticked, label = self.cells.cells.ticked, self._choices.label or self._preview.label
         names = tuple(
             each.name for each in self._preview.columns if each.name in ticked and each.name != label
         )
         # Left to the reader, a column that has just been unticked might be guessed to be the label.
+        field = "model_outputs" if self.cells.cells.has_outputs else "features"
         if label is None:
-            self._choices = revised(self._choices, "features", names or None)
+            self._choices = revised(self._choices, field, names or None)
         elif names:
             self._choices = revised(self._choices, "label", label)
-            self._choose("features", names)
+            self._choose(field, names)
         else:
             self._task.cancel()
             self._is_reading = False
-            problem = "No column is ticked: tick at least one in the Use row."
+            problem = "No column is ticked: tick at least one in the Role row."
             self.draft = replace(self.draft, table=None, problem=problem, pictures=None)
             self.summary.show_draft(self.draft)
             self._conclude()
@@ -171,6 +186,8 @@ class ImportDialog(QDialog):
         self.form.show_reading(self._preview, answer)
         self.cells.show_preview(answer.preview or Preview(0, ()))
         self.summary.show_draft(answer)
+        for button in (self.use_all, self.use_none):
+            button.setVisible(not self.cells.cells.has_outputs)
         self.layout_text.say(answer.preview.lines()[0] if answer.preview else "")
         self._conclude()
 
@@ -181,7 +198,7 @@ class ImportDialog(QDialog):
         self.sample.hide()
         self.open_button.setEnabled(table is not None and not self._is_reading)
         if table is None:
-            is_question = preview and preview.label is None
+            is_question = preview and (preview.label is None or preview.unclear_dates)
             self.status.say(without_flags(self.draft.problem), "accent" if is_question else "error")
             return
         try:
@@ -200,9 +217,9 @@ class ImportDialog(QDialog):
         return (experiment.with_length(length) if length and is_sample else experiment).but(**settings)
 
     def _offer(self, experiment: Experiment, table: Table) -> str:
-        """What Open will run, with a choice of samples if the table is too long."""
+        """Say what Open will run, and offer a choice of samples if the table is too long."""
         most, length = longest_run(table, experiment.predictor), experiment.length
-        which = "a random sample of" if experiment.order != "file" else "the first"
+        which = "the first" if experiment.order in ("file", "time") else "a random sample of"
         self.open_button.setText("Open a sample" if most < table.rows else "Open")
         if most < table.rows:
             self.sample.offer(

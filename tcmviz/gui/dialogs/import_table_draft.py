@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tcmviz.data.loading import open_table
 from tcmviz.data.sources import Table
-from tcmviz.data.tables.choices import ImportChoices
-from tcmviz.data.tables.preview import NeedsChoice, Preview
+from tcmviz.data.tables.choices import ImportChoices, NeedsChoice, Preview
 from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats
@@ -17,10 +16,21 @@ from tcmviz.support.progress import Progress
 
 _PICTURES_SHOWN = 6
 _FLAGS = re.compile(
-    r" \(--(no-)?(label|features|header|separator|decimal|encoding|sheet|images|model-outputs)\b[^)]*\)"
+    r" \(--[a-z][^)]*\)| To (keep words apart|read them as features|use every row): --[a-z-]+\."
 )
-_KEEP_CASE = " To keep words apart: --keep-case."
-_BY_NAME = ("label", "features", "categorical", "model_outputs", "images")
+_FIELD_OF_ROLE = {
+    role: role.replace(" ", "_")
+    for role in ("label", "prediction", "identifier", "subject", "time", "label time")
+}
+_BY_NAME = (
+    "features",
+    "categorical",
+    "model_outputs",
+    "images",
+    "logits",
+    "unlabelled",
+    *_FIELD_OF_ROLE.values(),
+)
 # A choice that was made for one layout or set of columns says nothing about another.
 _GUESSED_AGAIN = {
     "sheet": ("header", "decimal", *_BY_NAME),
@@ -28,10 +38,11 @@ _GUESSED_AGAIN = {
     "header": _BY_NAME,
     "encoding": _BY_NAME,
     "decimal": ("features",),
-    "label": ("model_outputs",),
+    "label": ("model_outputs", "logits", "unlabelled"),
+    "label_file": ("label", "label_time", "identifier", "unlabelled"),
     "features": ("model_outputs",),
     "images": ("model_outputs",),
-    "model_outputs": ("features", "images"),
+    "model_outputs": ("features", "images", "logits"),
 }
 
 
@@ -66,15 +77,42 @@ def read_draft(file: TableFile, choices: ImportChoices, progress: Progress) -> D
 
 
 def revised(choices: ImportChoices, name: str, value: Any) -> ImportChoices:
-    """One choice changed, and those that rested on it left to be guessed again."""
-    fields: dict[str, Any] = asdict(choices) | dict.fromkeys(_GUESSED_AGAIN.get(name, ())) | {name: value}
-    if name == "label":
-        fields["features"] = tuple(each for each in choices.features or () if each != value) or None
+    """Change one choice, and leave those that rested on it to be guessed again."""
+    fields: dict[str, Any] = asdict(choices) | dict.fromkeys(_GUESSED_AGAIN.get(name, ()))
+    if name in _FIELD_OF_ROLE.values() and isinstance(value, str):  # A column has only one role.
+        fields |= {field: None for field in _FIELD_OF_ROLE.values() if fields[field] == value}
+        for field in ("features", "model_outputs"):
+            if fields[field]:
+                fields[field] = tuple(each for each in fields[field] if each != value) or None
     if name in ("label", "features", "categorical") and choices.images:
         fields["images"] = None
+    fields |= {name: value, "earlier_rules": False}
     return ImportChoices(**fields)
 
 
+def with_role(choices: ImportChoices, preview: Preview, column: str, role: str) -> ImportChoices:
+    """Return the choices under which a column has this role, and the label stays as the preview shows it."""
+    if role != "label" and preview.label not in (None, column):
+        # Left to the reader, a column that has just been freed might be guessed to be the label.
+        choices = replace(choices, label=preview.label)
+    before = next(each.role for each in preview.columns if each.name == column)
+    if before != role and before in _FIELD_OF_ROLE:
+        # A subject or a time would otherwise be guessed again at once.
+        choices = replace(
+            choices, **{_FIELD_OF_ROLE[before]: False if before in ("subject", "time") else None}
+        )
+    if role in _FIELD_OF_ROLE:
+        return revised(choices, _FIELD_OF_ROLE[role], column)
+    outputs, features = preview.named("output"), preview.named("feature")
+    if role == "output":
+        offered = preview.offered_outputs if column in preview.offered_outputs else ()
+        return revised(choices, "model_outputs", tuple(dict.fromkeys([*(outputs or offered), column])))
+    if role == "left out" and outputs:
+        return revised(choices, "model_outputs", tuple(each for each in outputs if each != column))
+    others = [each for each in features or outputs if each != column]
+    return revised(choices, "features", tuple([*others, column] if role == "feature" else others) or None)
+
+
 def without_flags(sentence: str) -> str:
-    """The reader's sentences point to command-line options, for which the dialog has controls."""
-    return _FLAGS.sub("", sentence).replace(_KEEP_CASE, "")
+    """Remove the command-line options that the reader's sentences point to, as the dialog has controls."""
+    return _FLAGS.sub("", sentence)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QVBoxLayout, QWidget
 
-from tcmviz.data.tables.preview import Preview
+from tcmviz.data.tables.choices import Preview
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import literal, push_button
 from tcmviz.gui.dialogs.import_table_draft import Draft, without_flags
@@ -153,8 +153,8 @@ class Summary(QWidget):
         self.candidates.offer(() if labels else preview.label_candidates)
         features, side = counted(preview.feature_count, "feature"), preview.image_side
         title = f"{features}, as {side}×{side} images" if side else features
-        title = counted(len(preview.model_outputs), "model output") if preview.model_outputs else title
-        self.feature_title.say(title if draft.table else "Features")
+        title = f"A model's outputs for {counted(labels, 'label')}" if preview.named("output") else title
+        self.feature_title.say(title if draft.table else "Notes")
         self.counts.show_counts(preview.label_counts)
         self.pictures.show_pictures(draft.pictures)
         nothing = "Nothing was left out, filled in or merged." if draft.table else ""

@@ -28,8 +28,8 @@ _BARS = 40
 def _what_a_seed_changes(experiment: Experiment) -> str:
     if isinstance(experiment.source, Known):
         return "Each seed draws fresh examples."
-    if experiment.order == "file":
-        return "In file order every seed has the same rows: only the random numbers change."
+    if experiment.keeps_own_order:
+        return f"In {experiment.order} order every seed has the same rows: only the random numbers change."
     if experiment.order == "sorted":
         return "Seeds reshuffle the same table within each label: they are not fresh data."
     return "Seeds reshuffle the same table: they are not fresh data."

@@ -1,0 +1,318 @@
+"""The fourth step: give each column of a table its role, as the user has chosen it or else by a guess.
+
+`Roles` holds what is decided so far, and each function here decides one thing more. `truth.py` does the same
+for the label and a model's outputs. `reader.py` calls them in turn.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tcmviz.data.tables import flaws
+from tcmviz.data.tables.choices import ColumnPreview, ImportChoices, Preview, Role
+from tcmviz.data.tables.columns import (
+    CONSTANT,
+    DATES,
+    FREE_TEXT,
+    IDENTIFIERS,
+    TOO_VARIED,
+    ColumnCategories,
+    Column,
+    ParsedTable,
+    as_categories,
+    is_wordy,
+)
+from tcmviz.data.tables.labels import (
+    label_candidates,
+)
+from tcmviz.data.tables.matching import Match
+from tcmviz.data.tables.outputs import with_ranked_scores_named
+from tcmviz.data.tables.spelling import (
+    is_named_a_time,
+    seconds_of_numbers,
+    seconds_of_texts,
+)
+from tcmviz.data.tables.subjects import FEWEST_SUBJECTS, chosen_subjects, found_subjects
+from tcmviz.errors import Refusal
+from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.progress import Progress
+from tcmviz.text.wording import counted, quoted
+
+_REASONS: dict[Role, str] = {
+    "prediction": "the model's own prediction",
+    "subject": "identifies the subject",
+    "time": DATES,
+    "label time": "when the label came",
+}
+_NOT_A_ROW_S_TIME = re.compile(r"(?i)birth|born|dob|expir|due|death|label|outcome|resolved|closed")
+_MOST_TIMES_MISSING = 0.05
+
+
+@dataclass(eq=False)
+class Roles:
+    """What each column is for. It is filled in step by step, so that a refusal can still show its preview."""
+
+    table: ParsedTable
+    choices: ImportChoices
+    progress: Progress
+    for_own_model: bool = False
+    """Whether a user's own estimator will get the columns, and so can use free text."""
+
+    given: dict[str, Role] = field(default_factory=dict)
+    """The role of each column, by name, as far as it is decided. Features are kept apart in `features`."""
+    labels: ColumnCategories = field(init=False)
+    rows: Ints = field(init=False)
+    """The rows that become examples, counted from 0."""
+    features: list[Column] = field(default_factory=list)
+    lengths: list[str] = field(default_factory=list)
+    """The names of the features that are free text."""
+    match: Match | None = None
+    times: Floats | None = None
+    """For every row of the table, as are `label_times`."""
+    calendar_times: bool = False
+    label_times: Floats | None = None
+
+    def column(self, role: Role) -> Column | None:
+        return next((self.table.by_name[name] for name, own in self.given.items() if own == role), None)
+
+    def preview(self) -> Preview:
+        """Return what is understood so far. Until the features are chosen, it shows the likely ones."""
+        has_outputs, used = "output" in self.given.values(), {column.name for column in self.features}
+
+        def shown(column: Column) -> ColumnPreview:
+            role, reason = self.given.get(column.name), ""
+            if column.name in used or not (
+                used or role or has_outputs or column.flaw or self.choices.features
+            ):
+                role = "feature"
+            elif role:
+                reason = _REASONS.get(role, IDENTIFIERS if role == "identifier" else "")
+            elif column.flaw in (IDENTIFIERS, flaws.ROW_NUMBERS):
+                role, reason = "identifier", column.flaw
+            else:
+                role, reason = (
+                    "left out",
+                    "not a model output" if has_outputs else column.flaw or "not chosen",
+                )
+            return ColumnPreview(column.name, column.kind, role, reason, column.missing)
+
+        return replace(self.table.preview, columns=tuple(map(shown, self.table.columns)))
+
+    def note(self, *notes: str, **facts: object) -> None:
+        self.table = self.table.noting(*notes, **facts)
+
+    def free(self) -> list[Column]:
+        """Return the columns that have no role yet."""
+        return [column for column in self.table.columns if column.name not in self.given]
+
+    def wanted(self, names: tuple[str, ...], among: str) -> list[Column]:
+        """Find the columns that the user asks for. A pattern passes over those that have another role."""
+        columns = self.table.matching(names)
+        named = self.table.matching(name for name in names if "*" not in name and "?" not in name)
+        if taken := [
+            column.name for column in named if self.given.get(column.name) not in (None, "time", "prediction")
+        ]:
+            raise Refusal(f"{quoted(taken[0])} is the {self.given[taken[0]]}: take it out of the {among}.")
+        return [column for column in columns if column in named or column.name not in self.given]
+
+    def count_labels(self) -> None:
+        counts = np.bincount(self.labels.codes[self.rows], minlength=len(self.labels.names))
+        self.note(label_counts=tuple(zip(self.labels.names, counts.tolist(), strict=True)))
+
+
+def take_chosen_columns(roles: Roles) -> None:
+    """Find the flaws of the columns, and give them the roles that the user or the file has chosen."""
+    choices, table = (
+        roles.choices,
+        flaws.with_flaws_found(roles.table, roles.choices.earlier_rules, roles.progress),
+    )
+    table = table if choices.earlier_rules else with_ranked_scores_named(table)
+    candidates = label_candidates(table.columns, table.preview.row_count)
+    roles.table = table = table.noting(label_candidates=tuple(column.name for column in candidates))
+    chosen: dict[Role, object] = {
+        "label": choices.label or table.preview.label,
+        "prediction": choices.prediction,
+        "identifier": choices.identifier,
+        "subject": choices.subject,
+        "time": choices.time,
+        "label time": choices.label_time,
+    }
+    for role, wanted in chosen.items():
+        if (
+            isinstance(wanted, str)
+            and (earlier := roles.given.setdefault(name := table.column(wanted).name, role)) != role
+        ):
+            if (earlier, role) != ("identifier", "subject"):
+                raise Refusal(
+                    f"{quoted(name)} cannot be both the {earlier} and the {role}: choose another for one."
+                )
+            roles.given[name] = role
+    roles.note(label=(label := roles.column("label")) and label.name)
+    asked = table.matching(choices.categorical or ())
+    roles.note(categorical=tuple(column.name for column in table.columns if column in asked))
+    roles.table = roles.table.replacing(as_categories(c, roles.progress) for c in asked if c is not label)
+    if choices.features:
+        roles.features = roles.wanted(choices.features, "features (--features)")
+        roles.features.sort(key={c: place for place, c in enumerate(roles.table.columns)}.__getitem__)
+
+
+def choose_features(roles: Roles) -> None:
+    """Take the features that are asked for, or else every column that has no flaw and no other role."""
+    choices, table = roles.choices, roles.table
+    table = table.replacing(
+        replace(c, flaw="from the label file") for c in roles.free() if c.name in table.joined and not c.flaw
+    )
+    roles.table = table
+    usual = [column for column in roles.free() if not column.flaw]
+    pixels = roles.features or [column for column in roles.free() if column.flaw in ("", CONSTANT)]
+    if choices.images or (
+        choices.images is None and (table.stacked_images or flaws.look_like_pictures(pixels))
+    ):
+        if not (side := flaws.square_side(pixels)):
+            raise Refusal(
+                f"Images need a square number of numeric features, which these {len(pixels):,} columns are "
+                "not: choose the pixel columns (--features), or turn images off (--no-images)."
+            )
+        roles.features = pixels
+        roles.note(image_side=side)
+        return
+    roles.table = table.replacing(flaws.leaks(usual, roles.labels, choices.earlier_rules, roles.progress))
+    chosen = [roles.table.by_name[column.name] for column in roles.features]
+    roles.features = chosen or [column for column in roles.free() if not column.flaw]
+    if roles.for_own_model:
+        texts = [
+            c
+            for c in chosen or roles.free()
+            if c.kind == "text"
+            and (
+                c.flaw in (FREE_TEXT, IDENTIFIERS, TOO_VARIED)
+                or (not c.flaw and is_wordy(c.texts(roles.progress).spellings))
+            )
+        ]
+        if chosen or {*roles.features} <= {*texts}:
+            texts = texts if chosen else [c for c in texts if c.flaw != IDENTIFIERS] or texts
+            roles.features, roles.lengths = chosen or texts, [column.name for column in texts]
+    if not roles.features:
+        raise Refusal("No column is left to be a feature: choose some (--features), or check the separator.")
+
+
+def read_times(roles: Roles) -> None:
+    """Read the time column that is asked for, or else the likeliest one that raises no question."""
+    asked, label_time = roles.column("time"), roles.column("label time")
+    dated = [
+        c
+        for c in roles.free()
+        if c.flaw == DATES and c not in roles.features and c.name not in roles.table.joined
+    ]
+    likely = sorted(
+        (c for c in dated if not _NOT_A_ROW_S_TIME.search(c.name)),
+        key=lambda c: not is_named_a_time(c.name),
+    )
+    for column in [asked] if asked else [] if roles.choices.time is False else likely:
+        is_needed = bool(asked or label_time)
+        times, is_calendar = _seconds(roles, column, is_needed)
+        is_missing = np.isnan(times)
+        if is_missing.all() or (not asked and is_missing.mean() > _MOST_TIMES_MISSING):
+            if asked:
+                raise Refusal(
+                    f"{quoted(column.name)} holds neither dates nor numbers: choose another column (--time)."
+                )
+            continue
+        # A row with no time takes that of the row above it, or of the first row that has one.
+        known = np.where(is_missing, is_missing.argmin(), np.arange(len(times)))
+        roles.times, roles.calendar_times = times[np.maximum.accumulate(known)], is_calendar
+        roles.given[column.name] = "time"
+        if not is_needed:
+            roles.note(
+                f"The check of the order follows the times in {quoted(column.name)}. To run in that order, "
+                "choose it (--time)."
+            )
+        if is_missing.any():
+            roles.note(
+                f"{quoted(column.name)} has no time in {counted(int(is_missing.sum()), 'row')}, such as "
+                f"{roles.table.place(int(is_missing.argmax()))}: each takes the time of the row above."
+            )
+        break
+    if label_time:
+        if roles.times is None:
+            raise Refusal("The labels' times need the time of each row too: choose its column (--time).")
+        roles.label_times, is_calendar = _seconds(roles, label_time, True)
+        if is_calendar != roles.calendar_times or np.isnan(roles.label_times).all():
+            kind = "dates" if roles.calendar_times else "plain numbers"
+            raise Refusal(
+                f"The rows' times are {kind}, and {quoted(label_time.name)} holds none: choose another "
+                "column (--label-time)."
+            )
+        cells = label_time.texts(roles.progress)
+        if len(
+            unread := [
+                row
+                for row in np.flatnonzero(np.isnan(roles.label_times))
+                if re.search(r"\d", cells.spellings[cells.codes[row]])
+            ][:1]
+        ):
+            cell = quoted(cells.spellings[cells.codes[unread[0]]])
+            raise Refusal(
+                f"{quoted(label_time.name)} has {cell} in {roles.table.place(int(unread[0]))}, which is no "
+                "time: correct it, or leave it blank for never."
+            )
+
+
+def _seconds(roles: Roles, column: Column, is_needed: bool) -> tuple[Floats, bool]:
+    """Return a column's times, with NaN where it has none, and whether they are calendar times."""
+    if column.numbers is not None:
+        seconds = seconds_of_numbers(column.numbers, column.name)
+        return (column.numbers, False) if seconds is None else (seconds, True)
+    texts = column.texts(roles.progress)
+    if (seconds := seconds_of_texts(texts.spellings, roles.choices.day_first)) is not None:
+        return seconds[texts.codes], True
+    roles.note(unclear_dates=True)
+    question = (
+        f"The dates in {quoted(column.name)}, such as {quoted(max(texts.spellings))}, could have the day or "
+        "the month first: say which (--day-first or --no-day-first)"
+    )
+    if is_needed:
+        raise Refusal(f"{question}.")
+    roles.note(f"{question}, for the check of the order and the groups to follow them.")
+    return np.full(len(texts.codes), np.nan), True
+
+
+def keep_one_row_a_subject(roles: Roles) -> None:
+    """Thin out the rows if subjects recur, and keep their identifiers out of the features."""
+    choices, count = roles.choices, len(roles.rows)
+    if column := roles.column("subject"):
+        found, why = [chosen_subjects(column, roles.rows, roles.progress)], ""
+    elif choices.earlier_rules or (choices.subject is False and (choices.features or roles.match)):
+        return
+    else:
+        columns = [
+            c
+            for c in roles.table.columns
+            if roles.given.get(c.name, "identifier") == "identifier" and c.name not in roles.lengths
+        ]
+        compared = roles.match.outputs.entries if roles.match else roles.features
+        found, why = (
+            found_subjects(columns, compared, roles.rows, roles.progress),
+            ", and the rows of each are near copies",
+        )
+        if few := [each for each in found if len(each.kept) < FEWEST_SUBJECTS]:
+            roles.note(
+                f"The rows of each {quoted(few[0].column.name)} are near copies, so the guarantee holds only "
+                f"for more rows of these {len(few[0].kept)}. For new ones, use one row of each (--subject)."
+            )
+        found = [each for each in found if each not in few]
+    if not found:
+        return
+    names, subjects = {each.column.name for each in found}, found[-1]
+    roles.table = roles.table.replacing(replace(each.column, flaw=IDENTIFIERS) for each in found)
+    roles.features = [column for column in roles.features if column.name not in names]
+    if choices.subject is not False:
+        roles.given[subjects.column.name], roles.rows = "subject", subjects.kept
+        such = f", such as {quoted(subjects.example)}" if subjects.example else ""
+        roles.note(
+            f"{quoted(subjects.column.name)} names {counted(len(roles.rows), 'subject')}{such} in {count:,} "
+            f"rows{why}. One random row of each is used, so that the guarantee holds for new subjects. To "
+            "use every row: --no-subject."
+        )
+        roles.count_labels()
