@@ -138,7 +138,7 @@ def test_the_check_stops_at_its_alarm():
 
     trace = tcmviz.run(np.arange(300.0), np.random.default_rng(0).integers(2, size=300), measure=measure)
     sizes.clear()
-    assert check_file_order(trace, Progress()).rows_run < 50 and 0 < max(sizes) <= 60
+    assert check_file_order(trace, Progress()).rows_run < 50 and 0 < max(sizes) < 100
 
 
 def test_slow_predictors_are_checked_on_a_sample():

@@ -18,7 +18,7 @@ from tests.settling import settle
 LEVELS = (0.01, 0.05, 0.1, 0.2)
 
 
-def held_out(path, splits=5):
+def held_out(path, splits=40):
     bank = pd.read_csv(path, sep=";")
     for options in ({}, {"predictor": "ratio"}, {"model": "logistic"}):
         missed = []
