@@ -52,6 +52,17 @@ def test_retries_are_dropped_and_a_survey_keeps_its_equal_rows(tmp_path):
         assert len(dataset_of(pd.concat([frame, frame[:30]], ignore_index=True)).rows) == 300
 
 
+def test_a_log_with_no_identifier_shows_its_retries_by_their_times():
+    frame = visits(300, 1)[0].assign(timestamp=1_700_000_000 + 7 * np.arange(300))
+    twice = pd.concat([frame, frame[:30]], ignore_index=True)
+    assert dataset_of(twice).rows.tolist() == list(range(1, 301))
+    assert len(dataset_of(twice, subject=False).rows) == 330
+    daily = (frame[[*"ab"]] > 0).assign(
+        label=frame.label, timestamp=1_700_000_000 + 86_400 * (frame.index // 5)
+    )
+    assert len(dataset_of(daily).rows) == 300
+
+
 def test_an_identifier_of_unrelated_rows_and_an_ordinary_category_are_no_subjects():
     frame, who = visits()
     for seed in range(10):
@@ -59,6 +70,8 @@ def test_an_identifier_of_unrelated_rows_and_an_ordinary_category_are_no_subject
             len(dataset_of(frame.assign(store_id=np.random.default_rng(seed).permutation(who))).rows) == 240
         )
     assert len(dataset_of(frame.assign(town=[f"town of {each}" for each in who], age=20 + who)).rows) == 240
+    unrelated = dataset_of(frame.assign(patient_id=np.random.default_rng(0).permutation(who)))
+    assert unrelated.objects.shape == (240, 4)
     assert len(dataset_of(frame.assign(town=who), subject="town").rows) == 60
 
 

@@ -71,7 +71,7 @@ def dataset_of(roles: Roles) -> tuple[Dataset, list[str]]:
         origin=origin,
         times=None if roles.times is None else roles.times[rows],
         time_name=time.name if time else "",
-        calendar_times=roles.calendar_times,
+        calendar_times=roles.calendar_times and time is not None,
         label_times=None if roles.label_times is None else roles.label_times[rows],
         set_aside=np.setdiff1d(
             np.flatnonzero(has_label | ~np.asarray(is_predictable)), rows, assume_unique=True
@@ -104,6 +104,7 @@ def _checked_features(roles: Roles) -> list[str]:
 
 def _origin_of(roles: Roles, used: list[Column]) -> Origin:
     choices, match, named = roles.choices, roles.match, roles.preview().named
+    time = roles.column("time")
     return Origin(
         tuple(roles.table.by_name),
         named("label")[0],
@@ -117,7 +118,7 @@ def _origin_of(roles: Roles, used: list[Column]) -> Origin:
         else tuple(c.name for c in roles.features if c.kind == "text" and c.distinct == 1),
         first_index=roles.table.first_index,
         identifiers=named("identifier") + named("subject"),
-        time="".join(named("time")) if choices.time or choices.label_time else "",
+        time=time.name if time and (choices.time or choices.label_time) else "",
         label_time="".join(named("label time")),
         day_first=choices.day_first,
     )

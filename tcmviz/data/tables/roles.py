@@ -17,8 +17,8 @@ from tcmviz.data.tables.columns import (
     FREE_TEXT,
     IDENTIFIERS,
     TOO_VARIED,
-    ColumnCategories,
     Column,
+    ColumnCategories,
     ParsedTable,
     as_categories,
     is_wordy,
@@ -33,7 +33,13 @@ from tcmviz.data.tables.spelling import (
     seconds_of_numbers,
     seconds_of_texts,
 )
-from tcmviz.data.tables.subjects import FEWEST_SUBJECTS, chosen_subjects, found_subjects
+from tcmviz.data.tables.subjects import (
+    FEWEST_SUBJECTS,
+    chosen_subjects,
+    found_subjects,
+    names_people,
+    without_retries,
+)
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
@@ -200,66 +206,63 @@ def choose_features(roles: Roles) -> None:
 def read_times(roles: Roles) -> None:
     """Read the time column that is asked for, or else the likeliest one that raises no question."""
     asked, label_time = roles.column("time"), roles.column("label time")
-    dated = [
-        c
-        for c in roles.free()
-        if c.flaw == DATES and c not in roles.features and c.name not in roles.table.joined
-    ]
-    likely = sorted(
-        (c for c in dated if not _NOT_A_ROW_S_TIME.search(c.name)),
-        key=lambda c: not is_named_a_time(c.name),
-    )
-    for column in [asked] if asked else [] if roles.choices.time is False else likely:
-        is_needed = bool(asked or label_time)
-        times, is_calendar = _seconds(roles, column, is_needed)
-        is_missing = np.isnan(times)
-        if is_missing.all() or (not asked and is_missing.mean() > _MOST_TIMES_MISSING):
-            if asked:
-                raise Refusal(
-                    f"{quoted(column.name)} holds neither dates nor numbers: choose another column (--time)."
-                )
-            continue
-        # A row with no time takes that of the row above it, or of the first row that has one.
-        known = np.where(is_missing, is_missing.argmin(), np.arange(len(times)))
-        roles.times, roles.calendar_times = times[np.maximum.accumulate(known)], is_calendar
-        roles.given[column.name] = "time"
-        if not is_needed:
-            roles.note(
-                f"The check of the order follows the times in {quoted(column.name)}. To run in that order, "
-                "choose it (--time)."
+    for column in [asked] if asked else _likely_times(roles):
+        times, roles.calendar_times = _seconds(roles, column, is_needed=bool(asked or label_time))
+        if asked and np.isnan(times).all():
+            raise Refusal(
+                f"{quoted(asked.name)} holds neither dates nor numbers: choose another column (--time)."
             )
-        if is_missing.any():
-            roles.note(
-                f"{quoted(column.name)} has no time in {counted(int(is_missing.sum()), 'row')}, such as "
-                f"{roles.table.place(int(is_missing.argmax()))}: each takes the time of the row above."
-            )
-        break
+        if asked or np.isnan(times).mean() <= _MOST_TIMES_MISSING:
+            roles.given[column.name], roles.times = "time", _without_gaps(roles, column, times)
+            break
     if label_time:
-        if roles.times is None:
-            raise Refusal("The labels' times need the time of each row too: choose its column (--time).")
-        roles.label_times, is_calendar = _seconds(roles, label_time, True)
-        if is_calendar != roles.calendar_times or np.isnan(roles.label_times).all():
-            kind = "dates" if roles.calendar_times else "plain numbers"
-            raise Refusal(
-                f"The rows' times are {kind}, and {quoted(label_time.name)} holds none: choose another "
-                "column (--label-time)."
-            )
-        cells = label_time.texts(roles.progress)
-        if len(
-            unread := [
-                row
-                for row in np.flatnonzero(np.isnan(roles.label_times))
-                if re.search(r"\d", cells.spellings[cells.codes[row]])
-            ][:1]
-        ):
-            cell = quoted(cells.spellings[cells.codes[unread[0]]])
-            raise Refusal(
-                f"{quoted(label_time.name)} has {cell} in {roles.table.place(int(unread[0]))}, which is no "
-                "time: correct it, or leave it blank for never."
-            )
+        _read_label_times(roles, label_time)
+    elif not asked and (found := roles.column("time")):
+        roles.note(
+            f"The check of the order follows the times in {quoted(found.name)}. To run in that order, choose "
+            "it (--time)."
+        )
 
 
-def _seconds(roles: Roles, column: Column, is_needed: bool) -> tuple[Floats, bool]:
+def _likely_times(roles: Roles) -> list[Column]:
+    dated = [c for c in roles.free() if c.flaw == DATES and not _NOT_A_ROW_S_TIME.search(c.name)]
+    own = [c for c in dated if c not in roles.features and c.name not in roles.table.joined]
+    return [] if roles.choices.time is False else sorted(own, key=lambda c: not is_named_a_time(c.name))
+
+
+def _without_gaps(roles: Roles, column: Column, times: Floats) -> Floats:
+    """Give a row with no time that of the row above it, or else of the first row that has one."""
+    if not len(blank := np.flatnonzero(is_missing := np.isnan(times))):
+        return times
+    roles.note(
+        f"{quoted(column.name)} has no time in {counted(len(blank), 'row')}, such as "
+        f"{roles.table.place(blank[0])}: each takes the time of the row above."
+    )
+    return times[np.maximum.accumulate(np.where(is_missing, is_missing.argmin(), np.arange(len(times))))]
+
+
+def _read_label_times(roles: Roles, column: Column) -> None:
+    if roles.times is None:
+        raise Refusal("The labels' times need the time of each row too: choose its column (--time).")
+    times, is_calendar = _seconds(roles, column, is_needed=True)
+    if is_calendar != roles.calendar_times or np.isnan(times).all():
+        kind = "dates" if roles.calendar_times else "plain numbers"
+        raise Refusal(
+            f"The rows' times are {kind}, and {quoted(column.name)} holds none: choose another column "
+            "(--label-time)."
+        )
+    # A word such as "never" is as good as a blank, but a cell with digits was meant as a time.
+    cells = column.texts(roles.progress)
+    for row in np.flatnonzero(np.isnan(times)).tolist():
+        if re.search(r"\d", cell := cells.spellings[cells.codes[row]]):
+            raise Refusal(
+                f"{quoted(column.name)} has {quoted(cell)} in {roles.table.place(row)}, which is no time: "
+                "correct it, or leave it blank for never."
+            )
+    roles.label_times = times
+
+
+def _seconds(roles: Roles, column: Column, *, is_needed: bool) -> tuple[Floats, bool]:
     """Return a column's times, with NaN where it has none, and whether they are calendar times."""
     if column.numbers is not None:
         seconds = seconds_of_numbers(column.numbers, column.name)
@@ -279,40 +282,48 @@ def _seconds(roles: Roles, column: Column, is_needed: bool) -> tuple[Floats, boo
 
 
 def keep_one_row_a_subject(roles: Roles) -> None:
-    """Thin out the rows if subjects recur, and keep their identifiers out of the features."""
+    """Thin out the rows if subjects recur or retries repeat them, and keep subjects out of the features."""
     choices, count = roles.choices, len(roles.rows)
-    if column := roles.column("subject"):
-        found, why = [chosen_subjects(column, roles.rows, roles.progress)], ""
-    elif choices.earlier_rules or (choices.subject is False and (choices.features or roles.match)):
+    compared = roles.match.outputs.entries if roles.match else roles.features
+    column, why = roles.column("subject"), ""
+    if column is None and not choices.earlier_rules and not (choices.subject is False and choices.features):
+        column, why = _guessed_subject(roles, compared), ", and the rows of each are near copies"
+    if choices.subject is False:
         return
-    else:
-        columns = [
-            c
-            for c in roles.table.columns
-            if roles.given.get(c.name, "identifier") == "identifier" and c.name not in roles.lengths
-        ]
-        compared = roles.match.outputs.entries if roles.match else roles.features
-        found, why = (
-            found_subjects(columns, compared, roles.rows, roles.progress),
-            ", and the rows of each are near copies",
-        )
-        if few := [each for each in found if len(each.kept) < FEWEST_SUBJECTS]:
-            roles.note(
-                f"The rows of each {quoted(few[0].column.name)} are near copies, so the guarantee holds only "
-                f"for more rows of these {len(few[0].kept)}. For new ones, use one row of each (--subject)."
-            )
-        found = [each for each in found if each not in few]
-    if not found:
-        return
-    names, subjects = {each.column.name for each in found}, found[-1]
-    roles.table = roles.table.replacing(replace(each.column, flaw=IDENTIFIERS) for each in found)
-    roles.features = [column for column in roles.features if column.name not in names]
-    if choices.subject is not False:
-        roles.given[subjects.column.name], roles.rows = "subject", subjects.kept
-        such = f", such as {quoted(subjects.example)}" if subjects.example else ""
+    if column:
+        subjects = chosen_subjects(column, roles.rows, roles.progress)
+        roles.given[column.name], roles.rows = "subject", subjects.kept
+        such = f", such as {quoted(subjects.example)}," if subjects.example else ""
         roles.note(
-            f"{quoted(subjects.column.name)} names {counted(len(roles.rows), 'subject')}{such} in {count:,} "
+            f"{quoted(column.name)} names {counted(len(roles.rows), 'subject')}{such} in {count:,} "
             f"rows{why}. One random row of each is used, so that the guarantee holds for new subjects. To "
             "use every row: --no-subject."
         )
-        roles.count_labels()
+    elif roles.times is not None and not choices.earlier_rules:
+        roles.rows = without_retries(roles.rows, roles.times, roles.labels.codes, compared, roles.progress)
+        if retries := count - len(roles.rows):
+            roles.note(
+                f"Left out as written twice, with the same time and values: {counted(retries, 'row')}. To "
+                "use every row: --no-subject."
+            )
+    roles.count_labels()
+
+
+def _guessed_subject(roles: Roles, compared: list[Column]) -> Column | None:
+    """Return the column that names recurring subjects. It and any like it stop being features."""
+    free = [c for c in roles.table.columns if roles.given.get(c.name, "identifier") == "identifier"]
+    found = found_subjects(
+        [c for c in free if c.name not in roles.lengths], compared, roles.rows, roles.progress
+    )
+    if few := [each for each in found if len(each.kept) < FEWEST_SUBJECTS]:
+        roles.note(
+            f"The rows of each {quoted(few[0].column.name)} are near copies, so the guarantee holds only "
+            f"for more rows of these {len(few[0].kept)}. For new ones, use one row of each (--subject)."
+        )
+    columns = [each.column for each in found if each not in few]
+    # As a feature, a person's identifier would itself make that person's rows neighbours.
+    people = [] if roles.choices.features else [c for c in roles.features if names_people(c)]
+    hidden = {*columns, *people} if len(people) < len(roles.features) else {*columns}
+    roles.features = [column for column in roles.features if column not in hidden]
+    roles.table = roles.table.replacing(replace(column, flaw=IDENTIFIERS) for column in hidden)
+    return columns[-1] if columns else None

@@ -225,10 +225,10 @@ def seconds_of_numbers(numbers: Floats, name: str) -> Floats | None:
     """Return the times that a column of numbers stands for, or None if it does not look like calendar times.
 
     Epoch numbers may count seconds, milliseconds, microseconds or nanoseconds. Only a column that is
-    called a date may also hold a spreadsheet's days, or dates such as 20240131.
+    called a date, or "created", may also hold a spreadsheet's days, or dates such as 20240131.
     """
     low, high = float(np.nanmin(numbers)), float(np.nanmax(numbers))
-    is_named_a_date = "date" in words_of(name)
+    is_named_a_date = is_named_a_time(name) and not {"time", "ts", "dt", "epoch"} & {*words_of(name)}
     first, last = (_YEAR_1990, _YEAR_2100) if is_named_a_time(name) else (_YEAR_2001, _YEAR_2040)
     for in_a_second in (1, 1e3, 1e6, 1e9):
         if first <= low / in_a_second and high / in_a_second < last:

@@ -44,6 +44,8 @@ _ROWS_ASKED, _ROWS_SEARCHED, _COLUMNS_COMPARED = 300, 3_000, 40
 # Of the rows whose subject has another, at least this share must have it as their nearest neighbour, and
 # that must be this many times what chance gives.
 _LEAST_SHARE, _TIMES_CHANCE = 0.1, 3
+# Rows that share a time are retries only if there are at most this many different ones for each copy.
+_MOST_TIES = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +89,32 @@ def found_subjects(
             found.append(Subjects(column, _one_of_each(codes, rows), example))
             rows = found[-1].kept if count >= FEWEST_SUBJECTS else rows
     return found
+
+
+def without_retries(
+    rows: Ints, times: Floats, labels: Ints, features: list[Column], progress: Progress
+) -> Ints:
+    """Drop each row that repeats an earlier one at the same time, in a log whose times otherwise hardly tie.
+
+    There the time serves as an identifier. Where many different rows share a time, it says nothing.
+    """
+    ordered = rows[np.argsort(times[rows], kind="stable")]
+    ties = np.flatnonzero(np.diff(times[ordered]) == 0)
+    earlier, later = ordered[ties], ordered[ties + 1]
+    is_copy = labels[earlier] == labels[later]
+    for column in features if is_copy.any() else ():
+        values = column.texts(progress).codes if column.numbers is None else column.numbers
+        is_copy &= np.isclose(values[earlier], values[later], rtol=0, atol=0, equal_nan=True)
+    are_retries = is_copy.any() and np.count_nonzero(~is_copy) < _MOST_TIES * is_copy.sum()
+    return np.setdiff1d(rows, later[is_copy]) if are_retries else rows
+
+
+def names_people(column: Column) -> bool:
+    """Return whether a column of many recurring values is called patient_id, user or the like."""
+    words = {*words_of(column.name)} - {"id", "no", "nr", "number", "code"}
+    is_named = bool(words) and words <= _SUBJECT_WORDS and (column.kind == "text" or column.whole)
+    # A bare word such as "author" or "device" may well be a category that new rows will share.
+    return is_named and column.distinct >= FEWEST_SUBJECTS and bool(IDENTIFIER_NAME.fullmatch(column.name))
 
 
 def _is_named_so(column: Column) -> bool:

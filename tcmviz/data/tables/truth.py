@@ -13,8 +13,8 @@ from tcmviz.data.tables.columns import (
     COUNTED,
     FEW,
     TOO_VARIED,
-    ColumnCategories,
     Column,
+    ColumnCategories,
     categories_of,
 )
 from tcmviz.data.tables.labels import (
