@@ -8,7 +8,7 @@ from functools import partial
 from numbers import Real
 from pathlib import Path
 from reprlib import repr as brief
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -36,7 +36,7 @@ from tcmviz.options.objects import (
     source_of_arrays,
     source_of_outputs,
 )
-from tcmviz.options.table import Options, keyword_help, without
+from tcmviz.options.table import keyword_help, without
 from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
@@ -53,7 +53,7 @@ def run(
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
     prefit: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> notebook.Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
 
@@ -91,7 +91,7 @@ def make_experiment(
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
     prefit: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Experiment:
     """Check an experiment, without running it. The parameters are those of `run`.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import tcmviz
 from tcmviz import api
 from tcmviz.formats.session import Session
-from tcmviz.options.table import OPTIONS
+from tcmviz.options.table import all_options
 from tcmviz.sweep import study
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.following import current_explanation
@@ -62,7 +62,7 @@ def test_the_examples_in_the_public_docstrings_run(tmp_path, monkeypatch):
     for module in (api, study):
         failed, attempted = doctest.testmod(module)
         assert attempted and not failed
-    assert all(f"\n{name}\n" in tcmviz.run.__doc__ for name in OPTIONS if name != "data")
+    assert all(f"\n{name}\n" in tcmviz.run.__doc__ for name in all_options() if name != "data")
 
 
 def test_no_two_classes_share_a_name():

@@ -16,7 +16,7 @@ from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.saved.tables import with_table_found
 from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
-from tcmviz.options.table import OPTIONS, Given, Part, flag, of_part, without
+from tcmviz.options.table import Given, Part, all_options, flag, of_part, without
 from tcmviz.options.words import can_be_turned_off, flag_settings, number
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
@@ -77,7 +77,7 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
     parser.add_argument("file", nargs="?", metavar="FILE", help=about_file)
     for heading, parts in _GROUPS.items():
         group = parser.add_argument_group(heading)
-        for name in of_part(OPTIONS, *parts):
+        for name in of_part(all_options(), *parts):
             listing: dict[str, Any] = {"action": "append"} if name in repeatable else {}
             group.add_argument(flag(name), **flag_settings(name) | listing)
             if can_be_turned_off(name):
@@ -100,7 +100,7 @@ def is_saved_experiment(file: str | None) -> bool:
 
 def options_from(arguments: argparse.Namespace) -> Given:
     """Return the experiment's options that were given. A FILE that is a table counts as --data."""
-    given = {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
+    given = {name: value for name in all_options() if (value := getattr(arguments, name)) is not None}
     if arguments.file is not None and not is_saved_experiment(arguments.file):
         if arguments.data is not None:
             raise Refusal("Both FILE and --data name the data: keep one.")

@@ -85,7 +85,7 @@ def plan_slider(slide: Slide) -> SliderPlan:
     experiment = session.experiment
     options, offered = nameable_options(experiment), _OPTIONS.get(name, {})
     option = next((each for each in offered if each in options), next(iter(offered), ""))
-    if not option or (name == "k" and option not in experiment.predictor.option_names()):
+    if not option or (name == "k" and option not in experiment.predictor.parameters()):
         return SliderPlan("", {"": slide}, "")
     title, values = offered[option]
     own = options.get(option, values[0])

@@ -14,7 +14,7 @@ from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, PlacedPoints, S
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale, longest_run
-from tcmviz.options.table import OPTIONS, TYPES, Given, Part, flag, of_part
+from tcmviz.options.table import Given, Part, all_options, flag, of_part
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
@@ -60,7 +60,9 @@ def build_experiment(
     has_lost_times = start.order == "time" and not source.facts.time_name
     if default_order(source) != default_order(start.source) or has_lost_times:
         settings["order"] = default_order(source)
-    settings |= {OPTIONS[name].field or name: value for name, value in of_part(options, "experiment").items()}
+    settings |= {
+        all_options()[name].field or name: value for name, value in of_part(options, "experiment").items()
+    }
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
     built = start.but(source=source, predictor=predictor, teacher=teacher, **settings)
@@ -76,7 +78,7 @@ def _one_of(options: Given, part: Part) -> Any:
     given = of_part(options, part)
     if len(given) > 1:
         raise Refusal(f"{' and '.join(map(flag, given))} exclude each other: keep one.")
-    return next((OPTIONS[name].make(value) for name, value in given.items()), None)
+    return next((all_options()[name].make(value) for name, value in given.items()), None)
 
 
 def _same_data(source: Source, other: Source) -> bool:
@@ -186,7 +188,9 @@ def _suits(predictor: Predictor, source: Source) -> bool:
 def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
     """An option that the present kind lacks implies the first kind that has it, and suits the data."""
     own = of_part(options, "parameter")
-    needed = [name for name, value in own.items() if value is not False or TYPES[name] is not bool]
+    needed = [
+        name for name, value in own.items() if value is not False or all_options()[name].type is not bool
+    ]
     if (named := options.get("predictor")) and named not in PREDICTORS:
         raise Refusal(f"The predictor cannot be {named!r}: choose from {', '.join(PREDICTORS)}.")
     offers = {current.kind: current} | {
@@ -194,14 +198,14 @@ def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
         for name, kind in PREDICTORS.items()
         if name != current.kind and (name == named or _suits(kind(), source))
     }
-    fitting = [name for name, offer in offers.items() if {*needed} <= {*offer.option_names()}]
+    fitting = [name for name, offer in offers.items() if {*needed} <= {*offer.parameters()}]
     if not fitting or (named and named not in fitting):
         mend = f"choose --predictor {' or '.join(fitting)}" if fitting else "keep those of one predictor"
         raise Refusal(
             f"The {named or current.kind} predictor does not take {' with '.join(map(flag, needed))}: {mend}."
         )
     predictor = offers[named or fitting[0]]
-    taken = {name: value for name, value in own.items() if name in predictor.option_names()}
+    taken = {name: value for name, value in own.items() if name in predictor.parameters()}
     return predictor.with_options(taken).but(**of_part(options, "switch"))
 
 

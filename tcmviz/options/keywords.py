@@ -10,25 +10,27 @@ import msgspec
 import numpy as np
 
 from tcmviz.errors import Refusal
-from tcmviz.options.table import TYPES, Given, alternatives
+from tcmviz.options.table import Given, all_options, alternatives
 
 _KINDS = {int: "a whole number", float: "a number", bool: "True or False", str: "a string"}
 
 
 def checked_options(keywords: Mapping[str, object]) -> Given:
     given = {name: value for name, value in keywords.items() if value is not None}
-    for name in [each for each in TYPES if type(given.get(f"no_{each}")) is bool]:  # As in --no-refit.
+    for name in [
+        each for each in all_options() if type(given.get(f"no_{each}")) is bool
+    ]:  # As in --no-refit.
         given.setdefault(name, not given.pop(f"no_{name}"))
     return {name: _converted(name, value) for name, value in given.items()}
 
 
 def _converted(name: str, value: object) -> Any:
-    if name not in TYPES:
+    if name not in all_options():
         raise Refusal(f"There is no option {name}: {_mend(name)}")
     try:
-        return _plain(msgspec.convert(_plain(value), TYPES[name]))
+        return _plain(msgspec.convert(_plain(value), all_options()[name].type))
     except msgspec.ValidationError:
-        kinds = " or ".join(map(_described, alternatives(TYPES[name])))
+        kinds = " or ".join(map(_described, alternatives(all_options()[name].type)))
         raise Refusal(f"{name} cannot be {brief(value)}: give {kinds}.") from None
 
 
@@ -39,8 +41,8 @@ def _mend(name: str) -> str:
         return "one run serves every grouping, so give group to summary, show or save."
     if name == "X":
         return "give the arrays first and unnamed, as in run(X, y)."
-    close = get_close_matches(name.lower(), TYPES, n=1)
-    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(TYPES)}."
+    close = get_close_matches(name.lower(), all_options(), n=1)
+    return f"did you mean {close[0]}?" if close else f"choose from {', '.join(all_options())}."
 
 
 def _plain(value: object) -> object:

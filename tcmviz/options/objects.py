@@ -15,12 +15,12 @@ from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.building import import_choices, print_report, teacher_of
-from tcmviz.options.table import OPTIONS, Given, of_part
+from tcmviz.options.table import Given, all_options, of_part
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
 _FILE_OPTIONS = ("header", "separator", "decimal", "encoding", "sheet")
-COLUMN_OPTIONS = tuple(name for name in of_part(OPTIONS, "table") if name not in _FILE_OPTIONS)
+COLUMN_OPTIONS = tuple(name for name in of_part(all_options(), "table") if name not in _FILE_OPTIONS)
 """The options for reading a table that also apply to arrays and data frames."""
 LearningFunction = Callable[[int], int | None] | Sequence[int | None]
 
@@ -33,7 +33,7 @@ def source_of_arrays(objects: Any, labels: ArrayLike | None, given: Given) -> Ar
         raise Refusal(
             "y goes only with an array of objects: give run(X, y), or name each option, as in n=500."
         )
-    if labels is None and not (hasattr(objects, "columns") or given.keys() & {"label", "label_file"}):
+    if labels is None and not (given.keys() & {"label", "label_file"} or hasattr(objects, "columns")):
         raise Refusal('The objects have no labels: give them as y, as in run(X, y), or name label="column".')
     if labels is not None and (others := given.keys() & {"label", "label_file"}):
         raise Refusal(f"y and {min(others)} both give the labels: keep one.")

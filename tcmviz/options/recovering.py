@@ -7,7 +7,7 @@ from msgspec.structs import asdict, astuple
 from tcmviz.data.sources import BUILT_IN, STARTING_DRAWINGS, Arrays, Editable, Source, Synthetic, Table
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale
-from tcmviz.options.table import OPTIONS, Given, Part
+from tcmviz.options.table import Given, Part, all_options
 from tcmviz.predictors.base import Predictor, require_no_python_object
 from tcmviz.predictors.registry import default_predictor
 from tcmviz.teachers.lags import Lag
@@ -57,7 +57,9 @@ def built_in_name(source: Source) -> str | None:
 
 
 def _fields(value: Any, part: Part) -> dict[str, Any]:
-    return {name: asdict(value)[each.field or name] for name, each in OPTIONS.items() if each.part == part}
+    return {
+        name: asdict(value)[each.field or name] for name, each in all_options().items() if each.part == part
+    }
 
 
 def _source(source: Source) -> dict[str, Any]:
@@ -79,4 +81,4 @@ def _teaching(part: Lag | Laziness) -> dict[str, Any]:
         return {}
     if formula := getattr(part, "formula", ""):
         return {"sparse": formula}
-    return {name: astuple(part)[0] for name, option in OPTIONS.items() if option.make is type(part)}
+    return {name: astuple(part)[0] for name, option in all_options().items() if option.make is type(part)}

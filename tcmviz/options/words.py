@@ -4,9 +4,10 @@ import csv
 import io
 from argparse import ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, get_args, get_origin
 
-from tcmviz.options.table import OPTIONS, TYPES, Given, alternatives, flag
+from tcmviz.options.table import Given, all_options, alternatives, flag
 from tcmviz.predictors.registry import PREDICTORS
 
 _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
@@ -53,12 +54,13 @@ _READERS: dict[Any, Callable[[str], object]] = {
 
 def can_be_turned_off(name: str) -> bool:
     """Whether a number can be False too, under a flag of its own such as --no-refit."""
-    return bool in alternatives(TYPES[name])[1:]
+    return bool in alternatives(all_options()[name].type)[1:]
 
 
 def flag_settings(name: str) -> dict[str, Any]:
     """For `add_argument`."""
-    kind, option = alternatives(TYPES[name])[0], OPTIONS[name]
+    kind, option = alternatives(all_options()[name].type)[0], all_options()[name]
+    option = replace(option, help=option.help.replace("%", "%%"))
     if kind is bool:
         return {"action": BooleanOptionalAction, "help": option.help}
     if get_origin(kind) is Literal or name == "predictor":

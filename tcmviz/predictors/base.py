@@ -1,7 +1,6 @@
-"""What a kind of predictor says about itself. Callers ask it, and never test which kind it is."""
+"""What every kind of predictor says about itself. Callers ask it, and never test which kind it is."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from msgspec.structs import asdict
 
@@ -10,153 +9,96 @@ from tcmviz.errors import Refusal
 from tcmviz.predictors.measure import Measure, MeasureData
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import MAX_ROWS, MAX_ROWS_ALL_PAIRS
-from tcmviz.support.value import Value
+from tcmviz.support.value import Parameter, Value, declared_by
+
+_BY_LABEL = Parameter(
+    "Calibrate each label",
+    "The label-conditional, or Mondrian, TCM compares an example only with others of its label. Then every "
+    "label is missed at rate δ, usually at the price of more uncertain regions.",
+)
+_DETERMINISTIC = Parameter(
+    "Deterministic (no smoothing)",
+    "Count tied scores in full (τ = 0). Errors then come at a rate of at most δ, perhaps far below it, "
+    "and where many scores tie the regions are much larger.",
+)
+_RESTART = Parameter(
+    "Restart after an alarm",
+    "When the martingale reaches 100, forget every example so far, with any model and the labels on their "
+    "way. After a shift, that lets the regions become small again.",
+)
 
 
-@dataclass(frozen=True)
-class Parameter:
-    """A field of a predictor, which is also an option of that name and a control in the window."""
+class MenuEntry(NamedTuple):
+    """One line in the window's list of predictors."""
 
-    field: str
     title: str
     explanation: str
-    most: int = 0
-    """For a whole number."""
-    least: int = 1
-    choices: tuple[tuple[str, object, str], ...] = ()
-    """Else the text, value and explanation of each that the window offers."""
+    fields: dict[str, Any] | None = None
+    """The fields that choosing it sets."""
 
 
 class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
-    """A subclass has a tag, its own fields, a `name`, a `measure` and a menu entry. The rest is optional."""
+    """The settings from which a `Measure` is made. Its own fields are the switches that all kinds share.
 
-    by_label: bool = False
-    deterministic: bool = False
-    restart: bool = False
-    """Whether it forgets every example when the martingale raises its alarm."""
+    A new kind is a subclass with a tag, its parameters as annotated fields, a `menu`, a `name` and a
+    `measure`. Everything else has a default. `tests/gui/test_extension.py` has a whole example.
+    """
 
-    menu_title: ClassVar[str]
-    explanation: ClassVar[str]
-    parameters: ClassVar[tuple[Parameter, ...]] = ()
-    k_symbol: ClassVar[str] = ""
-    """What its number of neighbours is called, if it has one. By default that is its field `k`."""
-    neighbours_name: ClassVar[str] = ""
-    """What the examples behind a score are, if not simply the nearest."""
-    estimates_predictability: ClassVar[bool] = False
+    by_label: Annotated[bool, _BY_LABEL] = False
+    deterministic: Annotated[bool, _DETERMINISTIC] = False
+    restart: Annotated[bool, _RESTART] = False
+
+    menu: ClassVar[tuple[MenuEntry, ...]] = ()
     has_fixed_scores: ClassVar[bool] = False
     """Whether no example's score depends on the rest of the bag."""
+    estimates_predictability: ClassVar[bool] = False
     knows_distribution: ClassVar[bool] = False
-    """Whether it is given the truth, and so is no rival of those that must learn it."""
+    """Whether it is given the true P(y | x), and so is no fair rival for predictors that must learn it."""
     python_object: ClassVar[str] = ""
-    """The keyword under which Python gave it an object, if so. No file or command can hold that."""
+    """The keyword under which Python gave it an object, if any. No file or command can hold that."""
+    k_symbol: ClassVar[str] = ""
+    """What its number of neighbours is called, if it has one. By default that number is its field `k`."""
+    neighbours_name: ClassVar[str] = ""
+    """What the examples behind a score are called, if they are not simply the nearest."""
 
-    @property
-    def kind(self) -> str:
-        return str(self.__struct_config__.tag)
-
-    @property
-    def name(self) -> str:
-        """What tells it from other predictors, such as "1-NN ratio TCM"."""
-        raise NotImplementedError
-
-    @property
-    def name_among_kinds(self) -> str:
-        """Its name in a comparison with predictors of other kinds."""
-        return self.name
-
-    def title(self, universal: bool) -> str:
-        """Its name in a caption. `universal` is whether that is proved for the whole experiment."""
-        return self.name
-
-    def space(self, features: int) -> str:
-        """Where neighbours are sought, if there is a choice."""
-        return ""
+    # The mathematics.
 
     def measure(self, data: MeasureData) -> Measure:
-        """Import it here if it loads the compiler, which the window does not wait for."""
+        """Make the measure. If that loads the compiler, import it here, so that the window need not wait."""
         raise NotImplementedError
 
     def check(self, facts: Facts) -> None:
-        """Refuse data that it cannot run on."""
+        """Refuse data on which this predictor cannot run."""
 
-    @classmethod
-    def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
-        """Its entries in the window's list: a title, an explanation, and the fields that choosing it sets."""
-        return [(cls.menu_title, cls.explanation, {})]
+    def fit_sizes(self, known: int) -> list[int]:
+        """Return the numbers of known labels, up to this one, at which it fits a model afresh."""
+        return []
 
-    def replacing(self, other: "Predictor") -> Self:
-        """With the switches that all kinds share set as they are in `other`."""
-        return self.but(**{field: getattr(other, field) for field in Predictor.__struct_fields__})
-
-    def for_other_data(self) -> Self:
-        """Without the settings that suit only the present data."""
+    def for_new_objects(self, known: int) -> Self:
+        """Return the predictor to use for unlabelled rows, given the number of known labels."""
         return self
 
     def why_not_universal(self, features: int) -> tuple[str, str]:
-        """Why it is not universal, and why that is not proved. Both are empty if it is."""
+        """Return why it is not universal, and why it is not proved to be. Both are empty if it is."""
         return "the paper's construction is the vote", ""
+
+    def compares_all_pairs(self, features: int) -> bool:
+        return False
+
+    def longest_run(self, features: int) -> tuple[int, str]:
+        """Return the most examples that it takes, and what it does that sets this limit."""
+        if self.compares_all_pairs(features):
+            return MAX_ROWS_ALL_PAIRS, "compares all pairs"
+        return MAX_ROWS, ""
 
     @property
     def interleaves(self) -> bool:
         """Whether it folds several features on a line (Vovk, §3.3)."""
         return False
 
-    def compares_all_pairs(self, features: int) -> bool:
-        return False
-
-    def longest_run(self, features: int) -> tuple[int, str]:
-        """With what the predictor does that sets this limit."""
-        return (
-            (MAX_ROWS_ALL_PAIRS, "compares all pairs")
-            if self.compares_all_pairs(features)
-            else (MAX_ROWS, "")
-        )
-
-    def fit_sizes(self, known: int) -> list[int]:
-        """The numbers of known labels, up to this one, at which it fits a model and empties its bag."""
-        return []
-
-    def for_new_objects(self, known: int) -> Self:
-        """The one to meet objects that will never join the bag, once this many labels are known."""
-        return self
-
-    def alternatives(self) -> dict[str, "Predictor"]:
-        """Those of its kind that a comparison offers, by name, with its other settings."""
-        return {self.kind: self}
-
-    def variants(self, facts: Facts) -> list["Predictor"]:
-        """It with each K or score that a comparison tries unasked."""
-        return [self]
-
-    @property
-    def family(self) -> "Predictor":
-        """Equal for its variants, which are replayed together so that they can share work."""
-        return self.with_k(1) if self.k_symbol else self
-
-    def seconds_a_trial(self, features: int, known: int) -> float:
-        """Within a factor of a few, and apart from fits and the search among all pairs."""
-        return 6e-7
-
-    def seconds_fitting(self, facts: Facts, known: int) -> float:
-        """Of all the fits of a run, likewise."""
-        return 0.0
-
-    @classmethod
-    def option_names(cls) -> tuple[str, ...]:
-        return tuple(parameter.field for parameter in cls.parameters)
-
-    def with_options(self, options: dict[str, Any]) -> "Predictor":
-        """`options` has only some of `option_names`."""
-        return self.but(**options)
-
-    def options(self) -> dict[str, Any]:
-        """The fewest that make it from a new one of its kind."""
-        usual = asdict(type(self)())
-        return {name: value for name in self.option_names() if (value := getattr(self, name)) != usual[name]}
-
     @property
     def k_schedule(self) -> Schedule | None:
-        """How its K grows, if it can."""
+        """How its number of neighbours grows, if it can."""
         return None
 
     def k_at(self, bag_size: int) -> int | None:
@@ -167,9 +109,62 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
             raise Refusal(f"The k of the {self.name} cannot grow: give constants, or choose the vote.")
         return self.but(k=k)
 
-    def largest_usual_k(self, features: int) -> int:
-        """The most that a sweep tries unasked."""
-        return 20
+    # Its names.
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def name(self) -> str:
+        """What tells it from other predictors of its kind, such as "1-NN ratio TCM"."""
+        raise NotImplementedError
+
+    @property
+    def name_among_kinds(self) -> str:
+        """Its name in a comparison with predictors of other kinds."""
+        return self.name
+
+    def title(self, universal: bool) -> str:
+        """Return its name for a caption. `universal` is whether that is proved for the whole experiment."""
+        return self.name
+
+    def space(self, features: int) -> str:
+        """Say where it looks for neighbours, if there is a choice."""
+        return ""
+
+    # Its options.
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        """Return the parameters of this kind, by the names of their options. The switches are left out."""
+        declared = declared_by(cls)
+        own_first = sorted(declared, key=lambda name: name not in cls.__annotations__)
+        return {name: declared[name] for name in own_first if name not in SWITCHES}
+
+    def with_options(self, options: dict[str, Any]) -> "Predictor":
+        """Return a copy with new values for some of its `parameters`."""
+        return self.but(**options)
+
+    def options(self) -> dict[str, Any]:
+        """Return the fewest options that make this predictor from a new one of its kind."""
+        usual = asdict(type(self)())
+        return {name: value for name in self.parameters() if (value := getattr(self, name)) != usual[name]}
+
+    def replacing(self, other: "Predictor") -> Self:
+        """Return a copy whose switches are set as they are in `other`."""
+        return self.but(**{name: getattr(other, name) for name in SWITCHES})
+
+    def for_other_data(self) -> Self:
+        """Return a copy without the settings that suit only the present data."""
+        return self
+
+    def variants(self, facts: Facts) -> list["Predictor"]:
+        """Return the variants of this kind that a comparison tries by default, one for each K or score."""
+        return [self]
+
+
+SWITCHES = declared_by(Predictor)
 
 
 def require_no_python_object(predictor: Predictor, verb: str) -> None:

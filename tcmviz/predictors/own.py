@@ -47,16 +47,13 @@ class Transductive(Predictor, frozen=True, kw_only=True, tag="own-measure"):
     @property
     def name(self) -> str:
         name = getattr(self.function, "__name__", "")
-        return "your measure" + f" {shortened(name, 24)}" * name.isidentifier()
+        return f"your measure {shortened(name, 24)}" if name.isidentifier() else "your measure"
 
     def measure(self, data: MeasureData) -> Measure:
         return OwnMeasure(self.function)
 
     def longest_run(self, features: int) -> tuple[int, str]:
         return MAX_ROWS_OWN_MEASURE, "scores the whole bag again for each label of each trial"
-
-    def seconds_a_trial(self, features: int, known: int) -> float:
-        return 2e-4 + 2e-8 * known**2
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """The predictors that score each example by probabilities: given, true, or from a model that is fitted."""
 
 import math
-from typing import Any, ClassVar, Literal, Self, get_args
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from tcmviz.data.probabilities import HELD_OUT
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
-from tcmviz.predictors.base import Parameter, Predictor
+from tcmviz.predictors.base import MenuEntry, Predictor
 from tcmviz.predictors.fixed.models import Estimator, Fitter, Model
 from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.measure import NO_EXAMPLES, Measure, MeasureData
-from tcmviz.support.limits import MAX_ROWS, require_between, require_choice, require_whole
+from tcmviz.support.limits import MAX_ROWS, require_between, require_choice
 from tcmviz.support.progress import Progress
+from tcmviz.support.value import Parameter, round_stops
 from tcmviz.text.wording import number
 
 _MEANINGS = (
@@ -28,10 +29,9 @@ _MEANINGS = (
         "The largest probability, negated for the likeliest label: Vovk's equation (11).",
     ),
 )
-SCORE = Parameter(
-    "score",
+_SCORE = Parameter(
     "Score",
-    "How the probabilities become a label's strangeness α.",
+    "How the probabilities become a label's strangeness α: lac by default, and paper for bayes.",
     choices=tuple((f"Score: {words} ({name})", name, meaning) for name, words, meaning in _MEANINGS),
 )
 
@@ -39,21 +39,13 @@ SCORE = Parameter(
 class Probabilistic(Predictor, frozen=True, kw_only=True):
     """A predictor that scores each example by a model's probabilities."""
 
-    score: Score = "lac"
+    score: Annotated[Score, _SCORE] = "lac"
 
-    parameters: ClassVar[tuple[Parameter, ...]] = (SCORE,)
     has_fixed_scores: ClassVar = True
-
-    def __post_init__(self) -> None:
-        require_choice("The score", self.score, Score)
 
     def variants(self, facts: Facts) -> list[Predictor]:
         """With two labels, margin and the paper's score rank examples just as lac does."""
         return [self.but(score=score) for score in get_args(Score)[: 2 if facts.labels == 2 else None]]
-
-    @property
-    def family(self) -> Predictor:
-        return self.but(score="lac")
 
     def _scores_of(self, model: Model | Fitter) -> Measure:
         from tcmviz.predictors.fixed.measure import FixedScores
@@ -64,8 +56,7 @@ class Probabilistic(Predictor, frozen=True, kw_only=True):
 
 
 class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
-    menu_title: ClassVar = "Your model's probabilities"
-    explanation: ClassVar = HELD_OUT
+    menu: ClassVar = (MenuEntry("Your model's probabilities", HELD_OUT),)
 
     @property
     def name(self) -> str:
@@ -81,15 +72,14 @@ class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
 
 
 class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
-    score: Score = "paper"
+    score: Annotated[Score, _SCORE] = "paper"
 
     knows_distribution: ClassVar = True
-    menu_title: ClassVar = "Bayes: knows P"
-    explanation: ClassVar = "Uses the true P(y | x): the floor for learning."
+    menu: ClassVar = (MenuEntry("Bayes: knows P", "Uses the true P(y | x): the floor for learning."),)
 
     @property
     def name(self) -> str:
-        return "Bayes TCM" + f", {self.score}" * (self.score != "paper")
+        return "Bayes TCM" if self.score == "paper" else f"Bayes TCM, {self.score}"
 
     @property
     def name_among_kinds(self) -> str:
@@ -107,24 +97,25 @@ class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
 ModelName = Literal["logistic", "forest", "boosting"]
 
 _MODELS = {"logistic": "logistic regression", "forest": "random forest", "boosting": "gradient boosting"}
-_FIT_SECONDS = {"logistic": (5e-3, 2e-6, 3e-7), "forest": (0.2, 1e-4, 1e-6), "boosting": (0.04, 9e-5, 3e-6)}
-"""For a fit, for each of its examples, and for each of their features."""
 _USUAL_GROWTH = 2.0
 # With fewer calibration examples, δ = 5% would seldom leave out any label.
 _FEWEST_TO_CALIBRATE = 20
 
+_INDUCTIVE = "The inductive TCM: scikit-learn's model is fitted on early labels, and later ones calibrate it."
+_MODEL = Parameter("", f"{_INDUCTIVE} In Python it can be any estimator.", type=ModelName | Any)
 _TRAIN = Parameter(
-    "train",
     "First fit at",
-    "The model is first fitted when this many labels are known. Until then all scores are equal.",
-    most=10_000,
-    least=2,
+    "The model is first fitted when this many labels are known (50). Until then all scores are equal.",
+    low=2,
+    high=MAX_ROWS,
+    stops=round_stops(2, 10_000),
+    metavar="M",
 )
 _EMPTIES = "Each fit uses all known labels, and empties the bag of calibration scores."
 _REFIT = Parameter(
-    "refit",
     "Refit",
-    "When the model is fitted again.",
+    "The model is fitted again when the labels have grown G-fold (2), or never: that is split conformal.",
+    metavar="G",
     choices=(
         *((f"Refit at {growth:g}× the labels", growth, _EMPTIES) for growth in (1.5, 2.0, 4.0)),
         ("Fit once: split conformal", False, "Every later label calibrates the one model."),
@@ -133,17 +124,19 @@ _REFIT = Parameter(
 
 
 class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
-    model: ModelName = "logistic"
-    train: int = 50
-    refit: float | bool = _USUAL_GROWTH
-    """The growth in known labels from one fit to the next, or False to fit once."""
+    """The inductive TCM of Vovk (2002): early examples fit a model, and later ones calibrate it."""
 
-    parameters: ClassVar = (_TRAIN, _REFIT, SCORE)
+    model: Annotated[ModelName, _MODEL] = "logistic"
+    train: Annotated[int, _TRAIN] = 50
+    refit: Annotated[float | bool, _REFIT] = _USUAL_GROWTH
+
+    menu: ClassVar = tuple(
+        MenuEntry(f"Model: {title}", _INDUCTIVE, {"model": name}) for name, title in _MODELS.items()
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_choice("The model", self.model, ModelName)
-        require_whole("The number of labels at the first fit", self.train, 2, MAX_ROWS)
         if self.refit is not False:
             require_between("The growth from one fit to the next", self.refit, 1.1, 1000)
 
@@ -153,9 +146,10 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
 
     @property
     def name(self) -> str:
-        fits = f" ×{number(self.refit)}" * (self.refit != _USUAL_GROWTH) if self.refit else " only"
-        is_usual = not fits and self.train == Inductive().train
-        return f"{self.model_name}, {self.score}" + f", fit at {self.train:,}{fits}" * (not is_usual)
+        name = f"{self.model_name}, {self.score}"
+        if self.refit == _USUAL_GROWTH:
+            return name if self.train == Inductive().train else f"{name}, fit at {self.train:,}"
+        return f"{name}, fit at {self.train:,} " + (f"×{number(self.refit)}" if self.refit else "only")
 
     def title(self, universal: bool) -> str:
         return f"{'inductive TCM' if self.refit else 'split conformal'}, {self.name}"
@@ -192,34 +186,8 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
         calibrating = max(known // 4, min(known // 2, _FEWEST_TO_CALIBRATE))
         return self.but(train=max(known - calibrating, 2), refit=False)
 
-    @classmethod
-    def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
-        about = (
-            "The inductive TCM: scikit-learn's model is fitted on early labels, and later ones calibrate it."
-        )
-        return [(f"Model: {title}", about, {"model": name}) for name, title in _MODELS.items()]
-
-    def seconds_a_trial(self, features: int, known: int) -> float:
-        return 2e-6 if self.model == "logistic" else 3e-5
-
-    def seconds_fitting(self, facts: Facts, known: int) -> float:
-        a_fit, an_example, a_feature = _FIT_SECONDS[self.model]
-        labels = facts.labels or 2
-        times = labels if self.model == "boosting" and labels > 2 else 1  # It grows trees for each label.
-        an_example += a_feature * facts.features
-        return times * sum(a_fit + an_example * size for size in self.fit_sizes(known))
-
-    def alternatives(self) -> dict[str, Predictor]:
-        return {name: self.with_options({"model": name}) for name in _MODELS}
-
-    @classmethod
-    def option_names(cls) -> tuple[str, ...]:
-        return "model", *super().option_names()
-
     def with_options(self, options: dict[str, Any]) -> Predictor:
-        settings = {
-            each.field: options.get(each.field, getattr(self, each.field)) for each in self.parameters
-        }
+        settings = {name: options.get(name, getattr(self, name)) for name in ("train", "refit", "score")}
         if settings["refit"] is True:
             settings["refit"] = _USUAL_GROWTH
         if (model := options.get("model")) is None:
@@ -249,12 +217,6 @@ class OwnModel(Inductive, frozen=True, kw_only=True, tag="own-model"):
     def _fitter(self, data: MeasureData) -> Fitter:
         own = self.estimator
         return Fitter(data, own.name, own.seeded, own, own.columns_from(data), own.settings)
-
-    def seconds_a_trial(self, features: int, known: int) -> float:
-        return 5e-4
-
-    def seconds_fitting(self, facts: Facts, known: int) -> float:
-        return Inductive(model="forest", train=self.train, refit=self.refit).seconds_fitting(facts, known)
 
 
 class PrefitModel(Probabilistic, frozen=True, kw_only=True, tag="prefit-model"):

@@ -1,13 +1,25 @@
 """The Nearest Neighbours TCM of Vovk (2004), §3.3: the K nearest vote."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
-from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.base import MenuEntry, Predictor
 from tcmviz.predictors.measure import Measure, MeasureData
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import MAX_INTERLEAVED_FEATURES
+from tcmviz.support.value import Parameter
+
+_FOLD = "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
+# A constant K and a growing one are two ways to write the one field `schedule`, which has its own controls.
+_OPTIONS = {
+    "k": Parameter("", "A constant K for the vote.", type=int),
+    "k_growth": Parameter(
+        "", "A K that grows as C·n^A·(ln n)^B (1,0.4).", metavar="C,A[,B]", type=Sequence[float] | Schedule
+    ),
+    "interleave": Parameter("", f"{_FOLD} It takes 2 to {MAX_INTERLEAVED_FEATURES} features.", type=bool),
+}
 
 
 class Vote(Predictor, frozen=True, tag="universal"):
@@ -15,6 +27,10 @@ class Vote(Predictor, frozen=True, tag="universal"):
     interleaved: bool = False
     """With several features: the embedding in a line, not Euclidean neighbours."""
 
+    menu: ClassVar = (
+        MenuEntry("Vote of the K nearest", "Vovk's TCM (§3.3): the K nearest vote.", {"interleaved": False}),
+        MenuEntry("Vote, folded on a line", _FOLD, {"interleaved": True}),
+    )
     k_symbol: ClassVar = "K"
     estimates_predictability: ClassVar = True
 
@@ -24,7 +40,7 @@ class Vote(Predictor, frozen=True, tag="universal"):
 
     @property
     def name_among_kinds(self) -> str:
-        return f"{'folded ' * self.interleaved}vote, {self.name}"
+        return f"{'folded ' if self.interleaved else ''}vote, {self.name}"
 
     def variants(self, facts: Facts) -> list[Predictor]:
         return [self.with_k(Schedule()), self.with_k(10)]
@@ -51,14 +67,6 @@ class Vote(Predictor, frozen=True, tag="universal"):
                 f"{facts.features:,}: leave --interleave out."
             )
 
-    @classmethod
-    def menu(cls) -> list[tuple[str, str, dict[str, Any]]]:
-        fold = "Interleaves the features' binary digits to put objects on a line, as the paper's proof does."
-        return [
-            ("Vote of the K nearest", "Vovk's TCM (§3.3): the K nearest vote.", {"interleaved": False}),
-            ("Vote, folded on a line", fold, {"interleaved": True}),
-        ]
-
     def for_other_data(self) -> Self:
         return self.but(interleaved=False)
 
@@ -82,13 +90,9 @@ class Vote(Predictor, frozen=True, tag="universal"):
     def compares_all_pairs(self, features: int) -> bool:
         return features > 1 and not self.interleaved
 
-    def seconds_a_trial(self, features: int, known: int) -> float:
-        a_neighbour = 1e-6 if self.compares_all_pairs(features) else 1.5e-8
-        return 6e-7 + a_neighbour * min(self.k_at(known), known)
-
     @classmethod
-    def option_names(cls) -> tuple[str, ...]:
-        return "k", "k_growth", "interleave"
+    def parameters(cls) -> dict[str, Parameter]:
+        return _OPTIONS
 
     def with_options(self, options: dict[str, Any]) -> Self:
         if "k" in options and "k_growth" in options:
@@ -109,6 +113,3 @@ class Vote(Predictor, frozen=True, tag="universal"):
 
     def with_k(self, k: int | Schedule) -> Self:
         return self.but(schedule=k if isinstance(k, Schedule) else Schedule.constant(k))
-
-    def largest_usual_k(self, features: int) -> int:
-        return 100 if self.compares_all_pairs(features) else 1000

@@ -55,7 +55,7 @@ class Setting:
         """The words that make `tcmviz run` use this value."""
         predictor = self.experiment.predictor
         # These are named even at their defaults, since a saved experiment may have others.
-        varied = [each.field for each in predictor.parameters if each.field in ("k", "score")]
+        varied = [name for name in ("k", "score") if hasattr(predictor, name)]
         return as_words(predictor_options(predictor) | {name: getattr(predictor, name) for name in varied})
 
 
@@ -95,7 +95,7 @@ class Plan:
     def families(self) -> list[list[Experiment]]:
         """The experiments in order, split into lists that differ only in K or the score and so share work."""
         experiments = (setting.experiment for setting in self.settings)
-        return [list(run) for _, run in groupby(experiments, lambda e: (e.predictor.family, e.teacher))]
+        return [list(run) for _, run in groupby(experiments, lambda e: (family_of(e.predictor), e.teacher))]
 
     @property
     def schedules(self) -> list[Schedule]:
@@ -147,7 +147,10 @@ def power_schedule(power: float) -> Schedule:
 
 
 def _largest_usual_k(experiment: Experiment) -> int:
-    return experiment.predictor.largest_usual_k(experiment.source.facts.features)
+    predictor = experiment.predictor
+    if not predictor.k_schedule:
+        return 20
+    return 100 if predictor.compares_all_pairs(experiment.source.facts.features) else 1000
 
 
 def usual_k_values(experiment: Experiment) -> tuple[int, ...]:
@@ -243,8 +246,8 @@ def meant_by(entry: Any, own: Predictor) -> list[Predictor]:
         return [kinds[Inductive().kind].with_options({"model": entry})]
     if callable(entry):
         return [Transductive(function=entry).replacing(own)]
-    named = {kind: list(each.alternatives().values()) for kind, each in kinds.items()}
-    named |= {name: [each] for kind in kinds.values() for name, each in kind.alternatives().items()}
+    named = {kind: list(_alternatives(each).values()) for kind, each in kinds.items()}
+    named |= {name: [each] for kind in kinds.values() for name, each in _alternatives(kind).items()}
     named["vote"] = named[Vote().kind]
     if not isinstance(entry, str) or entry.lower() not in named:
         raise Refusal(f"There is no predictor {brief(entry)}: choose from {', '.join(named)}.")
@@ -260,13 +263,13 @@ def usual_predictors(experiment: Experiment, also: Iterable[Predictor] = ()) -> 
     own, facts = experiment.predictor, experiment.source.facts
     learners = [kind for kind in _kinds_like(own) if not kind.knows_distribution and not facts.model_outputs]
     found: list[Predictor] = []
-    for each in [*(each for kind in learners for each in kind.alternatives().values()), own]:
+    for each in [*(each for kind in learners for each in _alternatives(kind).values()), own]:
         if each.k_symbol and _can_run(experiment, each):
             found += map(each.with_k, usual_k_values(experiment.but(predictor=each)))
         found += each.variants(facts)
     suited = [each for each in dict.fromkeys([*found, own, *also]) if _can_run(experiment, each)]
-    families = [each.family for each in suited]
-    return sorted(suited, key=lambda each: families.index(each.family))
+    families = [family_of(each) for each in suited]
+    return sorted(suited, key=lambda each: families.index(family_of(each)))
 
 
 def _can_run(experiment: Experiment, predictor: Predictor) -> bool:
@@ -277,8 +280,21 @@ def _can_run(experiment: Experiment, predictor: Predictor) -> bool:
     return True
 
 
+def _alternatives(predictor: Predictor) -> dict[str, Predictor]:
+    """Return the predictors of this kind that a comparison offers by name: one for each model, or itself."""
+    models = [entry.fields["model"] for entry in predictor.menu if entry.fields and "model" in entry.fields]
+    return {name: predictor.with_options({"model": name}) for name in models} or {predictor.kind: predictor}
+
+
+def family_of(predictor: Predictor) -> Predictor:
+    """Return a value that is equal for predictors that differ only in K or the score, and so share work."""
+    if _has_score(predictor):
+        return predictor.but(score="lac")
+    return predictor.with_k(1) if predictor.k_symbol else predictor
+
+
 def _has_score(predictor: Predictor) -> bool:
-    return "score" in predictor.option_names()
+    return "score" in predictor.parameters()
 
 
 def _ks_for(predictor: Predictor, ks: Sequence[int | Schedule]) -> list[int | Schedule]:

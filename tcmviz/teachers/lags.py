@@ -1,26 +1,56 @@
 """How long a label takes to arrive."""
 
+from typing import Annotated, ClassVar
+
 import numpy as np
-from msgspec import Struct
 
 from tcmviz.support.arrays import Ints
-from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
+from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
+from tcmviz.support.value import Parameter, Value, even_stops, round_stops
 from tcmviz.text.wording import counted, level
 
 MAX_LAG = 5 * MAX_ROWS
-MAX_LAG_GROWTH = 10.0
+
+_FIXED = Parameter(
+    "Lag",
+    "How many trials each label takes to arrive.",
+    high=MAX_LAG,
+    stops=round_stops(0, 5000),
+    unit="trials",
+    metavar="L",
+)
+_GROWING = Parameter(
+    "Lag, share of n",
+    "The label of example n is late by this share of n.",
+    high=10,
+    stops=even_stops(0, 2, 0.05),
+    unit="%",
+    metavar="R",
+)
+_RANDOM = Parameter(
+    "Random lag up to",
+    "Each label falls due after a random number of trials, so labels overtake each other. "
+    "Only one arrives a trial, so it may then queue for a while.",
+    high=MAX_LAG,
+    stops=round_stops(0, 5000),
+    metavar="L",
+)
 
 
-class _Lag(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
-    pass
+class Habit(Value, frozen=True, tag_field="kind"):
+    """A lag or a laziness. It has at most one parameter, which its option and its slider set."""
+
+    menu_title: ClassVar[str]
+    option: ClassVar[str] = ""
+    """The name of the option that chooses it."""
 
 
-class FixedLag(_Lag, frozen=True, tag="fixed"):
-    trials: int = 0
+class FixedLag(Habit, frozen=True, tag="fixed"):
+    trials: Annotated[int, _FIXED] = 0
 
-    def __post_init__(self) -> None:
-        require_whole("The lag", self.trials, 0, MAX_LAG)
+    menu_title: ClassVar = "Fixed lag"
+    option: ClassVar = "lag"
 
     def delays(self, count: int, seed: int) -> Ints:
         return np.full(count, self.trials, dtype=np.int64)
@@ -29,13 +59,13 @@ class FixedLag(_Lag, frozen=True, tag="fixed"):
         return f"lag {self.trials:,}" if self.trials else ""
 
 
-class GrowingLag(_Lag, frozen=True, tag="growing"):
+class GrowingLag(Habit, frozen=True, tag="growing"):
     """Example n waits ⌊share · n⌋ trials."""
 
-    share: float = 0.25
+    share: Annotated[float, _GROWING] = 0.25
 
-    def __post_init__(self) -> None:
-        require_between("The growth of the lag", self.share, 0, MAX_LAG_GROWTH)
+    menu_title: ClassVar = "Lag growing with n"
+    option: ClassVar = "lag_growth"
 
     def delays(self, count: int, seed: int) -> Ints:
         # The nudge keeps 0.29 · 100 from rounding down to 28.
@@ -45,13 +75,13 @@ class GrowingLag(_Lag, frozen=True, tag="growing"):
         return f"lag {level(self.share)} of n" if self.share else ""
 
 
-class RandomLag(_Lag, frozen=True, tag="random"):
+class RandomLag(Habit, frozen=True, tag="random"):
     """Each example waits from 0 to `longest` trials, all equally likely."""
 
-    longest: int = 20
+    longest: Annotated[int, _RANDOM] = 20
 
-    def __post_init__(self) -> None:
-        require_whole("The longest random lag", self.longest, 0, MAX_LAG)
+    menu_title: ClassVar = "Random lag, so out of order"
+    option: ClassVar = "lag_random"
 
     def delays(self, count: int, seed: int) -> Ints:
         return (uniforms(seed, Purpose.LAG, count) * (self.longest + 1)).astype(np.int64)

@@ -2,15 +2,47 @@
 
 import re
 from collections.abc import Callable
+from typing import Annotated, ClassVar
 
 import numpy as np
-from msgspec import Struct
 
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
+from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
+from tcmviz.support.value import Parameter, even_stops, round_stops
+from tcmviz.teachers.lags import Habit
 from tcmviz.text.wording import counted, level, ordinal
+
+SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
+_EVERY = Parameter(
+    "Laziness: 1 label in",
+    "The teacher reveals only every k-th label.",
+    low=1,
+    high=5 * MAX_ROWS,
+    stops=round_stops(1, 500),
+    metavar="K",
+)
+_CHANCE = Parameter(
+    "Laziness: chance",
+    "The chance that a label is ever revealed. A smaller one reveals a subset of the same labels.",
+    high=1,
+    stops=even_stops(0, 1, 0.01)[::-1],
+    unit="%",
+    metavar="P",
+)
+_POWER = Parameter("Labels at kᵃ, a =", SPARSE, low=1, high=10, stops=even_stops(1, 4, 0.05))
+_BASE = Parameter(
+    "Labels at cᵏ, c =", SPARSE, low=1.001, high=10, stops=[1.01, 1.02, *even_stops(1.05, 3, 0.05)]
+)
+_STOPS = Parameter(
+    "Stops after",
+    "The teacher reveals the first labels, then no more.",
+    high=MAX_ROWS,
+    stops=round_stops(0, 5000),
+    unit="labels",
+    metavar="M",
+)
 
 
 def _sparse(formula: Callable[[Floats], Floats], count: int) -> Ints:
@@ -22,15 +54,11 @@ def _sparse(formula: Callable[[Floats], Floats], count: int) -> Ints:
     return np.asarray(trials[trials <= count])
 
 
-class _Laziness(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
-    pass
+class Every(Habit, frozen=True, tag="every"):
+    k: Annotated[int, _EVERY] = 1
 
-
-class Every(_Laziness, frozen=True, tag="every"):
-    k: int = 1
-
-    def __post_init__(self) -> None:
-        require_whole("The k of 'every k-th label'", self.k, 1, 5 * MAX_ROWS)
+    menu_title: ClassVar = "Every k-th label"
+    option: ClassVar = "every"
 
     def chosen(self, count: int, seed: int) -> Ints:
         return np.arange(self.k, count + 1, self.k)
@@ -39,13 +67,13 @@ class Every(_Laziness, frozen=True, tag="every"):
         return f"every {ordinal(self.k)} label" if self.k > 1 else ""
 
 
-class ByChance(_Laziness, frozen=True, tag="chance"):
+class ByChance(Habit, frozen=True, tag="chance"):
     """Each example has its own random number, so a smaller probability teaches a subset."""
 
-    probability: float = 0.5
+    probability: Annotated[float, _CHANCE] = 0.5
 
-    def __post_init__(self) -> None:
-        require_between("The probability of a label", self.probability, 0, 1)
+    menu_title: ClassVar = "Each label with a probability"
+    option: ClassVar = "probability"
 
     def chosen(self, count: int, seed: int) -> Ints:
         return np.flatnonzero(uniforms(seed, Purpose.LAZINESS, count) < self.probability) + 1
@@ -54,11 +82,10 @@ class ByChance(_Laziness, frozen=True, tag="chance"):
         return f"each label with probability {level(self.probability)}" if self.probability < 1 else ""
 
 
-class Power(_Laziness, frozen=True, tag="power"):
-    exponent: float = 2.0
+class Power(Habit, frozen=True, tag="power"):
+    exponent: Annotated[float, _POWER] = 2.0
 
-    def __post_init__(self) -> None:
-        require_between("The exponent a of n_k = k^a", self.exponent, 1, 10)
+    menu_title: ClassVar = "Labels at kᵃ"
 
     def chosen(self, count: int, seed: int) -> Ints:
         return _sparse(lambda k: k**self.exponent, count)
@@ -71,7 +98,8 @@ class Power(_Laziness, frozen=True, tag="power"):
         return f"k^{self.exponent}"
 
 
-class RootOverLog(_Laziness, frozen=True, tag="exp-root-over-log"):
+class RootOverLog(Habit, frozen=True, tag="exp-root-over-log"):
+    menu_title: ClassVar = "Labels at exp(√k / ln k)"
     formula = "exp(sqrt(k)/ln(k))"
 
     def chosen(self, count: int, seed: int) -> Ints:
@@ -82,7 +110,8 @@ class RootOverLog(_Laziness, frozen=True, tag="exp-root-over-log"):
         return "labels at exp(√k / ln k)"
 
 
-class Root(_Laziness, frozen=True, tag="exp-root"):
+class Root(Habit, frozen=True, tag="exp-root"):
+    menu_title: ClassVar = "Labels at exp(√k)"
     formula = "exp(sqrt(k))"
 
     def chosen(self, count: int, seed: int) -> Ints:
@@ -92,11 +121,10 @@ class Root(_Laziness, frozen=True, tag="exp-root"):
         return "labels at exp(√k)"
 
 
-class Geometric(_Laziness, frozen=True, tag="geometric"):
-    base: float = 2.0
+class Geometric(Habit, frozen=True, tag="geometric"):
+    base: Annotated[float, _BASE] = 2.0
 
-    def __post_init__(self) -> None:
-        require_between("The base c of n_k = c^k", self.base, 1.001, 10)
+    menu_title: ClassVar = "Labels at cᵏ"
 
     def chosen(self, count: int, seed: int) -> Ints:
         return _sparse(lambda k: self.base**k, count)
@@ -109,11 +137,11 @@ class Geometric(_Laziness, frozen=True, tag="geometric"):
         return f"{self.base}^k"
 
 
-class StopsAfter(_Laziness, frozen=True, tag="stops"):
-    labels: int = 50
+class StopsAfter(Habit, frozen=True, tag="stops"):
+    labels: Annotated[int, _STOPS] = 50
 
-    def __post_init__(self) -> None:
-        require_whole("The number of labels before the teacher stops", self.labels, 0, MAX_ROWS)
+    menu_title: ClassVar = "Stops after m labels"
+    option: ClassVar = "stop_after"
 
     def chosen(self, count: int, seed: int) -> Ints:
         return np.arange(1, min(self.labels, count) + 1)

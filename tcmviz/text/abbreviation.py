@@ -22,7 +22,7 @@ _WORD = re.compile(r"[^\W_]+")
 _FEWEST_LETTERS = 4
 
 
-class Shortlist(NamedTuple):
+class ShownLabels(NamedTuple):
     """The labels that a panel shows, in the order in which it shows them, and how many it leaves out."""
 
     labels: list[int]
@@ -33,7 +33,7 @@ class Shortlist(NamedTuple):
         return f"{self.left_out:,} {which} not shown" if self.left_out else ""
 
 
-def shortlist(importance: ArrayLike, room: int, always: int | None = None) -> Shortlist:
+def shortlist(importance: ArrayLike, room: int, always: int | None = None) -> ShownLabels:
     """Choose at most `room` labels, given a number for each that says how much it matters.
 
     If all the labels fit, they keep their own order. Otherwise the most important come first, and the label
@@ -41,11 +41,11 @@ def shortlist(importance: ArrayLike, room: int, always: int | None = None) -> Sh
     """
     ranked = np.argsort(-np.asarray(importance), kind="stable")
     if len(ranked) <= room:
-        return Shortlist(list(range(len(ranked))), 0)
+        return ShownLabels(list(range(len(ranked))), 0)
     labels = ranked[:room].tolist()
     if always is not None and always not in labels:
         labels[-1] = always
-    return Shortlist(labels, len(ranked) - room)
+    return ShownLabels(labels, len(ranked) - room)
 
 
 @lru_cache(maxsize=64)

@@ -22,6 +22,7 @@ from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import (
     Plan,
     Setting,
+    family_of,
     plan_for_k,
     plan_for_landscape,
     plan_for_predictors,
@@ -313,7 +314,7 @@ def _plan_for_field(experiment: Experiment, field: Field, needed: list[Predictor
     chosen = {
         "all": usual,
         "unfitted": [each for each in usual if each == own or not each.fit_sizes(experiment.length)],
-        "own": [each for each in usual if each in needed or each.family == own.family],
+        "own": [each for each in usual if each in needed or family_of(each) == family_of(own)],
     }
     return plan_for_predictors(experiment, chosen[field])
 

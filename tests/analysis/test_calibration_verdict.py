@@ -112,7 +112,7 @@ def test_shuffling_is_owned_up_to_and_the_files_own_order_is_tested(options):
 
 def test_the_check_follows_the_time_column():
     for order in ("shuffled", "file"):
-        options = {"label": "actual", "model_outputs": ["p_spam"], "order": order}
+        options = {"label": "actual", "model_outputs": ("p_spam",), "order": order}
         found, file_order = verdict_on_table(data=str(CASES / "unsorted-log.csv"), **options)
         assert file_order.drifts and file_order.rows_run <= 476
         assert "in the order of 'timestamp'" in str(found) and not found.reassuring

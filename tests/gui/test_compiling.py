@@ -15,8 +15,8 @@ def says_so(window):
 
 
 def test_the_panels_say_so_only_while_their_run_waits(open_window, monkeypatch):
-    window, ready, replay = open_window(), Event(), RatioMeasure.replay
-    monkeypatch.setattr(RatioMeasure, "replay", lambda *arguments: ready.wait(60) and replay(*arguments))
+    window, ready, start = open_window(), Event(), RatioMeasure.learner
+    monkeypatch.setattr(RatioMeasure, "learner", lambda *arguments: ready.wait(60) and start(*arguments))
     monkeypatch.setattr(compiling, "under_way", {"a kernel"})
     assert not says_so(window)
     window.bench.change(experiment(n=600, predictor="ratio"))

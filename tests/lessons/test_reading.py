@@ -50,7 +50,7 @@ def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
         (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "delat"),
         (HEAD + '[[steps]]\ntext = "a"\ncontrols = ["volume"]', "volume"),
         (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2.*5% is 0.05"),
-        (HEAD + '[[steps]]\ntext = "a"\nexperiment = { lag = -1 }', "Step 1.*lag"),
+        (HEAD + '[[steps]]\ntext = "a"\nexperiment = { lag = -1 }', "Step 1.*Lag"),
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [0.1, 0.2]', "Step 1.*2 numbers and the data 1 feature"),
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [1]\nexperiment = { data = "iris" }', "a line or a plane"),
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [nan]', "`probe` cannot be nan"),

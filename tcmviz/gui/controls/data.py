@@ -15,9 +15,10 @@ from tcmviz.experiment import Shift, longest_run
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch, promise_line
-from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
+from tcmviz.gui.controls.number import NumberControl, NumberScale
 from tcmviz.options.recovering import built_in_name
 from tcmviz.support.limits import MAX_SEED
+from tcmviz.support.value import even_stops, round_stops
 from tcmviz.text.wording import level
 from tcmviz.theory.promises import calibration, restart_is_idle
 from tcmviz.workbench.bench import Workbench

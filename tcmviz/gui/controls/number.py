@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -16,6 +17,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Control
 from tcmviz.gui.text import Text, describe
+from tcmviz.support.value import Parameter
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,11 @@ class NumberScale:
     unit: str = ""
     """With "%", the box shows and takes hundredths."""
     whole: bool = False
+
+    @classmethod
+    def of(cls, parameter: Parameter) -> Self:
+        stops, whole = parameter.slider_stops, parameter.type is int
+        return cls(parameter.title, parameter.explanation, stops, parameter.unit, whole)
 
     @property
     def factor(self) -> int:
@@ -50,17 +57,6 @@ class NumberScale:
             kind = "whole number" if self.whole else "number"
             raise Refusal(f"{self.name} cannot be {typed!r}: type a {kind}.")
         return int(value) if self.whole else float(f"{value / self.factor:.12g}")
-
-
-def round_stops(low: int, high: int) -> list[int]:
-    """Whole numbers that are round and evenly spread on a logarithmic scale, with both ends."""
-    steps = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8)
-    candidates = {int(step * 10**power) for power in range(8) for step in steps} | {9}
-    return sorted({low, high} | {each for each in candidates if low < each < high})
-
-
-def even_stops(low: float, high: float, step: float) -> list[float]:
-    return [round(low + index * step, 6) for index in range(round((high - low) / step) + 1)]
 
 
 class Slider(QSlider):

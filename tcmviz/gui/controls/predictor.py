@@ -1,16 +1,18 @@
 """The sidebar's controls for the predictor and its K_n."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Choice, Control, Entry, Note, Switch, promise_line
-from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
+from tcmviz.gui.controls.number import NumberControl, NumberScale
 from tcmviz.gui.text import describe
-from tcmviz.predictors.base import Parameter, Predictor
+from tcmviz.predictors.base import SWITCHES, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import PRESETS, Schedule
+from tcmviz.support.value import Parameter, even_stops, round_stops
 from tcmviz.text.wording import counted, typeset
 from tcmviz.theory.growth import schedule_of
 from tcmviz.theory.promises import universality
@@ -47,9 +49,11 @@ def predictor_choice(bridge: Bridge) -> Control:
         if keyword := present.python_object:
             entries.append((f"Your own {keyword}", present, f"From Python: {present.name}."))
         for kind in PREDICTORS.values():
-            for title, explanation, fields in kind.menu():
+            for title, explanation, fields in kind.menu:
                 with suppress(Refusal):  # It does not suit this data.
-                    offer = (present if type(present) is kind else kind().replacing(present)).but(**fields)
+                    offer = (present if type(present) is kind else kind().replacing(present)).but(
+                        **fields or {}
+                    )
                     offer.check(bench.wanted.source.facts)
                     entries.append((title, offer, explanation))
         return entries, present
@@ -88,36 +92,46 @@ def neighbours_control(bridge: Bridge) -> Control:
     return control
 
 
-def _parameters(bench: Workbench, *, chosen: bool) -> list[Parameter]:
-    return [each for each in bench.wanted.predictor.parameters if bool(each.choices) == chosen]
+def _declared(
+    bench: Workbench, index: int, is_kind: Callable[[Parameter], bool]
+) -> tuple[str, Parameter] | None:
+    """Return one of the parameters of the predictor in use that take a certain kind of control."""
+    found = [item for item in bench.wanted.predictor.parameters().items() if is_kind(item[1])]
+    return found[index] if index < len(found) else None
 
 
-def number_parameter(bridge: Bridge) -> Control:
-    """For the whole number that the predictor in use declares."""
+def _has_slider(parameter: Parameter) -> bool:
+    return bool(parameter.title and parameter.type in (int, float) and not parameter.choices)
+
+
+def _has_list(parameter: Parameter) -> bool:
+    return bool(parameter.choices)
+
+
+def _slider(index: int, bridge: Bridge) -> Control:
     bench = bridge.bench
+    declared = partial(_declared, bench, index, _has_slider)
 
     def read() -> tuple[NumberScale, float] | None:
-        if not (parameters := _parameters(bench, chosen=False)):
-            return None
-        first = parameters[0]
-        scale = NumberScale(first.title, first.explanation, round_stops(first.least, first.most), whole=True)
-        return scale, getattr(bench.wanted.predictor, first.field)
+        found = declared()
+        return found and (NumberScale.of(found[1]), getattr(bench.wanted.predictor, found[0]))
 
     def write(value: float, gesture: object) -> None:
-        _change(bench, gesture, **{_parameters(bench, chosen=False)[0].field: value})
+        if found := declared():
+            _change(bench, gesture, **{found[0]: value})
 
     return NumberControl(bridge, read, write)
 
 
-def chosen_parameter(index: int, bridge: Bridge) -> Control:
-    """For one of the parameters with choices that the predictor in use declares."""
+def _list(index: int, bridge: Bridge) -> Control:
     bench = bridge.bench
+    declared = partial(_declared, bench, index, _has_list)
 
     def read() -> tuple[list[Entry], object] | None:
-        if index >= len(parameters := _parameters(bench, chosen=True)):
+        if (found := declared()) is None:
             return None
-        parameter = parameters[index]
-        value, entries = getattr(bench.wanted.predictor, parameter.field), list(parameter.choices)
+        name, parameter = found
+        value, entries = getattr(bench.wanted.predictor, name), list(parameter.choices)
         if all(value != offered for _, offered, _ in entries):
             entries.append((f"{parameter.title}: {value}", value, parameter.explanation))
         if control.combo.accessibleName() != parameter.title:
@@ -125,10 +139,20 @@ def chosen_parameter(index: int, bridge: Bridge) -> Control:
         return entries, value
 
     def write(value: object) -> None:
-        _change(bench, **{_parameters(bench, chosen=True)[index].field: value})
+        if found := declared():
+            _change(bench, **{found[0]: value})
 
     control = Choice(bridge, "Setting", "A setting of the predictor.", read, write)
     return control
+
+
+def _most_declared(is_kind: Callable[[Parameter], bool]) -> int:
+    return max(sum(map(is_kind, kind.parameters().values())) for kind in PREDICTORS.values())
+
+
+# There are enough of these for the predictor that declares the most. Spare ones stay hidden.
+PARAMETER_SLIDERS = [partial(_slider, index) for index in range(_most_declared(_has_slider))]
+PARAMETER_LISTS = [partial(_list, index) for index in range(_most_declared(_has_list))]
 
 
 def _factor_control(scale: NumberScale, field: str, bridge: Bridge) -> Control:
@@ -172,35 +196,16 @@ def schedule_note(bridge: Bridge) -> Control:
     return note
 
 
-def _flag_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Control:
+def switch(name: str, bridge: Bridge) -> Control:
+    """Make the check box for one of the switches that all predictors share."""
     bench = bridge.bench
     return Switch(
         bridge,
-        text,
-        explanation,
-        lambda: getattr(bench.wanted.predictor, field),
-        lambda on: _change(bench, **{field: on}),
+        SWITCHES[name].title,
+        SWITCHES[name].explanation,
+        lambda: getattr(bench.wanted.predictor, name),
+        lambda on: _change(bench, **{name: on}),
     )
 
 
-by_label_switch = partial(
-    _flag_switch,
-    "by_label",
-    "Calibrate each label",
-    "The label-conditional, or Mondrian, TCM compares an example only with others of its label. Then every "
-    "label is missed at rate δ, usually at the price of more uncertain regions.",
-)
-restart_switch = partial(
-    _flag_switch,
-    "restart",
-    "Restart after an alarm",
-    "When the martingale reaches 100, forget every example so far, with any model and the labels on their "
-    "way. After a shift, that lets the regions become small again.",
-)
-deterministic_switch = partial(
-    _flag_switch,
-    "deterministic",
-    "Deterministic (no smoothing)",
-    "Count tied scores in full (τ = 0). Errors then come at a rate of at most δ, perhaps far below it, "
-    "and where many scores tie the regions are much larger.",
-)
+by_label_switch = partial(switch, "by_label")

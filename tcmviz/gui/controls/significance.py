@@ -5,7 +5,8 @@ from functools import partial
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control, display_switch
-from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops
+from tcmviz.gui.controls.number import NumberControl, NumberScale
+from tcmviz.support.value import even_stops
 from tcmviz.text.wording import level
 
 STOPS = [

@@ -1,93 +1,23 @@
 """The sidebar's controls for the teacher, and what is promised for it."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control, Note, display_switch, promise_line
-from tcmviz.gui.controls.number import NumberControl, NumberScale, even_stops, round_stops
-from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
-from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
+from tcmviz.gui.controls.number import NumberControl, NumberScale
+from tcmviz.support.value import declared_by
+from tcmviz.teachers.lags import Habit, Lag
+from tcmviz.teachers.laziness import SPARSE, Laziness
 from tcmviz.teachers.teacher import IDEAL, Teacher
 from tcmviz.theory.promises import TEACHER_ASSUMPTION, calibration, uncertainty
 
-_SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
-_LAGS: dict[type, tuple[str, NumberScale]] = {
-    FixedLag: (
-        "Fixed lag",
-        NumberScale(
-            "Lag", "How many trials each label takes to arrive.", round_stops(0, 5000), "trials", whole=True
-        ),
-    ),
-    GrowingLag: (
-        "Lag growing with n",
-        NumberScale(
-            "Lag, share of n",
-            "The label of example n is late by this share of n.",
-            even_stops(0, 2, 0.05),
-            "%",
-        ),
-    ),
-    RandomLag: (
-        "Random lag, so out of order",
-        NumberScale(
-            "Random lag up to",
-            "Each label falls due after a random number of trials, so labels overtake each other. "
-            "Only one arrives a trial, so it may then queue for a while.",
-            round_stops(0, 5000),
-            whole=True,
-        ),
-    ),
-}
-_LAZINESS: dict[type, tuple[str, NumberScale]] = {
-    Every: (
-        "Every k-th label",
-        NumberScale(
-            "Laziness: 1 label in",
-            "The teacher reveals only every k-th label.",
-            round_stops(1, 500),
-            whole=True,
-        ),
-    ),
-    ByChance: (
-        "Each label with a probability",
-        NumberScale(
-            "Laziness: chance",
-            "The chance that a label is ever revealed. A smaller one reveals a subset of the same labels.",
-            even_stops(0, 1, 0.01)[::-1],
-            "%",
-        ),
-    ),
-    Power: ("Labels at kᵃ", NumberScale("Labels at kᵃ, a =", _SPARSE, even_stops(1, 4, 0.05))),
-    RootOverLog: (
-        "Labels at exp(√k / ln k)",
-        NumberScale(
-            "Labels at exp(√k / ln k)", f"{_SPARSE} These thin out only after thousands of trials.", ()
-        ),
-    ),
-    Root: ("Labels at exp(√k)", NumberScale("Labels at exp(√k)", _SPARSE, ())),
-    Geometric: (
-        "Labels at cᵏ",
-        NumberScale("Labels at cᵏ, c =", _SPARSE, [1.01, 1.02, *even_stops(1.05, 3, 0.05)]),
-    ),
-    StopsAfter: (
-        "Stops after m labels",
-        NumberScale(
-            "Stops after",
-            "The teacher reveals the first labels, then no more.",
-            round_stops(0, 5000),
-            "labels",
-            whole=True,
-        ),
-    ),
-}
 
-
-def _control(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, NumberScale]]) -> Control:
-    """Each kind of lag or laziness has at most one number."""
+def _control(bridge: Bridge, part: str, kinds: Sequence[type[Habit]]) -> Control:
+    """Make the control of the lag or the laziness. Its name is a menu of their kinds."""
     bench = bridge.bench
 
     def teacher() -> Teacher:
@@ -100,23 +30,23 @@ def _control(bridge: Bridge, part: str, kinds: Mapping[type, tuple[str, NumberSc
         if not isinstance(bench.wanted.teacher, Teacher):
             explanation = "Set by a learning function given from Python."
             return NumberScale(f"{part.capitalize()}: your own", explanation, ()), 0
-        present = getattr(teacher(), part)
-        return kinds[type(present)][1], next(iter(astuple(present)), 0)
+        present: Habit = getattr(teacher(), part)
+        for name, parameter in declared_by(type(present)).items():
+            return NumberScale.of(parameter), getattr(present, name)
+        return NumberScale(present.menu_title, SPARSE, ()), 0
 
     def write(number: float, gesture: object) -> None:
         change(type(getattr(teacher(), part))(number), gesture)
 
-    return NumberControl(
-        bridge, read, write, {title: partial(change, kind()) for kind, (title, _) in kinds.items()}
-    )
+    return NumberControl(bridge, read, write, {kind.menu_title: partial(change, kind()) for kind in kinds})
 
 
 def lag_control(bridge: Bridge) -> Control:
-    return _control(bridge, "lag", _LAGS)
+    return _control(bridge, "lag", get_args(Lag))
 
 
 def laziness_control(bridge: Bridge) -> Control:
-    return _control(bridge, "laziness", _LAZINESS)
+    return _control(bridge, "laziness", get_args(Laziness))
 
 
 def promise_note(bridge: Bridge) -> Control:

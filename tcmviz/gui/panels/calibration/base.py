@@ -17,7 +17,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.abbreviation import MANY_LABELS, Shortlist, shortlist
+from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, shortlist
 from tcmviz.text.wording import counted, level, percent, round_up, shortened, typeset
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
@@ -113,21 +113,21 @@ def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats, *, 
     plot.boxes(x, y, look.ink, 1, "≈95% interval")
 
 
-def worst_missed(plot: Plot, errors: Ints, trials: Ints, spare_lines: float = 5) -> Shortlist:
+def worst_missed(plot: Plot, errors: Ints, trials: Ints, spare_lines: float = 5) -> ShownLabels:
     """Choose the labels or groups that get a row of this plot: all if they are few, else the worst missed."""
     rows = int(plot.height() / plot.text_size("0")[1] - spare_lines)
     room = len(trials) if len(trials) <= MANY_LABELS else max(rows, 3)
     return shortlist(how_badly_missed(errors, trials), room)
 
 
-def row_axis(plot: Plot, names: tuple[str, ...], rows: Shortlist, title: str) -> Axis:
+def row_axis(plot: Plot, names: tuple[str, ...], rows: ShownLabels, title: str) -> Axis:
     """Return a y axis that names these rows: the first at 0, the next at −1, and so on."""
     short, count = plot.axis_names(names, 16), len(rows.labels)
     ticks = tuple((-row, short[label]) for row, label in enumerate(rows.labels))
     return Axis(0.4 - count, 0.5 + max(0.06 * count, 0.2), title, ticks)
 
 
-def worst_in_words(rows: Shortlist, noun: str) -> str:
+def worst_in_words(rows: ShownLabels, noun: str) -> str:
     """Return a sentence on which of the labels or groups are shown, or nothing if all are."""
     return f"The {len(rows.labels)} worst missed; {rows.note(noun)}. " if rows.left_out else ""
 

@@ -28,7 +28,7 @@ from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.abbreviation import MANY_LABELS, Shortlist, short_names
+from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, short_names
 from tcmviz.text.wording import counted, percent, shortened
 from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin, has_twin
 from tcmviz.workbench.view import View
@@ -64,7 +64,7 @@ class _ByLabelPanel(AuditPanel):
 
     def draw_bars(
         self, audit: Audit, table: OutcomeTable, colour: str, tops: Floats | None = None
-    ) -> Shortlist:
+    ) -> ShownLabels:
         """Draw the bars, and return the labels that have one. The axis leaves room for `tops`, if given.
 
         A few labels stand side by side. Of many, the worst missed lie one under another, beside their names.
