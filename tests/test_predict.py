@@ -95,6 +95,13 @@ def test_one_far_row_leaves_the_others_alone():
     assert (found.p_values[0] == tcmviz.predict(trace, [[0.5, 0.5]]).p_values).all()
 
 
+def test_several_rows_of_each_new_subject_do_not_make_a_batch_unlike():
+    new = pd.read_csv(CASES / "repeated-subjects-new.csv")
+    few = new[new["patient_id"].isin(new["patient_id"].unique()[:4])]
+    found = tcmviz.predict(CASES / "repeated-subjects.csv", pd.concat([few] * 10))
+    assert not found.unlike_columns and len(set(found.identifiers["patient_id"])) == 4
+
+
 def test_a_column_of_categories_is_named_once():
     with pytest.warns(UserWarning, match="unlike"):
         found = tcmviz.predict(FRAME, FRAME.assign(soil="clay"), label="kind")
