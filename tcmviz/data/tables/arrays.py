@@ -94,7 +94,7 @@ def is_one_hot(rows: NDArray[Any]) -> bool:
 
 def array_table(header: list[str], cells: list[NDArray[Any]], nominal: Sequence[bool] = ()) -> ParsedTable:
     """Make a table from an array for each column. `nominal` says which are declared to hold categories."""
-    first_rows = tuple(zip(*(_as_strings(values[:PREVIEW_ROWS]) for values in cells), strict=True))
+    first_rows = tuple(zip(*(_shown(values[:PREVIEW_ROWS]) for values in cells), strict=True))
     table = ParsedTable([], Preview(len(cells[0]), (), first_rows))
     for index, (name, values) in enumerate(zip(unique_names(header), cells, strict=True)):
         is_nominal = index < len(nominal) and nominal[index]
@@ -143,6 +143,11 @@ def _columns_of(matrix: NDArray[Any]) -> list[NDArray[Any]]:
     for first in range(0, len(matrix), _BLOCK_ROWS):
         columns[:, first : first + _BLOCK_ROWS] = matrix[first : first + _BLOCK_ROWS].T
     return list(columns)
+
+
+def _shown(values: NDArray[Any]) -> list[str]:
+    """Return cells for the preview, where the 17 digits of a network's outputs would only be clutter."""
+    return [f"{value:.8g}" for value in values] if values.dtype.kind == "f" else _as_strings(values)
 
 
 def _as_strings(values: NDArray[Any]) -> list[str]:
