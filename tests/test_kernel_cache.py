@@ -7,8 +7,7 @@ import time
 
 import pytest
 
-from tcmviz.support import compiling, kernel_cache, resources
-from tcmviz.support.compiled import kernel
+from tcmviz.support import compiled, progress, resources
 from tcmviz.workbench import warming
 
 DAY = 24 * 3600
@@ -20,16 +19,16 @@ def double(number):
 
 def comes_from_the_cache():
     """As at a new start of the program."""
-    compiled = kernel(double)
-    assert compiled(21) == 42
-    assert not compiling.under_way
-    return bool(compiled.stats.cache_hits)
+    kernel = compiled.kernel(double)
+    assert kernel(21) == 42
+    assert not progress.kernels_being_compiled
+    return bool(kernel.stats.cache_hits)
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     folder = tmp_path / "kernels" / ("0" * 16)
-    for module in kernel_cache, warming:
+    for module in compiled, warming:
         monkeypatch.setattr(module, "kernel_folder", lambda: folder)
     return folder
 

@@ -1,3 +1,4 @@
+import doctest
 import math
 from itertools import accumulate
 
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tcmviz.errors import Refusal
+from tcmviz.predictors import schedules
 from tcmviz.predictors.schedules import Schedule
 
 
@@ -52,3 +54,8 @@ def test_condition_7_and_proposition_3(schedule, universal, logarithmic):
 def test_nonsense_is_refused(make):
     with pytest.raises(Refusal):
         make()
+
+
+def test_the_examples_in_the_docstring_run():
+    failed, attempted = doctest.testmod(schedules)
+    assert attempted and not failed

@@ -9,7 +9,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.tabs.layout import Banner, Place, tab_named
 from tcmviz.gui.text import Text
-from tcmviz.support import compiling
+from tcmviz.support import progress
 
 _COMPILING = "Compiling the predictor for this computer…\nThis happens once, and can take a minute."
 
@@ -47,7 +47,7 @@ class PanelArea(QWidget):
         view = self._bridge.view
         waiting = view is None or not len(view.trace) or view.experiment != self._bridge.bench.wanted
         # The words stay through the gaps between one kernel and the next.
-        self._compiling = (self._compiling or bool(compiling.under_way)) and waiting
+        self._compiling = (self._compiling or bool(progress.kernels_being_compiled)) and waiting
         covered = slide_is_running or self._compiling
         self._cover.setVisible(covered)
         if covered:

@@ -1,4 +1,7 @@
-"""The scores behind one p-value, with the bars and the words that explain the new object's score."""
+"""The scores behind one p-value, with the bars and the words that explain the new object's score.
+
+A measure's `Bag` returns a `ScoreBreakdown`, and the window shows it without knowing which measure made it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -11,60 +14,66 @@ from tcmviz.text.wording import counted, root_text, round_up, score_text
 
 
 class Bar(NamedTuple):
+    """One bar of the chart that shows what a score was made from. It has the colour of its label."""
+
     label: int
     length: float
-    """From 0 to 1."""
+    """The length of the bar, from 0 to 1."""
     text: str
     title: str = ""
-    """If it is not the label's name."""
+    """What to call the bar. If this is empty, it is called by its label's name."""
 
 
 @dataclass(frozen=True, eq=False)
 class ScoreBreakdown:
     """The scores behind one p-value: one new object with one candidate label, against one bag.
 
-    A measure's own subclass draws and words how the new score came about.
+    A measure can subclass this to draw and to describe how the new object's score came about.
     """
 
     before: Floats
-    """Each member's score without the new example (for a vote, with the K of the enlarged bag)."""
+    """Each member's score without the new example. A vote uses the K of the enlarged bag here too."""
     after: Floats
-    """Each member's score with it. Comparing these with `score` gives the p-value's counts exactly."""
+    """Each member's score with the new example. Comparing these with `score` gives the p-value's counts."""
     score: float
     neighbours: Ints
     """The examples that the new score rests on, if any, nearest first."""
     distances: Floats
-    """From the new object to each of `neighbours`."""
+    """The distance from the new object to each of `neighbours`."""
 
     basis: ClassVar[str] = "Your measure"
-    """What the score is made from, which its bars show."""
+    """The title of the bars, which says what the score is made from."""
     why_unchanged: ClassVar[str] = "With the new example in the bag, every other score is as it was."
+    """What to tell the user if the new example changes no other score."""
 
     def as_shown(self) -> Self:
-        """Return the scores as a person would write them, where they are ranked in some other form."""
+        """Return the breakdown with the scores to display, which may differ from the numbers ranked."""
         return self
 
     def bars(self, label: int) -> list[Bar]:
+        """Return the bars that show what the score of this candidate label was made from."""
         return []
 
     def fraction(self) -> str:
-        """The score as it is worked out on paper."""
+        """Return the score as the fraction that one would write on paper, or "" if it is not one."""
         return ""
 
     def in_words(self, label: int, names: tuple[str, ...], distance: str) -> str:
-        """`distance` is what to call one, such as "standardised distance"."""
+        """Explain the score in a sentence. `distance` is the term to use, such as "standardised distance"."""
         return f"With label {names[label]}, the measure gives the new object α = {score_text(self.score)}."
 
     def score_range(self, ranked: Floats) -> tuple[float, float]:
-        """For the axis on which these scores are drawn."""
+        """Return the ends of the axis on which to draw the `ranked` scores, which come strangest first."""
         finite = np.append(ranked[np.isfinite(ranked)], 0)
         return float(finite.min()), float(1.1 * finite.max())
 
 
 @dataclass(frozen=True, eq=False)
 class VoteBreakdown(ScoreBreakdown):
+    """Explains a score that comes from the vote of the K nearest neighbours."""
+
     shares: Floats
-    """Equation (8), for each label."""
+    """Each label's share of the vote, which is equation (8)."""
 
     basis: ClassVar = "The vote"
 
@@ -97,10 +106,14 @@ class VoteBreakdown(ScoreBreakdown):
 
 @dataclass(frozen=True, eq=False)
 class RatioBreakdown(ScoreBreakdown):
+    """Explains a score that is the ratio of two distances."""
+
     same: float
+    """The mean distance to the k nearest examples of the candidate label."""
     other: float
+    """The mean distance to the k nearest examples of other labels."""
     other_label: int
-    """That of the nearest example of another label."""
+    """The label of the nearest example that does not have the candidate label."""
     k: int
 
     basis: ClassVar = "The nearest distances"

@@ -1,4 +1,7 @@
-"""Scores kept in order as they come and go, so that a new score's rank is found by two bisections.
+"""Keeps scores in order as they come and go, so that two bisections find the rank of a new score.
+
+The ratio and the fixed scores use it, through `add`, `remove` and `rank_of`. `p_value` turns a rank into a
+p-value for every kernel.
 
 Each category has a list of its own. A list is cut into blocks with room to spare, so that adding or removing
 a score shifts only part of one block. When a block is full, its list is spread out evenly again.
@@ -15,24 +18,28 @@ from tcmviz.support.compiled import at, int64, lean_kernel, step
 
 @step
 def p_value(stranger: int, tied: int, tau: float, size: int) -> float:
-    """Vovk's rule (6), solved for δ. `tied` and `size` include the new example."""
+    """Return the p-value by Vovk's rule (6). `tied` and `size` include the new example."""
     return (stranger + (1 - tau) * tied) / size
 
 
 class SortedScores(NamedTuple):
+    """A sorted list of scores for each category, in arrays that a kernel can change."""
+
     scores: Floats
     """All the blocks, one after another. Each is filled from its front, in ascending order."""
     block_size: int
     filled: NDArray[np.int32]
-    """By block: how many scores it holds."""
+    """For each block, how many scores it holds."""
     earlier: NDArray[np.int32]
-    """By block: how many scores the earlier blocks of its list hold."""
+    """For each block, how many scores the earlier blocks of its list hold."""
     ceilings: Floats
-    """By block: none of its scores is above this, and none of the next block's is below it."""
+    """For each block, a number that none of its scores is above, and none of the next block's is below."""
     first_block: Ints
+    """For each category, the first block of its list."""
     blocks_used: Ints
+    """For each category, how many blocks its list takes up at present."""
     sizes: Ints
-    """These three are by category."""
+    """For each category, how many scores its list holds."""
 
     @classmethod
     def empty(cls, capacities: Ints) -> Self:
@@ -55,7 +62,7 @@ class SortedScores(NamedTuple):
 
 @step
 def _first_not_below(values: Floats, start: int, count: int, score: float) -> int:
-    """Bisect `count` ascending values from `start`."""
+    """Find the first of the `count` ascending values from `start` that is not below `score`, or their end."""
     while count > 1:
         half = count >> 1
         start += half * (values[at(start + half - 1)] < score)
@@ -104,7 +111,10 @@ def rank_each(ranking: SortedScores, categories: Ints, scores: Floats, ranks: In
 
 @step
 def _bisect_together(values: Floats, starts: Ints, counts: Ints, scores: Floats) -> None:
-    """Let several bisections take each step together, so that they share their waits for memory."""
+    """Bisect for several scores in step with each other, so that they share their waits for memory.
+
+    Each search covers `counts` values from its entry of `starts`, where its result is left.
+    """
     longest = 0
     for count in counts:
         longest = max(longest, count)
@@ -155,6 +165,7 @@ def _spread_out(ranking: SortedScores, category: int) -> None:
 
 @step
 def _recount(ranking: SortedScores, category: int, block: int, change: int) -> None:
+    """Update the counts after a block has gained a score (+1) or lost one (−1)."""
     ranking.filled[block] += change
     ranking.sizes[category] += change
     for later in range(at(block + 1), at(ranking.first_block[category] + ranking.blocks_used[category])):
@@ -163,6 +174,7 @@ def _recount(ranking: SortedScores, category: int, block: int, change: int) -> N
 
 @lean_kernel
 def add(ranking: SortedScores, category: int, score: float) -> None:
+    """Put a score into the list of a category."""
     while True:
         block = _block_for(ranking, category, score)
         if ranking.ceilings[block] == score:  # Equal scores take turns at the blocks that they span.

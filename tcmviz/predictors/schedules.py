@@ -1,4 +1,4 @@
-"""How the number of neighbours K_n grows with the bag size n."""
+"""`Schedule`, which says how the number of neighbours K_n grows with the bag size n."""
 
 import math
 import re
@@ -14,21 +14,46 @@ from tcmviz.support.arrays import Ints
 from tcmviz.support.limits import MAX_ROWS, require_between, require_whole
 from tcmviz.support.value import Value
 
-# Keeps rounding from lifting an exact power: 32^0.4 is 4.
+# 32^0.4 is exactly 4, but comes out a little higher. This factor keeps the ceiling from making it 5.
 _ROUNDING_SLACK = 1 - 1e-12
 _LARGEST_K = 2**40
+# One factor of a typed formula: a number, n or ln n, perhaps under a root or raised to a power.
 _FACTOR = re.compile(
     r"(?P<sign>[*·/]?)(?P<root>√|sqrt)?(?P<open>\()?(?P<base>n|(?:ln|log)(?:n|\(n\))|\d*\.?\d+(?:e[+-]\d+)?)"
     r"(?(open)\))(?:\^(?P<power>-?\d*\.?\d+(?:e-\d+)?))?(?=[*·/(√snl]|$)"
 )
-
-
 _AMBIGUOUS = re.compile(r"^[*·/]|(ln|log)n\^|\^[-\d.]+/[\d.]")
-"""Does ln n^2 square n or its logarithm, and does n^1/2 mean √n?"""
+"""Formulas that are refused as unclear: ln n^2 could square n or its logarithm, and n^1/2 could be √n."""
 
 
 class Schedule(Value, frozen=True):
-    """K_n = ⌈scale · n^power · (ln n)^log_power⌉, at least 1 and never decreasing."""
+    """The number of neighbours for a bag of n examples: K_n = ⌈scale · n^power · (ln n)^log_power⌉.
+
+    K is at least 1 and never decreases, even where the formula would. The bag size n includes the new object.
+
+    Parameters
+    ----------
+    scale
+        The constant factor, from 0.001 to 2,000,000.
+    power
+        The exponent of n, from 0 to 1.
+    log_power
+        The exponent of ln n, from −3 to 3.
+
+    Examples
+    --------
+    >>> Schedule(1, 0.4).at(1000)
+    16
+    >>> Schedule.constant(5).at(1000)
+    5
+    >>> Schedule.parse("sqrt(n)/ln(n)").meets_condition_7
+    True
+
+    References
+    ----------
+    V. Vovk (2004). A universal well-calibrated algorithm for on-line classification. Journal of Machine
+    Learning Research 5, §3.3. The TCM is universal if K_n meets condition (7) there.
+    """
 
     scale: float = 1.0
     power: float = 0.4
@@ -41,12 +66,13 @@ class Schedule(Value, frozen=True):
 
     @classmethod
     def constant(cls, k: int) -> Self:
+        """Return the schedule that has this K at every bag size."""
         require_whole("K", k, 1, MAX_ROWS)
         return cls(float(k), 0.0, 0.0)
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """A product as `str` writes it or as people type it, such as 30, 2*n^0.3 or sqrt(n)/ln(n)."""
+        """Read a formula as `str` writes it or as people type it, such as 30, 2*n^0.3 or sqrt(n)/ln(n)."""
         formula = "".join(text.lower().split()).replace("**", "^").replace("−", "-")
         factors = list(_FACTOR.finditer(formula))
         if "".join(each[0] for each in factors) != formula or not factors or _AMBIGUOUS.search(formula):
@@ -67,6 +93,7 @@ class Schedule(Value, frozen=True):
 
     @classmethod
     def of(cls, terms: Self | str | Sequence[float]) -> Self:
+        """Return the schedule for a formula, for two or three `terms`, or for a schedule itself."""
         if isinstance(terms, Schedule):
             return terms
         if isinstance(terms, str):
@@ -77,6 +104,7 @@ class Schedule(Value, frozen=True):
 
     @property
     def terms(self) -> tuple[float, ...]:
+        """The scale and the power, and the power of the logarithm unless it is 0."""
         return (self.scale, self.power, self.log_power)[: 3 if self.log_power else 2]
 
     @property
@@ -91,12 +119,12 @@ class Schedule(Value, frozen=True):
         return min(max(math.ceil(value * _ROUNDING_SLACK), 1), _LARGEST_K)
 
     def at(self, bag_size: int) -> int:
-        """K for a bag of this size, new object included. O(1)."""
+        """Return K for a bag of this size, which includes the new object."""
         # With b < 0 the formula falls before it rises, so its running maximum lies at one end.
         return max(self._formula(bag_size), self._formula(min(bag_size, 2)))
 
     def next_epoch(self, bag_size: int, horizon: int = 2**62) -> int:
-        """The first bag size above this one with a larger K, or `horizon` + 1 if none is within it."""
+        """Return the first bag size above this one with a larger K, or `horizon` + 1 if that is sooner."""
         k = self.at(bag_size)
         if self.at(horizon) <= k:
             return horizon + 1
@@ -109,12 +137,12 @@ class Schedule(Value, frozen=True):
         return larger
 
     def epochs(self, largest_bag: int) -> tuple[Ints, Ints]:
-        """The bag size at which each epoch starts, and its K."""
+        """Return the bag sizes at which K takes a new value, up to `largest_bag`, and those values of K."""
         starts, ks = _epochs(self, largest_bag)
         return starts.copy(), ks.copy()
 
     def table(self, largest_bag: int) -> Ints:
-        """K indexed by bag size, from 0 (as for 1) to `largest_bag`."""
+        """Return K for each bag size from 0 to `largest_bag`. Size 0 gets the K of size 1."""
         starts, ks = self.epochs(largest_bag)
         starts[0] = 0
         return np.repeat(ks, np.diff(starts, append=largest_bag + 1))
@@ -125,12 +153,12 @@ class Schedule(Value, frozen=True):
 
     @property
     def meets_condition_7(self) -> bool:
-        """Condition (7): K_n → ∞ and K_n = o(√(n / ln n))."""
+        """Whether K_n → ∞ and K_n = o(√(n / ln n)), which is Vovk's condition (7) for a universal TCM."""
         return self.grows and (self.power < 0.5 or (self.power == 0.5 and self.log_power < -0.5))
 
     @property
     def is_logarithmic_time(self) -> bool:
-        """Proposition 3: K_n → ∞ and K_n = O(√ln n)."""
+        """Whether K_n → ∞ and K_n = O(√ln n), so that a trial takes O(log n) time by Proposition 3."""
         return self.power == 0 and 0 < self.log_power <= 0.5
 
     def __str__(self) -> str:
@@ -146,7 +174,10 @@ class Schedule(Value, frozen=True):
 
 @lru_cache(maxsize=64)
 def _epochs(schedule: Schedule, largest_bag: int) -> tuple[Ints, Ints]:
-    """Remembered because the search holds the GIL, and every seed of a sweep repeats it."""
+    """Find the epochs.
+
+    They are cached, since the search holds the GIL and every seed of a sweep repeats it.
+    """
     starts = [1]
     while (start := schedule.next_epoch(starts[-1], largest_bag)) <= largest_bag:
         starts.append(start)

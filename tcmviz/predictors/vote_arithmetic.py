@@ -1,6 +1,11 @@
-"""The arithmetic that every vote shares: Vovk's (9) to (11), the array of §5.1, and rule (6).
+"""The arithmetic that the vote on the line and the Euclidean vote share: Vovk's (9) to (11), and §5.1.
 
-A score is α times the number of voters, so it is a whole number and ties are exact.
+A *score* here is α times K, so it is a whole number and ties are exact. A label's *standing* is its number of
+votes and its place in the order of labels, packed into one integer, so that the winner is found by a maximum.
+The *leader* is the winner's standing. The *histogram* counts the members that have each score.
+
+While K is at least the bag size, the paper gives every label the share 1/|Y|. The vote is then called *even*,
+and its p-values come from the *census*, which counts the members by label.
 """
 
 import numpy as np
@@ -24,13 +29,13 @@ ONE_VOTE = 1 << _LABEL_BITS
 
 @step
 def standing(votes: int, label: int) -> int:
-    """A label's votes as one number, which fits 32 bits. The largest wins; a tie goes to the first (10)."""
+    """Pack a label and its votes into 32 bits. More votes stand higher, and then the earlier label (10)."""
     return votes * ONE_VOTE + (_LAST_LABEL - label)
 
 
 @step
 def leading_standing(counts: IntCounts) -> int:
-    """The winner's standing, from each label's votes."""
+    """Return the winner's standing, given each label's votes."""
     leader = 0
     for label in range(len(counts)):
         leader = max(leader, standing(counts[label], label))
@@ -39,13 +44,13 @@ def leading_standing(counts: IntCounts) -> int:
 
 @step
 def votes_of(leader: int) -> int:
-    """Equation (9), times the number of voters."""
+    """Return the number of votes in a standing. For the leader, that is K times the predictability (9)."""
     return leader >> _LABEL_BITS
 
 
 @step
 def score_under(leader: int, label: int) -> int:
-    """Equation (11) for an example with this label, given the winner's standing."""
+    """Return the score (11) of an example with this label, given the leader of its neighbours' vote."""
     votes = np.int32(votes_of(np.int32(leader)))  # type: ignore[arg-type]
     won = np.int32(leader & _LAST_LABEL) == np.int32(_LAST_LABEL - label)
     return np.int32(-votes) if won else votes  # type: ignore[return-value]
@@ -53,7 +58,7 @@ def score_under(leader: int, label: int) -> int:
 
 @step
 def vote_score(counts: IntCounts, label: int) -> int:
-    """Equations (9) to (11), from each label's votes."""
+    """Return the score of an example with this label, given its neighbours' votes for each label."""
     return score_under(leading_standing(counts), label)
 
 
@@ -64,6 +69,7 @@ def empty_histogram(largest_k: int, category_count: int) -> Int32s:
 
 @step
 def tally(histogram: IntCounts, category: int, score: int, change: int) -> None:
+    """Add a score to the histogram (+1), or take one out (−1)."""
     histogram[at(category), at((histogram.shape[1] >> 1) + score)] += change
 
 
@@ -87,25 +93,41 @@ def empty_census(category_count: int) -> Ints:
 
 
 def census_of(examples: Examples, members: Ints, categories: Categories) -> Ints:
+    """Return the census of a bag with these members."""
     cells = 2 * categories.of_members(examples, members) + (examples.labels[members] > 0)
     return np.bincount(cells, minlength=2 * categories.count).reshape(-1, 2)
 
 
 @step
 def enrol(census: Ints, category: int, label: int) -> None:
+    """Count a new member in the census."""
     census[category, min(label, 1)] += 1
 
 
 @step
 def size_of(census: Ints, category: int) -> int:
+    """Return the number of members in a category."""
     return int(census[category, 0] + census[category, 1])
 
 
-@lean_kernel
+@step
 def even_p_value(census: Ints, category: int, label: int, tau: float) -> float:
     """Return the p-value of a label while K is at least the bag size."""
     stranger, tied = (0, census[category, 1]) if label else (census[category, 1], census[category, 0])
     return p_value(stranger, tied + 1, tau, size_of(census, category) + 1)
+
+
+@lean_kernel
+def fill_even_p_values(census: Ints, categories: Ints, tau: float, p_values: Floats) -> None:
+    """Fill in each label's `even_p_value` for one object. `categories` has its category under each label."""
+    for label, category in enumerate(categories):
+        p_values[label] = even_p_value(census, category, label, tau)
+
+
+@lean_kernel
+def _fill_even_rows(census: Ints, categories: Ints, tau: Floats, p_values: Floats) -> None:
+    for row in range(len(tau)):
+        fill_even_p_values(census, categories[row], tau[row], p_values[row])
 
 
 def even_strangeness(labels: Ints, label_count: int) -> Floats:
@@ -117,18 +139,14 @@ class EvenBag(Bag):
     """The bag of any vote while K is at least its size, so that every label's share is 1/|Y|."""
 
     def __init__(self, examples: Examples, members: Ints, categories: Categories) -> None:
-        self.members, self._labels, self._label_count = (
-            members,
-            examples.labels[members],
-            examples.label_count,
-        )
+        self.members, self._labels = members, examples.labels[members]
+        self._label_count = examples.label_count
         self._census, self._table = census_of(examples, members, categories), categories.table
 
     def p_values(self, probes: Probes, progress: Progress) -> Floats:
-        first, others = self._census.T[:, self._table[probes.groups]]
-        is_first = np.arange(self._label_count) == 0
-        tied = np.where(is_first, first, others) + 1
-        return np.asarray((others * is_first + (1 - probes.tau[:, None]) * tied) / (first + others + 1))
+        p_values = np.empty((len(probes.tau), self._label_count))
+        _fill_even_rows(self._census, self._table[probes.groups], probes.tau.astype(float), p_values)
+        return p_values
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         return np.full(len(objects), 1 / self._label_count)

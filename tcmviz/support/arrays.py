@@ -1,4 +1,4 @@
-"""Array types shared by every layer."""
+"""The array types that every layer uses, and two small functions on arrays."""
 
 from typing import Any, TypeVar
 
@@ -21,7 +21,7 @@ _Array = TypeVar("_Array", bound=NDArray[Any])
 
 
 def read_only(array: _Array) -> _Array:
-    """A view that cannot be written through."""
+    """Return a view of the array that cannot be written to."""
     view = array.view()
     view.flags.writeable = False
     return view

@@ -13,7 +13,11 @@ from threadpoolctl import ThreadpoolController
 
 
 class _SharedLimit:
-    """The limit applies to the whole process, so the first in sets it and the last out lifts it."""
+    """Limits BLAS to one thread for as long as any caller wants that.
+
+    The limit applies to the whole process, so the first caller to enter sets it, and the last to leave lifts
+    it.
+    """
 
     def __init__(self) -> None:
         self._blas = ThreadpoolController().select(user_api="blas")
@@ -35,3 +39,4 @@ class _SharedLimit:
 
 
 one_blas_thread = _SharedLimit().held
+"""A context manager within which matrix products use one thread."""

@@ -1,4 +1,4 @@
-"""Recently used values, kept within a budget of bytes."""
+"""A cache of recently used values, which is kept within a budget of bytes."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -12,7 +12,10 @@ _MOST_ENTRIES = 48
 
 
 class Cache(Generic[_Key, _Value]):
-    """Safe to use from any thread. The newest value is kept even when it is over the budget."""
+    """Drops the least recently used values when it is over its budget, but always keeps the newest.
+
+    It is safe to use from any thread. `size_of` gives the size of a value in bytes.
+    """
 
     def __init__(self, budget: int, size_of: Callable[[_Value], int]) -> None:
         self._budget, self._size_of = budget, size_of
@@ -34,6 +37,7 @@ class Cache(Generic[_Key, _Value]):
                 total -= self._size_of(self._values.popitem(last=False)[1])
 
     def get_or_make(self, key: _Key, make: Callable[[], _Value]) -> _Value:
+        """Return the value for a key, making it if need be. Two threads that ask at once may both make it."""
         value = self.get(key)
         if value is None:
             value = make()

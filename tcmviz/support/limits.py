@@ -7,9 +7,9 @@ from typing import get_args
 from tcmviz.errors import Refusal
 
 MAX_LABELS = 100
-"""For every source but a model's outputs. The kernels of the vote hold a label in 7 bits."""
+"""The most labels for any source but a model's outputs. The kernels of the vote hold a label in 7 bits."""
 MAX_OUTPUT_LABELS = 1_000
-"""For a trained model's outputs, which only the predictors with fixed scores take."""
+"""The most labels for a trained model's outputs, which only the predictors with fixed scores take."""
 MAX_FEATURES = 10_000
 MAX_ROWS = 2_000_000
 MAX_ROWS_ALL_PAIRS = 100_000
@@ -25,22 +25,25 @@ def most_labels(model_outputs: bool) -> int:
 
 
 def require_whole(name: str, value: object, low: int, high: int) -> None:
+    """Refuse anything but a whole number from `low` to `high`. The message starts with `name`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise Refusal(f"{name} cannot be {value!r}: give a whole number from {low:,} to {high:,}.")
 
 
 def require_between(name: str, value: object, low: float, high: float) -> None:
+    """Refuse anything but a number from `low` to `high`. The message starts with `name`."""
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
         raise Refusal(f"{name} cannot be {value!r}: give a number from {low:g} to {high:g}.")
 
 
 def require_choice(name: str, value: str, choices: object) -> None:
-    """`choices` is a `Literal`."""
+    """Refuse anything but one of the values of `choices`, which is a `Literal` type."""
     if value not in get_args(choices):
         raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
 
 
 def require_significance(value: float) -> None:
+    """Refuse a δ that is not strictly between 0 and 1, with a hint if it looks like a percentage."""
     if 0 < value < 1:
         return
     mend = "give a share between 0 and 1, such as 0.05"

@@ -4,9 +4,18 @@ import numpy as np
 
 from tcmviz.errors import Cancelled
 
+kernels_being_compiled: set[object] = set()
+"""The kernels that numba is compiling now.
+
+The set is here so that the window need not import numba to ask.
+"""
+
 
 class Progress:
-    """Shared by one job and whoever waits for it. Safe to use from any thread."""
+    """Is shared by one job and whoever waits for it, who reads its progress and may cancel it.
+
+    It is safe to use from any thread.
+    """
 
     def __init__(self) -> None:
         # One byte, so that a compiled kernel can poll it without the GIL.
@@ -22,10 +31,11 @@ class Progress:
         return bool(self.flag[0])
 
     def check(self) -> None:
+        """Raise `Cancelled` if the job is no longer wanted."""
         if self.cancelled:
             raise Cancelled
 
     def report(self, activity: str, fraction: float | None = None) -> None:
-        """Say what is being done and, if known, what share of it is finished. Raises once cancelled."""
+        """Say what is being done and, if known, what share is finished. Raise `Cancelled` if cancelled."""
         self.activity, self.fraction = activity, fraction
         self.check()

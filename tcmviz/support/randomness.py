@@ -1,4 +1,7 @@
-"""One random stream for each purpose, indexed by example, so that a slider changes one thing."""
+"""The random numbers of a run: a separate stream for each purpose, with a number for each example.
+
+Changing one setting, such as the lag, therefore leaves every other random choice as it was.
+"""
 
 from enum import IntEnum
 
@@ -8,7 +11,7 @@ from tcmviz.support.arrays import Floats
 
 
 class Purpose(IntEnum):
-    """The numbers are part of the saved format: they decide what a seed means."""
+    """What a stream is for. The values must never change, since they decide what a saved seed means."""
 
     OBJECTS = 0
     LABELS = 1
@@ -21,7 +24,7 @@ class Purpose(IntEnum):
 
 
 def uniforms(seed: int, purpose: Purpose, count: int) -> Floats:
-    """The first `count` numbers of a stream, in [0, 1). A longer request extends a shorter one."""
+    """Return the first `count` numbers of a stream, in [0, 1). A longer request extends a shorter one."""
     # numpy promises stable raw bits across its releases, but not stable `Generator` methods.
     bits = np.random.PCG64(np.random.SeedSequence([seed, int(purpose)])).random_raw(count)
     return (bits >> np.uint64(11)) * 2.0**-53

@@ -13,7 +13,7 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def asset(*parts: str) -> Path:
-    """A file under `assets/`, which a wheel carries inside the package."""
+    """Return the path of a file under `assets/`. An installed wheel has that folder inside the package."""
     installed = _PACKAGE / "_assets"
     return (installed if installed.is_dir() else _PACKAGE.parent / "assets").joinpath(*parts)
 

@@ -15,7 +15,7 @@ from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import make_input, random_input, replayed, replayed_together, slow_and_lazy
+from tests.predictors.contract import make_input, output_of, outputs_of, random_input, slow_and_lazy
 from tests.predictors.pairs_inputs import afresh
 from tests.predictors.peer import online_cp_p_values
 from tests.shared_files import use_shared_usps
@@ -32,7 +32,7 @@ def shuffled_digits(dataset, count):
 
 
 def cold(measure, inputs):
-    return replayed(measure, afresh(inputs))
+    return output_of(measure, afresh(inputs))
 
 
 def show(name, work, repeats=5):
@@ -47,7 +47,7 @@ def show_peak_memory(name, target):
 def sweep_and_frames(digits):
     votes = [EuclideanVote(Schedule.constant(k)) for k in SWEEP]
     sweep, largest = best_seconds(
-        lambda: list(replayed_together(votes, afresh(digits))),
+        lambda: list(outputs_of(votes, afresh(digits))),
         partial(cold, votes[-1], digits),
         repeats=2,
     )
@@ -69,10 +69,10 @@ def against_one_product(digits):
 
     seconds, baseline = best_seconds(partial(cold, RatioMeasure(), digits), product)
     report("ratio, all of USPS", seconds, "X @ X.T", baseline, "≤ 1.5")
-    replayed(RatioMeasure(), digits)
+    output_of(RatioMeasure(), digits)
     for lag, every in (0, 1), (100, 1), (0, 2), (100, 5):
         changed = replace(digits, learned_at=slow_and_lazy(count, lag, every))
-        seconds, baseline = best_seconds(partial(replayed, RatioMeasure(), changed), product, repeats=3)
+        seconds, baseline = best_seconds(partial(output_of, RatioMeasure(), changed), product, repeats=3)
         report(f"the same, then with lag {lag}, every {every}", seconds, "X @ X.T", baseline, "≤ 0.3")
 
 
@@ -82,7 +82,7 @@ def against_online_cp(digits):
     baseline = perf_counter() - start
     (seconds,) = best_seconds(partial(cold, RatioMeasure(), digits), repeats=10)
     report("online-cp, 1,000 USPS digits", baseline, "ratio", seconds, "≥ 3,000")
-    gaps = np.abs(replayed(RatioMeasure(), digits).p_values - expected).max(axis=1)
+    gaps = np.abs(output_of(RatioMeasure(), digits).p_values - expected).max(axis=1)
     print(f"trials whose p-values differ: {(np.flatnonzero(gaps > 1e-12) + 1).tolist()}", flush=True)
 
 

@@ -9,7 +9,7 @@ from tcmviz.predictors.measure import Categories, Probes
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests.benchmarks.timing import best_seconds, report
-from tests.predictors.contract import make_input, replayed
+from tests.predictors.contract import make_input, output_of
 
 REPLAYS = [
     (Schedule.constant(20), 10**4, "≤ 5"),
@@ -27,12 +27,12 @@ def three_bands(count):
     return make_input(x[:, None], labels, sigma, tau, np.arange(count), 3)
 
 
-def time_replay(schedule, count, target):
+def time_run(schedule, count, target):
     inputs = three_bands(count)
     data = inputs.examples
     seconds, sorting = best_seconds(
         # A new `Examples` has no sort order kept for it.
-        lambda: replayed(LineVote(schedule), replace(inputs, examples=replace(data))),
+        lambda: output_of(LineVote(schedule), replace(inputs, examples=replace(data))),
         lambda: np.lexsort((data.sigma, data.objects[:, 0])),
         repeats=max(3, 300_000 // count),
     )
@@ -45,7 +45,7 @@ def time_many_labels(count=10**6, labels=100):
     many, few = make_input(x[:, None], bands, sigma, tau, np.arange(count), labels), three_bands(count)
     measure = LineVote(Schedule())
     seconds, baseline = best_seconds(
-        lambda: replayed(measure, many), lambda: replayed(measure, few), repeats=1
+        lambda: output_of(measure, many), lambda: output_of(measure, few), repeats=1
     )
     print(
         f"n = {count:,} with {labels} labels: {seconds:.1f} s, {seconds / baseline:.1f} times as long as "
@@ -71,7 +71,7 @@ def time_playback(count):
 
 if __name__ == "__main__":
     for case in REPLAYS:
-        time_replay(*case)
+        time_run(*case)
     time_many_labels()
     for length in (5_000, 10**6):
         time_playback(length)

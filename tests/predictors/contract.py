@@ -91,7 +91,7 @@ def random_input(
     return make_input(objects, labels, *numbers, taught, label_count, groups=groups, **options)
 
 
-def replay_inputs(features=1, max_count=24, max_labels=4):
+def run_inputs(features=1, max_count=24, max_labels=4):
     """A strategy for inputs. `features` is a number or a strategy for one."""
     return st.builds(
         random_input,
@@ -134,7 +134,7 @@ def played(learner, output, inputs, progress=None):
     return play(learner, output, teaching, progress or Progress())
 
 
-def replayed(measure, inputs):
+def output_of(measure, inputs):
     output = Output.for_examples(inputs.examples)
     finished = list(played(measure.learner(inputs.run_input, output, Progress()), output, inputs))
     assert finished == sorted(finished)
@@ -142,7 +142,7 @@ def replayed(measure, inputs):
     return output
 
 
-def replayed_together(measures, inputs):
+def outputs_of(measures, inputs):
     for learner, outputs in type(measures[0]).learners(measures, inputs.run_input, Progress()):
         list(played(learner, outputs[0], inputs))
         yield from outputs
@@ -153,7 +153,7 @@ def members_at(inputs, trial):
 
 
 def check_brute_force(measure, scores, inputs):
-    output = replayed(measure, inputs)
+    output = output_of(measure, inputs)
     p_values, feedback = brute_force.replay(scores, inputs)
     assert_allclose(output.p_values, p_values, rtol=0, atol=1e-12)
     assert_allclose(output.feedback, feedback, rtol=0, atol=1e-12)
@@ -161,7 +161,7 @@ def check_brute_force(measure, scores, inputs):
 
 def check_chunks(measure, inputs, chunk):
     """Steps may be taken any number at a time, and a learner that is reset is as good as new."""
-    whole, output = replayed(measure, inputs), Output.for_examples(inputs.examples)
+    whole, output = output_of(measure, inputs), Output.for_examples(inputs.examples)
     learner = measure.learner(inputs.run_input, output, Progress())
     teaching = Teaching(inputs.timetable, inputs.examples.labels)
     learner.advance(teaching.steps(0, len(teaching) // 2 + 1, None), Progress())
@@ -180,7 +180,7 @@ def check_order_invariance(measure, inputs, seed=0):
         columns = (column[order] for column in (data.objects, data.labels, data.sigma, inputs.tau))
         settings = inputs.by_label, inputs.smoothed, inputs.categories.groups[order]
         reordered = make_input(*columns, range(count), data.label_count, *settings)
-        return replayed(measure, reordered).p_values[-1]
+        return output_of(measure, reordered).p_values[-1]
 
     shuffled = np.append(np.random.default_rng(seed).permutation(count - 1), count - 1)
     assert_array_equal(last_p_values(shuffled), last_p_values(np.arange(count)))
@@ -188,8 +188,8 @@ def check_order_invariance(measure, inputs, seed=0):
 
 def check_nested_regions(measure, inputs):
     """Regions shrink from every label to none as δ grows, and lie inside the deterministic ones."""
-    smoothed = replayed(measure, replace(inputs, smoothed=True))
-    deterministic = replayed(measure, replace(inputs, smoothed=False))
+    smoothed = output_of(measure, replace(inputs, smoothed=True))
+    deterministic = output_of(measure, replace(inputs, smoothed=False))
     assert np.all(smoothed.p_values > 0)
     assert np.all(smoothed.p_values <= deterministic.p_values)
     assert np.all(deterministic.p_values <= 1)
@@ -197,8 +197,8 @@ def check_nested_regions(measure, inputs):
 
 
 def check_bag(measure, inputs, trials=None):
-    """A rebuilt bag gives the replay's p-values, both directly and from the scores in its working."""
-    data, expected = inputs.examples, replayed(measure, inputs).p_values
+    """A rebuilt bag gives the run's p-values, both directly and from the scores in its working."""
+    data, expected = inputs.examples, output_of(measure, inputs).p_values
     groups = inputs.categories.groups
     for trial in {0, len(data) // 2, len(data) - 1} if trials is None else trials:
         bag = measure.bag(data, members_at(inputs, trial), inputs.categories, Progress())

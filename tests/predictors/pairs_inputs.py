@@ -12,8 +12,8 @@ from tcmviz.predictors.pairs import bounds, bounds_cache, tree
 from tests.predictors.contract import (
     make_input,
     out_of_order,
-    replay_inputs,
-    replayed,
+    output_of,
+    run_inputs,
     slow_and_lazy,
 )
 
@@ -63,9 +63,7 @@ def awkward_inputs_strategy(counts):
 
 
 def small_inputs():
-    return replay_inputs(features=st.integers(1, 5), max_count=18) | awkward_inputs_strategy(
-        st.integers(8, 18)
-    )
+    return run_inputs(features=st.integers(1, 5), max_count=18) | awkward_inputs_strategy(st.integers(8, 18))
 
 
 def afresh(inputs):
@@ -98,11 +96,11 @@ def through_a_tree():
 def check_every_path(measure, inputs):
     """Bounded, through a tree, cached, or cached under another teacher: all agree with no bounding at all."""
     with unscreened():
-        expected = replayed(measure, afresh(inputs))
-    assert_same(replayed(measure, afresh(inputs)), expected)
+        expected = output_of(measure, afresh(inputs))
+    assert_same(output_of(measure, afresh(inputs)), expected)
     with through_a_tree():
-        assert_same(replayed(measure, afresh(inputs)), expected)
+        assert_same(output_of(measure, afresh(inputs)), expected)
     with patch.object(bounds_cache, "FEWEST_FEATURES", 1):
-        assert_same(replayed(measure, afresh(inputs)), expected)
-        replayed(measure, replace(inputs, learned_at=slow_and_lazy(len(inputs.examples), 3, 2)))
-        assert_same(replayed(measure, inputs), expected)
+        assert_same(output_of(measure, afresh(inputs)), expected)
+        output_of(measure, replace(inputs, learned_at=slow_and_lazy(len(inputs.examples), 3, 2)))
+        assert_same(output_of(measure, inputs), expected)

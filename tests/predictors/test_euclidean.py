@@ -14,7 +14,7 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.predictors import contract
-from tests.predictors.contract import make_input, random_input, replayed, replayed_together, schedules
+from tests.predictors.contract import make_input, output_of, outputs_of, random_input, schedules
 from tests.predictors.pairs_inputs import (
     assert_same,
     awkward_input,
@@ -50,7 +50,7 @@ def test_chunks_order_and_nesting(inputs, schedule, chunk):
 
 
 @given(small_inputs() | awkward_inputs_strategy(st.just(150)), schedules())
-def test_a_bag_reproduces_the_replay(inputs, schedule):
+def test_a_bag_reproduces_the_run(inputs, schedule):
     contract.check_bag(EuclideanVote(schedule), inputs)
     contract.check_neighbours(EuclideanVote(schedule), inputs)
 
@@ -85,9 +85,9 @@ def test_breakdown_and_predictability_follow_the_definition(inputs, schedule):
 def test_a_sweep_equals_its_runs_one_by_one(inputs, sweep, room):
     measures = [EuclideanVote(schedule) for schedule in sweep]
     with patch.object(vote, "_P_VALUES_AT_ONCE", room):
-        outputs = list(replayed_together(measures, inputs))
+        outputs = list(outputs_of(measures, inputs))
     for measure, output in zip(measures, outputs, strict=True):
-        assert_same(output, replayed(measure, inputs))
+        assert_same(output, output_of(measure, inputs))
 
 
 def test_sigma_breaks_a_tie_between_opposite_sides():
@@ -103,11 +103,11 @@ def test_cancellation():
 
 def test_more_neighbours_than_memory_holds_are_refused():
     with pytest.raises(Refusal, match="keep K at or below 500"):
-        replayed(EuclideanVote(Schedule(1.0, 0.7)), random_input(0, 100_000, features=2))
+        output_of(EuclideanVote(Schedule(1.0, 0.7)), random_input(0, 100_000, features=2))
 
 
 def test_k_beyond_every_bag_needs_no_storage():
     inputs = random_input(0, 300, features=2)
     with patch.object(vote, "MAX_LISTED_NEIGHBOURS", 300):
-        output = replayed(EuclideanVote(Schedule.constant(2_000_000)), inputs)
+        output = output_of(EuclideanVote(Schedule.constant(2_000_000)), inputs)
     assert_array_equal(output.p_values[:, 1], output.p_values[:, 2])

@@ -9,9 +9,9 @@ from tcmviz.predictors.measure import Categories
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.predictors import contract
-from tests.predictors.contract import random_input, replay_inputs
+from tests.predictors.contract import random_input, run_inputs
 
-any_inputs = replay_inputs(features=st.integers(1, 2))
+any_inputs = run_inputs(features=st.integers(1, 2))
 scores = st.sampled_from(["lac", "aps", "margin", "paper"])
 
 
@@ -30,7 +30,7 @@ def measure_for(inputs, score="paper"):
 
 
 @given(any_inputs, scores)
-def test_replay_matches_the_brute_force(inputs, score):
+def test_run_matches_the_brute_force(inputs, score):
     literal = brute_force.from_probabilities(posterior_for(inputs), score, inputs.smoothed)
     contract.check_brute_force(measure_for(inputs, score), literal, inputs)
 
@@ -66,6 +66,6 @@ def test_the_breakdown_shows_the_probabilities_and_the_working():
         assert breakdown.in_words(1, ("a", "b"), "").endswith(words)
 
 
-def test_cancelling_stops_a_replay():
+def test_cancelling_stops_a_run():
     inputs = random_input(0, 5)
     contract.check_cancellation(measure_for(inputs), inputs)

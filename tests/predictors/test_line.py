@@ -17,7 +17,7 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.predictors import contract
-from tests.predictors.contract import random_input, replay_inputs, replayed, schedules
+from tests.predictors.contract import output_of, random_input, run_inputs, schedules
 
 
 def literal_vote(schedule, inputs, distance=brute_force.line_distance):
@@ -36,38 +36,38 @@ def test_reference_cases():
     cases = contract.reference_cases("universal")
     assert len(cases) == 4
     for name, inputs, schedule, expected in cases:
-        p_values = replayed(LineVote(schedule), inputs).p_values
+        p_values = output_of(LineVote(schedule), inputs).p_values
         assert_allclose(p_values, expected, rtol=0, atol=1e-9, err_msg=name)
 
 
 @settings(max_examples=150)
-@given(replay_inputs(), schedules())
-def test_replay_matches_the_brute_force(inputs, schedule):
+@given(run_inputs(), schedules())
+def test_run_matches_the_brute_force(inputs, schedule):
     contract.check_brute_force(LineVote(schedule), literal_vote(schedule, inputs), inputs)
 
 
-@given(replay_inputs(max_count=200), schedules(), st.integers(1, 50))
+@given(run_inputs(max_count=200), schedules(), st.integers(1, 50))
 def test_chunks_change_nothing(inputs, schedule, chunk):
     contract.check_chunks(LineVote(schedule), inputs, chunk)
 
 
-@given(replay_inputs(max_count=300), schedules())
+@given(run_inputs(max_count=300), schedules())
 def test_the_order_of_the_bag_changes_nothing(inputs, schedule):
     contract.check_order_invariance(LineVote(schedule), inputs)
 
 
-@given(replay_inputs(max_count=200), schedules())
+@given(run_inputs(max_count=200), schedules())
 def test_regions_are_nested(inputs, schedule):
     contract.check_nested_regions(LineVote(schedule), inputs)
 
 
-@given(replay_inputs(max_count=30) | replay_inputs(max_count=400), schedules())
-def test_a_rebuilt_bag_reproduces_the_replay(inputs, schedule):
+@given(run_inputs(max_count=30) | run_inputs(max_count=400), schedules())
+def test_a_rebuilt_bag_reproduces_the_run(inputs, schedule):
     contract.check_bag(LineVote(schedule), inputs)
     contract.check_neighbours(LineVote(schedule), inputs)
 
 
-@given(replay_inputs(), schedules())
+@given(run_inputs(), schedules())
 def test_the_breakdown_shows_the_brute_force_scores_and_voters(inputs, schedule):
     data, trial = inputs.examples, len(inputs.examples) - 1
     members = contract.members_at(inputs, trial)
@@ -105,7 +105,7 @@ def test_a_sparse_bag_on_a_long_line_matches_the_brute_force():
     columns = (column[taught] for column in (data.objects, data.labels, data.sigma, inputs.tau))
     short = contract.make_input(*columns, range(len(taught)), data.label_count)
     expected, _ = brute_force.replay(literal_vote(schedule, short), short)
-    assert_allclose(replayed(LineVote(schedule), inputs).p_values[taught], expected)
+    assert_allclose(output_of(LineVote(schedule), inputs).p_values[taught], expected)
 
 
 @pytest.mark.parametrize("k", [2, 300])
@@ -137,7 +137,7 @@ def test_a_hundred_labels(by_label):
     ],
 )
 @settings(max_examples=8)
-@given(inputs=replay_inputs(max_count=16), schedule=schedules())
+@given(inputs=run_inputs(max_count=16), schedule=schedules())
 def test_objects_that_rounding_would_confuse_are_compared_exactly(values, inputs, schedule):
     count = len(inputs.examples)
     objects = np.random.default_rng(count).permutation(np.resize(values, count))
@@ -161,31 +161,33 @@ def test_a_probe_within_rounding_of_a_member_counts_as_equal_to_it(k):
         )
 
 
-@given(replay_inputs(max_count=100), schedules())
+@given(run_inputs(max_count=100), schedules())
 def test_exact_copies_keep_the_scores_consistent(inputs, schedule):
     count = len(inputs.examples)
     inputs = replace(with_examples(inputs, sigma=np.full(count, 0.5)), learned_at=np.arange(count))
     contract.check_bag(LineVote(schedule), inputs)
 
 
-@given(replay_inputs(features=st.integers(2, 8), max_count=60), schedules())
+@given(run_inputs(features=st.integers(2, 8), max_count=60), schedules())
 def test_an_embedding_acts_as_its_keys(inputs, schedule):
     objects = inputs.examples.objects
     embed = Interleaving(tuple(objects.min(axis=0)), tuple(objects.max(axis=0)))
     on_the_line = with_examples(inputs, objects=embed(objects)[:, None])
     measure = LineVote(schedule, embed)
-    assert_array_equal(replayed(measure, inputs).p_values, replayed(LineVote(schedule), on_the_line).p_values)
+    assert_array_equal(
+        output_of(measure, inputs).p_values, output_of(LineVote(schedule), on_the_line).p_values
+    )
     contract.check_bag(measure, inputs)
 
 
 def test_objects_off_the_line_are_refused():
     with pytest.raises(Refusal, match="2 features"):
-        replayed(LineVote(Schedule()), random_input(0, 5, features=2))
+        output_of(LineVote(Schedule()), random_input(0, 5, features=2))
     with pytest.raises(Refusal, match="finite"):
-        replayed(LineVote(Schedule()), with_examples(random_input(0, 2), objects=np.array([[0], [np.nan]])))
+        output_of(LineVote(Schedule()), with_examples(random_input(0, 2), objects=np.array([[0], [np.nan]])))
 
 
-def test_cancelling_stops_a_replay_and_a_bag():
+def test_cancelling_stops_a_run_and_a_bag():
     inputs, measure, progress = random_input(0, 50), LineVote(Schedule()), Progress()
     contract.check_cancellation(measure, inputs)
     bag = measure.bag(inputs.examples, np.arange(40), Categories.of(inputs.examples), progress)

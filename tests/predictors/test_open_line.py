@@ -11,7 +11,7 @@ from tcmviz.predictors.line import open_ended
 from tcmviz.predictors.line.measure import LineVote
 from tcmviz.predictors.line.open_ended import UniversalTCM
 from tcmviz.predictors.schedules import Schedule
-from tests.predictors.contract import random_input, replay_inputs, replayed, schedules
+from tests.predictors.contract import output_of, random_input, run_inputs, schedules
 
 PROPOSITION_3 = Schedule(1.0, 0.0, 0.5)
 
@@ -25,36 +25,36 @@ def streamed(schedule, inputs):
             tcm.learn_one(data.objects[taught, 0], data.sigma[taught], data.labels[taught])
 
 
-def check_against_replay(schedule, inputs, first=0):
-    expected = replayed(LineVote(schedule), replace(inputs, groups=None)).p_values
+def check_against_run(schedule, inputs, first=0):
+    expected = output_of(LineVote(schedule), replace(inputs, groups=None)).p_values
     assert_array_equal(list(streamed(schedule, inputs))[first:], expected[first:])
 
 
 @settings(max_examples=100)
-@given(replay_inputs(max_count=120), schedules())
-def test_it_gives_the_replays_p_values_exactly(inputs, schedule):
-    check_against_replay(schedule, inputs)
+@given(run_inputs(max_count=120), schedules())
+def test_it_gives_the_runs_p_values_exactly(inputs, schedule):
+    check_against_run(schedule, inputs)
 
 
 @pytest.mark.parametrize("kind", ["continuous", "decimal", "ascending"])
-def test_a_long_stream_gives_the_replays_p_values(kind):
-    check_against_replay(Schedule(1.0, 0.25), random_input(0, 2_600, kind=kind))
+def test_a_long_stream_gives_the_runs_p_values(kind):
+    check_against_run(Schedule(1.0, 0.25), random_input(0, 2_600, kind=kind))
 
 
-def test_it_follows_the_replay_once_objects_crowd():
+def test_it_follows_the_run_once_objects_crowd():
     inputs = random_input(0, 200, kind="decimal")
     objects = inputs.examples.objects.copy()
     objects[20:22, 0] = 0.3, 0.1 + 0.2
     crowded = replace(inputs, examples=replace(inputs.examples, objects=objects))
-    check_against_replay(Schedule(1.0, 0.7), crowded, first=22)
+    check_against_run(Schedule(1.0, 0.7), crowded, first=22)
 
 
-def test_it_follows_the_replay_when_the_first_objects_are_too_far_apart_to_subtract():
+def test_it_follows_the_run_when_the_first_objects_are_too_far_apart_to_subtract():
     inputs = random_input(0, 30)
     objects = inputs.examples.objects.copy()
     objects[:2, 0] = -1e308, 1e308
     vast = replace(inputs, examples=replace(inputs.examples, objects=objects))
-    check_against_replay(Schedule.constant(1), vast)
+    check_against_run(Schedule.constant(1), vast)
 
 
 def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
@@ -68,19 +68,19 @@ def test_an_object_within_rounding_of_a_learned_one_is_predicted_as_that_one():
 
 @pytest.mark.parametrize("kind", ["continuous", "ascending"])
 def test_no_trial_pays_for_a_rebuild(kind, monkeypatch):
-    swept, sweep = [], open_ended.sweep
+    scored, score_members = [], open_ended.score_members
 
-    def counting_sweep(workspace, line, k, scores, cancelled):
-        swept.append((k, len(scores)))
-        sweep(workspace, line, k, scores, cancelled)
+    def counting(workspace, line, k, scores, cancelled):
+        scored.append((k, len(scores)))
+        score_members(workspace, line, k, scores, cancelled)
 
-    monkeypatch.setattr(open_ended, "sweep", counting_sweep)
+    monkeypatch.setattr(open_ended, "score_members", counting)
     data, tcm = random_input(0, 8_200, kind=kind).examples, UniversalTCM(range(3), PROPOSITION_3)
     for example in zip(data.objects[:, 0], data.sigma, data.labels, strict=True):
         tcm.learn_one(*example)
     assert tcm.k == 4
-    assert sum(count for k, count in swept if k == 4) > 4_000
-    assert max(count for _, count in swept) <= 3
+    assert sum(count for k, count in scored if k == 4) > 4_000
+    assert max(count for _, count in scored) <= 3
 
 
 def test_a_k_beyond_any_bag_costs_nothing():

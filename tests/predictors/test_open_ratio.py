@@ -10,16 +10,16 @@ from tcmviz.errors import Refusal
 from tcmviz.predictors.pairs import open_ended
 from tcmviz.predictors.pairs.open_ended import RatioTCM
 from tcmviz.predictors.pairs.ratio import RatioMeasure
-from tests.predictors.contract import replayed
+from tests.predictors.contract import output_of
 from tests.predictors.pairs_inputs import awkward_inputs_strategy, small_inputs
 
 
 @given(small_inputs() | awkward_inputs_strategy(st.just(80)), st.sampled_from([1, 3]))
-def test_gives_the_replays_p_values_exactly(inputs, k):
+def test_gives_the_runs_p_values_exactly(inputs, k):
     data = inputs.examples
     names = [f"label {y}" for y in range(data.label_count)]
     tcm = RatioTCM(names, k, by_label=inputs.by_label)
-    for trial, expected in enumerate(replayed(RatioMeasure(k), replace(inputs, groups=None)).p_values):
+    for trial, expected in enumerate(output_of(RatioMeasure(k), replace(inputs, groups=None)).p_values):
         p_values = tcm.predict_one(data.objects[trial], inputs.tau[trial] * inputs.smoothed)
         assert p_values == dict(zip(names, expected, strict=True))
         for taught in np.flatnonzero(inputs.learned_at == trial):

@@ -16,7 +16,7 @@ from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.experiments import trace_of
 from tests.predictors import contract
-from tests.predictors.contract import make_input, random_input, replayed
+from tests.predictors.contract import make_input, output_of, random_input
 from tests.predictors.pairs_inputs import (
     awkward_input,
     awkward_inputs_strategy,
@@ -33,7 +33,7 @@ def test_reference_cases():
     cases = contract.reference_cases("ratio")
     assert cases
     for name, inputs, _, expected in cases:
-        assert_allclose(replayed(RatioMeasure(), inputs).p_values, expected, rtol=0, atol=1e-9, err_msg=name)
+        assert_allclose(output_of(RatioMeasure(), inputs).p_values, expected, rtol=0, atol=1e-9, err_msg=name)
 
 
 @given(small_inputs(), ks)
@@ -54,7 +54,7 @@ def test_chunks_order_and_nesting(inputs, k, chunk):
 
 
 @given(small_inputs() | awkward_inputs_strategy(st.just(200)), ks)
-def test_a_bag_reproduces_the_replay(inputs, k):
+def test_a_bag_reproduces_the_run(inputs, k):
     contract.check_bag(RatioMeasure(k), inputs)
 
 
@@ -104,7 +104,7 @@ def test_breakdown_shows_the_scores_of_the_definition(inputs, k):
 def test_neighbours_are_the_k_nearest_of_each_label(inputs, k, cached):
     if cached:
         with patch.object(bounds_cache, "FEWEST_FEATURES", 1):
-            replayed(RatioMeasure(k), inputs)
+            output_of(RatioMeasure(k), inputs)
         assert bounds_cache.BoundsCache in inputs.examples.derived
     data, last = inputs.examples, len(inputs.examples) - 1
     members, objects = contract.members_at(inputs, last), data.objects.tolist()
@@ -121,7 +121,7 @@ def test_neighbours_are_the_k_nearest_of_each_label(inputs, k, cached):
 def test_equals_online_cp(k):
     inputs = random_input(5, 50, features=4)
     assert_allclose(
-        replayed(RatioMeasure(k), inputs).p_values, online_cp_p_values(inputs, k), rtol=0, atol=1e-12
+        output_of(RatioMeasure(k), inputs).p_values, online_cp_p_values(inputs, k), rtol=0, atol=1e-12
     )
 
 
@@ -129,7 +129,7 @@ def test_zero_over_zero_is_one_where_online_cp_takes_it_as_strangest():
     objects, labels = [[0.0], [0.0], [5.0], [5.1], [5.3], [0.0]], [0, 1, 0, 1, 0, 0]
     inputs = make_input(objects, labels, np.zeros(6), np.zeros(6), range(6), 2)
     contract.check_brute_force(RatioMeasure(), brute_force.ratio(), inputs)
-    assert replayed(RatioMeasure(), inputs).p_values[-1, 0] == 1
+    assert output_of(RatioMeasure(), inputs).p_values[-1, 0] == 1
     assert online_cp_p_values(inputs, 1)[-1, 0] == 2 / 6
 
 
@@ -139,7 +139,7 @@ def test_cancellation():
 
 def test_a_teacher_who_reveals_nothing_leaves_only_tau():
     inputs = replace(random_input(0, 9, features=2), learned_at=np.full(9, 99))
-    assert_array_equal(replayed(RatioMeasure(), inputs).p_values[:, 0], 1 - inputs.tau)
+    assert_array_equal(output_of(RatioMeasure(), inputs).p_values[:, 0], 1 - inputs.tau)
 
 
 @pytest.mark.parametrize("k", [0, 101, 1.5, True])

@@ -23,9 +23,9 @@ from tcmviz.support.blas import one_blas_thread
 from tcmviz.support.progress import Progress
 from tests.predictors.contract import (
     make_input,
+    output_of,
     played,
     random_input,
-    replayed,
     slow_and_lazy,
 )
 from tests.predictors.pairs_inputs import AWKWARD_OBJECTS, afresh, assert_same, awkward_input
@@ -79,11 +79,11 @@ def test_a_probe_too_far_off_for_single_precision():
 
 def test_a_change_of_teacher_multiplies_nothing():
     inputs = awkward_input("plain", 300, 60)
-    replayed(RatioMeasure(), inputs)
+    output_of(RatioMeasure(), inputs)
     slow = replace(inputs, learned_at=slow_and_lazy(300, 20, 2))
     with patch.object(np, "matmul", side_effect=AssertionError):
-        output = replayed(RatioMeasure(), slow)
-    assert_same(output, replayed(RatioMeasure(), afresh(slow)))
+        output = output_of(RatioMeasure(), slow)
+    assert_same(output, output_of(RatioMeasure(), afresh(slow)))
 
 
 def test_a_bounds_cache_is_kept_only_while_its_examples_live():
@@ -99,35 +99,35 @@ def test_nothing_is_archived_beyond_the_budget():
     inputs = awkward_input("plain", 100, 60)
     with patch.object(bounds_cache, "BUDGET_BYTES", 10_000):
         assert bounds_cache_of(inputs) is None
-        output = replayed(RatioMeasure(), inputs)
-    assert_same(output, replayed(RatioMeasure(), inputs))
+        output = output_of(RatioMeasure(), inputs)
+    assert_same(output, output_of(RatioMeasure(), inputs))
 
 
 def test_threads_share_one_set_of_examples():
     inputs = awkward_input("plain", 900, 60)
-    replay_inputs = [replace(inputs, learned_at=slow_and_lazy(900, lag)) for lag in range(4)]
+    run_inputs = [replace(inputs, learned_at=slow_and_lazy(900, lag)) for lag in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        outputs = list(pool.map(lambda each: replayed(RatioMeasure(), each), replay_inputs))
-    for output, each in zip(outputs, replay_inputs, strict=True):
-        assert_same(output, replayed(RatioMeasure(), afresh(each)))
+        outputs = list(pool.map(lambda each: output_of(RatioMeasure(), each), run_inputs))
+    for output, each in zip(outputs, run_inputs, strict=True):
+        assert_same(output, output_of(RatioMeasure(), afresh(each)))
 
 
 def test_the_first_trials_come_at_once_and_a_cancelled_run_spoils_nothing():
     inputs, progress = awkward_input("plain", 900, 60), Progress()
     output = Output.for_examples(inputs.examples)
-    replay = played(RatioMeasure().learner(inputs.run_input, output, progress), output, inputs, progress)
-    assert next(replay) < 100
+    run = played(RatioMeasure().learner(inputs.run_input, output, progress), output, inputs, progress)
+    assert next(run) < 100
     progress.cancel()
     with pytest.raises(Cancelled):
-        next(replay)
-    assert_same(replayed(RatioMeasure(), inputs), replayed(RatioMeasure(), afresh(inputs)))
+        next(run)
+    assert_same(output_of(RatioMeasure(), inputs), output_of(RatioMeasure(), afresh(inputs)))
 
 
 @pytest.mark.parametrize("value", [1e200, np.inf, np.nan])
 def test_features_that_give_no_distance_are_refused(value):
     inputs = make_input([[0.0], [value]], [0, 1], [0, 0], [0, 0], [0, 1], 2)
     with pytest.raises(Refusal, match="gives no distance"):
-        replayed(RatioMeasure(), inputs)
+        output_of(RatioMeasure(), inputs)
 
 
 def test_blas_gets_its_threads_back_when_overlapping_products_end():

@@ -12,7 +12,7 @@ from tcmviz.predictors.pairs.tree import NO_TREE, tree_for
 from tcmviz.predictors.pairs.vote import EuclideanVote
 from tcmviz.support.arrays import read_only
 from tests.predictors import contract
-from tests.predictors.contract import random_input, replayed, schedules
+from tests.predictors.contract import output_of, random_input, schedules
 from tests.predictors.pairs_inputs import assert_same, awkward_inputs_strategy, small_inputs, through_a_tree
 
 measures = schedules().map(EuclideanVote) | st.sampled_from([1, 3]).map(RatioMeasure)
@@ -23,9 +23,9 @@ inputs_with_ties = small_inputs() | awkward_inputs_strategy(st.just(150))
 def test_ties_in_sigma_too_are_broken_alike(inputs, measure):
     coarse = replace(inputs.examples, sigma=read_only(np.round(4 * inputs.examples.sigma) / 4))
     inputs = replace(inputs, examples=coarse)
-    expected = replayed(measure, inputs)
+    expected = output_of(measure, inputs)
     with through_a_tree():
-        assert_same(replayed(measure, inputs), expected)
+        assert_same(output_of(measure, inputs), expected)
 
 
 @given(inputs_with_ties, measures)

@@ -1,4 +1,8 @@
-"""The one measure behind given probabilities, the true ones, and a model that is fitted as the run goes."""
+"""`FixedScores`, the measure that ranks scores made from probabilities, with its learner and its bag.
+
+The probabilities may be given, be the true ones of a synthetic source, or come from a model that is fitted as
+the run goes.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -39,8 +43,9 @@ class FixedScores(Measure):
     model: Model
     score: Score
     deterministic: bool = False
+    """Whether to use σ = 1 in place of each example's random σ. Only the score "aps" depends on it."""
     fit: Callable[[Ints, Progress], Model] | None = None
-    """Fits a model on some of the examples. It is None if the model is given."""
+    """A function that fits a model on some of the examples, or None if the model is given."""
 
     def trained_on(self, training: Ints, progress: Progress) -> Self:
         return replace(self, model=self.fit(training, progress)) if self.fit else self
@@ -55,11 +60,12 @@ class FixedScores(Measure):
     def learners(
         cls, measures: Sequence[Self], inputs: RunInput, progress: Progress
     ) -> Iterator[tuple[Learner, list[Output]]]:
-        """The measures differ only in their score, so the first one's fits and predictions serve them all."""
+        """Start runs of measures that differ only in their score, sharing the first one's fitted models."""
         sharing = [replace(measures[0], score=each.score) for each in measures]
         return super().learners(sharing, inputs, progress)
 
     def scores_from(self, probabilities: Floats, sigma: Floats | float) -> Floats:
+        """Turn rows of probabilities into rows of scores. Before the first fit, all scores are 0."""
         if not self.model.name:
             return np.zeros_like(probabilities)
         return scores_of(probabilities, self.score, 1.0 if self.deterministic else sigma)
@@ -73,14 +79,17 @@ class FixedScores(Measure):
         scores, rows = np.empty(len(chosen)), _MOST_SCORES_AT_ONCE // examples.label_count
         for start in range(0, len(chosen), rows):
             part = chosen[start : start + rows]
-            scores[start : start + rows] = self.scores(examples, part)[
-                range(len(part)), examples.labels[part]
-            ]
+            every_label = self.scores(examples, part)
+            scores[start : start + rows] = every_label[range(len(part)), examples.labels[part]]
         return scores
 
 
 class _FixedLearner(Learner):
-    """Has the model score the trials some way ahead, and ranks those scores as the steps reach them."""
+    """Has the model score the trials some way ahead, and ranks those scores as the steps reach them.
+
+    `_ahead` has every label's score for the trials from `_first_ahead` on. `_own_scores` has the true label's
+    score for the examples from `_first_own` on, which is kept because a label may come much later.
+    """
 
     def __init__(self, measure: FixedScores, inputs: RunInput, output: Output) -> None:
         examples, categories = inputs.examples, inputs.categories
@@ -88,13 +97,12 @@ class _FixedLearner(Learner):
         self._fixed = examples.labels, inputs.tau, bool(inputs.smoothed), categories.groups, categories.table
         joining = categories.of_members(examples, inputs.may_join)
         self._ranking = SortedScores.empty(np.bincount(joining, minlength=categories.count))
-        self._own_scores, self._ranks = (
-            np.empty(len(examples)),
-            np.empty((3, examples.label_count), dtype=np.int64),
-        )
+        self._own_scores = np.empty(len(examples))
+        self._ranks = np.empty((3, examples.label_count), dtype=np.int64)
         self._forget_scores(_FEWEST_ROWS_SCORED)
 
     def _forget_scores(self, rows_ahead: int) -> None:
+        """Drop the scores of the last model. The next will first be asked about `rows_ahead` trials."""
         self._rows_ahead, self._ahead = rows_ahead, np.empty((0, self._examples.label_count))
         self._first_ahead = self._first_own = len(self._examples)
 
@@ -115,6 +123,7 @@ class _FixedLearner(Learner):
         _take_steps(self._ranking, steps, self._fixed, scores, self._ranks, self._output)
 
     def _score_ahead(self, first: int, stop: int) -> None:
+        """Score the trials from `first` to at least `stop`, and look twice as far ahead next time."""
         examples = self._examples
         rows = min(self._rows_ahead, _MOST_SCORES_AT_ONCE // examples.label_count)
         part = slice(first, min(max(stop, first + rows), len(examples)))
@@ -138,6 +147,7 @@ def _take_steps(
     ranks: Ints,
     output: Output,
 ) -> None:
+    """Rank the scores of each example that is predicted, and add the score of each that is learned."""
     (labels, tau, smoothed, groups, table), (ahead, first_ahead, own_scores) = fixed, scores
     for index, example in enumerate(steps.examples):
         categories, own = table[groups[example]], labels[example]
@@ -159,6 +169,8 @@ def _take_steps(
 
 
 class _FixedBag(Bag):
+    """A fixed bag, which is the members' scores in sorted order for each category."""
+
     def __init__(
         self, measure: FixedScores, examples: Examples, members: Ints, categories: Categories
     ) -> None:

@@ -1,4 +1,8 @@
-"""Sources of probabilities: a given function, or a scikit-learn estimator fitted on some of the examples."""
+"""Where probabilities come from: a given function, or a scikit-learn estimator fitted on some examples.
+
+A `Model` gives probabilities. A `Fitter` makes the models of one run from an estimator, which is built in or
+is the user's own. `Estimator` holds the user's own safely.
+"""
 
 import multiprocessing
 import warnings
@@ -20,15 +24,25 @@ from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, listed, shortened
 
-# Of a forest of 100 trees, the largest of the built-in models.
+Columns = Literal["features", "unscaled", "frame", "text"]
+"""The form in which an estimator is given the objects.
+
+"features" are as the TCM sees them, and "unscaled" are the same in their own units. "frame" is rows of the
+user's data frame, and "text" is the one column of that frame.
+"""
+
+# A fitted forest of 100 trees, the largest built-in model, takes about this much for each training example.
 _BYTES_AN_EXAMPLE = 2_000
 
 
 class _Fit(NamedTuple):
+    """A fitted estimator, as it is kept for later runs."""
+
     estimator: Any
     columns: list[int]
-    """For each column of its probabilities, the place of that label among those that it has seen."""
+    """For each column of its probabilities, the place of that label among those that it was fitted on."""
     examples: int
+    """The number of training examples, from which its size in memory is guessed."""
 
 
 _fitted: Cache[Hashable, _Fit] = Cache(300 * 2**20, lambda fit: _BYTES_AN_EXAMPLE * fit.examples)
@@ -36,24 +50,33 @@ _fitted: Cache[Hashable, _Fit] = Cache(300 * 2**20, lambda fit: _BYTES_AN_EXAMPL
 
 @dataclass(eq=False)
 class Model:
+    """Gives each object a probability for each label."""
+
     name: str
-    """As the subject of a sentence. Empty before the first fit, when all scores are equal."""
+    """What to call the model at the start of a sentence. It is empty before the first fit."""
     predict: Callable[[Floats], Floats]
-    """From objects to a probability for each label."""
+    """A function from rows of features to rows of probabilities."""
 
     def of_examples(self, examples: Examples, chosen: Ints | slice) -> Floats:
+        """Return the probabilities of some of the run's own examples."""
         return self.predict(examples.objects[chosen])
 
     def of_new(self, objects: Floats, frame: Any) -> Floats:
+        """Return the probabilities of new objects. `frame` has them as the user gave them, or is None."""
         return self.predict(objects)
 
 
 @dataclass(eq=False)
 class _FittedModel(Model):
-    """Keeps its predictions: that of a row alone can differ in the last bit, which would break a tie."""
+    """A fitted estimator that remembers what it has predicted for the run's examples.
+
+    Asked about a row again in another batch, an estimator can differ in the last bit, which would break a
+    tie.
+    """
 
     predict_examples: Callable[[Ints], Floats]
     kept: Floats
+    """The probabilities of each example. A row is all zeros until it has been predicted."""
     predict_frame: Callable[[Any], Floats] | None
 
     def of_new(self, objects: Floats, frame: Any) -> Floats:
@@ -107,7 +130,7 @@ class Estimator:
     def __hash__(self) -> int:
         return hash(self._key)
 
-    def columns_from(self, data: MeasureData) -> "Columns":
+    def columns_from(self, data: MeasureData) -> Columns:
         """Decide in which form this estimator is given the objects."""
         picks_columns = any(hasattr(step, "transformers") for step in self._parameters.values())
         reads_text = any(hasattr(step, "build_analyzer") for step in self._parameters.values())
@@ -132,21 +155,16 @@ class Estimator:
         return estimator
 
 
-Columns = Literal["features", "unscaled", "frame", "text"]
-"""What an estimator is given: the features as the TCM sees them, the same in their own units, rows of the
-user's data frame, or the one column of that frame."""
-
-
 @dataclass(eq=False)
 class Fitter:
-    """Makes the models of one run. Runs share a fit on the same examples, whatever their teachers."""
+    """Makes the models of one run. Runs that fit on the same examples share that fit."""
 
     data: MeasureData
     name: str
     make: Callable[[int], Any]
-    """Makes a new estimator from a seed."""
+    """A function that makes an unfitted estimator from a seed."""
     key: Hashable
-    """Equal for fitters whose estimators are alike."""
+    """Identifies the estimator. Fitters with equal keys can use each other's fits."""
     columns: Columns = "features"
     settings: dict[str, Any] = field(default_factory=lambda: {"transform_output": "default"})
     """The settings of scikit-learn under which the estimator works."""
@@ -158,6 +176,7 @@ class Fitter:
         return Model("", lambda objects: np.full((len(objects), label_count), 1 / label_count))
 
     def __call__(self, training: Ints, progress: Progress) -> Model:
+        """Return the model fitted on these examples. With none, every label is equally likely."""
         if not len(training):
             return self._unfitted
         training = np.sort(training)
@@ -168,10 +187,10 @@ class Fitter:
 
     def as_it_is(self, estimator: Any) -> Model:
         """Return the model of an estimator that the user has fitted. Its classes are matched by name."""
-        with self._blamed("name its classes", "fit it first, or leave prefit out"):
+        with self._running_estimator("name its classes", "fit it first, or leave prefit out"):
             classes = np.asarray(estimator.classes_).tolist()
         names = self.data.label_names
-        places = {each: label for label, each in [*enumerate(names), *enumerate(_as_given(names).tolist())]}
+        places = {each: label for label, each in [*enumerate(names), *enumerate(_as_classes(names).tolist())]}
         if not all(each in places for each in classes):
             raise Refusal(
                 f"The {self.name} knows the classes {listed([*map(str, classes)])}, and the labels here are "
@@ -179,17 +198,17 @@ class Fitter:
             )
         return self._model("Your model", estimator, [places[each] for each in classes])
 
-    def _of_examples(self, chosen: Ints) -> Any:
+    def _inputs_for_examples(self, chosen: Ints) -> Any:
         if self.columns in ("frame", "text"):
-            return self._of_frame(self.data.frame_rows(chosen))
+            return self._inputs_for_frame(self.data.frame_rows(chosen))
         return (self.data.objects if self.columns == "unscaled" else self.data.examples.objects)[chosen]
 
-    def _of_features(self, features: Floats) -> Any:
+    def _inputs_for_features(self, features: Floats) -> Any:
         if self.columns in ("frame", "text"):
-            return self._of_frame(self.data.as_frame(features))
+            return self._inputs_for_frame(self.data.as_frame(features))
         return self.data.unscaled(features) if self.columns == "unscaled" else features
 
-    def _of_frame(self, frame: Any) -> Any:
+    def _inputs_for_frame(self, frame: Any) -> Any:
         return frame.squeeze(axis=1) if self.columns == "text" and frame.ndim > 1 else frame
 
     def _fit(self, training: Ints, progress: Progress) -> tuple[Any, list[int]]:
@@ -199,7 +218,7 @@ class Fitter:
         seen, positions = np.unique(self.data.examples.labels[training], return_inverse=True)
         if len(seen) == 1:  # Most estimators refuse a single class, which has probability 1.
             return None, seen.tolist()
-        inputs, classes = self._of_examples(training), _as_given(self.data.label_names)[seen]
+        inputs, classes = self._inputs_for_examples(training), _as_classes(self.data.label_names)[seen]
 
         def fit_as(names: Any) -> _Fit:
             estimator = self.make(self.data.seed)
@@ -209,7 +228,7 @@ class Fitter:
 
         def fit() -> _Fit:
             progress.report(f"Fitting on {counted(len(training), 'example')}", progress.fraction)
-            with self._blamed(f"be fitted on {counted(len(training), 'example')}"):
+            with self._running_estimator(f"be fitted on {counted(len(training), 'example')}"):
                 try:
                     return fit_as(classes)
                 except ValueError:  # XGBoost takes only the classes 0, 1, 2, … with none left out.
@@ -219,11 +238,12 @@ class Fitter:
         return found.estimator, seen[found.columns].tolist()
 
     def _model(self, name: str, estimator: Any, labels: list[int]) -> Model:
+        """Wrap a fitted estimator as a `Model`. `labels` has the label of each column that it predicts."""
         count, label_count = len(self.data.examples), self.data.examples.label_count
 
         def predict(inputs: Any) -> Floats:
             probabilities = np.zeros((len(inputs), label_count))
-            with self._blamed("predict"):
+            with self._running_estimator("predict"):
                 probabilities[:, labels] = 1 if estimator is None else estimator.predict_proba(inputs)
             if probabilities.min() < 0 or not sum_to_one(probabilities):
                 raise Refusal(
@@ -233,14 +253,16 @@ class Fitter:
 
         return _FittedModel(
             name,
-            lambda features: predict(self._of_features(features)),
-            lambda chosen: predict(self._of_examples(chosen)),
+            lambda features: predict(self._inputs_for_features(features)),
+            lambda chosen: predict(self._inputs_for_examples(chosen)),
             np.zeros((count, label_count)),  # Pages that are never written take no memory.
-            (lambda frame: predict(self._of_frame(frame))) if self.columns in ("frame", "text") else None,
+            (lambda frame: predict(self._inputs_for_frame(frame)))
+            if self.columns in ("frame", "text")
+            else None,
         )
 
     @contextmanager
-    def _blamed(
+    def _running_estimator(
         self, task: str, mend: str = "mend the model, or try a larger --train or another --scale"
     ) -> Iterator[None]:
         """Run the estimator's own code under its settings, and turn a failure into a refusal."""
@@ -256,8 +278,11 @@ class Fitter:
             raise Refusal(f"The {self.name} could not {task} ({said}): {mend}.") from error
 
 
-def _as_given(label_names: tuple[str, ...]) -> Any:
-    """An estimator's parameters, such as class_weight, may name the labels."""
+def _as_classes(label_names: tuple[str, ...]) -> Any:
+    """Return the labels as the user would write them: as Booleans, whole numbers or else text.
+
+    The estimator is fitted on these, because a parameter of it such as `class_weight` may name them.
+    """
     if set(label_names) == {"False", "True"}:
         return np.array([False, True])
     is_whole = all(name.removeprefix("-").isdecimal() and len(name) < 19 for name in label_names)

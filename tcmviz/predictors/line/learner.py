@@ -1,4 +1,8 @@
-"""The vote on the line as a learner: a bag that grows within a line that was sorted beforehand."""
+"""Plays a run of the vote on the line. Start at `_take_steps`, near the end.
+
+All the examples are sorted beforehand, and the bag is a bit for each slot that says whether it is present.
+Learning an example sets its bit, and the members around a new object are the nearest bits that are set.
+"""
 
 from typing import Any, NamedTuple
 
@@ -8,42 +12,52 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from tcmviz.predictors.line.order import Line, SortedExamples, copy_slot, empty_line
-from tcmviz.predictors.line.scoring import ScoringWorkspace, fill_p_values, learn, meet, new_workspace, sweep
+from tcmviz.predictors.line.scoring import (
+    ScoringWorkspace,
+    fill_p_values,
+    learn,
+    meet,
+    new_workspace,
+    score_members,
+)
 from tcmviz.predictors.measure import Learner, Output, RunInput, Steps
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.predictors.vote_arithmetic import Int32s, empty_census, enrol, even_p_value
+from tcmviz.predictors.vote_arithmetic import Int32s, empty_census, enrol, fill_even_p_values
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.compiled import at, int64, lean_kernel, step
 from tcmviz.support.progress import Progress
 
-_BITS = 6
+_BITS = 6  # A word of `_Presence` covers 2⁶ slots, and a page covers 2⁶ words.
 _LAST = (1 << _BITS) - 1
 
 
-class Presence(NamedTuple):
+class _Presence(NamedTuple):
+    """Says which slots of a padded line hold members or blanks."""
+
     words: Ints
-    """A bit for each slot."""
+    """A bit for each slot, 64 to a word."""
     occupied: Bools
-    """For each 64 words, whether any bit is set, so that an empty stretch is crossed quickly."""
+    """For each page of 64 words, whether any bit is set, so that a search can skip an empty page."""
 
 
-def only_blanks(length: int, blanks: int) -> Presence:
-    """For a padded line of this length. The blanks are present, so every walk ends."""
+def _only_blanks(length: int, blanks: int) -> _Presence:
+    """Make an empty bag on a padded line of this length. Its blanks are present, so every search ends."""
     pages = length // 64**2 + 1
     present = np.zeros(pages * 64**2, dtype=np.bool_)
     present[:blanks] = present[length - blanks : length] = True
     words = np.packbits(present, bitorder="little").view("<i8")
-    return Presence(words, np.count_nonzero(words.reshape(pages, 64), axis=1) > 0)
+    return _Presence(words, np.count_nonzero(words.reshape(pages, 64), axis=1) > 0)
 
 
 @step
-def admit(presence: Presence, slot: int) -> None:
+def _mark_present(presence: _Presence, slot: int) -> None:
     presence.words[at(slot >> _BITS)] |= 1 << (slot & _LAST)
     presence.occupied[at(slot >> 2 * _BITS)] = True
 
 
 @step
-def _next_word(presence: Presence, word: int, side: int) -> int:
+def _next_word(presence: _Presence, word: int, side: int) -> int:
+    """Return the next word to the left (−1) or the right (+1) that is not on an empty page."""
     word += side
     while not presence.occupied[at(word >> _BITS)]:
         word = (word | _LAST) + 1 if side > 0 else (word & ~_LAST) - 1
@@ -52,13 +66,16 @@ def _next_word(presence: Presence, word: int, side: int) -> int:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _count_ones(_typing: Any, bits: Any) -> Any:
-    """One instruction, for which numba has no name."""
+    """Count the bits that are set.
+
+    The processor has an instruction for this, but numba has no name for it.
+    """
     return bits(bits), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @step
-def copy_present(line: Line, presence: Presence, slot: int, target: Line, first: int, count: int) -> None:
-    """Copy the first `count` present slots from this one on into `target`, from its slot `first`."""
+def _copy_present(line: Line, presence: _Presence, slot: int, target: Line, first: int, count: int) -> None:
+    """Copy the next `count` present slots, from `slot` on, into `target`, starting at its slot `first`."""
     word, end = slot >> _BITS, first + count
     bits = presence.words[at(word)] & (-1 << (slot & _LAST))
     while True:
@@ -73,8 +90,8 @@ def copy_present(line: Line, presence: Presence, slot: int, target: Line, first:
 
 
 @step
-def present_before(presence: Presence, slot: int, count: int) -> int:
-    """The first of the last `count` present slots before this one."""
+def _present_before(presence: _Presence, slot: int, count: int) -> int:
+    """Go back `count` present slots from this one, and return the slot that is reached."""
     word = slot >> _BITS
     bits = presence.words[at(word)] & ~(-1 << (slot & _LAST))
     while _count_ones(bits) < count:
@@ -91,6 +108,7 @@ class _LineInput(NamedTuple):
 
     line: Line
     blanks: int
+    """The number of blanks at each end of the line. `slot_of` does not count them."""
     slot_of: Ints
     tau: Floats
     smoothed: bool
@@ -102,7 +120,7 @@ class _LineInput(NamedTuple):
 class _Learned(NamedTuple):
     """What has been learned so far, and scratch space for learning more."""
 
-    presence: Presence
+    presence: _Presence
     census: Ints
     counters: Ints
     """The number of known examples, and the K for which the workspace's histogram holds."""
@@ -123,35 +141,39 @@ def _start_epoch(
     known: int,
     cancelled: NDArray[np.uint8],
 ) -> None:
-    copy_present(
+    """Score every member with a new K, and make the histogram afresh."""
+    _copy_present(
         inputs.line, learned.presence, inputs.blanks - k - 1, learned.packed, int64(0), known + 2 * k + 2
     )
     for category in range(len(workspace.histogram)):
         for column in range(workspace.histogram.shape[1]):
             workspace.histogram[category, column] = 0
-    sweep(workspace, learned.packed, k, learned.scores[:known], cancelled)
+    score_members(workspace, learned.packed, k, learned.scores[:known], cancelled)
     learned.counters[1] = k
 
 
 @step
-def _visit(inputs: _LineInput, presence: Presence, workspace: ScoringWorkspace, k: int, example: int) -> None:
+def _meet_example(
+    inputs: _LineInput, presence: _Presence, workspace: ScoringWorkspace, k: int, example: int
+) -> None:
+    """Copy an example and the members around it into the vicinity, and count the votes there."""
     slot = inputs.blanks + inputs.slot_of[example]
-    leftmost = present_before(presence, slot, k + 1)
-    copy_present(inputs.line, presence, leftmost, workspace.vicinity, int64(0), k + 1)
-    copy_present(inputs.line, presence, slot, workspace.vicinity, k + 2, k + 1)
+    leftmost = _present_before(presence, slot, k + 1)
+    _copy_present(inputs.line, presence, leftmost, workspace.vicinity, int64(0), k + 1)
+    _copy_present(inputs.line, presence, slot, workspace.vicinity, k + 2, k + 1)
     copy_slot(inputs.line, slot, workspace.vicinity, k + 1)
     meet(workspace, k)
 
 
 @step
-def _judge(
+def _fill_row(
     learned: _Learned, workspace: ScoringWorkspace, k: int, tau: float, categories: Ints, p_values: Floats
 ) -> None:
+    """Fill in each label's p-value for the example last met, whether or not there are K members to vote."""
     if k <= learned.counters[0]:
         fill_p_values(workspace, k, tau, categories, learned.census, p_values)
     else:
-        for label, category in enumerate(categories):
-            p_values[label] = even_p_value(learned.census, category, label, tau)
+        fill_even_p_values(learned.census, categories, tau, p_values)
 
 
 @lean_kernel
@@ -163,6 +185,7 @@ def _take_steps(
     output: Output,
     cancelled: NDArray[np.uint8],
 ) -> None:
+    """Predict and learn as each step says, and fill in `output`. Stop early once `cancelled` is set."""
     for index, example in enumerate(steps.examples):
         predicts, learns, known = steps.predicts[index], steps.learns[index], learned.counters[0]
         if not (predicts or learns):
@@ -173,36 +196,40 @@ def _take_steps(
         if cancelled[0]:
             return
         if k <= known:
-            _visit(inputs, learned.presence, workspace, k, example)
+            _meet_example(inputs, learned.presence, workspace, k, example)
         row = output.p_values[example]
         if predicts:
-            _judge(learned, workspace, k, inputs.tau[example] * inputs.smoothed, categories, row)
+            _fill_row(learned, workspace, k, inputs.tau[example] * inputs.smoothed, categories, row)
         if not learns:
             continue
         if not (predicts and inputs.smoothed):
             row = learned.feedback_row
-            _judge(learned, workspace, k, inputs.tau[example], categories, row)
+            _fill_row(learned, workspace, k, inputs.tau[example], categories, row)
         slot = inputs.blanks + inputs.slot_of[example]
         label = int64(inputs.line.labels[slot])
         output.feedback[example] = row[label]
         if k <= known:
             learn(workspace, k, label, categories[label], 2 * k + 3)
-        admit(learned.presence, slot)
+        _mark_present(learned.presence, slot)
         enrol(learned.census, categories[label], label)
         learned.counters[0] += 1
 
 
 class LineLearner(Learner):
+    """Holds the arrays of one run, and hands them to `_take_steps`."""
+
     def __init__(self, ordered: SortedExamples, schedule: Schedule, inputs: RunInput, output: Output) -> None:
         examples, categories = inputs.examples, inputs.categories
         ks = schedule.table(len(inputs.may_join) + 1)
         largest_k = int(ks.max(where=ks < np.arange(len(ks)), initial=1))
-        line = ordered.line_for(examples, categories).padded(largest_k + 1)
-        ranking = inputs.tau, bool(inputs.smoothed), categories.groups, categories.table
-        self._inputs, self._output = _LineInput(line, largest_k + 1, ordered.slot_of, *ranking, ks), output
-        self._nobody = only_blanks(len(line.keys), largest_k + 1)
+        blanks, smoothed, self._output = largest_k + 1, bool(inputs.smoothed), output
+        line = ordered.line_for(examples, categories).padded(blanks)
+        self._inputs = _LineInput(
+            line, blanks, ordered.slot_of, inputs.tau, smoothed, categories.groups, categories.table, ks
+        )
+        self._no_members = _only_blanks(len(line.keys), blanks)
         self._learned = _Learned(
-            presence=only_blanks(len(line.keys), largest_k + 1),
+            presence=_only_blanks(len(line.keys), blanks),
             census=empty_census(categories.count),
             counters=np.zeros(2, dtype=np.int64),
             packed=empty_line(len(line.keys), line.crowded),
@@ -217,5 +244,5 @@ class LineLearner(Learner):
 
     def reset(self, training: Ints, progress: Progress) -> None:
         learned = self._learned
-        learned.presence.words[:], learned.presence.occupied[:] = self._nobody
+        learned.presence.words[:], learned.presence.occupied[:] = self._no_members
         learned.census[:] = learned.counters[:] = 0

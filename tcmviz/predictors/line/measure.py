@@ -1,4 +1,4 @@
-"""The universal TCM's strangeness measure."""
+"""`LineVote`, the strangeness measure of the universal TCM, and the fixed bag that it builds."""
 
 from dataclasses import dataclass
 from threading import Lock
@@ -24,7 +24,7 @@ from tcmviz.predictors.line.scoring import (
     meet,
     new_index,
     new_workspace,
-    sweep,
+    score_members,
 )
 from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
 from tcmviz.predictors.schedules import Schedule
@@ -36,6 +36,7 @@ from tcmviz.support.progress import Progress
 
 @step
 def _slot_after(line: Line, key: float, sigma: float, blanks: int) -> int:
+    """Return the slot of the first member that comes after (key, σ) on a padded line, by bisection."""
     low, high = blanks, len(line.keys) - blanks
     while low < high:
         middle = (low + high) >> 1
@@ -51,13 +52,16 @@ def _probe(
     workspace: ScoringWorkspace,
     line: Line,
     k: int,
-    ranking: tuple[Ints, Ints],
+    categories: tuple[Ints, Ints],
     probes: tuple[Floats, Floats, Floats, Ints],
     results: tuple[Floats, Floats],
     cancelled: NDArray[np.uint8],
 ) -> int:
-    """Fill in each key's p-values and predictability. Returns how many members precede the last key."""
-    (keys, sigma, tau, groups), (table, census), (p_values, predictability) = probes, ranking, results
+    """Fill in the p-values and the predictability of each probe. Return how many members precede the last.
+
+    The last probe's votes stay in the workspace, where `LineBag.breakdown` reads them.
+    """
+    (keys, sigma, tau, groups), (table, census), (p_values, predictability) = probes, categories, results
     vicinity, slot = workspace.vicinity, k + 1
     for index in range(len(keys)):
         if cancelled[0]:
@@ -74,7 +78,7 @@ def _probe(
 
 
 class LineBag(Bag):
-    """A bag of at least K members. Building it takes O(n·|Y|), and each probe O(log n + K·|Y|)."""
+    """A fixed bag of at least K members. Building it takes O(n·|Y|), and each probe O(log n + K·|Y|)."""
 
     def __init__(
         self,
@@ -92,13 +96,13 @@ class LineBag(Bag):
         self._slots = np.flatnonzero(present)
         line = ordered.line_for(examples, categories).take(self._slots)
         self._label_count = examples.label_count
-        self._ranking = categories.table, census_of(examples, members, categories)
+        self._categories = categories.table, census_of(examples, members, categories)
         self._line = line.padded(k + 1)
         self._unpadded = self._line.take(slice(k + 1, -k - 1))
         self._workspace = new_workspace(k, examples.label_count, categories.count, line.crowded)
         self._workspace_in_use = Lock()
         self._scores = np.empty(len(members), dtype=np.int32)
-        sweep(self._workspace, self._line, k, self._scores, progress.flag)
+        score_members(self._workspace, self._line, k, self._scores, progress.flag)
         progress.check()
 
     def p_values(self, probes: Probes, progress: Progress) -> Floats:
@@ -129,13 +133,14 @@ class LineBag(Bag):
         return VoteBreakdown(before, after[places] / k, float(changed[own] / k), voters, distances, shares)
 
     def _strangeness_before(self) -> Floats:
+        """Return each member's α without a new object, in sorted order."""
         k = self._k
         if k < len(self.members):
             return self._scores / k
         return even_strangeness(self._unpadded.labels.astype(np.int64), self._label_count)
 
     def _places_of_members(self) -> Ints:
-        """Where each of `members` comes in the bag's sorted order."""
+        """Return where each of `members` comes in the bag's sorted order."""
         place_at_slot = np.empty_like(self._ordered.slot_of)
         place_at_slot[self._slots] = np.arange(len(self._slots))
         return place_at_slot[self._ordered.slot_of[self.members]]
@@ -144,16 +149,19 @@ class LineBag(Bag):
         keys = self._unpadded.snapped(keys_of(probes.objects, self._embed))
         asked = keys, probes.sigma.astype(float), probes.tau.astype(float), probes.groups.astype(np.int64)
         results = np.empty((len(keys), self._label_count)), np.empty(len(keys))
-        preceding = _probe(self._workspace, self._line, self._k, self._ranking, asked, results, progress.flag)
+        preceding = _probe(
+            self._workspace, self._line, self._k, self._categories, asked, results, progress.flag
+        )
         progress.check()
         return *results, preceding
 
 
 @dataclass(frozen=True)
 class LineVote(Measure):
-    """Equations (8) to (11), with the neighbours of (3) and (4). After one sort, a trial takes O(K·|Y|).
+    """Scores an example by the vote of its K nearest neighbours on the line: equations (3), (4), (8)–(11).
 
-    Objects have one feature, unless `embed` maps them to the line. Distances are measured on the line.
+    Objects must have one feature, unless `embed` maps them to the line. After one sort, a trial takes
+    O(K·|Y|) time.
     """
 
     schedule: Schedule

@@ -1,8 +1,9 @@
-"""Extended objects (x, σ) in lexicographic order, and which of two neighbours is nearer: (3) and (4).
+"""Sorts extended objects (x, σ), and says which of two neighbours is nearer: Vovk's (3) and (4).
 
-Distances are subtractions in floating point, so the decimals 0.1 and 0.9 are equally far from 0.5 and σ
-decides. If two different objects are so close that a subtraction could confuse them (0.3 and 0.1 + 0.2),
-the line is *crowded* and its distances are compared exactly instead. A tie in σ too goes to the left.
+Distances are subtractions in floating point, so the decimals 0.1 and 0.9 are equally far from 0.5, and σ
+decides between them. If σ ties too, the left one is nearer. If two different objects are so close that a
+subtraction could confuse them, such as 0.3 and 0.1 + 0.2, the line is *crowded*, and its distances are
+compared exactly instead.
 """
 
 import math
@@ -21,7 +22,7 @@ NO_LABEL = -1
 
 
 class Line(NamedTuple):
-    """Examples in ascending order of (x, σ). A position in it is a *slot*."""
+    """Examples in ascending order of (x, σ). Each array has an entry for each slot."""
 
     keys: Floats
     sigma: Floats
@@ -30,14 +31,16 @@ class Line(NamedTuple):
     crowded: bool
 
     def take(self, slots: Ints | slice) -> "Line":
+        """Return the line that has only these slots."""
         return Line(
             self.keys[slots], self.sigma[slots], self.labels[slots], self.categories[slots], self.crowded
         )
 
     def snapped(self, keys: Floats) -> Floats:
-        """These keys, with any that would crowd the line moved onto the example that it is confused with.
+        """Return these keys, moving any that would make the line crowded onto the example next to it.
 
-        Left where it was, such a key would have no consistent order of neighbours, and windows would overrun.
+        Left where it was, such a key would have no consistent order of neighbours, and a window could run off
+        the end of its vicinity.
         """
         if self.crowded:
             return keys
@@ -50,7 +53,7 @@ class Line(NamedTuple):
         return keys
 
     def padded(self, blanks: int) -> "Line":
-        """With blanks at each end: infinitely far and unlabelled, so that kernels need no bounds."""
+        """Return the line with this many blanks at each end."""
         far, unlabelled = np.full(blanks, np.inf), np.full(blanks, NO_LABEL, dtype=SmallInt)
         return Line(
             np.concatenate((-far, self.keys, far)),
@@ -66,7 +69,7 @@ def empty_line(length: int, crowded: bool) -> Line:
 
 
 def is_crowded(smallest_gap: float, span: float) -> bool:
-    """Whether rounding could give two different objects, on one side of a third, the same distance."""
+    """Say whether rounding could give two different objects, on one side of a third, the same distance."""
     return smallest_gap <= math.ulp(span)
 
 
@@ -80,7 +83,7 @@ def copy_slot(source: Line, slot: int, target: Line, target_slot: int) -> None:
 
 @step
 def _lost_in_rounding(larger: float, smaller: float) -> float:
-    """The true difference less the computed one (Knuth's two-sum)."""
+    """Return the true difference of two numbers less the computed one (Knuth's two-sum)."""
     gap = larger - smaller
     taken = gap - larger
     return (larger - (gap - taken)) - (smaller + taken)
@@ -88,7 +91,7 @@ def _lost_in_rounding(larger: float, smaller: float) -> float:
 
 @step
 def right_is_nearer(line: Line, left: int, middle: int, right: int) -> bool:
-    """Equation (3), for two slots on either side of a third."""
+    """Say whether slot `right` is nearer to slot `middle` than slot `left` is, by equation (3)."""
     low, key, high = line.keys[at(left)], line.keys[at(middle)], line.keys[at(right)]
     if high - key != key - low:
         return bool(high - key < key - low)
@@ -103,7 +106,7 @@ def right_is_nearer(line: Line, left: int, middle: int, right: int) -> bool:
 
 @kernel
 def nearest_first(line: Line, middle: int, count: int) -> Ints:
-    """The `count` slots nearest to this one, by the MERGE of §5.1. The line must have that many others."""
+    """Return the `count` slots nearest to `middle`, by the MERGE of §5.1. There must be that many others."""
     slots = np.empty(count, dtype=np.int64)
     left, right = middle - 1, middle + 1
     for index in range(count):
@@ -115,10 +118,13 @@ def nearest_first(line: Line, middle: int, count: int) -> Ints:
 
 
 Embedding = Callable[[Floats], Floats]
+"""A function that gives a key to each row of an array of objects with several features."""
 
 
 @dataclass(frozen=True, eq=False)
 class SortedExamples:
+    """All the examples of a run on one line, with the example at each slot and the slot of each example."""
+
     line: Line
     example_at: Ints
     slot_of: Ints
@@ -132,7 +138,11 @@ class SortedExamples:
         )
 
     def nearest_known(self, learned_at: Ints, trial: int, known: int, count: int) -> Ints:
-        """The `count` nearest to a trial's object among the `known` examples learned before it."""
+        """Return the `count` examples nearest to a trial's object, of the `known` ones learned before it.
+
+        This looks ever further along the whole line until it has found enough. If the known examples are
+        sparse there, it is quicker to make a line of them alone.
+        """
         others = len(self.slot_of) - 1
         reach = 2 * count * others // known
         if reach > known:
@@ -145,6 +155,7 @@ class SortedExamples:
             reach *= 4
 
     def _nearest_among(self, members: Ints, example: int, count: int) -> Ints:
+        """Return the `count` of these members that are nearest to an example, nearest first."""
         slots = np.sort(self.slot_of[np.append(members, example)])
         middle = int(np.searchsorted(slots, self.slot_of[example]))
         nearest = nearest_first(self.line.take(slots), middle, min(count, len(members)))
@@ -152,7 +163,7 @@ class SortedExamples:
 
 
 def keys_of(objects: Floats, embed: Embedding | None) -> Floats:
-    """Where objects of shape (count, features) lie on the line."""
+    """Return the place on the line of each row of `objects`."""
     if embed is None and objects.shape[1] != 1:
         raise Refusal(f"Objects with {objects.shape[1]} features do not lie on a line: give an embedding.")
     keys = np.array(objects[:, 0] if embed is None else embed(objects), dtype=np.float64)
@@ -162,6 +173,7 @@ def keys_of(objects: Floats, embed: Embedding | None) -> Floats:
 
 
 def sorted_examples(examples: Examples, embed: Embedding | None) -> SortedExamples:
+    """Return the examples in sorted order. The sort is done once, and kept with them."""
     return examples.derive((SortedExamples, embed), lambda: _sort(keys_of(examples.objects, embed), examples))
 
 

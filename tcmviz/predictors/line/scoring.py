@@ -1,7 +1,11 @@
-"""The steps of §5.1, shared by the replay, the rebuilt bag and the open-ended predictor.
+"""The steps of §5.1, which a run, a fixed bag and the open-ended predictor all share.
 
-The *vicinity* of a new object is a line of 2K + 3 slots: K + 1 members or blanks on each side of the
-object itself, which is unlabelled. Only the members that count it among their K nearest change their score.
+`score_members` puts the scores of a whole bag into a histogram. To try a new object, the caller fills the
+workspace's vicinity and calls `meet`. After that, `fill_p_values`, `fill_scores` and `learn` all apply to
+that object.
+
+The vicinity has 2K + 3 slots, with the new object in the middle. The *affected segment* is the new object and
+the members around it that count it among their K nearest. Functions here index it from 0.
 """
 
 from typing import NamedTuple
@@ -24,30 +28,31 @@ from tcmviz.predictors.vote_arithmetic import (
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import at, int64, lean_kernel, step
 
-_SHORTEST_SWEEP = 512
+_SHORTEST_SEGMENT = 512  # `score_members` counts the votes of at least this many members at once.
 
 
 class ScoringWorkspace(NamedTuple):
-    """The scores of a bag, and room to try one new object against it."""
+    """The histogram of a bag's scores, and scratch space to try one new object against it."""
 
     histogram: Int32s
     vicinity: Line
     votes: Votes
+    """The votes of the affected segment. The new object has its place in the windows, but no vote yet."""
     displaced: Int32s
-    """For each member that the new object affects, the label of the neighbour that it displaces."""
+    """For each affected member, the label of the neighbour that the new object displaces."""
     before: Int32s
-    """The score, without the new object, of each member that it affects."""
+    """The score of each affected member without the new object."""
     after: Int32s
-    """Room for their scores once it is learned."""
+    """The score of each affected member once the new object is learned."""
     changed: Int32s
-    """Room to list those whose two scores differ."""
+    """The indices of the members whose two scores differ."""
     affected: Ints
-    """The first slot, and the length, of the run of those members and the new object."""
+    """The first slot of the affected segment in the vicinity, and its length."""
 
 
 def new_workspace(largest_k: int, label_count: int, category_count: int, crowded: bool) -> ScoringWorkspace:
     width = 2 * largest_k + 3
-    votes = room_for_votes(max(width, _SHORTEST_SWEEP), largest_k, label_count)
+    votes = room_for_votes(max(width, _SHORTEST_SEGMENT), largest_k, label_count)
     histogram = empty_histogram(largest_k, category_count)
     displaced, before, after, changed = np.zeros((4, len(votes.leaders)), dtype=np.int32)
     vicinity, affected = empty_line(width, crowded), np.zeros(2, dtype=np.int64)
@@ -55,16 +60,16 @@ def new_workspace(largest_k: int, label_count: int, category_count: int, crowded
 
 
 @lean_kernel
-def sweep(
+def score_members(
     workspace: ScoringWorkspace, line: Line, k: int, scores: Int32s, cancelled: NDArray[np.uint8]
 ) -> None:
     """Score the members that follow the first K + 1 slots of a line, and add them to the histogram.
 
-    As many are scored as `scores` holds. At least K + 1 more slots must follow them.
+    As many are scored as `scores` has room for. At least K + 1 more slots must follow them.
     """
     votes, done = workspace.votes, 0
     while done < len(scores) and not cancelled[0]:
-        count = min(max(2 * k, _SHORTEST_SWEEP), len(scores) - done)
+        count = min(max(2 * k, _SHORTEST_SEGMENT), len(scores) - done)
         count_votes(line, k + 1 + done, count, k, len(line.keys), votes)
         for index in range(count):
             score = score_under(votes.leaders[index], votes.labels[index])
@@ -75,7 +80,7 @@ def sweep(
 
 @step
 def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
-    """How many members on the left (−1) or right (+1) have the new object in their window, by bisection."""
+    """Count the members on the left (−1) or the right (+1) that have the new object in their windows."""
     middle, reached, unsure = k + 1, 0, k
     left, right = min(middle, middle + side * middle), max(middle, middle + side * middle)
     while unsure:
@@ -89,7 +94,7 @@ def _affected_on_side(vicinity: Line, k: int, side: int) -> int:
 
 @step
 def _score_with(votes: Votes, index: int, voter: int) -> int:
-    """A member's score once a neighbour with the label `voter` takes the new object's place."""
+    """Return an affected member's score if the new object votes for the label `voter`."""
     raised = np.int32(votes.standings[at(voter), at(index)] + ONE_VOTE)
     leader: int = np.maximum(votes.leaders[at(index)], raised)
     return score_under(leader, votes.labels[at(index)])
@@ -97,7 +102,7 @@ def _score_with(votes: Votes, index: int, voter: int) -> int:
 
 @step
 def _find_displaced(workspace: ScoringWorkspace, first: int, count: int, k: int) -> None:
-    """The neighbour that the new object displaces is the nearer of the two just outside a window."""
+    """Find whom the new object displaces from each window: the nearer of the two members just outside it."""
     vicinity, starts, displaced = workspace.vicinity, workspace.votes.starts, workspace.displaced
     # As one loop, this would be compiled to a branch that is mispredicted half of the time.
     for index in range(count):
@@ -108,7 +113,7 @@ def _find_displaced(workspace: ScoringWorkspace, first: int, count: int, k: int)
 
 @step
 def _score_without(workspace: ScoringWorkspace, count: int) -> None:
-    """Give each displaced neighbour its vote back."""
+    """Find each affected member's score without the new object, by giving the displaced vote back."""
     votes, before = workspace.votes, workspace.before
     for index in range(whole_lanes(count)):
         before[index] = 0
@@ -135,7 +140,7 @@ def meet(workspace: ScoringWorkspace, k: int) -> None:
 
 @step
 def new_index(workspace: ScoringWorkspace, k: int) -> int:
-    """Where the new object lies in the workspace's votes."""
+    """Return the index of the new object in the affected segment."""
     return int(k + 1 - workspace.affected[0])
 
 
@@ -146,7 +151,10 @@ def _new_score(workspace: ScoringWorkspace, k: int, label: int) -> int:
 
 @step
 def _crossings(workspace: ScoringWorkspace, label: int, category: int, score: int) -> tuple[int, int]:
-    """How the new example, with this label and score, changes the numbers stranger than it and tied."""
+    """Return how the affected members change the counts of stranger and of tied scores.
+
+    The new object has this label, category and score, and the histogram still has the members' old scores.
+    """
     votes, threshold = workspace.votes, np.int32(score)
     stranger, tied = np.int32(0), np.int32(0)
     for index in range(whole_lanes(workspace.affected[1])):
@@ -161,7 +169,7 @@ def _crossings(workspace: ScoringWorkspace, label: int, category: int, score: in
 def fill_p_values(
     workspace: ScoringWorkspace, k: int, tau: float, categories: Ints, census: Ints, p_values: Floats
 ) -> None:
-    """Give the object last met a p-value for each label. `categories` has its category under each."""
+    """Fill in each label's p-value for the object last met. `categories` has its category under each."""
     for label, category in enumerate(categories):
         score = _new_score(workspace, k, label)
         stranger, tied = stranger_and_tied(workspace.histogram, category, score, k)
@@ -172,7 +180,10 @@ def fill_p_values(
 
 @step
 def _list_changes(workspace: ScoringWorkspace, label: int, count: int) -> int:
-    """How many of the run's first `count` members change score. Listing them first avoids a branch each."""
+    """List those of the first `count` affected members whose scores change, and return their number.
+
+    Making the list first spares `learn` a branch for each member.
+    """
     for index in range(whole_lanes(count)):
         workspace.after[index] = _score_with(workspace.votes, index, label)
     changes = 0
@@ -186,7 +197,10 @@ def _list_changes(workspace: ScoringWorkspace, label: int, count: int) -> int:
 
 @lean_kernel
 def learn(workspace: ScoringWorkspace, k: int, label: int, category: int, end: int) -> None:
-    """Put the object last met into the histogram, as far as it affects the vicinity's slots before `end`."""
+    """Update the histogram for the object last met, now that its label is known.
+
+    Only the vicinity's slots before `end` are updated, for a histogram that does not yet cover the whole bag.
+    """
     count = min(workspace.affected[1], end - workspace.affected[0])
     for index in workspace.changed[: _list_changes(workspace, label, count)]:
         theirs = workspace.votes.categories[at(index)]
@@ -198,7 +212,7 @@ def learn(workspace: ScoringWorkspace, k: int, label: int, category: int, end: i
 
 @lean_kernel
 def fill_scores(workspace: ScoringWorkspace, k: int, label: int, scores: Int32s) -> None:
-    """The scores of the affected run, the new object's included, if it has this label."""
+    """Fill in the scores of the affected segment, the new object's included, if it has this label."""
     for index in range(len(scores)):
         scores[index] = _score_with(workspace.votes, index, label)
     scores[new_index(workspace, k)] = _new_score(workspace, k, label)

@@ -1,7 +1,8 @@
-"""The votes (8) of a run of consecutive examples.
+"""Counts the votes (8) for a segment of consecutive examples. Start at `count_votes`, at the end.
 
-An example and its K nearest neighbours fill K + 1 consecutive slots, its *window*. The windows of
-consecutive examples only move to the right, so a run is counted by sliding, and no vote need be stored.
+An example and its K nearest neighbours fill K + 1 consecutive slots, its *window*. From one example to the
+next the window can only move to the right. So one pass finds all the windows of a segment, and the votes in
+each are the difference of two running sums.
 """
 
 from typing import NamedTuple
@@ -14,35 +15,39 @@ from tcmviz.support.arrays import Ints
 from tcmviz.support.compiled import at, lean_kernel, step
 
 LANES = 8
-"""Loops over a run go on to a multiple of this, so that none ends in slow single steps."""
+"""Loops over a segment go on to a multiple of this, since the processor takes that many entries at once."""
 
 # The votes for three labels are added at once, as fields of one integer. A field holds any K up to MAX_ROWS.
 _FIELDS = 3
 _FIELD_BITS = 21
 
-_SHORTEST_HALVED = 48
+_SHORTEST_HALVED = 48  # `_find_windows` gains nothing by halving a shorter segment.
 
 
 class Votes(NamedTuple):
-    """Room for the votes of one run, indexed from its first example."""
+    """Scratch space for the votes of one segment. Examples are indexed from the first of the segment."""
 
     starts: Int32s
     """The first slot of each window."""
     labels: Int32s
     categories: Int32s
     standings: Int32s
-    """Shape (labels, examples)."""
+    """For each label and example, the label's `standing` in the vote of that example's neighbours."""
     leaders: Int32s
+    """The highest standing in each example's vote."""
     ballots: Ints
-    """For each three labels, what a vote for any label adds to their fields. Column 0 is for no label."""
+    """For each triple of labels, what a vote for label y adds to its fields, in column y + 1.
+
+    Column 0 is for a slot with no label, which adds nothing.
+    """
     running: Ints
-    """The sum of the ballots before each slot."""
+    """For one triple of labels, the sum of the ballots before each slot."""
     packed: Ints
-    """The sum of the ballots of each example's neighbours."""
+    """For one triple of labels, the sum of the ballots in each example's window, its own included."""
 
 
-def room_for_votes(longest_run: int, k: int, label_count: int) -> Votes:
-    length, each = longest_run + LANES, np.arange(label_count)
+def room_for_votes(longest_segment: int, k: int, label_count: int) -> Votes:
+    length, each = longest_segment + LANES, np.arange(label_count)
     starts, labels, categories, leaders = np.zeros((4, length), dtype=np.int32)
     standings = np.zeros((label_count, length), dtype=np.int32)
     ballots = np.zeros((each[-1] // _FIELDS + 1, label_count + 1), dtype=np.int64)
@@ -53,11 +58,15 @@ def room_for_votes(longest_run: int, k: int, label_count: int) -> Votes:
 
 @step
 def whole_lanes(count: int) -> int:
+    """Round a count up to a multiple of `LANES`."""
     return (count + LANES - 1) & -LANES
 
 
 class _Unmerged(NamedTuple):
-    """The slots whose windows are still to be found. None starts before `low_start` or after `high_start`."""
+    """The slots from `low` to `high`, whose windows are still to be found.
+
+    None of those windows starts before `low_start` or after `high_start`.
+    """
 
     low: int
     low_start: int
@@ -67,7 +76,10 @@ class _Unmerged(NamedTuple):
 
 @step
 def _merge_ends(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s) -> _Unmerged:
-    """One step inwards from each end, without a branch: either the window moves on, or the example does."""
+    """Take one step inwards from each end: either move the window on, or settle it and move to the next slot.
+
+    This has no branch, because the processor could not predict one.
+    """
     low, low_start, high, high_start = rest
     rises = right_is_nearer(line, low_start, low, low_start + k + 1)
     stays = right_is_nearer(line, high_start - 1, high, high_start + k)
@@ -77,6 +89,7 @@ def _merge_ends(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s)
 
 @step
 def _merge_rest(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s) -> None:
+    """Find all the windows that are left."""
     while rest.low < rest.high:
         rest = _merge_ends(line, first, k, rest, starts)
     if rest.low == rest.high:
@@ -88,7 +101,7 @@ def _merge_rest(line: Line, first: int, k: int, rest: _Unmerged, starts: Int32s)
 
 @step
 def _window_start(line: Line, slot: int, k: int, highest: int) -> int:
-    """By bisection."""
+    """Find the first slot of one example's window by bisection."""
     start = max(slot - k, 1)
     unsure = min(slot, highest) - start
     while unsure:
@@ -100,9 +113,11 @@ def _window_start(line: Line, slot: int, k: int, highest: int) -> int:
 
 @step
 def _find_windows(line: Line, first: int, count: int, k: int, highest: int, starts: Int32s) -> None:
-    """Merge the examples with the points at which one window gives way to the next.
+    """Write the first slot of each window of a segment into `starts`.
 
-    Each step waits for the last, so a long run is halved: the processor can then work at four ends at once.
+    This merges two sorted lists: the examples, and the points at which one window gives way to the next. Each
+    step must wait for the one before, so a long segment is halved, and the processor works at four ends at
+    once.
     """
     last = first + count - 1
     rest = _Unmerged(first, max(first - k, 1), last, min(last, highest))
@@ -120,6 +135,7 @@ def _find_windows(line: Line, first: int, count: int, k: int, highest: int, star
 
 @step
 def _add_ballots(line: Line, first: int, count: int, k: int, votes: Votes, triple: int) -> None:
+    """Fill `votes.packed` with the votes in each window for one triple of labels."""
     lowest, running, total = votes.starts[0], votes.running, 0
     for offset in range(votes.starts[at(count - 1)] + k + 1 - lowest):
         total += votes.ballots[at(triple), at(line.labels[at(lowest + offset)] + 1)]
@@ -131,7 +147,7 @@ def _add_ballots(line: Line, first: int, count: int, k: int, votes: Votes, tripl
 
 @lean_kernel
 def count_votes(line: Line, first: int, count: int, k: int, highest: int, votes: Votes) -> None:
-    """Fill `votes` for the run of `count` examples from slot `first`, whose windows start by `highest`."""
+    """Fill `votes` for the `count` examples from slot `first` on. No window may start after `highest`."""
     _find_windows(line, first, count, k, highest, votes.starts)
     for index in range(whole_lanes(count)):
         votes.labels[index], votes.categories[index], votes.leaders[index] = NO_LABEL, NO_LABEL, 0

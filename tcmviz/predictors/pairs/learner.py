@@ -1,12 +1,16 @@
-"""Leads examples to a growing bag in blocks, each with its distance bounds: to play a run, or to probe."""
+"""Plays a run for either measure, by handing examples to its growing bag in blocks, with their bounds.
+
+`PairsLearner` does that, and `PairsBag` uses one to build a fixed bag. `candidates_near` is a single search
+that needs no bag, with which the window marks the neighbours of the present trial.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
-from tcmviz.predictors.measure import Examples, Learner, Output, Probes, RunInput, Steps
-from tcmviz.predictors.pairs.bounds import Singles, distance_bounds_for, multiply_runs
+from tcmviz.predictors.measure import NO_EXAMPLES, Bag, Examples, Learner, Output, Probes, RunInput, Steps
+from tcmviz.predictors.pairs.bounds import Singles, distance_bounds_for, multiply_shelves
 from tcmviz.predictors.pairs.bounds_cache import NO_LOOKUP, BoundsCache, BoundsLookup, bounds_cache_for
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries
 from tcmviz.predictors.pairs.shortlist import (
@@ -27,7 +31,11 @@ _FEWEST_ROWS, _MOST_ROWS = 48, 512
 
 
 class PairsLearner(Learner):
-    """Serves one growing bag, and fills one output for each of the measures that the bag keeps scores for."""
+    """Plays a run on one growing bag, and fills an output for each measure that the bag keeps scores for.
+
+    Shortlists come from a k-d tree if there are few features, from cached bounds if there are many, and
+    otherwise from bounds that are multiplied out for each block.
+    """
 
     def __init__(
         self, bag: GrowingBag, inputs: RunInput, outputs: Sequence[Output], progress: Progress
@@ -46,7 +54,8 @@ class PairsLearner(Learner):
             (self._rows if self._multiplies else 1, len(inputs.may_join)), dtype=np.float32
         )
         self._vectors = np.empty((len(inputs.may_join), self._bounder.vectors.shape[1]), dtype=np.float32)
-        prepare_lookups(examples)
+        # The thread that draws calls `candidates_near`, and must never be the one to compile its kernels.
+        candidates_near(examples, NO_EXAMPLES, 1, 0, 1)
 
     def reset(self, training: Ints, progress: Progress) -> None:
         self.bag.clear()
@@ -57,64 +66,71 @@ class PairsLearner(Learner):
         active = np.flatnonzero(steps.predicts | steps.learns)
         for block in _blocks(len(active), self._rows if self._multiplies else _MOST_ROWS):
             chosen = active[block]
-            asking, predicts, learns = steps.examples[chosen], steps.predicts[chosen], steps.learns[chosen]
-            results = self.bag.receive(self._queries(asking, predicts, learns, progress), progress)
+            arriving, predicts, learns = steps.examples[chosen], steps.predicts[chosen], steps.learns[chosen]
+            results = self.bag.receive(self._queries(arriving, predicts, learns, progress), progress)
             for index, output in enumerate(self._outputs):
-                output.p_values[asking[predicts]] = results.p_values[index, predicts]
-                output.feedback[asking[learns]] = results.feedback[index, learns]
+                output.p_values[arriving[predicts]] = results.p_values[index, predicts]
+                output.feedback[arriving[learns]] = results.feedback[index, learns]
 
-    def _queries(self, asking: Ints, predicts: Bools, learns: Bools, progress: Progress) -> Queries:
-        """Seat the examples that will join, and get the bounds from each example to the members."""
-        inputs, examples, slots, joining = self._inputs, self._inputs.examples, self.bag.slots, asking[learns]
+    def _queries(self, arriving: Ints, predicts: Bools, learns: Bools, progress: Progress) -> Queries:
+        """Make a block of queries: give a slot to each example that will join, and get the bounds ready."""
+        inputs, examples = self._inputs, self._inputs.examples
+        slots, joining = self.bag.slots, arriving[learns]
         seats, ends = seat(slots, joining, shelves_of(examples, joining, len(slots.taken)))
-        bounds = self._bounds[: len(asking)]
+        bounds = self._bounds[: len(arriving)]
         if self._cache:
-            self._cache.extend_to(int(asking.max()), progress)
+            self._cache.extend_to(int(arriving.max()), progress)
         elif self._multiplies:
             self._vectors[seats] = self._bounder.vectors[joining]
-            query_vectors = self._bounder.query_vectors_at(asking)
-            multiply_runs(query_vectors, self._vectors, slots.starts, ends, bounds, progress)
+            query_vectors = self._bounder.query_vectors_at(arriving)
+            multiply_shelves(query_vectors, self._vectors, slots.starts, ends, bounds, progress)
         return Queries(
             objects=examples.objects,
-            example=asking,
-            sigma=examples.sigma[asking],
-            categories=inputs.categories.table[inputs.categories.groups[asking]],
+            example=arriving,
+            sigma=examples.sigma[arriving],
+            categories=inputs.categories.table[inputs.categories.groups[arriving]],
             lookup=self._lookup,
             tree=self._tree,
             bounds=bounds,
-            slack=self._bounder.slack_at(asking),
+            slack=self._bounder.slack_at(arriving),
             predicts=predicts,
-            tau=inputs.tau[asking] * inputs.smoothed,
-            joins_as=np.where(learns, examples.labels[asking], -1),
-            feedback_tau=inputs.tau[asking],
-        )
-
-    def fill(self, progress: Progress) -> None:
-        """Learn every example that may join. After that the bag can be probed."""
-        members = self._inputs.may_join
-        self.advance(
-            Steps(members, np.full(len(members), False), np.full(len(members), True), (0, 0)), progress
+            tau=inputs.tau[arriving] * inputs.smoothed,
+            joins_as=np.where(learns, examples.labels[arriving], -1),
+            feedback_tau=inputs.tau[arriving],
         )
 
     @cached_property
     def _member_vectors(self) -> Singles:
+        """The vector of each slot's member. It must not be asked for until every slot is filled."""
         return self._vectors if self._multiplies else self._bounder.vectors[self.bag.slots.example]
 
     def probe(self, probes: Probes, progress: Progress) -> tuple[Floats, Floats]:
-        """Return the p-values and the scores of each object, tried alone with each label."""
+        """Return the p-values and the scores of each object, tried alone with each label in a full bag."""
         slots, table = self.bag.slots, self._inputs.categories.table
         p_values, scores = np.empty((2, len(probes.objects), self._inputs.examples.label_count))
         room = np.empty((self._rows, len(slots.example)), dtype=np.float32)
         for block in _blocks(len(probes.objects), self._rows):
             objects = np.array(probes.objects[block], dtype=np.float64, order="C")
             (query_vectors, slack), bounds = self._bounder.query_vectors_for(objects), room[: len(objects)]
-            multiply_runs(
+            multiply_shelves(
                 query_vectors, self._member_vectors, slots.starts, slots.starts[1:], bounds, progress
             )
             part = Probes(objects, probes.sigma[block], probes.tau[block], probes.groups[block])
             results = self.bag.receive(Queries.probing(part, table, bounds, slack), progress)
             p_values[block], scores[block] = results.p_values[0], results.scores[0]
         return p_values, scores
+
+
+class PairsBag(Bag):
+    """A fixed bag, which is built by letting all its members join a growing one."""
+
+    def __init__(self, growing: GrowingBag, inputs: RunInput, progress: Progress) -> None:
+        self.members, self._examples = inputs.may_join, inputs.examples
+        self._learner, learns = PairsLearner(growing, inputs, [], progress), np.full(len(self.members), True)
+        self._learner.advance(Steps(self.members, ~learns, learns, (0, 0)), progress)
+
+    def p_values(self, probes: Probes, progress: Progress) -> Floats:
+        return self._learner.probe(probes, progress)[0]
 
 
 def _blocks(count: int, most: int) -> Iterator[slice]:
@@ -126,7 +142,10 @@ def _blocks(count: int, most: int) -> Iterator[slice]:
 def candidates_near(
     examples: Examples, known: Ints, shelf_count: int, trial: int, k: int
 ) -> tuple[Ints, Floats]:
-    """A few of the known, earlier examples, with the k nearest of each shelf, and their squared distances."""
+    """Return a few of the `known` examples, and their squared distances from a trial's object.
+
+    They include the k nearest on each shelf. The known examples must all come before the trial.
+    """
     bounder, own = distance_bounds_for(examples, Progress()), slice(trial, trial + 1)
     shelves = shelves_of(examples, known, shelf_count)
     slots = reserve_slots(examples.objects, shelves, shelf_count, bounder.scale)
@@ -134,16 +153,10 @@ def candidates_near(
     slots.taken[:] = np.diff(slots.starts)
     bounds_cache = examples.derived.get(BoundsCache)
     bounds = bounds_cache.bounds_from(trial, slots.example) if bounds_cache else None
-    if bounds is None:  # Not by BLAS, whose threads would take longer to rein in than this takes.
-        bounds = np.einsum("ij,j->i", bounder.vectors[:trial], bounder.query_vectors_at(own)[0])[
-            slots.example
-        ]
+    if bounds is None:  # A matrix product would spend longer on limiting BLAS's threads than this takes.
+        to_earlier = np.einsum("ij,j->i", bounder.vectors[:trial], bounder.query_vectors_at(own)[0])
+        bounds = to_earlier[slots.example]
     shortlist = Shortlist.for_slots(slots)
     make_shortlist(shortlist, slots, bounds, bounder.slack_at(own)[0], k)
     candidates = slots.example[shortlist.slots[: shortlist.starts[-1]]]
     return candidates, squared_distances(examples.objects, candidates, examples.objects[trial])
-
-
-def prepare_lookups(examples: Examples) -> None:
-    """Compile or load the kernels now, so that the thread that draws never has to."""
-    candidates_near(examples, np.empty(0, dtype=np.int64), 1, 0, 1)

@@ -1,4 +1,7 @@
-"""What a measure's kernel is given and gives back. A query is one object meeting the bag."""
+"""What the kernels of the ratio and the vote have in common: their input, their output and a few steps.
+
+A query is one new object meeting the bag. A kernel takes a block of `Queries` and fills in `QueryResults`.
+"""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
@@ -17,42 +20,44 @@ from tcmviz.support.progress import Progress
 
 
 class Queries(NamedTuple):
-    """A block of queries, in order."""
+    """A block of queries, in order. All arrays but `objects` have an entry or a row for each query."""
 
     objects: Floats
     example: Ints
-    """Each new object's row of `objects`. The arrays below are by query too."""
+    """The row of `objects` that holds the new object."""
     sigma: Floats
     categories: Ints
-    """The category of each new object with each label."""
+    """The category of the new object under each label."""
     lookup: BoundsLookup
     tree: MemberTree
     bounds: Singles
-    """Shape (queries, slots); or, with a lookup or a tree, one row of room."""
+    """The bound from the new object to each slot. With a lookup or a tree, it is one row of scratch space."""
     slack: Floats
     predicts: Bools
-    """Whether every label is tried, or only the one in `joins_as`."""
+    """Whether every label is tried. If not, only the label in `joins_as` is."""
     tau: Floats
     joins_as: Ints
-    """The label with which the new object then joins the bag, or −1."""
+    """The label with which the new object then joins the bag, or −1 if it does not join."""
     feedback_tau: Floats
+    """The τ of the feedback p-value, which is smoothed even if the predictions are not."""
 
     @classmethod
     def probing(cls, probes: Probes, category_table: Ints, bounds: Singles, slack: Floats) -> Self:
         """Make queries that try every label and leave the bag unchanged."""
         count, tau = len(probes.objects), probes.tau.astype(float)
-        asking = read_only(probes.objects), np.arange(count), probes.sigma.astype(float)
+        objects = read_only(probes.objects), np.arange(count), probes.sigma.astype(float)
         roles = np.full(count, True), tau, np.full(count, -1), tau
-        return cls(*asking, category_table[probes.groups], NO_LOOKUP, NO_TREE, bounds, slack, *roles)
+        return cls(*objects, category_table[probes.groups], NO_LOOKUP, NO_TREE, bounds, slack, *roles)
 
 
 class QueryResults(NamedTuple):
-    """Indexed by measure, query and, but for `feedback`, label. Only the labels tried are filled in."""
+    """What a kernel found, by measure, query and label. Only the labels that were tried are filled in."""
 
     p_values: Floats
     scores: Floats
-    """Not filled in by a vote whose K is at least the bag size."""
+    """The new object's score. A vote leaves it out while K is at least the bag size."""
     feedback: Floats
+    """The p-value of the label with which the object joined, by measure and query."""
 
     @classmethod
     def empty(cls, measures: int, queries: int, labels: int) -> Self:
@@ -61,11 +66,12 @@ class QueryResults(NamedTuple):
 
 
 class Ranks(NamedTuple):
-    """The counts of Vovk's rule (6) for each candidate label, the new object included."""
+    """The counts of Vovk's rule (6), for each candidate label. `tied` and `rivals` include the new object."""
 
     stranger: Ints
     tied: Ints
     rivals: Ints
+    """The number of examples in the new object's category."""
 
     @classmethod
     def empty(cls, labels: int) -> Self:
@@ -73,7 +79,7 @@ class Ranks(NamedTuple):
 
 
 class GrowingBag(ABC):
-    """A growing bag with its scores under one or more measures."""
+    """A bag that examples can join, with its members' scores under one or more measures."""
 
     slots: MemberSlots
 
@@ -83,12 +89,18 @@ class GrowingBag(ABC):
 
     @abstractmethod
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
-        """Queries that do not join change nothing, so several threads may make them at once."""
+        """Answer the queries in order, and add the objects that join.
+
+        Queries that do not join change nothing, so several threads may make them at once.
+        """
 
 
 @inline_kernel
 def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: Shortlist, k: int) -> Singles:
-    """Make a query's shortlist, and give its bounds by slot."""
+    """Make a query's shortlist, and return an array that has the bound of each slot on it.
+
+    If there is a tree and the new object is to join the bag, this also adds it to the tree.
+    """
     cached, has_tree = len(queries.lookup.unbroken) > 0, len(queries.tree.leaf_of) > 0
     bounds: Singles = queries.bounds[0 if cached or has_tree else query]
     if has_tree:
@@ -98,7 +110,7 @@ def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: S
             shelf = queries.joins_as[query] if len(slots.taken) > 1 else 0
             add_member(queries.tree, slots, shelf, new_object, sigma)
         return bounds
-    if cached:  # Unpacked only now, into one row that never leaves the processor's cache.
+    if cached:  # The bounds are unpacked only now, into one row that stays in the processor's cache.
         unpack(queries.lookup, queries.example[query], slots, bounds.view(np.uint32))
     make_shortlist(shortlist, slots, bounds, queries.slack[query], k)
     return bounds
@@ -106,7 +118,7 @@ def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: S
 
 @step
 def labels_tried(queries: Queries, query: int, label_count: int) -> tuple[int, int]:
-    """The first label, and the one after the last."""
+    """Return the first label that a query tries, and the one after the last."""
     if queries.predicts[query]:
         return 0, label_count
     return queries.joins_as[query], queries.joins_as[query] + 1
@@ -114,13 +126,17 @@ def labels_tried(queries: Queries, query: int, label_count: int) -> tuple[int, i
 
 @step
 def rerank(ranks: Ranks, label: int, score: float, before: float, after: float) -> None:
-    """Correct the counts for a member whose score the new object changes."""
+    """Correct a label's counts for one member, whose score goes from `before` to `after`.
+
+    `score` is the new object's score under that label.
+    """
     ranks.stranger[label] += int(after > score) - int(before > score)
     ranks.tied[label] += int(after == score) - int(before == score)
 
 
 @step
 def record(results: QueryResults, measure: int, queries: Queries, query: int, ranks: Ranks) -> None:
+    """Turn a query's counts into its p-values and, if the object joins, its feedback p-value."""
     first, end = labels_tried(queries, query, len(ranks.tied))
     for label in range(first, end):
         stranger, tied, rivals = ranks.stranger[label], ranks.tied[label], ranks.rivals[label]

@@ -1,4 +1,7 @@
-"""The ratio measure of §3.2, with k neighbours."""
+"""The ratio measure of §3.2, with k neighbours: `RatioMeasure` and its bags.
+
+The arithmetic is in `ratio_kernel`.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,16 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from tcmviz.predictors.breakdowns import RatioBreakdown, ScoreBreakdown
-from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
+from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, RunInput
 from tcmviz.predictors.pairs import ratio_kernel
 from tcmviz.predictors.pairs.bounds import distance_bounds_for
-from tcmviz.predictors.pairs.learner import PairsLearner, candidates_near
+from tcmviz.predictors.pairs.learner import PairsBag, PairsLearner, candidates_near
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
-from tcmviz.predictors.pairs.ratio_kernel import RatioWorkspace
-from tcmviz.predictors.pairs.ratio_members import (
+from tcmviz.predictors.pairs.ratio_kernel import (
     OTHER,
     SAME,
     RatioMembers,
+    RatioWorkspace,
     mean_with,
     score_members,
     strangeness,
@@ -27,6 +30,8 @@ from tcmviz.support.progress import Progress
 
 
 class GrowingRatioBag(GrowingBag):
+    """The ratio's members, with a shelf for each label, and the way into its kernel."""
+
     def __init__(self, slots: MemberSlots, members: RatioMembers) -> None:
         self.slots, self.members, self.k = slots, members, members.nearest.shape[2]
 
@@ -44,14 +49,10 @@ class GrowingRatioBag(GrowingBag):
         return results
 
 
-class _RatioBag(Bag):
+class _RatioBag(PairsBag):
     def __init__(self, bag: GrowingRatioBag, inputs: RunInput, progress: Progress) -> None:
-        self.members, self._examples, self._bag = inputs.may_join, inputs.examples, bag
-        self._learner = PairsLearner(bag, inputs, [], progress)
-        self._learner.fill(progress)
-
-    def p_values(self, probes: Probes, progress: Progress) -> Floats:
-        return self._learner.probe(probes, progress)[0]
+        self._bag = bag
+        super().__init__(bag, inputs, progress)
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         in_slots, labels = self._bag.slots.example, self._examples.labels
@@ -74,9 +75,9 @@ class _RatioBag(Bag):
 
 @dataclass(frozen=True)
 class RatioMeasure(Measure):
-    """The mean distance to the k nearest of the same label, over that to the k nearest of other labels.
+    """Scores an example by its mean distance to the k nearest of its label, over that to other labels.
 
-    Where there are fewer than k, the mean is of those there are. A mean of none is ∞; 0/0 and ∞/∞ are 1.
+    Where there are fewer than k, the mean is of those there are. A mean of none is ∞, and 0/0 and ∞/∞ are 1.
     """
 
     k: int = 1
@@ -105,7 +106,7 @@ class RatioMeasure(Measure):
 
 
 def _nearest_of_each(shelves: Ints, distances: Floats, k: int) -> Ints:
-    """The positions of the k nearest of each shelf, nearest first."""
+    """Return the positions of the k smallest distances on each shelf, all together and nearest first."""
     order = np.lexsort((distances, shelves))
     place_in_shelf = np.arange(len(order)) - np.searchsorted(shelves[order], shelves[order])
     chosen = order[place_in_shelf < k]

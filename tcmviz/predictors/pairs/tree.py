@@ -1,4 +1,6 @@
-"""A k-d tree, which shortlists members without a pass over all of them.
+"""A k-d tree, which makes the shortlist without a pass over all the members. It suits few features.
+
+`tree_for` decides whether to use one, `add_member` adds a member, and `search_tree` makes a shortlist.
 
 A point is an object with its σ as a last coordinate, which tells copies of one object apart. Each shelf has
 its own tree, laid out as a heap: node 1 is the root, and the children of node i are 2i and 2i + 1.
@@ -15,34 +17,45 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import int64, lean_kernel, step
 
 FEWEST_MEMBERS = 10_000
-"""For a tree to pay in the plane. Each further feature doubles it, unless the objects are mostly copies."""
+"""The number of members from which a tree saves time in the plane.
+
+Each further feature doubles it, unless the objects are mostly copies of each other.
+"""
 
 _MOST_FEATURES = 32
+# Objects count as mostly copies if a sample of this size has no more than this many distinct ones.
 _SAMPLE, _FEW_DISTINCT = 1_000, 100
 _LEAF_SIZE = 32
-_SIGMA_WEIGHT = 1e-200  # So that only copies of one object are split by σ.
+_SIGMA_WEIGHT = 1e-200  # It is so small that the tree splits by σ only among copies of one object.
 
 
 class MemberTree(NamedTuple):
-    """Every example that may join has its leaf from the start. A box holds only those that have joined."""
+    """The trees of all the shelves.
+
+    Every example that may join is given its leaf at the start, so a tree never changes shape. Only its boxes
+    grow, to hold the examples that have joined.
+    """
 
     first_leaves: Ints
-    """By shelf, and then the number of leaves. A shelf's nodes start at twice that."""
+    """Each shelf's first leaf, followed by the total. A shelf's nodes start at twice its first leaf."""
     leaf_of: Ints
-    """By example, counted within its shelf."""
+    """The leaf of each example, counted from the first leaf of its shelf."""
     boxes: Floats
-    """By node: the lowest corner and the highest."""
+    """For each node, the lowest and the highest corner of the box around the members below it."""
     reach: Singles
-    """By node: no less than that of any member below it."""
+    """For each node, a number that is at least the reach of every member below it."""
     sizes: Ints
+    """The number of members in each leaf."""
     slots: Ints
+    """The slots of each leaf's members."""
     points: Floats
-    """These three are by leaf."""
+    """The points of each leaf's members."""
     remoteness: Singles
-    """Room, alongside the shortlist."""
+    """Scratch space: how remote the new object is from each member that has been listed so far."""
     pending: Ints
+    """Scratch space: the nodes that are still to be visited, with the nearest last."""
     pending_remoteness: Singles
-    """Room for the nodes still to visit, the nearest last."""
+    """Scratch space: how remote the new object is from the box of each pending node."""
 
     @classmethod
     def empty(cls, leaf_of: Ints, leaf_counts: list[int], features: int) -> Self:
@@ -68,16 +81,11 @@ class MemberTree(NamedTuple):
         self.boxes[:, 0], self.boxes[:, 1], self.reach[:], self.sizes[:] = np.inf, -np.inf, -np.inf, 0
 
 
-class _Probe(NamedTuple):
-    features: Floats
-    sigma: float
-    scale: float
-
-
 NO_TREE = MemberTree.empty(np.empty(0, dtype=np.int64), [1], 0)
+"""Stands in where there is no tree, since a kernel's arguments must always have the same types."""
 
 
-def _pays(objects: Floats, member_count: int) -> bool:
+def _is_worth_a_tree(objects: Floats, member_count: int) -> bool:
     features = objects.shape[1]
     if member_count < FEWEST_MEMBERS or features > _MOST_FEATURES:
         return False
@@ -87,14 +95,11 @@ def _pays(objects: Floats, member_count: int) -> bool:
 
 def tree_for(examples: Examples, may_join: Ints, shelf_count: int, scale: float) -> MemberTree:
     """Make an empty tree for these examples, or return `NO_TREE` if a pass over all members is as quick."""
-    if not _pays(examples.objects, len(may_join)):
+    if not _is_worth_a_tree(examples.objects, len(may_join)):
         return NO_TREE
     points = np.column_stack([examples.objects * scale, examples.sigma * _SIGMA_WEIGHT])
-    shelves, leaf_of, leaf_counts = (
-        shelves_of(examples, may_join, shelf_count),
-        np.zeros_like(examples.labels),
-        [],
-    )
+    shelves = shelves_of(examples, may_join, shelf_count)
+    leaf_of, leaf_counts = np.zeros_like(examples.labels), []
     for shelf in range(shelf_count):
         own = may_join[shelves == shelf]
         leaf_of[own] = _leaves_of(points[own])
@@ -103,7 +108,10 @@ def tree_for(examples: Examples, may_join: Ints, shelf_count: int, scale: float)
 
 
 def _leaves_of(points: Floats) -> Ints:
-    """Halve scipy's order as its own tree does. Any order would give the same p-values, but more slowly."""
+    """Return the leaf of each point, by halving the order of scipy's k-d tree until the parts fit in leaves.
+
+    Any order would give the same p-values, but this one keeps the boxes small and the search quick.
+    """
     from scipy.spatial import KDTree
 
     edges = np.array([0, len(points)])
@@ -114,17 +122,30 @@ def _leaves_of(points: Floats) -> Ints:
     return leaves
 
 
+class _NewObject(NamedTuple):
+    """The object whose neighbours are sought, with the scale of the bounds."""
+
+    features: Floats
+    sigma: float
+    scale: float
+
+
 @step
-def _remoteness_of(low: Floats, high: Floats, probe: _Probe) -> float:
-    """That of the nearest point in a box. The sum is that of `measure_each`, so rounding keeps it least."""
+def _remoteness_of(low: Floats, high: Floats, new: _NewObject) -> float:
+    """Return how remote the nearest point of a box is from the new object.
+
+    The terms are added in the order of `fill_squares`, so rounding never makes a box seem farther
+    than a member inside it.
+    """
     square = 0.0
-    for feature, value in enumerate(probe.features):
+    for feature, value in enumerate(new.features):
         square += max(low[feature] - value, value - high[feature], 0.0) ** 2
-    return remoteness(square, max(low[-1] - probe.sigma, probe.sigma - high[-1], 0.0), probe.scale)
+    return remoteness(square, max(low[-1] - new.sigma, new.sigma - high[-1], 0.0), new.scale)
 
 
 @step
 def _queue(tree: MemberTree, waiting: int, node: int, away: float) -> None:
+    """Insert a node among the `waiting` pending ones, keeping the nearest last."""
     nodes, others = tree.pending, tree.pending_remoteness
     while waiting and others[waiting - 1] < away:
         nodes[waiting], others[waiting] = nodes[waiting - 1], others[waiting - 1]
@@ -134,6 +155,7 @@ def _queue(tree: MemberTree, waiting: int, node: int, away: float) -> None:
 
 @step
 def _set_reach(reach: Singles, node: int, value: float) -> None:
+    """Set the reach of a node, and bring that of its ancestors up to date."""
     while node and reach[node] != value:
         reach[node] = value
         node, value = node >> 1, max(value, reach[node ^ 1])
@@ -141,7 +163,10 @@ def _set_reach(reach: Singles, node: int, value: float) -> None:
 
 @lean_kernel
 def add_member(tree: MemberTree, slots: MemberSlots, shelf: int, new_object: Floats, sigma: float) -> None:
-    """Add the next member of a shelf. Its reach is not yet known, so the next search will visit its leaf."""
+    """Add the example in a shelf's next slot to the tree.
+
+    Its reach is not known yet. It is taken as infinite, so that the next search visits the leaf and sets it.
+    """
     first, end = tree.first_leaves[shelf], tree.first_leaves[shelf + 1]
     slot = slots.starts[shelf] + slots.taken[shelf]
     leaf, node = first + tree.leaf_of[slots.example[slot]], end - first + tree.leaf_of[slots.example[slot]]
@@ -160,13 +185,13 @@ def add_member(tree: MemberTree, slots: MemberSlots, shelf: int, new_object: Flo
 
 @step
 def _list_leaf(
-    tree: MemberTree, leaf: int, reach: Singles, probe: _Probe, cutoff: float, listed: Ints, length: int
+    tree: MemberTree, leaf: int, reach: Singles, new: _NewObject, cutoff: float, listed: Ints, length: int
 ) -> tuple[int, float]:
-    """The list's new length, and the greatest reach in the leaf."""
+    """List a leaf's members that may matter. Return the list's new length and the leaf's greatest reach."""
     greatest = -np.inf
     for place in range(tree.sizes[leaf]):
         slot, point = tree.slots[leaf, place], tree.points[leaf, place]
-        listed[length], tree.remoteness[length] = slot, _remoteness_of(point, point, probe)
+        listed[length], tree.remoteness[length] = slot, _remoteness_of(point, point, new)
         length += tree.remoteness[length] <= max(cutoff, reach[slot])
         greatest = max(greatest, reach[slot])
     return length, greatest
@@ -174,9 +199,12 @@ def _list_leaf(
 
 @step
 def _list_shelf(
-    tree: MemberTree, shelf: int, slots: MemberSlots, probe: _Probe, k: int, listed: Ints, minima: Singles
+    tree: MemberTree, shelf: int, slots: MemberSlots, new: _NewObject, k: int, listed: Ints, minima: Singles
 ) -> tuple[int, float]:
-    """The list's length, and the cutoff. Visiting the nearest node first makes the cutoff fall quickly."""
+    """List a shelf's members that may matter, and return the list's length and the shelf's cutoff.
+
+    The nearest node is always visited first, so that the cutoff falls quickly and rules out most nodes.
+    """
     first, leaves = tree.first_leaves[shelf], tree.first_leaves[shelf + 1] - tree.first_leaves[shelf]
     boxes, reach = tree.boxes[2 * first :], tree.reach[2 * first :]
     length, cutoff, next_cut = int64(0), np.inf, k
@@ -188,10 +216,10 @@ def _list_shelf(
             continue
         if node < leaves:
             for child in (2 * node, 2 * node + 1):
-                _queue(tree, waiting, child, _remoteness_of(boxes[child, 0], boxes[child, 1], probe))
+                _queue(tree, waiting, child, _remoteness_of(boxes[child, 0], boxes[child, 1], new))
                 waiting += 1
             continue
-        length, greatest = _list_leaf(tree, first + node - leaves, slots.reach, probe, cutoff, listed, length)
+        length, greatest = _list_leaf(tree, first + node - leaves, slots.reach, new, cutoff, listed, length)
         _set_reach(reach, node, greatest)
         if length > next_cut:
             cutoff, next_cut = cutoff_for(tree.remoteness[:length], k, 0.0, minima), length + length // 4
@@ -208,11 +236,11 @@ def search_tree(
     sigma: float,
     k: int,
 ) -> None:
-    """As `make_shortlist`, but in no order. It fills in the bounds of those listed."""
-    probe = _Probe(new_object, sigma, slots.scale)
+    """Make a shortlist as `make_shortlist` does, but in no order, and fill in the bounds of those listed."""
+    new = _NewObject(new_object, sigma, slots.scale)
     for shelf in range(len(slots.taken)):
         listed, kept = shortlist.slots[shortlist.starts[shelf] :], 0
-        length, cutoff = _list_shelf(tree, shelf, slots, probe, k, listed, shortlist.minima)
+        length, cutoff = _list_shelf(tree, shelf, slots, new, k, listed, shortlist.minima)
         for i in range(length):
             slot = listed[i]
             listed[kept], bounds[slot] = slot, tree.remoteness[i] * ROUND_DOWN - 2 * UNDERFLOW

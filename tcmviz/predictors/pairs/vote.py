@@ -1,4 +1,7 @@
-"""The universal vote (8)–(11) in any dimension, among Euclidean neighbours."""
+"""Vovk's vote (8)–(11) among Euclidean neighbours, in any dimension: `EuclideanVote` and its bags.
+
+The arithmetic is in `vote_kernel`.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,24 +14,32 @@ from tcmviz.predictors.breakdowns import ScoreBreakdown, VoteBreakdown
 from tcmviz.predictors.measure import Bag, Categories, Examples, Learner, Measure, Output, Probes, RunInput
 from tcmviz.predictors.pairs import vote_kernel
 from tcmviz.predictors.pairs.bounds import distance_bounds_for
-from tcmviz.predictors.pairs.learner import PairsLearner, candidates_near
+from tcmviz.predictors.pairs.learner import PairsBag, PairsLearner, candidates_near
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries, QueryResults, Ranks
 from tcmviz.predictors.pairs.shortlist import Shortlist, reserve_slots, squared_distances
-from tcmviz.predictors.pairs.vote_kernel import VoteWorkspace
-from tcmviz.predictors.pairs.vote_members import NeighbourLists, VoteMembers, VotesBySchedule, score_all
+from tcmviz.predictors.pairs.vote_kernel import (
+    NeighbourLists,
+    VoteMembers,
+    VotesBySchedule,
+    VoteWorkspace,
+    score_all,
+)
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.predictors.vote_arithmetic import EvenBag, empty_census, empty_histogram, even_strangeness
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
 MAX_LISTED_NEIGHBOURS = 50_000_000
-"""K × known examples. Each takes 12 bytes."""
+"""The limit on K times the number of known examples. Each listed neighbour takes 12 bytes."""
 
 _P_VALUES_AT_ONCE = 20_000_000
 
 
 def _list_depth(k_table: Ints, known: int) -> int:
-    """The largest K that is ever below the bag size. Any other needs no neighbours."""
+    """Return how many neighbours to list for each member: the largest K that is ever below the bag size.
+
+    A K that is at least the bag size makes every vote a tie, and so needs no neighbours.
+    """
     depth = int(k_table[k_table < np.arange(k_table.shape[1])].max(initial=1))
     if depth * known > MAX_LISTED_NEIGHBOURS:
         raise Refusal(
@@ -39,6 +50,8 @@ def _list_depth(k_table: Ints, known: int) -> int:
 
 
 class _GrowingVoteBag(GrowingBag):
+    """The vote's members, with their votes under one or more schedules, and the way into its kernel."""
+
     def __init__(self, schedules: Sequence[Schedule], inputs: RunInput, progress: Progress) -> None:
         examples, count, category_count = inputs.examples, len(inputs.may_join), inputs.categories.count
         k_table = np.array([schedule.table(count + 1) for schedule in schedules])
@@ -73,17 +86,12 @@ class _GrowingVoteBag(GrowingBag):
         return results
 
 
-class _VoteBag(Bag):
-    """A bag of at least K members."""
+class _VoteBag(PairsBag):
+    """A fixed bag of at least K members. A smaller one is an `EvenBag`."""
 
     def __init__(self, k: int, inputs: RunInput, progress: Progress) -> None:
-        self.members, self._examples, self._k = inputs.may_join, inputs.examples, k
-        self._bag = _GrowingVoteBag([Schedule.constant(k)], inputs, progress)
-        self._learner = PairsLearner(self._bag, inputs, [], progress)
-        self._learner.fill(progress)
-
-    def p_values(self, probes: Probes, progress: Progress) -> Floats:
-        return self._learner.probe(probes, progress)[0]
+        self._k, self._bag = k, _GrowingVoteBag([Schedule.constant(k)], inputs, progress)
+        super().__init__(self._bag, inputs, progress)
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         return np.abs(self._learner.probe(Probes.alike(objects, sigma, 0), progress)[1][:, 0])
@@ -106,7 +114,10 @@ class _VoteBag(Bag):
 
 @dataclass(frozen=True)
 class EuclideanVote(Measure):
-    """Equations (8) to (11). Of two neighbours equally far away, that with the smaller |σ − σ′| wins."""
+    """Scores an example by the vote of its K nearest neighbours, as in equations (8) to (11).
+
+    Of two neighbours that are equally far away, the one with the smaller |σ − σ′| counts as nearer.
+    """
 
     schedule: Schedule
 
@@ -117,15 +128,13 @@ class EuclideanVote(Measure):
     def learners(
         cls, measures: Sequence[Self], inputs: RunInput, progress: Progress
     ) -> Iterator[tuple[Learner, list[Output]]]:
-        """One learner finds the neighbours for the largest K, for as many measures as memory allows."""
+        """Let one learner, and so one search for neighbours, serve as many schedules as memory allows."""
         at_once = max(_P_VALUES_AT_ONCE // (len(inputs.examples) * inputs.examples.label_count), 1)
         for start in range(0, len(measures), at_once):
             schedules = [measure.schedule for measure in measures[start : start + at_once]]
             outputs = [Output.for_examples(inputs.examples) for _ in schedules]
-            yield (
-                PairsLearner(_GrowingVoteBag(schedules, inputs, progress), inputs, outputs, progress),
-                outputs,
-            )
+            bag = _GrowingVoteBag(schedules, inputs, progress)
+            yield PairsLearner(bag, inputs, outputs, progress), outputs
 
     def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
         k = self.schedule.at(len(members) + 1)
@@ -142,6 +151,6 @@ class EuclideanVote(Measure):
 
 
 def _nearest_first(squares: Floats, sigma_gaps: Floats, k: int) -> Ints:
-    """The positions of the k nearest."""
+    """Return the positions of the k nearest, in order of distance and then of |σ − σ′|."""
     close = np.flatnonzero(squares <= np.partition(squares, k - 1)[k - 1])
     return close[np.lexsort((np.abs(sigma_gaps[close]), squares[close]))[:k]]

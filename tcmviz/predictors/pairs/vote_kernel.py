@@ -1,4 +1,12 @@
-"""The Euclidean neighbours of a new object."""
+"""The compiled part of the Euclidean vote. Start at `receive`, at the end.
+
+The first half of the file keeps each member's neighbours and their votes. Neighbours are listed by distance,
+then by |σ − σ′|, then by slot. A list is as long as the largest K that will be needed, so when K grows,
+`_start_epoch` only has to count a few more of its entries.
+
+The second half answers a query. It finds the new object's neighbours once, and then counts the votes under
+each schedule. There, `listed` is the slots on the shortlist, and `workspace.squares` has the square to each.
+"""
 
 from typing import NamedTuple, Self
 
@@ -14,49 +22,256 @@ from tcmviz.predictors.pairs.queries import (
     rerank,
     shortlist_for,
 )
-from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, measure_each
-from tcmviz.predictors.pairs.vote_members import (
-    NeighbourLists,
-    ScheduleVotes,
-    VoteMembers,
-    VotesBySchedule,
-    clear,
-    count_votes,
-    drop_last_voter,
-    insert,
-    last_square,
-    leader_making_room,
-    reach_of,
-    rescore,
-    score_with_vote,
-    start_epoch,
-    votes_under,
-    would_vote,
-)
+from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, fill_squares, remoteness
 from tcmviz.predictors.vote_arithmetic import (
     Int32s,
     enrol,
     even_p_value,
+    fill_even_p_values,
+    leading_standing,
+    score_under,
     size_of,
+    standing,
     stranger_and_tied,
     tally,
     vote_score,
 )
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import inline_kernel, int64, lean_kernel, step
+from tcmviz.support.compiled import at, inline_kernel, int64, lean_kernel, step
+
+NOBODY = -1
+
+
+class NeighbourLists(NamedTuple):
+    """Lists of neighbours, one in each row. A place that is not yet filled holds `NOBODY`, at distance ∞."""
+
+    keys: Floats
+    """The `_key` of each neighbour, in ascending order."""
+    slots: NDArray[np.int32]
+
+    @classmethod
+    def empty(cls, rows: int, depth: int) -> Self:
+        return cls(np.empty((rows, depth)), np.empty((rows, depth), dtype=np.int32))
+
+
+@step
+def _key(square: float, sigma_gap: float) -> float:
+    """Return the number by which a neighbour is sorted, which is usually its squared distance.
+
+    A copy of the object gets a negative number that grows with |σ − σ′|, so that copies seldom tie.
+    """
+    return square if square else sigma_gap - 2
+
+
+@step
+def _last_square(lists: NeighbourLists, row: int) -> float:
+    """Return the squared distance to the last neighbour in a list, which is ∞ until the list is full."""
+    return float(max(lists.keys[row, -1], 0.0))
+
+
+@step
+def _clear(lists: NeighbourLists, row: int) -> None:
+    lists.keys[row].fill(np.inf)
+    lists.slots[row].fill(NOBODY)
+
+
+@step
+def _comes_before(
+    lists: NeighbourLists,
+    row: int,
+    place: int,
+    square: float,
+    sigma: float,
+    owner_sigma: float,
+    sigmas: Floats,
+) -> bool:
+    """Say whether a new object with this squared distance and σ is nearer than the neighbour at `place`."""
+    key, listed = _key(square, abs(sigma - owner_sigma)), float(lists.keys[row, place])
+    if key != listed:
+        return key < listed
+    return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.slots[row, place]] - owner_sigma))
+
+
+@step
+def _reach_of(lists: NeighbourLists, owner: int, sigmas: Floats, scale: float) -> float:
+    """Return a member's reach: how remote its last neighbour is, on the scale of the bounds."""
+    square = _last_square(lists, owner)
+    return remoteness(
+        square, abs(sigmas[lists.slots[owner, -1]] - sigmas[owner]) if square == 0 else 0.0, scale
+    )
+
+
+@step
+def _shift(values: Floats | NDArray[np.int32]) -> None:
+    """Move every value one place on, and drop the last."""
+    for i in range(len(values) - 1, 0, -1):
+        values[at(i)] = values[at(i - 1)]
+
+
+@step
+def _insert(
+    lists: NeighbourLists, row: int, filled: int, slot: int, square: float, owner_sigma: float, sigmas: Floats
+) -> None:
+    """Put a slot in its place in a list that has `filled` entries. A full list drops its last neighbour."""
+    keys, slots = lists.keys[row, : filled + 1], lists.slots[row, : filled + 1]
+    gap = abs(sigmas[slot] - owner_sigma)
+    key, place, end = _key(square, gap), 0, 0
+    for i in range(filled):  # Counting has no branch, which makes it quicker than a search.
+        place += keys[i] < key
+        end += keys[i] <= key
+    while place < end and (abs(sigmas[slots[place]] - owner_sigma), int64(slots[place])) < (gap, slot):
+        place += 1
+    if place < len(keys):
+        _shift(keys[place:])
+        _shift(slots[place:])
+        keys[place], slots[place] = key, slot
+
+
+class VoteMembers(NamedTuple):
+    """What all schedules share about the members. Slots are taken in the order of joining."""
+
+    neighbours: NeighbourLists
+    labels: Ints
+    sigma: Floats
+    categories: Ints
+    census: Ints
+    """The number of members in each category: see `empty_census`. The other arrays are indexed by slot."""
+
+
+class VotesBySchedule(NamedTuple):
+    """The members' votes under each of several schedules. The schedule is the first index of every array."""
+
+    k_table: Ints
+    """K for each bag size."""
+    depth: Ints
+    """How many of each member's neighbours are counted in `votes` at present."""
+    votes: Int32s
+    """For each slot, its neighbours' votes for each label."""
+    scores: Int32s
+    """The score of each slot's member, as a whole number."""
+    histogram: Int32s
+    """How many members of each category have each score: see `empty_histogram`."""
+
+
+class ScheduleVotes(NamedTuple):
+    """One schedule's part of `VotesBySchedule`."""
+
+    depth: int
+    votes: Int32s
+    scores: Int32s
+    histogram: Int32s
+
+
+@step
+def _votes_under(by_schedule: VotesBySchedule, index: int) -> ScheduleVotes:
+    """Return the votes under the schedule with this index."""
+    return ScheduleVotes(
+        by_schedule.depth[index],
+        by_schedule.votes[index],
+        by_schedule.scores[index],
+        by_schedule.histogram[index],
+    )
+
+
+@step
+def _count_votes(members: VoteMembers, voters: Int32s, votes: Int32s) -> None:
+    """Add the labels of the members in the slots `voters` to `votes`."""
+    for voter in voters:
+        if voter != NOBODY:
+            votes[members.labels[voter]] += 1
+
+
+@step
+def _rescore(members: VoteMembers, voting: ScheduleVotes, slot: int) -> None:
+    """Bring a member's score, and the histogram, up to date with its votes."""
+    tally(voting.histogram, members.categories[slot], voting.scores[slot], int64(-1))
+    voting.scores[slot] = vote_score(voting.votes[slot], members.labels[slot])
+    tally(voting.histogram, members.categories[slot], voting.scores[slot], int64(1))
+
+
+@step
+def _start_epoch(members: VoteMembers, by_schedule: VotesBySchedule, index: int, known: int) -> None:
+    """Count further neighbours for every member, if K is larger at the next trial than it has been."""
+    counted = by_schedule.depth[index]
+    by_schedule.depth[index] = min(by_schedule.k_table[index, known + 1], members.neighbours.slots.shape[1])
+    voting = _votes_under(by_schedule, index)
+    if voting.depth > counted:
+        for slot in range(known):
+            _count_votes(members, members.neighbours.slots[slot, counted : voting.depth], voting.votes[slot])
+            _rescore(members, voting, slot)
+
+
+@step
+def _would_vote(members: VoteMembers, slot: int, depth: int, square: float, sigma: float) -> bool:
+    """Say whether a new object at this squared distance would be among a member's `depth` nearest."""
+    return _comes_before(
+        members.neighbours, slot, depth - 1, square, sigma, members.sigma[slot], members.sigma
+    )
+
+
+@step
+def _drop_last_voter(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> None:
+    """Take the vote of a member's K-th neighbour out of `votes`, since a new object displaces it."""
+    voter = members.neighbours.slots[slot, voting.depth - 1]
+    if voter != NOBODY:
+        votes[members.labels[voter]] -= 1
+
+
+@step
+def _leader_making_room(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> int:
+    """Copy a member's votes into `votes` without its K-th neighbour's, and return the leading standing."""
+    for label in range(len(votes)):
+        votes[label] = voting.votes[slot, label]
+    _drop_last_voter(members, voting, slot, votes)
+    return leading_standing(votes)
+
+
+@step
+def _score_with_vote(leader: int, votes: Int32s, candidate: int, own: int) -> int:
+    """Return the score of a member with the label `own`, once `candidate` gets one more of its votes."""
+    return score_under(max(leader, standing(votes[candidate] + 1, candidate)), own)
+
+
+@lean_kernel
+def score_all(
+    members: VoteMembers,
+    by_schedule: VotesBySchedule,
+    squares: Floats,
+    sigma: float,
+    label: int,
+    votes: Int32s,
+    after: Floats,
+) -> float:
+    """Return a new object's α, and write each member's α with that object in the bag into `after`.
+
+    This uses the first schedule. `votes` has the new object's votes, and is overwritten.
+    """
+    voting = _votes_under(by_schedule, int64(0))
+    new_score = vote_score(votes, label)
+    for slot in range(len(squares)):
+        score = voting.scores[slot]
+        if _would_vote(members, slot, voting.depth, squares[slot], sigma):
+            leader = _leader_making_room(members, voting, slot, votes)
+            score = _score_with_vote(leader, votes, label, members.labels[slot])
+        after[slot] = score / voting.depth
+    return new_score / voting.depth
 
 
 class VoteWorkspace(NamedTuple):
-    """Room for what is known of one new object."""
+    """Scratch space for one query."""
 
     neighbours: NeighbourLists
+    """A single list, which holds the new object's neighbours."""
     squares: Floats
-    """To each of the shortlist."""
+    """The squared distance to each member on the shortlist."""
     examples: Ints
+    """The example in each slot on the shortlist."""
     votes: Int32s
+    """The votes of the new object's neighbours for each label."""
     member_votes: Int32s
+    """A copy of one member's votes, which can be changed while labels are tried."""
     scores: Ints
-    """By candidate label."""
+    """The new object's score under each candidate label."""
 
     @classmethod
     def empty(cls, slot_count: int, depth: int, label_count: int) -> Self:
@@ -70,18 +285,19 @@ class VoteWorkspace(NamedTuple):
 def _find_neighbours(
     members: VoteMembers, workspace: VoteWorkspace, listed: Ints, sigma: float, cutoff: float
 ) -> None:
+    """Fill the workspace's list with the new object's nearest members, in order."""
     lists, row, filled = workspace.neighbours, int64(0), 0
     last = lists.slots.shape[1] - 1
-    clear(lists, row)
+    _clear(lists, row)
     for i, slot in enumerate(listed):
         square = workspace.squares[i]
-        if square <= min(cutoff, last_square(lists, row)):
-            insert(lists, row, min(filled, last + 1), slot, square, sigma, members.sigma)
+        if square <= min(cutoff, _last_square(lists, row)):
+            _insert(lists, row, min(filled, last + 1), slot, square, sigma, members.sigma)
             filled += 1
 
 
 @inline_kernel
-def search(
+def _search(
     members: VoteMembers,
     slots: MemberSlots,
     shortlist: Shortlist,
@@ -89,13 +305,13 @@ def search(
     queries: Queries,
     query: int,
 ) -> Ints:
-    """The shortlist, with the new object's exact distances to it and its neighbours among it."""
+    """Return a query's shortlist, and leave the exact distances and the neighbours in the workspace."""
     new_object = queries.objects[queries.example[query]]
     shortlist_for(queries, query, slots, shortlist, members.neighbours.slots.shape[1])
     listed = shortlist.slots[: shortlist.starts[1]]
     for i, slot in enumerate(listed):
         workspace.examples[i] = slots.example[slot]
-    measure_each(slots.objects, workspace.examples[: len(listed)], new_object, workspace.squares)
+    fill_squares(slots.objects, workspace.examples[: len(listed)], new_object, workspace.squares)
     _find_neighbours(members, workspace, listed, queries.sigma[query], shortlist.cutoffs[0] / slots.scale**2)
     return listed
 
@@ -111,18 +327,19 @@ def _rank_by_vote(
     tried: tuple[int, int],
     ranks: Ranks,
 ) -> None:
+    """Score and rank the new object under each label tried, allowing for its vote in the members' scores."""
     for label in range(tried[0], tried[1]):
         workspace.scores[label] = vote_score(workspace.votes, label)
         category, score = categories[label], workspace.scores[label]
         ranks.stranger[label], tied = stranger_and_tied(voting.histogram, category, score, voting.depth)
         ranks.tied[label], ranks.rivals[label] = tied + 1, size_of(members.census, category) + 1
     for i, slot in enumerate(listed):
-        if would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
+        if _would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
             own, before = members.labels[slot], int64(voting.scores[slot])
-            leader = leader_making_room(members, voting, slot, workspace.member_votes)
+            leader = _leader_making_room(members, voting, slot, workspace.member_votes)
             for label in range(tried[0], tried[1]):
                 if categories[label] == members.categories[slot]:
-                    after = int64(score_with_vote(leader, workspace.member_votes, label, own))
+                    after = int64(_score_with_vote(leader, workspace.member_votes, label, own))
                     rerank(ranks, label, workspace.scores[label], before, after)
 
 
@@ -132,8 +349,7 @@ def _record_evenly(
 ) -> None:
     """Record the p-values of a query while K is at least the bag size."""
     census, categories, own = members.census, queries.categories[query], queries.joins_as[query]
-    for label, category in enumerate(categories):
-        results.p_values[index, query, label] = even_p_value(census, category, label, queries.tau[query])
+    fill_even_p_values(census, categories, queries.tau[query], results.p_values[index, query])
     if own >= 0:
         results.feedback[index, query] = even_p_value(
             census, categories[own], own, queries.feedback_tau[query]
@@ -144,13 +360,16 @@ def _record_evenly(
 def _join_vote(
     members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, listed: Ints, new_slot: int
 ) -> None:
-    """Count a joining example's votes, and its vote for others. The neighbour lists must not hold it yet."""
+    """Store a joining example's votes, and let it vote for the members that gain it as a neighbour.
+
+    This must come before `_join_lists`, because the old lists say whose vote it displaces.
+    """
     label, sigma = members.labels[new_slot], members.sigma[new_slot]
     for i, slot in enumerate(listed):
-        if would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
-            drop_last_voter(members, voting, slot, voting.votes[slot])
+        if _would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
+            _drop_last_voter(members, voting, slot, voting.votes[slot])
             voting.votes[slot, label] += 1
-            rescore(members, voting, slot)
+            _rescore(members, voting, slot)
     for other in range(len(workspace.votes)):
         voting.votes[new_slot, other] = workspace.votes[other]
     voting.scores[new_slot] = vote_score(workspace.votes, label)
@@ -161,16 +380,17 @@ def _join_vote(
 def _join_lists(
     members: VoteMembers, slots: MemberSlots, workspace: VoteWorkspace, listed: Ints, new_slot: int
 ) -> None:
+    """Put a joining example into the neighbour lists, give it a list of its own, and make it a member."""
     lists, depth = members.neighbours, members.neighbours.slots.shape[1]
     for i, slot in enumerate(listed):
-        if would_vote(members, slot, depth, workspace.squares[i], members.sigma[new_slot]):
+        if _would_vote(members, slot, depth, workspace.squares[i], members.sigma[new_slot]):
             filled, sigma = min(new_slot - 1, depth), members.sigma[slot]
-            insert(lists, slot, filled, new_slot, workspace.squares[i], sigma, members.sigma)
-            slots.reach[slot] = reach_of(lists, slot, members.sigma, slots.scale)
+            _insert(lists, slot, filled, new_slot, workspace.squares[i], sigma, members.sigma)
+            slots.reach[slot] = _reach_of(lists, slot, members.sigma, slots.scale)
     for place in range(depth):
         lists.keys[new_slot, place] = workspace.neighbours.keys[0, place]
         lists.slots[new_slot, place] = workspace.neighbours.slots[0, place]
-    slots.reach[new_slot] = reach_of(lists, new_slot, members.sigma, slots.scale)
+    slots.reach[new_slot] = _reach_of(lists, new_slot, members.sigma, slots.scale)
     slots.taken[0] += 1
     enrol(members.census, members.categories[new_slot], members.labels[new_slot])
 
@@ -187,23 +407,21 @@ def receive(
     results: QueryResults,
     cancelled: NDArray[np.uint8],
 ) -> None:
+    """Answer each query in turn, and fill in `results`. Stop early once `cancelled` is set."""
     for query in range(len(queries.example)):
         if cancelled[0]:
             return
-        listed = search(members, slots, shortlist, workspace, queries, query)
+        listed = _search(members, slots, shortlist, workspace, queries, query)
         known, own, sigma = slots.taken[0], queries.joins_as[query], queries.sigma[query]
         categories, joins = queries.categories[query], own >= 0
         tried = labels_tried(queries, query, len(categories))
         if joins:
-            members.labels[known], members.sigma[known], members.categories[known] = (
-                own,
-                sigma,
-                categories[own],
-            )
+            members.labels[known], members.sigma[known] = own, sigma
+            members.categories[known] = categories[own]
         for index in range(len(by_schedule.depth)):
-            voting = votes_under(by_schedule, index)
+            voting = _votes_under(by_schedule, index)
             workspace.votes.fill(0)
-            count_votes(members, workspace.neighbours.slots[0, : voting.depth], workspace.votes)
+            _count_votes(members, workspace.neighbours.slots[0, : voting.depth], workspace.votes)
             if by_schedule.k_table[index, known + 1] > known:
                 _record_evenly(members, results, index, queries, query)
             else:
@@ -216,4 +434,4 @@ def receive(
         if joins:
             _join_lists(members, slots, workspace, listed, known)
             for index in range(len(by_schedule.depth)):
-                start_epoch(members, by_schedule, index, known + 1)
+                _start_epoch(members, by_schedule, index, known + 1)
