@@ -1,6 +1,10 @@
-"""A visualizer for the Transductive Confidence Machine. Begin with `help(tcmviz.run)`.
+"""A visualizer for the Transductive Confidence Machine (TCM), which is online conformal classification.
 
-Each name is imported on first use: the launcher imports this package before anything else is installed.
+To use it from Python, begin with `help(tcmviz.run)`. To read the code, begin with `engine/online.py`, which
+is the papers' protocol, and with `docs/architecture.md`.
+
+Each public name is imported when it is first used, because the launcher imports this package before any
+dependency is installed.
 """
 
 from importlib import import_module

@@ -57,10 +57,6 @@ def run(
 ) -> notebook.Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
 
-    >>> trace = run("wave", n=500, k=5, lag=10)
-    >>> trace.p_values.shape, trace.region(500, delta=0.2)
-    ((500, 2), ('0',))
-
     Parameters
     ----------
     data
@@ -69,19 +65,38 @@ def run(
     y
         The labels of the objects X, or of an array given as `model_outputs` in their place.
     teacher
-        `teacher(n)` is the example, from 1, whose label is revealed at the end of trial n, or None. A list of
-        those values does as well. It must not look at the data.
+        A learning function: `teacher(n)` is the example, counted from 1, whose label is revealed at the end
+        of trial n, or None. It can also be a list of those values. It must not look at the data.
     measure
-        `measure(objects, labels)` gives a strangeness score for each example of a bag, whatever their order.
-        The labels are positions in `label_names`. It runs transductively, on up to 2,000 examples.
+        A strangeness measure: `measure(objects, labels)` gives a score for each example of a bag, and must
+        not depend on their order. The labels are positions in `label_names`. It takes up to 2,000 examples.
     prefit
         Whether `model` is an estimator that you have fitted on other data, to be used as it is.
+    **options
+        The options of the command line, with `_` for `-`. They are listed under Other Parameters.
+
+    Returns
+    -------
+    Trace
+        The p-values of every trial, with methods that give the errors and the regions at any δ.
+
+    Examples
+    --------
+    >>> trace = run("wave", n=500, k=5, lag=10)
+    >>> trace.p_values.shape, trace.region(500, delta=0.2)
+    ((500, 2), ('0',))
+
+    References
+    ----------
+    Vovk (2004), "A universal well-calibrated algorithm for on-line classification", JMLR 5, defines the
+    predictors. Ryabko, Vovk and Gammerman (2003), "Online region prediction with real teachers", defines the
+    teachers.
     """
     experiment = make_experiment(data, y, teacher=teacher, measure=measure, prefit=prefit, **options)
     return notebook.as_subclass(notebook.Trace, replay.run(experiment))
 
 
-run.__doc__ = f"{inspect.getdoc(run)}\n{keyword_help()}"
+run.__doc__ = f"{inspect.getdoc(run)}\n\nOther Parameters\n----------------\n{keyword_help()}"
 
 
 def make_experiment(
@@ -93,8 +108,10 @@ def make_experiment(
     prefit: bool = False,
     **options: Any,
 ) -> Experiment:
-    """Check an experiment, without running it. The parameters are those of `run`.
+    """Check an experiment and return it, without running it. The parameters are those of `run`.
 
+    Examples
+    --------
     >>> make_experiment("iris", by_label=True).length
     150
     """
@@ -131,11 +148,7 @@ def summary(
     delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
     group: str | int | ArrayLike | None = None,
 ) -> dict[str, Any]:
-    """The counts, the theory and the verdict of a run: what `tcmviz run --json` prints.
-
-    >>> figures = summary(run("ramp", n=500), delta=[0.01, 0.05])
-    >>> [round(level["success"], 2) for level in figures["levels"]]
-    [0.8, 0.55]
+    """Return the counts, the theory and the verdict of a run, as `tcmviz run --json` prints them.
 
     Parameters
     ----------
@@ -144,7 +157,19 @@ def summary(
     delta
         A significance level, or a list of them.
     group
-        Also report by this column, which need not be a feature; or by these values, one for each row.
+        A column by which the figures are also broken down. It need not be a feature. It can also be an array
+        with a value for each row.
+
+    Returns
+    -------
+    dict
+        Plain values that can be written as JSON. Its "levels" has an entry for each δ.
+
+    Examples
+    --------
+    >>> figures = summary(run("ramp", n=500), delta=[0.01, 0.05])
+    >>> [round(each["success"], 2) for each in figures["levels"]]
+    [0.8, 0.55]
     """
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
@@ -154,18 +179,28 @@ def summary(
 
 
 def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any) -> Predictions:
-    """P-values for objects that have no label, each as if it came after the last trial.
-
-    >>> predict(run("iris"), [[5.0, 3.4, 1.5, 0.2]]).regions(0.05)
-    [('setosa',)]
+    """Give p-values to objects that have no label, each as if it alone came after the last trial.
 
     Parameters
     ----------
     known
-        A trace, or any data that `run` takes. The options are `run`'s too, with `y`.
+        The labelled examples: a trace, or any data that `run` takes.
     new
-        A table's path, a data frame, or an array whose columns are in the known order. For given model
-        outputs, these are the model's probabilities. By default, the known rows that have no label.
+        The new objects: a table's path, a data frame, or an array with its columns in the same order as the
+        known ones. If the known data is a model's outputs, give that model's outputs here too. By default the
+        new objects are the rows of `known` that have no label.
+    **options
+        The options of `run`, including `y`.
+
+    Returns
+    -------
+    Predictions
+        The `p_values` of the new objects, and their `regions(delta)`.
+
+    Examples
+    --------
+    >>> predict(run("iris"), [[5.0, 3.4, 1.5, 0.2]]).regions(0.05)
+    [('setosa',)]
     """
     from tcmviz.data.tables.new_rows import new_objects
 
@@ -179,7 +214,7 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
 
 
 def sweep_k(experiment: Data | None = None, y: ArrayLike | None = None, **keywords: Any) -> notebook.Study:
-    """The data and the options are those of `run`.
+    """Run a study of K. It takes the data and the options of `run`, and the keywords described below.
 
     >>> sweep_k("wave", n=500, k_values=[1, 20], seeds=5, significances=0.1).at().best.name
     'K = 20'
@@ -194,17 +229,26 @@ sweep_k.__doc__ = f"{inspect.getdoc(sweep_k)}\n\n{inspect.getdoc(sweep)}"
 def sweep_predictors(
     data: Data | None = None, y: ArrayLike | None = None, *, predictors: Any = (), **keywords: Any
 ) -> notebook.Study:
-    """Compare votes, ratios, models and scores on the same seeds. The other parameters are `sweep_k`'s.
-
-    >>> study = sweep_predictors("iris", predictors=["ratio", "logistic"], scores=["lac", "aps"], seeds=3)
-    >>> [setting.name for setting in study.plan.settings]
-    ['ratio, k = 1', 'logistic regression, lac', 'logistic regression, aps']
+    """Compare votes, ratios, models and scores on the same seeds.
 
     Parameters
     ----------
     predictors
         Names, scikit-learn estimators and measures, in a list or in a dict by title. By default, the usual
-        ones and the experiment's own.
+        predictors are compared with the experiment's own.
+    data, y, **keywords
+        These are the same as for `sweep_k`.
+
+    Returns
+    -------
+    Study
+        Its `at(delta)` ranks the predictors at that significance level.
+
+    Examples
+    --------
+    >>> study = sweep_predictors("iris", predictors=["ratio", "logistic"], scores=["lac", "aps"], seeds=3)
+    >>> [setting.name for setting in study.plan.settings]
+    ['ratio, k = 1', 'logistic regression, lac', 'logistic regression, aps']
     """
     return sweep_k(data, y, predictors=() if predictors is None else predictors, **keywords)
 
@@ -214,27 +258,36 @@ def save(
 ) -> None:
     """Write an experiment file, which `load` and `tcmviz FILE` open.
 
-    >>> save(make_experiment("wave", n=500), "wave.json", delta=0.1)
-
     Parameters
     ----------
     what
-        A trace or an experiment. No results are saved, since running it again gives the same.
+        A trace or an experiment. No results are saved, since running it again gives the same ones.
     path
         Where to write it. Arrays go in an npz file beside it.
     delta
         The significance level at which the window opens it.
     group
-        The column of its Groups page.
+        The column that the window's Groups page shows.
+
+    Examples
+    --------
+    >>> save(make_experiment("wave", n=500), "wave.json", delta=0.1)
     """
     save_session(path=_path(path), session=_session(what, delta, group))
 
 
 def load(path: FileName) -> Experiment:
-    """The experiment in the saved file at `path`. Running it gives the p-values that it gave before.
+    """Return the experiment in a saved file. Running it gives the p-values that it gave before.
 
-    If its table was misread when it was saved, a warning says that they have changed.
+    If its table was misread when it was saved, a warning says that the p-values have changed.
 
+    Parameters
+    ----------
+    path
+        A file written by `save` or by the window.
+
+    Examples
+    --------
     >>> save(make_experiment("wave", n=500), "wave.json")
     >>> load("wave.json").length
     500
@@ -245,18 +298,20 @@ def load(path: FileName) -> Experiment:
 def show(
     what: Trace | Experiment | FileName | None = None, *, delta: float | None = None, group: str | None = None
 ) -> None:
-    """Open the window. This returns when it is closed or, if a Qt event loop is running already, at once.
-
-    >>> show(run("moons"), delta=0.1)  # doctest: +SKIP
+    """Open the window, and wait until it is closed. If a Qt event loop is running already, do not wait.
 
     Parameters
     ----------
     what
-        A trace or an experiment, shown at its last trial; or a saved file, shown as it was left.
+        A trace or an experiment, which is shown at its last trial; or a saved file, shown as it was left.
     delta
-        The significance level, if not the usual or the saved one.
+        The significance level. By default it is 5%, or the one in the saved file.
     group
-        The column of the Groups page.
+        The column that the Groups page shows.
+
+    Examples
+    --------
+    >>> show(run("moons"), delta=0.1)  # doctest: +SKIP
     """
     session = _session(what, delta, group)
     from tcmviz.gui.startup import create_application
@@ -285,6 +340,7 @@ def _saved_session(name: FileName) -> Session:
 
 
 def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
+    """Return the experiment that the options are to change, if `data` holds or names one."""
     if isinstance(data, Trace):
         return data.experiment
     return load(data) if isinstance(data, str | os.PathLike) else data

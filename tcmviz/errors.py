@@ -1,12 +1,12 @@
-"""The ways in which work ends early through no fault of the program."""
+"""The exceptions by which work ends early through no fault of the program."""
 
 OUT_OF_MEMORY = "There is not enough memory: use fewer examples or features, or close other programs."
-# How the loader, threads and system calls say it.
+# The loader of libraries, threads and system calls each report a lack of memory in their own words.
 _SIGNS_OF_NO_MEMORY = ("failed to map segment", "can't start new thread", "Cannot allocate memory")
 
 
 class Refusal(ValueError):
-    """Input that cannot be used. The message is one line that names the cause and the mend."""
+    """The input cannot be used. The message is one line that says what is wrong and how to put it right."""
 
 
 class Cancelled(Exception):
@@ -14,7 +14,7 @@ class Cancelled(Exception):
 
 
 def is_out_of_memory(failure: BaseException | None) -> bool:
-    """Libraries wrap it in errors of their own, so its causes count too."""
+    """Say whether a failure, or any that led to it, was a lack of memory. Libraries often wrap those."""
     if failure is None or isinstance(failure, Refusal):
         return False
     is_sign = isinstance(failure, MemoryError) or any(sign in str(failure) for sign in _SIGNS_OF_NO_MEMORY)

@@ -1,4 +1,4 @@
-"""Everything that decides a run, as one frozen value. δ is not part of it."""
+"""The `Experiment`, which holds everything that decides a run, and its defaults for each source of data."""
 
 from typing import Literal, Self
 
@@ -21,7 +21,11 @@ DEFAULT_SIGNIFICANCE = 0.05
 
 
 class Shift(Value, frozen=True):
-    """From `trial` on, each feature rises by one standard deviation, or each label becomes the next."""
+    """A deliberate break in the data, which starts at `trial`, counted from 1.
+
+    A shift of objects raises each feature by one standard deviation. A shift of labels turns each label into
+    the next one.
+    """
 
     kind: ShiftKind
     trial: int
@@ -32,6 +36,41 @@ class Shift(Value, frozen=True):
 
 
 class Experiment(Value, frozen=True):
+    """Everything that decides a run, as one frozen value that is checked when it is made.
+
+    Make one with `tcmviz.make_experiment`, and give it to `tcmviz.run`. Equal experiments give equal
+    p-values. The significance level δ is not part of an experiment, because one run serves every δ.
+
+    Parameters
+    ----------
+    source
+        Where the examples come from: a distribution, a table, arrays or points placed by hand.
+    length
+        The number of trials, n.
+    seed
+        The seed of every random number in the run.
+    order
+        The order of the examples. "sorted" means sorted by label.
+    scale
+        Whether the features are standardised before distances are measured.
+    predictor
+        The strangeness measure, with its settings.
+    teacher
+        Which labels are revealed, and when.
+    shift
+        A deliberate change in the data during the run, if there is one.
+
+    Examples
+    --------
+    >>> experiment = Experiment(length=500)
+    >>> experiment.but(seed=1).length
+    500
+
+    References
+    ----------
+    Ryabko, Vovk and Gammerman (2003), "Online region prediction with real teachers", defines the protocol.
+    """
+
     source: Source = Synthetic("three-bands")
     length: int = DEFAULT_LENGTH
     seed: int = 0
@@ -74,7 +113,7 @@ class Experiment(Value, frozen=True):
 
     @property
     def standardised(self) -> bool:
-        """A single feature never is, and nor are probabilities."""
+        """Whether the features are in fact standardised. A lone feature and probabilities never are."""
         facts = self.source.facts
         return self.scale == "standard" and facts.features > 1 and not facts.model_outputs
 
@@ -85,7 +124,7 @@ class Experiment(Value, frozen=True):
 
     @property
     def broken_assumption(self) -> str:
-        """Why the examples may not be exchangeable, or nothing if they are."""
+        """The reason why the examples may not be exchangeable. It is empty if they are."""
         if self.source.facts.by_hand:
             return "the points are placed by hand"
         if self.shift:
@@ -98,11 +137,14 @@ class Experiment(Value, frozen=True):
 
     @property
     def cured_by_label(self) -> bool:
-        """Sorting leaves each label's own examples exchangeable, and calibrating by label needs no more."""
+        """Whether calibrating by label keeps the guarantee although the examples are sorted.
+
+        Sorting leaves the examples of each label exchangeable among themselves, which is all that is needed.
+        """
         return self.order == "sorted" and self.predictor.by_label and not self.shift
 
     def with_length(self, length: int) -> Self:
-        """The nearest length that the source and predictor allow, keeping a shift inside the run."""
+        """Return a copy with the nearest length that is allowed. Any shift is kept inside the run."""
         length = min(length, longest_run(self.source, self.predictor))
         shift = self.shift
         if shift and shift.trial > length:
@@ -110,13 +152,16 @@ class Experiment(Value, frozen=True):
         return self.but(length=length, shift=shift)
 
     def with_predictor(self, predictor: Predictor) -> Self:
-        """Shortens the run if the predictor cannot take it whole."""
+        """Return a copy with another predictor, shortened if that predictor cannot take the whole run."""
         return self.with_length(min(self.length, longest_run(self.source, predictor))).but(
             predictor=predictor
         )
 
     def with_source(self, source: Source) -> Self:
-        """The same teacher on other data. Between distributions, the length and predictor stay too."""
+        """Return a copy with other data, the same teacher, and the defaults that suit that data.
+
+        When one distribution replaces another, the length and the predictor are kept as well.
+        """
         alike = isinstance(source, Known) and isinstance(self.source, Known)
         predictor = self.predictor if alike else moved_to(self.predictor, source.facts, self.source.facts)
         if source.facts.features == 1:
@@ -133,6 +178,7 @@ class Experiment(Value, frozen=True):
 
 
 def longest_run(source: Source, predictor: Predictor) -> int:
+    """Return the most trials that both the source and the predictor allow."""
     most = predictor.longest_run(source.facts.features)[0]
     return min(most, source.facts.rows or most)
 

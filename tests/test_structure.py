@@ -12,6 +12,7 @@ from pathlib import Path
 import tcmviz
 from tcmviz import api
 from tcmviz.formats.session import Session
+from tcmviz.notebook import results
 from tcmviz.options.table import all_options
 from tcmviz.sweep import study
 from tcmviz.workbench.bench import Workbench
@@ -59,7 +60,7 @@ def test_a_closed_workbench_is_freed_with_its_runs():
 
 def test_the_examples_in_the_public_docstrings_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for module in (api, study):
+    for module in (api, study, results, tcmviz.experiment):
         failed, attempted = doctest.testmod(module)
         assert attempted and not failed
     assert all(f"\n{name}\n" in tcmviz.run.__doc__ for name in all_options() if name != "data")

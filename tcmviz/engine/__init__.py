@@ -1,1 +1,6 @@
-"""From an experiment to its stream of examples, its trace of p-values, and the arithmetic of any one."""
+"""Runs an experiment. Start with `online`, which is the papers' protocol and the only loop over trials.
+
+`stream` puts the examples in order, `online` plays them, and `trace` is the record that results. `regions`
+turns p-values into regions at a given δ, and `explain` rebuilds the arithmetic behind one p-value. `jumper`
+is the martingale that can restart a run. `predictions` and `novelty` deal with new objects after a run.
+"""

@@ -20,39 +20,47 @@ from tcmviz.text.abbreviation import short_names
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
+    """Everything that went into the p-value of one candidate label at one trial."""
+
     trace: Trace
     trial: int
     probe: tuple[float, ...] | None
-    """The imagined object, if it is not the trial's own that is explained."""
+    """An imagined object that is explained in place of the trial's own, if there is one."""
     candidate: int
     p_values: Floats
-    """Of every label."""
+    """The p-value of every label."""
     members: Ints
+    """The examples in the bag."""
     is_rival: Bools
     """Which of `members` share the new example's category, and so are ranked with it."""
     breakdown: ScoreBreakdown
     changed: Ints
-    """Places in `members` whose score the new example changes, the largest change first."""
+    """The places in `members` whose score the new example changes, with the largest change first."""
     ranked: Floats
     """The scores that the new one is compared with, its own included, from the strangest down."""
     stranger: int
+    """How many of `ranked` are above the new score."""
     tied: int
+    """How many of `ranked` equal the new score, which counts itself."""
     tau: float
     every_breakdown: tuple[ScoreBreakdown, ...]
-    """For a small bag: those of `members`, then the new one's. Neighbours are places in this list."""
+    """The breakdown of each member and then of the new example, or nothing if the bag is large.
+
+    The neighbours in these breakdowns are places in this tuple.
+    """
 
     @property
     def p_value(self) -> float:
-        """Vovk's rule (6), solved for δ."""
+        """The candidate's p-value: the share of the scores that are stranger, with ties broken by τ."""
         return (self.stranger + (1 - self.tau) * self.tied) / len(self.ranked)
 
     @property
     def rivals(self) -> Floats:
-        """`ranked`, without the new score."""
+        """The scores in `ranked`, without the new one."""
         return np.delete(self.ranked, self.stranger)
 
     def threshold(self, significance: float) -> float:
-        """Where scores are fixed, a label is in the region if its own is below this, and out if above."""
+        """Return the score below which a label is in the region. There is one only with fixed scores."""
         # The p-value that a new score would have just below each of the others, or above them all.
         p_values = (np.arange(len(self.ranked)) + (1 - self.tau)) / len(self.ranked)
         return float(np.r_[np.inf, self.rivals, -np.inf][(~in_region(p_values, significance)).sum()])
@@ -63,13 +71,13 @@ class Explanation:
 
 
 def is_small_bag(trace: Trace, trial: int) -> bool:
-    """Whether each score of a trial is worth working out in full."""
+    """Say whether a trial's bag is so small that every score in it is worth working out in full."""
     is_few = trace.timetable.remembered[max(trial - 1, 0)] < MAX_POINTS
     return bool(is_few) and not trace.experiment.predictor.has_fixed_scores
 
 
 def _every_breakdown(measure: Measure, bag: Examples, progress: Progress) -> Iterator[ScoreBreakdown]:
-    """Each example in turn meets the others as if it were new."""
+    """Yield the breakdown of each example's score, by letting it meet the others as if it were new."""
     for place in range(len(bag)):
         others = measure.bag(bag, np.delete(np.arange(len(bag)), place), Categories.of(bag), progress)
         yield others.breakdown_of_example(bag, place, int(bag.labels[place]))
@@ -90,7 +98,7 @@ def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
 
 
 def neighbours_at(trace: Trace, trial: int) -> Ints:
-    """The examples that the score of a trial's own object rests on. Quick enough for every frame."""
+    """Return the examples on which the score of a trial's object rests. It is quick enough for a frame."""
     if not trial or trace.measure is None:
         return NO_EXAMPLES
     timetable, index = trace.timetable, trial - 1
@@ -111,9 +119,10 @@ def explain(
     candidate: int | None = None,
     probe: tuple[float, ...] | None = None,
 ) -> Explanation:
-    """`bag` is `bag_at` the trial. A probe borrows the trial's σ and τ.
+    """Work out one p-value of a trial, counted from 1. `bag` is what `bag_at` returns for that trial.
 
-    The candidate is by default the true label or, for a probe, the likeliest.
+    A `probe` is an imagined object that takes the place of the trial's own, with the same σ and τ. By default
+    the candidate is the true label or, for a probe, the label with the largest p-value.
     """
     stream, index = trace.stream, trial - 1
     sigma, tau = float(stream.examples.sigma[index]), float(trace.tau[index])

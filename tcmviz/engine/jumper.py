@@ -20,7 +20,7 @@ from tcmviz.support.compiled import kernel
 
 _JUMP_RATES = (1e-4, 1e-3, 1e-2, 1e-1)
 _TAILS = (0.01, 0.05, 0.2)
-# A winning tail bet is multiplied by 1 plus this.
+# A tail bet that wins gains this many times its stake.
 _TAIL_GAIN = 1.5
 # In this many bets no capital can grow or shrink past what a float holds.
 _BETS_AT_ONCE = 512

@@ -76,6 +76,7 @@ class _NeighbourSearch:
         return largest
 
     def have_none_within(self, objects: Floats, reach: float) -> Bools:
+        """Mark each object that has no known object within this distance."""
         distances = self._glance(objects, rank=1)
         doubtful = np.flatnonzero(distances > reach)
         for start in range(0, len(doubtful), _OBJECTS_AT_ONCE):
@@ -88,7 +89,10 @@ class _NeighbourSearch:
         return np.asarray(self._tree.query(objects, [rank], eps=1e6)[0][:, 0])
 
     def _scan(self, objects: Floats, near_enough: float, own: Ints) -> Floats:
-        """Return the distance to the nearest point, or to any that is near enough. Each skips its `own`."""
+        """Return each object's distance to its nearest point, or to any point that is near enough.
+
+        `own` is the point that each object must skip because it is that object, or -1.
+        """
         distances, seeking = np.full(len(objects), np.inf), np.arange(len(objects))
         for start in range(0, len(self._points), _KNOWN_AT_ONCE):
             self._progress.check()
@@ -123,7 +127,7 @@ def unlike_features(samples: list[tuple[Floats, Floats]], progress: Progress) ->
         return []
     features, n, m, below, new_below = np.array(cuts).T
     gaps = np.abs(new_below / m - (below - new_below) / n)
-    # The exact tails are slow, so cuts within two standard deviations are passed unseen.
+    # The exact tails are slow, so cuts within two standard deviations of the mean are not tested.
     share = below / (n + m)
     suspects = np.flatnonzero((gaps >= _SMALLEST_GAP) & (gaps**2 > 4 * share * (1 - share) * (1 / n + 1 / m)))
     unlike: list[int] = []
@@ -144,7 +148,7 @@ def _counts_below_cuts(known: Floats, new: Floats) -> list[tuple[int, int]]:
         return []
     new = np.sort(new)
     pooled = np.sort(np.concatenate([known, new]))
-    # The last two cuts part the samples if they do not overlap, which is all that a tiny one can show.
+    # The last two cuts separate samples that do not overlap, which is all that a tiny sample can show.
     ranks = [*(_QUANTILES * len(pooled)).astype(int), len(new) - 1, len(known) - 1]
     cuts = np.unique(pooled[ranks])
     cuts = cuts[cuts < pooled[-1]]

@@ -111,7 +111,8 @@ def scaled_alike(predictor: Predictor, stream: Stream, known: Ints) -> tuple[Str
     if fitted:
         sample = known[:fitted]
     else:
-        # Examples with no label cost nothing, so they go first. τ is random, and no bag looks at it.
+        # Examples with no label could not join the bag anyway, so they are used first. The others are picked
+        # by τ, which is random and plays no part in any bag.
         order = np.lexsort((stream.tau, np.isin(np.arange(len(stream)), known)))
         sample = order[: np.clip(len(stream) // 5, _FEWEST_TO_SCALE, _MOST_TO_SCALE)]
         known = known[~np.isin(known, sample)]

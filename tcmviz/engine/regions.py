@@ -1,4 +1,4 @@
-"""P-values read as regions, in the terms of Vovk (2004), §1."""
+"""Turns p-values into regions, and describes a region in the terms of Vovk (2004), §1."""
 
 from dataclasses import dataclass
 from itertools import compress
@@ -10,12 +10,12 @@ from tcmviz.text.abbreviation import MANY_LABELS, short_names
 
 
 def in_region(p_values: Floats, delta: float) -> Bools:
-    """Rule (6) of Vovk (2004): a label is in the region if its p-value is above δ."""
+    """Mark the labels that are in the region: those whose p-value is above δ. This is Vovk's rule (6)."""
     return p_values > delta
 
 
 def regions_in_full(p_values: Floats, delta: float, label_names: tuple[str, ...]) -> list[str]:
-    """Each row's region as a set, such as {a, b} or {}."""
+    """Write the region of each row of p-values as a set, such as {a, b} or {}."""
     inside = in_region(p_values, delta)
     keys = np.packbits(inside, axis=1)
     _, firsts, kinds = np.unique(
@@ -27,15 +27,19 @@ def regions_in_full(p_values: Floats, delta: float, label_names: tuple[str, ...]
 
 @dataclass(frozen=True)
 class Region:
+    """One prediction at one δ, as the window describes it."""
+
     members: tuple[int, ...]
     """The labels in the region. Among many labels, those with the largest p-values come first."""
     likeliest: tuple[int, ...]
     """The labels that share the largest p-value."""
     confidence: float
+    """One minus the second largest p-value."""
     credibility: float
+    """The largest p-value."""
 
     def written(self, label_names: tuple[str, ...], width: int = 24) -> str:
-        """The region as a set, cut short to about `width` characters."""
+        """Write the region as a set, cut short to about `width` characters."""
         if not self.members:
             return "∅"
         if len(self.members) == len(label_names) > 4:
@@ -50,7 +54,11 @@ class Region:
 
     @property
     def term(self) -> str:
-        """The paper's word, which looks at 1% and 5%; or how the region would differ there from this one."""
+        """The paper's word for this prediction, such as "certain" or "atypical".
+
+        The paper defines those words at 1% and 5%. If the region at the present δ would contradict the word,
+        the text says what the region would be at 5%.
+        """
         # Rounding undoes the error of 1 − (1 − p), which would move a p-value of exactly 1%.
         second, size = round(1 - self.confidence, 12), len(self.members)
         if self.credibility <= 0.05:

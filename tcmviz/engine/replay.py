@@ -32,7 +32,7 @@ _FIRST_STRETCH, _SHORTEST_STRETCH = 64, 8
 _MOST_P_VALUES_IN_A_STRETCH = 1_000_000
 
 Asks = Callable[[Floats, Ints], Bools]
-"""A teacher who looks: given some trials' p-values and true labels, it says which labels it will reveal."""
+"""A teacher who looks at the data. Given some trials' p-values and true labels, it picks those to reveal."""
 
 
 class Teaching:
@@ -51,6 +51,7 @@ class Teaching:
         # A label that comes at once is learned in the step that predicts it, to search the bag only once.
         at_once = (taught == trials) & (np.diff(trials, prepend=-1) > 0) & (asks is None)
         late, late_trials = taught[~at_once], trials[~at_once]
+        # Each trial has a step that predicts, and then one for each late label. These arrays are by step.
         self._trial_at = np.repeat(np.arange(count), 1 + np.bincount(late_trials, minlength=count))
         self._predicts = np.diff(self._trial_at, prepend=-1) > 0
         self._first_step = np.append(np.flatnonzero(self._predicts), len(self._trial_at))
@@ -58,7 +59,8 @@ class Teaching:
         self._examples[self._learns] = late
         self._learns[self._first_step[taught[at_once]]] = True
 
-        if asks:  # A stretch must end before the first label whose own trial lies within it.
+        # A teacher who asks must see an example's p-values first, so no stretch both predicts and learns it.
+        if asks:
             latest_needed = np.maximum.accumulate(
                 np.where(self._learns, self._first_step[self._examples], -1)
             )
@@ -68,7 +70,10 @@ class Teaching:
         return len(self._examples)
 
     def steps(self, start: int, most: int, most_labels: int | None) -> Steps:
-        """Return the next steps from `start`: as many as can be taken before anything must be decided."""
+        """Return the next steps from `start`: as many as can be taken before anything must be decided.
+
+        There are at most `most` of them, and they learn at most `most_labels` labels.
+        """
         stop = min(start + most, self._furthest[start] if self._asks else len(self))
         examples, learns = self._examples[start:stop], self._learns[start:stop]
         if self._asks:
@@ -82,6 +87,7 @@ class Teaching:
         return Steps(examples, self._predicts[start:stop], learns, (first, int(self._trial_at[stop - 1]) + 1))
 
     def look_at(self, steps: Steps, p_values: Floats) -> None:
+        """Show the p-values of these steps to a teacher who asks, and note which labels it will reveal."""
         if self._asks:
             trials = slice(*steps.trials)
             self._asked[trials] = self._asks(p_values[trials], self._labels[trials])
@@ -158,6 +164,7 @@ class _Memory:
 
     @property
     def labels_until_fit(self) -> int | None:
+        """The number of labels still to be learned before the next fit, or None if no fit is to come."""
         return self._fit_sizes[0] - self._count if self._fit_sizes else None
 
     def record(self, steps: Steps, feedback: Floats) -> int | None:
@@ -188,15 +195,18 @@ class _Pace:
         self._last_spell = 0
 
     def restart(self, done: int) -> None:
+        """Note a restart. The number of steps between the last two is a guess at when the next will come."""
         self._last_spell, self._restarted_at = done - (self._restarted_at or 0), done
 
     def is_time_to_report(self, taken: int, done: int) -> bool:
+        """Size the next stretch from the time that this one took, and say whether a report is due."""
         now = perf_counter()
         if now - self._began > _STRETCH_SECONDS:
             self.steps = max(self.steps // 2, _SHORTEST_STRETCH)
         elif taken == self.steps:
             self.steps = min(self.steps * (8 if now - self._began < _STRETCH_SECONDS / 8 else 2), self._most)
-        if self._restarted_at is not None:  # Steps past the next alarm are wasted, so it is not overshot far.
+        # Steps past the next alarm are wasted, so stretches are kept short while alarms are frequent.
+        if self._restarted_at is not None:
             spell = max(self._last_spell, done - self._restarted_at)
             self.steps = min(self.steps, max(spell // 2, 2 * _FIRST_STRETCH))
         self._began, is_time = now, now >= self._report_at

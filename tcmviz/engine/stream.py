@@ -39,14 +39,19 @@ class Scaling:
 
 @dataclass(frozen=True, eq=False)
 class Stream:
-    objects: Floats
-    """As they are shown, in the source's own units. The predictor sees `examples.objects`.
+    """The examples of one experiment, in the order of its trials. `stream_of` makes one."""
 
-    Those may be scaled. Of a model's probabilities for two labels, only the second is shown.
+    objects: Floats
+    """The objects as they are shown, in the source's own units.
+
+    The predictor sees `examples.objects`, which may be scaled. If the objects are a model's probabilities for
+    two labels, only the second probability is shown.
     """
     examples: Examples
     tau: Floats
+    """The random number with which each trial breaks ties between scores."""
     rows: Ints
+    """The row of the source, counted from 1, that each example came from."""
     label_names: tuple[str, ...]
     feature_names: tuple[str, ...]
     image_side: int | None
@@ -54,7 +59,7 @@ class Stream:
     distribution: Distribution | None
     seed: int
     dataset: Dataset
-    """What the examples were chosen from."""
+    """The data from which the examples were chosen."""
     objects_shift_at: int | None = None
     """The first example, counted from 0, whose object is shifted."""
 
@@ -72,8 +77,8 @@ class Stream:
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:
-        """The source's own, which `rows` lead to. A picture's pixels are left out."""
-        if self.distribution:  # Its sample may have been shifted since.
+        """The source's own columns, whose rows are those that `rows` counts. Pixels are left out."""
+        if self.distribution:  # The dataset holds the sample as it was before any shift.
             return columns_of_matrix(self.objects, self.feature_names, self.rows)
         pixels = set(self.feature_names if self.image_side else ())
         return tuple(column for column in self.dataset.columns if column.name not in pixels)
@@ -83,13 +88,13 @@ class Stream:
         return Categories.of(self.examples, predictor.by_label)
 
     def features_of(self, objects: Floats) -> Floats:
-        """Any objects, as the predictor would see them."""
+        """Convert objects from the form in which they are shown to the form that the predictor sees."""
         if objects.shape[-1] < self.examples.objects.shape[1]:
             return np.concatenate([1 - objects, objects], axis=-1)
         return self.scaling.apply(objects) if self.scaling else objects
 
     def frame_rows(self, chosen: Ints) -> Any:
-        """Return the rows of the user's data frame for these examples, with their numbers shifted in turn."""
+        """Return the rows of the user's data frame for these examples, with any shift of objects applied."""
         rows = self.frame.iloc[self.rows[chosen] - 1]
         if self.objects_shift_at is None:
             return rows
@@ -108,20 +113,20 @@ class Stream:
 
     @cached_property
     def box(self) -> tuple[Floats, Floats]:
-        """The lowest and highest value of each feature. A distribution has its own, whatever the sample."""
+        """The lowest and highest value of each feature, in the distribution or else among the objects."""
         if self.distribution:
             return self.distribution.box()
         return self.objects.min(axis=0), self.objects.max(axis=0)
 
     @cached_property
     def interleaving(self) -> Interleaving:
-        """§3.3's embedding of the predictor's features in the line."""
+        """The function that folds the predictor's features on a line (Vovk, §3.3)."""
         low, high = np.sort(self.features_of(np.array(self.box)), axis=0).tolist()
         return Interleaving(tuple(low), tuple(high))
 
     @cached_property
     def posterior(self) -> Callable[[Floats], Floats]:
-        """The true P(y | x) of objects as the predictor sees them. Only for a known distribution."""
+        """The true P(y | x), as a function of the predictor's features. The distribution must be known."""
         distribution, scaling = self.distribution, self.scaling
         assert distribution is not None
         return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
@@ -136,12 +141,12 @@ _recent: Cache[tuple[object, ...], Stream] = Cache(64 * 2**20, lambda stream: st
 
 
 def data_key(experiment: Experiment) -> tuple[object, ...]:
-    """Equal for experiments that differ only in predictor and teacher."""
+    """Return a key that is equal for experiments that differ only in their predictor and teacher."""
     return tuple(value for name, value in asdict(experiment).items() if name not in ("predictor", "teacher"))
 
 
 def stream_of(experiment: Experiment, progress: Progress) -> Stream:
-    """Shared between runs on the same data, which lets a measure reuse its work across teachers."""
+    """Return an experiment's stream. Runs on the same data share one, so a measure can reuse its work."""
     return _recent.get_or_make(data_key(experiment), lambda: build_stream(experiment, progress))
 
 
@@ -192,8 +197,9 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
 
 
 def scaling_of(dataset: Dataset, distribution: Distribution | None = None) -> Scaling | None:
+    """Return the scaling that standardises each feature, or None if there is only one feature."""
     if dataset.objects.shape[1] == 1:
-        return None  # It would change no neighbour on a line, and its rounding would break exact ties.
+        return None  # Scaling would change no neighbour on a line, and its rounding would break exact ties.
     points, weights = distribution.quadrature() if distribution else (dataset.objects, None)
     # Dividing by a power of two is exact, and keeps huge or tiny features from overflowing when squared.
     unit = np.ldexp(1.0, np.frexp(np.abs(points).max(axis=0))[1] - 1)
@@ -203,14 +209,15 @@ def scaling_of(dataset: Dataset, distribution: Distribution | None = None) -> Sc
 
 
 def _choose_rows(dataset: Dataset, experiment: Experiment) -> Ints | slice:
+    """Return the positions in the dataset of the run's examples, in the order of the trials."""
     length, count = experiment.length, len(dataset.labels)
     chosen: Ints | slice = slice(length)
-    # A distribution's sample is in random order already, and left alone it extends a shorter one.
     if experiment.order == "time":
         assert dataset.times is not None
         # Rows with the same time come as the file has them. A slice shares the objects, which can be large.
         is_in_order = (np.diff(dataset.times) >= 0).all()
         return chosen if is_in_order else np.argsort(dataset.times, kind="stable")[:length]
+    # A distribution's sample is random already. It is not shuffled, so that a long run extends a shorter one.
     if experiment.order != "file" and not isinstance(experiment.source, Known):
         chosen = np.argsort(uniforms(experiment.seed, Purpose.SHUFFLE, count), kind="stable")[:length]
     if experiment.order == "sorted":

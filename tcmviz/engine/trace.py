@@ -9,26 +9,30 @@ from tcmviz.engine.regions import in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.predictors.measure import Categories, Measure
-from tcmviz.support.arrays import Bools, Floats, Ints
+from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.teachers.timetable import Timetable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """Its arrays are read-only, with one entry for each finished trial."""
+    """The p-values of a run so far. Its arrays are read-only, with one entry for each finished trial.
+
+    `tcmviz.run` returns a subclass, from `notebook.results`, that adds data frames and figures.
+    """
 
     experiment: Experiment
     stream: Stream
     timetable: Timetable
     categories: Categories
     measure: Measure | None
-    """None only before the first trial, while the kernels load."""
+    """The measure that gave the p-values. It is None only before the first trial, while kernels load."""
     p_values: Floats
-    """Shape (trials, labels)."""
+    """The p-values, with a row for each trial and a column for each label."""
     feedback_by_example: Floats
-    """Holds `feedback`, each p-value at the place of its example."""
+    """The p-values of `feedback`, each at the place of its example."""
     true_p: Floats
+    """The p-value of each trial's true label. The next two are its largest and second largest p-values."""
     largest_p: Floats
     second_p: Floats
 
@@ -53,7 +57,7 @@ class Trace:
 
     @property
     def tau(self) -> Floats:
-        """The τ of each prediction: 0 for the deterministic TCM."""
+        """The random number τ that breaks ties in each prediction. It is 0 for the deterministic TCM."""
         tau = self.stream.tau[: len(self)]
         return np.broadcast_to(0.0, tau.shape) if self.experiment.predictor.deterministic else tau
 
@@ -68,30 +72,30 @@ class Trace:
         return self.timetable.restarts
 
     def errors(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
-        """Whether each region, at the significance level `delta`, misses the true label."""
+        """Say whether each region, at the significance level `delta`, misses the true label."""
         return ~_held(self.true_p, delta)
 
     def uncertain(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
-        """Whether each region holds more than one label."""
+        """Say whether each region holds more than one label."""
         return _held(self.second_p, delta)
 
     def empty(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
-        """Whether each region holds no label."""
+        """Say whether each region holds no label."""
         return ~_held(self.largest_p, delta)
 
     def sizes(self, delta: float = DEFAULT_SIGNIFICANCE) -> Ints:
-        """The number of labels in each region."""
+        """Return the number of labels in each region."""
         # `einsum` adds short rows several times faster than `sum` does.
         inside = _held(self.p_values, delta).view(np.uint8)
-        return np.asarray(np.einsum("ij->i", inside, dtype=np.uint16), dtype=np.int64)
+        return np.asarray(np.einsum("ij->i", inside, dtype=SmallInt), dtype=np.int64)
 
     def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
-        """The labels in the region of a trial, counted from 1."""
+        """Return the names of the labels in the region of a trial, which is counted from 1."""
         require_whole("The trial", trial, 1, len(self))
         return tuple(compress(self.label_names, _held(self.p_values[trial - 1], delta)))
 
     def k_at(self, trial: int) -> int | None:
-        """The vote's K, or the ratio's k if above 1, at a trial counted from 1."""
+        """Return the number of neighbours used at a trial, counted from 1, if the predictor has one."""
         return self.experiment.predictor.k_at(int(self.timetable.remembered[trial - 1]) + 1)
 
     @property

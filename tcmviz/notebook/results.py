@@ -38,7 +38,33 @@ def as_subclass(subclass: type[_Subclass], value: Any) -> _Subclass:
 class Trace(engine.Trace):
     """The record of a run, as `tcmviz.run` returns it. It holds every p-value, so it serves every δ.
 
-    Its arrays, such as `p_values`, are read-only and have one entry for each trial.
+    Its arrays are read-only. The methods `errors`, `uncertain`, `empty`, `sizes` and `region` take a
+    significance level `delta`, which is 0.05 by default.
+
+    Attributes
+    ----------
+    p_values
+        The p-values, with a row for each trial and a column for each label.
+    label_names
+        The names of the labels, in the order of those columns.
+    labels
+        The true label of each trial, as a position in `label_names`.
+    feedback
+        The p-value of each revealed label when it was learned. Tests of exchangeability use these.
+    experiment
+        The experiment that was run.
+
+    Examples
+    --------
+    >>> import tcmviz
+    >>> trace = tcmviz.run("wave", n=500)
+    >>> bool((trace.errors(0.1) == (trace.true_p <= 0.1)).all())
+    True
+
+    References
+    ----------
+    Vovk (2004), "A universal well-calibrated algorithm for on-line classification", JMLR 5, defines errors
+    and uncertain and empty regions.
     """
 
     def to_frame(self, delta: float = DEFAULT_SIGNIFICANCE) -> Any:

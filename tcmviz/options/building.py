@@ -1,4 +1,4 @@
-"""From options to an experiment."""
+"""Builds an experiment from options. Start at `build_experiment`."""
 
 import os
 import sys
@@ -38,9 +38,13 @@ def build_experiment(
     progress: Progress | None = None,
     report: Reporter = lambda lines: None,
 ) -> Experiment:
-    """Options laid over `base`, or over the defaults. `report` hears what was understood of a table."""
+    """Return the experiment that results from applying the options to `base`, or to the defaults.
+
+    `source` and `own_predictor` are for objects from Python, which no option can name. `report` is given
+    lines that tell the user how a table was read.
+    """
     start = base or Experiment()
-    teacher = teacher_of(options, start.teacher)  # First, so that a slip is refused before a long read.
+    teacher = teacher_of(options, start.teacher)  # A mistake here is refused before a long read.
     notes: list[str] = []
     source = source or _source(options, start.source, progress or Progress(), notes.extend)
     if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
@@ -54,7 +58,7 @@ def build_experiment(
     predictor = _predictor(options, predictor, source)
     settings: dict[str, Any] = {}
     if is_new:
-        # A table is never sampled unasked.
+        # All of a table's rows are used. If they are too many, the user is asked to give --n.
         length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
         settings = {"length": length, "scale": default_scale(source), "shift": None}
     has_lost_times = start.order == "time" and not source.facts.time_name
@@ -74,7 +78,7 @@ def build_experiment(
 
 
 def _one_of(options: Given, part: Part) -> Any:
-    """What the one option given for this part makes, or None."""
+    """Return the shift, lag or laziness that the options ask for, or None. Two of one part are refused."""
     given = of_part(options, part)
     if len(given) > 1:
         raise Refusal(f"{' and '.join(map(flag, given))} exclude each other: keep one.")
@@ -82,6 +86,7 @@ def _one_of(options: Given, part: Part) -> Any:
 
 
 def _same_data(source: Source, other: Source) -> bool:
+    """Say whether two sources are so alike that the length, scaling and predictor can be kept."""
     if isinstance(source, Table) and isinstance(other, Table):
         kinds = [(each.sha256, each.features, each.facts.model_outputs) for each in (source, other)]
         return kinds[0] == kinds[1]
@@ -107,11 +112,12 @@ def _source(options: Given, current: Source, progress: Progress, report: Reporte
 
 
 def expanded(name: str | os.PathLike[str]) -> Path:
-    """Path's own method raises on a name such as ~draft.csv."""
+    """Expand a leading ~. `Path.expanduser` would raise an error on a name such as ~draft.csv."""
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def existing_file(name: str) -> Path:
+    """Return the path of the table with this name, or refuse the name and say what is wrong with it."""
     path = expanded(name)
     try:
         is_file, exists = path.is_file(), path.exists()
@@ -132,7 +138,7 @@ def existing_file(name: str) -> Path:
 
 
 def _choices_on_record(path: Path, current: Source) -> ImportChoices:
-    """A table that has only moved is read as it was before."""
+    """Return the current table's choices if this file has the same contents, and else the defaults."""
     if isinstance(current, Table) and digest_of(path) == current.sha256:
         return current.choices
     return ImportChoices()
@@ -142,7 +148,7 @@ def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
     """Lay the options for reading a table over earlier choices, and forget those that rested on them."""
     given = {name: _as_choice(name, value) for name, value in of_part(options, "table").items()}
     forgotten: dict[str, Any] = {"features": None} if "label" in given else {}
-    if given.keys() & {"features", "model_outputs"}:  # Either takes the other's place.
+    if given.keys() & {"features", "model_outputs"}:  # Each of these two replaces the other.
         forgotten |= {"features": None, "model_outputs": None, "logits": None, "prediction": None}
     if given.keys() & {"label", "label_file", "model_outputs", "logits"}:
         forgotten |= {"unlabelled": None, "earlier_rules": False}
@@ -165,6 +171,7 @@ def _as_choice(name: str, value: Any) -> Any:
 
 
 def _drawn(source: Source, drawing: tuple[tuple[float, ...], ...]) -> Source:
+    """Return a source of the same kind as `source`, with the shape that `--drawing` gives."""
     if isinstance(source, PlacedPoints):
         return PlacedPoints(tuple(tuple(int(n) if n % 1 == 0 else n for n in row) for row in drawing))  # type: ignore[misc]
     if isinstance(source, DrawnLine):
@@ -186,7 +193,10 @@ def _suits(predictor: Predictor, source: Source) -> bool:
 
 
 def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
-    """An option that the present kind lacks implies the first kind that has it, and suits the data."""
+    """Apply the options to the current predictor.
+
+    If its kind lacks one of them, the first kind that has them all and suits the data takes its place.
+    """
     own = of_part(options, "parameter")
     needed = [
         name for name, value in own.items() if value is not False or all_options()[name].type is not bool
@@ -210,6 +220,7 @@ def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
 
 
 def teacher_of(options: Given, current: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
+    """Apply any options for the lag and the laziness to the current teacher."""
     lag, laziness = _one_of(options, "lag"), _one_of(options, "laziness")
     if lag is None and laziness is None:
         return current

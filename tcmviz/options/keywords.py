@@ -16,11 +16,11 @@ _KINDS = {int: "a whole number", float: "a number", bool: "True or False", str: 
 
 
 def checked_options(keywords: Mapping[str, object]) -> Given:
+    """Check options from Python or a lesson, and convert each to its type. None means not given."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    for name in [
-        each for each in all_options() if type(given.get(f"no_{each}")) is bool
-    ]:  # As in --no-refit.
-        given.setdefault(name, not given.pop(f"no_{name}"))
+    for name in all_options():
+        if type(given.get(f"no_{name}")) is bool:  # no_refit=True means refit=False, as --no-refit does.
+            given.setdefault(name, not given.pop(f"no_{name}"))
     return {name: _converted(name, value) for name, value in given.items()}
 
 
@@ -35,6 +35,7 @@ def _converted(name: str, value: object) -> Any:
 
 
 def _mend(name: str) -> str:
+    """Return advice for someone who has given an option that does not exist."""
     if name in ("delta", "significance"):
         return "one run serves every δ, so give δ to summary, show, a trace's methods or as significances."
     if name == "group":
@@ -46,6 +47,7 @@ def _mend(name: str) -> str:
 
 
 def _plain(value: object) -> object:
+    """Convert paths and numpy's values to Python's own types, and lists to tuples."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, np.generic | np.ndarray):

@@ -1,4 +1,4 @@
-"""What only Python can give: arrays, a model's probabilities and a learning function."""
+"""Takes the inputs that only Python can give: arrays, a model's probabilities and a learning function."""
 
 import os
 import warnings
@@ -44,7 +44,7 @@ def source_of_arrays(objects: Any, labels: ArrayLike | None, given: Given) -> Ar
 
 
 def source_of_outputs(objects: Any, outputs: Any, labels: ArrayLike, given: Given) -> Arrays:
-    """Make a source from a model's outputs: a matrix, a tensor, a data frame, or a list or dict a row."""
+    """Make a source from a model's outputs: a matrix, a tensor, a data frame, or rows of lists or dicts."""
     from tcmviz.data.tables.reader import read_arrays
 
     if isinstance(outputs, str) or (
@@ -64,13 +64,14 @@ def source_of_outputs(objects: Any, outputs: Any, labels: ArrayLike, given: Give
 
 
 def _choices(given: Given) -> ImportChoices:
-    # Values from Python were not typed by hand, so those that differ in case are meant to.
+    # Values from Python were not typed by hand, so labels that differ only in case are kept apart.
     return import_choices(
         {name: given[name] for name in COLUMN_OPTIONS if name in given}, ImportChoices(keep_case=True)
     )
 
 
 def own_teacher(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:
+    """Make a teacher from a learning function, or from a list of its values."""
     if teacher_of(given, IDEAL) is not IDEAL:
         raise Refusal("teacher= decides when every label comes: leave out lag, every and their like.")
     if callable(teacher):

@@ -1,4 +1,4 @@
-"""From an experiment back to the fewest options that rebuild it."""
+"""Finds the options that rebuild an experiment, for "Copy as command" and for writing lessons."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
 
 def options_of(experiment: Experiment) -> Given:
+    """Return the options that rebuild an experiment. Refuse one that holds objects from Python."""
     if isinstance(experiment.source, Arrays):
         raise Refusal("Arrays given from Python have no options: copy as Python, or save the experiment.")
     if isinstance(experiment.teacher, OwnTeacher):
@@ -24,7 +25,7 @@ def options_of(experiment: Experiment) -> Given:
 
 
 def nameable_options(experiment: Experiment) -> Given:
-    """All but arrays and a learning function, which only Python can give."""
+    """Return an experiment's options, leaving out any arrays and learning function, which have none."""
     source, shift, teacher = experiment.source, experiment.shift, experiment.teacher
     usual = {"n": default_length(source), "order": default_order(source), "scale": default_scale(source)}
     own = {
@@ -42,13 +43,13 @@ def nameable_options(experiment: Experiment) -> Given:
 
 
 def predictor_options(predictor: Predictor) -> dict[str, Any]:
-    """The kind is always named, since the default depends on the data."""
+    """Return a predictor's options. They always name its kind, since the default depends on the data."""
     require_no_python_object(predictor, "written as options")
     return {"predictor": predictor.kind, **predictor.options()}
 
 
 def built_in_name(source: Source) -> str | None:
-    """The name under which a source, or the drawing that it began as, is offered."""
+    """Return the name of a built-in source, or of the drawing that it began as. A user's data has none."""
     if isinstance(source, Editable):
         return next(
             name for name, start in STARTING_DRAWINGS.items() if start.facts.title == source.facts.title
@@ -57,6 +58,7 @@ def built_in_name(source: Source) -> str | None:
 
 
 def _fields(value: Any, part: Part) -> dict[str, Any]:
+    """Return the fields of `value` that the options of one part set, by the names of those options."""
     return {
         name: asdict(value)[each.field or name] for name, each in all_options().items() if each.part == part
     }

@@ -1,4 +1,4 @@
-"""Every option, once. The flags, Python keywords, lesson keys and "Copy as command" all come from here."""
+"""The table of all options. The flags, Python keywords, lesson keys and "Copy as command" come from it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,11 @@ from tcmviz.teachers.lags import Lag
 from tcmviz.teachers.laziness import Laziness, sparse_laziness
 
 Part = Literal["source", "experiment", "shift", "table", "kind", "parameter", "switch", "lag", "laziness"]
-"""What an option sets. Every predictor has each switch. One shift, lag or laziness excludes the rest."""
+"""The part of an experiment that an option sets.
+
+"kind" is the kind of predictor, a "parameter" belongs to some kinds, and a "switch" belongs to all. At most
+one option may be given for each of "shift", "lag" and "laziness".
+"""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Option:
     field: str = ""
     """The experiment's field, if it has another name than the option."""
     make: Any = None
-    """From the option's value to its shift, lag or laziness."""
+    """The function that makes a shift, lag or laziness from the option's value."""
 
 
 # An option that is left out leaves its setting as it is.
@@ -87,7 +91,7 @@ _OPTIONS = {
 
 
 Given = Mapping[str, Any]
-"""Checked values for some of the options, with tuples for lists."""
+"""The options that a user has given, with their checked values. Lists are held as tuples."""
 
 
 def all_options() -> dict[str, Option]:
@@ -100,7 +104,7 @@ def _all_options(predictors: tuple[type[Predictor], ...]) -> dict[str, Option]:
     options = dict(_OPTIONS)
 
     def add(name: str, part: Part, parameter: Parameter, make: Any = None) -> None:
-        """Kinds that use the same name share the option, and each adds its explanation."""
+        """Add an option. Kinds that use the same name share it, and each adds its explanation."""
         option = options.get(name, Option(part, parameter.type, "", parameter.metavar, make=make))
         if parameter.explanation not in option.help:
             options[name] = replace(option, help=f"{option.help} {parameter.explanation}".strip())
@@ -120,7 +124,7 @@ def _all_options(predictors: tuple[type[Predictor], ...]) -> dict[str, Option]:
 
 
 def alternatives(kind: Any) -> tuple[Any, ...]:
-    """The types of a union, the usual one first."""
+    """Return the types that a union allows, with the usual one first. Any other type comes back alone."""
     return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
 
 
@@ -129,6 +133,7 @@ def of_part(options: Given, *parts: Part) -> dict[str, Any]:
 
 
 def without(options: Given, *names_or_parts: str) -> dict[str, Any]:
+    """Return the options without those that have one of these names, or set one of these parts."""
     return {
         name: value
         for name, value in options.items()
@@ -137,6 +142,7 @@ def without(options: Given, *names_or_parts: str) -> dict[str, Any]:
 
 
 def keyword_help() -> str:
+    """List the options in the form of a docstring's parameters."""
     return "\n".join(f"{name}\n    {each.help}" for name, each in without(all_options(), "data").items())
 
 

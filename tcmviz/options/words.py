@@ -1,4 +1,4 @@
-"""Options as the words of a command, and back."""
+"""Reads the values of options from a command's words or Python's keywords, and writes them as words."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ _SEPARATOR_WORDS = {"\t": "tab", " ": "space"}
 
 
 def whole(text: str) -> int:
-    """Takes 5000, 5,000 and 5e3."""
+    """Read a whole number that is written as 5000, 5,000 or 5e3."""
     grouped = len(text) > 4 and all(len(part) == 3 for part in text.split(",")[1:])
     value = number(text.replace(",", "") if grouped else text)
     if not value.is_integer():
@@ -23,7 +23,7 @@ def whole(text: str) -> int:
 
 
 def number(text: str) -> float:
-    """Takes 0.05 and 5%."""
+    """Read a number that is written as 0.05 or 5%."""
     try:
         return float(f"{text[:-1]}e-2" if text.endswith("%") else text)
     except ValueError:
@@ -31,6 +31,7 @@ def number(text: str) -> float:
 
 
 def list_of(item: Callable[[str], object], separator: str = ",") -> Callable[[str], tuple[object, ...]]:
+    """Return a function that reads a list, given one that reads an item."""
     return lambda text: tuple(item(part.strip()) for part in text.split(separator) if part.strip())
 
 
@@ -53,12 +54,12 @@ _READERS: dict[Any, Callable[[str], object]] = {
 
 
 def can_be_turned_off(name: str) -> bool:
-    """Whether a number can be False too, under a flag of its own such as --no-refit."""
+    """Say whether an option that takes a value can also be False, by a flag such as --no-refit."""
     return bool in alternatives(all_options()[name].type)[1:]
 
 
 def flag_settings(name: str) -> dict[str, Any]:
-    """For `add_argument`."""
+    """Return the keywords with which argparse's `add_argument` declares an option."""
     kind, option = alternatives(all_options()[name].type)[0], all_options()[name]
     option = replace(option, help=option.help.replace("%", "%%"))
     if kind is bool:
@@ -70,6 +71,7 @@ def flag_settings(name: str) -> dict[str, Any]:
 
 
 def as_words(options: Given) -> list[str]:
+    """Write options as the words of a command, before any quoting for a shell."""
     words = []
     for name, value in options.items():
         if isinstance(value, bool):

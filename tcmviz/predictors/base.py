@@ -1,4 +1,4 @@
-"""What every kind of predictor says about itself. Callers ask it, and never test which kind it is."""
+"""The base class of all predictors. Other code asks a predictor about itself, and never tests its kind."""
 
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -49,13 +49,15 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     restart: Annotated[bool, _RESTART] = False
 
     menu: ClassVar[tuple[MenuEntry, ...]] = ()
+    """Its entries in the window's list of predictors."""
     has_fixed_scores: ClassVar[bool] = False
     """Whether no example's score depends on the rest of the bag."""
     estimates_predictability: ClassVar[bool] = False
+    """Whether its bag can estimate the predictability f(x), which the Theory tab then draws."""
     knows_distribution: ClassVar[bool] = False
     """Whether it is given the true P(y | x), and so is no fair rival for predictors that must learn it."""
     python_object: ClassVar[str] = ""
-    """The keyword under which Python gave it an object, if any. No file or command can hold that."""
+    """The keyword, such as "model", by which it was given a Python object. If so, it cannot be saved."""
     k_symbol: ClassVar[str] = ""
     """What its number of neighbours is called, if it has one. By default that number is its field `k`."""
     neighbours_name: ClassVar[str] = ""
@@ -79,10 +81,14 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
         return self
 
     def why_not_universal(self, features: int) -> tuple[str, str]:
-        """Return why it is not universal, and why it is not proved to be. Both are empty if it is."""
+        """Return a reason why it is not universal, and a reason why it is not proved to be.
+
+        Either is empty if there is no such reason. A universal predictor returns two empty strings.
+        """
         return "the paper's construction is the vote", ""
 
     def compares_all_pairs(self, features: int) -> bool:
+        """Say whether its running time grows with the square of the number of examples."""
         return False
 
     def longest_run(self, features: int) -> tuple[int, str]:
@@ -98,10 +104,11 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
 
     @property
     def k_schedule(self) -> Schedule | None:
-        """How its number of neighbours grows, if it can."""
+        """The schedule by which its number of neighbours grows, or None if that cannot grow."""
         return None
 
     def k_at(self, bag_size: int) -> int | None:
+        """Return its number of neighbours in a bag of this size, or None if it has no such number."""
         return asdict(self).get("k")
 
     def with_k(self, k: int | Schedule) -> Self:
@@ -113,11 +120,12 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
 
     @property
     def kind(self) -> str:
+        """The name by which options and saved files know its kind."""
         return str(self.__struct_config__.tag)
 
     @property
     def name(self) -> str:
-        """What tells it from other predictors of its kind, such as "1-NN ratio TCM"."""
+        """The words that tell it from other predictors of its kind, such as "1-NN ratio TCM"."""
         raise NotImplementedError
 
     @property
@@ -130,7 +138,7 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
         return self.name
 
     def space(self, features: int) -> str:
-        """Say where it looks for neighbours, if there is a choice."""
+        """Return a word for the space in which it finds neighbours, such as "Euclidean", if that can vary."""
         return ""
 
     # Its options.
@@ -168,6 +176,7 @@ SWITCHES = declared_by(Predictor)
 
 
 def require_no_python_object(predictor: Predictor, verb: str) -> None:
+    """Refuse a predictor that holds a Python object. `verb` is what cannot be done, such as "saved"."""
     if keyword := predictor.python_object:
         raise Refusal(
             f"This experiment holds your own {keyword}, a Python object, so it cannot be {verb}: keep the "

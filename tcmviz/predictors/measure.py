@@ -39,7 +39,7 @@ class Examples:
         return len(self.labels)
 
     def derive(self, key: Hashable, make: Callable[[], _Work]) -> _Work:
-        """Do work that no teacher changes, such as a sort, and keep it for as long as the examples live."""
+        """Return `make()`, computed once for these examples. It is for work that no teacher changes."""
         work: _Work = self.derived[key] if key in self.derived else self.derived.setdefault(key, make())
         return work
 
@@ -58,6 +58,7 @@ class Categories:
 
     @classmethod
     def of(cls, examples: Examples, by_label: bool = False, groups: Ints | None = None) -> Self:
+        """Make one category, or one for each label, for each group, or for each pair of those."""
         groups = np.zeros(len(examples), dtype=np.int64) if groups is None else groups.astype(np.int64)
         shape = (int(groups.max(initial=0)) + 1, examples.label_count if by_label else 1)
         numbers = np.arange(shape[0] * shape[1]).reshape(shape)
@@ -73,7 +74,7 @@ class Categories:
 
 
 class MeasureData(Protocol):
-    """What a measure can be built from. The engine's `Stream` is one, and describes each member."""
+    """What a measure can be built from. The engine's `Stream` provides these, and documents them."""
 
     @property
     def examples(self) -> Examples: ...
@@ -104,7 +105,7 @@ class RunInput:
     may_join: Ints
     """The examples whose labels the teacher may reveal, so that a learner can make room for them."""
     smoothed: bool = True
-    """If not, predictions use τ = 0. Feedback p-values are always smoothed, as tests need them uniform."""
+    """Whether predictions break ties by τ. Feedback p-values always do, since tests need them uniform."""
 
 
 class Output(NamedTuple):
@@ -177,6 +178,7 @@ class Bag(ABC):
         """Return all the scores behind one p-value, and how the new object's came about."""
 
     def breakdown_of_example(self, examples: Examples, example: int, label: int) -> ScoreBreakdown:
+        """Return the `breakdown` for the object of one of the run's own examples."""
         return self.breakdown(examples.objects[example], float(examples.sigma[example]), label)
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats | None:

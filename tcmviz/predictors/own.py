@@ -36,6 +36,8 @@ _ROUNDING = 1e-6
 
 
 class Transductive(Predictor, frozen=True, kw_only=True, tag="own-measure"):
+    """The predictor for a function that is given as `measure=` in Python."""
+
     function: ScoreFunction
 
     python_object: ClassVar = "measure"
@@ -58,9 +60,12 @@ class Transductive(Predictor, frozen=True, kw_only=True, tag="own-measure"):
 
 @dataclass(frozen=True)
 class OwnMeasure(Measure):
+    """A measure that calls a function to score the whole bag, once for each candidate label."""
+
     function: ScoreFunction
 
     def scores(self, objects: Floats, labels: Ints) -> Floats:
+        """Call the function, and refuse its result unless that is one number for each example."""
         if len(labels) < 2:
             return np.zeros(len(labels))
         bag = f"a bag of {len(labels):,} examples with {counted(len(set(labels.tolist())), 'label')}"
@@ -76,6 +81,7 @@ class OwnMeasure(Measure):
         return scores
 
     def _require_any_order(self, examples: Examples, members: Ints) -> None:
+        """Refuse a function whose scores change when these examples are given in another order."""
         objects, labels = examples.objects[members], examples.labels[members]
         scores = self.scores(objects, labels)
         noise = _ROUNDING * np.abs(scores[np.isfinite(scores)]).max(initial=0)
@@ -91,7 +97,7 @@ class OwnMeasure(Measure):
         return super().learner(inputs, output, progress)
 
     def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
-        if len(members).bit_count() == 1:  # The order is tried again whenever the bag has doubled.
+        if len(members).bit_count() == 1:  # The check is repeated whenever the bag has doubled.
             self._require_any_order(examples, members)
         return _OwnBag(self, examples, members, categories)
 
@@ -106,7 +112,10 @@ class _OwnBag(Bag):
         self._sigma, self._label_count = examples.sigma[members], examples.label_count
 
     def _with(self, new_object: Floats, sigma: float, label: int) -> Floats:
-        """The new score last. The bag goes in the order of σ, so not even rounding can tell who is new."""
+        """Return the members' scores once the new example has joined them, followed by its own.
+
+        The function gets the examples in the order of σ, so that not even rounding can tell which is new.
+        """
         order, scores = np.argsort(np.append(self._sigma, sigma)), np.empty(len(self.members) + 1)
         objects, labels = np.vstack([self._objects, new_object]), np.append(self._labels, label)
         scores[order] = self._scores(objects[order], labels[order])

@@ -44,7 +44,7 @@ class Probabilistic(Predictor, frozen=True, kw_only=True):
     has_fixed_scores: ClassVar = True
 
     def variants(self, facts: Facts) -> list[Predictor]:
-        """With two labels, margin and the paper's score rank examples just as lac does."""
+        """Return a variant for each score. With two labels, margin and paper would only repeat lac."""
         return [self.but(score=score) for score in get_args(Score)[: 2 if facts.labels == 2 else None]]
 
     def _scores_of(self, model: Model | Fitter) -> Measure:
@@ -56,6 +56,8 @@ class Probabilistic(Predictor, frozen=True, kw_only=True):
 
 
 class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
+    """Scores examples by the probabilities in the user's table, which a trained model has given."""
+
     menu: ClassVar = (MenuEntry("Your model's probabilities", HELD_OUT),)
 
     @property
@@ -63,8 +65,7 @@ class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
         return f"given probabilities, {self.score}"
 
     def measure(self, data: MeasureData) -> Measure:
-        model = Model("Your model", lambda probabilities: probabilities)
-        return self._scores_of(model)
+        return self._scores_of(Model("Your model", lambda probabilities: probabilities))
 
     def check(self, facts: Facts) -> None:
         if not facts.model_outputs:
@@ -72,6 +73,8 @@ class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
 
 
 class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
+    """Scores examples by the true P(y | x). It shows the best that any learning could reach."""
+
     score: Annotated[Score, _SCORE] = "paper"
 
     knows_distribution: ClassVar = True
@@ -86,8 +89,7 @@ class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
         return f"Bayes (knows P), {self.score}"
 
     def measure(self, data: MeasureData) -> Measure:
-        model = Model("The true P(y | x)", data.posterior)
-        return self._scores_of(model)
+        return self._scores_of(Model("The true P(y | x)", data.posterior))
 
     def check(self, facts: Facts) -> None:
         if facts.rows is not None:
@@ -206,6 +208,8 @@ class Inductive(Probabilistic, frozen=True, kw_only=True, tag="inductive"):
 
 
 class OwnModel(Inductive, frozen=True, kw_only=True, tag="own-model"):
+    """The inductive TCM with a user's scikit-learn estimator, which it fits."""
+
     estimator: Estimator
 
     python_object: ClassVar = "model"
@@ -233,5 +237,4 @@ class PrefitModel(Probabilistic, frozen=True, kw_only=True, tag="prefit-model"):
     def measure(self, data: MeasureData) -> Measure:
         own = self.estimator
         fitter = Fitter(data, own.name, own.seeded, own, own.columns_from(data), own.settings)
-        model = fitter.as_it_is(own.copy)
-        return self._scores_of(model)
+        return self._scores_of(fitter.as_it_is(own.copy))

@@ -17,6 +17,8 @@ _K = Parameter(
 
 
 class Ratio(Predictor, frozen=True, tag="ratio"):
+    """The TCM of §3.2. A score is the distance to the same label, divided by the distance to another."""
+
     k: Annotated[int, _K] = 1
 
     menu: ClassVar = (
@@ -47,5 +49,5 @@ class Ratio(Predictor, frozen=True, tag="ratio"):
         return True
 
     def k_at(self, bag_size: int) -> int | None:
-        """The paper's measure, with k = 1, has no such number."""
+        """Return k, or None for the paper's own measure, where k is 1 and is not worth mentioning."""
         return self.k if self.k > 1 else None

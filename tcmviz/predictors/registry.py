@@ -1,4 +1,4 @@
-"""Every kind of predictor by its tag, and the choice of a default among them."""
+"""The kinds of predictor that can be chosen by name, and the choice of a default among them."""
 
 from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Predictor
@@ -15,7 +15,11 @@ _MANY_REPEATS = 0.5
 
 
 def default_predictor(facts: Facts) -> tuple[Predictor, str]:
-    """With the reason. From the shape alone: a look at who has which label would void the guarantee."""
+    """Return the default predictor for some data, and a sentence that gives the reason.
+
+    The choice depends only on the data's shape. Looking at which object has which label would void the
+    guarantee.
+    """
     vote, ratio = "The vote is the default for this data: ", "The ratio is the default for this data: "
     if facts.by_hand:
         return Ratio(deterministic=True), ratio + "its scores are fractions that can be checked on paper."
@@ -36,8 +40,11 @@ def default_predictor(facts: Facts) -> tuple[Predictor, str]:
 
 
 def moved_to(predictor: Predictor, facts: Facts, earlier: Facts) -> Predictor:
-    """The default for other data, with those of this predictor's settings that carry over."""
+    """Return the default predictor for new data, with those settings of `predictor` that carry over.
+
+    `facts` describes the new data, and `earlier` the data that `predictor` was used on.
+    """
     default = default_predictor(facts)[0]
-    if facts.by_hand != earlier.by_hand:  # Smoothing is off only so that a p-value is a plain count.
+    if facts.by_hand != earlier.by_hand:  # Only points placed by hand are unsmoothed by default.
         predictor = predictor.but(deterministic=default.deterministic)
     return predictor.for_other_data() if default.kind == predictor.kind else default.replacing(predictor)

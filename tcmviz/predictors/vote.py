@@ -1,4 +1,7 @@
-"""The Nearest Neighbours TCM of Vovk (2004), §3.3: the K nearest vote."""
+"""The two nearest-neighbour predictors of Vovk (2004): the vote of §3.3 and the ratio of §3.2.
+
+These are only their settings. Their measures are in the packages `line` and `pairs`.
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
@@ -23,9 +26,11 @@ _OPTIONS = {
 
 
 class Vote(Predictor, frozen=True, tag="universal"):
+    """The Nearest Neighbours TCM of §3.3. An example is strange if it loses the vote of its K nearest."""
+
     schedule: Schedule = Schedule()
     interleaved: bool = False
-    """With several features: the embedding in a line, not Euclidean neighbours."""
+    """Whether several features are folded on a line. If not, neighbours are found by Euclidean distance."""
 
     menu: ClassVar = (
         MenuEntry("Vote of the K nearest", "Vovk's TCM (§3.3): the K nearest vote.", {"interleaved": False}),

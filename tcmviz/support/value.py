@@ -19,19 +19,21 @@ from tcmviz.support.limits import require_between, require_choice, require_whole
 
 @dataclass(frozen=True)
 class Parameter:
+    """The range, the words and the control of one setting."""
+
     title: str
     """The name of its control. A parameter with no title has no control of its own."""
     explanation: str
     """Its tooltip, and the help of its option."""
     low: float = 0
+    """The smallest value of a number. `high` is the largest."""
     high: float = 0
-    """The range of a number."""
     stops: Sequence[float] = ()
-    """Where its slider can rest, if not all over its range. Any value in the range can be typed."""
+    """The values at which its slider can rest. By default they are spread over its whole range."""
     choices: tuple[tuple[str, object, str], ...] = ()
     """The text, value and tooltip of each entry, if its control is a list in place of a slider."""
     unit: str = ""
-    """With "%", the control shows and takes hundredths."""
+    """The unit shown beside its number. If it is "%", the control shows and takes hundredths."""
     metavar: str | None = None
     """What stands for its value in the help of a command."""
     type: Any = None
@@ -74,6 +76,8 @@ def declared_by(kind: type) -> dict[str, Parameter]:
 
 
 class Value(Struct, frozen=True, forbid_unknown_fields=True):
+    """A frozen struct whose declared parameters are checked when it is made."""
+
     def __post_init__(self) -> None:
         for name, parameter in declared_by(type(self)).items():
             parameter.check(f"“{parameter.title.rstrip(' =') or name}”", getattr(self, name))

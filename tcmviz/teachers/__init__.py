@@ -1,1 +1,5 @@
-"""Learning functions (Ryabko, Vovk and Gammerman, §3): which labels are revealed, and when."""
+"""Teachers decide which labels are revealed, and when (Ryabko, Vovk and Gammerman, §3).
+
+Start with `teacher`. A `Teacher` combines a laziness, which picks the labels that are ever revealed, with a
+lag, which says how late they come. For one run it gives a `Timetable`, which the engine follows.
+"""

@@ -8,18 +8,22 @@ from tcmviz.teachers.teacher import OwnTeacher, Teacher
 
 
 def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
+    """Say whether the teacher reveals only finitely many labels, however long the run."""
     return isinstance(teacher, Teacher) and (
         isinstance(teacher.laziness, StopsAfter) or teacher.laziness == ByChance(0)
     )
 
 
 def same_uncertainty(teacher: Teacher | OwnTeacher) -> bool:
-    """The second part: feedback ends up evenly spaced."""
+    """Say whether the labels end up evenly spaced, as the second part of Theorem 1 requires.
+
+    The share of uncertain regions then has the same limit as with the ideal teacher.
+    """
     return isinstance(teacher, Teacher) and _evenly_spaced(teacher.lag, _spacing(teacher.laziness))
 
 
 def too_lazy(teacher: Teacher | OwnTeacher) -> str:
-    """Why the first part does not cover this teacher, or nothing if it does."""
+    """Return why the first part of Theorem 1, on calibration, does not cover this teacher, or else ""."""
     if isinstance(teacher, OwnTeacher):
         return "your teacher may look at the data, or break condition (1)"
     match teacher.laziness:
@@ -35,7 +39,7 @@ def too_lazy(teacher: Teacher | OwnTeacher) -> str:
 
 
 def _spacing(laziness: Laziness) -> int | None:
-    """The constant gap between the examples taught, if there is one."""
+    """Return the constant gap between the examples that are taught, or None if it varies."""
     match laziness:
         case Every(k=k):
             return k

@@ -1,4 +1,7 @@
-"""How long a label takes to arrive."""
+"""The kinds of lag, which say how long a label takes to arrive.
+
+Each has a method `delays`, which returns the number of trials that every example's label must wait.
+"""
 
 from typing import Annotated, ClassVar
 
@@ -39,7 +42,7 @@ _RANDOM = Parameter(
 
 
 class Habit(Value, frozen=True, tag_field="kind"):
-    """A lag or a laziness. It has at most one parameter, which its option and its slider set."""
+    """The base of every lag and laziness. Each has at most one parameter, set by its option and slider."""
 
     menu_title: ClassVar[str]
     option: ClassVar[str] = ""
@@ -47,6 +50,8 @@ class Habit(Value, frozen=True, tag_field="kind"):
 
 
 class FixedLag(Habit, frozen=True, tag="fixed"):
+    """Every label waits for the same number of trials."""
+
     trials: Annotated[int, _FIXED] = 0
 
     menu_title: ClassVar = "Fixed lag"

@@ -1,4 +1,7 @@
-"""Which labels are ever revealed. `chosen` gives their examples, counted from 1 and rising."""
+"""The kinds of laziness, which say which labels are ever revealed.
+
+Each has a method `chosen`, which returns the examples with those labels, counted from 1 and in rising order.
+"""
 
 import re
 from collections.abc import Callable
@@ -46,7 +49,7 @@ _STOPS = Parameter(
 
 
 def _sparse(formula: Callable[[Floats], Floats], count: int) -> Ints:
-    """n_k = max(n_{k−1} + 1, ⌈formula(k)⌉), as far as `count`."""
+    """Return the examples n_k = max(n_{k−1} + 1, ⌈formula(k)⌉) for k = 1, 2, …, up to `count`."""
     k = np.arange(1, count + 1)
     with np.errstate(over="ignore"):
         wanted = np.ceil(np.minimum(formula(k.astype(float)), count + 1) * (1 - 1e-12)).astype(np.int64)
@@ -68,7 +71,7 @@ class Every(Habit, frozen=True, tag="every"):
 
 
 class ByChance(Habit, frozen=True, tag="chance"):
-    """Each example has its own random number, so a smaller probability teaches a subset."""
+    """Reveals each label with a probability. A smaller probability reveals a subset of the same labels."""
 
     probability: Annotated[float, _CHANCE] = 0.5
 
@@ -154,6 +157,7 @@ Laziness = Every | ByChance | Power | RootOverLog | Root | Geometric | StopsAfte
 
 
 def sparse_laziness(formula: str) -> Laziness:
+    """Return the laziness that a formula for `--sparse` stands for, such as k^2 or exp(sqrt(k))."""
     text = re.sub(r"[\s()]", "", formula).replace("**", "^").replace("√", "sqrt").replace("log", "ln").lower()
     number = r"(\d+\.?\d*)"
     if power := re.fullmatch(rf"k\^{number}", text):

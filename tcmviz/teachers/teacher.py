@@ -1,4 +1,4 @@
-"""A lag combined with a laziness, or a user's own learning function."""
+"""The two kinds of teacher, and which conditions of Ryabko, Vovk and Gammerman's Theorem 1 they meet."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -14,13 +14,15 @@ from tcmviz.teachers.timetable import NEVER, Timetable
 
 
 class Teacher(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="lag-and-laziness"):
+    """A lag combined with a laziness. By default it is the ideal teacher, who reveals each label at once."""
+
     lag: Lag = FixedLag()
     laziness: Laziness = Every()
 
     def timetable(self, count: int, seed: int) -> Timetable:
         chosen = self.laziness.chosen(count, seed) - 1
         due = chosen + self.lag.delays(count, seed)[chosen]
-        # One label a trial: labels queue in the order they fall due, the earlier example first.
+        # Only one label arrives in a trial. Labels queue in the order they fall due, earlier examples first.
         queue = np.argsort(due, kind="stable")
         place = np.arange(len(queue))
         learned_at = np.full(count, NEVER)
@@ -34,7 +36,7 @@ class Teacher(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
 class OwnTeacher(
     Struct, frozen=True, forbid_unknown_fields=True, cache_hash=True, tag_field="kind", tag="own"
 ):
-    """A learning function written out: L(n) for n = 1, 2, …, with 0 where nothing is revealed."""
+    """A user's learning function, as its values L(1), L(2), …. A value of 0 reveals nothing."""
 
     values: tuple[int, ...]
 
@@ -51,7 +53,7 @@ class OwnTeacher(
 
     @classmethod
     def from_function(cls, learning_function: Callable[[int], int | None], count: int) -> Self:
-        """`learning_function(n)` is the example (from 1) revealed at the end of trial n, or None."""
+        """Tabulate a function that gives the example, from 1, revealed at the end of trial n, or None."""
         values = []
         for trial in range(1, count + 1):
             example = learning_function(trial)

@@ -12,7 +12,10 @@ NEVER = 2**62
 
 @dataclass(frozen=True, eq=False)
 class Timetable:
-    """Any number of labels may arrive at the end of a trial. They are learned in the examples' order."""
+    """When each example's label arrives, with the counts that follow from that.
+
+    Any number of labels may arrive at the end of a trial. They are learned in the order of their examples.
+    """
 
     learned_at: Ints
     """The trial at whose end each example's label is revealed. It may lie past the run, or be `NEVER`."""
@@ -69,7 +72,10 @@ class Timetable:
 
     @cached_property
     def shares_bag_until(self) -> Ints:
-        """For each trial, the last one whose bag has grown out of its bag and still lacks its label."""
+        """For each trial, the last trial before its own label is learned or the bag is emptied.
+
+        Up to that trial, the bag is this trial's bag with other examples added.
+        """
         ends = np.array([*self.emptied, len(self)])
         following = ends[np.searchsorted(ends, np.arange(len(self)), side="right")]
         last: Ints = np.minimum(self.learned_at, following - 1)
@@ -96,7 +102,7 @@ class Timetable:
         return self.taught[self.known[trial] - self.remembered[trial] : self.known[trial]]
 
     def last_restart(self, trial: int) -> int:
-        """Return the first trial that this one remembers."""
+        """Return the first trial after the latest restart before this trial, or 0 if there was none."""
         return max((start for start in self.restarts if start <= trial), default=0)
 
     def last_fit(self, trial: int) -> int | None:

@@ -14,12 +14,14 @@ from tcmviz.gui.text import Text, describe, plain_tooltip
 from tcmviz.theory.promises import Promise
 
 Entry = tuple[str, object, str]
-"""A choice's text, value and tooltip. With no text it is a dividing line."""
+"""The text, value and tooltip of one entry in a list. An entry with no text is a dividing line."""
 DIVIDER: Entry = ("", None, "")
 _LINE_WIDTH, _PRESENTING_LINE_WIDTH = 262, 225
 
 
 class Control(QWidget):
+    """The base of every control. Its owner calls `sync` whenever the settings have changed."""
+
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
         self.bridge, self.bench = bridge, bridge.bench
@@ -34,7 +36,7 @@ class Control(QWidget):
         raise NotImplementedError
 
     def attempt(self, change: Callable[[], object], *, dragging: bool = False) -> None:
-        """A refused change is explained, and the control springs back."""
+        """Make a change. If it is refused, tell the user why, and let the control spring back."""
         if self._document is not self.bench.document:
             return  # A file opened within this frame, and the control still shows the one before.
         try:
@@ -46,6 +48,7 @@ class Control(QWidget):
             self.bridge.refresh()
 
     def hold(self, *widgets: QWidget) -> None:
+        """Lay out these widgets in a row that fills the control."""
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         for widget in widgets:
@@ -53,7 +56,7 @@ class Control(QWidget):
 
 
 class Combo(QComboBox):
-    """As wide as the layout allows. It ignores the wheel, which would start a run for each notch."""
+    """A drop-down list as wide as its layout. It ignores the wheel, whose every notch would start a run."""
 
     def __init__(self, name: str, explanation: str) -> None:
         super().__init__(maxVisibleItems=30)
@@ -64,6 +67,7 @@ class Combo(QComboBox):
         self._clicked = False
 
     def offer(self, entries: Sequence[Entry], value: object) -> None:
+        """Show these entries, and select the one that has this value."""
         if entries != self.entries:
             self.entries = entries
             self.clear()
@@ -101,7 +105,7 @@ class Combo(QComboBox):
 
 
 class Choice(Control):
-    """`read` gives the entries and the present value, or None to hide the control."""
+    """A drop-down list. `read` returns its entries and the present value, or None to hide it."""
 
     def __init__(
         self,
@@ -123,7 +127,7 @@ class Choice(Control):
 
 
 class Switch(Control):
-    """`read` gives None to hide the control."""
+    """A check box. `read` returns its state, or None to hide it."""
 
     def __init__(
         self,
@@ -148,7 +152,7 @@ class Switch(Control):
 
 
 def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Control:
-    """A switch for one field of `Display`."""
+    """Make a check box for one field of the session's `Display`."""
     bench = bridge.bench
 
     def write(on: bool) -> None:
@@ -158,13 +162,13 @@ def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> C
 
 
 def promise_line(promise: Promise) -> tuple[str, str]:
-    """The text and tone in which every promise is shown."""
+    """Return the text and the tone, which is the name of a colour, in which a promise is shown."""
     sign, tone = {"proved": ("✓", "good"), "open": ("–", "muted"), "void": ("✕", "error")}[promise.standing]
     return f"{sign} {promise.text}", tone
 
 
 class Note(Control):
-    """`read` gives a few (text, tone) lines; with none the note is hidden."""
+    """A few lines of small text. `read` returns the text and tone of each, or no lines to hide the note."""
 
     def __init__(
         self, bridge: Bridge, name: str, explanation: str, read: Callable[[], Sequence[tuple[str, str]]]

@@ -46,9 +46,9 @@ def source_choice(bridge: Bridge) -> Control:
     def read() -> tuple[list[Entry], object]:
         source = bench.wanted.source
         if (name := built_in_name(source)) is None:
-            own[:] = [DIVIDER, _entry(source)]  # It stays on offer after other data is chosen.
+            own[:] = [DIVIDER, _entry(source)]  # The user's table stays on offer after other data is chosen.
         elif isinstance(source, Editable):
-            drawings[BUILT_IN[name]] = source  # So does a drawing, under the entry that it began as.
+            drawings[BUILT_IN[name]] = source  # Choosing this entry again brings the drawing back.
         return [*built_in, *own, DIVIDER, _OWN_TABLE], BUILT_IN[name] if name else source
 
     def write(source: Source | str) -> None:
@@ -65,6 +65,7 @@ def source_choice(bridge: Bridge) -> Control:
 
 
 def _begin_by_hand(bench: Workbench) -> None:
+    """Set up the window for points placed by hand: the last trial, its arithmetic, and a δ that suits."""
     bench.seek(bench.wanted.length)
     bench.ask_why()
     if bench.significance < 1 / bench.wanted.length:
@@ -84,7 +85,8 @@ def length_control(bridge: Bridge) -> Control:
         return scale, bench.wanted.length
 
     def write(length: float, gesture: object) -> None:
-        bench.wanted.but(length=length, shift=None)  # Refuses what is out of range, rather than cutting it.
+        # This refuses a length that is out of range, which `with_length` would silently shorten.
+        bench.wanted.but(length=length, shift=None)
         bench.change(bench.wanted.with_length(int(length)), gesture)
 
     return NumberControl(bridge, read, write)

@@ -22,14 +22,14 @@ from tcmviz.support.value import Parameter
 
 @dataclass(frozen=True)
 class NumberScale:
-    """What a control stands for at the moment."""
+    """The name, range and format of the number that a control stands for at the moment."""
 
     name: str
     explanation: str
     stops: Sequence[float]
-    """Where the slider can rest. Any value can be typed. With none, the control has no number."""
+    """The values at which the slider can rest. Any value can be typed. If it is empty, no number shows."""
     unit: str = ""
-    """With "%", the box shows and takes hundredths."""
+    """The unit that follows the box. If it is "%", the box shows and takes hundredths."""
     whole: bool = False
 
     @classmethod
@@ -60,7 +60,7 @@ class NumberScale:
 
 
 class Slider(QSlider):
-    """Jumps to a click, and leaves the wheel to the sidebar."""
+    """A slider that jumps to a click, and leaves the wheel free to scroll the sidebar."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -92,7 +92,7 @@ class NumberBox(QLineEdit):
         self._just_focused = False
 
     def show_value(self, text: str) -> None:
-        """Leaves alone what the user is typing."""
+        """Show a value, unless the user is in the middle of typing another."""
         if not (self.hasFocus() and self.isModified()):
             self.setText(text)
             self.setCursorPosition(0)
@@ -119,7 +119,14 @@ class NumberBox(QLineEdit):
 
 
 class NumberControl(Control):
-    """`read` gives the scale and value, or None to hide the control. `write` gets a value and its gesture."""
+    """A name, a box and a slider for one number.
+
+    `read` returns the scale and the value, or None to hide the control. `write` is given a new value and a
+    gesture. The gesture is the same object all through one drag, so that the drag is a single step of undo.
+
+    With `kinds`, the name is a menu that chooses what the control stands for. With `wording`, the name is
+    made from the value.
+    """
 
     def __init__(
         self,
@@ -129,7 +136,6 @@ class NumberControl(Control):
         kinds: Mapping[str, Callable[[], object]] | None = None,
         wording: Callable[[float], str] | None = None,
     ) -> None:
-        """The control's name can be a menu of the `kinds` that it stands for, or a `wording` of its value."""
         super().__init__(bridge)
         self._read, self._write, self._wording = read, write, wording
         self.scale = NumberScale("", "", ())

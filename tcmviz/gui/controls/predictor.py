@@ -30,6 +30,7 @@ _LOG_POWER = NumberScale("Log factor: (ln n)ᵇ, b =", _FORMULA, even_stops(-2, 
 
 
 def _put(bench: Workbench, predictor: Predictor, gesture: object = None) -> None:
+    """Change the experiment's predictor, and tell the user if that shortens the run."""
     changed = bench.wanted.with_predictor(predictor)
     if changed.length < bench.wanted.length:
         reason = predictor.longest_run(changed.source.facts.features)[1]
@@ -68,7 +69,7 @@ def predictor_choice(bridge: Bridge) -> Control:
 
 
 def neighbours_control(bridge: Bridge) -> Control:
-    """A constant K, or the exponent of a growing one."""
+    """Make the slider that sets a constant K, or the exponent of a K that grows."""
     bench = bridge.bench
 
     def read() -> tuple[NumberScale, float] | None:
@@ -95,7 +96,7 @@ def neighbours_control(bridge: Bridge) -> Control:
 def _declared(
     bench: Workbench, index: int, is_kind: Callable[[Parameter], bool]
 ) -> tuple[str, Parameter] | None:
-    """Return one of the parameters of the predictor in use that take a certain kind of control."""
+    """Return the name and declaration of the predictor's `index`-th parameter of a kind, if it has one."""
     found = [item for item in bench.wanted.predictor.parameters().items() if is_kind(item[1])]
     return found[index] if index < len(found) else None
 
@@ -109,6 +110,7 @@ def _has_list(parameter: Parameter) -> bool:
 
 
 def _slider(index: int, bridge: Bridge) -> Control:
+    """Make the slider for whichever numeric parameter the predictor in use has at this index."""
     bench = bridge.bench
     declared = partial(_declared, bench, index, _has_slider)
 
@@ -124,6 +126,7 @@ def _slider(index: int, bridge: Bridge) -> Control:
 
 
 def _list(index: int, bridge: Bridge) -> Control:
+    """Make the drop-down list for whichever parameter with choices the predictor in use has at this index."""
     bench = bridge.bench
     declared = partial(_declared, bench, index, _has_list)
 
@@ -156,6 +159,7 @@ PARAMETER_LISTS = [partial(_list, index) for index in range(_most_declared(_has_
 
 
 def _factor_control(scale: NumberScale, field: str, bridge: Bridge) -> Control:
+    """Make the slider for one factor of a growing K. It is hidden while K is constant."""
     bench = bridge.bench
 
     def read() -> tuple[NumberScale, float] | None:

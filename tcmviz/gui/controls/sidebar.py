@@ -22,6 +22,7 @@ class _Item:
     name: ControlName
     make: Callable[[Bridge], Control]
     folded: bool = False
+    """Whether the control is hidden until the user clicks "more"."""
 
 
 _SECTIONS = {
@@ -72,6 +73,7 @@ _ESSENTIAL: tuple[ControlName, ...] = (
     "k",
     "model",
 )
+"""The controls that are offered in presentation mode."""
 
 
 class _Section(QWidget):
@@ -132,6 +134,7 @@ class Sidebar(QWidget):
         bridge.settings_changed.connect(self.sync)
 
     def sync(self) -> None:
+        """Bring every control up to date, and show those that apply."""
         only = _ESSENTIAL if self.only is None and theme.current().presenting else self.only
         for section in self.sections.values():
             section.sync(only)

@@ -1,4 +1,4 @@
-"""Play, pause, step, scrub and speed."""
+"""The transport bar, with which the user plays, pauses, steps and scrubs through the run."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QResizeEvent
