@@ -18,7 +18,7 @@ from tcmviz.analysis.groups import Groups, grouped, groups_of
 from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of
 from tcmviz.data.sources import BUILT_IN
-from tcmviz.engine import replay
+from tcmviz.engine import online
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
@@ -27,7 +27,6 @@ from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.session import Session
 from tcmviz.notebook import results as notebook
 from tcmviz.options.building import build_experiment, expanded, print_report
-from tcmviz.options.keywords import checked_options
 from tcmviz.options.objects import (
     COLUMN_OPTIONS,
     NOT_ARRAYS,
@@ -37,6 +36,7 @@ from tcmviz.options.objects import (
     source_of_outputs,
 )
 from tcmviz.options.table import keyword_help, without
+from tcmviz.options.values import checked_options
 from tcmviz.predictors.own import ScoreFunction, Transductive
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
@@ -93,7 +93,7 @@ def run(
     teachers.
     """
     experiment = make_experiment(data, y, teacher=teacher, measure=measure, prefit=prefit, **options)
-    return notebook.as_subclass(notebook.Trace, replay.run(experiment))
+    return notebook.as_subclass(notebook.Trace, online.run(experiment))
 
 
 run.__doc__ = f"{inspect.getdoc(run)}\n\nOther Parameters\n----------------\n{keyword_help()}"
@@ -202,7 +202,7 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
     >>> predict(run("iris"), [[5.0, 3.4, 1.5, 0.2]]).regions(0.05)
     [('setosa',)]
     """
-    from tcmviz.data.tables.new_rows import new_objects
+    from tcmviz.data.new_rows import new_objects
 
     trace = known if isinstance(known, Trace) and not options else run(known, **options)
     given = _path(new) if isinstance(new, str | os.PathLike) else new
@@ -317,7 +317,7 @@ def show(
     from tcmviz.gui.startup import create_application
 
     create_application()
-    from tcmviz.gui.scripting import show_window
+    from tcmviz.gui.app import show_window
 
     show_window(session)
 

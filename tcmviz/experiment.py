@@ -5,8 +5,8 @@ from typing import Literal, Self
 from tcmviz.data.sources import Known, Source, Synthetic
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.registry import moved_to
-from tcmviz.predictors.vote import Vote
 from tcmviz.support import limits
 from tcmviz.support.limits import require_choice, require_whole
 from tcmviz.support.value import Value

@@ -9,7 +9,7 @@ import numpy as np
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.sources import Arrays
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.experiment import Experiment
 from tcmviz.options.building import build_experiment
 from tcmviz.predictors.probabilistic import GivenOutputs

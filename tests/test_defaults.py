@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import tcmviz
+from tcmviz.captions import why_this_predictor
 from tcmviz.data.sources import BUILT_IN
-from tcmviz.text.captions import why_this_predictor
 from tests.shared_files import CASES, TABLE_LABELS
 
 

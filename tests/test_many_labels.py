@@ -7,10 +7,9 @@ from tcmviz.analysis.band import how_badly_missed
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.groups import groups_of
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.errors import Refusal
-from tcmviz.predictors.ratio import Ratio
-from tcmviz.predictors.vote import Vote
+from tcmviz.predictors.neighbours import Ratio, Vote
 from tcmviz.text.abbreviation import short_names, shortlist
 from tests.experiments import invented_outputs
 

@@ -22,7 +22,7 @@ from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.cli.main import main
 from tcmviz.engine.explain import bag_at, explain
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.errors import Cancelled
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.support.progress import Progress

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tcmviz.captions import contrasting_names
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.captions import contrasting_names
 from tests.experiments import experiment
 
 STAGES = tuple(

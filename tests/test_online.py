@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from tcmviz.engine.replay import Teaching, play
+from tcmviz.engine.online import Teaching, play
 from tcmviz.predictors.fixed.measure import FixedScores
 from tcmviz.predictors.fixed.models import Model
 from tcmviz.predictors.line.measure import LineVote
@@ -57,7 +57,7 @@ def is_uncertain(p_values, labels):
 @pytest.mark.parametrize("asks", [None, is_uncertain])
 def test_teachers_who_look_batches_groups_fits_and_restarts(name, timing, asks, monkeypatch):
     # A low alarm rings several times in a run that is short enough for the brute force.
-    monkeypatch.setattr("tcmviz.engine.replay.LOG10_ALARM", np.log10(1.05))
+    monkeypatch.setattr("tcmviz.engine.online.LOG10_ALARM", np.log10(1.05))
     monkeypatch.setattr(brute_force, "ALARM", 1.05)
     rng, count = np.random.default_rng(len(name)), 45
     objects = rng.normal(size=(count, 1 if name == "line" else 2))

@@ -1,10 +1,10 @@
 import pytest
 
+from tcmviz.captions import caption, contrasting_names
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.errors import Refusal
 from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import options_of
-from tcmviz.text.captions import caption, contrasting_names
 from tests.experiments import experiment
 
 

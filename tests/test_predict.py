@@ -12,7 +12,7 @@ import tcmviz
 from tcmviz import Refusal
 from tcmviz.analysis.predictions import MODEL_CONFIDENCE
 from tcmviz.cli.main import main
-from tcmviz.data.tables.new_rows import new_objects
+from tcmviz.data.new_rows import new_objects
 from tcmviz.engine import predictions
 from tcmviz.support.progress import Progress
 from tests.benchmarks import new_rows_study as study

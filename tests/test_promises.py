@@ -2,7 +2,7 @@
 
 import pytest
 
-from tcmviz.text.captions import caption
+from tcmviz.captions import caption
 from tcmviz.text.wording import percent_short_of_ends
 from tcmviz.theory.promises import calibration, uncertainty, universality, why_no_target
 from tests.experiments import experiment

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from tcmviz.data.sources import BUILT_IN
-from tcmviz.engine.replay import run, run_in_steps
+from tcmviz.engine.online import run, run_in_steps
 from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Cancelled
 from tcmviz.support.progress import Progress

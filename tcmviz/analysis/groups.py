@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.analysis.placement import equally_full, slice_of
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.data.tables.spelling import is_date, is_named_a_time, seconds_of_numbers, seconds_of_texts
 from tcmviz.engine.stream import Stream
 from tcmviz.errors import Refusal

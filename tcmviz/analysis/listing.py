@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.placement import parts_of
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.regions import in_region, regions_in_full
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Bools, Ints, SmallInt

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.stream import Stream
 from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts, largest_in_rows
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.novelty import beyond_range, unlike_features
 from tcmviz.engine.predictions import FinalBag
 from tcmviz.engine.regions import in_region
@@ -21,7 +21,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, level, listed, quoted
 
 if TYPE_CHECKING:
-    from tcmviz.data.tables.new_rows import NewObjects
+    from tcmviz.data.new_rows import NewObjects
 
 MODEL_CONFIDENCE = "the model's confidence"
 """Stands among `Predictions.unlike_columns` when a model is surer of one set of rows than of the other."""

@@ -17,7 +17,7 @@ from tcmviz.formats.saved.tables import with_table_found
 from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
 from tcmviz.options.table import Given, Part, all_options, flag, of_part, without
-from tcmviz.options.words import can_be_turned_off, flag_settings, number
+from tcmviz.options.values import can_be_turned_off, flag_settings, number
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 

@@ -22,7 +22,7 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.export.kinds import BY_SUFFIX, PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
 from tcmviz.formats.session import Range, Session, is_drawable
 from tcmviz.gui.startup import create_application
-from tcmviz.options.words import number, whole
+from tcmviz.options.values import number, whole
 from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from tcmviz.analysis.predictions import predict_new
+from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
     add_delta_argument,
     add_experiment_arguments,
@@ -11,15 +12,14 @@ from tcmviz.cli.arguments import (
     session_from,
 )
 from tcmviz.cli.terminal import require_standard_output, with_progress
-from tcmviz.data.tables.new_rows import new_objects
-from tcmviz.engine.replay import run
+from tcmviz.data.new_rows import new_objects
+from tcmviz.engine.online import run
 from tcmviz.engine.stream import stream_of
 from tcmviz.formats.destination import spare_inputs
 from tcmviz.formats.export.kinds import PREDICTIONS
 from tcmviz.formats.export.tables import write_predictions
 from tcmviz.options.building import expanded
 from tcmviz.support.progress import Progress
-from tcmviz.text.captions import caption
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

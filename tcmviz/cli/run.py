@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from tcmviz.analysis.calibration.checks import capital_text
 from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
+from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
     add_experiment_arguments,
     add_group_argument,
@@ -20,8 +21,7 @@ from tcmviz.cli.arguments import (
     significance,
 )
 from tcmviz.cli.terminal import print_table, require_standard_output, with_progress
-from tcmviz.engine.replay import run
-from tcmviz.engine.restarts import ALARM
+from tcmviz.engine.online import ALARM, run
 from tcmviz.engine.stream import stream_of
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
@@ -29,9 +29,8 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import TRIALS
 from tcmviz.formats.export.tables import write_trials
 from tcmviz.formats.saved.files import EXPERIMENT, save_session
-from tcmviz.options.words import list_of
+from tcmviz.options.values import list_of
 from tcmviz.support.progress import Progress
-from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, percent, shortened, span
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import calibration, uncertainty, why_no_target

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, get_args
 
+from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
     add_delta_argument,
     add_experiment_arguments,
@@ -18,10 +19,10 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.options.table import Given, of_part, without
-from tcmviz.options.words import list_of, number, whole
+from tcmviz.options.values import list_of, number, whole
 from tcmviz.predictors.fixed.scores import Score
+from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.predictors.vote import Vote
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
@@ -38,7 +39,6 @@ from tcmviz.sweep.plan import (
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.study import DEFAULT_SEEDS, run_plan
 from tcmviz.sweep.tables import basis, overview, sheet_of, summary_of
-from tcmviz.text.captions import caption
 from tcmviz.text.wording import percent
 
 _REPEATABLE = ("k", "k_growth")

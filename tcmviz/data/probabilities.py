@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tcmviz.data.origin import OutputScale
+from tcmviz.data.dataset import OutputScale
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.text.wording import number

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from tcmviz.data.dataset import Dataset
+from tcmviz.data.dataset import Dataset, Origin
 from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixture
-from tcmviz.data.origin import Origin
 from tcmviz.data.synthetic import RECIPES, letters
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal

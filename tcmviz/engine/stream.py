@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from tcmviz.data.dataset import Dataset
+from tcmviz.data.dataset import Dataset, SourceColumn, columns_of_matrix
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.embedding import Interleaving
 from tcmviz.data.loading import load
-from tcmviz.data.origin import SourceColumn, columns_of_matrix
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.experiment import Experiment, Shift
 from tcmviz.predictors.base import Predictor

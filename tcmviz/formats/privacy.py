@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.groups import groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import TrialQuery
-from tcmviz.data.origin import Origin
+from tcmviz.data.dataset import Origin
 from tcmviz.data.sources import Arrays, Table
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.experiment import Experiment

@@ -23,8 +23,7 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.sidebar import Sidebar
 from tcmviz.gui.controls.transport import Transport
-from tcmviz.gui.header import Header
-from tcmviz.gui.notice_bar import NoticeBar
+from tcmviz.gui.header import Header, NoticeBar
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.support.resources import asset

@@ -8,6 +8,7 @@ from html import escape
 
 import numpy as np
 
+from tcmviz.captions import caption
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.colours import EMPTY_VIOLET, ERROR_RED, UNCERTAIN_AMBER
@@ -15,7 +16,6 @@ from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import EMPTY, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import basis, overview
-from tcmviz.text.captions import caption
 from tcmviz.text.wording import level, number, percent, round_up, shortened
 from tcmviz.theory.promises import calibration
 

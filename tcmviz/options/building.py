@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from tcmviz.captions import preparation
 from tcmviz.data.loading import digest_of, open_table, require_unchanged
 from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, PlacedPoints, Source, Synthetic, Table
 from tcmviz.data.tables.choices import ImportChoices
@@ -19,7 +20,6 @@ from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
-from tcmviz.text.captions import preparation
 from tcmviz.theory.promises import restart_is_idle
 
 Reporter = Callable[[list[str]], None]

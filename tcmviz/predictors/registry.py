@@ -2,9 +2,8 @@
 
 from tcmviz.data.sources import Facts
 from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.neighbours import Ratio, Vote
 from tcmviz.predictors.probabilistic import Bayes, GivenOutputs, Inductive
-from tcmviz.predictors.ratio import Ratio
-from tcmviz.predictors.vote import Vote
 
 PREDICTORS: dict[str, type[Predictor]] = {
     each().kind: each for each in (Vote, Ratio, Bayes, GivenOutputs, Inductive)

@@ -12,13 +12,13 @@ from tcmviz.data.sources import Known
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import predictor_options
-from tcmviz.options.words import as_words
+from tcmviz.options.values import as_words
 from tcmviz.predictors.base import Predictor
+from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.own import Transductive
 from tcmviz.predictors.probabilistic import Inductive
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.predictors.vote import Vote
 from tcmviz.support.limits import MAX_SEED, require_between
 from tcmviz.teachers.lags import FixedLag
 from tcmviz.teachers.laziness import Every

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from tcmviz.engine.online import run, run_together
 from tcmviz.engine.predictions import scaled_alike
-from tcmviz.engine.replay import run, run_together
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats

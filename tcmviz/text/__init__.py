@@ -1,5 +1,4 @@
 """How things are written for the user, in the window and the terminal alike.
 
-`wording` writes numbers and users' text, `abbreviation` fits many labels in little room, and `captions`
-describes an experiment.
+`wording` writes numbers and users' text, and `abbreviation` fits many labels in little room.
 """

@@ -5,8 +5,7 @@ from typing import Literal
 
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.teachers.conditions import same_uncertainty, stops_teaching, too_lazy
-from tcmviz.teachers.teacher import IDEAL
+from tcmviz.teachers.teacher import IDEAL, same_uncertainty, stops_teaching, too_lazy
 
 TEACHER_ASSUMPTION = "The teacher must choose which labels to reveal, and when, without looking at the data."
 

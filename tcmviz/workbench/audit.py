@@ -7,7 +7,7 @@ from functools import partial
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_runs
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress

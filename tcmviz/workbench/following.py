@@ -15,7 +15,7 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.engine.explain import Explanation, bag_at, explain
-from tcmviz.engine.replay import summarise
+from tcmviz.engine.online import summarise
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import Bag, Probes

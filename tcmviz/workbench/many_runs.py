@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 
 from tcmviz.analysis.calibration.fan import ErrorGrid, error_grid
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress

@@ -10,7 +10,7 @@ from time import monotonic
 
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.data.sources import Known
-from tcmviz.engine.replay import run, run_in_steps
+from tcmviz.engine.online import run, run_in_steps
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.cache import Cache

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from tcmviz.analysis.counts import Counts, RunCounts
-from tcmviz.data.origin import SourceColumn
+from tcmviz.captions import contrasting_names
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.formats.session import Display
-from tcmviz.text.captions import contrasting_names
 from tcmviz.text.wording import typeset
 from tcmviz.theory.success import SuccessCurves
 from tcmviz.workbench.playback import Phase

@@ -36,7 +36,7 @@ def _announce(step: int, name: str) -> None:
 def warm_up() -> None:
     from tcmviz.analysis.summary import summary_of
     from tcmviz.engine.explain import bag_at, explain, neighbours_at
-    from tcmviz.engine.replay import run
+    from tcmviz.engine.online import run
     from tcmviz.options.building import build_experiment
     from tcmviz.support.progress import Progress
     from tcmviz.sweep.study import sweep

@@ -7,7 +7,7 @@ import pytest
 import tcmviz
 from tcmviz.analysis.groups import MOST_GROUPS, grouped
 from tcmviz.cli.main import main
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tests.staff import staff_table
 
 

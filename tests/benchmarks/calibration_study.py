@@ -14,8 +14,7 @@ from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.jumper import Jumper
-from tcmviz.engine.replay import run
-from tcmviz.engine.restarts import LOG10_ALARM
+from tcmviz.engine.online import LOG10_ALARM, run
 from tcmviz.engine.stream import build_stream
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment

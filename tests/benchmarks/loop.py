@@ -6,7 +6,7 @@ from time import thread_time
 import numpy as np
 
 import tcmviz
-from tcmviz.engine.replay import Teaching, play, run, run_input, timetable_of
+from tcmviz.engine.online import Teaching, play, run, run_input, timetable_of
 from tcmviz.engine.stream import stream_of
 from tcmviz.predictors.measure import Output
 from tcmviz.support.progress import Progress

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep

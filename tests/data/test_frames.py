@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import tcmviz
-from tcmviz.data.tables.new_rows import new_objects
+from tcmviz.data.new_rows import new_objects
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
 from tests.data.table_files import HEIGHTS, LABELS, MASSES, NAMES, dataset_from_arrays

@@ -8,8 +8,8 @@ import pytest
 
 import tcmviz
 from tcmviz.analysis.groups import grouped, groups_of
-from tcmviz.data.origin import SourceColumn
-from tcmviz.data.tables.new_rows import new_objects
+from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.new_rows import new_objects
 from tcmviz.errors import Refusal
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress

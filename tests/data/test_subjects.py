@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import tcmviz
-from tcmviz.data.tables.new_rows import unlabelled_rows
+from tcmviz.data.new_rows import unlabelled_rows
 from tests.data.table_files import dataset_of, read, report
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

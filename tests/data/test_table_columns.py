@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tcmviz.data.labels import ordered_labels
+from tcmviz.data.dataset import ordered_labels
 from tcmviz.data.tables.choices import ImportChoices, NeedsChoice
 from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import tcmviz
+from tcmviz.data.new_rows import new_objects
 from tcmviz.data.tables.choices import NeedsChoice
-from tcmviz.data.tables.new_rows import new_objects
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress
 from tests.data.table_files import dataset_of, model, predictions, read, read_columns, report

@@ -9,11 +9,11 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox
 
-from tcmviz.gui.dialogs.animation import AnimationDialog
+from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.export import menu
+from tcmviz.gui.export.menu import AnimationDialog
 from tcmviz.gui.export.page import ExportPage
 from tcmviz.gui.export.writing import image_of
-from tcmviz.gui.files.background import ProgressDialog
 from tests.experiments import arguments_of
 from tests.gui.user import LEFT, choose, click, drag_in, hover, pick, press
 from tests.settling import settle

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtWidgets import QSlider
 
 import tcmviz
+from tcmviz.captions import caption
 from tcmviz.cli.main import main
 from tcmviz.formats.export.recipes import as_command
 from tcmviz.formats.lessons.reading import load_lesson
@@ -15,7 +16,6 @@ from tcmviz.predictors.own import OwnMeasure
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.support.progress import Progress
 from tcmviz.support.value import Parameter
-from tcmviz.text.captions import caption
 from tests.experiments import arguments_of
 from tests.settling import settle
 

@@ -11,9 +11,9 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.handout import DrawnSlide, DrawnStop, PanelPicture, as_webp, page_of, plan_slider
 from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.formats.session import Session
-from tcmviz.gui.files.background import ProgressDialog
-from tcmviz.gui.files.pickers import Chooser
+from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.pickers import Chooser
 from tests.experiments import experiment
 from tests.gui.user import choose
 from tests.settling import settle

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 
 from tcmviz.data import usps
 from tcmviz.data.sources import DrawnLine
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance

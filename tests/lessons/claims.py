@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tcmviz.engine.restarts import ALARM
+from tcmviz.engine.online import ALARM
 from tcmviz.text.wording import level, percent
 from tcmviz.theory.promises import universality
 

@@ -12,7 +12,7 @@ from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.engine.jumper import Jumper
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.options.building import build_experiment
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep

@@ -6,7 +6,7 @@ import pytest
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.reading import load_lesson
-from tcmviz.predictors.ratio import Ratio
+from tcmviz.predictors.neighbours import Ratio
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment
 from tests.shared_files import FIXTURES

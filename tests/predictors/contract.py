@@ -8,7 +8,7 @@ import pytest
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tcmviz.engine.replay import Teaching, play
+from tcmviz.engine.online import Teaching, play
 from tcmviz.errors import Cancelled
 from tcmviz.predictors.measure import NO_EXAMPLES, Categories, Examples, Output, Probes, RunInput
 from tcmviz.predictors.schedules import Schedule

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tcmviz.data.embedding import Interleaving
-from tcmviz.engine.replay import Teaching
+from tcmviz.engine.online import Teaching
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.predictors.line.measure import LineVote
 from tcmviz.predictors.measure import Categories, Output, Probes

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.loading import digest_of
 from tcmviz.data.sources import BUILT_IN, Arrays
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.lessons.reading import load_lesson

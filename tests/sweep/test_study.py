@@ -10,7 +10,7 @@ import pytest
 
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Arrays, PublicData
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.errors import Cancelled, Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.schedules import Schedule

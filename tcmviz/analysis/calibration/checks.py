@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.engine.restarts import LOG10_ALARM
+from tcmviz.engine.online import LOG10_ALARM
 from tcmviz.support.arrays import Floats, Ints
 
 # A shared bag gives the error count heavier tails than a binomial of the same variance.

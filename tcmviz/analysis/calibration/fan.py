@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.teachers.conditions import stops_teaching
+from tcmviz.teachers.teacher import stops_teaching
 
 MOST_RUNS = 200
 

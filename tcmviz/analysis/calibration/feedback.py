@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.analysis.counts import RunningCount, RunningHistogram
+from tcmviz.engine.online import LOG10_ALARM
 from tcmviz.engine.regions import in_region
-from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats, Ints
 

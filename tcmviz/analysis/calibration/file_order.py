@@ -11,8 +11,7 @@ from functools import partial
 import numpy as np
 
 from tcmviz.data.sources import Known
-from tcmviz.engine.replay import run_in_steps
-from tcmviz.engine.restarts import LOG10_ALARM
+from tcmviz.engine.online import LOG10_ALARM, run_in_steps
 from tcmviz.engine.stream import Stream, build_stream
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal

@@ -15,7 +15,7 @@ from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.suggestions import CuredRun, Suggestion, calibrate_by_label
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress

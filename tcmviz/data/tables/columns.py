@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tcmviz.data.labels import ordered_labels
+from tcmviz.data.dataset import ordered_labels
 from tcmviz.data.tables.choices import Kind, Preview
 from tcmviz.data.tables.spelling import (
     MISSING_NUMBER,

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tcmviz.data.dataset import Dataset
-from tcmviz.data.origin import Origin, SourceColumn
+from tcmviz.data.dataset import Dataset, Origin, SourceColumn
 from tcmviz.data.probabilities import as_probabilities
 from tcmviz.data.tables.columns import MANY, Column, categories_of, too_many_features
 from tcmviz.data.tables.files import require_shape

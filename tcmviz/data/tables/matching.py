@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tcmviz.data.labels import ordered_labels
-from tcmviz.data.origin import OutputScale
+from tcmviz.data.dataset import OutputScale, ordered_labels
 from tcmviz.data.probabilities import HELD_OUT, as_probabilities, better_order
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.data.tables.columns import ColumnCategories

@@ -16,8 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from tcmviz.data.labels import ordered_labels
-from tcmviz.data.origin import OutputScale
+from tcmviz.data.dataset import OutputScale, ordered_labels
 from tcmviz.data.probabilities import scale_of
 from tcmviz.data.tables.columns import Column, ParsedTable, Texts, numeric_column
 from tcmviz.data.tables.files import require_shape

@@ -13,7 +13,7 @@ from tcmviz.data.sources import Arrays
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import nameable_options, options_of
-from tcmviz.options.words import as_words
+from tcmviz.options.values import as_words
 from tcmviz.teachers.teacher import OwnTeacher
 
 MOST_SPELLED_NUMBERS = 200_000

@@ -22,9 +22,9 @@ from tcmviz.formats.lessons.format import (
 )
 from tcmviz.formats.session import ControlName, Session
 from tcmviz.options.building import build_experiment
-from tcmviz.options.keywords import checked_options
 from tcmviz.options.table import of_part, without
-from tcmviz.predictors.ratio import Ratio
+from tcmviz.options.values import checked_options
+from tcmviz.predictors.neighbours import Ratio
 from tcmviz.support.limits import require_between
 from tcmviz.support.progress import Progress
 from tcmviz.support.resources import asset

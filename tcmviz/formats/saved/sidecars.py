@@ -14,9 +14,8 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from tcmviz.data.dataset import Dataset
+from tcmviz.data.dataset import Dataset, Origin, SourceColumn
 from tcmviz.data.loading import digest_of
-from tcmviz.data.origin import Origin, SourceColumn
 from tcmviz.errors import Refusal
 from tcmviz.support.atomic import replacing
 from tcmviz.support.limits import MAX_FEATURES, most_labels

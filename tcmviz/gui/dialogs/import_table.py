@@ -9,23 +9,23 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QProgressBar, QSizePolicy, QVBoxLayout
 
+from tcmviz.captions import preparation
 from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ImportChoices, Preview
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, longest_run
 from tcmviz.gui import theme
+from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Combo
 from tcmviz.gui.dialogs.import_table_cells import CellsView
 from tcmviz.gui.dialogs.import_table_draft import Draft, read_draft, revised, with_role, without_flags
 from tcmviz.gui.dialogs.import_table_form import ChoicesForm
 from tcmviz.gui.dialogs.import_table_summary import Summary
-from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
+from tcmviz.gui.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
 from tcmviz.support.resources import asset
-from tcmviz.text.captions import preparation
 from tcmviz.text.wording import counted
 
 _SIZE = (1120, 640)

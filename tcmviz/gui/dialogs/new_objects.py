@@ -9,17 +9,17 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QLabel, QVBoxLayout
 
 from tcmviz.analysis.calibration.verdict import Verdict
 from tcmviz.analysis.predictions import Predictions, predict_new
-from tcmviz.data.origin import SourceColumn
-from tcmviz.data.tables.new_rows import NewObjects, new_objects, unlabelled_rows
+from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.new_rows import NewObjects, new_objects, unlabelled_rows
+from tcmviz.engine.online import run
 from tcmviz.engine.regions import region_of
-from tcmviz.engine.replay import run
 from tcmviz.errors import Refusal
 from tcmviz.formats.destination import spare_inputs
 from tcmviz.formats.export.tables import write_predictions
 from tcmviz.gui import theme
+from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import TABLE_FILTERS, Chooser, ask_to_open
+from tcmviz.gui.pickers import TABLE_FILTERS, Chooser, ask_to_open
 from tcmviz.gui.text import Text
 from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.gui.window import Window

@@ -1,20 +1,25 @@
-"""The Export menu, and the same entries in each panel's own menu."""
+"""The Export menu, the same entries in each panel's own menu, and the dialog that sets up an animation."""
 
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu
+from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QHBoxLayout, QLineEdit, QMenu, QWidget
 
-from tcmviz.engine.replay import run
+from tcmviz.engine.online import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.export.kinds import FrameRange
+from tcmviz.formats.export.kinds import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.formats.export.tables import write_list, write_trials
-from tcmviz.gui.buttons import literal
-from tcmviz.gui.dialogs.animation import AnimationDialog
+from tcmviz.gui import theme
+from tcmviz.gui.background import ProgressDialog
+from tcmviz.gui.buttons import literal, push_button
+from tcmviz.gui.controls.bound import Combo, Entry
+from tcmviz.gui.controls.number import NumberScale
 from tcmviz.gui.export.page import ExportPage, view_on_show
 from tcmviz.gui.export.writing import (
     PICTURE_SUFFIXES,
@@ -24,10 +29,11 @@ from tcmviz.gui.export.writing import (
     save_curves,
     save_picture,
 )
-from tcmviz.gui.files.background import ProgressDialog
-from tcmviz.gui.files.pickers import Chooser
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.pickers import Chooser
+from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
+from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import listed, quoted
 from tcmviz.workbench.listing import TrialLister
@@ -178,3 +184,65 @@ class _Exports:
                 f"\nColumns that the experiment leaves out are not exported: {listed([*map(quoted, names)])}."
             )
         self._bench.tell(news)
+
+
+class AnimationDialog(QDialog):
+    def __init__(
+        self, parent: QWidget, export_page: ExportPage, proceed: Callable[[ExportPage, FrameRange], None]
+    ) -> None:
+        super().__init__(parent)
+        view = view_on_show(export_page.bridge)
+        self._length, self._proceed = view.experiment.length, proceed
+        self.setWindowTitle("Animated GIF")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(theme.current().px(460))
+        self._form = QFormLayout(self)
+        self.subject = Combo("Show", "The page, or one of its panels, at the size that it has on screen")
+        self.subject.offer(_subjects(export_page), export_page)
+        self._form.addRow(Text("Show", hug=True), self.subject)
+        self.first = self._field("From trial", "The trial of the first frame", 1)
+        last = view.trial if view.trial > 1 else self._length
+        self.last = self._field("To trial", f"The trial of the last frame, up to {self._length:,}", last)
+        self.seconds = self._field("Seconds", f"How long it plays, up to {LONGEST_SECONDS}", USUAL_SECONDS)
+        self.complaint = Text(size=theme.SMALL, tone="error", lines=2)
+        self._form.addRow(self.complaint)
+        self.save = push_button("Save…", "Choose a file, and record", self._check, primary=True)
+        self.save.setDefault(True)
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        buttons.addWidget(push_button("Cancel", "Close without recording", self.reject))
+        buttons.addWidget(self.save)
+        self._form.addRow(buttons)
+
+    def _field(self, name: str, explanation: str, value: int) -> QLineEdit:
+        field = QLineEdit(f"{value:,}")
+        describe(field, name, explanation)
+        self._form.addRow(Text(name, hug=True), field)
+        return field
+
+    def _check(self) -> None:
+        try:
+            stretch = self._stretch()
+        except Refusal as refusal:
+            self.complaint.say(str(refusal))
+            return
+        export_page = self.subject.value
+        assert isinstance(export_page, ExportPage)
+        self.accept()
+        self._proceed(export_page, stretch)
+
+    def _stretch(self) -> FrameRange:
+        first, last = self._trial("The first trial", self.first), self._trial("The last trial", self.last)
+        return FrameRange(
+            first, last, NumberScale("The number of seconds", "", ()).parse(self.seconds.text())
+        )
+
+    def _trial(self, name: str, field: QLineEdit) -> int:
+        trial = int(NumberScale(name, "", (), whole=True).parse(field.text()))
+        require_whole(name, trial, 0, self._length)
+        return trial
+
+
+def _subjects(export_page: ExportPage) -> list[Entry]:
+    panels = [(panel.title, replace(export_page, panel=panel), "") for panel in export_page.panel_area.panels]
+    return [("The whole page", replace(export_page, panel=None), ""), *panels]

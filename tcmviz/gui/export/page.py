@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tcmviz.captions import caption
 from tcmviz.errors import Refusal
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -27,7 +28,6 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.layout import tab_named
 from tcmviz.gui.text_table import TextTable
-from tcmviz.text.captions import caption
 from tcmviz.text.wording import level, typeset
 from tcmviz.workbench.view import View
 

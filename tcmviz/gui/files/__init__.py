@@ -1,6 +1,5 @@
 """Files coming into the window, and experiments being saved from it.
 
 Start with `controller`, which opens and saves, and `menu`, which calls it. `importing` previews a table,
-`locating` finds one that has moved, and `autosave` keeps work without being asked. `pickers` and `background`
-ask for a file and do slow work without blocking the window; exports and lessons use them too.
+`locating` finds one that has moved, and `autosave` keeps work without being asked.
 """

@@ -19,11 +19,11 @@ from tcmviz.formats.saved.files import is_experiment_file, load_session, save_se
 from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.saved.tables import moved_tables, with_table
 from tcmviz.formats.session import Session
-from tcmviz.gui.files.background import BackgroundTask
+from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.files.importing import TableImporter
 from tcmviz.gui.files.locating import Locator
-from tcmviz.gui.files.pickers import ask_to_save
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.pickers import ask_to_save
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import shortened

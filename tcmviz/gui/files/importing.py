@@ -9,7 +9,7 @@ from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.gui.files.background import BackgroundTask
+from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.window import Window
 
 if TYPE_CHECKING:

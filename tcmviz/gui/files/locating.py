@@ -12,8 +12,8 @@ from tcmviz.data.loading import TableMoved
 from tcmviz.errors import Refusal
 from tcmviz.formats.saved.tables import is_copy, reads, relocated, with_changes_accepted
 from tcmviz.formats.session import Session
-from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import TABLE_FILTERS, ask_to_open
+from tcmviz.gui.background import BackgroundTask
+from tcmviz.gui.pickers import TABLE_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Remedy

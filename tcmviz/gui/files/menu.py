@@ -9,13 +9,13 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMenu
 
+from tcmviz.captions import caption
 from tcmviz.data.sources import Table
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.files.pickers import OPEN_FILTERS, ask_to_open
+from tcmviz.gui.pickers import OPEN_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
-from tcmviz.text.captions import caption
 from tcmviz.text.wording import counted, level, shortened, typeset
 from tcmviz.workbench.settings import UNSAVED_PATTERNS, KeptWork
 

@@ -13,10 +13,10 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.format import MAX_CHARACTERS
 from tcmviz.formats.lessons.reading import LESSON_SUFFIX, built_in_lessons
 from tcmviz.gui import theme
+from tcmviz.gui.background import BackgroundTask, ProgressDialog
 from tcmviz.gui.buttons import push_button
-from tcmviz.gui.files.background import BackgroundTask, ProgressDialog
-from tcmviz.gui.files.pickers import Chooser, ask_to_save
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.pickers import Chooser, ask_to_save
 from tcmviz.gui.text import Text, describe
 from tcmviz.gui.window import Window
 from tcmviz.workbench.bench import Remedy

@@ -17,10 +17,10 @@ from tcmviz.formats.lessons.reading import (
     read_lesson_file,
 )
 from tcmviz.gui import theme
+from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.buttons import literal
-from tcmviz.gui.files.background import BackgroundTask
-from tcmviz.gui.files.pickers import ask_to_open
 from tcmviz.gui.lessons.card import LessonCard, LessonNavigation
+from tcmviz.gui.pickers import ask_to_open
 from tcmviz.gui.tabs.layout import panel_keys, tab_named
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress

@@ -139,3 +139,17 @@ class TrialSelector:
     def _select(self, x: float, y: float) -> None:
         if (query := self.query_at(x, y)) is not None:
             open_list(self._bench, query)
+
+
+class Banner(QWidget):
+    """A strip above the pages of a tab, as tall as its layout asks."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self.bridge, self.bench = bridge, bridge.bench
+
+    def draw(self, view: View) -> None:
+        raise NotImplementedError
+
+    def complete(self) -> None:
+        """Start any study that waits for a button: `tcmviz figure` has nobody to press it."""

@@ -3,7 +3,7 @@
 import math
 
 from tcmviz.analysis.placement import output_columns
-from tcmviz.data.origin import SourceColumn
+from tcmviz.data.dataset import SourceColumn
 from tcmviz.gui import theme
 from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.support.arrays import Ints

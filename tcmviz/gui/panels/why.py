@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tcmviz.analysis.placement import has_many_outputs
+from tcmviz.captions import distance_name
 from tcmviz.engine.explain import Explanation
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
@@ -26,7 +27,6 @@ from tcmviz.gui.text import Text
 from tcmviz.predictors.breakdowns import Bar
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names, shortlist
-from tcmviz.text.captions import distance_name
 from tcmviz.text.wording import counted, level, p_value_text, round_up, score_text, shortened
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View

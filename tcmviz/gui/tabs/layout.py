@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import pairwise
 
-from PySide6.QtWidgets import QWidget
-
 from tcmviz.formats.session import TabName
-from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.panel import Banner, Panel
 from tcmviz.workbench.view import View
 
 Span = tuple[float, float]
@@ -67,20 +64,6 @@ def _stretched(span: Span, among: list[Span]) -> Span:
         return sum(stop - start for start, stop in covered if stop <= edge)
 
     return upto(span[0]) / upto(1), upto(span[1]) / upto(1)
-
-
-class Banner(QWidget):
-    """A strip above the pages of a tab, as tall as its layout asks."""
-
-    def __init__(self, bridge: Bridge) -> None:
-        super().__init__()
-        self.bridge, self.bench = bridge, bridge.bench
-
-    def draw(self, view: View) -> None:
-        raise NotImplementedError
-
-    def complete(self) -> None:
-        """Start any study that waits for a button: `tcmviz figure` has nobody to press it."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tcmviz.analysis.band import how_badly_missed
 from tcmviz.analysis.calibration.checks import capital_text
-from tcmviz.engine.restarts import ALARM, LOG10_ALARM
+from tcmviz.engine.online import ALARM, LOG10_ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel, TrialSelector
 from tcmviz.gui.panels.pins import draw_overlay, identify, list_pins

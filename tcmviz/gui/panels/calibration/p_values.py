@@ -7,7 +7,7 @@ import numpy as np
 from tcmviz.analysis.band import binomial_band, shares_of
 from tcmviz.analysis.calibration.checks import capital_text, histogram_evidence, rate_evidence
 from tcmviz.analysis.calibration.feedback import BINS, GAPS, Feedback
-from tcmviz.engine.restarts import ALARM, LOG10_ALARM
+from tcmviz.engine.online import ALARM, LOG10_ALARM
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
 from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole

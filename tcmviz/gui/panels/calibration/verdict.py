@@ -6,11 +6,11 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QVBoxLayout
 
 from tcmviz.analysis.calibration.verdict import verdict_of
-from tcmviz.engine.restarts import ALARM
+from tcmviz.engine.online import ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING
-from tcmviz.gui.tabs.layout import Banner
+from tcmviz.gui.panels.panel import Banner
 from tcmviz.gui.text import Text, describe
 from tcmviz.text.wording import typeset
 from tcmviz.theory.promises import TEACHER_ASSUMPTION

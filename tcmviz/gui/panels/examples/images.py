@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from tcmviz.captions import distance_name
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
@@ -11,7 +12,6 @@ from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.painting import shades
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.text.abbreviation import short_names
-from tcmviz.text.captions import distance_name
 
 _MOST_NEIGHBOURS = 20
 

@@ -17,12 +17,12 @@ from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
 from tcmviz.gui.controls.bound import Choice, Control, Entry
 from tcmviz.gui.controls.number import NumberBox, NumberScale
-from tcmviz.gui.files.pickers import Chooser
+from tcmviz.gui.panels.panel import Banner
 from tcmviz.gui.panels.tuning.study_panel import capitalised
-from tcmviz.gui.tabs.layout import Banner
+from tcmviz.gui.pickers import Chooser
 from tcmviz.gui.text import Text, describe
+from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.predictors.vote import Vote
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
 from tcmviz.sweep.results import SweepResult, map_by_significance
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of

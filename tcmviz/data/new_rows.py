@@ -9,8 +9,7 @@ import msgspec
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from tcmviz.data.dataset import Dataset
-from tcmviz.data.origin import Origin, SourceColumn
+from tcmviz.data.dataset import Dataset, Origin, SourceColumn
 from tcmviz.data.probabilities import scale_of
 from tcmviz.data.sources import Source, Table
 from tcmviz.data.tables.arrays import TextRows, array_table, matrix_table

@@ -10,6 +10,7 @@
 nothing has to be decided in between. `run` turns an experiment into a trace with it.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,6 @@ from time import perf_counter
 
 import numpy as np
 
-from tcmviz.engine.restarts import LOG10_ALARM
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
@@ -25,6 +25,10 @@ from tcmviz.predictors.measure import NO_EXAMPLES, Learner, Measure, Output, Run
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.timetable import NEVER, Timetable
+
+ALARM = 100
+"""The martingale raises its alarm at this value. By Ville's inequality, at most 1% of fair games reach it."""
+LOG10_ALARM = math.log10(ALARM)
 
 # A stretch is sized to take about this long, so that the window can show a run as it fills in.
 _STRETCH_SECONDS = 0.03
