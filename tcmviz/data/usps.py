@@ -6,9 +6,7 @@ Its publisher states no licence, so it is downloaded on first use rather than sh
 import gzip
 import logging
 import os
-import threading
 import zlib
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -125,21 +123,9 @@ def _holds_the_digits(table: Floats, part: Part) -> bool:
 
 
 def _download(part: Part, progress: Progress) -> Path:
-    """Fetch on a thread of its own, so that cancelling need not wait for a silent server."""
     progress.report(f"Downloading {part.name}")
-    outcome: Future[Path] = Future()
-
-    def fetch() -> None:
-        try:
-            outcome.set_result(_retrieve(part, progress))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=fetch, name="usps-download", daemon=True).start()
-    while not wait([outcome], timeout=0.05).done:
-        progress.check()
     try:
-        return outcome.result()
+        return progress.wait_for(lambda: _retrieve(part, progress))
     except (OSError, ValueError) as error:
         raise Refusal(f"USPS could not be downloaded ({_cause(error)}): {_by_hand()}.") from error
 

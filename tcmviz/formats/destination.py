@@ -15,7 +15,7 @@ from tcmviz.data.sources import Table
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.support.atomic import replacing, require_replaceable, unwritable
+from tcmviz.support.atomic import replacing, require_replaceable, require_writable_folder, unwritable
 
 _TAKEN_SUFFIXES = {*TABLE_SUFFIXES, ".json", ".toml", ".png", ".pdf", ".gif", ".svg", ".html"}
 _HEAD_BYTES = 2**16
@@ -63,6 +63,7 @@ def require_destination(path: Path, kind: FileKind, inputs: Iterable[Path] = ())
         raise Refusal(f"{path} is no name for {kind.name}: give one ending in {kind.suffixes[0]}.")
     try:
         require_replaceable(path)
+        require_writable_folder(path)
         has_contents = path.exists() and path.stat().st_size > 0
     except OSError as error:
         raise unwritable(path, error.strerror or str(error)) from None

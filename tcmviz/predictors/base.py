@@ -58,6 +58,8 @@ class Predictor(Value, frozen=True, kw_only=True, tag_field="kind"):
     """Whether it is given the true P(y | x), and so is no fair rival for predictors that must learn it."""
     python_object: ClassVar[str] = ""
     """The keyword, such as "model", by which it was given a Python object. If so, it cannot be saved."""
+    proviso: ClassVar[str] = ""
+    """What must also be true for its errors to come at rate δ, in words that can follow "if"."""
     k_symbol: ClassVar[str] = ""
     """What its number of neighbours is called, if it has one. By default that number is its field `k`."""
     neighbours_name: ClassVar[str] = ""

@@ -229,6 +229,7 @@ class PrefitModel(Probabilistic, frozen=True, kw_only=True, tag="prefit-model"):
     estimator: Estimator
 
     python_object: ClassVar = "model"
+    proviso: ClassVar = "the model has not seen these rows"
 
     @property
     def name(self) -> str:

@@ -53,7 +53,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
     """
     # A link is followed, so that it stays a link and the file behind it is replaced.
     target = Path(os.path.realpath(path))
-    draft = target.parent / _DRAFT.format(uuid.uuid4().hex[:12])
+    draft = _draft_beside(target)
     try:
         require_replaceable(path)
         _remove_abandoned_drafts(target.parent)
@@ -82,8 +82,20 @@ def require_replaceable(path: Path) -> None:
         raise unwritable(path, "it is read-only")
 
 
+def require_writable_folder(path: Path) -> None:
+    """Raise `OSError` unless a file can be made beside `path`. Only trying tells that on every system."""
+    draft = _draft_beside(Path(os.path.realpath(path)))
+    draft.touch(0o600, exist_ok=False)
+    patiently(draft.unlink, path)
+
+
 def unwritable(path: Path, cause: str) -> Refusal:
     return Refusal(f"{path} could not be written ({cause[:1].lower()}{cause[1:]}): choose another place.")
+
+
+def _draft_beside(target: Path) -> Path:
+    """Return a new name for a draft in the target's folder."""
+    return target.parent / _DRAFT.format(uuid.uuid4().hex[:12])
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

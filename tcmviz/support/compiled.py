@@ -22,6 +22,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from tcmviz.errors import Refusal
@@ -52,7 +53,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
         return kernel_folder() / f"{self._function.__name__}-{digest[:20]}"
 
     def load_overload(self, signature: object, context: Any) -> Any:
-        context.refresh()
+        # Compiled code needs only numba's runtime. Loading the whole compiler would take half a second more.
+        rtsys.initialize(context)
         with suppress(OSError):
             data = self._path(signature, context.codegen()).read_bytes()
             if data[:_CHECKSUM_BYTES] == hashlib.sha256(data[_CHECKSUM_BYTES:]).digest():

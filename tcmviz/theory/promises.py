@@ -38,9 +38,9 @@ def calibration(experiment: Experiment) -> Promise:
     if _refits(experiment) and experiment.teacher != IDEAL:
         each = f"Each trial errs with probability {promised_rate(experiment)}"
         return Promise("open", f"{each}; with refits, the long run is proved only for the ideal teacher")
-    given = " if the outputs are held out" if experiment.source.facts.model_outputs else ""
-    if experiment.predictor.kind == "prefit-model":
-        given = " if the model has not seen these rows"
+    held_out = "the outputs are held out" if experiment.source.facts.model_outputs else ""
+    proviso = experiment.predictor.proviso or held_out
+    given = f" if {proviso}" if proviso else ""
     return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}{given}")
 
 

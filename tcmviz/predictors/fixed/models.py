@@ -227,14 +227,15 @@ class Fitter:
             return _Fit(estimator, [names.tolist().index(each) for each in in_order], len(training))
 
         def fit() -> _Fit:
-            progress.report(f"Fitting on {counted(len(training), 'example')}", progress.fraction)
             with self._running_estimator(f"be fitted on {counted(len(training), 'example')}"):
                 try:
                     return fit_as(classes)
                 except ValueError:  # XGBoost takes only the classes 0, 1, 2, … with none left out.
                     return fit_as(np.arange(len(seen)))
 
-        found = _fitted.get_or_make((self.key, self.data.seed, digest_of((inputs, classes[positions]))), fit)
+        progress.report(f"Fitting on {counted(len(training), 'example')}", progress.fraction)
+        key = self.key, self.data.seed, digest_of((inputs, classes[positions]))
+        found = _fitted.get_or_make(key, lambda: progress.wait_for(fit))
         return found.estimator, seen[found.columns].tolist()
 
     def _model(self, name: str, estimator: Any, labels: list[int]) -> Model:
