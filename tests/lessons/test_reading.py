@@ -103,6 +103,33 @@ def test_words_gain_emphasis_and_lists_and_nothing_else(tmp_path):
         assert lesson.html(words).strip() == f"<p>{html.escape(words)}</p>"
 
 
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("2*3*4 and (1-δ)*n*2", "2*3*4 and (1-δ)*n*2"),
+        ("the *k*th, un**like**ly", "the <em>k</em>th, un<strong>like</strong>ly"),
+        (
+            "这是**“重点”**。**注意：**后面*斜体*字",
+            "这是<strong>“重点”</strong>。<strong>注意：</strong>后面<em>斜体</em>字",
+        ),
+    ],
+)
+def test_products_stay_as_typed_and_chinese_gains_emphasis(tmp_path, words, shown):
+    assert lesson_of(tmp_path, QUESTION).html(words).strip() == f"<p>{shown}</p>"
+
+
+def test_the_window_and_the_page_each_add_their_own_words(tmp_path):
+    text = QUESTION.replace('text = "a"', 'text = "a"\nwindow_text = "Drag."\npage_text = "Slide."')
+    lesson = lesson_of(tmp_path, f'language = "pt-BR"\n{text}')
+    assert [(each.text, each.page_text) for each in lesson.slides] == [
+        ("a\n\nDrag.", "a\n\nSlide."),
+        ("c", None),
+    ]
+    assert lesson.language == "pt-BR"
+    with pytest.raises(Refusal, match="language"):
+        lesson_of(tmp_path, f'language = "in Portuguese"\n{text}')
+
+
 def test_a_format_1_lesson_shows_as_written(tmp_path):
     text = QUESTION.replace("= 2", "= 1").replace('"a"', '"*a* <b>\\n- c"') + "answer = 2"
     lesson = lesson_of(tmp_path, text)

@@ -3,13 +3,17 @@
 import html
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.session import MAX_PINS, ControlName, Display, TabName
+
+if TYPE_CHECKING:
+    from markdown_it.rules_inline import StateInline
 
 FORMAT = 3
 MAX_STEPS = 200
@@ -17,6 +21,7 @@ MAX_CHARACTERS = 2_000
 
 Words = Annotated[str, Meta(min_length=1, max_length=MAX_CHARACTERS)]
 Title = Annotated[str, Meta(min_length=1, max_length=120)]
+Language = Annotated[str, Meta(pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8}){0,4}\Z")]
 Speed = Literal[1, 3, 10, 30, 100, 300, 1_000]
 PLAYING_SPEEDS: tuple[int, ...] = get_args(Speed)
 SliderName = Literal["delta", "lag", "laziness", "k", "trial"]
@@ -32,6 +37,10 @@ class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     text: Words
     stand_in_text: Words | None = None
+    window_text: Words | None = None
+    """Words that follow `text` in the window alone, such as an invitation to drag something."""
+    page_text: Words | None = None
+    """Words that follow `text` on the lesson's web page alone."""
     experiment: dict[str, Any] | None = None
     pins: Annotated[tuple[dict[str, Any], ...], Meta(max_length=MAX_PINS)] | None = None
     delta: float | None = None
@@ -70,6 +79,7 @@ class Step(StepView, frozen=True, kw_only=True):
 class LessonFile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     format: int
     title: Title
+    language: Language = "en"
     stand_in: str | None = None
     steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=MAX_STEPS)]
 
@@ -116,8 +126,32 @@ def from_markdown(text: str) -> str:
     from markdown_it import MarkdownIt  # Importing it at launch would slow the first frame.
 
     # The "zero" preset has no rule for HTML, links or pictures.
-    rendered: str = MarkdownIt("zero").enable(["emphasis", "list", "escape"]).render(text)
+    parser = MarkdownIt("zero").enable(["emphasis", "list", "escape"])
+    parser.inline.ruler.at("emphasis", _read_emphasis_marks)
+    rendered: str = parser.render(text)
     return rendered
+
+
+def _read_emphasis_marks(state: "StateInline", silent: bool) -> bool:
+    """Read a run of asterisks as Markdown does, with two exceptions.
+
+    Chinese and Japanese have no spaces between words, so there a mark may open or close beside punctuation.
+    Elsewhere, a single asterisk straight after a letter, digit or bracket is a product, as in 2*3*4.
+    """
+    from markdown_it.rules_inline import emphasis
+
+    start = state.pos
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, marks = state.src[start - 1 : start] or " ", state.src[start : state.pos]
+    after = state.src[state.pos : state.pos + 1] or " "
+    is_unspaced = any(unicodedata.east_asian_width(each) in ("W", "F") for each in (before, after))
+    for mark in state.delimiters[-len(marks) :]:
+        if is_unspaced and "*" in marks:
+            mark.open, mark.close = not after.isspace(), not before.isspace()
+        elif marks == "*" and (before.isalnum() or before in ")]⌉"):
+            mark.open = False
+    return True
 
 
 def from_plain(text: str) -> str:

@@ -41,6 +41,7 @@ class Slide:
     """One screen of a lesson: a step, or the reveal that follows its question."""
 
     text: str = ""
+    """The words as the window shows them."""
     session: Session = Session()  # noqa: RUF009 (it is frozen)
     controls: tuple[ControlName, ...] = ()
     panels: tuple[str, ...] = ()
@@ -58,6 +59,8 @@ class Slide:
     """The right choice, counted from 0. Only a reveal has it."""
     number: NumericAnswer | None = None
     """The answer of a numeric question. Both the question and its reveal have it."""
+    page_text: str | None = None
+    """The words as the web page shows them, if they differ from the window's."""
 
     @property
     def answer_text(self) -> str:
@@ -78,6 +81,7 @@ class Lesson:
     slides: tuple[Slide, ...]
     uses_stand_in: bool
     format: int
+    language: str = "en"
 
     def indices_of(self, step: int) -> list[int]:
         """Return the positions of a step's one or two slides. A number past the end means the last step."""
@@ -117,7 +121,9 @@ def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
             slides += builder.slides_of(step, replace(slides[-1], step=number))
         except Refusal as refusal:
             raise Refusal(f"Step {number} of {path.name}: {refusal}") from None
-    return Lesson(path, file.title, tuple(slides[1:]), builder.stand_in is not None, file.format)
+    return Lesson(
+        path, file.title, tuple(slides[1:]), builder.stand_in is not None, file.format, file.language
+    )
 
 
 @dataclass(frozen=True)
@@ -162,9 +168,10 @@ class SlideBuilder:
         if setting.candidate and (labels := experiment.source.facts.labels):
             require_between("`candidate`", setting.candidate, 1, labels)
         text = (self.stand_in and setting.stand_in_text) or setting.text
+        in_window, on_page = (self._words(text, more) for more in (setting.window_text, setting.page_text))
         controls = before.controls if setting.controls is None else setting.controls
         return Slide(
-            _paragraphs(text) if self.format == 1 else text.strip("\n"),
+            in_window,
             session,
             controls,
             setting.panels,
@@ -174,7 +181,13 @@ class SlideBuilder:
             setting.play,
             setting.slider,
             before.step,
+            page_text=None if on_page == in_window else on_page,
         )
+
+    def _words(self, *parts: str | None) -> str:
+        """Join the parts that are present, starting a paragraph with each."""
+        text = "\n\n".join(part.strip("\n") for part in parts if part)
+        return _paragraphs(text) if self.format == 1 else text
 
     def experiment(self, keys: dict[str, Any], before: Experiment) -> Experiment:
         """Lay a step's options over the experiment before it, or over the defaults if they name data."""
