@@ -5,12 +5,11 @@ import sys
 from pathlib import Path
 
 from tcmviz.cli.terminal import with_progress
-from tcmviz.errors import Refusal
 from tcmviz.formats.destination import require_destination, tables_of, writing
 from tcmviz.formats.export.kinds import HANDOUT
+from tcmviz.formats.lessons.course import lesson_named
 from tcmviz.formats.lessons.reading import Lesson, built_in_lessons, load_lesson
 from tcmviz.gui.startup import create_application
-from tcmviz.options.building import expanded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     from tcmviz.data import usps
 
-    source, path = _lesson_path(arguments.lesson), arguments.output
+    source, path = lesson_named(arguments.lesson), arguments.output
     lesson = with_progress(lambda progress: load_lesson(source, progress, usps_wanted=usps.is_at_hand()))
     runs = (run for slide in lesson.slides for run in slide.session.experiments)
     require_destination(path, HANDOUT, [source, *tables_of(*runs)])
@@ -36,15 +35,6 @@ def execute(arguments: argparse.Namespace) -> None:
     page = _page(lesson, arguments.progress)
     with writing(path, HANDOUT) as file:
         file.write(page)
-
-
-def _lesson_path(name: str) -> Path:
-    if not name.isdecimal():
-        return expanded(name)
-    numbered = {str(number): path for number, path in enumerate(built_in_lessons(), start=1)}
-    if name.lstrip("0") not in numbered:
-        raise Refusal(f"There is no lesson {name}: give a number from 1 to {len(numbered)}, or a file.")
-    return numbered[name.lstrip("0")]
 
 
 def _page(lesson: Lesson, prints_shares: bool) -> bytes:

@@ -15,6 +15,7 @@ _COMMANDS = {
     "predict": "give regions for rows that have no label",
     "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
+    "lessons": "list the course, or open a lesson by its number",
     "handout": "save a lesson as one web page",
 }
 _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141

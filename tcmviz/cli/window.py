@@ -46,8 +46,7 @@ def execute(arguments: argparse.Namespace) -> None:
     if arguments.file and (lesson := Path(arguments.file)).suffix.lower() == LESSON_SUFFIX:
         if without(options, "data") or arguments.delta or arguments.group:
             raise Refusal("A lesson sets its own experiments and δ: leave the other options out.")
-        read_lesson_file(lesson)
-        _show(Session(), lambda files: files.open_path(lesson), waits=True)
+        show_lesson(lesson)
         return
     table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
@@ -66,6 +65,12 @@ def execute(arguments: argparse.Namespace) -> None:
         _show(replace(blank, experiment=build_experiment(options)), lambda files: files.play())
     else:
         _resume(arguments.delta)
+
+
+def show_lesson(path: Path) -> None:
+    """Open the window on a lesson. A faulty file is refused before the window opens."""
+    read_lesson_file(path)
+    _show(Session(), lambda files: files.open_path(path), waits=True)
 
 
 def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool) -> None:

@@ -1,5 +1,6 @@
 import pytest
 
+from tcmviz.formats.lessons.course import LECTURES
 from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.files.autosave import Autosave, ready_session
@@ -136,6 +137,19 @@ def test_quitting_in_a_lesson_keeps_the_users_own_experiment(open_window):
     start(window, built_in_lessons()[0])
     window.close()
     assert ready_session() == mine
+
+
+def test_the_menu_and_the_next_lesson_follow_the_lectures(open_window):
+    window = open_window(n=50)
+    menu, lessons = window.menus["Lessons"], LessonController.of(window)
+    menu.aboutToShow.emit()
+    aim, _, *entries = menu.actions()[2].menu().actions()
+    assert (aim.text(), len(entries)) == (LECTURES[2].aim, len(LECTURES[2].numbers))
+    entries[-1].trigger()
+    settle(window.bridge)
+    lessons.player.go_to(len(lessons.player.lesson.slides))
+    press(window, "PgDown")
+    assert lessons.player.lesson.path == LECTURES[3].lessons[0].path
 
 
 def test_a_new_experiment_ends_the_lesson(open_window):

@@ -1,5 +1,6 @@
 """Lessons: TOML files of steps, each of which sets up the window and says a few sentences.
 
 `format` declares the file, and is the place to start. `reading` turns its steps into slides, and `writing`
-adds a step to it. docs/teaching.md explains lessons to their authors.
+adds a step to it. `course` groups the built-in lessons into lectures. docs/teaching.md explains lessons
+to their authors.
 """

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -93,8 +94,10 @@ class Lesson:
         return from_plain(words) if self.format == 1 else from_markdown(words)
 
 
-def built_in_lessons() -> list[Path]:
-    return sorted(asset("lessons").glob(f"*{LESSON_SUFFIX}"))
+@cache
+def built_in_lessons() -> tuple[Path, ...]:
+    """Return the files of the built-in lessons, in the order of their numbers."""
+    return tuple(sorted(asset("lessons").glob(f"*{LESSON_SUFFIX}")))
 
 
 def read_lesson_file(path: Path) -> LessonFile:

@@ -7,15 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QMenu
 
 from tcmviz.errors import Refusal
-from tcmviz.formats.lessons.reading import (
-    LESSON_SUFFIX,
-    Lesson,
-    built_in_lessons,
-    load_lesson,
-    read_lesson_file,
-)
+from tcmviz.formats.lessons.course import LECTURES, course_lessons
+from tcmviz.formats.lessons.reading import LESSON_SUFFIX, Lesson, load_lesson
 from tcmviz.gui import theme
 from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.buttons import literal
@@ -76,11 +72,14 @@ class LessonController(WindowPart):
         """List the built-in lessons when the menu is first opened, so that the launch need not read them."""
         menu = self._window.menus["Lessons"]
         if menu.actions()[0] is self._first_command:
-            for number, path in enumerate(built_in_lessons(), start=1):
-                title = literal(f"{number}. {read_lesson_file(path).title}")
-                menu.insertAction(
-                    self._first_command, self._window.command(menu, title, partial(self.open, path))
-                )
+            for place, lecture in enumerate(LECTURES, start=1):
+                lessons = QMenu(f"Lecture &{place}. {lecture.title}", menu)
+                lessons.addAction(lecture.aim).setEnabled(False)
+                lessons.addSeparator()
+                for lesson in lecture.lessons:
+                    title = f"{literal(lesson.title)}\tlesson {lesson.number}"
+                    self._window.command(lessons, title, partial(self.open, lesson.path))
+                menu.insertMenu(self._first_command, lessons)
             menu.insertSeparator(self._first_command)
 
     def _browse(self) -> None:
@@ -155,8 +154,9 @@ class LessonController(WindowPart):
                 self.card.number.setFocus()  # Otherwise the digits of an answer would switch tabs.
 
     def _sequel(self) -> Path | None:
-        """Return the built-in lesson that follows this one, if there is one."""
-        return dict(pairwise(built_in_lessons())).get(self.player.lesson.path) if self.player else None
+        """Return the built-in lesson that follows this one in the course, if there is one."""
+        sequels = dict(pairwise(lesson.path for lesson in course_lessons()))
+        return sequels.get(self.player.lesson.path) if self.player else None
 
     def turn(self, slides: int) -> None:
         """Move by this many slides or, outside a lesson, by this many trials."""
