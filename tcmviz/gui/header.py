@@ -15,7 +15,7 @@ from tcmviz.gui.text import Text, describe
 from tcmviz.text.wording import typeset
 from tcmviz.workbench.playback import Phase
 
-_MOST_PAGES = 8
+_MOST_PAGES = 12
 _UNNOTICED_SECONDS = 0.25
 _PHASES = {
     Phase.OBJECT: "a new object arrives",
@@ -81,6 +81,8 @@ class Header(QWidget):
 
     def _go(self, name: TabName, page: str | None = None) -> None:
         self._bench.go_to(name, page)
+        if page is None and not tab_named(name).page(self._bench.page).applies(self._bench.wanted):
+            self._bench.go_to(name, "")  # The tab was left at a page that suited another experiment.
         self._bridge.refresh()
 
     def _turn_to(self, index: int) -> None:
@@ -89,8 +91,9 @@ class Header(QWidget):
 
     def next_page(self) -> None:
         tab = tab_named(self._bench.tab)
-        index = (tab.pages.index(tab.page(self._bench.page)) + 1) % len(tab.pages)
-        self._go(self._bench.tab, tab.pages[index].key)
+        pages = tab.offered(self._bench.wanted, self._bench.page)
+        index = (pages.index(tab.page(self._bench.page)) + 1) % len(pages)
+        self._go(self._bench.tab, pages[index].key)
 
     def _shrink(self) -> None:
         self._bench.enlarged = ()
@@ -101,13 +104,14 @@ class Header(QWidget):
         for name, button in self.tabs.items():
             button.setChecked(name == self._bench.tab)
             button.setVisible(not self.is_bare)
+        offered = tab.offered(self._bench.wanted, self._bench.page)
         for button, page in zip(self.pages, tab.pages, strict=False):
             button.setText(page.title)
             button.setChecked(page is tab.page(self._bench.page))
             describe(button, page.title, ", ".join(place.panel.title for place in page.places))
             # "Show all panels" takes the room of the other pages.
             has_room = button.isChecked() or not self._bench.enlarged
-            button.setVisible(len(tab.pages) > 1 and has_room and not self.is_bare)
+            button.setVisible(len(offered) > 1 and page in offered and has_room and not self.is_bare)
         for button in self.pages[len(tab.pages) :]:
             button.hide()
         self.shrink.setVisible(bool(self._bench.enlarged) and not self.is_bare)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from itertools import pairwise
 
+from tcmviz.experiment import Experiment
 from tcmviz.formats.session import TabName
 from tcmviz.gui.panels.panel import Banner, Panel
 from tcmviz.workbench.view import View
@@ -35,6 +36,11 @@ class Page:
     rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
     """Gives another arrangement of the same panels if the view calls for one, and otherwise None."""
     has_banner: bool = True
+    applies: Callable[[Experiment], bool] = lambda experiment: True
+    """Says whether the page has anything to show for an experiment. If not, it has no button.
+
+    The page is not taken away from a user who is looking at it, so its panels must then say what they lack.
+    """
 
     def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
         """Return the panels' places. If any are `enlarged`, those alone are stretched over the page."""
@@ -73,6 +79,10 @@ class Tab:
 
     def page(self, key: str) -> Page:
         return next((page for page in self.pages if page.key == key), self.pages[0])
+
+    def offered(self, experiment: Experiment, on_show: str = "") -> list[Page]:
+        """Return the pages that the user can turn to: those that apply, and the one that is on show."""
+        return [page for page in self.pages if page.key == on_show or page.applies(experiment)]
 
 
 def tab_named(name: TabName) -> Tab:
