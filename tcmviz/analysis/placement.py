@@ -41,11 +41,10 @@ class Grid:
         ]
         return np.stack(np.meshgrid(*axes), axis=-1)
 
-    def cell_of(self, x: float, y: float, cells_a_side: int) -> tuple[int, int]:
-        """Return the row and the column of the cell that is nearest to a point of the plane."""
-        shares = (np.array([x, y]) - self.low) / np.subtract(self.high, self.low)
-        column, row = np.clip(shares * cells_a_side, 0, cells_a_side - 1).astype(int).tolist()
-        return row, column
+    def cell_of(self, x: float, y: float, cells_a_side: int) -> tuple[int, ...]:
+        """Return the index of the cell nearest to a point: its row and column, or its place on a line."""
+        shares = (np.array([x, y])[: len(self.low)] - self.low) / np.subtract(self.high, self.low)
+        return tuple(np.clip(shares * cells_a_side, 0, cells_a_side - 1).astype(int).tolist()[::-1])
 
     def span(self, axis: int) -> tuple[float, float]:
         return self.low[axis], self.high[axis]

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.tabs.layout import Banner, Place, tab_named
+from tcmviz.gui.panels.panel import Banner, Panel
+from tcmviz.gui.tabs.layout import Place, tab_named
 from tcmviz.gui.text import Text
 from tcmviz.support import progress
 

@@ -112,6 +112,10 @@ class Shading:
     likeliest: Ints
     largest_p: Floats
     second_p: Floats
+    p_values: Floats
+    """Every label's p-value, in a row for each object that was asked about."""
+    rows: Ints
+    """Each cell's row of `p_values`."""
 
 
 def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
@@ -170,7 +174,7 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
     blocks = [np.minimum(np.arange(size) // block, asked.shape[axis] - 1) for axis, size in enumerate(shape)]
     cells, likeliest = np.ravel_multi_index(np.ix_(*blocks), asked.shape[:-1]), p_values.argmax(axis=1)
     _, largest, second = summarise(p_values, likeliest)
-    return Shading(trial, grid, likeliest[cells], largest[cells], second[cells])
+    return Shading(trial, grid, likeliest[cells], largest[cells], second[cells], p_values, np.asarray(cells))
 
 
 def _predictability(view: View, objects: Floats, progress: Progress) -> Floats | None:

@@ -48,7 +48,7 @@ def test_points_are_edited_from_the_keyboard_and_saved(open_window, tmp_path):
     window = open_window(data="points-plane")
     plot = window.panel_area.panel("examples").plot
     plot.setFocus()
-    for key in (Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Up, Qt.Key.Key_Up, Qt.Key.Key_C):
+    for key in (Qt.Key.Key_Space, Qt.Key.Key_Backspace, Qt.Key.Key_Up, Qt.Key.Key_Up, Qt.Key.Key_C):
         QTest.keyClick(plot, key)
     settle(window.bridge)
     assert points_of(window)[:2] == ((1, 4, 0), (3, 8, 2))

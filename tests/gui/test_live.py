@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -5,6 +6,7 @@ from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.session import Session
 from tcmviz.gui.app import create_window
 from tcmviz.gui.panels.success import SuccessPanel
+from tcmviz.gui.plotting.lines import Curve
 from tcmviz.gui.plotting.marks import Picture
 from tcmviz.gui.plotting.painting import packed
 from tcmviz.gui.plotting.plot import Plot
@@ -135,14 +137,38 @@ def test_transport_keys_scrubber_and_ribbon(open_window):
 def test_the_shading_is_the_region_that_a_probe_gets(open_window):
     window = open_window()
     panel, trace = window.panel_area.panel("examples"), window.bridge.view.trace
-    strip = next(each for each in panel.plot.marks if isinstance(each, Picture)).pixels[0]
-    bag, expected = bag_at(trace, 300, Progress()), []
+    pixels = next(each for each in panel.plot.marks if isinstance(each, Picture)).pixels
+    strip, bag, expected = pixels[0], bag_at(trace, 300, Progress()), []
     for cell in range(0, len(strip), 20):
         p_values = explain(trace, 300, bag, Progress(), probe=((cell + 0.5) / len(strip),)).p_values
         several = (p_values > 0.05).sum() > 1
         expected.append(packed(panel.look.uncertain if several else panel.look.label(p_values.argmax())))
+        members = np.flatnonzero(p_values > 0.05)
+        assert set(pixels[:, cell]) == {expected[-1], *(packed(panel.look.label(y)) for y in members)}
+        written = ", ".join("ABC"[y] for y in members)
+        point = panel.plot.frame.point((cell + 0.5) / len(strip), 1.2)
+        assert hover(panel.plot, point) == [f"Region here: {{{written}}}"]
     assert strip[::20].tolist() == expected
     assert len(set(expected)) >= 3
+
+
+def test_an_uncertain_region_in_the_plane_is_striped_and_named_with_its_labels(open_window):
+    window = open_window(data="blobs", n=400, model="logistic", delta=0.02)
+    panel, trace = window.panel_area.panel("examples"), window.bridge.view.trace
+    bag, pale = bag_at(trace, 300, Progress()), [panel.look.faded(each, 0.5) for each in panel.look.labels]
+
+    def members(x, y):
+        return np.flatnonzero(explain(trace, 300, bag, Progress(), probe=(x, y)).p_values > 0.02).tolist()
+
+    stripes = [each for each in panel.plot.marks if isinstance(each, Curve) and each.colour in pale]
+    assert len(stripes) == len(trace.label_names)
+    for each in stripes:
+        for x, y in zip(*((v[::3] + v[1::3])[::25] / 2 for v in (each.x, each.y)), strict=True):
+            assert pale.index(each.colour) in members(x, y) and len(members(x, y)) > 1
+    names = [label for label in panel.plot.canvas.labels if label.text.startswith("{")]
+    assert names
+    for name in names:
+        assert name.text == "{" + ", ".join("ABC"[y] for y in members(name.x[0], name.y[0])) + "}"
 
 
 def test_a_run_that_plays_from_the_launch_is_shaded(qtbot):

@@ -36,7 +36,9 @@ _PLACES = [
     for across, down in ((1, 1), (0, 1), (0.5, 1), (0, 0.5), (1, 0), (0, 0), (0.5, 0), (1, 0.5))
     if down != 0.5 or not further
 ]
-_PLACE_COSTS = np.array([0.12 * order + 11 * further for order, (_, _, further) in enumerate(_PLACES)])
+_COSTS_BESIDE = [*(0.12 * order + 11 * further for order, (_, _, further) in enumerate(_PLACES)), np.inf]
+_COSTS_CENTRED = [*(np.inf for _ in _PLACES), 0]
+_PLACES.append((0.5, 0.5, 0))
 
 
 @dataclass(slots=True, eq=False)
@@ -50,6 +52,7 @@ class Label:
     points_at: bool
     series: tuple[str, ...]
     """The series that a click hides, for each line of the text."""
+    centred: bool = False
 
     @property
     def laid_out_text(self) -> LaidOutText:
@@ -149,7 +152,8 @@ def _best_choice(
     wanted_top = (frame.down(label.y)[:, None] + offsets[1]).ravel()
     left = np.maximum(np.minimum(wanted_left, area.right() - text.width), area.left() + 2)
     top = np.maximum(np.minimum(wanted_top, area.bottom() - text.height), area.top())
-    cost = np.add.outer(1.5 * np.arange(len(label.x)), _PLACE_COSTS).ravel()
+    place_costs = _COSTS_CENTRED if label.centred else _COSTS_BESIDE
+    cost = np.add.outer(1.5 * np.arange(len(label.x)), place_costs).ravel()
     cost += np.abs(left - wanted_left) * 0.05 + np.abs(top - wanted_top) * 0.3
     cost += _ink_under(ink, left - area.left(), top - area.top(), text)
     for box in taken:

@@ -226,12 +226,13 @@ class Plot(InteractiveSurface):
         bold: bool = False,
         *,
         points_at: bool = False,
+        centred: bool = False,
         series: str | tuple[str, ...] = (),
     ) -> None:
         """Write a text in a clear place beside one of these points. Earlier labels and points come first.
 
         With `points_at`, a thin line joins the text to its point if it has to stand further off. A text of
-        several lines may have a series for each.
+        several lines may have a series for each. A `centred` text stands on its point, to name an area.
         """
         if isinstance(series, str):
             if not self.shows(series):
@@ -242,7 +243,8 @@ class Plot(InteractiveSurface):
         if self.x_axis.before_zoom:
             inside &= (xs >= self.x_axis.low) & (xs <= self.x_axis.high)
         if inside.any():
-            self.canvas.labels.append(Label(text, xs[inside], ys[inside], colour, bold, points_at, series))
+            label = Label(text, xs[inside], ys[inside], colour, bold, points_at, series, centred)
+            self.canvas.labels.append(label)
 
     def keep_clear(self, low: float, high: float) -> None:
         """Keep labels off these heights."""

@@ -8,7 +8,8 @@ from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.data.distributions import Distribution
 from tcmviz.formats.session import Range
 from tcmviz.gui import theme
-from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, region_pixels
+from tcmviz.gui.panels.examples.regions import region_in_words, strip_pixels
+from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -17,7 +18,7 @@ from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
 
-STRIP = (1.07, 1.19)
+STRIP = (1.07, 1.31)
 _MOST_NAMED_ROWS = 5
 _MOST_MARKED_NEIGHBOURS = 200
 
@@ -29,7 +30,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     # With a known P the dots sit below its curves; without one they have the whole height.
     top, depth = (-0.06, min(0.14 * len(names), 0.5)) if stream.distribution else (1.0, 1.0)
     row_height = depth / len(names)
-    ticks: list[Tick] = [(sum(STRIP) / 2, "Γ")]
+    ticks: list[Tick] = [(sum(STRIP) / 2, "region Γ")]
     if stream.distribution:
         ticks += [(0, "0"), (0.5, "0.5"), (1, "1")][: 3 if plot.height() > look.px(195) else 2]
     else:
@@ -52,12 +53,15 @@ def draw_line(plot: Plot, scene: Scene) -> None:
             plot.keep_clear(plot.y_axis.low, top)
         plot.keep_clear(*STRIP)
 
-    describe_dots(plot, scene, lambda examples: (x[examples], height_of(examples)))
+    def in_the_strip(across: float, up: float) -> str:
+        return region_in_words(view, shading, across, up) if shading and up >= STRIP[0] else ""
+
+    shading = scene.shading_over(Grid((low,), (high,)))
+    describe_dots(plot, scene, lambda examples: (x[examples], height_of(examples)), in_the_strip)
     size = 6 if len(scene.known) < 150 else 3.4
     plot.backdrop((scene.known_key, scene.shifted), draw_known)
-    if shading := scene.shading_over(Grid((low,), (high,))):
-        pixels = region_pixels(shading, view.significance, look.labels, look.uncertain, look.empty)
-        plot.picture(pixels[None], shading.grid.span(0), STRIP)
+    if shading:
+        plot.picture(strip_pixels(shading, view.significance), shading.grid.span(0), STRIP)
     else:
         plot.boxes((low, high), STRIP, look.surface)
         if view.phase < Phase.REGION:

@@ -49,8 +49,9 @@ class ExamplesPanel(Panel):
     title = "Examples, and what would be predicted anywhere now"
     explanation = (
         f"Dots are the latest {MOST_DOTS:,} examples whose labels the predictor knows; ◆ is the new object. "
-        "Colour shows the region Γ that an object would get there: one label's colour, amber for several "
-        "labels, indigo for none. During quick playback it uses σ = τ = ½, so as not to flicker.\n"
+        "Colour shows the region Γ that an object would get there: one label's colour, indigo for none, "
+        "and amber for several, striped with the colours of those that it holds. During quick playback it "
+        "uses σ = τ = ½, so as not to flicker.\n"
         "Click anywhere on a line or plane to ask why an object there would get its region. On a table, or "
         "when coloured by outcome, click a dot to list its row."
     )

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF
 from tcmviz.analysis.placement import Grid, Placement
 from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
+from tcmviz.gui.panels.examples.regions import members_of, name_uncertain, region_in_words, stripe_uncertain
 from tcmviz.gui.panels.examples.scene import (
     Scene,
     describe_dots,
@@ -77,14 +78,17 @@ def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
         limits=limits,
         categories=placement.categories,
     )
-    describe_dots(plot, scene, lambda examples: tuple(placement.positions[examples].T))
     if not view.trial:
         plot.message(BEFORE_FIRST_TRIAL)
     shading = None if placement.projected else scene.shading_over(grid)
-    # Regions only shrink as δ grows, so the picture is the same while their sizes are.
-    sizes = shading and [
-        np.count_nonzero(in_region(p, view.significance)) for p in (shading.largest_p, shading.second_p)
-    ]
+    describe_dots(
+        plot,
+        scene,
+        lambda examples: tuple(placement.positions[examples].T),
+        lambda x, y: region_in_words(view, shading, x, y) if shading and plot.shows("regions") else "",
+    )
+    # Regions only shrink as δ grows, so the picture is the same while their total size is.
+    sizes = shading and np.count_nonzero(in_region(shading.p_values, view.significance))
     shown = (
         view.experiment,
         bool(view.trial),
@@ -116,7 +120,8 @@ def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> N
         plot.text(names[label], across, up, look.readable(look.label(label)), size=theme.TITLE, bold=True)
 
 
-def _draw_regions(plot: Plot, shading: Shading, significance: float) -> None:
+def _draw_regions(plot: Plot, view: View, shading: Shading) -> None:
+    significance = view.significance
     look, spans = theme.current(), (shading.grid.span(0), shading.grid.span(1))
     colours = shading.likeliest % len(look.labels)
     first, *others = np.flatnonzero(np.bincount(colours.ravel())).tolist()
@@ -128,12 +133,15 @@ def _draw_regions(plot: Plot, shading: Shading, significance: float) -> None:
         (~in_region(shading.largest_p, significance), look.empty),
     ):
         plot.area(cells, *spans, look.faded(tint, 0.36), edge=look.faded(tint, 0.8))
+    if (members := members_of(shading, significance)) is not None:
+        stripe_uncertain(plot, members, *spans)
+        name_uncertain(plot, view, shading, members)
 
 
 def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:
     view, known = scene.view, scene.known
     if shading:
-        _draw_regions(plot, shading, view.significance)
+        _draw_regions(plot, view, shading)
     if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
     _draw_dots(plot, view, placement, known, 7 if len(known) < 200 else 4.6, 0.8)

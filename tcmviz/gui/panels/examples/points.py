@@ -9,7 +9,8 @@ from tcmviz.data.sources import MAX_POINT_LABELS, MAX_POINTS, PlacedPoints
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.examples.plane import begin_plane
-from tcmviz.gui.panels.examples.scene import Scene, region_pixels
+from tcmviz.gui.panels.examples.regions import members_of, region_pixels, stripe_uncertain
+from tcmviz.gui.panels.examples.scene import Scene
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.gestures import ARROWS
 from tcmviz.gui.plotting.lines import Stroke
@@ -20,11 +21,17 @@ from tcmviz.text.wording import root_text
 
 LINE_HEIGHTS = (-1.0, 1.6)
 
+_STRIPES_A_TILE, _TILES_HIGH_ON_A_LINE = 3, 2
 _ALONG = np.linspace(0, 1, 21)
 HINT = "◇ is new. Drag a point to move it, or out to delete it. Click to relabel a point, or to add one."
 
 _LABEL_KEYS = (Qt.Key.Key_A, Qt.Key.Key_B, Qt.Key.Key_C)[:MAX_POINT_LABELS]
-_KEYS = (*ARROWS, *_LABEL_KEYS, Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Insert)
+# A Mac has no Insert key, and the key that it calls delete is Backspace.
+_DELETING_KEYS, _ADDING_KEYS = (
+    (Qt.Key.Key_Backspace, Qt.Key.Key_Delete),
+    (Qt.Key.Key_Return, Qt.Key.Key_Insert),
+)
+_KEYS = (*ARROWS, *_LABEL_KEYS, *_DELETING_KEYS, *_ADDING_KEYS, Qt.Key.Key_Space)
 
 
 def spots_of(source: PlacedPoints) -> Floats:
@@ -92,8 +99,11 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
         uncertain, empty = look.faded(look.uncertain, 0.4), look.faded(look.empty, 0.4)
         pixels = region_pixels(shading, scene.view.significance, labels, uncertain, empty)
         middles = (2 * np.arange(count) + 1) * len(pixels) // (2 * count)
-        tiles = pixels[np.ix_(middles, middles)] if len(names) == 2 else pixels[None, middles]
-        plot.picture(tiles[::-1], across, up)
+        centres = np.ix_(middles, middles) if len(names) == 2 else (middles[None],)
+        plot.picture(pixels[centres][::-1], across, up)
+        if (members := members_of(shading, scene.view.significance)) is not None:
+            rows = _STRIPES_A_TILE * (1 if len(names) == 2 else _TILES_HIGH_ON_A_LINE)
+            stripe_uncertain(plot, members[centres].repeat(rows, 0).repeat(_STRIPES_A_TILE, 1), across, up)
     for border in np.arange(count + 1) - 0.5:
         plot.curve(border, up, look.rule, Stroke.THIN)
         if len(names) == 2:
@@ -190,9 +200,9 @@ class PointEditor(QObject):
         *place, label = source.points[self._chosen]
         if key in _LABEL_KEYS:
             self._relabel(source, _LABEL_KEYS.index(key))
-        elif key == Qt.Key.Key_Delete:
+        elif key in _DELETING_KEYS:
             self._replace(source)
-        elif key == Qt.Key.Key_Insert:
+        elif key in _ADDING_KEYS:
             self._add(source, tuple(place))
         elif key in ARROWS:
             moved = np.clip(np.add(place, ARROWS[key][: len(place)]), 0, source.farthest)

@@ -1,17 +1,15 @@
 """What any picture of the examples needs to know about the trial at the playhead."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tcmviz.analysis.listing import TrialQuery, outcomes_of
 from tcmviz.analysis.placement import Grid
-from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
-from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning, TrialSelector
-from tcmviz.gui.plotting.painting import GLYPHS, Symbol, packed
+from tcmviz.gui.panels.panel import MarkMeaning, TrialSelector
+from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import LegendEntry
 from tcmviz.support.arrays import Floats, Ints
@@ -112,8 +110,13 @@ def label_symbol(label: int) -> Symbol:
     return _LABEL_SYMBOLS[label % len(_LABEL_SYMBOLS)]
 
 
-def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple[Floats, Floats]]) -> None:
-    """Make the plot name a known example when the pointer is on its dot."""
+def describe_dots(
+    plot: Plot,
+    scene: Scene,
+    positions_of: Callable[[Ints], tuple[Floats, Floats]],
+    elsewhere: Callable[[float, float], str],
+) -> None:
+    """Make the plot name a known example when the pointer is on its dot, and otherwise ask `elsewhere`."""
     stream = scene.view.trace.stream
 
     def describe(x: float, y: float) -> MarkMeaning:
@@ -121,7 +124,7 @@ def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple
         xs, ys = positions_of(known)
         gaps = np.hypot(plot.frame.across(xs) - across, plot.frame.down(ys) - down)
         if gaps.min(initial=np.inf) > POINTING_PIXELS:
-            return NO_MARK
+            return elsewhere(x, y), None
         example = known[gaps.argmin()]
         lines = [f"Trial {example + 1:,}, label {shortened(stream.label_names[stream.labels[example]], 30)}"]
         if len(stream.feature_names) <= 2:
@@ -131,15 +134,6 @@ def describe_dots(plot: Plot, scene: Scene, positions_of: Callable[[Ints], tuple
         return "\n".join(lines), TrialQuery(rows=tuple(rows)) if gaps.min() < scene.selects_within else None
 
     scene.selector.offer(describe)
-
-
-def region_pixels(
-    shading: Shading, significance: float, labels: Sequence[str], uncertain: str, empty: str
-) -> NDArray[np.uint32]:
-    """Colour each cell by its region: as its one label, or else as uncertain or empty."""
-    single = np.array([packed(colour) for colour in labels], np.uint32)[shading.likeliest % len(labels)]
-    pixels = np.where(in_region(shading.largest_p, significance), single, np.uint32(packed(empty)))
-    return np.where(in_region(shading.second_p, significance), np.uint32(packed(uncertain)), pixels)
 
 
 def region_legends(view: View, shapes: bool) -> list[list[LegendEntry]]:
