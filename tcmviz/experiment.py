@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from tcmviz.data.sources import Known, Source, Synthetic
+from tcmviz.data.sources import Known, Source, Synthetic, Table
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.neighbours import Vote
@@ -10,7 +10,8 @@ from tcmviz.predictors.registry import moved_to
 from tcmviz.support import limits
 from tcmviz.support.limits import require_choice, require_whole
 from tcmviz.support.value import Value
-from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
+from tcmviz.teachers.recorded import RecordedLag
+from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher, is_recorded, without_named_labels
 
 Order = Literal["shuffled", "file", "time", "sorted"]
 Scale = Literal["standard", "none"]
@@ -102,6 +103,8 @@ class Experiment(Value, frozen=True):
             raise Refusal(
                 "The data has no time column to follow: name one with --time, or choose another order."
             )
+        if is_recorded(self.teacher) and not facts.label_times:
+            raise Refusal("The data does not say when its labels came: name that column with --label-time.")
         if facts.by_hand and (self.order != "file" or self.shift):
             raise Refusal("Points placed by hand come as they are numbered: leave out any order or shift.")
         if self.shift and self.shift.kind == "objects" and facts.model_outputs:
@@ -158,7 +161,7 @@ class Experiment(Value, frozen=True):
         )
 
     def with_source(self, source: Source) -> Self:
-        """Return a copy with other data, the same teacher, and the defaults that suit that data.
+        """Return a copy with other data, the same teacher as far as it fits, and the defaults for that data.
 
         When one distribution replaces another, the length and the predictor are kept as well.
         """
@@ -173,8 +176,30 @@ class Experiment(Value, frozen=True):
             order=default_order(source),
             scale=default_scale(source),
             predictor=predictor,
+            teacher=self.teacher_for(source),
         )
         return moved.with_length(self.length if alike else default_length(source))
+
+    def teacher_for(self, source: Source) -> Teacher | OwnTeacher:
+        """Return the teacher to take along to other data. A log that records its own teacher keeps that."""
+        teacher, old = self.teacher, self.source
+        if not isinstance(teacher, Teacher):
+            return teacher
+        if not _has_same_labels(source, old):
+            teacher = without_named_labels(teacher)
+        is_same_log = old.facts.label_times and _has_same_labels(source, old)
+        if source.facts.label_times and not is_same_log:
+            return Teacher(RecordedLag())
+        has_lost_record = is_recorded(teacher) and not source.facts.label_times
+        return Teacher(laziness=teacher.laziness) if has_lost_record else teacher
+
+
+def _has_same_labels(source: Source, other: Source) -> bool:
+    """Say whether two sources are readings of one file's label column, or settings of one distribution."""
+    if isinstance(source, Table) and isinstance(other, Table):
+        is_one_file = source.path == other.path or source.sha256 == other.sha256
+        return is_one_file and source.choices.label == other.choices.label
+    return source == other or (isinstance(source, Known) and source.facts == other.facts)
 
 
 def longest_run(source: Source, predictor: Predictor) -> int:

@@ -19,6 +19,9 @@ from tests.experiments import experiment
         {"data": "drawn-plane", "drawing": ((0, 0, 0.1), (1, 1, 0.2)), "shift_labels": 9, "sparse": "2**k"},
         {"deterministic": True, "shift_objects": 20, "stop_after": 0},
         {"sparse": "exp(sqrt(k))"},
+        {"ask": "uncertain", "lag": 3},
+        {"ask": "errors", "ask_delta": 0.2, "ask_besides": 0.1},
+        {"ask": "label=a=b", "ask_besides": 0.5, "lag_label": "a=b=1,000"},
     ],
 )
 def test_an_experiment_is_rebuilt_from_its_own_options(options):
@@ -69,6 +72,12 @@ def test_options_are_laid_over_a_base():
         ({"label": "y"}, "only to a table"),
         ({"n": 10, "shift_labels": 11}, "at most 10"),
         ({"every": 0}, "from 1"),
+        ({"ask": "hard"}, "uncertain, errors or label=NAME"),
+        ({"ask": "errors", "every": 2}, "keep one"),
+        ({"ask": "errors", "ask_delta": 5}, "from 0.0001"),
+        ({"ask": "label=A", "ask_delta": 0.1}, "add --ask uncertain"),
+        ({"ask_besides": 0.1}, "add --ask"),
+        ({"lag_label": "A"}, "as in yes=1000"),
     ],
 )
 def test_what_makes_no_sense_is_refused_with_the_mend(options, mend):

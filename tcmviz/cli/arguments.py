@@ -25,7 +25,7 @@ _GROUPS: dict[str, tuple[Part, ...]] = {
     "data": ("source", "experiment", "shift"),
     "reading a table (each is guessed if left out)": ("table",),
     "predictor": ("kind", "parameter", "switch"),
-    "teacher (one lag and one laziness)": ("lag", "laziness"),
+    "teacher (one lag and one laziness)": ("lag", "laziness", "asking"),
 }
 
 

@@ -42,6 +42,8 @@ class Facts:
     """The name of the column that says when each row came, if there is one."""
     in_time_order: bool = False
     """Whether the user has asked for that column, so that a run follows it unless told otherwise."""
+    label_times: bool = False
+    """Whether the data says when each label came, so that its teacher can be replayed."""
     text_only: bool = False
     """Whether the rows are free text, which only a user's model can use. The objects are its lengths."""
 
@@ -214,6 +216,7 @@ class Table(_Source, frozen=True, tag="table"):
         title, description = Path(self.path).name, "Your own table."
         contents = (self.labels, self.repeats, bool(self.choices.model_outputs))
         times: dict[str, Any] = {"time_name": self.time_name, "in_time_order": bool(self.choices.time)}
+        times["label_times"] = bool(self.choices.label_time)
         return Facts(title, self.features, self.rows, self.images, description, *contents, **times)
 
     @property
@@ -245,6 +248,7 @@ class Arrays(_Source, frozen=True, tag="arrays"):
             data.model_outputs,
             time_name=data.time_name,
             in_time_order=bool(origin.time),
+            label_times=data.label_times is not None,
             text_only=bool(origin.lengths) and origin.lengths == origin.features,
         )
 

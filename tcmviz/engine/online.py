@@ -24,6 +24,10 @@ from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import NO_EXAMPLES, Learner, Measure, Output, RunInput, Steps
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
+from tcmviz.teachers.habit import Course
+from tcmviz.teachers.looking import AskByRegion
+from tcmviz.teachers.recorded import recorded_delays
+from tcmviz.teachers.teacher import Teacher, is_recorded
 from tcmviz.teachers.timetable import NEVER, Timetable
 
 ALARM = 100
@@ -43,13 +47,15 @@ class Teaching:
     """The teacher's side of one run: every step in order, and which labels are withheld or forgotten.
 
     `timetable` says when each label would arrive. A teacher who `asks` decides whether it does, once it has
-    seen the example's p-values.
+    seen the example's p-values. The labels marked in `anyway` arrive whatever it decides.
     """
 
-    def __init__(self, timetable: Timetable, labels: Ints, asks: Asks | None = None) -> None:
+    def __init__(
+        self, timetable: Timetable, labels: Ints, asks: Asks | None = None, anyway: Bools | None = None
+    ) -> None:
         self._timetable, self._labels, self._asks = timetable, labels, asks
         self._restarts: list[int] = []
-        self._asked = np.ones(len(labels), dtype=bool)
+        self._asked = np.zeros(len(labels), dtype=bool) if anyway is None else anyway.copy()
         taught, trials, count = timetable.taught, timetable.feedback_trials, len(labels)
 
         # A label that comes at once is learned in the step that predicts it, to search the bag only once.
@@ -94,7 +100,7 @@ class Teaching:
         """Show the p-values of these steps to a teacher who asks, and note which labels it will reveal."""
         if self._asks:
             trials = slice(*steps.trials)
-            self._asked[trials] = self._asks(p_values[trials], self._labels[trials])
+            self._asked[trials] |= self._asks(p_values[trials], self._labels[trials])
 
     def step_after_trial_of(self, example: int) -> int:
         """Return the first step of the trial that follows the arrival of this example's label."""
@@ -229,7 +235,7 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
     stream = stream or stream_of(experiment, progress)
     timetable = timetable_of(experiment, stream)
     inputs, output = run_input(experiment, stream, timetable), Output.for_examples(stream.examples)
-    teaching, summary = Teaching(timetable, stream.labels), np.empty((3, len(stream)))
+    teaching, summary = teaching_of(experiment, stream, timetable), np.empty((3, len(stream)))
 
     def trace_of(measure: Measure | None, trials: int) -> Trace:
         arrays = (read_only(each[:trials]) for each in (*output, *summary))
@@ -253,7 +259,7 @@ def run_together(
 ) -> Iterator[Floats]:
     """Yield the p-values of experiments that differ only in K or in the score, sharing what work they can.
 
-    They follow `timetable` in place of their teacher, and never restart.
+    They follow `timetable` in place of their teacher, so they neither ask for labels nor restart.
     """
     measures = [each.predictor.measure(stream) for each in family]
     inputs, fit_sizes = run_input(family[0], stream, timetable), family[0].predictor.fit_sizes(len(stream))
@@ -265,8 +271,24 @@ def run_together(
 
 def timetable_of(experiment: Experiment, stream: Stream) -> Timetable:
     """Return the timetable as it is known before the run starts."""
-    timetable = experiment.teacher.timetable(len(stream), experiment.seed)
+    timetable = experiment.teacher.timetable(_course(experiment, stream))
     return replace(timetable, fit_sizes=tuple(experiment.predictor.fit_sizes(len(stream))))
+
+
+def teaching_of(experiment: Experiment, stream: Stream, timetable: Timetable) -> Teaching:
+    teacher = experiment.teacher
+    if isinstance(teacher, Teacher) and isinstance(laziness := teacher.laziness, AskByRegion):
+        anyway = laziness.anyway(Course(len(stream), experiment.seed))
+        return Teaching(timetable, stream.labels, laziness.asks, anyway)
+    return Teaching(timetable, stream.labels)
+
+
+def _course(experiment: Experiment, stream: Stream) -> Course:
+    log, delays = stream.dataset, None
+    if is_recorded(experiment.teacher):
+        assert log.times is not None and log.label_times is not None
+        delays = recorded_delays(log.times, log.label_times)[stream.places]
+    return Course(len(stream), experiment.seed, stream.labels, stream.label_names, delays)
 
 
 def run_input(experiment: Experiment, stream: Stream, timetable: Timetable) -> RunInput:

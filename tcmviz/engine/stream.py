@@ -69,6 +69,12 @@ class Stream:
     def labels(self) -> Ints:
         return self.examples.labels
 
+    @cached_property
+    def places(self) -> Ints:
+        """The position of each example in `dataset`."""
+        order = np.argsort(self.dataset.rows, kind="stable")
+        return read_only(order[np.searchsorted(self.dataset.rows[order], self.rows)])
+
     @property
     def frame(self) -> Any:
         """The pandas data frame that the objects were read from, if any."""

@@ -44,7 +44,7 @@ def build_experiment(
     lines that tell the user how a table was read.
     """
     start = base or Experiment()
-    teacher = teacher_of(options, start.teacher)  # A mistake here is refused before a long read.
+    teacher_of(options, start.teacher)  # A mistake here is refused before a long read.
     notes: list[str] = []
     source = source or _source(options, start.source, progress or Progress(), notes.extend)
     if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
@@ -69,6 +69,7 @@ def build_experiment(
     }
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
+    teacher = teacher_of(options, start.teacher_for(source))
     built = start.but(source=source, predictor=predictor, teacher=teacher, **settings)
     if notes:
         report([*notes, *preparation(built)])
@@ -222,7 +223,13 @@ def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
 def teacher_of(options: Given, current: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
     """Apply any options for the lag and the laziness to the current teacher."""
     lag, laziness = _one_of(options, "lag"), _one_of(options, "laziness")
-    if lag is None and laziness is None:
+    if not of_part(options, "lag", "laziness", "asking"):
         return current
     earlier = current if isinstance(current, Teacher) else IDEAL
-    return Teacher(lag or earlier.lag, laziness or earlier.laziness)
+    laziness = laziness or earlier.laziness
+    for name, value in of_part(options, "asking").items():
+        if not hasattr(laziness, field := all_options()[name].field):
+            needed = "--ask uncertain or --ask errors" if name == "ask_delta" else "--ask"
+            raise Refusal(f"{flag(name)} applies only to a teacher who asks: add {needed}.")
+        laziness = laziness.but(**{field: value})
+    return Teacher(lag or earlier.lag, laziness)

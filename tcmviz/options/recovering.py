@@ -10,9 +10,9 @@ from tcmviz.experiment import Experiment, default_length, default_order, default
 from tcmviz.options.table import Given, Part, all_options
 from tcmviz.predictors.base import Predictor, require_no_python_object
 from tcmviz.predictors.registry import default_predictor
-from tcmviz.teachers.lags import Lag
-from tcmviz.teachers.laziness import Laziness
-from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
+from tcmviz.teachers.looking import AskByRegion, AskLabel, LabelLag, asking_laziness
+from tcmviz.teachers.recorded import RecordedLag
+from tcmviz.teachers.teacher import IDEAL, Lag, Laziness, OwnTeacher, Teacher
 
 
 def options_of(experiment: Experiment) -> Given:
@@ -38,7 +38,8 @@ def nameable_options(experiment: Experiment) -> Given:
         name: on for name, on in _fields(experiment.predictor, "switch").items() if on != switches[name]
     }
     if isinstance(teacher, Teacher):
-        options |= _teaching(teacher.lag) | _teaching(teacher.laziness)
+        usual_lag = RecordedLag() if source.facts.label_times else IDEAL.lag
+        options |= _teaching(teacher.lag, usual_lag) | _teaching(teacher.laziness, IDEAL.laziness)
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -78,9 +79,16 @@ def _source(source: Source) -> dict[str, Any]:
     return options
 
 
-def _teaching(part: Lag | Laziness) -> dict[str, Any]:
-    if part in (IDEAL.lag, IDEAL.laziness):
+def _teaching(part: Lag | Laziness, usual: Lag | Laziness) -> dict[str, Any]:
+    if part == usual:
         return {}
+    if isinstance(part, LabelLag):
+        return {"lag_label": f"{part.label}={part.trials}"}
+    if isinstance(part, AskByRegion | AskLabel):
+        plain = asdict(asking_laziness(part.ask))
+        return {"ask": part.ask} | {
+            f"ask_{name}": value for name, value in asdict(part).items() if value != plain[name]
+        }
     if formula := getattr(part, "formula", ""):
         return {"sparse": formula}
     return {name: astuple(part)[0] for name, option in all_options().items() if option.make is type(part)}

@@ -11,14 +11,17 @@ from tcmviz.experiment import Order, Scale, Shift
 from tcmviz.predictors.base import SWITCHES, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.support.value import Parameter, declared_by
-from tcmviz.teachers.lags import Lag
-from tcmviz.teachers.laziness import Laziness, sparse_laziness
+from tcmviz.teachers.laziness import sparse_laziness
+from tcmviz.teachers.looking import asking_laziness, label_lag
+from tcmviz.teachers.teacher import Lag, Laziness
 
-Part = Literal["source", "experiment", "shift", "table", "kind", "parameter", "switch", "lag", "laziness"]
+Part = Literal[
+    "source", "experiment", "shift", "table", "kind", "parameter", "switch", "lag", "laziness", "asking"
+]
 """The part of an experiment that an option sets.
 
 "kind" is the kind of predictor, a "parameter" belongs to some kinds, and a "switch" belongs to all. At most
-one option may be given for each of "shift", "lag" and "laziness".
+one option may be given for each of "shift", "lag" and "laziness". "asking" adjusts a laziness that looks.
 """
 
 
@@ -87,6 +90,12 @@ _OPTIONS = {
         "FORMULA",
         make=sparse_laziness,
     ),
+    "ask": Option(
+        "laziness", str, "only these labels: uncertain, errors or label=NAME", "WHICH", make=asking_laziness
+    ),
+    "ask_delta": Option("asking", float, "the level of the regions that it sees (5%)", "D", field="delta"),
+    "ask_besides": Option("asking", float, "and this share of the others, at random", "P", field="besides"),
+    "lag_label": Option("lag", str, "only this label comes L trials late", "NAME=L", make=label_lag),
 }
 
 

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.base import Predictor
+from tcmviz.sweep.runs import shares_timetable
 from tcmviz.teachers.laziness import Every
-from tcmviz.teachers.teacher import Teacher
+from tcmviz.teachers.teacher import Teacher, looks_at_regions
 
+_SECONDS_TO_SHOW_A_REGION = 3e-5
 _SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
 _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 
@@ -36,9 +38,11 @@ def seconds_a_seed(family: Sequence[Experiment]) -> float:
         (5e-3, 2e-6 + 3e-7 * features) if _is_linear(predictor) else (0.2, 1e-4 + 2e-6 * features)
     )
     seconds += sum(a_fit + an_example * size for size in predictor.fit_sizes(known))
+    if looks_at_regions(first.teacher):
+        seconds += len(family) * first.length * _SECONDS_TO_SHOW_A_REGION
     if predictor.compares_all_pairs(features):
-        # One search serves all the votes, unless they restart at different trials.
-        searches = 1 if predictor.k_schedule and not predictor.restart else len(family)
+        # One search serves all the votes, unless their timetables differ.
+        searches = 1 if predictor.k_schedule and shares_timetable(first) else len(family)
         a_pair = (features + _OVERHEAD_OF_A_PAIR_IN_FEATURES) * _SECONDS_A_FEATURE_OF_A_PAIR
         seconds += searches * first.length * known * a_pair
     return seconds

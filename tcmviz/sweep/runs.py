@@ -9,21 +9,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from tcmviz.engine.online import run, run_together
+from tcmviz.engine.online import run, run_together, timetable_of
 from tcmviz.engine.predictions import scaled_alike
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
+from tcmviz.teachers.teacher import looks_at_regions
 from tcmviz.teachers.timetable import NEVER, Timetable
+
+
+def shares_timetable(experiment: Experiment) -> bool:
+    """Say whether a family can be replayed together. Restarts and asking differ from one run to the next."""
+    return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))
 
 
 def whole_run_p_values(family: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
     """Yield the p-values of each experiment's run, with a row for each trial."""
     first = family[0]
-    if first.predictor.restart:  # Each one restarts at trials of its own, so nothing can be shared.
+    if not shares_timetable(first):
         return (run(each, progress, stream).p_values for each in family)
-    return run_together(family, stream, first.teacher.timetable(len(stream), first.seed), progress)
+    return run_together(family, stream, timetable_of(first, stream), progress)
 
 
 def held_out_p_values(
@@ -36,10 +42,10 @@ def held_out_p_values(
     exchangeable examples it seldom applies, and then to every predictor alike.
     """
     first, start = family[0], len(stream) - held_out
-    if first.predictor.restart:
+    if not shares_timetable(first):
         parts = [([each], run(each, progress, stream).timetable) for each in family]
     else:
-        parts = [(list(family), first.teacher.timetable(len(stream), first.seed))]
+        parts = [(list(family), timetable_of(first, stream))]
     for experiments, timetable in parts:
         known = timetable.members(start)
         frozen = [each.but(predictor=each.predictor.for_new_objects(len(known))) for each in experiments]

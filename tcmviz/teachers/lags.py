@@ -1,4 +1,4 @@
-"""The kinds of lag, which say how long a label takes to arrive.
+"""The blind kinds of lag, which say how long a label takes to arrive.
 
 Each has a method `delays`, which returns the number of trials that every example's label must wait.
 """
@@ -10,7 +10,8 @@ import numpy as np
 from tcmviz.support.arrays import Ints
 from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
-from tcmviz.support.value import Parameter, Value, even_stops, round_stops
+from tcmviz.support.value import Parameter, even_stops, round_stops
+from tcmviz.teachers.habit import Course, Habit
 from tcmviz.text.wording import counted, level
 
 MAX_LAG = 5 * MAX_ROWS
@@ -41,14 +42,6 @@ _RANDOM = Parameter(
 )
 
 
-class Habit(Value, frozen=True, tag_field="kind"):
-    """The base of every lag and laziness. Each has at most one parameter, set by its option and slider."""
-
-    menu_title: ClassVar[str]
-    option: ClassVar[str] = ""
-    """The name of the option that chooses it."""
-
-
 class FixedLag(Habit, frozen=True, tag="fixed"):
     """Every label waits for the same number of trials."""
 
@@ -57,8 +50,8 @@ class FixedLag(Habit, frozen=True, tag="fixed"):
     menu_title: ClassVar = "Fixed lag"
     option: ClassVar = "lag"
 
-    def delays(self, count: int, seed: int) -> Ints:
-        return np.full(count, self.trials, dtype=np.int64)
+    def delays(self, course: Course) -> Ints:
+        return np.full(course.count, self.trials, dtype=np.int64)
 
     def __str__(self) -> str:
         return f"lag {self.trials:,}" if self.trials else ""
@@ -72,9 +65,9 @@ class GrowingLag(Habit, frozen=True, tag="growing"):
     menu_title: ClassVar = "Lag growing with n"
     option: ClassVar = "lag_growth"
 
-    def delays(self, count: int, seed: int) -> Ints:
+    def delays(self, course: Course) -> Ints:
         # The nudge keeps 0.29 · 100 from rounding down to 28.
-        return np.floor(self.share * np.arange(1, count + 1) * (1 + 1e-12)).astype(np.int64)
+        return np.floor(self.share * np.arange(1, course.count + 1) * (1 + 1e-12)).astype(np.int64)
 
     def __str__(self) -> str:
         return f"lag {level(self.share)} of n" if self.share else ""
@@ -88,11 +81,8 @@ class RandomLag(Habit, frozen=True, tag="random"):
     menu_title: ClassVar = "Random lag, so out of order"
     option: ClassVar = "lag_random"
 
-    def delays(self, count: int, seed: int) -> Ints:
-        return (uniforms(seed, Purpose.LAG, count) * (self.longest + 1)).astype(np.int64)
+    def delays(self, course: Course) -> Ints:
+        return (uniforms(course.seed, Purpose.LAG, course.count) * (self.longest + 1)).astype(np.int64)
 
     def __str__(self) -> str:
         return f"random lag up to {counted(self.longest, 'trial')}" if self.longest else ""
-
-
-Lag = FixedLag | GrowingLag | RandomLag

@@ -1,4 +1,4 @@
-"""The kinds of laziness, which say which labels are ever revealed.
+"""The blind kinds of laziness, which say which labels are ever revealed.
 
 Each has a method `chosen`, which returns the examples with those labels, counted from 1 and in rising order.
 """
@@ -14,7 +14,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
 from tcmviz.support.value import Parameter, even_stops, round_stops
-from tcmviz.teachers.lags import Habit
+from tcmviz.teachers.habit import Course, Habit
 from tcmviz.text.wording import counted, level, ordinal
 
 SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
@@ -63,8 +63,8 @@ class Every(Habit, frozen=True, tag="every"):
     menu_title: ClassVar = "Every k-th label"
     option: ClassVar = "every"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return np.arange(self.k, count + 1, self.k)
+    def chosen(self, course: Course) -> Ints:
+        return np.arange(self.k, course.count + 1, self.k)
 
     def __str__(self) -> str:
         return f"every {ordinal(self.k)} label" if self.k > 1 else ""
@@ -78,8 +78,8 @@ class ByChance(Habit, frozen=True, tag="chance"):
     menu_title: ClassVar = "Each label with a probability"
     option: ClassVar = "probability"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return np.flatnonzero(uniforms(seed, Purpose.LAZINESS, count) < self.probability) + 1
+    def chosen(self, course: Course) -> Ints:
+        return np.flatnonzero(uniforms(course.seed, Purpose.LAZINESS, course.count) < self.probability) + 1
 
     def __str__(self) -> str:
         return f"each label with probability {level(self.probability)}" if self.probability < 1 else ""
@@ -90,8 +90,8 @@ class Power(Habit, frozen=True, tag="power"):
 
     menu_title: ClassVar = "Labels at kᵃ"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return _sparse(lambda k: k**self.exponent, count)
+    def chosen(self, course: Course) -> Ints:
+        return _sparse(lambda k: k**self.exponent, course.count)
 
     def __str__(self) -> str:
         return f"labels at k^{self.exponent:g}"
@@ -105,9 +105,11 @@ class RootOverLog(Habit, frozen=True, tag="exp-root-over-log"):
     menu_title: ClassVar = "Labels at exp(√k / ln k)"
     formula = "exp(sqrt(k)/ln(k))"
 
-    def chosen(self, count: int, seed: int) -> Ints:
+    def chosen(self, course: Course) -> Ints:
         # The formula has no value at k = 1, so the first label comes at once.
-        return _sparse(lambda k: np.where(k > 1, np.exp(np.sqrt(k) / np.log(np.maximum(k, 2))), 1), count)
+        return _sparse(
+            lambda k: np.where(k > 1, np.exp(np.sqrt(k) / np.log(np.maximum(k, 2))), 1), course.count
+        )
 
     def __str__(self) -> str:
         return "labels at exp(√k / ln k)"
@@ -117,8 +119,8 @@ class Root(Habit, frozen=True, tag="exp-root"):
     menu_title: ClassVar = "Labels at exp(√k)"
     formula = "exp(sqrt(k))"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return _sparse(lambda k: np.exp(np.sqrt(k)), count)
+    def chosen(self, course: Course) -> Ints:
+        return _sparse(lambda k: np.exp(np.sqrt(k)), course.count)
 
     def __str__(self) -> str:
         return "labels at exp(√k)"
@@ -129,8 +131,8 @@ class Geometric(Habit, frozen=True, tag="geometric"):
 
     menu_title: ClassVar = "Labels at cᵏ"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return _sparse(lambda k: self.base**k, count)
+    def chosen(self, course: Course) -> Ints:
+        return _sparse(lambda k: self.base**k, course.count)
 
     def __str__(self) -> str:
         return f"labels at {self.base:g}^k"
@@ -146,17 +148,14 @@ class StopsAfter(Habit, frozen=True, tag="stops"):
     menu_title: ClassVar = "Stops after m labels"
     option: ClassVar = "stop_after"
 
-    def chosen(self, count: int, seed: int) -> Ints:
-        return np.arange(1, min(self.labels, count) + 1)
+    def chosen(self, course: Course) -> Ints:
+        return np.arange(1, min(self.labels, course.count) + 1)
 
     def __str__(self) -> str:
         return f"stops after {counted(self.labels, 'label')}"
 
 
-Laziness = Every | ByChance | Power | RootOverLog | Root | Geometric | StopsAfter
-
-
-def sparse_laziness(formula: str) -> Laziness:
+def sparse_laziness(formula: str) -> Power | RootOverLog | Root | Geometric:
     """Return the laziness that a formula for `--sparse` stands for, such as k^2 or exp(sqrt(k))."""
     text = re.sub(r"[\s()]", "", formula).replace("**", "^").replace("√", "sqrt").replace("log", "ln").lower()
     number = r"(\d+\.?\d*)"

@@ -9,9 +9,26 @@ import numpy as np
 from msgspec import Struct
 
 from tcmviz.errors import Refusal
-from tcmviz.teachers.lags import FixedLag, GrowingLag, Lag
-from tcmviz.teachers.laziness import ByChance, Every, Geometric, Laziness, Power, Root, StopsAfter
+from tcmviz.teachers.habit import Course
+from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
+from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
+from tcmviz.teachers.looking import AskByRegion, AskErrors, AskLabel, AskUncertain, LabelLag
+from tcmviz.teachers.recorded import RecordedLag
 from tcmviz.teachers.timetable import NEVER, Timetable
+
+Lag = FixedLag | GrowingLag | RandomLag | LabelLag | RecordedLag
+Laziness = (
+    Every
+    | ByChance
+    | Power
+    | RootOverLog
+    | Root
+    | Geometric
+    | StopsAfter
+    | AskUncertain
+    | AskErrors
+    | AskLabel
+)
 
 
 class Teacher(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="lag-and-laziness"):
@@ -20,14 +37,17 @@ class Teacher(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     lag: Lag = FixedLag()
     laziness: Laziness = Every()
 
-    def timetable(self, count: int, seed: int) -> Timetable:
-        chosen = self.laziness.chosen(count, seed) - 1
-        due = chosen + self.lag.delays(count, seed)[chosen]
-        # Only one label arrives in a trial. Labels queue in the order they fall due, earlier examples first.
-        queue = np.argsort(due, kind="stable")
-        place = np.arange(len(queue))
-        learned_at = np.full(count, NEVER)
-        learned_at[chosen[queue]] = np.maximum.accumulate(due[queue] - place) + place
+    def timetable(self, course: Course) -> Timetable:
+        """Return when each label arrives. A laziness that looks at regions then withholds some of them."""
+        chosen = self.laziness.chosen(course) - 1
+        due = np.minimum(chosen + self.lag.delays(course)[chosen], NEVER)
+        learned_at = np.full(course.count, NEVER)
+        if isinstance(self.lag, LabelLag | RecordedLag):
+            learned_at[chosen] = due
+        else:
+            # The paper allows one label a trial. Labels queue as they fall due, earlier examples first.
+            queue, place = np.argsort(due, kind="stable"), np.arange(len(due))
+            learned_at[chosen[queue]] = np.maximum.accumulate(due[queue] - place) + place
         return Timetable(learned_at)
 
     def __str__(self) -> str:
@@ -64,10 +84,10 @@ class OwnTeacher(
             values.append(int(example or 0))
         return cls(tuple(values))
 
-    def timetable(self, count: int, seed: int) -> Timetable:
-        values = np.array(self.values[:count], dtype=np.int64)
+    def timetable(self, course: Course) -> Timetable:
+        values = np.array(self.values[: course.count], dtype=np.int64)
         trials = np.flatnonzero(values)
-        learned_at = np.full(count, NEVER)
+        learned_at = np.full(course.count, NEVER)
         learned_at[values[trials] - 1] = trials
         return Timetable(learned_at)
 
@@ -82,6 +102,34 @@ def _out_of_range(trial: int, example: object) -> Refusal:
 
 
 IDEAL = Teacher()
+
+
+def how_it_looks(teacher: Teacher | OwnTeacher) -> str:
+    """Say how a teacher is set to look at the data, in words that follow "the teacher", or return ""."""
+    habits = (teacher.laziness, teacher.lag) if isinstance(teacher, Teacher) else ()
+    return ", and ".join(habit.bias for habit in habits if habit.bias)
+
+
+def looks_at_regions(teacher: Teacher | OwnTeacher) -> bool:
+    """Say whether the teacher's timetable depends on the predictions, so that only a run can give it."""
+    return isinstance(teacher, Teacher) and isinstance(teacher.laziness, AskByRegion)
+
+
+def looks_only_at_labels(teacher: Teacher | OwnTeacher) -> bool:
+    """Say whether the teacher looks at nothing but the label, which calibrating by label makes harmless."""
+    return bool(how_it_looks(teacher)) and not looks_at_regions(teacher) and not is_recorded(teacher)
+
+
+def is_recorded(teacher: Teacher | OwnTeacher) -> bool:
+    return isinstance(teacher, Teacher) and isinstance(teacher.lag, RecordedLag)
+
+
+def without_named_labels(teacher: Teacher) -> Teacher:
+    """Return the teacher without any habit that singles out a label, for data whose labels are others."""
+    return Teacher(
+        IDEAL.lag if isinstance(teacher.lag, LabelLag) else teacher.lag,
+        IDEAL.laziness if isinstance(teacher.laziness, AskLabel) else teacher.laziness,
+    )
 
 
 def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
@@ -120,7 +168,7 @@ def _spacing(laziness: Laziness) -> int | None:
     match laziness:
         case Every(k=k):
             return k
-        case ByChance(probability=1) | Power(exponent=1):
+        case ByChance(probability=1) | Power(exponent=1) | AskByRegion(besides=1) | AskLabel(besides=1):
             return 1
     return None
 
@@ -128,8 +176,10 @@ def _spacing(laziness: Laziness) -> int | None:
 def _evenly_spaced(lag: Lag, spacing: int | None) -> bool:
     if spacing is None:
         return False
-    if isinstance(lag, FixedLag):
-        return True
+    if isinstance(lag, FixedLag | LabelLag):
+        return not lag.bias
+    if isinstance(lag, RecordedLag):
+        return False
     if isinstance(lag, GrowingLag):
         return math.isclose(lag.share * spacing, round(lag.share * spacing), abs_tol=1e-12)
     # With every label taught and a bounded lag, only finitely many trials can go without one.

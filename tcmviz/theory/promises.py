@@ -5,7 +5,15 @@ from typing import Literal
 
 from tcmviz.data.sources import Known
 from tcmviz.experiment import Experiment
-from tcmviz.teachers.teacher import IDEAL, same_uncertainty, stops_teaching, too_lazy
+from tcmviz.teachers.teacher import (
+    IDEAL,
+    how_it_looks,
+    is_recorded,
+    looks_only_at_labels,
+    same_uncertainty,
+    stops_teaching,
+    too_lazy,
+)
 
 TEACHER_ASSUMPTION = "The teacher must choose which labels to reveal, and when, without looking at the data."
 
@@ -31,8 +39,16 @@ def calibration(experiment: Experiment) -> Promise:
     """Say what is promised of the error rate, by Theorem 1 of Ryabko, Vovk and Gammerman (2003)."""
     if experiment.broken_assumption and not experiment.cured_by_label:
         return Promise("void", f"No guarantee: {experiment.broken_assumption}")
+    looks = how_it_looks(experiment.teacher)
+    if looks and not (experiment.predictor.by_label and looks_only_at_labels(experiment.teacher)):
+        return Promise("void", f"No guarantee: the teacher {looks}")
     if reason := too_lazy(experiment.teacher):
         return Promise("void", f"No promise on one run's error rate: {reason}")
+    if looks:
+        chance = promised_rate(experiment)
+        return Promise("open", f"The teacher looks, but each label is missed with probability {chance}")
+    if is_recorded(experiment.teacher):
+        return Promise("open", "Theorem 1 needs the log's teacher to be blind, and to keep teaching")
     if experiment.cured_by_label:
         return Promise("open", f"Sorted, but each label is missed at a rate of {promised_rate(experiment)}")
     if _refits(experiment) and experiment.teacher != IDEAL:

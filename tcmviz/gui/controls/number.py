@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QAction, QFocusEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QSlider, QStyle, QVBoxLayout
 
 from tcmviz.errors import Refusal
@@ -163,6 +163,12 @@ class NumberControl(Control):
         for text, choose in kinds.items():
             menu.addAction(text, partial(self.attempt, choose))
         return menu
+
+    def offer_kind(self, text: str, offered: bool) -> None:
+        """Show or hide the entry of the menu that has this text, if there is one."""
+        for action in self.findChildren(QAction):
+            if action.text() == text:
+                action.setVisible(offered)
 
     def _grab(self) -> None:
         self._gesture = object()

@@ -79,7 +79,10 @@ _SECTIONS = {
     ),
     "Teacher": (
         _Item("lag", teacher.lag_control),
+        _Item("lag", partial(teacher.label_choice, "lag")),
         _Item("laziness", teacher.laziness_control),
+        _Item("laziness", partial(teacher.label_choice, "laziness")),
+        _Item("laziness", teacher.besides_control),
         _Item("promise", teacher.promise_note),
         _Item("ideal", teacher.ideal_switch),
     ),
