@@ -14,9 +14,10 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from tcmviz.analysis.groups import Groups, grouped, groups_of
+from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of
+from tcmviz.data.groups import Groups, grouped
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.engine import online
 from tcmviz.engine.trace import Trace
@@ -31,6 +32,8 @@ from tcmviz.options.objects import (
     COLUMN_OPTIONS,
     NOT_ARRAYS,
     LearningFunction,
+    calibrated_by_array,
+    column_of_groups,
     own_teacher,
     source_of_arrays,
     source_of_outputs,
@@ -74,6 +77,7 @@ def run(
         Whether `model` is an estimator that you have fitted on other data, to be used as it is.
     **options
         The options of the command line, with `_` for `-`. They are listed under Other Parameters.
+        `by_group` can also be an array with a value for each row.
 
     Returns
     -------
@@ -126,6 +130,7 @@ def make_experiment(
         raise Refusal("The model outputs have no labels: give them as y, as in run(model_outputs=P, y=y).")
     is_array = y is not None and keywords.get("model_outputs") is not False
     outputs = keywords.pop("model_outputs", None) if is_array else None
+    groups = keywords.pop("by_group") if np.ndim(keywords.get("by_group", "")) else None
     given = checked_options(keywords)
     own = None if measure is None else Transductive(function=measure)
     build = partial(build_experiment, own_predictor=own, report=print_report)
@@ -138,6 +143,8 @@ def make_experiment(
         experiment = build({**given, "data": data if isinstance(data, str) else str(_path(data).absolute())})
     else:
         experiment = build(given, _earlier(data))
+    if groups is not None:
+        experiment = calibrated_by_array(experiment, groups)
     if teacher is None:
         return experiment
     return experiment.but(teacher=own_teacher(teacher, experiment.length, given))
@@ -178,7 +185,9 @@ def summary(
     return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
 
 
-def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any) -> Predictions:
+def predict(
+    known: Data, new: FileName | ArrayLike | None = None, *, groups: ArrayLike | None = None, **options: Any
+) -> Predictions:
     """Give p-values to objects that have no label, each as if it alone came after the last trial.
 
     Parameters
@@ -189,6 +198,8 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
         The new objects: a table's path, a data frame, or an array with its columns in the same order as the
         known ones. If the known data is a model's outputs, give that model's outputs here too. By default the
         new objects are the rows of `known` that have no label.
+    groups
+        The group of each new object, if the run is calibrated by group and `new` lacks that column.
     **options
         The options of `run`, including `y`.
 
@@ -202,11 +213,15 @@ def predict(known: Data, new: FileName | ArrayLike | None = None, **options: Any
     >>> predict(run("iris"), [[5.0, 3.4, 1.5, 0.2]]).regions(0.05)
     [('setosa',)]
     """
-    from tcmviz.data.new_rows import new_objects
+    from tcmviz.data.new_rows import new_objects, with_groups
 
     trace = known if isinstance(known, Trace) and not options else run(known, **options)
     given = _path(new) if isinstance(new, str | os.PathLike) else new
     objects = new_objects(given, trace.stream.dataset, trace.experiment.source, Progress())
+    if groups is not None:
+        if not trace.experiment.by_group:
+            raise Refusal("groups= needs a run that is calibrated by group: give by_group= too.")
+        objects = with_groups(objects, groups, trace.stream.dataset, Progress())
     predictions = predict_new(trace, objects, Progress())
     for note in (*objects.notes, *predictions.warnings):
         warnings.warn(note, stacklevel=2)
@@ -347,18 +362,9 @@ def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
 
 
 def _groups(trace: Trace, group: object) -> Groups:
-    from tcmviz.data.tables.arrays import matrix_table
-    from tcmviz.data.tables.examples import source_column
-
     if np.ndim(group) == 0:  # type: ignore[arg-type]
         return groups_of(trace.stream, str(group))
-    columns, rows = matrix_table(group, None).columns, len(trace.stream.dataset.columns[0].values)
-    column = source_column(columns[0], ".", True, Progress())
-    if len(columns) > 1 or len(column.values) != rows:
-        raise Refusal(
-            f"group is not one value for each of the {rows:,} rows: give those, or a column's name."
-        )
-    return grouped(column, trace.stream.rows)
+    return grouped(column_of_groups(group, trace.stream.dataset, "group"), trace.stream.rows)
 
 
 def _significance(delta: object) -> float:

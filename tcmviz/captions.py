@@ -33,6 +33,9 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         (predictor_name, True),
         (predictor.space(source.facts.features), predictor.interleaves),
         ("by label", True) if predictor.by_label else ("not by label", False),
+        (f"by {shortened(experiment.by_group, 24)}", True)
+        if experiment.by_group
+        else ("not by group", False),
         ("deterministic", True) if predictor.deterministic else ("smoothed", False),
         ("restarts on an alarm", True) if predictor.restart else ("no restart", False),
         (str(experiment.teacher), True),

@@ -60,6 +60,8 @@ class Experiment(Value, frozen=True):
         Which labels are revealed, and when.
     shift
         A deliberate change in the data during the run, if there is one.
+    by_group
+        The name of a column. If one is given, each example is ranked only among those of its own group.
 
     Examples
     --------
@@ -80,6 +82,7 @@ class Experiment(Value, frozen=True):
     predictor: Predictor = Vote()
     teacher: Teacher | OwnTeacher = IDEAL
     shift: Shift | None = None
+    by_group: str = ""
 
     def __post_init__(self) -> None:
         facts = self.source.facts
@@ -173,6 +176,7 @@ class Experiment(Value, frozen=True):
             source=source,
             length=1,
             shift=None,
+            by_group="",
             order=default_order(source),
             scale=default_scale(source),
             predictor=predictor,

@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.groups import equally_full, slice_of
 from tcmviz.engine.stream import Stream
-from tcmviz.support.arrays import Floats, Ints, SmallInt, SmallInts, largest_in_rows
+from tcmviz.support.arrays import Floats, Ints, SmallInts, largest_in_rows
 
 _SAMPLE = 400
 _COMPANY = 30
@@ -20,9 +21,7 @@ _MOST_CATEGORIES = 100
 _WIDEST_LATTICE = 30
 _CELLS_A_SIDE = {1: 480, 2: 80}
 _TAIL, _TAIL_SAMPLE, _BEYOND_THE_TAIL = 0.005, 4_000, 0.06
-_SLICES = 12
 _GRID = (6, 6)
-_SLICING_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -215,24 +214,3 @@ def _cut(stream: Stream) -> Parts:
     across, up = (np.linspace(placement.low[axis], placement.high[axis], _GRID[axis] + 1) for axis in (0, 1))
     x, y = placement.positions.T
     return Parts((across, up), placement.axis_names, slice_of(x, across) * _GRID[1] + slice_of(y, up))
-
-
-def equally_full(values: Floats) -> Floats:
-    """Return the edges of slices that hold about equally many values.
-
-    Edges lie midway between values, so that a feature with few values gives each of them its own slice.
-    """
-    sample = np.sort(values[:: -(-len(values) // _SLICING_SAMPLE)])
-    distinct = np.unique(sample)
-    if len(distinct) == 1:
-        return np.asarray(distinct[0] + np.array([-0.5, 0.5]) * max(abs(distinct[0]), 1))
-    gaps = np.arange(len(distinct) - 1)
-    if len(distinct) > _SLICES:
-        cuts = sample[np.arange(1, _SLICES) * len(sample) // _SLICES]
-        gaps = np.unique(np.minimum(np.searchsorted(distinct, cuts), gaps[-1]))
-    return np.concatenate([[values.min()], distinct[gaps] / 2 + distinct[gaps + 1] / 2, [values.max()]])
-
-
-def slice_of(values: Floats, edges: Floats) -> SmallInts:
-    """Return the slice, counted from 0, that each value falls in."""
-    return np.searchsorted(edges[1:-1], values).astype(SmallInt)

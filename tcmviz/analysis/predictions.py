@@ -6,6 +6,7 @@ from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
 from tcmviz.data.dataset import SourceColumn
@@ -14,6 +15,7 @@ from tcmviz.engine.predictions import FinalBag
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.engine.trace import Trace
+from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.limits import require_significance
@@ -119,11 +121,12 @@ class Predictions:
 def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predictions:
     """Give each new row the p-values that it gets from the examples known at the end of a finished run."""
     stream, known = trace.stream, trace.timetable.members(len(trace))
-    bag = FinalBag(trace.experiment.predictor, stream, known, progress)
-    p_values, far = bag.predict(new.objects, progress, new.frame)
+    bag = FinalBag(trace.experiment, stream, known, progress)
+    p_values, far, alone = bag.predict(new.objects, _groups_of_new_rows(trace, new), progress, new.frame)
     known_features, new_features = stream.examples.objects[known], stream.features_of(new.objects)
     names = list(_column_of_each_feature(stream))
     note = _notes_on_far_rows(known_features, new_features, far, names)
+    note[alone] = f"no row in the bag shares its {quoted(trace.experiment.by_group)}"
 
     tested = _one_row_a_subject(stream, new)
     samples = list(zip(known_features.T, new_features[tested].T, strict=True))
@@ -132,19 +135,37 @@ def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predicti
     elif trace.experiment.predictor.has_fixed_scores and len(bag.members):
         # The features of a model's own training rows look ordinary, but it is surer of them.
         frame = None if new.frame is None else stream.frame_rows(bag.members)
-        own = bag.ranks(stream.objects[bag.members], progress, frame)
-        samples.append((own.max(axis=1), p_values[tested].max(axis=1)[~far[tested]]))
+        own = bag.ranks(stream.objects[bag.members], trace.categories.groups[bag.members], progress, frame)
+        samples.append((own.max(axis=1), p_values[tested].max(axis=1)[~(far | alone)[tested]]))
     unlike = dict.fromkeys([*names, MODEL_CONFIDENCE][each] for each in unlike_features(samples, progress))
 
     return Predictions(
         trace.label_names,
         new.rows,
         read_only(p_values),
-        note,
+        tuple(note),
         tuple(unlike),
-        (*new.notes, *_remarks(trace, int(far.sum()), len(bag.members), len(known))),
+        (*new.notes, *_remarks(trace, int(far.sum()), int(alone.sum()), len(bag.members), len(known))),
         new.identifiers,
         RunChecks(trace, progress),
+    )
+
+
+def _groups_of_new_rows(trace: Trace, new: "NewObjects") -> Ints:
+    """Return the group of each new row, by the rule that grouped the known ones."""
+    stream = trace.stream
+    if not (groups := stream.calibrated_groups(trace.experiment)):
+        return np.zeros(len(new.rows), dtype=np.int64)
+    assert groups.place
+    like = next(column for column in stream.columns if column.name == groups.column)
+    if column := new.column_like(like):
+        return groups.place(column)[new.rows - 1]
+    for column in stream.columns_at(new.objects[:, -len(stream.feature_names) :]):
+        if column.name == groups.column:
+            return groups.place(column)
+    raise Refusal(
+        f"The new rows have no column {quoted(groups.column)}, by which the run is calibrated: add it, or in "
+        "Python give their groups as groups=."
     )
 
 
@@ -173,7 +194,7 @@ def _column_of_each_feature(stream: Stream) -> Iterator[str]:
         yield name if name in columns else next(makers, name)
 
 
-def _notes_on_far_rows(known: Floats, new: Floats, far: Bools, names: list[str]) -> tuple[str, ...]:
+def _notes_on_far_rows(known: Floats, new: Floats, far: Bools, names: list[str]) -> NDArray[np.object_]:
     """Return a note for each new row. A far one's names the column that is most out of its range, if any."""
     notes = np.full(len(new), "", dtype=object)
     if far.any():
@@ -182,18 +203,23 @@ def _notes_on_far_rows(known: Floats, new: Floats, far: Bools, names: list[str])
             [f"{_FAR}; {quoted(name)} is out of their range" for name in names], dtype=object
         )
         notes[far] = np.where(beyond.any(axis=1), by_column[beyond.argmax(axis=1)], _FAR)
-    return tuple(notes)
+    return notes
 
 
-def _remarks(trace: Trace, far_count: int, ranked_among: int, known: int) -> Iterator[str]:
+def _remarks(trace: Trace, far_count: int, alone_count: int, ranked_among: int, known: int) -> Iterator[str]:
     if far_count:
         verbs = "is {}, and gets" if far_count == 1 else "are {}, and get"
         yield f"{counted(far_count, 'new row')} {verbs.format(_FAR)} every label."
-    broken = trace.experiment.broken_assumption
+    column, broken = trace.experiment.by_group, trace.experiment.broken_assumption
+    if alone_count:
+        verbs = "has {}, and gets" if alone_count == 1 else "have {}, and get"
+        unseen = f"a {quoted(column)} that no row in the bag has"
+        yield f"{counted(alone_count, 'new row')} {verbs.format(unseen)} every label."
+    rivals = f"those with its {quoted(column)} of " if column else ""
     task = "fit the model" if trace.experiment.predictor.has_fixed_scores else "set the scale"
     others = f"; the other {known - ranked_among:,} {task}" if ranked_among < known else ""
     yield (
-        f"Each new row is ranked among {counted(ranked_among, 'known example')}{others}. Its region misses "
-        "with probability at most δ only if the new rows are like the known ones, as if all were "
+        f"Each new row is ranked among {rivals}{counted(ranked_among, 'known example')}{others}. Its region "
+        "misses with probability at most δ only if the new rows are like the known ones, as if all were "
         f"shuffled together.{f' Here {broken}.' if broken else ''}"
     )

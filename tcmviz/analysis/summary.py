@@ -9,7 +9,7 @@ import numpy as np
 from tcmviz.analysis.band import error_band, joint_intervals
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import RunChecks
-from tcmviz.analysis.groups import Groups
+from tcmviz.data.groups import Groups
 from tcmviz.engine.trace import Trace
 from tcmviz.support.progress import Progress
 from tcmviz.theory.estimate import success_curves

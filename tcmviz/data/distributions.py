@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.data.dataset import Dataset
+from tcmviz.data.dataset import Dataset, SourceColumn
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.randomness import Purpose, uniforms
 
@@ -39,7 +39,12 @@ class Distribution(ABC):
     def sample(self, count: int, seed: int) -> Dataset:
         """Independent examples. A longer sample extends a shorter one."""
         objects, labels = self._draw(count, seed)
-        return Dataset(objects, labels, self.label_names, self.feature_names, np.arange(1, count + 1))
+        rows, columns = np.arange(1, count + 1), self.columns(objects)
+        return Dataset(objects, labels, self.label_names, self.feature_names, rows, own_columns=columns)
+
+    def columns(self, objects: Floats) -> tuple[SourceColumn, ...]:
+        """Return the columns by which these objects can be listed and grouped."""
+        return tuple(map(SourceColumn, self.feature_names, objects.T))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,15 @@ class LineDistribution(Distribution):
     """Maps x to an array of shape (labels, len(x)) that is proportional to P(y | x)."""
     atoms: int | None = None
     feature_names: tuple[str, ...] = ("x",)
+    groups: tuple[tuple[str, float], ...] = ()
+    """The name and the least x of each stretch of the line, if the objects belong to named groups."""
+
+    def columns(self, objects: Floats) -> tuple[SourceColumn, ...]:
+        if not self.groups:
+            return super().columns(objects)
+        names, starts = zip(*self.groups, strict=True)
+        members = np.searchsorted(starts[1:], objects[:, 0], "right")
+        return *super().columns(objects), SourceColumn("group", members.astype(float), names)
 
     def posterior(self, objects: Floats) -> Floats:
         weights = self.weights(np.clip(objects[:, 0], 0, 1))

@@ -1,6 +1,6 @@
 """Rows that have no label, read and encoded just as the known ones were."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,8 @@ class NewObjects:
     """The same rows in the form of the known dataset's `frame`, if that has one."""
     identifiers: tuple[SourceColumn, ...] = ()
     """The columns that name the new rows, such as `id`. `column.cell(row)` is the text for one of `rows`."""
+    column_like: Callable[[SourceColumn], SourceColumn | None] = lambda known: None
+    """Given any column of the known rows, it reads the same column of the new ones, if they have it."""
 
 
 def new_objects(given: Any, known: Dataset, source: Source, progress: Progress) -> NewObjects:
@@ -67,6 +69,15 @@ def new_objects(given: Any, known: Dataset, source: Source, progress: Progress) 
     return new
 
 
+def with_groups(new: NewObjects, values: Any, known: Dataset, progress: Progress) -> NewObjects:
+    """Return the new rows with their groups taken from an array, which has a value for each of them."""
+    table, count = matrix_table(values, None), len(new.columns[0].values)
+    if len(table.columns) > 1 or table.preview.row_count != count:
+        raise Refusal(f"groups is not one value for each of the {count:,} rows: give those.")
+    keep_case = _origin(known).keep_case
+    return replace(new, column_like=lambda like: _read_like(like, table.columns[0], ".", keep_case, progress))
+
+
 def unlabelled_rows(known: Dataset) -> Ints:
     """Return the rows of the known table, counted from 1, that have no label and so can be predicted."""
     count = len(known.own_columns[0].values) if known.own_columns else 0
@@ -79,6 +90,7 @@ def _own_rows(known: Dataset, progress: Progress) -> NewObjects:
     return replace(
         _encoded(known, _features(known), rows, [], progress),
         columns=known.columns,
+        column_like=lambda like: like,
         frame=None if known.frame is None else known.frame.iloc[rows - 1],
         identifiers=tuple(column for column in known.columns if column.name in _origin(known).identifiers),
     )
@@ -200,7 +212,26 @@ def _rows_of_table(table: ParsedTable, is_named: bool, known: Dataset, progress:
         )
     ]
     frame = None if known.frame is None else _frame_like(known, spare | found, new.rows, progress)
-    return replace(new, identifiers=tuple(identifiers), frame=frame)
+
+    def column_like(like: SourceColumn) -> SourceColumn | None:
+        column = found.get(like.name) or spare.get(word_key(like.name))
+        return _read_like(like, column, decimal, origin.keep_case, progress) if column else None
+
+    return replace(new, identifiers=tuple(identifiers), frame=frame, column_like=column_like)
+
+
+def _read_like(
+    known: SourceColumn, column: Column, decimal: str, keep_case: bool, progress: Progress
+) -> SourceColumn:
+    """Read a new column as a known one was read: as numbers, or as categories in the known spelling."""
+    column = replace(column, name=known.name)
+    if known.categories is None:
+        return SourceColumn(known.name, _numbers(column, decimal, progress))
+    read = source_column(replace(column, numbers=None), decimal, keep_case, progress, is_used=True)
+    spellings = {} if keep_case else {word_key(name): name for name in known.categories}
+    exact = {*known.categories}
+    names = (name if name in exact else spellings.get(word_key(name), name) for name in read.categories or ())
+    return replace(read, categories=tuple(names))
 
 
 def _names_by_position(table: ParsedTable, origin: Origin) -> list[str]:

@@ -42,6 +42,17 @@ def _two_labels(
     return LineDistribution(names, weights, atoms)
 
 
+def _two_groups() -> Distribution:
+    """The majority's label changes sharply in the middle of its stretch, and the minority's all along it."""
+    border = 0.8
+
+    def weights(x: Floats) -> Floats:
+        second = np.where(x < border, 1 / (1 + np.exp((border / 2 - x) / 0.012)), (1 - x) / (1 - border))
+        return np.stack([1 - second, second])
+
+    return LineDistribution(("0", "1"), weights, groups=(("majority", 0), ("minority", border)))
+
+
 def _bands(centres: Floats, width: float) -> Distribution:
     return LineDistribution(
         letters(len(centres)), lambda x: np.exp((x - centres[:, None]) ** 2 / (-2 * width**2))
@@ -94,6 +105,11 @@ RECIPES = {
         "A rare label at one end of the line.",
         lambda width: _two_labels(lambda x: 1 / (1 + np.exp((0.9 - x) / width)), ("common", "rare")),
         NoiseParameter("Overlap", 0.08, 0.01, 0.2),
+    ),
+    "two-groups": Recipe(
+        "Two groups",
+        "A majority that is easy to label, and a minority, with x above 0.8, that is hard.",
+        lambda _: _two_groups(),
     ),
     "discrete": Recipe(
         "Six objects (ties)",

@@ -27,6 +27,8 @@ class Explanation:
     probe: tuple[float, ...] | None
     """An imagined object that is explained in place of the trial's own, if there is one."""
     candidate: int
+    group: str
+    """The name of the group within which the example is ranked. It is empty unless groups are calibrated."""
     p_values: Floats
     """The p-value of every label."""
     members: Ints
@@ -83,18 +85,25 @@ def _every_breakdown(measure: Measure, bag: Examples, progress: Progress) -> Ite
         yield others.breakdown_of_example(bag, place, int(bag.labels[place]))
 
 
-def bag_of(measure: Measure, predictor: Predictor, stream: Stream, known: Ints, progress: Progress) -> Bag:
+def bag_of(
+    measure: Measure,
+    predictor: Predictor,
+    stream: Stream,
+    categories: Categories,
+    known: Ints,
+    progress: Progress,
+) -> Bag:
     """Build the bag that a run has once it has learned these examples. The earliest may train its model."""
     trained = max(predictor.fit_sizes(len(known)), default=0)
     measure = measure.trained_on(known[:trained], progress)
-    return measure.bag(stream.examples, known[trained:], stream.categories(predictor), progress)
+    return measure.bag(stream.examples, known[trained:], categories, progress)
 
 
 def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
     """Rebuild the bag that a trial, counted from 1, was ranked against."""
     assert trace.measure is not None
     known = trace.timetable.members(trial - 1)
-    return bag_of(trace.measure, trace.experiment.predictor, trace.stream, known, progress)
+    return bag_of(trace.measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
 
 
 def neighbours_at(trace: Trace, trial: int) -> Ints:
@@ -131,6 +140,7 @@ def explain(
         features, p_values = stream.examples.objects[index], trace.p_values[index]
     else:
         features = stream.features_of(np.array(probe))
+        group = stream.imagined_groups(trace.experiment, np.array([probe]), index)[0]
         p_values = bag.p_values(Probes.alike(features[None, :], sigma, tau, group), progress)[0]
     if candidate is None:
         candidate = int(stream.labels[index] if probe is None else p_values.argmax())
@@ -158,6 +168,6 @@ def explain(
         )
         every = tuple(_every_breakdown(trace.measure, small, progress))
     counts = ranked, stranger, tied, tau
-    return Explanation(
-        trace, trial, probe, candidate, p_values, bag.members, is_rival, breakdown, changed, *counts, every
-    )
+    groups = stream.calibrated_groups(trace.experiment)
+    asked = trace, trial, probe, candidate, groups.names[group] if groups else ""
+    return Explanation(*asked, p_values, bag.members, is_rival, breakdown, changed, *counts, every)

@@ -292,7 +292,7 @@ def _course(experiment: Experiment, stream: Stream) -> Course:
 
 
 def run_input(experiment: Experiment, stream: Stream, timetable: Timetable) -> RunInput:
-    categories, smoothed = stream.categories(experiment.predictor), not experiment.predictor.deterministic
+    categories, smoothed = stream.categories(experiment), not experiment.predictor.deterministic
     return RunInput(stream.examples, stream.tau, categories, timetable.taught, smoothed)
 
 

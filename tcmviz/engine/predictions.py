@@ -13,6 +13,7 @@ import numpy as np
 from tcmviz.engine.explain import bag_of
 from tcmviz.engine.novelty import far_objects
 from tcmviz.engine.stream import Scaling, Stream, scaling_of
+from tcmviz.experiment import Experiment
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.measure import Probes
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
@@ -28,37 +29,42 @@ class FinalBag:
     `known` lists examples of `stream` in the order in which they were learned.
     """
 
-    def __init__(self, predictor: Predictor, stream: Stream, known: Ints, progress: Progress) -> None:
-        self._predictor = predictor = predictor.for_new_objects(len(known))
+    def __init__(self, experiment: Experiment, stream: Stream, known: Ints, progress: Progress) -> None:
+        self._predictor = predictor = experiment.predictor.for_new_objects(len(known))
         self._stream, self._known = stream, known
         self._rescaled, in_bag = scaled_alike(predictor, stream, known)
-        measure = predictor.measure(self._rescaled)
-        self._bag = bag_of(measure, predictor, self._rescaled, in_bag, progress)
+        measure, self._categories = predictor.measure(self._rescaled), stream.categories(experiment)
+        self._is_by_group = bool(experiment.by_group)
+        self._bag = bag_of(measure, predictor, self._rescaled, self._categories, in_bag, progress)
         self.members = self._bag.members
         """The examples that a new object is ranked among. The others fitted a model or set the scale."""
 
-    def predict(self, objects: Floats, progress: Progress, frame: Any = None) -> tuple[Floats, Bools]:
-        """Return the p-values of these unscaled objects, and mark those that are far from every known one.
+    def predict(
+        self, objects: Floats, groups: Ints, progress: Progress, frame: Any = None
+    ) -> tuple[Floats, Bools, Bools]:
+        """Return the p-values of these unscaled objects, which of them are far, and which are alone.
 
-        A far object has a p-value of 1 for every label, so that its region holds them all at any δ. `frame`
-        has the same objects as rows of a pandas data frame, for a model that reads those.
+        A far object is far from every known one, and the group of one that is alone has no member in the bag.
+        Both have a p-value of 1 for every label, so that their regions hold them all at any δ. `frame` has
+        the same objects as rows of a pandas data frame, for a model that reads those.
         """
         stream, far = self._stream, np.zeros(len(objects), dtype=bool)
         # A model's outputs are no place in the space of objects, so their distances mean little.
         if not stream.dataset.model_outputs:
             far = far_objects(stream.examples.objects[self._known], stream.features_of(objects), progress)
-        if not far.any():
-            return self.ranks(objects, progress, frame), far
+        alone = ~np.isin(groups, self._categories.groups[self.members]) & self._is_by_group
+        if not (far | alone).any():
+            return self.ranks(objects, groups, progress, frame), far, alone
         p_values = np.ones((len(objects), len(stream.label_names)))
-        if len(near := np.flatnonzero(~far)):
-            p_values[near] = self.ranks(objects[near], progress, None if frame is None else frame.iloc[near])
-        return p_values, far
+        if len(ranked := np.flatnonzero(~(far | alone))):
+            rows = None if frame is None else frame.iloc[ranked]
+            p_values[ranked] = self.ranks(objects[ranked], groups[ranked], progress, rows)
+        return p_values, far, alone
 
-    def ranks(self, objects: Floats, progress: Progress, frame: Any = None) -> Floats:
+    def ranks(self, objects: Floats, groups: Ints, progress: Progress, frame: Any = None) -> Floats:
         """Return the plain conformal p-values of these objects, however far away they are."""
         sigma, tau = random_numbers(self._stream.seed, objects, self._text_of(frame))
         tau *= not self._predictor.deterministic
-        groups = np.zeros(len(objects), dtype=np.int64)
         return self._bag.p_values(
             Probes(self._rescaled.features_of(objects), sigma, tau, groups, frame), progress
         )

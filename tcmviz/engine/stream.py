@@ -8,18 +8,20 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from tcmviz.data.dataset import Dataset, SourceColumn, columns_of_matrix
+from tcmviz.data.dataset import Dataset, SourceColumn
 from tcmviz.data.distributions import Distribution
 from tcmviz.data.embedding import Interleaving
+from tcmviz.data.groups import UNSEEN, Groups, column_to_calibrate, grouped
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, distribution_of
 from tcmviz.experiment import Experiment, Shift
-from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.measure import Categories, Examples
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
 from tcmviz.support.randomness import Purpose, uniforms
+
+_SAMPLE_FOR_BINS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,13 +86,51 @@ class Stream:
     def columns(self) -> tuple[SourceColumn, ...]:
         """The source's own columns, whose rows are those that `rows` counts. Pixels are left out."""
         if self.distribution:  # The dataset holds the sample as it was before any shift.
-            return columns_of_matrix(self.objects, self.feature_names, self.rows)
+            return self.distribution.columns(self.objects[np.argsort(self.rows)])
         pixels = set(self.feature_names if self.image_side else ())
         return tuple(column for column in self.dataset.columns if column.name not in pixels)
 
-    def categories(self, predictor: Predictor) -> Categories:
-        """Return the categories within which this predictor ranks the examples."""
-        return Categories.of(self.examples, predictor.by_label)
+    def groups(self, name: str) -> Groups:
+        """Group the examples by the one of `columns` that has exactly this name."""
+
+        def make() -> Groups:
+            # Bins that come from the whole source stay as they are when the run is made longer.
+            whole = self.distribution.sample(_SAMPLE_FOR_BINS, 0) if self.distribution else self.dataset
+            column, population = (
+                next(each for each in columns if each.name == name)
+                for columns in (self.columns, whole.columns)
+            )
+            day_first = whole.origin.day_first if whole.origin else None
+            return grouped(column, self.rows, day_first, population.values[whole.rows - 1])
+
+        return self.examples.derive((Groups, name), make)
+
+    def calibrated_groups(self, experiment: Experiment) -> Groups | None:
+        """Return the groups within which an experiment on these examples ranks them, if it has any."""
+        if not experiment.by_group:
+            return None
+        return self.groups(column_to_calibrate(self.dataset, experiment.by_group).name)
+
+    def categories(self, experiment: Experiment) -> Categories:
+        """Return the categories within which an experiment on these examples ranks them."""
+        groups = self.calibrated_groups(experiment)
+        members = groups.members.astype(np.int64) if groups else None
+        return Categories.of(self.examples, experiment.predictor.by_label, members)
+
+    def columns_at(self, objects: Floats) -> tuple[SourceColumn, ...]:
+        """Return the columns whose cells follow from these objects, which are in the form that is shown."""
+        if self.distribution:
+            return self.distribution.columns(objects)
+        return tuple(map(SourceColumn, self.feature_names, objects.T))
+
+    def imagined_groups(self, experiment: Experiment, objects: Floats, example: int) -> Ints:
+        """Return the group of each imagined object: its own if that follows from it, else this example's."""
+        if not (groups := self.calibrated_groups(experiment)):
+            return np.zeros(len(objects), dtype=np.int64)
+        assert groups.place
+        column = next((each for each in self.columns_at(objects) if each.name == groups.column), None)
+        own = groups.place(column) if column else np.full(len(objects), UNSEEN)
+        return np.where(own == UNSEEN, groups.members[example], own).astype(np.int64)
 
     def features_of(self, objects: Floats) -> Floats:
         """Convert objects from the form in which they are shown to the form that the predictor sees."""
@@ -146,8 +186,9 @@ _recent: Cache[tuple[object, ...], Stream] = Cache(64 * 2**20, lambda stream: st
 
 
 def data_key(experiment: Experiment) -> tuple[object, ...]:
-    """Return a key that is equal for experiments that differ only in their predictor and teacher."""
-    return tuple(value for name, value in asdict(experiment).items() if name not in ("predictor", "teacher"))
+    """Return a key that is equal for experiments that have the same examples in the same order."""
+    of_the_method = ("predictor", "teacher", "by_group")
+    return tuple(value for name, value in asdict(experiment).items() if name not in of_the_method)
 
 
 def stream_of(experiment: Experiment, progress: Progress) -> Stream:

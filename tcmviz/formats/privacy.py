@@ -2,7 +2,7 @@
 
 A table often has columns, such as names or diagnoses, that play no part in the experiment. The window shows
 them, but no file or picture may hold their values. A column is *used* if it is the label, a feature or a
-model's output, or if the user has chosen to group by it. Every other column is *left out*.
+model's output, or if the user has chosen to group or to calibrate by it. Every other column is *left out*.
 
 There are two ways out of the program, and each passes through this module:
 
@@ -37,21 +37,22 @@ def _roles(origin: Origin) -> set[str]:
     return {origin.label, *origin.features, origin.time, origin.label_time}
 
 
-def left_out_columns(stream: Stream, group: str) -> frozenset[str]:
+def left_out_columns(experiment: Experiment, stream: Stream, group: str) -> frozenset[str]:
     """Return the names of the columns that neither play a part in the run nor are the chosen `group`."""
     if not (origin := stream.dataset.origin):
         return frozenset()
-    used = {*_roles(origin), _full_name(stream, group)}
+    used = {*_roles(origin), experiment.by_group, _full_name(stream, group)}
     return frozenset(column.name for column in stream.columns) - used
 
 
-def display_for_others(display: Display, stream: Stream) -> Display:
+def display_for_others(display: Display, experiment: Experiment, stream: Stream) -> Display:
     """Return the display with which to draw `stream` for others. None of its choices is a left-out column."""
-    if not (left_out := left_out_columns(stream, display.group)):
+    if not (left_out := left_out_columns(experiment, stream, display.group)):
         return display
     display = _without_columns(display, stream, left_out)
     # With no column chosen, the Groups page shows the first on offer, which may be left out.
-    if not _full_name(stream, display.group) and (offered := usual_groupings(stream))[0] in left_out:
+    is_chosen = _full_name(stream, display.group) or experiment.by_group
+    if not is_chosen and (offered := usual_groupings(stream))[0] in left_out:
         group = next(name for name in offered if name not in left_out)
         return _unzoomed(replace(display, group=group), _GROUP_PLOTS)
     return display
@@ -64,18 +65,21 @@ def session_for_others(session: Session) -> Session:
         # The table stays where it is and reopens whole, so choices that only name a column can be kept.
         choices = source.choices
         used = {choices.label, *(choices.features or ()), *(choices.model_outputs or ()), display.group}
-        used |= {source.time_name if choices.time else None, choices.label_time}
+        used |= {source.time_name if choices.time else None, choices.label_time, session.experiment.by_group}
         named = {*(display.scatter_axes or ()), *(display.trials.group or ())[:1]}
         display = _without_values(display, named - used)
     elif isinstance(source, Arrays) and _may_leave_out(source):
         stream = stream_of(session.experiment, Progress())
         display = replace(display, group=_full_name(stream, display.group) or display.group)
-        display = _without_columns(display, stream, left_out_columns(stream, display.group))
+        display = _without_columns(
+            display, stream, left_out_columns(session.experiment, stream, display.group)
+        )
 
     @cache  # Pinned runs share their arrays with the experiment, and must still do so in the file.
     def narrowed(arrays: Arrays) -> Arrays:
         assert arrays.dataset.origin
-        kept = {*_roles(arrays.dataset.origin), display.group}
+        calibrated = {run.by_group for run in session.experiments if run.source == arrays}
+        kept = {*_roles(arrays.dataset.origin), display.group, *calibrated}
         columns = tuple(column for column in arrays.dataset.own_columns if column.name in kept)
         dataset = dataclasses.replace(arrays.dataset, own_columns=columns)
         if not arrays.dataset.origin.time and all(run.order != "time" for run in session.experiments):

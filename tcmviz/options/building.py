@@ -10,8 +10,19 @@ from typing import Any
 from msgspec.structs import asdict
 
 from tcmviz.captions import preparation
-from tcmviz.data.loading import digest_of, open_table, require_unchanged
-from tcmviz.data.sources import BUILT_IN, DrawnLine, DrawnPlane, PlacedPoints, Source, Synthetic, Table
+from tcmviz.data.groups import column_to_calibrate
+from tcmviz.data.loading import digest_of, load, open_table, require_unchanged
+from tcmviz.data.sources import (
+    BUILT_IN,
+    DrawnLine,
+    DrawnPlane,
+    Known,
+    PlacedPoints,
+    Source,
+    Synthetic,
+    Table,
+    distribution_of,
+)
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale, longest_run
@@ -60,13 +71,14 @@ def build_experiment(
     if is_new:
         # All of a table's rows are used. If they are too many, the user is asked to give --n.
         length = source.facts.rows or min(default_length(source), longest_run(source, predictor))
-        settings = {"length": length, "scale": default_scale(source), "shift": None}
+        settings = {"length": length, "scale": default_scale(source), "shift": None, "by_group": ""}
     has_lost_times = start.order == "time" and not source.facts.time_name
     if default_order(source) != default_order(start.source) or has_lost_times:
         settings["order"] = default_order(source)
     settings |= {
         all_options()[name].field or name: value for name, value in of_part(options, "experiment").items()
     }
+    settings["by_group"] = _group_column(settings.get("by_group", start.by_group), source, progress)
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
     teacher = teacher_of(options, start.teacher_for(source))
@@ -76,6 +88,20 @@ def build_experiment(
     if restart_is_idle(built):
         report(["Restarting can do nothing on shuffled rows, which never drift: add --order file."])
     return built
+
+
+def _group_column(wanted: str | int | bool, source: Source, progress: Progress | None) -> str:
+    """Return the exact name of the column to calibrate by, so that equal experiments are spelled alike."""
+    if wanted is True:
+        raise Refusal("by_group cannot be True: give a column's name, or an array with a value for each row.")
+    if wanted is False or wanted == "":
+        return ""
+    dataset = (
+        distribution_of(source).sample(1, 0)
+        if isinstance(source, Known)
+        else load(source, progress or Progress())
+    )
+    return column_to_calibrate(dataset, str(wanted)).name
 
 
 def _one_of(options: Given, part: Part) -> Any:

@@ -3,19 +3,25 @@
 import os
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain, count
 from reprlib import repr as brief
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tcmviz.data.sources import Arrays
+from tcmviz.data.dataset import Dataset, SourceColumn
+from tcmviz.data.groups import label_heading
+from tcmviz.data.loading import load
+from tcmviz.data.sources import Arrays, Known, PlacedPoints
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.building import import_choices, print_report, teacher_of
 from tcmviz.options.table import Given, all_options, of_part
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
 
 NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
@@ -68,6 +74,47 @@ def _choices(given: Given) -> ImportChoices:
     return import_choices(
         {name: given[name] for name in COLUMN_OPTIONS if name in given}, ImportChoices(keep_case=True)
     )
+
+
+def column_of_groups(values: object, dataset: Dataset, keyword: str) -> SourceColumn:
+    """Read an array that has a group for each row of the data. `keyword` is how the user gave it."""
+    from tcmviz.data.tables.arrays import matrix_table
+    from tcmviz.data.tables.examples import source_column
+
+    columns, rows = matrix_table(values, None).columns, len(dataset.columns[0].values)
+    column = source_column(columns[0], ".", True, Progress())
+    if len(columns) > 1 or len(column.values) != rows:
+        raise Refusal(
+            f"{keyword} is not one value for each of the {rows:,} rows: give those, or a column's name."
+        )
+    return column
+
+
+def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
+    """Return the experiment calibrated by an array of groups, which joins its data as a further column."""
+    if isinstance(experiment.source, Known | PlacedPoints):
+        raise Refusal(
+            'This source makes its own rows, so no array can group them: name a column, such as "x".'
+        )
+    dataset = load(experiment.source, Progress())
+    name = getattr(values, "name", None)
+    column = replace(
+        column_of_groups(values, dataset, "by_group"),
+        name=name if isinstance(name, str) and name else "group",
+    )
+    for own in dataset.columns:
+        is_named_so = (own.name, own.categories) == (column.name, column.categories)
+        if is_named_so and np.array_equal(own.values, column.values, equal_nan=True):
+            return experiment.but(by_group=own.name)
+    cells = column.values[dataset.rows - 1]
+    pairs = len(np.unique(np.column_stack([np.nan_to_num(cells, nan=np.inf), dataset.labels]), axis=0))
+    if pairs == len(np.unique(cells)) == len(np.unique(dataset.labels)):
+        raise Refusal("by_group repeats the labels, which a new row lacks: give by_label=True in its place.")
+    taken = {label_heading(dataset), *(own.name for own in dataset.columns)}
+    names = chain([column.name], (f"{column.name} {number}" for number in count(2)))
+    column = replace(column, name=next(each for each in names if each not in taken))
+    source = Arrays(replace(dataset, own_columns=(*dataset.columns, column)))
+    return experiment.but(source=source, by_group=column.name)
 
 
 def own_teacher(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:

@@ -27,7 +27,8 @@ def options_of(experiment: Experiment) -> Given:
 def nameable_options(experiment: Experiment) -> Given:
     """Return an experiment's options, leaving out any arrays and learning function, which have none."""
     source, shift, teacher = experiment.source, experiment.shift, experiment.teacher
-    usual = {"n": default_length(source), "order": default_order(source), "scale": default_scale(source)}
+    usual: dict[str, Any] = {"n": default_length(source), "order": default_order(source), "by_group": ""}
+    usual["scale"] = default_scale(source)
     own = {
         name: value for name, value in _fields(experiment, "experiment").items() if value != usual.get(name)
     }

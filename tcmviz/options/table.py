@@ -46,6 +46,9 @@ _OPTIONS = {
     "seed": Option("experiment", int, "decides every random number (0)"),
     "order": Option("experiment", Order, "sorted means by label (shuffled, or time with --time)"),
     "scale": Option("experiment", Scale, "standard for tables, none for images and synthetic data"),
+    "by_group": Option(
+        "experiment", str | int | bool, "calibrate each group of this column: each then errs at δ", "COLUMN"
+    ),
     "shift_objects": Option(
         "shift", int, "move the objects from trial T on", "T", make=partial(Shift, "objects")
     ),

@@ -79,6 +79,8 @@ def uncertainty(experiment: Experiment) -> Promise:
 def universality(experiment: Experiment) -> Promise:
     """Say whether Theorem 1 of Vovk (2004) applies. It covers only the ordinary smoothed vote on a line."""
     disproof, doubt = experiment.predictor.why_not_universal(experiment.source.facts.features)
+    if experiment.by_group:
+        disproof = disproof or "calibrating each group costs more"
     if disproof or stops_teaching(experiment.teacher):
         return Promise("open", f"Not universal: {disproof or 'the labels stop'}")
     if experiment.broken_assumption:
@@ -113,4 +115,6 @@ def why_no_target(experiment: Experiment) -> str:
     """Say why the success curves are nothing to aim at here, or return an empty string if they are."""
     if experiment.predictor.by_label and not experiment.broken_assumption:
         return "each label is calibrated, which S(δ) does not ask"
+    if experiment.by_group and not experiment.broken_assumption:
+        return "each group is calibrated, which S(δ) does not ask"
     return experiment.broken_assumption

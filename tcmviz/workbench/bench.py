@@ -204,7 +204,8 @@ class Workbench(SessionEditor):
     @property
     def display(self) -> Display:
         if self.for_others and self.runner.shown:
-            return display_for_others(self._display, self.runner.shown.trace.stream)
+            trace = self.runner.shown.trace
+            return display_for_others(self._display, trace.experiment, trace.stream)
         return self._display
 
     @display.setter
@@ -214,8 +215,9 @@ class Workbench(SessionEditor):
     @property
     def left_out(self) -> frozenset[str]:
         """The names of the columns that the run on screen does not use."""
-        shown = self.runner.shown
-        return left_out_columns(shown.trace.stream, self._display.group) if shown else frozenset()
+        if not (shown := self.runner.shown):
+            return frozenset()
+        return left_out_columns(shown.trace.experiment, shown.trace.stream, self._display.group)
 
     @contextmanager
     def shown_to_others(self) -> Iterator[None]:

@@ -169,7 +169,8 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
     sigma, tau = float(trace.stream.examples.sigma[trial - 1]), float(trace.tau[trial - 1])
     if steady:  # Each trial's own σ and τ would make the borders flicker.
         sigma, tau = _STEADY, 0.0 if trace.experiment.predictor.deterministic else _STEADY
-    probes = Probes.alike(_features(trace, asked), sigma, tau, trace.categories.groups[trial - 1])
+    groups = trace.stream.imagined_groups(trace.experiment, asked.reshape(-1, features), trial - 1)
+    probes = Probes.alike(_features(trace, asked), sigma, tau)._replace(groups=groups)
     p_values = bag_at(trace, trial, progress).p_values(probes, progress)
     blocks = [np.minimum(np.arange(size) // block, asked.shape[axis] - 1) for axis, size in enumerate(shape)]
     cells, likeliest = np.ravel_multi_index(np.ix_(*blocks), asked.shape[:-1]), p_values.argmax(axis=1)

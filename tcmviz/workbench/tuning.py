@@ -276,9 +276,10 @@ class Tuning:
 
     def _plan_for_predictors(self, wanted: Experiment) -> Plan:
         needed = [wanted]
-        if (best_k := self.best_k) and (data_key(best_k), best_k.teacher) == (
+        if (best_k := self.best_k) and (data_key(best_k), best_k.teacher, best_k.by_group) == (
             data_key(wanted),
             wanted.teacher,
+            wanted.by_group,
         ):
             needed.append(best_k)
         # Using the winner must not start another study, though the predictor in use before would drop out.

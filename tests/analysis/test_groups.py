@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import tcmviz
-from tcmviz.analysis.groups import MOST_GROUPS, grouped
 from tcmviz.cli.main import main
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.groups import MOST_GROUPS, grouped
 from tests.staff import staff_table
 
 

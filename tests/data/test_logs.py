@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import tcmviz
-from tcmviz.analysis.groups import grouped, groups_of
+from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.groups import grouped
 from tcmviz.data.new_rows import new_objects
 from tcmviz.errors import Refusal
 from tcmviz.options.recovering import options_of

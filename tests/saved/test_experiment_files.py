@@ -108,7 +108,7 @@ def test_nothing_is_left_to_a_default(tmp_path):
     assert saved["experiment"]["source"]["noise"] == Experiment().source.noise_in_force
     assert saved["experiment"]["predictor"]["schedule"] == {"scale": 1, "power": 0.4, "log_power": 0}
     assert tuple(saved["display"]) == Display.__struct_fields__
-    assert (tmp_path / "saved.json").stat().st_size < 1500
+    assert (tmp_path / "saved.json").stat().st_size < 2000
 
 
 def test_a_folder_can_move_with_its_table(tmp_path):

@@ -95,7 +95,8 @@ def split_spread(trace: Trace, fan: Fan) -> SplitSpread | None:
     experiment, timetable, predictor = trace.experiment, trace.timetable, trace.experiment.predictor
     is_split = predictor.has_fixed_scores and stops_teaching(experiment.teacher) and not timetable.waiting[-1]
     is_unfitted = timetable.fit_sizes and not timetable.fits
-    if not is_split or is_unfitted or predictor.by_label or predictor.restart or experiment.broken_assumption:
+    has_categories = predictor.by_label or experiment.by_group
+    if not is_split or is_unfitted or has_categories or predictor.restart or experiment.broken_assumption:
         return None
     size = int(timetable.bag_sizes[-1])
     column = int(np.searchsorted(fan.trials, timetable.feedback_trials.max(initial=0) + 1))

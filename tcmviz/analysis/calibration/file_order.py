@@ -75,7 +75,9 @@ def file_order_runs(experiment: Experiment) -> tuple[Experiment, ...]:
         # Neither switch changes a feedback p-value before the first alarm.
         predictor = predictor.but(restart=False, deterministic=False)
         is_slow = predictor.compares_all_pairs(facts.features) or predictor.fit_sizes(length)
-        plain = experiment.but(length=1, order=order, predictor=predictor, teacher=IDEAL, shift=None)
+        plain = experiment.but(
+            length=1, order=order, predictor=predictor, teacher=IDEAL, shift=None, by_group=""
+        )
         return plain.with_length(min(length, sample) if is_slow else length)
 
     default = run_of(default_predictor(facts)[0], _SAMPLE)

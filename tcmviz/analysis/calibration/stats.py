@@ -14,8 +14,8 @@ import numpy as np
 from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
-from tcmviz.analysis.groups import Groups
 from tcmviz.analysis.placement import Parts, parts_of
+from tcmviz.data.groups import Groups
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
 from tcmviz.support.randomness import Purpose, uniforms

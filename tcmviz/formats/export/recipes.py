@@ -8,12 +8,16 @@ from typing import Any
 
 import mslex
 
+from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import Dataset
+from tcmviz.data.groups import MISSING
 from tcmviz.data.sources import Arrays
+from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import nameable_options, options_of
 from tcmviz.options.values import as_words
+from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import OwnTeacher
 
 MOST_SPELLED_NUMBERS = 200_000
@@ -21,9 +25,13 @@ _LINE_LENGTH = 88
 _LONGEST_FOR_CMD, _LONGEST_FOR_POSIX = 8_191, 50_000
 
 
-def as_command(experiment: Experiment, significance: float) -> str:
-    """Return a `tcmviz run` command, quoted for cmd on Windows and for a POSIX shell elsewhere."""
-    words = as_words({**options_of(experiment), "delta": float(significance)})
+def as_command(experiment: Experiment, significance: float, group: str = "") -> str:
+    """Return a `tcmviz run` command, quoted for cmd on Windows and for a POSIX shell elsewhere.
+
+    `group` is the column, if any, by which the user has asked to see the errors.
+    """
+    view = {"delta": float(significance)} | ({"group": group} if group else {})
+    words = as_words({**options_of(experiment), **view})
     # Someone who starts tcmviz with launch.py has no `tcmviz` command on their path.
     program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
     join, longest = (mslex.join, _LONGEST_FOR_CMD) if _is_windows() else (shlex.join, _LONGEST_FOR_POSIX)
@@ -40,20 +48,30 @@ def _is_windows() -> bool:
     return sys.platform == "win32"
 
 
-def as_python(experiment: Experiment, significance: float) -> str:
+def as_python(experiment: Experiment, significance: float, group: str = "") -> str:
     """Return a script that leaves the run in `trace`. Arrays and a learning function are spelled out."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
     values: dict[str, list[Any]] = _spelled(source.dataset) if isinstance(source, Arrays) else {}
     arguments = [name if "X" in values else f"{name}={name}" for name in values] or [
         repr(options.pop("data"))
     ]
+    asked = f", group={group!r}" if group else ""
+    if isinstance(source, Arrays):  # The arrays that are spelled out have no named columns.
+        if options.pop("by_group", None):
+            values["calibrated"] = _spelled_groups(experiment, experiment.by_group)
+            arguments.append("by_group=calibrated")
+        if group:
+            values["groups"], asked = _spelled_groups(experiment, group), ", group=groups"
     arguments += [f"{name}={value!r}" for name, value in options.items()]
     if isinstance(teacher, OwnTeacher):
         _require_few(len(teacher.values))
         values["revealed"] = [example or None for example in teacher.values]
         arguments.append("teacher=revealed")
     lines = [f"{name} = {pformat(value, width=_LINE_LENGTH, compact=True)}" for name, value in values.items()]
-    lines += [_call("trace = tcmviz.run", arguments), f"print(tcmviz.summary(trace, {float(significance)}))"]
+    lines += [
+        _call("trace = tcmviz.run", arguments),
+        f"print(tcmviz.summary(trace, {float(significance)}{asked}))",
+    ]
     return "\n".join(["import tcmviz", "", *lines, ""])
 
 
@@ -63,6 +81,15 @@ def _spelled(dataset: Dataset) -> dict[str, list[Any]]:
     objects = dataset.objects.reshape(-1, side, side) if side else dataset.objects
     labels = [dataset.label_names[label] for label in dataset.labels]
     return {"model_outputs" if dataset.model_outputs else "X": objects.tolist(), "y": labels}
+
+
+def _spelled_groups(experiment: Experiment, column: str) -> list[str | None]:
+    """Name the group of each labelled row. A blank, or a row that the run does not reach, has None."""
+    stream = stream_of(experiment, Progress())
+    groups = groups_of(stream, column)
+    names = [None if name == MISSING else name for name in groups.names]
+    by_row = dict(zip(stream.rows.tolist(), groups.members.tolist(), strict=True))
+    return [names[by_row[row]] if row in by_row else None for row in stream.dataset.rows.tolist()]
 
 
 def _require_few(numbers: int) -> None:

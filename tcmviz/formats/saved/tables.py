@@ -98,7 +98,8 @@ def with_table(experiment: Experiment, table: Table) -> Experiment:
     is_order_kept = before.in_time_order == table.facts.in_time_order and (
         experiment.order != "time" or table.time_name
     )
-    return moved.but(order=experiment.order if is_order_kept else moved.order, scale=scale, shift=shift)
+    order = experiment.order if is_order_kept else moved.order
+    return moved.but(order=order, scale=scale, shift=shift, by_group=experiment.by_group)
 
 
 def _with_each(session: Session, table: Table, successor: Callable[[Table], Table]) -> Session:

@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QHBoxLayout, QLineEdit, QMenu, QWidget
 
+from tcmviz.analysis.groups import has_column
 from tcmviz.engine.online import run
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -85,9 +86,10 @@ class _Exports:
         for panel in self._window.panel_area.panels:
             self.add_entries(menu.addMenu(literal(panel.title)), panel)
 
-    def copy_recipe(self, recipe: Callable[[Experiment, float], str], kind: str) -> None:
+    def copy_recipe(self, recipe: Callable[[Experiment, float, str], str], kind: str) -> None:
         view = view_on_show(self._window.bridge)
-        QApplication.clipboard().setText(recipe(view.experiment, view.significance))
+        group = view.display.group if has_column(view.trace.stream, view.display.group) else ""
+        QApplication.clipboard().setText(recipe(view.experiment, view.significance, group))
         self._bench.tell(f"Copied a {kind} that repeats this run.")
 
     def save_trials(self) -> None:

@@ -118,11 +118,11 @@ class CandidatesPanel(TrialPanel):
             super().draw(view)
 
 
-def _among_its_label(explanation: Explanation) -> str:
-    """Return the words that narrow "scores" or "examples" when each label is calibrated apart."""
-    return (
-        f" labelled {explanation.candidate_name}" if explanation.trace.experiment.predictor.by_label else ""
-    )
+def _in_its_category(explanation: Explanation) -> str:
+    """Return the words that narrow "scores" or "examples" when each label or group is calibrated apart."""
+    by_label, group = explanation.trace.experiment.predictor.by_label, explanation.group
+    label_words = f" labelled {explanation.candidate_name}" if by_label else ""
+    return label_words + (f" in the group “{shortened(group, 20)}”" if group else "")
 
 
 class WhyPanel(Panel):
@@ -243,7 +243,7 @@ def _draw_calibration_scores(plot: Plot, explanation: Explanation, significance:
     plot.boxes((edges[:-1], edges[1:]), (0, counts), look.muted, 0.55, "calibration scores")
     plot.vertical(score, look.label(explanation.candidate), Stroke.PLAIN)
     plot.label("new", score, plot.y_axis.at([0.7, 0.5]), look.label(explanation.candidate), bold=True)
-    bag = f"{counted(len(scores), 'example')}{_among_its_label(explanation)} in the bag."
+    bag = f"The bag has {counted(len(scores), 'example')}{_in_its_category(explanation)}."
     if math.isinf(threshold):
         verb = "leave out" if threshold > 0 else "keep"
         return f"{bag} With so few, and this trial's τ, δ = {level(significance)} can {verb} no label."
@@ -287,7 +287,7 @@ class RankPanel(WhyPanel):
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
         plot.label(f"δ = {level(significance)}", significance, plot.y_axis.ends, look.ink)
-        among = _among_its_label(explanation)
+        among = _in_its_category(explanation)
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
             f"{explanation.tied:,} equal, counting its own."
@@ -310,7 +310,7 @@ def _draw_score_table(plot: Plot, explanation: Explanation, significance: float)
     plot.boxes((0, 1), (-at_least - 0.5, -0.5), look.accent, 0.12)
     for row, (cells, bold) in enumerate(rows):
         plot.table_row(row, cells, lefts, int(shrink * theme.NORMAL), bold=bold, left=True)
-    among = _among_its_label(explanation)
+    among = _in_its_category(explanation)
     words = f"Shaded: {at_least} of the {counted(count, 'score')}{among}, at least as strange as the new one."
     if predictor.deterministic and significance < 1 / count:
         return f"{words} No p-value is below 1/{count}, so δ = {level(significance)} can leave no label out."

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from tcmviz.analysis.band import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import GroupCounts
-from tcmviz.analysis.groups import Groups, groups_of, has_column, usual_groupings
+from tcmviz.analysis.groups import groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.analysis.placement import output_columns
+from tcmviz.data.groups import Groups
 from tcmviz.engine.stream import Stream
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.calibration.base import (
