@@ -21,6 +21,7 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
     order = {"shuffled": "shuffled", "sorted": "sorted by label"}.get(
         experiment.order, f"{experiment.order} order"
     )
+    step = f" (γ = {experiment.adapt_step:g})" if experiment.adapt_step else ""
     scale = "standardised" if experiment.standardised else "unscaled"
     return [
         (shortened(source.facts.title, 40), True),
@@ -38,6 +39,7 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         else ("not by group", False),
         ("deterministic", True) if predictor.deterministic else ("smoothed", False),
         ("restarts on an alarm", True) if predictor.restart else ("no restart", False),
+        (f"adaptive level{step}", True) if experiment.adapt else ("fixed level", False),
         (str(experiment.teacher), True),
     ]
 

@@ -8,7 +8,7 @@ from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.registry import moved_to
 from tcmviz.support import limits
-from tcmviz.support.limits import require_choice, require_whole
+from tcmviz.support.limits import require_between, require_choice, require_whole
 from tcmviz.support.value import Value
 from tcmviz.teachers.recorded import RecordedLag
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher, is_recorded, without_named_labels
@@ -19,6 +19,8 @@ ShiftKind = Literal["objects", "labels"]
 
 DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
+ADAPT_STEPS = (1e-6, 1.0)
+"""The smallest and the largest step γ of the adaptive level."""
 
 
 class Shift(Value, frozen=True):
@@ -62,6 +64,10 @@ class Experiment(Value, frozen=True):
         A deliberate change in the data during the run, if there is one.
     by_group
         The name of a column. If one is given, each example is ranked only among those of its own group.
+    adapt
+        Whether the level of the regions moves with the errors seen so far. It changes no p-value.
+    adapt_step
+        The step γ of that level. By default it is 0.005, or less if over 100 labels are on their way at once.
 
     Examples
     --------
@@ -83,6 +89,8 @@ class Experiment(Value, frozen=True):
     teacher: Teacher | OwnTeacher = IDEAL
     shift: Shift | None = None
     by_group: str = ""
+    adapt: bool = False
+    adapt_step: float | None = None
 
     def __post_init__(self) -> None:
         facts = self.source.facts
@@ -90,6 +98,10 @@ class Experiment(Value, frozen=True):
         require_whole("The seed", self.seed, 0, limits.MAX_SEED)
         require_choice("The order", self.order, Order)
         require_choice("The scaling", self.scale, Scale)
+        if self.adapt_step is not None:
+            require_between("The step of the adaptive level", self.adapt_step, *ADAPT_STEPS)
+            if not self.adapt:
+                raise Refusal("A fixed level takes no step: leave out --adapt-step or --no-adapt.")
         most, reason = self.predictor.longest_run(facts.features)
         if self.length > most:
             raise Refusal(
@@ -148,6 +160,10 @@ class Experiment(Value, frozen=True):
         Sorting leaves the examples of each label exchangeable among themselves, which is all that is needed.
         """
         return self.order == "sorted" and self.predictor.by_label and not self.shift
+
+    def at_fixed_level(self) -> Self:
+        """Return a copy without the adaptive level. Experiments that agree in this have the same p-values."""
+        return self.but(adapt=False, adapt_step=None) if self.adapt else self
 
     def with_length(self, length: int) -> Self:
         """Return a copy with the nearest length that is allowed. Any shift is kept inside the run."""

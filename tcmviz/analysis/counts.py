@@ -121,10 +121,13 @@ class RunCounts:
     def _count_sizes(self, significance: float) -> Ints:
         """Count among each trial's largest p-values, and look at the rest only where all those are in."""
         if self._largest is not None:
-            sizes: Ints = np.count_nonzero(in_region(self._largest, significance), axis=1)
+            levels = self.trace.levels(significance)
+            sizes: Ints = np.count_nonzero(in_region(self._largest, levels), axis=1)
             larger = np.flatnonzero(sizes == _LARGEST_KEPT)
             if len(larger) < len(sizes) / 8:
-                sizes[larger] = np.count_nonzero(in_region(self.trace.p_values[larger], significance), axis=1)
+                sizes[larger] = np.count_nonzero(
+                    in_region(self.trace.p_values[larger], levels[larger]), axis=1
+                )
                 return sizes
         return self.trace.sizes(significance)
 
@@ -134,7 +137,7 @@ class RunCounts:
             return float(self.sizes(significance)[:trial].mean())
         kept = self._memberships
         if kept is None or kept[0] != significance:
-            flags = in_region(self.trace.p_values, significance).ravel()
+            flags = in_region(self.trace.p_values, self.trace.levels(significance)).ravel()
             kept = self._memberships = significance, RunningCount(flags)
         return kept[1].at(trial * len(self.trace.label_names)) / trial
 
@@ -154,6 +157,7 @@ class RunCounts:
         """Do now, on a background thread, what the first frame would otherwise wait for."""
         if len(self.trace):
             self.shares(1)
+            self.trace.levels()
             self.band.limits(0.5, 1)
         if self.trace.finished and len(self.trace.label_names) > 3 * _LARGEST_KEPT:
             self._largest = largest_in_rows(self.trace.p_values, _LARGEST_KEPT)

@@ -79,8 +79,9 @@ class ListColumn(NamedTuple):
 
 def outcomes_of(trace: Trace, delta: float, chosen: Chosen) -> NDArray[np.int8]:
     """Return the outcome of each chosen trial, as a position in `OUTCOMES`."""
+    levels = trace.levels(delta)[chosen]
     right, some, several = (
-        in_region(p[chosen], delta).view(np.int8) for p in (trace.true_p, trace.largest_p, trace.second_p)
+        in_region(p[chosen], levels).view(np.int8) for p in (trace.true_p, trace.largest_p, trace.second_p)
     )
     return np.asarray(several + 2 * (2 - right - some), dtype=np.int8)
 
@@ -105,10 +106,11 @@ def list_columns(trace: Trace, delta: float, source_columns: Sequence[SourceColu
         ListColumn(
             "region",
             lambda t: trace.sizes(delta)[t].astype(SmallInt),
-            lambda t: regions_in_full(trace.p_values[t], delta, names),
+            lambda t: regions_in_full(trace.p_values[t], trace.levels(delta)[t], names),
             follows_delta=True,
         ),
         ListColumn("outcome", outcomes, lambda t: [OUTCOMES[each] for each in outcomes(t).tolist()], True),
+        *([ListColumn("level", lambda t: trace.levels(delta)[t], None, True)] if trace.adaptive else []),
         ListColumn("confidence", lambda t: 1 - trace.second_p[t]),
         ListColumn("credibility", lambda t: trace.largest_p[t]),
         *map(own, source_columns),
@@ -142,8 +144,11 @@ def _conditions(trace: Trace, delta: float, query: TrialQuery) -> Iterator[Bools
         sizes = trace.sizes(delta)
         yield (sizes >= query.size) & (sizes <= (query.largest_size or query.size))
     if query.holds is not None:
+        levels = trace.levels(delta)
         yield (
-            in_region(trace.p_values[:, names.index(query.holds)], delta) if query.holds in names else nothing
+            in_region(trace.p_values[:, names.index(query.holds)], levels)
+            if query.holds in names
+            else nothing
         )
     if query.group:
         column, name = query.group

@@ -20,7 +20,7 @@ from tcmviz.experiment import DEFAULT_SIGNIFICANCE
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, level, listed, quoted
+from tcmviz.text.wording import adapted_level, counted, level, listed, quoted
 
 if TYPE_CHECKING:
     from tcmviz.data.new_rows import NewObjects
@@ -83,10 +83,14 @@ class Predictions:
         """The largest p-value of each row. It does not show whether the row is like the known ones."""
         return np.asarray(self.p_values.max(axis=1))
 
+    def level(self, delta: float = DEFAULT_SIGNIFICANCE) -> float:
+        """Return the level that cuts these regions: `delta`, or the last value of an adaptive level."""
+        return self._checks.stats.trace.last_level(delta)
+
     def regions(self, delta: float = DEFAULT_SIGNIFICANCE) -> list[tuple[str, ...]]:
         """Return the labels in the region of each row, at the significance level `delta`."""
-        require_significance(delta)
-        return [tuple(compress(self.label_names, row)) for row in in_region(self.p_values, delta).tolist()]
+        inside = in_region(self.p_values, self.level(delta))
+        return [tuple(compress(self.label_names, row)) for row in inside.tolist()]
 
     def verdict(self, delta: float = DEFAULT_SIGNIFICANCE, progress: Progress | None = None) -> Verdict:
         """Return what the checks found in the run on the known rows, at the significance level `delta`."""
@@ -110,10 +114,13 @@ class Predictions:
 
     def in_words(self, delta: float) -> str:
         """Return one sentence that counts the regions of each size."""
-        sizes = np.minimum(in_region(self.p_values, delta).sum(axis=1), 2)
+        sizes = np.minimum(in_region(self.p_values, self.level(delta)).sum(axis=1), 2)
         empty, single, several = np.bincount(sizes, minlength=3).tolist()
+        adapted = (
+            f", adapted to {adapted_level(self.level(delta))}" if self._checks.stats.trace.adaptive else ""
+        )
         return (
-            f"{counted(len(self), 'new row')} at δ = {level(delta)}: "
+            f"{counted(len(self), 'new row')} at δ = {level(delta)}{adapted}: "
             f"{single:,} with one label, {several:,} uncertain, {empty:,} empty."
         )
 
@@ -218,8 +225,15 @@ def _remarks(trace: Trace, far_count: int, alone_count: int, ranked_among: int, 
     rivals = f"those with its {quoted(column)} of " if column else ""
     task = "fit the model" if trace.experiment.predictor.has_fixed_scores else "set the scale"
     others = f"; the other {known - ranked_among:,} {task}" if ranked_among < known else ""
+    ranked = f"Each new row is ranked among {rivals}{counted(ranked_among, 'known example')}{others}."
+    if trace.adaptive:
+        yield (
+            f"{ranked} The regions use the last value of the adaptive level, which cannot move again without "
+            "labels. Its promise covers the known rows and not these, so run again as their labels come."
+        )
+        return
     yield (
-        f"Each new row is ranked among {rivals}{counted(ranked_among, 'known example')}{others}. Its region "
-        "misses with probability at most δ only if the new rows are like the known ones, as if all were "
+        f"{ranked} Its region misses "
+        "with probability at most δ only if the new rows are like the known ones, as if all were "
         f"shuffled together.{f' Here {broken}.' if broken else ''}"
     )

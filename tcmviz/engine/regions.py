@@ -6,17 +6,37 @@ from itertools import compress
 import numpy as np
 
 from tcmviz.support.arrays import Bools, Floats
+from tcmviz.text import wording
 from tcmviz.text.abbreviation import MANY_LABELS, short_names
 
 
-def in_region(p_values: Floats, delta: float) -> Bools:
-    """Mark the labels that are in the region: those whose p-value is above δ. This is Vovk's rule (6)."""
-    return p_values > delta
+@dataclass(frozen=True)
+class Level:
+    """The level that cuts one trial's region. It prints as δ = 5%, or as δₜ = 3.27% if it adapts."""
+
+    value: float
+    adapts: bool
+
+    @property
+    def symbol(self) -> str:
+        return "δₜ" if self.adapts else "δ"
+
+    def __str__(self) -> str:
+        return f"{self.symbol} = {(wording.adapted_level if self.adapts else wording.level)(self.value)}"
 
 
-def regions_in_full(p_values: Floats, delta: float, label_names: tuple[str, ...]) -> list[str]:
+def in_region(p_values: Floats, level: float | Floats) -> Bools:
+    """Mark the labels in the region: those whose p-value is above the level. This is Vovk's rule (6).
+
+    `level` is one number, or one for each row of `p_values`. A run's come from `Trace.levels`, since they
+    are δ only if the level is fixed.
+    """
+    return p_values > (np.expand_dims(level, 1) if p_values.ndim == 2 and np.ndim(level) else level)
+
+
+def regions_in_full(p_values: Floats, level: float | Floats, label_names: tuple[str, ...]) -> list[str]:
     """Write the region of each row of p-values as a set, such as {a, b} or {}."""
-    inside = in_region(p_values, delta)
+    inside = in_region(p_values, level)
     keys = np.packbits(inside, axis=1)
     _, firsts, kinds = np.unique(
         keys.view(f"V{keys.shape[1]}").ravel(), return_index=True, return_inverse=True
@@ -70,9 +90,9 @@ class Region:
         return certain if size == 1 else "would be one label at 5%"
 
 
-def region_of(p_values: Floats, significance: float) -> Region:
+def region_of(p_values: Floats, level: float) -> Region:
     second, largest = np.sort(p_values)[-2:]
-    members = np.flatnonzero(in_region(p_values, significance))
+    members = np.flatnonzero(in_region(p_values, level))
     if len(p_values) > MANY_LABELS:
         members = members[np.argsort(-p_values[members], kind="stable")]
     return Region(

@@ -187,7 +187,7 @@ _recent: Cache[tuple[object, ...], Stream] = Cache(64 * 2**20, lambda stream: st
 
 def data_key(experiment: Experiment) -> tuple[object, ...]:
     """Return a key that is equal for experiments that have the same examples in the same order."""
-    of_the_method = ("predictor", "teacher", "by_group")
+    of_the_method = ("predictor", "teacher", "by_group", "adapt", "adapt_step")
     return tuple(value for name, value in asdict(experiment).items() if name not in of_the_method)
 
 

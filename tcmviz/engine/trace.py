@@ -1,17 +1,22 @@
 """The record of a run. Every number and picture is a function of it, δ and the playhead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from tcmviz.engine.regions import in_region
+from tcmviz.engine.regions import Level, in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.predictors.measure import Categories, Measure
 from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.teachers.timetable import Timetable
+
+if TYPE_CHECKING:
+    from tcmviz.engine.adaptive import AdaptiveLevel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,28 +76,60 @@ class Trace:
         """The trials, counted from 1, at whose end the alarm made the predictor start afresh."""
         return self.timetable.restarts
 
+    @cached_property
+    def adaptive(self) -> "AdaptiveLevel | None":
+        """The adaptive level, with its step and its bound, or None if the level is fixed at δ."""
+        if not self.experiment.adapt:
+            return None
+        from tcmviz.engine.adaptive import AdaptiveLevel
+
+        return AdaptiveLevel(self.true_p, self.timetable, self.experiment.adapt_step)
+
+    def adapted(self, adapt: bool = True, step: float | None = None) -> Self:
+        """Return the same run with the adaptive level on or off. No predictor is run again."""
+        return replace(self, experiment=self.experiment.but(adapt=adapt, adapt_step=step))
+
+    def levels(self, delta: float = DEFAULT_SIGNIFICANCE) -> Floats:
+        """Return δₜ, the level that cuts each trial's region. It is `delta` unless the level adapts."""
+        return self._levels_after(delta)[:-1]
+
+    def level_at(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> Level:
+        """Return the level of one trial, which is counted from 1. Before the first trial it is `delta`."""
+        return Level(float(self._levels_after(delta)[max(trial - 1, 0)]), self.experiment.adapt)
+
+    def last_level(self, delta: float = DEFAULT_SIGNIFICANCE) -> float:
+        """Return the level that the next trial would get, which is the one for new objects."""
+        return float(self._levels_after(delta)[-1])
+
+    def _levels_after(self, delta: float) -> Floats:
+        require_significance(delta)
+        if len(self) and self.adaptive:
+            return self.adaptive.levels(delta)
+        return np.broadcast_to(float(delta), len(self) + 1)
+
     def errors(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
         """Say whether each region, at the significance level `delta`, misses the true label."""
-        return ~_held(self.true_p, delta)
+        return ~in_region(self.true_p, self.levels(delta))
 
     def uncertain(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
         """Say whether each region holds more than one label."""
-        return _held(self.second_p, delta)
+        return in_region(self.second_p, self.levels(delta))
 
     def empty(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
         """Say whether each region holds no label."""
-        return ~_held(self.largest_p, delta)
+        return ~in_region(self.largest_p, self.levels(delta))
 
     def sizes(self, delta: float = DEFAULT_SIGNIFICANCE) -> Ints:
         """Return the number of labels in each region."""
         # `einsum` adds short rows several times faster than `sum` does.
-        inside = _held(self.p_values, delta).view(np.uint8)
+        inside = in_region(self.p_values, self.levels(delta)).view(np.uint8)
         return np.asarray(np.einsum("ij->i", inside, dtype=SmallInt), dtype=np.int64)
 
     def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
         """Return the names of the labels in the region of a trial, which is counted from 1."""
         require_whole("The trial", trial, 1, len(self))
-        return tuple(compress(self.label_names, _held(self.p_values[trial - 1], delta)))
+        inside = in_region(self.p_values[trial - 1], self.levels(delta)[trial - 1])
+        return tuple(compress(self.label_names, inside))
 
     def k_at(self, trial: int) -> int | None:
         """Return the number of neighbours used at a trial, counted from 1, if the predictor has one."""
@@ -101,8 +138,3 @@ class Trace:
     @property
     def nbytes(self) -> int:
         return self.p_values.nbytes + 80 * len(self) + self.stream.nbytes
-
-
-def _held(p_values: Floats, delta: float) -> Bools:
-    require_significance(delta)
-    return in_region(p_values, delta)

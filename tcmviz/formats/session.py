@@ -18,7 +18,7 @@ MAX_PINS = 6
 TabName = Literal["live", "calibration", "tuning", "theory"]
 ControlName = Literal[
     "data", "length", "noise", "seed", "order", "scale", "shift", "assumption",
-    "delta", "levels",
+    "delta", "levels", "adapt",
     "lag", "laziness", "promise", "ideal",
     "predictor", "k", "k-factors", "model", "by-label", "deterministic", "restart",
     "pins",

@@ -38,8 +38,8 @@ def as_subclass(subclass: type[_Subclass], value: Any) -> _Subclass:
 class Trace(engine.Trace):
     """The record of a run, as `tcmviz.run` returns it. It holds every p-value, so it serves every δ.
 
-    Its arrays are read-only. The methods `errors`, `uncertain`, `empty`, `sizes` and `region` take a
-    significance level `delta`, which is 0.05 by default.
+    Its arrays are read-only. The methods `errors`, `uncertain`, `empty`, `sizes`, `region` and `levels`
+    take a significance level `delta`, which is 0.05 by default.
 
     Attributes
     ----------
@@ -71,7 +71,7 @@ class Trace(engine.Trace):
         """Return a pandas data frame with a row for each trial: its label, region at δ and p-values."""
         pandas, names, errors = _pandas(), self.label_names, self.errors(delta)
         # Few regions are distinct, so each is written once. Packed rows sort far faster than Boolean ones.
-        inside = in_region(self.p_values, delta)
+        inside = in_region(self.p_values, self.levels(delta))
         packed = np.ascontiguousarray(np.packbits(inside, axis=1))
         keys = packed.view(f"V{packed.shape[1]}").ravel()
         _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
@@ -84,6 +84,7 @@ class Trace(engine.Trace):
             "error": errors,
             "uncertain": self.uncertain(delta),
             "empty": self.empty(delta),
+            **({"level": self.levels(delta)} if self.adaptive else {}),
             "confidence": 1 - self.second_p,
             "credibility": self.largest_p,
             **{f"p_{name}": p_values for name, p_values in zip(names, self.p_values.T, strict=True)},

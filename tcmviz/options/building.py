@@ -79,6 +79,10 @@ def build_experiment(
         all_options()[name].field or name: value for name, value in of_part(options, "experiment").items()
     }
     settings["by_group"] = _group_column(settings.get("by_group", start.by_group), source, progress)
+    if "adapt_step" in settings:
+        settings.setdefault("adapt", True)
+    elif settings.get("adapt") is False:
+        settings["adapt_step"] = None
     if shift := _one_of(options, "shift"):
         settings["shift"] = shift
     teacher = teacher_of(options, start.teacher_for(source))

@@ -28,7 +28,7 @@ def nameable_options(experiment: Experiment) -> Given:
     """Return an experiment's options, leaving out any arrays and learning function, which have none."""
     source, shift, teacher = experiment.source, experiment.shift, experiment.teacher
     usual: dict[str, Any] = {"n": default_length(source), "order": default_order(source), "by_group": ""}
-    usual["scale"] = default_scale(source)
+    usual |= {"scale": default_scale(source), "adapt": False}
     own = {
         name: value for name, value in _fields(experiment, "experiment").items() if value != usual.get(name)
     }

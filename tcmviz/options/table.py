@@ -49,6 +49,8 @@ _OPTIONS = {
     "by_group": Option(
         "experiment", str | int | bool, "calibrate each group of this column: each then errs at δ", "COLUMN"
     ),
+    "adapt": Option("experiment", bool, "move the level after each label, to keep errors near δ under drift"),
+    "adapt_step": Option("experiment", float, "its step γ (0.005, or 0.5/L past a lag L of 100)", "G"),
     "shift_objects": Option(
         "shift", int, "move the objects from trial T on", "T", make=partial(Shift, "objects")
     ),

@@ -56,6 +56,11 @@ def level(significance: float) -> str:
     return f"{100 * significance:.6g}%"
 
 
+def adapted_level(value: float) -> str:
+    """Write a value of the adaptive level, which may lie below 0 or above 1, such as 3.27% or −0.4%."""
+    return f"{number(float(f'{100 * value:.3g}'))}%"
+
+
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

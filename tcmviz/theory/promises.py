@@ -32,11 +32,16 @@ class Promise:
 
 
 def promised_rate(experiment: Experiment) -> str:
-    return "at most δ" if experiment.predictor.deterministic else "δ"
+    return "at most δ" if experiment.predictor.deterministic and not experiment.adapt else "δ"
 
 
 def calibration(experiment: Experiment) -> Promise:
-    """Say what is promised of the error rate, by Theorem 1 of Ryabko, Vovk and Gammerman (2003)."""
+    """Say what is promised of the error rate, by Theorem 1 of Ryabko, Vovk and Gammerman (2003).
+
+    The adaptive level has a promise of its own, which asks nothing of the data.
+    """
+    if experiment.adapt:
+        return _adaptive_calibration(experiment)
     if experiment.broken_assumption and not experiment.cured_by_label:
         return Promise("void", f"No guarantee: {experiment.broken_assumption}")
     looks = how_it_looks(experiment.teacher)
@@ -60,6 +65,14 @@ def calibration(experiment: Experiment) -> Promise:
     return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}{given}")
 
 
+def _adaptive_calibration(experiment: Experiment) -> Promise:
+    if experiment.teacher == IDEAL:
+        return Promise("proved", "Long-run error rate is δ, on any data")
+    if stops_teaching(experiment.teacher):
+        return Promise("void", "No promise on the error rate: the level stops when the labels do")
+    return Promise("open", "Errors average δ on any data, but only among the revealed labels")
+
+
 def _refits(experiment: Experiment) -> bool:
     """A model that is fitted once makes a TCM. Vovk (2002) covers more fits, but knows no other teacher."""
     return len(experiment.predictor.fit_sizes(2**53)) > 1
@@ -67,7 +80,7 @@ def _refits(experiment: Experiment) -> bool:
 
 def uncertainty(experiment: Experiment) -> Promise:
     """Say whether uncertainty ends up as under the ideal teacher, by the second part of that theorem."""
-    if not calibration(experiment).holds:
+    if experiment.adapt or not calibration(experiment).holds:
         return Promise("open", "No promise on uncertainty")
     if experiment.predictor.fit_sizes(2**53) and experiment.teacher != IDEAL:
         return Promise("open", "No promise on uncertainty: the teacher decides what is fitted")
@@ -85,6 +98,7 @@ def universality(experiment: Experiment) -> Promise:
         return Promise("open", f"Not universal: {disproof or 'the labels stop'}")
     if experiment.broken_assumption:
         return Promise("open", "Not proved universal unless exchangeable")
+    doubt = doubt or ("at an adaptive level" if experiment.adapt else "")
     doubt = doubt or ("with restarts" if experiment.predictor.restart else "")
     if doubt or not uncertainty(experiment).holds:
         return Promise("open", f"Not proved universal {doubt or 'under this teacher'}")

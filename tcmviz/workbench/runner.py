@@ -62,7 +62,7 @@ class Runner:
         """Take in a finished run that was made elsewhere, so that it is not made again."""
         run_counts = RunCounts(trace)
         run_counts.prepare()
-        self._finished.put(trace.experiment, run_counts)
+        self._finished.put(trace.experiment.at_fixed_level(), run_counts)
 
     def companion(self, experiment: Experiment) -> RunCounts | None:
         return self.companions.outcome.value.get(experiment) if self.companions.outcome else None
@@ -99,10 +99,18 @@ class Runner:
             at_hand[self.shown.trace.experiment] = self.shown
         self.companions.request(experiments, partial(self._run_each, experiments, at_hand))
 
+    def _recall(self, experiment: Experiment) -> RunCounts | None:
+        """Return a finished run of this experiment, if one with the same p-values has been kept."""
+        found = self._finished.get(experiment.at_fixed_level())
+        if found and found.trace.experiment != experiment:
+            found = RunCounts(found.trace.adapted(experiment.adapt, experiment.adapt_step), found.band)
+            found.prepare()
+        return found
+
     def _run(self, experiment: Experiment, progress: Progress) -> Iterator[_Result]:
         """Yield longer and longer parts of the run, so that the screen fills in while it is computed."""
         theory = success_curves(experiment, progress) if isinstance(experiment.source, Known) else None
-        if cached := self._finished.get(experiment):
+        if cached := self._recall(experiment):
             yield _Result(cached, theory)
             return
         band, next_part = None, 0.0
@@ -111,7 +119,7 @@ class Runner:
                 started, run_counts = monotonic(), RunCounts(trace, band)
                 run_counts.prepare()
                 if trace.finished:
-                    self._finished.put(experiment, run_counts)
+                    self._finished.put(experiment.at_fixed_level(), run_counts)
                 yield _Result(run_counts, theory)
                 # Preparing the parts for the screen must stay a small share of the work.
                 band = run_counts.band
@@ -123,7 +131,7 @@ class Runner:
         yield ready
         for experiment in experiments:
             if experiment not in ready:
-                run_counts = self._finished.get(experiment) or RunCounts(run(experiment, progress))
+                run_counts = self._recall(experiment) or RunCounts(run(experiment, progress))
                 run_counts.prepare()
                 ready = {**ready, experiment: run_counts}
                 yield ready

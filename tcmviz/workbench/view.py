@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tcmviz.analysis.counts import Counts, RunCounts
 from tcmviz.captions import contrasting_names
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.engine.regions import Level
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.formats.session import Display
@@ -81,6 +82,11 @@ class View:
     def overlays(self) -> list[Comparison]:
         """The comparisons to draw, without any pin of this very run, which would only lie under it."""
         return [other for other in self.comparisons if other.run_counts.trace.experiment != self.experiment]
+
+    @property
+    def level(self) -> Level:
+        """The level that cuts the region of the trial at the playhead: δ, or δₜ if the level adapts."""
+        return self.trace.level_at(self.trial, self.significance)
 
     @property
     def counts(self) -> Counts:

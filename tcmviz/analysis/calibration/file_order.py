@@ -78,7 +78,7 @@ def file_order_runs(experiment: Experiment) -> tuple[Experiment, ...]:
         plain = experiment.but(
             length=1, order=order, predictor=predictor, teacher=IDEAL, shift=None, by_group=""
         )
-        return plain.with_length(min(length, sample) if is_slow else length)
+        return plain.at_fixed_level().with_length(min(length, sample) if is_slow else length)
 
     default = run_of(default_predictor(facts)[0], _SAMPLE)
     own = run_of(experiment.predictor, max(_SAMPLE, int(_OWN_SHARE * length)))

@@ -39,6 +39,7 @@ def write_trials(trace: Trace, delta: float, path: Path, progress: Progress) -> 
     """A line for each trial, with enough to check the run by hand."""
     header = ["trial", "row", "label", "sigma", "tau", "k", "revealed_at"]
     header += [*(f"p_{name}" for name in trace.label_names), "region", "error", "confidence", "credibility"]
+    header += ["level"] if trace.adaptive else []
     with writing(path, TRIALS, tables_of(trace.experiment)) as file:
         _write(file, header, _trial_rows(trace, delta, progress), trace.label_names)
 
@@ -67,7 +68,7 @@ def write_predictions(predictions: Predictions, delta: float, path: Path, progre
         for part in _parts(len(predictions), len(header), progress):
             p_values = predictions.p_values[part]
             numbers = map(_written, (confidence[part], credibility[part], *p_values.T))
-            regions = regions_in_full(p_values, delta, names)
+            regions = regions_in_full(p_values, predictions.level(delta), names)
             words = (map(_cell, column[part]) for column in texts)
             yield from zip(predictions.rows[part].tolist(), regions, *numbers, *words, strict=True)
 
@@ -103,6 +104,7 @@ def _cell(value: object) -> object:
 def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequence[object]]:
     stream, count, names = trace.stream, len(trace), [_cell(name) for name in trace.label_names]
     for part in _parts(count, len(names) + 11, progress):
+        levels = trace.levels(delta)[part]
         yield from zip(
             range(part.start + 1, part.stop + 1),
             stream.rows[part].tolist(),
@@ -112,10 +114,11 @@ def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequ
             _ks(trace, part.start + 1, part.stop),
             [trial + 1 if trial < count else None for trial in trace.timetable.learned_at[part].tolist()],
             *map(_written, trace.p_values[part].T),
-            regions_in_full(trace.p_values[part], delta, trace.label_names),
-            (1 - in_region(trace.true_p[part], delta)).tolist(),
+            regions_in_full(trace.p_values[part], levels, trace.label_names),
+            (1 - in_region(trace.true_p[part], levels)).tolist(),
             _written(1 - trace.second_p[part]),
             _written(trace.largest_p[part]),
+            *([_written(levels)] if trace.adaptive else []),
             strict=True,
         )
 

@@ -141,9 +141,10 @@ def _columns(
 ) -> list[tuple[str, Callable[[int], TextCell]]]:
     """Return the heading of each column of the table, with the function that gives its cell in a line."""
     names, p_values, note = predictions.label_names, predictions.p_values, predictions.note
+    level = predictions.level(delta)
 
     def region(line: int) -> TextCell:
-        found = region_of(p_values[line], delta)
+        found = region_of(p_values[line], level)
         return TextCell(found.written(names, 200), ("empty", "ink", "uncertain")[min(len(found.members), 2)])
 
     def share(shares: Floats, line: int) -> TextCell:
@@ -151,7 +152,7 @@ def _columns(
         return TextCell("" if note[line] else percent_short_of_ends(shares[line]))
 
     def p_value(label: int, line: int) -> TextCell:
-        return TextCell("" if note[line] else p_value_text(p_values[line, label], delta))
+        return TextCell("" if note[line] else p_value_text(p_values[line, label], level))
 
     def own(column: SourceColumn, line: int) -> TextCell:
         return TextCell(column.cell(int(new.rows[line])), "muted")

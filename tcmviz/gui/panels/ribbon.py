@@ -54,7 +54,8 @@ class RibbonPanel(Panel):
         if not trial or not view or trial > view.scored:  # A concealed trial must not be given away.
             return ""
         trace, learned_at = view.trace, int(view.trace.timetable.learned_at[trial - 1])
-        region = region_of(trace.p_values[trial - 1], view.significance).written(trace.label_names, 200)
+        level = float(trace.levels(view.significance)[trial - 1])
+        region = region_of(trace.p_values[trial - 1], level).written(trace.label_names, 200)
         fate = "never revealed" if learned_at == NEVER else f"revealed at the end of trial {learned_at + 1:,}"
         return (
             f"Trial {trial:,}: Γ = {region}\nTrue label {trace.label_names[trace.labels[trial - 1]]}, {fate}"
@@ -98,7 +99,7 @@ class RibbonPanel(Panel):
             plot.message(BEFORE_FIRST_TRIAL)
             return
         trials = np.arange(self._first - 1, view.trial)
-        inside = in_region(view.trace.p_values[trials], view.significance)
+        inside = in_region(view.trace.p_values[trials], view.trace.levels(view.significance)[trials])
         decided = trials < view.trial - (view.phase < Phase.REGION)
         inside[~decided] = False
         if as_grid:

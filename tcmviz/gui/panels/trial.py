@@ -19,7 +19,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
 from tcmviz.text.abbreviation import short_names, shortlist
-from tcmviz.text.wording import level, p_value_text, percent_short_of_ends
+from tcmviz.text.wording import p_value_text, percent_short_of_ends
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
@@ -89,10 +89,10 @@ class TrialPanel(Panel):
         names = view.trace.label_names
         if p_values is None or view.phase < Phase.REGION:
             self.verdict.say("Γ = ?", "muted")
-            self.figures.say(f"Γ holds the labels with p above δ = {level(view.significance)}.")
+            self.figures.say(f"Γ holds the labels with p above {view.level}.")
             self.remark.say("It is called a region, or a prediction set.")
         else:
-            region = region_of(p_values, view.significance)
+            region = region_of(p_values, view.level.value)
             words, tone = _verdict(region, truth)
             letters = max(self.width() // self.look.px(9) - len(words) - 6, 12)
             self.verdict.say(f"Γ = {region.written(names, letters)}  {words}", tone)
@@ -100,13 +100,15 @@ class TrialPanel(Panel):
             if region.members:
                 self.figures.say(f"confidence {confidence} · credibility {credibility}")
             else:
-                self.figures.say(f"No label fits: credibility {credibility} is not above δ.")
+                self.figures.say(
+                    f"No label fits: credibility {credibility} is not above {view.level.symbol}."
+                )
             self.remark.say(_remark(region, names))
         if p_values is None:
             self.plot.begin()
             self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
             return
-        members = in_region(p_values, view.significance) & (view.phase >= Phase.REGION)
+        members = in_region(p_values, view.level.value) & (view.phase >= Phase.REGION)
         look = self.look
         colours = [look.label(y) if inside else look.rule for y, inside in enumerate(members.tolist())]
         line = self.plot.text_size("0")[1]
@@ -164,7 +166,7 @@ def _horizontal_bars(
     for row, y in enumerate(shown):
         plot.boxes((0, p_values[y]), (-row - half, -row + half), colours[y], name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=False)
-    line, (low, high) = frame.pixel(view.significance, 0)[0], plot.x_axis.ends
+    line, (low, high) = frame.pixel(_level_on(plot.x_axis, view), 0)[0], plot.x_axis.ends
     title = "p-value, log scale" if plot.x_axis.log else "p-value"
     if chosen.left_out:
         # The words must fit beside the name of the δ line, or they would cover a bar.
@@ -174,7 +176,7 @@ def _horizontal_bars(
     plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
     truth_words = "  ← true label" if frame.area.width() > look.px(230) or not chosen.left_out else " ← true"
     for row, y in enumerate(shown):
-        text = p_value_text(p_values[y], view.significance) + (truth_words if y == truth else "")
+        text = p_value_text(p_values[y], view.level.value) + (truth_words if y == truth else "")
         end, room = frame.pixel(min(max(p_values[y], low), high), 0)[0], plot.text_size(text)[0] + 12
         start = line if end < line < min(end + room, frame.area.right() - room) else end
         if start + room <= frame.area.right() or end - room < frame.area.left():
@@ -195,19 +197,24 @@ def _upright_bars(plot: Plot, view: View, p_values: Floats, colours: list[str], 
         plot.boxes((y - 0.36, y + 0.36), (0, p_values[y]), colour, name=f"p-value of {names[y]}")
     _mark_level(plot, view, upright=True)
     for y in dict.fromkeys([*([] if truth is None else [truth]), *np.argsort(-p_values)[:2].tolist()]):
-        if y == truth or in_region(p_values, view.significance)[y]:
-            text = p_value_text(p_values[y], view.significance) + (", true label" if y == truth else "")
-            height = max(p_values[y], min(view.significance, 0.2))
+        if y == truth or in_region(p_values, view.level.value)[y]:
+            text = p_value_text(p_values[y], view.level.value) + (", true label" if y == truth else "")
+            height = max(p_values[y], min(view.level.value, 0.2))
             plot.label(f"p({names[y]}) = {text}", [y, y - 0.4, y + 0.4], height, look.ink, points_at=True)
 
 
+def _level_on(axis: Axis, view: View) -> float:
+    """Return where to draw the level. An adaptive one that leaves the axis is drawn at its end."""
+    return min(max(view.level.value, axis.unzoomed.low), 1)
+
+
 def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
-    ink, significance = theme.current().ink, view.significance
+    ink, significance = theme.current().ink, _level_on(plot.y_axis if upright else plot.x_axis, view)
     if upright:
         plot.horizontal(significance, ink, Stroke.THEORY)
-        plot.label("δ", [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True)
+        plot.label(view.level.symbol, [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True)
     else:
         plot.vertical(significance, ink, Stroke.THEORY)
-        text = f" δ = {level(significance)} "
+        text = f" {view.level} "
         anchor = (0 if significance < plot.x_axis.at(0.7) else 1, 0)
         plot.text(text, significance, plot.y_axis.high, ink, anchor, bold=True)

@@ -12,7 +12,7 @@ import numpy as np
 from tcmviz.analysis.placement import has_many_outputs
 from tcmviz.captions import distance_name
 from tcmviz.engine.explain import Explanation
-from tcmviz.engine.regions import in_region
+from tcmviz.engine.regions import Level, in_region
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
@@ -27,7 +27,7 @@ from tcmviz.gui.text import Text
 from tcmviz.predictors.breakdowns import Bar
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names, shortlist
-from tcmviz.text.wording import counted, level, p_value_text, round_up, score_text, shortened
+from tcmviz.text.wording import counted, number, p_value_text, round_up, score_text, shortened
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
@@ -125,6 +125,11 @@ def _in_its_category(explanation: Explanation) -> str:
     return label_words + (f" in the group “{shortened(group, 20)}”" if group else "")
 
 
+def _level_of(explanation: Explanation, view: View) -> Level:
+    """Return the level of the trial that is explained, which may trail the playhead for a moment."""
+    return explanation.trace.level_at(explanation.trial, view.significance)
+
+
 class WhyPanel(Panel):
     """One step of the explanation: a picture, above a sentence or two that say what it shows."""
 
@@ -135,7 +140,7 @@ class WhyPanel(Panel):
 
     def draw(self, view: View) -> None:
         if explanation := current_explanation(self.bench, view):
-            self.remark.say(self.show_step(explanation, view.significance))
+            self.remark.say(self.show_step(explanation, _level_of(explanation, view)))
         else:
             self.retitle(self.title)
             self.plot.begin()
@@ -145,7 +150,7 @@ class WhyPanel(Panel):
             self.plot.message(waiting if view.trial else BEFORE_FIRST_TRIAL)
             self.remark.say("")
 
-    def show_step(self, explanation: Explanation, significance: float) -> str:
+    def show_step(self, explanation: Explanation, level: Level) -> str:
         """Draw the picture, and return the sentences."""
         raise NotImplementedError
 
@@ -160,7 +165,7 @@ class ScorePanel(WhyPanel):
         "model, the bars are its probabilities, and the score is made from them."
     )
 
-    def show_step(self, explanation: Explanation, significance: float) -> str:
+    def show_step(self, explanation: Explanation, level: Level) -> str:
         breakdown, label, trace = explanation.breakdown, explanation.candidate, explanation.trace
         bars, room = breakdown.bars(label), max(int(self.plot.height() / self.plot.text_size("0")[1]) - 1, 2)
         self.retitle(f"1  {breakdown.basis}, and α")
@@ -199,10 +204,10 @@ class ChangesPanel(WhyPanel):
         "that score below it."
     )
 
-    def show_step(self, explanation: Explanation, significance: float) -> str:
+    def show_step(self, explanation: Explanation, level: Level) -> str:
         if explanation.trace.experiment.predictor.has_fixed_scores:
             self.retitle("2  The calibration scores")
-            return _draw_calibration_scores(self.plot, explanation, significance)
+            return _draw_calibration_scores(self.plot, explanation, level)
         self.retitle(self.title)
         plot, look, breakdown = self.plot, self.look, explanation.breakdown
         trace, changed = explanation.trace, explanation.changed
@@ -232,10 +237,10 @@ class ChangesPanel(WhyPanel):
         return f"Adding it as {explanation.candidate_name} makes {effect}.{cut}"
 
 
-def _draw_calibration_scores(plot: Plot, explanation: Explanation, significance: float) -> str:
+def _draw_calibration_scores(plot: Plot, explanation: Explanation, level: Level) -> str:
     """Draw a histogram of fixed scores with the threshold that δ sets, and return the step's sentences."""
     look, scores, score = theme.current(), explanation.rivals, explanation.breakdown.score
-    threshold, (low, high) = explanation.threshold(significance), explanation.breakdown.score_range(scores)
+    threshold, (low, high) = explanation.threshold(level.value), explanation.breakdown.score_range(scores)
     counts, edges = np.histogram(scores, _BINS, (round(low), round(high)))
     top = round_up(1.3 * max(counts.max(), 3))
     plot.begin(Axis(low, high, "score α"), Axis(0, top, "", whole))
@@ -246,13 +251,15 @@ def _draw_calibration_scores(plot: Plot, explanation: Explanation, significance:
     bag = f"The bag has {counted(len(scores), 'example')}{_in_its_category(explanation)}."
     if math.isinf(threshold):
         verb = "leave out" if threshold > 0 else "keep"
-        return f"{bag} With so few, and this trial's τ, δ = {level(significance)} can {verb} no label."
+        if not 0 < level.value < 1:
+            return f"{bag} The adaptive level has moved to {level}, which can {verb} no label."
+        return f"{bag} With so few, and this trial's τ, {level} can {verb} no label."
     plot.vertical(threshold, look.error, Stroke.THEORY)
     plot.label("threshold", threshold, plot.y_axis.at([0.95, 0.6]), look.error)
     side = (
         "below it: in" if score < threshold else "above it: out" if score > threshold else "equal: τ decides"
     )
-    return f"{bag} δ = {level(significance)} sets the threshold {score_text(threshold)}. The new α is {side}."
+    return f"{bag} {level} sets the threshold {score_text(threshold)}. The new α is {side}."
 
 
 class RankPanel(WhyPanel):
@@ -265,10 +272,10 @@ class RankPanel(WhyPanel):
         "least its own."
     )
 
-    def show_step(self, explanation: Explanation, significance: float) -> str:
+    def show_step(self, explanation: Explanation, level: Level) -> str:
         if explanation.every_breakdown:
             self.retitle(f"Every score, if the new label is {explanation.candidate_name}")
-            return _draw_score_table(self.plot, explanation, significance)
+            return _draw_score_table(self.plot, explanation, level)
         self.retitle(self.title)
         plot, look, ranked = self.plot, self.look, explanation.ranked
         size, score = len(ranked), explanation.breakdown.score
@@ -283,10 +290,11 @@ class RankPanel(WhyPanel):
         plot.curve(
             np.repeat(edges, 2)[1:-1] / size, np.repeat(heights, 2), look.muted, Stroke.PLAIN, "scores"
         )
-        plot.vertical(significance, look.ink, Stroke.THEORY)
+        line = min(max(level.value, 0), 1)  # An adaptive level can leave the range of p-values.
+        plot.vertical(line, look.ink, Stroke.THEORY)
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
-        plot.label(f"δ = {level(significance)}", significance, plot.y_axis.ends, look.ink)
+        plot.label(str(level), line, plot.y_axis.ends, look.ink)
         among = _in_its_category(explanation)
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
@@ -294,7 +302,7 @@ class RankPanel(WhyPanel):
         )
 
 
-def _draw_score_table(plot: Plot, explanation: Explanation, significance: float) -> str:
+def _draw_score_table(plot: Plot, explanation: Explanation, level: Level) -> str:
     """List every score of a small bag, from the strangest down, and return the step's sentences."""
     look, predictor = theme.current(), explanation.trace.experiment.predictor
     rows = [([(heading, look.muted) for heading in _HEADINGS], False), *_rows(explanation)]
@@ -312,8 +320,8 @@ def _draw_score_table(plot: Plot, explanation: Explanation, significance: float)
         plot.table_row(row, cells, lefts, int(shrink * theme.NORMAL), bold=bold, left=True)
     among = _in_its_category(explanation)
     words = f"Shaded: {at_least} of the {counted(count, 'score')}{among}, at least as strange as the new one."
-    if predictor.deterministic and significance < 1 / count:
-        return f"{words} No p-value is below 1/{count}, so δ = {level(significance)} can leave no label out."
+    if predictor.deterministic and level.value < 1 / count:
+        return f"{words} No p-value is below 1/{count}, so {level} can leave no label out."
     return f"{words} “Before” is a score that the new example changed." if len(explanation.changed) else words
 
 
@@ -359,7 +367,8 @@ class DivisionPanel(Panel):
             self.formula.say(rule)
             self.comparison.say("A label is in the region Γ if its p is above δ.", "muted")
             return
-        name, p_value = explanation.candidate_name, p_value_text(explanation.p_value, view.significance)
+        level = _level_of(explanation, view)
+        name, p_value = explanation.candidate_name, p_value_text(explanation.p_value, level.value)
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
@@ -370,8 +379,9 @@ class DivisionPanel(Panel):
         if explanation.trace.experiment.predictor.deterministic:
             working = f"p = at least as strange / all = {stranger + tied:,}/{size:,}"
         self.formula.say(f"{working} = {p_value}")
-        inside = in_region(explanation.p_values, view.significance)[explanation.candidate]
+        inside = in_region(explanation.p_values, level.value)[explanation.candidate]
         sign, verb = (">", "is in") if inside else ("≤", "is left out of")
         self.comparison.say(
-            f"{p_value} {sign} δ = {view.significance:g}, so “{name}” {verb} the region Γ", "accent"
+            f"{p_value} {sign} {level.symbol} = {number(level.value)}, so “{name}” {verb} the region Γ",
+            "accent",
         )

@@ -17,7 +17,7 @@ from tcmviz.gui.text import Text
 from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import MANY_LABELS
-from tcmviz.text.wording import counted, level, percent_short_of_ends, shortened
+from tcmviz.text.wording import adapted_level, counted, level, percent_short_of_ends, shortened
 from tcmviz.workbench.listing import TrialLister, change_list, go_to_trial, listed_upto
 from tcmviz.workbench.view import View
 
@@ -116,14 +116,14 @@ class TrialsPanel(Panel):
         def cell(line: int, place: int) -> TextCell:
             trial, column = trials[line : line + 1], columns[shown[place]]
             if column.heading == "region" and column.follows_delta and len(trace.label_names) > MANY_LABELS:
-                region = region_of(trace.p_values[trial[0]], delta).written(trace.label_names, 36)
-                return TextCell(region, tone(trial), most_letters=50)
+                region = region_of(trace.p_values[trial[0]], float(trace.levels(delta)[trial[0]]))
+                return TextCell(region.written(trace.label_names, 36), tone(trial), most_letters=50)
             value = column.cells(trial)[0]
             if isinstance(value, int):
                 is_current = not place and value == view.trial
                 return TextCell(f"{value:,} ◀", "accent") if is_current else TextCell(f"{value:,}", "muted")
             if isinstance(value, float):
-                return TextCell(percent_short_of_ends(value))
+                return TextCell((adapted_level if column.follows_delta else percent_short_of_ends)(value))
             if column.follows_delta:
                 return TextCell("∅" if value == "{}" else str(value), tone(trial))
             return TextCell(str(value))

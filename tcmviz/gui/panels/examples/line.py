@@ -61,7 +61,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     size = 6 if len(scene.known) < 150 else 3.4
     plot.backdrop((scene.known_key, scene.shifted), draw_known)
     if shading:
-        plot.picture(strip_pixels(shading, view.significance), shading.grid.span(0), STRIP)
+        plot.picture(strip_pixels(shading, view.level.value), shading.grid.span(0), STRIP)
     else:
         plot.boxes((low, high), STRIP, look.surface)
         if view.phase < Phase.REGION:

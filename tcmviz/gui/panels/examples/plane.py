@@ -88,7 +88,7 @@ def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
         lambda x, y: region_in_words(view, shading, x, y) if shading and plot.shows("regions") else "",
     )
     # Regions only shrink as δ grows, so the picture is the same while their total size is.
-    sizes = shading and np.count_nonzero(in_region(shading.p_values, view.significance))
+    sizes = shading and np.count_nonzero(in_region(shading.p_values, view.level.value))
     shown = (
         view.experiment,
         bool(view.trial),
@@ -121,7 +121,7 @@ def _name_classes(plot: Plot, placement: Placement, names: tuple[str, ...]) -> N
 
 
 def _draw_regions(plot: Plot, view: View, shading: Shading) -> None:
-    significance = view.significance
+    level = view.level.value
     look, spans = theme.current(), (shading.grid.span(0), shading.grid.span(1))
     colours = shading.likeliest % len(look.labels)
     first, *others = np.flatnonzero(np.bincount(colours.ravel())).tolist()
@@ -129,11 +129,11 @@ def _draw_regions(plot: Plot, view: View, shading: Shading) -> None:
     for colour in others:
         plot.area(colours == colour, *spans, look.faded(look.label(colour), _PALE))
     for cells, tint in (
-        (in_region(shading.second_p, significance), look.uncertain),
-        (~in_region(shading.largest_p, significance), look.empty),
+        (in_region(shading.second_p, level), look.uncertain),
+        (~in_region(shading.largest_p, level), look.empty),
     ):
         plot.area(cells, *spans, look.faded(tint, 0.36), edge=look.faded(tint, 0.8))
-    if (members := members_of(shading, significance)) is not None:
+    if (members := members_of(shading, level)) is not None:
         stripe_uncertain(plot, members, *spans)
         name_uncertain(plot, view, shading, members)
 

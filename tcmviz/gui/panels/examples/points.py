@@ -97,11 +97,11 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
     if shading and plot.shows("regions"):
         labels = [look.faded(each, 0.16) for each in look.labels[:MAX_POINT_LABELS]]
         uncertain, empty = look.faded(look.uncertain, 0.4), look.faded(look.empty, 0.4)
-        pixels = region_pixels(shading, scene.view.significance, labels, uncertain, empty)
+        pixels = region_pixels(shading, scene.view.level.value, labels, uncertain, empty)
         middles = (2 * np.arange(count) + 1) * len(pixels) // (2 * count)
         centres = np.ix_(middles, middles) if len(names) == 2 else (middles[None],)
         plot.picture(pixels[centres][::-1], across, up)
-        if (members := members_of(shading, scene.view.significance)) is not None:
+        if (members := members_of(shading, scene.view.level.value)) is not None:
             rows = _STRIPES_A_TILE * (1 if len(names) == 2 else _TILES_HIGH_ON_A_LINE)
             stripe_uncertain(plot, members[centres].repeat(rows, 0).repeat(_STRIPES_A_TILE, 1), across, up)
     for border in np.arange(count + 1) - 0.5:

@@ -27,19 +27,19 @@ _PLACES_FOR_A_NAME = 5
 
 
 def region_pixels(
-    shading: Shading, significance: float, labels: Sequence[str], uncertain: str, empty: str
+    shading: Shading, level: float, labels: Sequence[str], uncertain: str, empty: str
 ) -> NDArray[np.uint32]:
     """Colour each cell by its region: as its one label, or else as uncertain or empty."""
     single = np.array([packed(colour) for colour in labels], np.uint32)[shading.likeliest % len(labels)]
-    pixels = np.where(in_region(shading.largest_p, significance), single, np.uint32(packed(empty)))
-    return np.where(in_region(shading.second_p, significance), np.uint32(packed(uncertain)), pixels)
+    pixels = np.where(in_region(shading.largest_p, level), single, np.uint32(packed(empty)))
+    return np.where(in_region(shading.second_p, level), np.uint32(packed(uncertain)), pixels)
 
 
-def members_of(shading: Shading, significance: float) -> Bools | None:
+def members_of(shading: Shading, level: float) -> Bools | None:
     """Return the labels in each cell's region, on a last axis, or None if labels have to share colours."""
     if shading.p_values.shape[1] > len(theme.current().labels):
         return None
-    return in_region(shading.p_values, significance)[shading.rows]
+    return in_region(shading.p_values, level)[shading.rows]
 
 
 def _member_at(members: Bools, place: ArrayLike) -> Ints:
@@ -47,11 +47,11 @@ def _member_at(members: Bools, place: ArrayLike) -> Ints:
     return np.asarray((members.cumsum(axis=-1) > np.expand_dims(place, -1)).argmax(axis=-1))
 
 
-def strip_pixels(shading: Shading, significance: float) -> NDArray[np.uint32]:
+def strip_pixels(shading: Shading, level: float) -> NDArray[np.uint32]:
     """Return the picture of the regions along a line. An uncertain one stacks its labels under its amber."""
     look = theme.current()
-    kinds = region_pixels(shading, significance, look.labels, look.uncertain, look.empty)
-    if (members := members_of(shading, significance)) is None:
+    kinds = region_pixels(shading, level, look.labels, look.uncertain, look.empty)
+    if (members := members_of(shading, level)) is None:
         return kinds[None]
     sizes, colours = members.sum(axis=1), np.array([packed(each) for each in look.labels], np.uint32)
     stacked = colours[_member_at(members, np.arange(_STRIPED_ROWS)[:, None] * sizes // _STRIPED_ROWS)]
@@ -84,7 +84,7 @@ def name_uncertain(plot: Plot, view: View, shading: Shading, members: Bools) -> 
             # The examples crowd the middle of the picture, so the places furthest from it come first.
             outermost = np.argsort(-np.linalg.norm(cells - len(members) / 2, axis=1))
             places = tuple(cells[outermost[:: max(len(cells) // _PLACES_FOR_A_NAME, 1)]].T)
-            region = region_of(shading.p_values[shading.rows[places][0]], view.significance)
+            region = region_of(shading.p_values[shading.rows[places][0]], view.level.value)
             x, y = centres[places].T
             plot.label(region.written(view.trace.label_names), x, y, theme.current().ink, centred=True)
 
@@ -103,5 +103,5 @@ def _well_inside(cells: Bools) -> Bools:
 def region_in_words(view: View, shading: Shading, x: float, y: float) -> str:
     """Name the region of the cell under the pointer."""
     cell = shading.grid.cell_of(x, y, len(shading.rows))
-    region = region_of(shading.p_values[shading.rows[cell]], view.significance)
+    region = region_of(shading.p_values[shading.rows[cell]], view.level.value)
     return f"Region here: {region.written(view.trace.label_names, 40) if region.members else 'empty'}"
