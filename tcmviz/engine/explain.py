@@ -63,9 +63,13 @@ class Explanation:
 
     def threshold(self, significance: float) -> float:
         """Return the score below which a label is in the region. There is one only with fixed scores."""
+        return float(np.r_[-np.inf, self.rivals[::-1], np.inf][self.threshold_rank(significance)])
+
+    def threshold_rank(self, significance: float) -> int:
+        """Return the threshold's rank among `rivals`, from 1 for the smallest. It may lie past either end."""
         # The p-value that a new score would have just below each of the others, or above them all.
         p_values = (np.arange(len(self.ranked)) + (1 - self.tau)) / len(self.ranked)
-        return float(np.r_[np.inf, self.rivals, -np.inf][(~in_region(p_values, significance)).sum()])
+        return int(in_region(p_values, significance).sum())
 
     @property
     def candidate_name(self) -> str:

@@ -47,6 +47,15 @@ def ratio_to_limit(schedule: Schedule, decades: int) -> tuple[Floats, Floats]:
     return sizes, np.array([schedule.at(int(size)) for size in sizes]) / universality_limit(sizes)
 
 
+def steps_a_trial(schedule: Schedule, bag_sizes: Floats) -> tuple[Floats, Floats]:
+    """Count the steps of one trial at each bag size: by the algorithm of §5.1, and by scoring all again.
+
+    The algorithm searches the bag, counts K votes for each of 2K members, and reads 2K + 1 counters.
+    """
+    k = np.minimum([schedule.at(int(size)) for size in bag_sizes], bag_sizes)
+    return np.ceil(np.log2(bag_sizes)) + 2 * k * k + 2 * k + 1, bag_sizes * k
+
+
 @dataclass(frozen=True)
 class Statement:
     holds: bool

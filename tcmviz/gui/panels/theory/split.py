@@ -1,0 +1,133 @@
+"""How split conformal works: which examples train and calibrate, and the threshold that follows."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from tcmviz.engine.explain import Explanation, bag_at, explain
+from tcmviz.engine.regions import in_region
+from tcmviz.engine.trace import Trace
+from tcmviz.experiment import Experiment
+from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.theory.method import MethodPanel
+from tcmviz.gui.plotting.axes import Axis, whole
+from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.gui.plotting.plot import CurveEnd, write_in_margin
+from tcmviz.support.progress import Progress
+from tcmviz.text.abbreviation import shortlist
+from tcmviz.text.wording import counted, level, ordinal, score_text
+from tcmviz.workbench.view import View
+
+_NEEDS = "This needs a predictor that fits a model, and ranks all examples together."
+_MOST_MODELS, _MOST_LABELS, _MOST_BARS = 6, 5, 200
+_MARGIN = 0.3
+
+
+def fits_a_model(experiment: Experiment) -> bool:
+    """Say whether a model is fitted during the run, and one threshold then serves every label and object."""
+    predictor = experiment.predictor
+    is_plain = not (predictor.by_label or predictor.restart or experiment.by_group)
+    return is_plain and bool(predictor.fit_sizes(experiment.length))
+
+
+class RolesPanel(Panel):
+    key = "split-roles"
+    title = "What each example is used for"
+    explanation = (
+        "Each row is one fit of the model. The examples that train it are never scored. Those whose labels "
+        "come afterwards calibrate it: their scores set the threshold. A test example only gets a region, "
+        "as its label is not revealed. Examples are counted in the order in which their labels come."
+    )
+
+    def draw(self, view: View) -> None:
+        plot, look, timetable = self.plot, self.look, view.trace.timetable
+        known = int(timetable.known[view.scored])
+        sizes = [size for size in timetable.fit_sizes if size <= known] or [known]
+        if not fits_a_model(view.experiment) or not view.scored:
+            plot.begin()
+            plot.message("No trials yet." if fits_a_model(view.experiment) else _NEEDS)
+            return
+        rows = list(enumerate(pairwise([*sizes, known]), start=1))[-_MOST_MODELS:]
+        names = tuple((-number, f"fit {number}") for number, _ in rows) if len(sizes) > 1 else None
+        plot.begin(
+            Axis(0, view.scored, "examples so far", whole),
+            Axis(-rows[-1][0] - 0.5, -rows[0][0] + 0.5, ticks=names),
+        )
+        roles = (("train", look.accent), ("calibrate", look.muted), ("test", look.good))
+        self.legend.list_out([("■", look.faded(colour, 0.4), role) for role, colour in roles])
+        for number, (trained, calibrated) in rows:
+            ends = (0, trained, calibrated, view.scored if number == len(sizes) else calibrated)
+            for (role, colour), (start, stop) in zip(roles, pairwise(ends), strict=True):
+                plot.boxes((start, stop), (-number - 0.42, -number + 0.42), colour, 0.3)
+                room = plot.frame.pixel(stop, 0)[0] - plot.frame.pixel(start, 0)[0]
+                texts = (f"{stop - start:,} {role}", f"{stop - start:,}")
+                if text := next((each for each in texts if plot.text_size(each, bold=True)[0] < room), ""):
+                    plot.text(text, (start + stop) / 2, -number, look.ink, bold=True)
+
+
+class ThresholdPanel(MethodPanel[list[Explanation]]):
+    key = "split-threshold"
+    title = "From calibration scores to a region"
+    explanation = (
+        "The bars are the n calibration scores, sorted. The threshold is the one of rank ⌈(n + 1)(1 − δ)⌉, "
+        "and the region holds each label that the new object scores no higher with. That is the rule p > δ "
+        "in other words. A smoothed TCM sometimes takes the rank below, to err at exactly δ."
+    )
+    needs = _NEEDS
+    worker = "split"
+    applies = staticmethod(fits_a_model)
+
+    @staticmethod
+    def work_out(trace: Trace, trial: int, progress: Progress) -> list[Explanation]:
+        bag, labels = (
+            bag_at(trace, trial, progress),
+            shortlist(trace.p_values[trial - 1], _MOST_LABELS).labels,
+        )
+        return [explain(trace, trial, bag, progress, candidate=label) for label in labels]
+
+    def show_working(self, working: list[Explanation], view: View) -> str:
+        plot, look, first = self.plot, self.look, working[0]
+        trace, scores = first.trace, first.rivals[::-1]
+        if not len(scores) or trace.timetable.last_fit(first.trial - 1) is None:
+            return self.instead("There are no calibration scores yet.")
+        count, delta = len(scores), view.significance
+        low, high = first.breakdown.score_range(first.ranked)
+        plot.begin(
+            Axis(0, count * (1 + _MARGIN), "calibration examples, by rank", whole, highest_tick=count),
+            Axis(low, high, "score α"),
+        )
+        threshold, rank = first.threshold(delta), first.threshold_rank(delta)
+        ranks = np.unique(np.linspace(0, count, _MOST_BARS + 1).round().astype(int))
+        gap = 0.25 if count <= _MOST_BARS else 0
+        plot.boxes((0, plot.x_axis.high), (min(max(threshold, low), high), high), look.error, 0.08)
+        plot.boxes((ranks[:-1] + gap, ranks[1:]), (low, scores[ranks[1:] - 1]), look.muted, 0.5, "scores")
+        if math.isfinite(threshold):
+            plot.boxes((rank - 1 + gap, rank), (low, threshold), look.error)
+            plot.curve((0, count), threshold, look.error, Stroke.THEORY)
+            text = f"threshold: the {ordinal(rank)} smallest, {score_text(threshold)}"
+            plot.label(text, count * np.array([0, 0.3]), threshold, look.error, bold=True)
+        self._draw_labels(working, count * (1 + _MARGIN / 5), delta)
+        return _rank_in_words(count, delta, rank)
+
+    def _draw_labels(self, working: list[Explanation], x: float, delta: float) -> None:
+        """Mark the new object's score under each label, and say whether the label is in the region."""
+        ends = []
+        for each in working:
+            is_in, colour = in_region(each.p_values, delta)[each.candidate], self.look.label(each.candidate)
+            self.plot.points(x, each.breakdown.score, colour, 12, "diamond")
+            text = f" {each.candidate_name}: {'in' if is_in else 'out'}"
+            ends.append(CurveEnd(text, each.breakdown.score, colour, bool(is_in), ""))
+        write_in_margin(self.plot, x, ends, gap=12)
+        self.legend.list_out([("◆", self.look.ink, "the new object")])
+
+
+def _rank_in_words(count: int, delta: float, rank: int) -> str:
+    usual = math.ceil(round((count + 1) * (1 - delta), 9))
+    words = (
+        f"With n = {counted(count, 'score')} and δ = {level(delta)}, "
+        f"the rank is ⌈(n + 1)(1 − δ)⌉ = ⌈{count + 1:,} × {1 - delta:.4g}⌉ = {usual:,}."
+    )
+    if rank > count:
+        return f"{words} There are not that many, so every label is kept."
+    return words if rank == usual else f"{words} This trial's random τ makes it {rank:,}."
