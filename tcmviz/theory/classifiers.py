@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.theory.forest import forest_votes
 
 _CELLS_AT_ONCE = 2_000_000
 _FOLDS = 10
 _RIDGE = 0.1
-_MAX_TREES = 80
+# The kernel's time grows with the square of its landmarks. Only pictures were seen to gain from more.
+_MAX_LANDMARKS, _LANDMARKS_OF_IMAGES = 400, 1000
 _MAX_FOREST_FEATURES = 200
 _MAX_LINEAR_FEATURES = 50
-# This limits examples × labels, which decides how long a logistic regression takes.
-_MAX_LINEAR_CELLS = 200_000
 
 _Report = Callable[[], None]
 
@@ -24,11 +24,13 @@ _Report = Callable[[], None]
 def held_out_scores(objects: Floats, labels: Ints, images: bool, report: _Report) -> Iterator[Floats]:
     """Yield each candidate's scores, of shape (examples, labels). The examples must be in random order."""
     scaled = _in_unit_range(objects)
-    yield from _kernel_scores(scaled, labels, report)
+    landmarks = _LANDMARKS_OF_IMAGES if images else min(max(20 * objects.shape[1], 200), _MAX_LANDMARKS)
+    yield from _kernel_scores(scaled, labels, landmarks, report)
     # On pictures the other two are slow, and make several times the mistakes of a kernel.
     if not images:
-        if objects.shape[1] <= _MAX_FOREST_FEATURES and _can_fit(labels):
-            yield _forest_scores(objects, labels, report)
+        if objects.shape[1] <= _MAX_FOREST_FEATURES:
+            # Ranks make skewed and coded columns easy to cut.
+            yield forest_votes(np.array([ranks_of(each) for each in objects.T], dtype=float), labels, report)
         yield _sparse_linear_scores(scaled, labels, report)
     # On a handful of rows the others can do worse than always naming the commonest label.
     yield np.tile(np.bincount(labels) / len(labels), (len(labels), 1))
@@ -56,15 +58,10 @@ def _in_unit_range(objects: Floats) -> Floats:
     return np.asarray(scaled)
 
 
-def _can_fit(labels: Ints) -> bool:
-    """scikit-learn refuses a single label, and warns when most examples have a label of their own."""
-    return 2 <= len(np.unique(labels)) <= len(labels) / 2
-
-
-def _kernel_scores(objects: Floats, labels: Ints, report: _Report) -> Iterator[Floats]:
+def _kernel_scores(objects: Floats, labels: Ints, landmarks: int, report: _Report) -> Iterator[Floats]:
     """Gaussian kernel ridge regression at several widths: good on pictures and smooth boundaries."""
     features = objects.shape[1]
-    distances = _squared_distances(objects, landmarks=min(max(20 * features, 200), 1000), report=report)
+    distances = _squared_distances(objects, landmarks, report)
     # Only with few features are there neighbours close enough for a narrow kernel.
     widths = 6 if features <= 3 else 3 if features <= 32 else 2
     # The matrix is the largest thing in memory, so each kernel takes the place of the last.
@@ -96,58 +93,47 @@ def _ridge_scores(kernel: Floats, labels: Ints, report: _Report) -> Floats:
     targets = np.eye(labels.max() + 1)[labels]
     # The small diagonal keeps the system solvable when landmarks coincide.
     penalty = _RIDGE * (kernel[:landmarks] + 1e-4 * np.eye(landmarks))
-    gram, moments = kernel.T @ kernel + penalty, kernel.T @ targets
-    scores = []
     folds = min(_FOLDS, len(labels))
-    for held, answers in zip(np.array_split(kernel, folds), np.array_split(targets, folds), strict=True):
+    parts = list(zip(np.array_split(kernel, folds), np.array_split(targets, folds), strict=True))
+    grams = [held.T @ held for held, _ in parts]
+    gram, moments = sum(grams, penalty), kernel.T @ targets
+    scores = []
+    for (held, answers), own in zip(parts, grams, strict=True):
         report()
-        scores.append(held @ np.linalg.solve(gram - held.T @ held, moments - held.T @ answers))
+        scores.append(held @ np.linalg.solve(gram - own, moments - held.T @ answers))
     return np.concatenate(scores)
 
 
-def _forest_scores(objects: Floats, labels: Ints, report: _Report) -> Floats:
-    """Out-of-bag votes of extremely randomised trees: good on tables with skewed or coded columns."""
-    from sklearn.tree import ExtraTreeClassifier
-
-    ranks = np.array([ranks_of(column) for column in objects.T], dtype=np.float32).T
-    generator = np.random.default_rng(0)
-    votes = np.zeros((len(labels), labels.max() + 1))
-    # Trees on few features are much alike, so fewer will do.
-    for seed in range(min(_MAX_TREES, 20 * objects.shape[1])):
-        report()
-        taught = generator.permutation(len(labels)) < 0.6 * len(labels)
-        tree = ExtraTreeClassifier(min_samples_split=4, random_state=seed)
-        tree.fit(ranks, labels, sample_weight=taught)
-        votes[~taught] += tree.predict_proba(ranks[~taught])
-    return np.asarray(votes / votes.sum(axis=1, keepdims=True).clip(1))
-
-
 def _sparse_linear_scores(objects: Floats, labels: Ints, report: _Report) -> Floats:
-    """Cross-validated logistic regression on the features that a lasso keeps: good when few are relevant."""
-    from sklearn.linear_model import Lasso, LogisticRegression
-    from sklearn.preprocessing import StandardScaler
-    from threadpoolctl import threadpool_limits
-
-    objects = StandardScaler().fit_transform(objects)
+    """Cross-validated least squares on features that are chosen one by one: good when few are relevant."""
     indicators = np.eye(labels.max() + 1)[labels]
     scores = np.zeros_like(indicators)
-    everyone = np.arange(len(labels))
-    # scipy has a BLAS of its own, which may have been loaded only just now.
-    with threadpool_limits(1, user_api="blas"):
-        for held in np.array_split(everyone, min(_FOLDS, len(labels))):
-            report()
-            taught = np.delete(everyone, held)[: _MAX_LINEAR_CELLS // scores.shape[1]]
-            if not _can_fit(labels[taught]):
-                continue
-            present = np.unique(labels[taught])  # Some releases of the lasso warn of a constant target.
-            known = objects[taught]
-            targets = StandardScaler().fit_transform(indicators[np.ix_(taught, present)])
-            kept = np.argsort(-np.abs(targets.T @ known).max(axis=0), kind="stable")[:_MAX_LINEAR_FEATURES]
-            # A little under the largest correlation that this many irrelevant features reach by chance.
-            penalty = np.sqrt(np.log(2 * objects.shape[1]) / len(taught))
-            lasso = Lasso(penalty, precompute=True, tol=0.01).fit(known[:, kept], targets)
-            used = np.abs(lasso.coef_).max(axis=0) > 1e-6
-            kept = kept[used] if used.any() else kept[:1]
-            model = LogisticRegression(max_iter=1000).fit(known[:, kept], labels[taught])
-            scores[np.ix_(held, model.classes_)] = model.predict_proba(objects[np.ix_(held, kept)])
+    for held in np.array_split(np.arange(len(labels)), min(_FOLDS, len(labels))):
+        report()
+        known, answers = np.delete(objects, held, axis=0), np.delete(indicators, held, axis=0)
+        centre, shares = known.mean(axis=0), answers.mean(axis=0)
+        kept, weights = _forward_selection(known - centre, answers - shares)
+        scores[held] = shares + (objects[held] - centre)[:, kept] @ weights
     return scores
+
+
+def _forward_selection(features: Floats, targets: Floats) -> tuple[list[int], Floats]:
+    """Fit centred targets on the centred features that matter. Return those features, and their weights.
+
+    Each step adds the feature that goes best with what is still unexplained, until none does better than
+    about the best of as many irrelevant features would by chance.
+    """
+    by_chance = np.sqrt(2 * np.log(2 * features.shape[1]) / len(features))
+    lengths, moments = np.linalg.norm(features, axis=0), features.T @ targets
+    kept: list[int] = []
+    overlaps, weights = np.zeros((features.shape[1], 0)), np.zeros((0, targets.shape[1]))
+    while len(kept) < _MAX_LINEAR_FEATURES:
+        unexplained = np.einsum("ij,ij->j", targets, targets) - np.einsum("ij,ij->j", moments[kept], weights)
+        scale = np.outer(lengths, np.sqrt(unexplained.clip(0))) + 1e-6
+        correlations = (np.abs(moments - overlaps @ weights) / scale).max(axis=1)
+        if correlations.max() <= by_chance:
+            break
+        kept.append(int(correlations.argmax()))
+        overlaps = np.column_stack([overlaps, features.T @ features[:, kept[-1]]])
+        weights = np.linalg.lstsq(overlaps[kept], moments[kept], rcond=None)[0]
+    return kept, weights

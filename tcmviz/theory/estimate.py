@@ -19,7 +19,6 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.cache import Cache
 from tcmviz.support.limits import MAX_LABELS
 from tcmviz.support.progress import Progress
-from tcmviz.theory.classifiers import held_out_scores, ranks_of
 from tcmviz.theory.success import SuccessCurves
 
 MAX_EXAMPLES = 10_000
@@ -86,9 +85,8 @@ def estimate_success(
     The columns' units and the order of rows change nothing. Nor does the order of columns, unless two of them
     pair the same ranks with the same labels.
     """
-    from sklearn import config_context
-
     from tcmviz.support.blas import one_blas_thread
+    from tcmviz.theory.classifiers import held_out_scores
 
     def report() -> None:
         progress.report("Estimating the success curve")
@@ -99,7 +97,7 @@ def estimate_success(
         reference = _Ranking(np.array([len(rows)], dtype=np.float64), np.zeros(1))
     else:
         # BLAS threads that compete with the window for cores are several times slower than one alone.
-        with one_blas_thread(), config_context(transform_output="default"):
+        with one_blas_thread():
             candidates = held_out_scores(objects[np.ix_(rows, columns)], labels, images, report)
             reference = min((_Ranking.of(scores, labels) for scores in candidates), key=_Ranking.area)
     predictability = reference.predictability(lowest=1 / label_count)
@@ -145,15 +143,29 @@ class _Ranking:
 
     def predictability(self, lowest: float) -> Floats:
         """Turn each step's confidence into a chance of being right. The result rises strictly."""
-        from scipy.optimize import isotonic_regression
-
-        accuracy = isotonic_regression(1 - self.error_rates, weights=self.sizes).x.clip(lowest, 1)
+        accuracy = _never_falling(1 - self.error_rates, self.sizes).clip(lowest, 1)
         keep_order = 1e-9
         return np.asarray((1 - keep_order) * accuracy + keep_order * np.linspace(lowest, 1, len(accuracy)))
 
 
+def _never_falling(values: Floats, weights: Floats) -> Floats:
+    """Return the isotonic regression, by pooling neighbours that fall. scipy's takes long to import."""
+    pools: list[tuple[float, float, int]] = []
+    for mean, weight in zip(values.tolist(), weights.tolist(), strict=True):
+        pool = mean, weight, 1
+        while pools and pools[-1][0] > pool[0]:
+            before = pools.pop()
+            together = before[1] + pool[1]
+            pool = (before[0] * before[1] + pool[0] * pool[1]) / together, together, before[2] + pool[2]
+        pools.append(pool)
+    means, _, lengths = zip(*pools, strict=True)
+    return np.repeat(means, lengths)
+
+
 def _sample(objects: Floats, labels: Ints, report: Callable[[], None]) -> tuple[Ints, Ints]:
     """Choose a random sample of rows and an order of columns, from labels and ranks within columns alone."""
+    from tcmviz.theory.classifiers import ranks_of
+
     rows, features = objects.shape
     fingerprints = _hashed(labels)
     column_with_key: dict[int, int] = {}

@@ -40,6 +40,7 @@ def warm_up() -> None:
     from tcmviz.options.building import build_experiment
     from tcmviz.support.progress import Progress
     from tcmviz.sweep.study import sweep
+    from tcmviz.theory.estimate import success_curves
 
     progress = Progress()
     for step, (name, options) in enumerate(_RUNS.items(), 1):
@@ -48,10 +49,11 @@ def warm_up() -> None:
         bag = bag_at(trace, _LENGTH, progress)
         explain(trace, _LENGTH, bag, progress, probe=tuple(trace.stream.objects[0]))
         neighbours_at(trace, _LENGTH)
-    _announce(len(_RUNS) + 1, "sweeps and images")
+    _announce(len(_RUNS) + 1, "sweeps, images and the estimate of S")
     summary_of(trace, [0.05], progress)
     sweep(trace.experiment, k_values=[1], seeds=1)
     run(build_experiment({"data": "digits"}))
+    success_curves(build_experiment({"data": "iris"}), progress)
     (kernel_folder() / _FINISHED).touch()
 
 

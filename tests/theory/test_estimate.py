@@ -2,7 +2,10 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.optimize import isotonic_regression
 from scipy.special import softmax
+from sklearn.datasets import load_digits
+from sklearn.ensemble import ExtraTreesClassifier
 
 import tcmviz
 from tcmviz.data import bundled
@@ -11,6 +14,7 @@ from tcmviz.errors import Cancelled
 from tcmviz.support.progress import Progress
 from tcmviz.theory import estimate
 from tcmviz.theory.estimate import optimum_key, success_curves
+from tcmviz.theory.forest import forest_votes
 from tcmviz.theory.success import SuccessCurves
 from tests.experiments import experiment
 from tests.theory.samples import SPARSE, estimated_curves, exact_curves, holds
@@ -86,7 +90,7 @@ def test_standardising_an_experiment_does_not_change_its_curves():
 
 
 def test_given_probabilities_get_the_curves_of_that_model_with_no_other_fitted(monkeypatch):
-    monkeypatch.delattr(estimate, "held_out_scores")
+    monkeypatch.delattr(estimate, "estimate_success")
     random = np.random.default_rng(0)
     logits, labels = random.normal(size=(300, 5)), random.integers(5, size=300)
     logits[np.arange(300), labels] += 1
@@ -193,3 +197,18 @@ def test_the_order_of_the_columns_does_not_matter():
     labels = (objects[:, 0] + objects[:, 1] ** 2 > 1).astype(np.int64)
     one, other = (estimate_for(each, labels) for each in (objects, objects[:, ::-1]))
     assert np.array_equal(one.tail, other.tail)
+
+
+def test_the_isotonic_regression_is_scipys():
+    generator = np.random.default_rng(0)
+    values, weights = generator.random(300) + np.linspace(0, 1, 300), generator.integers(1, 9, 300) * 1.0
+    expected = isotonic_regression(values, weights=weights).x
+    assert estimate._never_falling(values, weights) == pytest.approx(expected)
+
+
+def test_the_forest_is_as_good_as_scikit_learns():
+    objects, labels = load_digits(return_X_y=True)
+    theirs = ExtraTreesClassifier(80, min_samples_split=4, bootstrap=True, oob_score=True, random_state=0)
+    votes = forest_votes(objects.T.copy(), labels, lambda: None)
+    accuracy = np.mean(votes.argmax(axis=1) == labels)
+    assert accuracy == pytest.approx(theirs.fit(objects, labels).oob_score_, abs=0.01)

@@ -3,12 +3,13 @@
 Queries are built from column positions alone. No text of the user's becomes SQL.
 """
 
+import errno
 import mmap
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from typing import IO, Any
@@ -29,6 +30,7 @@ from tcmviz.data.tables.columns import (
     unique_names,
 )
 from tcmviz.data.tables.spelling import MISSING_NUMBER, MISSING_TEXT, is_missing, looks_numeric
+from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 
@@ -72,6 +74,20 @@ class PrivateCopies(fsspec.AbstractFileSystem):  # type: ignore[misc]
 
     def modified(self, path: str) -> datetime:
         return datetime.now(UTC)
+
+
+@contextmanager
+def naming_a_full_folder() -> Iterator[None]:
+    """Turn a lack of room for the private copies into a refusal that says where, and what to do."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Refusal(
+            f"The temporary folder {tempfile.gettempdir()} has no room for a working copy of the table: "
+            "free some space there, or name another folder in the environment variable TMPDIR."
+        ) from None
 
 
 class CellGrid:

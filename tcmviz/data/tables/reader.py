@@ -21,6 +21,7 @@ from tcmviz.data.tables.examples import dataset_of
 from tcmviz.data.tables.files import file_bytes
 from tcmviz.data.tables.flaws import COPY
 from tcmviz.data.tables.formats import table_of
+from tcmviz.data.tables.grid import naming_a_full_folder
 from tcmviz.data.tables.labels import label_file_beside, with_labels_joined
 from tcmviz.data.tables.roles import (
     Roles,
@@ -67,7 +68,8 @@ class TableFile:
         key = (sha256, choices.earlier_rules, *(getattr(choices, name) for name in _LAYOUT))
         if (table := self._parsed.get(key)) is None:
             self.forget()
-            table = table_of(data.pop(), self.path.name.partition(".")[0] or "array", choices, progress)
+            with naming_a_full_folder():
+                table = table_of(data.pop(), self.path.name.partition(".")[0] or "array", choices, progress)
             self._parsed = {key: table, (*key[:2], *_layout_of(table).values()): table}
         return table, sha256
 
