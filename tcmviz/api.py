@@ -37,6 +37,7 @@ from tcmviz.options.objects import (
     own_teacher,
     source_of_arrays,
     source_of_outputs,
+    with_posterior,
 )
 from tcmviz.options.table import keyword_help, without
 from tcmviz.options.values import checked_options
@@ -56,6 +57,7 @@ def run(
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
     prefit: bool = False,
+    posterior: ArrayLike | None = None,
     **options: Any,
 ) -> notebook.Trace:
     """Run an experiment to its last trial, and return every p-value. One run serves every δ.
@@ -75,6 +77,9 @@ def run(
         not depend on their order. The labels are positions in `label_names`. It takes up to 2,000 examples.
     prefit
         Whether `model` is an estimator that you have fitted on other data, to be used as it is.
+    posterior
+        The true P(y | x), if you know it: a line for each row, and a column for each label in sorted order.
+        The success curves are then exact for these rows' objects. No predictor sees it.
     **options
         The options of the command line, with `_` for `-`. They are listed under Other Parameters.
         `by_group` can also be an array with a value for each row.
@@ -96,7 +101,9 @@ def run(
     predictors. Ryabko, Vovk and Gammerman (2003), "Online region prediction with real teachers", defines the
     teachers.
     """
-    experiment = make_experiment(data, y, teacher=teacher, measure=measure, prefit=prefit, **options)
+    experiment = make_experiment(
+        data, y, teacher=teacher, measure=measure, prefit=prefit, posterior=posterior, **options
+    )
     return notebook.as_subclass(notebook.Trace, online.run(experiment))
 
 
@@ -110,6 +117,7 @@ def make_experiment(
     teacher: LearningFunction | None = None,
     measure: ScoreFunction | None = None,
     prefit: bool = False,
+    posterior: ArrayLike | None = None,
     **options: Any,
 ) -> Experiment:
     """Check an experiment and return it, without running it. The parameters are those of `run`.
@@ -145,6 +153,8 @@ def make_experiment(
         experiment = build(given, _earlier(data))
     if groups is not None:
         experiment = calibrated_by_array(experiment, groups)
+    if posterior is not None:
+        experiment = with_posterior(experiment, posterior)
     if teacher is None:
         return experiment
     return experiment.but(teacher=own_teacher(teacher, experiment.length, given))

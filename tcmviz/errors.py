@@ -19,3 +19,7 @@ def is_out_of_memory(failure: BaseException | None) -> bool:
         return False
     is_sign = isinstance(failure, MemoryError) or any(sign in str(failure) for sign in _SIGNS_OF_NO_MEMORY)
     return is_sign or is_out_of_memory(failure.__context__)
+
+
+class CheckFailed(Exception):
+    """A command that was given --check has done its work, and found a reason for a pipeline to stop."""

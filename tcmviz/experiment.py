@@ -114,6 +114,10 @@ class Experiment(Value, frozen=True):
                 f"{facts.labels:,}: score it by the model's own outputs, which is the default."
             )
         self.predictor.check(facts)
+        if facts.text_only and self.predictor.python_object != "model":
+            raise Refusal(
+                f"These rows are free text, which the {self.predictor.name} cannot read: keep your own model."
+            )
         if self.order == "time" and not facts.time_name:
             raise Refusal(
                 "The data has no time column to follow: name one with --time, or choose another order."

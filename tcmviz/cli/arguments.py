@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
-from tcmviz.errors import Refusal
+from tcmviz.errors import CheckFailed, Refusal
 from tcmviz.formats.destination import FileKind, require_destination, tables_of
 from tcmviz.formats.saved.files import EXPERIMENT, is_experiment_file, load_session
 from tcmviz.formats.saved.rereading import with_tables_read_again
@@ -92,6 +92,17 @@ def add_group_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--group", metavar="COLUMN", help="report by this column, which need not be a feature"
     )
+
+
+def add_check_argument(parser: argparse.ArgumentParser) -> None:
+    about = "exit with status 1 on an alarm, a neglected group, or new rows unlike the known ones"
+    parser.add_argument("--check", action="store_true", help=about)
+
+
+def stop_if_checked(arguments: argparse.Namespace, failures: Sequence[str]) -> None:
+    """Make the command exit with status 1, if it was given --check and there are any failures."""
+    if arguments.check and failures:
+        raise CheckFailed(f"The check fails. {' '.join(dict.fromkeys(failures))}")
 
 
 def is_saved_experiment(file: str | None) -> bool:

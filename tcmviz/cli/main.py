@@ -1,13 +1,14 @@
 """Choose a command and run it. A refusal becomes one line on standard error, and exit status 2."""
 
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from threading import current_thread, main_thread
 
 from tcmviz import __version__
-from tcmviz.cli.arguments import Parser
-from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
-from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
+from tcmviz.errors import OUT_OF_MEMORY, CheckFailed, Refusal, is_out_of_memory
 
 # Each command is a module of this package, with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
@@ -18,14 +19,20 @@ _COMMANDS = {
     "lessons": "list the course, or open a lesson by its number",
     "handout": "save a lesson as one web page",
 }
-_REFUSED, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_CHECK_FAILED, _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run a command line, which is the process's own by default, and return the exit status."""
+    with _ended_by_ctrl_c():
+        from tcmviz.cli.terminal import is_closed_pipe, prepare_streams, stop_printing
+
     prepare_streams()
     try:
         _execute(list(sys.argv[1:] if words is None else words))
+    except CheckFailed as failure:
+        print(f"tcmviz: {failure}", file=sys.stderr)
+        return _CHECK_FAILED
     except Exception as failure:
         if is_closed_pipe(failure):
             stop_printing()
@@ -44,8 +51,11 @@ def main(words: Sequence[str] | None = None) -> int:
 
 def _execute(words: list[str]) -> None:
     name = words.pop(0) if words and words[0] in _COMMANDS else ""
-    command = import_module(f"tcmviz.cli.{name or 'window'}")
-    parser = _parser(name)
+    with _ended_by_ctrl_c():
+        from tcmviz.cli.arguments import Parser
+
+        command = import_module(f"tcmviz.cli.{name or 'window'}")
+    parser = Parser(f"tcmviz {name}".strip(), _description(name))
     parser.add_argument("--version", action="version", version=f"tcmviz {__version__}")
     command.add_arguments(parser)
     try:
@@ -54,8 +64,21 @@ def _execute(words: list[str]) -> None:
         print(end="", flush=True)  # A full disk or a closed pipe must be met here, and not at exit.
 
 
-def _parser(name: str) -> Parser:
+def _description(name: str) -> str:
     if name:
-        return Parser(f"tcmviz {name}", f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}.")
+        return f"{_COMMANDS[name][0].upper()}{_COMMANDS[name][1:]}."
     others = "\n".join(f"  tcmviz {each:<7} {purpose}" for each, purpose in _COMMANDS.items())
-    return Parser("tcmviz", f"Open the window. These need no display:\n\n{others}")
+    return f"Open the window. These need no display:\n\n{others}"
+
+
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Let Ctrl+C end the process outright. A library that is interrupted as it loads prints a traceback."""
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

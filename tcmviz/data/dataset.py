@@ -93,6 +93,8 @@ class Dataset:
     """When each example's label came, on the scale of `times`, or NaN for never."""
     set_aside: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """Rows of the source that are neither examples nor to be predicted, such as a subject's further rows."""
+    predictability: Floats | None = None
+    """The true probability of each object's likeliest label, if the user knows P(y | x) and has given it."""
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:

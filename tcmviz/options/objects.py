@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from tcmviz.data.dataset import Dataset, SourceColumn
 from tcmviz.data.groups import label_heading
 from tcmviz.data.loading import load
+from tcmviz.data.probabilities import sum_to_one
 from tcmviz.data.sources import Arrays, Known, PlacedPoints
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.engine.trace import Trace
@@ -23,11 +24,13 @@ from tcmviz.options.building import import_choices, print_report, teacher_of
 from tcmviz.options.table import Given, all_options, of_part
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, OwnTeacher
+from tcmviz.text.wording import listed, percent
 
 NOT_ARRAYS = (str, os.PathLike, Experiment, Trace, type(None))
 _FILE_OPTIONS = ("header", "separator", "decimal", "encoding", "sheet")
 COLUMN_OPTIONS = tuple(name for name in of_part(all_options(), "table") if name not in _FILE_OPTIONS)
 """The options for reading a table that also apply to arrays and data frames."""
+_FAR_BEYOND_CHANCE = 5  # In standard deviations.
 LearningFunction = Callable[[int], int | None] | Sequence[int | None]
 
 
@@ -115,6 +118,37 @@ def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
     column = replace(column, name=next(each for each in names if each not in taken))
     source = Arrays(replace(dataset, own_columns=(*dataset.columns, column)))
     return experiment.but(source=source, by_group=column.name)
+
+
+def with_posterior(experiment: Experiment, posterior: ArrayLike) -> Experiment:
+    """Return the experiment with the true P(y | x) of each row, which makes its success curves exact."""
+    if isinstance(experiment.source, Known | PlacedPoints):
+        raise Refusal("posterior= is for your own rows, and this source makes its own: leave it out.")
+    dataset = load(experiment.source, Progress())
+    rows, names = len(dataset.columns[0].values), dataset.label_names
+    wanted = f"a line for each of the {rows:,} rows, and a column for each label: {listed(names)}"
+    try:
+        given = np.asarray(posterior, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise Refusal(f"posterior is not an array of numbers: give {wanted}.") from None
+    if given.ndim == 1 and len(names) == 2:
+        given = np.column_stack([1 - given, given])
+    if given.shape != (rows, len(names)):
+        raise Refusal(f"posterior has the shape {given.shape}: give {wanted}.")
+    given = given[dataset.rows - 1]
+    if not (given.min() >= 0 and sum_to_one(given)):
+        raise Refusal("posterior does not hold probabilities: each line must be at least 0, and sum to 1.")
+    predictability = given.max(axis=1) / given.sum(axis=1)
+    right = np.mean(given.argmax(axis=1) == dataset.labels)
+    # An "exact" curve from a wrong P would mislead, so a gap that chance cannot explain is refused.
+    noise = (np.sqrt(predictability @ (1 - predictability)) + 1) / len(given)
+    if abs(right - predictability.mean()) > _FAR_BEYOND_CHANCE * noise:
+        raise Refusal(
+            f"posterior cannot be the true P(y | x): its likeliest label should be right on "
+            f"{percent(predictability.mean())} of the rows, and is on {percent(right)}. Put its columns in "
+            f"the order {listed(names)}, or give a model's probabilities as model_outputs."
+        )
+    return experiment.but(source=Arrays(replace(dataset, predictability=predictability)))
 
 
 def own_teacher(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:

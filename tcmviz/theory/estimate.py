@@ -1,4 +1,4 @@
-"""The success curves of an experiment's data: exact for a known distribution, and otherwise estimated.
+"""The success curves of an experiment's data: exact where P(y | x) is known, and otherwise estimated.
 
 An estimate ranks the examples by a classifier's confidence, and counts that classifier's actual mistakes. If
 the data is a model's probabilities, the classifier is that model. Otherwise it is the *reference classifier*:
@@ -49,6 +49,8 @@ def _compute(experiment: Experiment, progress: Progress) -> SuccessCurves:
     if isinstance(experiment.source, Known):
         return SuccessCurves.of(distribution_of(experiment.source))
     dataset = load(experiment.source, progress)
+    if (known := dataset.predictability) is not None:
+        return SuccessCurves.from_ranking(known, 1 - known, np.ones(len(known)), exact=True)
     if dataset.model_outputs:
         return success_of_model(dataset.objects, dataset.labels)
     images = dataset.image_side is not None

@@ -22,6 +22,8 @@ from tcmviz.support.limits import MAX_FEATURES, most_labels
 
 _NAME = re.compile(r"[^/\\]*-[0-9a-f]{12}\.npz")
 _MOST_BYTES_SEARCHED = 64_000_000
+# The fields of a dataset that are either None, or a number for each example.
+_FOR_EACH_EXAMPLE = ("times", "label_times", "predictability")
 
 
 class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="arrays"):
@@ -48,7 +50,7 @@ def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> S
     if columns := dataset.own_columns:
         described = msgspec.json.encode([(column.name, column.categories) for column in columns])
         own = {"columns": np.frombuffer(described, np.uint8), "cells": [column.values for column in columns]}
-    optional = {"times": dataset.times, "label_times": dataset.label_times, "set_aside": dataset.set_aside}
+    optional = {name: getattr(dataset, name) for name in (*_FOR_EACH_EXAMPLE, "set_aside")}
     own |= {name: values for name, values in optional.items() if values is not None and len(values)}
     np.savez(buffer, X=dataset.objects, y=dataset.labels, rows=dataset.rows, **own)
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
@@ -80,10 +82,7 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             objects = np.ascontiguousarray(arrays["X"].astype(np.float64, casting="safe", copy=False))
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
             columns = _columns(arrays) if "columns" in arrays else ()
-            times, label_times = (
-                arrays[name].astype(np.float64) if name in arrays else None
-                for name in ("times", "label_times")
-            )
+            optional = {name: arrays[name].astype(np.float64) for name in _FOR_EACH_EXAMPLE if name in arrays}
             set_aside = np.asarray(arrays.get("set_aside", ()), np.int64).ravel()
     except Exception:  # numpy, zipfile and zlib each raise several kinds of error for a damaged file.
         raise misfit from None
@@ -97,11 +96,10 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
         sidecar.model_outputs,
         origin=sidecar.origin,
         own_columns=columns,
-        times=times,
         time_name=sidecar.time_name,
         calendar_times=sidecar.calendar_times,
-        label_times=label_times,
         set_aside=set_aside,
+        **optional,
     )
     if not _is_sound(dataset):
         raise misfit
@@ -119,10 +117,11 @@ def _columns(arrays: Any) -> tuple[SourceColumn, ...]:
 def _is_sound(dataset: Dataset) -> bool:
     """Check every shape and range, because the compiled kernels do not check their bounds."""
     count, features, side = dataset.labels.size, len(dataset.feature_names), dataset.image_side
+    optional = (getattr(dataset, name) for name in _FOR_EACH_EXAMPLE)
     return bool(
         dataset.labels.shape == dataset.rows.shape == (count,)
         and dataset.objects.shape == (count, features)
-        and all(each is None or each.shape == (count,) for each in (dataset.times, dataset.label_times))
+        and all(each is None or each.shape == (count,) for each in optional)
         and (dataset.times is not None) == bool(dataset.time_name)
         and count > 0
         and 0 < features <= MAX_FEATURES

@@ -2,9 +2,9 @@
 
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.panels.theory.area import AreaPanel
-from tcmviz.gui.panels.theory.predictability import PredictabilityPanel
 from tcmviz.gui.panels.theory.fold import FoldDigitsPanel, FoldLinePanel, FoldPlanePanel
 from tcmviz.gui.panels.theory.orders import OrdersPanel
+from tcmviz.gui.panels.theory.predictability import PredictabilityPanel
 from tcmviz.gui.panels.theory.speed import CountersPanel, SearchPanel, VicinityPanel, WorkPanel
 from tcmviz.gui.panels.theory.split import RolesPanel, ThresholdPanel, fits_a_model
 from tcmviz.gui.panels.trial import TrialPanel
