@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tcmviz.analysis.band import error_band, joint_intervals
+from tcmviz.analysis.calibration.model import ModelVerdict
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import RunChecks
 from tcmviz.data.groups import Groups
@@ -32,9 +33,11 @@ def summary_of(
         "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,
         "restarts": list(trace.restarts),
+        "model": stats.claims and asdict(stats.claims.figures(len(trace))),
         "levels": [
             _level(trace, curves, delta)
             | {"verdict": verdicts[delta].finding, "notes": list(verdicts[delta].notes)}
+            | _of_model(verdicts[delta].model)
             | (_by_group(stats, groups, delta) if groups else {})
             for delta in levels
         ],
@@ -48,6 +51,15 @@ def summary_of(
             for delta, verdict in verdicts.items()
             for each in verdict.suggestions
         ],
+    }
+
+
+def _of_model(model: ModelVerdict | None) -> dict[str, Any]:
+    return {
+        "naive_errors": model and model.naive.errors,
+        "naive_mean_size": model and model.naive.mean_size,
+        "model_accused": model and model.accused,
+        "model_verdict": model and [model.finding, model.sets],
     }
 
 

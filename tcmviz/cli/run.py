@@ -89,6 +89,19 @@ def _print_summary(trace: Trace, summary: dict[str, Any]) -> None:
         if "trials_by_group" in row:
             print_table((f"at δ = {level(row['delta'])}", *_GROUP_HEADINGS), _group_rows(row))
     print(*_remarks(trace.experiment, summary), sep="\n")
+    if summary["model"]:
+        print("", *_about_model(summary), sep="\n")
+
+
+def _about_model(summary: dict[str, Any]) -> Iterator[str]:
+    findings, sets = zip(*(row["model_verdict"] for row in summary["levels"]), strict=True)
+    yield from dict.fromkeys([*findings, *sets])
+    model = summary["model"]
+    yield (
+        f"Calibration error (ECE) {percent(model['ece'])}, where chance alone gives about "
+        f"{percent(model['ece_by_chance'])}. Brier score {model['brier']:.4f}. "
+        f"Log loss {model['log_loss']:.4f}."
+    )
 
 
 def _level_row(row: dict[str, Any], n: int) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
+from tcmviz.analysis.claims import Claims, claims_of
 from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
 from tcmviz.analysis.placement import Parts, parts_of
 from tcmviz.data.groups import Groups
@@ -140,6 +141,7 @@ class CalibrationStats:
         binomial_band(0.5, 1)  # Loads scipy.
         self.parts()
         _ = self.feedback.peaks, self.feedback.histogram, self.forced, self.window_band, self._outcomes
+        _ = self.claims
 
     def _kept(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
         """Return the value that is kept under this name, making it anew if its key has changed."""
@@ -151,6 +153,11 @@ class CalibrationStats:
     @cached_property
     def forced(self) -> ForcedChoice:
         return ForcedChoice(self.trace)
+
+    @cached_property
+    def claims(self) -> Claims | None:
+        """What the predictor's model claims by itself, if it has one."""
+        return claims_of(self.trace)
 
     @cached_property
     def window_band(self) -> WindowBand:

@@ -12,6 +12,7 @@ import numpy as np
 from tcmviz.analysis.band import joint_intervals
 from tcmviz.analysis.calibration.checks import Check, capital_text, flagged_at
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
+from tcmviz.analysis.calibration.model import ModelVerdict, model_verdict
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.suggestions import CuredRun, Suggestion, calibrate_by_label
 from tcmviz.analysis.counts import RunCounts
@@ -41,13 +42,15 @@ class Verdict:
     notes: tuple[str, ...]
     """The caveats, in sentences. They include the words of each suggestion."""
     suggestions: tuple[Suggestion, ...]
+    model: ModelVerdict | None = None
+    """The verdict on the model's own probabilities, if there is a model. All else is about the regions."""
 
     @property
     def flagged(self) -> bool:
         return bool(self.failed)
 
     def __str__(self) -> str:
-        return " ".join([self.finding, *self.notes])
+        return " ".join([self.finding, *self.notes, *([str(self.model)] if self.model else [])])
 
 
 class RunChecks:
@@ -119,7 +122,9 @@ def verdict_of(
         in_band and learned >= _LABELS_TO_TELL and promise.holds and not (failed or neglected or may_drift)
     )
     suggestions = (cure,) if cure else ()
-    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions)
+    if (model := model_verdict(stats, delta, trial)) and model.accused:
+        reassuring = False  # A reader would take a tick for the model's.
+    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions, model)
 
 
 def _so_far(experiment: Experiment, trial: int) -> Experiment:

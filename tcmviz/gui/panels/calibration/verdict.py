@@ -5,7 +5,9 @@ from functools import partial
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QVBoxLayout
 
+from tcmviz.analysis.calibration.model import ModelVerdict
 from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.claims import has_claims
 from tcmviz.engine.online import ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -27,6 +29,12 @@ _EXPLANATION = (
     "A shuffled table is also run in its own order, with the default predictor and with yours. On i.i.d. "
     "rows that rings a false alarm at most 2% of the time."
 )
+_ABOUT_THE_MODEL = (
+    "Conformal regions are valid around any model, so the model's own probabilities are judged apart. Its "
+    "calibration error and the errors of its own sets are compared with those of labels drawn from those "
+    "very probabilities. At any one trial and δ, at most 1% of honest models are accused. Passing does not "
+    "prove that every probability is true. The Model page has the details."
+)
 
 
 class VerdictBanner(Banner):
@@ -40,6 +48,9 @@ class VerdictBanner(Banner):
         for text, name in ((self.finding, "Verdict"), (self.detail, "What was checked")):
             describe(text, name, _EXPLANATION)
             column.addWidget(text)
+        self.model = Text(size=theme.TITLE, bold=True)
+        describe(self.model, "Verdict on the model", _ABOUT_THE_MODEL)
+        column.insertWidget(0, self.model)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
@@ -47,7 +58,9 @@ class VerdictBanner(Banner):
 
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
+        self.model.setVisible(has_claims(view.experiment))
         if audit is None:
+            self.model.say("")
             self.finding.say(CHECKING, "muted")
             self.detail.say("")
             return
@@ -57,7 +70,16 @@ class VerdictBanner(Banner):
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
-        self.finding.say(sign + typeset(verdict.finding), tone)
+        subject = "The regions: " if has_claims(view.experiment) else ""
+        finding = subject + verdict.finding[0].lower() + verdict.finding[1:] if subject else verdict.finding
+        self.finding.say(sign + typeset(finding), tone)
+        self._judge_model(verdict.model)
         # Where a few panels are enlarged, as in a lesson, only a caveat is worth the room.
         usual = [] if self.bench.enlarged else [verdict.checked, _FALSE_FLAGS]
         self.detail.say(" ".join(verdict.notes or usual), "ink" if verdict.notes else "muted")
+
+    def _judge_model(self, model: ModelVerdict | None) -> None:
+        if model is None:
+            self.model.say("The model has made no claim yet.", "muted")
+        else:
+            self.model.say(*((f"✗ {model.finding}", "error") if model.accused else (model.finding, "ink")))
