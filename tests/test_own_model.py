@@ -173,3 +173,10 @@ with ProcessPoolExecutor(1, get_context("fork")) as pool:
 def test_a_process_pool_works_after_a_boosting_fit():
     done = subprocess.run([sys.executable, "-c", POOL_AFTER_BOOSTING], capture_output=True, timeout=200)
     assert done.stdout.strip() == b"2"
+
+
+def test_rows_of_text_alone_are_never_judged_by_their_lengths():
+    frame, y = reviews(200)
+    trace = tcmviz.run(frame["text"], y, model=make_pipeline(TfidfVectorizer(), LogisticRegression()))
+    with pytest.raises(tcmviz.Refusal, match="free text"):
+        tcmviz.run(trace, predictor="ratio")
