@@ -7,6 +7,11 @@ import pandas as pd
 import pytest
 
 import tcmviz
+from tcmviz.analysis.calibration.neglect import neglected_group
+from tcmviz.analysis.calibration.stats import CalibrationStats
+from tcmviz.analysis.calibration.verdict import RunChecks, verdict_of
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.groups import groups_of
 from tcmviz.cli.main import main
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.errors import Refusal
@@ -129,3 +134,29 @@ def test_the_copied_command_keeps_both_columns(tmp_path, capsys):
 def test_what_cannot_group_the_rows_is_refused(by_group, words):
     with pytest.raises(Refusal, match=words):
         tcmviz.make_experiment(clinic(), label="y", by_group=by_group)
+
+
+def test_a_neglected_group_is_flagged_only_if_asked_about_and_the_cure_clears_it():
+    trace = tcmviz.run("two-groups", n=2000)
+    stats, groups = CalibrationStats(RunCounts(trace)), groups_of(trace.stream, "group")
+    assert not verdict_of(stats, 0.05, 2000).flagged
+    verdict = RunChecks(trace, Progress(), groups).verdict(0.05, Progress())
+    assert verdict.flagged and not verdict.reassuring and not verdict.failed
+    in_minority = trace.stream.objects[:, 0] >= 0.8
+    assert "“minority”" in verdict.finding
+    assert f"{trace.errors()[in_minority].sum()} of its {in_minority.sum()} trials" in verdict.finding
+    (cure,) = verdict.suggestions
+    cured = tcmviz.run(cure.experiment)
+    assert cure.options == ("--by-group", "group")
+    assert cure.price.uncertain_after == pytest.approx(cured.uncertain().mean())
+    assert RunChecks(cured, Progress()).verdict(0.05, Progress()).neglected_group is None
+
+
+def test_groups_that_are_calibrated_seldom_ring_the_alarm():
+    def alarms(seed):
+        trace = tcmviz.run("ramp", n=600, seed=seed, predictor="bayes", by_group="x")
+        stats, groups = CalibrationStats(RunCounts(trace)), groups_of(trace.stream, "x")
+        found = (neglected_group(stats, groups, 0.1, trial) for trial in range(100, 601, 100))
+        return any(each and each.alarming for each in found)
+
+    assert sum(map(alarms, range(60))) <= 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tcmviz.data.groups import MOST_GROUPS, Groups, column_named, label_heading
+from tcmviz.data.groups import MOST_GROUPS, Groups, column_named, columns_to_calibrate, label_heading
 from tcmviz.engine.stream import Stream
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
@@ -45,3 +45,9 @@ def groups_asked_for(trace: Trace, wanted: str) -> Groups | None:
     """
     column = wanted if has_column(trace.stream, wanted) else trace.experiment.by_group
     return groups_of(trace.stream, column) if column else None
+
+
+def can_calibrate(stream: Stream, groups: Groups) -> bool:
+    """Say whether `by_group` can name these groups, as it cannot for labels or for an array's groups."""
+    is_named = any(column.name == groups.column for column in columns_to_calibrate(stream.dataset))
+    return is_named and groups is groups_of(stream, groups.column)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
+from tcmviz.analysis.groups import groups_asked_for
 from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.novelty import beyond_range, unlike_features
 from tcmviz.engine.predictions import FinalBag
@@ -125,8 +126,11 @@ class Predictions:
         )
 
 
-def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predictions:
-    """Give each new row the p-values that it gets from the examples known at the end of a finished run."""
+def predict_new(trace: Trace, new: "NewObjects", progress: Progress, group: str = "") -> Predictions:
+    """Give each new row the p-values that it gets from the examples known at the end of a finished run.
+
+    `group` is the column, if any, whose groups the verdict on that run must also judge.
+    """
     stream, known = trace.stream, trace.timetable.members(len(trace))
     bag = FinalBag(trace.experiment, stream, known, progress)
     p_values, far, alone = bag.predict(new.objects, _groups_of_new_rows(trace, new), progress, new.frame)
@@ -154,7 +158,7 @@ def predict_new(trace: Trace, new: "NewObjects", progress: Progress) -> Predicti
         tuple(unlike),
         (*new.notes, *_remarks(trace, int(far.sum()), int(alone.sum()), len(bag.members), len(known))),
         new.identifiers,
-        RunChecks(trace, progress),
+        RunChecks(trace, progress, groups_asked_for(trace, group)),
     )
 
 

@@ -21,7 +21,8 @@ def summary_of(
     trace: Trace, levels: Sequence[float], progress: Progress, groups: Groups | None = None
 ) -> dict[str, Any]:
     """Return the counts, theory, verdict and suggestions of a finished run, for each δ in `levels`."""
-    curves, checks = success_curves(trace.experiment, progress), RunChecks(trace, progress)
+    curves, checks = success_curves(trace.experiment, progress), RunChecks(trace, progress, groups)
+    groups = groups or trace.stream.calibrated_groups(trace.experiment)
     stats, file_order = checks.stats, checks.file_order
     verdicts = {delta: checks.verdict(delta, progress) for delta in levels}
     return {

@@ -1,13 +1,16 @@
 """The command `tcmviz predict`, which writes a region for each row that has no label."""
 
 import argparse
+import shlex
 from pathlib import Path
 
+from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import predict_new
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
     add_delta_argument,
     add_experiment_arguments,
+    add_group_argument,
     require_output,
     session_from,
 )
@@ -27,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--new", type=expanded, metavar="NEW", help="a table of new rows (FILE's own rows with no label)")
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv", help="a line for each new row")
     add_delta_argument(parser)
+    add_group_argument(parser)
     add_experiment_arguments(parser)
 
 
@@ -38,7 +42,8 @@ def execute(arguments: argparse.Namespace) -> None:
         require_output(arguments.output, PREDICTIONS, arguments, session)
         stream = stream_of(experiment, progress)
         new = new_objects(arguments.new, stream.dataset, experiment.source, progress)
-        predictions = predict_new(run(experiment, progress, stream), new, progress)
+        group = groups_of(stream, arguments.group).column if arguments.group else session.display.group
+        predictions = predict_new(run(experiment, progress, stream), new, progress, group)
         write_predictions(predictions, delta, arguments.output, progress)
         verdict = predictions.verdict(delta, progress)
         return [
@@ -48,7 +53,7 @@ def execute(arguments: argparse.Namespace) -> None:
             *predictions.notes,
             f"The run on the known rows: {verdict.finding}",
             *verdict.notes,
-            *(f"To try that, add {' '.join(each.options)}." for each in verdict.suggestions),
+            *(f"To try that, add {shlex.join(each.options)}." for each in verdict.suggestions),
         ]
 
     require_standard_output()

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -152,7 +153,7 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     yield from shared
     for row in summary["levels"]:
         yield from (f"At δ = {level(row['delta'])}, {note}" for note in row["notes"] if note not in shared)
-    for options in dict.fromkeys(" ".join(each["options"]) for each in summary["suggestions"]):
+    for options in dict.fromkeys(shlex.join(each["options"]) for each in summary["suggestions"]):
         yield f"To try that, add {options}."
     if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

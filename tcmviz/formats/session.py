@@ -20,7 +20,7 @@ ControlName = Literal[
     "data", "length", "noise", "seed", "order", "scale", "shift", "assumption",
     "delta", "levels", "adapt",
     "lag", "laziness", "promise", "ideal",
-    "predictor", "k", "k-factors", "model", "by-label", "deterministic", "restart",
+    "predictor", "k", "k-factors", "model", "by-label", "by-group", "deterministic", "restart",
     "pins",
 ]  # fmt: skip
 

@@ -90,7 +90,8 @@ def column_of_groups(values: object, dataset: Dataset, keyword: str) -> SourceCo
         raise Refusal(
             f"{keyword} is not one value for each of the {rows:,} rows: give those, or a column's name."
         )
-    return column
+    name = getattr(values, "name", None)  # A pandas Series has one.
+    return replace(column, name=name if isinstance(name, str) and name else "group")
 
 
 def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
@@ -100,11 +101,7 @@ def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
             'This source makes its own rows, so no array can group them: name a column, such as "x".'
         )
     dataset = load(experiment.source, Progress())
-    name = getattr(values, "name", None)
-    column = replace(
-        column_of_groups(values, dataset, "by_group"),
-        name=name if isinstance(name, str) and name else "group",
-    )
+    column = column_of_groups(values, dataset, "by_group")
     for own in dataset.columns:
         is_named_so = (own.name, own.categories) == (column.name, column.categories)
         if is_named_so and np.array_equal(own.values, column.values, equal_nan=True):

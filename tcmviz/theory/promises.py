@@ -110,6 +110,11 @@ def by_label_would_help(experiment: Experiment) -> bool:
     return calibration(experiment).holds and not experiment.predictor.by_label
 
 
+def by_group_would_help(experiment: Experiment, column: str) -> bool:
+    """Say whether calibrating by this column would add a promise that the experiment does not make yet."""
+    return calibration(experiment).holds and experiment.by_group != column
+
+
 def cure_for_uneven_labels(experiment: Experiment) -> str:
     """Return the end of a sentence on a label that is missed too often, where no price can be measured."""
     cure = ": calibrating by label would even that out, usually at the price of larger regions"

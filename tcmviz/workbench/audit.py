@@ -17,7 +17,8 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import Comparison, View
 
 _MOST_TWIN_P_VALUES = 25_000_000
-_TWIN_WORKER = "by-label twin"
+# The verdict may price one kind of twin while a page shows the other, so each kind has a worker.
+_TWIN_WORKERS = ("by-label twin", "by-group twin")
 
 
 @dataclass(frozen=True)
@@ -93,16 +94,10 @@ def has_twin(trace: Trace) -> bool:
     return trace.experiment.length * len(trace.label_names) <= _MOST_TWIN_P_VALUES
 
 
-def by_label_twin(bench: Workbench, audit: Audit) -> CalibrationStats | None:
-    """Return the same run with the by-label switch the other way, once it is ready."""
-    experiment = audit.stats.trace.experiment
-    predictor = experiment.predictor
-    return twin_of(bench, audit, experiment.but(predictor=predictor.but(by_label=not predictor.by_label)))
-
-
 def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStats | None:
     """Return the run of another experiment on the same examples, once the background has made it."""
-    worker, trace = bench.worker(_TWIN_WORKER), audit.stats.trace
+    trace = audit.stats.trace
+    worker = bench.worker(_TWIN_WORKERS[twin.by_group != trace.experiment.by_group])
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     if twin not in pair and trace.finished and has_twin(trace):
         worker.request(twin, partial(_run_twin, twin, audit.stats))
@@ -113,7 +108,8 @@ def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStat
 
 def give_up_twin(bench: Workbench) -> None:
     """Stop the twin's run, which is not worth finishing once nothing shows it."""
-    bench.worker(_TWIN_WORKER).cancel()
+    for name in _TWIN_WORKERS:
+        bench.worker(name).cancel()
 
 
 def _run_twin(

@@ -58,14 +58,18 @@ def _error_count_evidence(stats: CalibrationStats, delta: float, trials: Ints) -
     Under such a teacher too few errors are no evidence: a bag that barely outnumbers K can make none, even
     on i.i.d. data.
     """
-    run_counts = stats.run_counts
-    discount = 1 + _ALLOWANCE_FOR_TAILS * (run_counts.band.inflation(delta, trials) - 1)
+    run_counts, discount = stats.run_counts, discount_at(stats, delta, trials)
     return rate_evidence(
         run_counts.counts(delta).errors.upto(trials) / discount,
         trials / discount,
         delta,
         too_many_only=stats.trace.experiment.predictor.deterministic or not run_counts.band.exact,
     )
+
+
+def discount_at(stats: CalibrationStats, delta: float, trials: Ints) -> Floats:
+    """Return how many trials count as one in a bet on the errors, after each of these trials."""
+    return np.asarray(1 + _ALLOWANCE_FOR_TAILS * (stats.run_counts.band.inflation(delta, trials) - 1))
 
 
 def rate_evidence(

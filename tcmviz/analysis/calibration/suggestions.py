@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tcmviz.analysis.calibration.stats import CalibrationStats
+from tcmviz.analysis.groups import can_calibrate
+from tcmviz.data.groups import Groups
 from tcmviz.experiment import Experiment
 from tcmviz.text.wording import percent
-from tcmviz.theory.promises import by_label_would_help
+from tcmviz.theory.promises import by_group_would_help, by_label_would_help
 
 CuredRun = Callable[[Experiment], CalibrationStats | None]
 """Gives the finished run of an experiment on the same examples, or None if the caller cannot wait for it."""
@@ -60,6 +62,19 @@ def calibrate_by_label(
     price = _price(stats, cured_run(cured), delta, trial)
     cure, many_labels = "Calibrating by label would even that out", len(stats.trace.label_names) > 2
     return Suggestion(reason, cure, ("--by-label",), cured, price, many_labels)
+
+
+def calibrate_by_group(
+    reason: str, groups: Groups, stats: CalibrationStats, delta: float, trial: int, cured_run: CuredRun
+) -> Suggestion | None:
+    """Suggest the cure for a group that is missed too often, unless it is in use or would promise nothing."""
+    experiment, column = stats.trace.experiment, groups.column
+    if not by_group_would_help(experiment, column) or not can_calibrate(stats.trace.stream, groups):
+        return None
+    cured = experiment.but(by_group=column)
+    price = _price(stats, cured_run(cured), delta, trial)
+    cure, many_labels = "Calibrating each group would even that out", len(stats.trace.label_names) > 2
+    return Suggestion(reason, cure, ("--by-group", column), cured, price, many_labels)
 
 
 def _price(

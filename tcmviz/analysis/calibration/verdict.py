@@ -4,28 +4,32 @@ The window calls `verdict_of` with whatever its workers have finished. A command
 uses `RunChecks`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from tcmviz.analysis.band import joint_intervals
 from tcmviz.analysis.calibration.checks import Check, capital_text, flagged_at
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
 from tcmviz.analysis.calibration.model import ModelVerdict, model_verdict
+from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group, neglected_label
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.suggestions import CuredRun, Suggestion, calibrate_by_label
+from tcmviz.analysis.calibration.suggestions import (
+    CuredRun,
+    Suggestion,
+    calibrate_by_group,
+    calibrate_by_label,
+)
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.data.groups import Groups
 from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.text.wording import counted, level, percent
 from tcmviz.theory.promises import calibration, is_shuffled_table
 
 _LABELS_TO_TELL = 30
-# In a long run any difference is significant, so a label must also be this much of δ above δ to be named.
-_WORTH_NAMING = 0.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Verdict:
     """What the checks say of a run, at one δ and up to one trial. Printing it gives all its sentences."""
 
     failed: tuple[Check, ...]
+    neglected_group: NeglectedGroup | None
+    """The worst missed of the groups that the user has asked about, if it is missed clearly more than δ."""
     reassuring: bool
     """Whether enough labels were checked, the errors are in their band, and there is nothing to warn of."""
     finding: str
@@ -47,7 +53,8 @@ class Verdict:
 
     @property
     def flagged(self) -> bool:
-        return bool(self.failed)
+        """Whether a check fails, or a group that the user has asked about is missed far too often."""
+        return bool(self.failed or (self.neglected_group and self.neglected_group.alarming))
 
     def __str__(self) -> str:
         return " ".join([self.finding, *self.notes, *([str(self.model)] if self.model else [])])
@@ -56,13 +63,14 @@ class Verdict:
 class RunChecks:
     """The checks of a finished run, for a caller who can wait for the further runs that they need."""
 
-    def __init__(self, trace: Trace, progress: Progress) -> None:
+    def __init__(self, trace: Trace, progress: Progress, groups: Groups | None = None) -> None:
+        self._groups = groups
         self.stats, self.file_order = CalibrationStats(RunCounts(trace)), check_file_order(trace, progress)
         self._cured: dict[Experiment, CalibrationStats] = {}
 
     def verdict(self, delta: float, progress: Progress) -> Verdict:
         cured_run = partial(self._cured_run, progress=progress)
-        return verdict_of(self.stats, delta, len(self.stats.trace), self.file_order, cured_run)
+        return verdict_of(self.stats, delta, len(self.stats.trace), self.file_order, cured_run, self._groups)
 
     def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats:
         if cured not in self._cured:
@@ -84,28 +92,40 @@ def verdict_of(
     trial: int,
     file_order: FileOrder | None = None,
     cured_run: CuredRun = lambda experiment: None,
+    groups: Groups | None = None,
 ) -> Verdict:
     """Judge a run up to this trial.
 
     `file_order` is None for a distribution, and for a table until its own order has been tested. `cured_run`
-    is asked for a second run only when there is a cure whose price must be measured.
+    is asked for a second run only when there is a cure whose price must be measured. `groups` are those that
+    the user has asked about. By default they are the ones that the run calibrates, if any.
     """
     experiment, learned = _so_far(stats.trace.experiment, trial), int(stats.feedback.learned(trial))
     flags = flagged_at(stats, delta, np.array([trial]))
     failed, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
     errors, in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
+    groups = groups or stats.trace.stream.calibrated_groups(experiment)
+    group = neglected_group(stats, groups, delta, trial)
     if failed:
         faults = ", ".join(_fault(stats, check, delta, trial) for check in failed)
         finding = f"Evidence against i.i.d.: {faults}."
+    elif group and group.alarming:
+        finding = str(group)
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
         finding = f"{opening}{' on shuffled rows' if shuffled else ''}: {errors}."
     else:
         finding = "No trials yet, so nothing to check."
 
-    promise, neglected = calibration(experiment), _neglected_label(stats, delta, trial)
+    promise, neglected = calibration(experiment), neglected_label(stats, delta, trial)
     cure = calibrate_by_label(neglected, stats, delta, trial, cured_run) if neglected else None
     notes = [] if promise.holds else [f"{promise.text}."]
+    group_cure = (
+        calibrate_by_group(str(group), groups, stats, delta, trial, cured_run) if group and groups else None
+    )
+    if group:
+        opening = f"Over all trials: {errors}." if finding == str(group) else str(group)
+        notes.append(str(replace(group_cure, reason=opening)) if group_cure else opening)
     if shuffled:
         notes.append(
             f"Shuffling makes passing automatic; {file_order or 'the order of the file is not tested yet'}."
@@ -119,12 +139,17 @@ def verdict_of(
 
     may_drift = shuffled and (file_order is None or file_order.suspect)
     reassuring = (
-        in_band and learned >= _LABELS_TO_TELL and promise.holds and not (failed or neglected or may_drift)
+        in_band
+        and learned >= _LABELS_TO_TELL
+        and promise.holds
+        and not (failed or neglected or group or may_drift)
     )
-    suggestions = (cure,) if cure else ()
+    suggestions = tuple(each for each in (group_cure, cure) if each)
     if (model := model_verdict(stats, delta, trial)) and model.accused:
         reassuring = False  # A reader would take a tick for the model's.
-    return Verdict(failed, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions, model)
+    return Verdict(
+        failed, group, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions, model
+    )
 
 
 def _so_far(experiment: Experiment, trial: int) -> Experiment:
@@ -153,22 +178,6 @@ def _errors_in_words(stats: CalibrationStats, delta: float, trial: int) -> tuple
         place = f"{'below' if errors < low else 'above'} {band}, but short of an alarm"
     words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(delta)}, {place}"
     return words, bool(as_promised)
-
-
-def _neglected_label(stats: CalibrationStats, delta: float, trial: int) -> str:
-    """Return a sentence on the label that is missed most, if that is clearly more often than δ."""
-    if not trial:
-        return ""
-    table, trace = stats.outcomes(delta, trial), stats.trace
-    low, _ = joint_intervals(table.errors, table.trials, float(stats.run_counts.band.inflation(delta, trial)))
-    rates = table.errors / np.maximum(table.trials, 1)
-    excess = _WORTH_NAMING * min(delta, 1 - delta)
-    clear = (low > delta) & (rates > delta + excess)
-    if not clear.any():
-        return ""
-    worst = int(np.argmax(rates * clear))
-    name = shortened(trace.label_names[worst], 24)
-    return f"“{name}” is missed on {percent(rates[worst])} of its trials."
 
 
 def _fault(stats: CalibrationStats, check: Check, delta: float, trial: int) -> str:

@@ -1,5 +1,8 @@
 """The sidebar's controls for the examples: source, length, noise, seed, order, scaling and shift."""
 
+from tcmviz.analysis.groups import usual_groupings
+from tcmviz.analysis.placement import output_columns
+from tcmviz.data.groups import columns_to_calibrate
 from tcmviz.data.sources import (
     BUILT_IN,
     PUBLIC_DATA,
@@ -19,10 +22,15 @@ from tcmviz.gui.controls.number import NumberControl, NumberScale
 from tcmviz.options.recovering import built_in_name
 from tcmviz.support.limits import MAX_SEED
 from tcmviz.support.value import even_stops, round_stops
-from tcmviz.text.wording import level
+from tcmviz.text.wording import level, shortened
 from tcmviz.theory.promises import calibration, restart_is_idle
 from tcmviz.workbench.bench import Workbench
 
+BY_GROUP = (
+    "Compare an example only with others of its group. Then every group is missed at rate δ, usually at the "
+    "price of more uncertain regions. A group with fewer than 1/δ labels gets large regions."
+)
+MOST_COLUMNS_OFFERED = 500
 _SIGNIFICANCE_BY_HAND = 0.2
 _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
 
@@ -164,6 +172,29 @@ def scale_switch(bridge: Bridge) -> Control:
         lambda: bench.wanted.scale == "standard" if bench.wanted.source.facts.features > 1 else None,
         lambda on: bench.change(bench.wanted.but(scale="standard" if on else "none")),
     )
+
+
+def by_group_choice(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[list[Entry], object]:
+        view, wanted = bridge.view, bench.wanted
+        names = []
+        if view and view.experiment.source.facts == wanted.source.facts:
+            stream = view.trace.stream
+            allowed = {each.name for each in columns_to_calibrate(stream.dataset)} - {*output_columns(stream)}
+            names = [name for name in usual_groupings(stream) if name in allowed][:MOST_COLUMNS_OFFERED]
+        offered = dict.fromkeys(filter(None, [*names, wanted.by_group]))
+        entries: list[Entry] = [(f"Calibrate by {shortened(name, 40)}", name, "") for name in offered]
+        return [("Calibrate no groups", "", ""), *entries], wanted.by_group
+
+    def write(column: str) -> None:
+        bench.change(bench.wanted.but(by_group=column))
+
+    choice = Choice(bridge, "Calibrate each group", BY_GROUP, read, write)
+    # The columns are known only once the data is loaded.
+    bridge.view_changed.connect(lambda: choice.isVisible() and choice.sync())
+    return choice
 
 
 def shift_control(bridge: Bridge) -> Control:

@@ -95,6 +95,7 @@ _SECTIONS = {
         _Item("k-factors", predictor.log_power_control, folded=True),
         _Item("k", predictor.schedule_note),
         _Item("by-label", predictor.by_label_switch),
+        _Item("by-group", data.by_group_choice, folded=True),
         _Item("deterministic", partial(predictor.switch, "deterministic"), folded=True),
         _Item("restart", partial(predictor.switch, "restart"), folded=True),
     ),

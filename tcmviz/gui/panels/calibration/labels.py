@@ -1,12 +1,12 @@
 """Errors label by label, what it costs to even them out, and errors by part of the object space."""
 
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
-from PySide6.QtGui import QHideEvent
 
 from tcmviz.analysis.band import joint_intervals, shares_of
-from tcmviz.analysis.calibration.stats import OutcomeTable
+from tcmviz.analysis.calibration.stats import CalibrationStats, OutcomeTable
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.analysis.placement import Parts, placement_of
 from tcmviz.gui.controls.predictor import by_label_switch
@@ -22,33 +22,26 @@ from tcmviz.gui.panels.calibration.base import (
     worst_in_words,
     worst_missed,
 )
+from tcmviz.gui.panels.calibration.twins import TwinPanel, by_label_twin, highest_of
 from tcmviz.gui.panels.examples.scene import dots_by_label
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
-from tcmviz.gui.panels.pins import symbol_of
 from tcmviz.gui.plotting.axes import Axis
-from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, short_names
 from tcmviz.text.wording import counted, percent, shortened
-from tcmviz.workbench.audit import Audit, by_label_twin, give_up_twin, has_twin
+from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
-_KINDS = {False: "ordinary", True: "by label"}
 _MOST_DOTS = 600
 _TRIALS_FOR_A_RATE = 10
 
 
-class _ByLabelPanel(AuditPanel):
+class _ByLabelPanel(TwinPanel):
     """A bar for each label, with rings for the same run with the by-label switch the other way."""
 
-    has_remark = True
     measured: ClassVar[str]
     lists: ClassVar[OutcomeFilter]
     room: ClassVar[float] = 1
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            give_up_twin(self.bench)
 
     def draw(self, view: View) -> None:
         self.remark.set_lines(3 if len(view.trace.label_names) > MANY_LABELS else 1)
@@ -57,10 +50,6 @@ class _ByLabelPanel(AuditPanel):
 
     def rates(self, table: OutcomeTable) -> Floats:
         raise NotImplementedError
-
-    def twin_table(self, audit: Audit) -> OutcomeTable | None:
-        twin = by_label_twin(self.bench, audit)
-        return twin.outcomes(audit.view.significance, audit.view.scored) if twin else None
 
     def draw_bars(
         self, audit: Audit, table: OutcomeTable, colour: str, tops: Floats | None = None
@@ -72,8 +61,9 @@ class _ByLabelPanel(AuditPanel):
         plot, view, names = self.plot, audit.view, audit.view.trace.label_names
         chosen = worst_missed(plot, table.errors, table.trials)
         shown, lying = chosen.labels, len(names) > MANY_LABELS
-        rates, others = self.rates(table)[shown], self._others(audit)
-        highest = np.fmax.reduce(np.concatenate([[0.01], rates, *(row[2][shown] for row in others)]))
+        twin = by_label_twin(view.experiment)
+        rates, others = self.rates(table)[shown], self.other_runs(audit, twin, partial(self._rates_of, view))
+        highest = highest_of(others, shown, np.fmax.reduce(rates, initial=0.01))
         if tops is not None:
             highest = max(highest, highest_worth_showing(rates, tops[shown], view.significance))
         places = np.arange(len(shown)) * (-1 if lying else 1)
@@ -86,14 +76,8 @@ class _ByLabelPanel(AuditPanel):
         seen = table.trials[shown] > 0
         sides, lengths = (places[seen] - 0.36, places[seen] + 0.36), (0, rates[seen])
         plot.boxes(lengths if lying else sides, sides if lying else lengths, colour, 0.55, self.measured)
-        legend = [("■", self.look.faded(colour, 0.55), _KINDS[view.experiment.predictor.by_label])]
-        for index, (title, symbol, values) in enumerate(others):
-            beside = places + 0.2 - 0.4 * index / max(len(others) - 1, 1)
-            x, y = (values[shown], beside) if lying else (beside, values[shown])
-            size = 9 if len(names) <= 12 else 5
-            plot.points(x, y, self.look.ink, size, symbol, name=f"{self.measured}, {title}")
-            legend.append((GLYPHS[symbol], self.look.ink, shortened(title, 16)))
-        self.legend.list_out(legend)
+        marks = self.mark_other_runs(others, shown, places, self.measured, lying=lying)
+        self.legend.list_out([("■", self.look.faded(colour, 0.55), twin.own_name), *marks])
 
         def about(x: float, y: float) -> MarkMeaning:
             place = round(-y if lying else x)
@@ -104,15 +88,9 @@ class _ByLabelPanel(AuditPanel):
         self.selector.offer(about)
         return chosen
 
-    def _others(self, audit: Audit) -> list[tuple[str, Symbol, Floats]]:
-        view, others = audit.view, list[tuple[str, Symbol, Floats]]()
-        if twin := self.twin_table(audit):
-            others.append((_KINDS[not view.experiment.predictor.by_label], "ring", self.rates(twin)))
-        alike = [other for other in audit.overlays if other.stats.trace.label_names == view.trace.label_names]
-        for other in alike:
-            rates = self.rates(other.stats.outcomes(view.significance, other.scored))
-            others.append((other.title, symbol_of(other.run), rates))
-        return others
+    def _rates_of(self, view: View, other: CalibrationStats, trial: int) -> Floats | None:
+        is_alike = other.trace.label_names == view.trace.label_names
+        return self.rates(other.outcomes(view.significance, trial)) if is_alike else None
 
 
 def _about_label(
@@ -185,17 +163,12 @@ class UncertainByLabelPanel(_ByLabelPanel):
         super().draw(view)
 
     def draw_audit(self, audit: Audit) -> None:
-        view, by_label = audit.view, audit.view.experiment.predictor.by_label
+        view = audit.view
         table = audit.stats.outcomes(view.significance, view.scored)
         chosen = self.draw_bars(audit, table, self.look.uncertain)
-        tables: dict[bool, OutcomeTable | None] = {by_label: table}
-        if has_twin(view.trace):
-            tables[not by_label] = self.twin_table(audit)
-        shares = (
-            f"{percent(each.uncertain.sum() / view.scored) if each else '…'} {_KINDS[kind]}"
-            for kind, each in sorted(tables.items())
+        overall = (
+            f"Uncertain regions in all: {self.price_in_uncertainty(audit, by_label_twin(view.experiment))}."
         )
-        overall = f"Uncertain regions in all: {', '.join(shares)}."
         self.remark.say(worst_in_words(chosen, "labels") + overall, "ink")
 
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QVBoxLayout
 from tcmviz.analysis.calibration.model import ModelVerdict
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.claims import has_claims
+from tcmviz.analysis.groups import groups_asked_for
 from tcmviz.engine.online import ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -25,7 +26,9 @@ _EXPLANATION = (
     "At any one δ, together they flag fewer than 5% of i.i.d. runs, even if you watch every trial. The error "
     "count allows for the teacher; the other three test the feedback p-values for uniformity, independence "
     f"and drift. {TEACHER_ASSUMPTION} Passing does not prove that data are i.i.d.\nThe ordinary TCM does not "
-    "promise δ for each label, so a label that is missed far more often is named but is no failure.\n"
+    "promise δ for each label, so a label that is missed far more often is named but is no failure. Nor does "
+    "it promise δ for each group, but once you choose a column on the Groups page, a group that is missed "
+    "far too often rings an alarm of its own. That is false in about 1% of runs at most.\n"
     "A shuffled table is also run in its own order, with the default predictor and with yours. On i.i.d. "
     "rows that rings a false alarm at most 2% of the time."
 )
@@ -66,7 +69,8 @@ class VerdictBanner(Banner):
             return
         file_order = file_order_of(self.bench, audit.view)
         cured_run = partial(twin_of, self.bench, audit)
-        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, cured_run)
+        groups = groups_asked_for(audit.stats.trace, view.display.group)
+        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, cured_run, groups)
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
