@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 
 import tcmviz
+from tcmviz.analysis.calibration.fan import error_grid, fan_of
+from tcmviz.analysis.calibration.stats import CalibrationStats
+from tcmviz.analysis.counts import LEVELS, RunCounts
 from tcmviz.engine.adaptive import AdaptiveLevel
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.tables import write_trials
 from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
+from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
+from tcmviz.sweep.plan import plan_for_k
+from tcmviz.sweep.study import score_seed
 from tcmviz.teachers.timetable import NEVER, Timetable
 
 
@@ -124,3 +130,30 @@ def test_the_options_are_saved_recovered_and_checked(shifted, tmp_path):
     for mistaken in ({"adapt_step": 0}, {"adapt_step": 2}, {"adapt_step": 0.01, "adapt": False}):
         with pytest.raises(Refusal, match="step"):
             tcmviz.make_experiment("ramp", **mistaken)
+
+
+def test_curves_over_every_delta_follow_the_level(shifted):
+    stats = CalibrationStats(RunCounts(shifted))
+    shares, forced, grid = stats.run_counts.shares(900), stats.forced.error_shares(900), error_grid(shifted)
+    for place in (20, 100, 300):
+        delta = LEVELS[place]
+        for kind in ("errors", "uncertain", "empty"):
+            assert getattr(shares, kind)[place] == pytest.approx(getattr(shifted, kind)(delta)[:900].mean())
+        excused = shifted.uncertain(delta) | (shifted.empty(delta) & (stats.forced.guesses == shifted.labels))
+        assert forced[place] == pytest.approx((shifted.errors(delta) & ~excused)[:900].mean())
+    fan = fan_of((grid,), 1200, 0.1)
+    np.testing.assert_array_equal(fan.errors[0], shifted.errors(0.1).cumsum()[fan.trials - 1])
+
+
+@pytest.mark.parametrize("options", [{"lag": 7}, {"restart": True}, {"ask": "uncertain"}])
+def test_a_sweep_counts_what_single_runs_do(options):
+    experiment = tcmviz.make_experiment("three-bands", n=500, shift_labels=250, adapt_step=0.02, **options)
+    plan = plan_for_k(experiment, k_values=[3, 9])
+    scores, _ = score_seed(plan, np.array([0.05, 0.4]), 0, Progress())
+    for setting, means, misses in zip(plan.settings, scores.means, scores.misses, strict=True):
+        trace = tcmviz.run(setting.experiment)
+        for column, delta in enumerate([0.05, 0.4]):
+            counted = {ERROR: trace.errors, UNCERTAIN: trace.uncertain, EMPTY: trace.empty, SIZE: trace.sizes}
+            for criterion, flags in counted.items():
+                assert means[criterion.position, -1, column] == pytest.approx(flags(delta).mean())
+            assert misses[:, column].tolist() == np.bincount(trace.labels, trace.errors(delta)).tolist()

@@ -4,8 +4,10 @@
 with the run, so the playhead can move freely.
 """
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,19 +27,34 @@ LEVELS = (np.arange(_STEPS + 1) / _STEPS) ** 2
 """The values of δ at which curves over all δ are drawn. They crowd towards 0, where the interest is."""
 
 
+def _packed(flags: Bools) -> NDArray[np.uint64]:
+    packed = np.zeros(8 * (len(flags) // 64 + 1), dtype=np.uint8)
+    packed[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
+    return packed.view("<u8")
+
+
 class RunningCount:
     """Says how many of the first t flags are set, in constant time, once it has packed them in bits."""
 
     def __init__(self, flags: Bools) -> None:
-        packed = np.zeros(8 * (len(flags) // 64 + 1), dtype=np.uint8)
-        packed[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
-        self._words = packed.view("<u8")
-        self._before = np.append(0, np.cumsum(np.bitwise_count(self._words), dtype=np.int64))
+        self._hold(_packed(flags))
+
+    @classmethod
+    def of_packed(cls, words: NDArray[np.uint64]) -> Self:
+        """Count many series at once. Each lies along the last axis, already packed."""
+        count = cls.__new__(cls)
+        count._hold(words)
+        return count
+
+    def _hold(self, words: NDArray[np.uint64]) -> None:
+        ones = np.bitwise_count(words)
+        self._words, self._before = words, np.cumsum(ones, axis=-1, dtype=np.int64) - ones
 
     def upto(self, trials: ArrayLike) -> Ints:
         counts = np.asarray(trials, dtype=np.int64)
         word = counts >> 6
-        return np.asarray(self._before[word] + np.bitwise_count(self._words[word] & _LOW_BITS[counts & 63]))
+        within = np.bitwise_count(self._words[..., word] & _LOW_BITS[counts & 63])
+        return np.asarray(self._before[..., word] + within)
 
     def at(self, trial: int) -> int:
         return int(self.upto(trial))
@@ -69,6 +86,25 @@ class RunningHistogram:
 
     def upto(self, trial: int) -> Ints:
         return self._add(trial // self._block, trial)
+
+
+class AdaptiveShares:
+    """Says what share of the first t trials have each of some flags, at every δ, under the adaptive level.
+
+    At a fixed level one histogram of the p-values serves every δ. An adaptive level takes a path of its own
+    from each δ, so some of `LEVELS` are counted exactly, fewer in a longer run, and the rest interpolated.
+    """
+
+    def __init__(self, trace: Trace, flags_at: Callable[[Floats], Sequence[Bools]]) -> None:
+        """`flags_at` is given each trial's level, and returns the flags to count."""
+        assert trace.adaptive
+        self._deltas = LEVELS[:: 2 if len(trace) <= 20_000 else 4 if len(trace) <= 200_000 else 10]
+        paths = (trace.adaptive.fresh_levels(delta)[:-1] for delta in self._deltas)
+        self._counts = RunningCount.of_packed(np.array([[*map(_packed, flags_at(each))] for each in paths]))
+
+    def upto(self, trial: int) -> list[Floats]:
+        """Return the share of each flag, at each of `LEVELS`."""
+        return [np.interp(LEVELS, self._deltas, each / trial) for each in self._counts.upto(trial).T]
 
 
 @dataclass(frozen=True)
@@ -148,16 +184,24 @@ class RunCounts:
             for p in (self.trace.true_p, self.trace.second_p, self.trace.largest_p)
         ]
 
+    @cached_property
+    def _adaptive_shares(self) -> AdaptiveShares:
+        trace = self.trace
+        p_values = (trace.true_p, trace.second_p, trace.largest_p)
+        return AdaptiveShares(trace, lambda levels: [~in_region(each, levels) for each in p_values])
+
     def shares(self, trial: int) -> Shares:
         """Return the shares among the first `trial` trials, of which there must be at least one."""
-        true, second, largest = (np.cumsum(each.upto(trial)) / trial for each in self._histograms)
+        if self.trace.adaptive:
+            true, second, largest = self._adaptive_shares.upto(trial)
+        else:
+            true, second, largest = (np.cumsum(each.upto(trial)) / trial for each in self._histograms)
         return Shares(true, 1 - second, largest)
 
     def prepare(self) -> None:
         """Do now, on a background thread, what the first frame would otherwise wait for."""
         if len(self.trace):
             self.shares(1)
-            self.trace.levels()
             self.band.limits(0.5, 1)
         if self.trace.finished and len(self.trace.label_names) > 3 * _LARGEST_KEPT:
             self._largest = largest_in_rows(self.trace.p_values, _LARGEST_KEPT)

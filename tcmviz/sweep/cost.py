@@ -13,6 +13,7 @@ from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher, looks_at_regions
 
 _SECONDS_TO_SHOW_A_REGION = 3e-5
+_SECONDS_TO_ADAPT_AT_EVERY_LEVEL = 4e-6
 _SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
 _OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
 
@@ -38,6 +39,8 @@ def seconds_a_seed(family: Sequence[Experiment]) -> float:
         (5e-3, 2e-6 + 3e-7 * features) if _is_linear(predictor) else (0.2, 1e-4 + 2e-6 * features)
     )
     seconds += sum(a_fit + an_example * size for size in predictor.fit_sizes(known))
+    if first.adapt:
+        seconds += len(family) * first.length * _SECONDS_TO_ADAPT_AT_EVERY_LEVEL
     if looks_at_regions(first.teacher):
         seconds += len(family) * first.length * _SECONDS_TO_SHOW_A_REGION
     if predictor.compares_all_pairs(features):

@@ -1,5 +1,7 @@
 """Scores a run by every criterion, at every checkpoint and δ. Importing this file loads the compiler."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tcmviz.support.arrays import Floats, Ints
@@ -42,6 +44,23 @@ def _count(p_values: Floats, labels: Ints, ends: Ints, levels: Floats, lookup: I
     return sums
 
 
+@kernel
+def _count_along(p_values: Floats, labels: Ints, ends: Ints, path: Floats, above: Ints, misses: Ints) -> None:
+    """Count each kind of p-value that is above its own trial's level, in `above[kind, stretch]`."""
+    stretch = 0
+    for trial in range(len(labels)):
+        stretch += trial == ends[stretch]
+        size = 0
+        for label in range(p_values.shape[1]):
+            size += p_values[trial, label] > path[trial]
+        is_held = p_values[trial, labels[trial]] > path[trial]
+        above[_TRUE, stretch] += is_held
+        above[_FALSE, stretch] += size - is_held
+        above[_LARGEST, stretch] += size > 0
+        above[_SECOND, stretch] += size > 1
+        misses[labels[trial]] += not is_held
+
+
 class Scorer:
     def __init__(self, checkpoints: tuple[int, ...], levels: Floats) -> None:
         self._ends, self._levels = np.array(checkpoints, dtype=np.int64), np.array(levels)
@@ -56,10 +75,26 @@ class Scorer:
 
     def score(self, p_values: Floats, labels: Ints) -> Floats:
         """Return the means up to each checkpoint, with shape (criteria, checkpoints, levels)."""
+        return self._means(*self._at_fixed_levels(p_values, labels))
+
+    def along(self, paths: Iterable[Floats], p_values: Floats, labels: Ints) -> tuple[Floats, Ints]:
+        """Return `score` and `misses` for an adaptive level, given its path over the trials from each δ."""
+        above = np.zeros((len(self._levels), 4, len(self._ends)), dtype=np.int64)
+        misses = np.zeros((len(self._levels), p_values.shape[1]), dtype=np.int64)
+        for column, path in enumerate(paths):
+            _count_along(p_values, labels, self._ends, path, above[column], misses[column])
+        _, sums = self._at_fixed_levels(p_values, labels)
+        return self._means(np.moveaxis(above, 0, -1).cumsum(axis=1), sums), misses.T
+
+    def _at_fixed_levels(self, p_values: Floats, labels: Ints) -> tuple[Ints, Floats]:
+        """Count the p-values of each kind above each level, and sum them, up to each checkpoint."""
         counts = np.zeros((4, len(self._ends), len(self._levels) + 1), dtype=np.int64)
         sums = _count(p_values, labels, self._ends, self._levels, self._lookup, counts).cumsum(axis=1)
         at_most = counts.cumsum(axis=2).cumsum(axis=1)
-        above, trials = at_most[..., -1:] - at_most[..., :-1], self._ends[:, None]
+        return at_most[..., -1:] - at_most[..., :-1], sums
+
+    def _means(self, above: Ints, sums: Floats) -> Floats:
+        trials = self._ends[:, None]
         totals = {
             ERROR: trials - above[_TRUE],
             UNCERTAIN: above[_SECOND],

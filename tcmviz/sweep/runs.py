@@ -24,12 +24,17 @@ def shares_timetable(experiment: Experiment) -> bool:
     return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))
 
 
-def whole_run_p_values(family: Sequence[Experiment], stream: Stream, progress: Progress) -> Iterator[Floats]:
-    """Yield the p-values of each experiment's run, with a row for each trial."""
+def whole_runs(
+    family: Sequence[Experiment], stream: Stream, progress: Progress
+) -> Iterator[tuple[Floats, Timetable]]:
+    """Yield the p-values of each experiment's run, with a row for each trial, and when its labels came."""
     first = family[0]
     if not shares_timetable(first):
-        return (run(each, progress, stream).p_values for each in family)
-    return run_together(family, stream, timetable_of(first, stream), progress)
+        return (
+            (trace.p_values, trace.timetable) for trace in (run(each, progress, stream) for each in family)
+        )
+    timetable = timetable_of(first, stream)
+    return ((p_values, timetable) for p_values in run_together(family, stream, timetable, progress))
 
 
 def held_out_p_values(

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from itertools import count
+from itertools import chain, count
 from numbers import Real
 from reprlib import repr as brief
 from typing import Any
@@ -18,7 +18,7 @@ from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
 from tcmviz.predictors.schedules import Schedule
-from tcmviz.support.arrays import Floats
+from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.limits import require_significance, require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
@@ -31,7 +31,7 @@ from tcmviz.sweep.plan import (
     power_schedule,
 )
 from tcmviz.sweep.results import SeedScores, Study
-from tcmviz.sweep.runs import held_out_p_values, whole_run_p_values
+from tcmviz.sweep.runs import held_out_p_values, whole_runs
 from tcmviz.sweep.seeds import JOBS_IN_FLIGHT, over_seeds
 from tcmviz.theory.estimate import success_curves
 
@@ -180,8 +180,8 @@ def grow(
     numbers = [plan.seed(index) for index in range(seeds)]
     results = over_seeds(job, experiments, numbers, study.seeds, progress, executor, jobs_in_flight)
     with closing(results):
-        for whole_runs, held_out in results:
-            study = study.with_seed(whole_runs, held_out)
+        for scores in results:
+            study = study.with_seed(*scores)
             yield study
 
 
@@ -192,23 +192,45 @@ def score_seed(
 
     This is one job. Its arguments and its result pickle, so any executor can run it.
     """
+    from tcmviz.engine.adaptive import AdaptiveLevel
     from tcmviz.sweep.counting import Scorer
 
     stream = build_stream(plan.experiment.but(seed=seed), progress)
     families = [[each.but(seed=seed) for each in family] for family in plan.families]
     runs, finished = len(plan.settings) * (2 if plan.held_out else 1), count(1)
 
-    def score(p_values_of: Callable[..., Iterator[Floats]], checkpoints: tuple[int, ...]) -> SeedScores:
-        scorer, labels, means, misses = Scorer(checkpoints, levels), stream.labels[-checkpoints[-1] :], [], []
-        for family in families:
-            for p_values in p_values_of(family, stream, progress=progress):
-                means.append(scorer.score(p_values, labels))
-                misses.append(scorer.misses(p_values, labels))
-                progress.report("Running", next(finished) / runs)
-        trials = np.bincount(labels, minlength=len(stream.label_names))
-        return SeedScores(np.array(means), stream.label_names, np.array(misses), trials)
+    whole, held_out = Scorer(plan.checkpoints, levels), Scorer((plan.held_out,), levels)
+    start, adapt = len(stream) - plan.held_out, plan.experiment.adapt
+    last_levels: list[Floats] = []  # For each setting, where the level stands at each δ when the labels end.
 
-    whole_runs = score(whole_run_p_values, plan.checkpoints)
-    if not plan.held_out:
-        return whole_runs, None
-    return whole_runs, score(partial(held_out_p_values, held_out=plan.held_out), (plan.held_out,))
+    def whole_scores(family: list[Experiment]) -> Iterator[tuple[Floats, Ints]]:
+        for p_values, timetable in whole_runs(family, stream, progress):
+            if adapt:
+                true_p = p_values[np.arange(len(stream)), stream.labels]
+                adaptive = AdaptiveLevel(true_p, timetable, plan.experiment.adapt_step)
+                if plan.held_out:
+                    last_levels.append(np.array([adaptive.fresh_levels(each)[start] for each in levels]))
+                yield whole.along(map(adaptive.fresh_levels, levels), p_values, stream.labels)
+            else:
+                yield whole.score(p_values, stream.labels), whole.misses(p_values, stream.labels)
+
+    def held_out_scores(family: list[Experiment]) -> Iterator[tuple[Floats, Ints]]:
+        labels = stream.labels[start:]
+        for p_values in held_out_p_values(family, stream, plan.held_out, progress):
+            if adapt:
+                paths = (read_only(np.full(len(labels), each)) for each in last_levels.pop(0))
+                yield held_out.along(paths, p_values, labels)
+            else:
+                yield held_out.score(p_values, labels), held_out.misses(p_values, labels)
+
+    def gather(scores_of: Callable[..., Iterator[tuple[Floats, Ints]]], labels: Ints) -> SeedScores:
+        scores = []
+        for each in chain.from_iterable(map(scores_of, families)):
+            scores.append(each)
+            progress.report("Running", next(finished) / runs)
+        means, misses = map(np.array, zip(*scores, strict=True))
+        trials = np.bincount(labels, minlength=len(stream.label_names))
+        return SeedScores(means, stream.label_names, misses, trials)
+
+    of_whole_runs = gather(whole_scores, stream.labels)
+    return of_whole_runs, gather(held_out_scores, stream.labels[start:]) if plan.held_out else None

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.teacher import stops_teaching
@@ -32,6 +33,11 @@ def checkpoints_of(length: int) -> Ints:
 
 
 def error_grid(trace: Trace) -> ErrorGrid:
+    if trace.adaptive:  # The level takes a path of its own from each δ.
+        starts = np.append(0, checkpoints_of(len(trace))[:-1])
+        paths = (trace.adaptive.fresh_levels(delta)[:-1] for delta in KEPT_LEVELS)
+        missed = [np.add.reduceat(~in_region(trace.true_p, each), starts, dtype=np.int32) for each in paths]
+        return np.cumsum(missed, axis=1, dtype=np.int32)
     first_wrong_level = np.searchsorted(KEPT_LEVELS, trace.true_p)
     stretches = np.split(first_wrong_level, checkpoints_of(len(trace))[:-1])
     counts = np.array([np.bincount(each, minlength=len(KEPT_LEVELS) + 1)[:-1] for each in stretches])
@@ -94,6 +100,7 @@ def split_spread(trace: Trace, fan: Fan) -> SplitSpread | None:
     """Return the spread if one bag of fixed scores serves the rest of the run, and otherwise None."""
     experiment, timetable, predictor = trace.experiment, trace.timetable, trace.experiment.predictor
     is_split = predictor.has_fixed_scores and stops_teaching(experiment.teacher) and not timetable.waiting[-1]
+    is_split = is_split and not experiment.adapt
     is_unfitted = timetable.fit_sizes and not timetable.fits
     has_categories = predictor.by_label or experiment.by_group
     if not is_split or is_unfitted or has_categories or predictor.restart or experiment.broken_assumption:

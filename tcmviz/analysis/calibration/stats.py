@@ -14,9 +14,10 @@ import numpy as np
 from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.claims import Claims, claims_of
-from tcmviz.analysis.counts import LEVELS, RunCounts, RunningCount, RunningHistogram
+from tcmviz.analysis.counts import LEVELS, AdaptiveShares, RunCounts, RunningCount, RunningHistogram
 from tcmviz.analysis.placement import Parts, parts_of
 from tcmviz.data.groups import Groups
+from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
 from tcmviz.support.randomness import Purpose, uniforms
@@ -97,23 +98,27 @@ class ForcedChoice:
     def __init__(self, trace: Trace) -> None:
         draws = uniforms(trace.experiment.seed, Purpose.FORCED_CHOICE, len(trace))
         self.guesses = (draws * len(trace.label_names)).astype(SmallInt)
-        self._trace, self._lucky = trace, self.guesses == trace.labels
-        # A trial is wrong from the δ that leaves at most one label, and not the true one, until a lucky
+        self._trace = trace
+        # A trial is wrong from the level that leaves at most one label, and not the true one, until a lucky
         # guess takes over from an empty region.
-        start = np.maximum(trace.true_p, trace.second_p)
-        stop = np.where(self._lucky, trace.largest_p, np.inf)
+        self._start = np.maximum(trace.true_p, trace.second_p)
+        self._stop = np.where(self.guesses == trace.labels, trace.largest_p, np.inf)
+        self._adaptive = AdaptiveShares(trace, lambda each: [self._wrong(each)]) if trace.adaptive else None
         self._starts, self._stops = (
             RunningHistogram(np.searchsorted(LEVELS, each).astype(SmallInt), len(LEVELS) + 1)
-            for each in (start, stop)
+            for each in (self._start, self._stop)
         )
 
+    def _wrong(self, levels: Floats) -> Bools:
+        return ~in_region(self._start, levels) & in_region(self._stop, levels)
+
     def errors(self, significance: float) -> Bools:
-        trace = self._trace
-        excused = trace.uncertain(significance) | (trace.empty(significance) & self._lucky)
-        return np.asarray(trace.errors(significance) & ~excused)
+        return self._wrong(self._trace.levels(significance))
 
     def error_shares(self, trial: int) -> Floats:
         """Return the share of errors among the first `trial` trials, at each of `LEVELS`."""
+        if self._adaptive:
+            return self._adaptive.upto(trial)[0]
         return np.asarray(np.cumsum(self._starts.upto(trial) - self._stops.upto(trial))[:-1] / trial)
 
 
