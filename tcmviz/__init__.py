@@ -10,7 +10,7 @@ dependency is installed.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Experiment": "experiment",

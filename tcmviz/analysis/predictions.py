@@ -101,10 +101,7 @@ class Predictions:
     @property
     def warnings(self) -> tuple[str, ...]:
         """The evidence, if there is any, that these regions may miss far more often than δ."""
-        found = []
-        if self.unlike_columns:
-            names = [name if name == MODEL_CONFIDENCE else quoted(name) for name in self.unlike_columns]
-            found.append(f"The new rows are unlike the known ones in {listed(names, 4)}, {_AT_RISK}.")
+        found = self._unlike_in_words()
         if MODEL_CONFIDENCE in self.unlike_columns:
             found.append(
                 "If the model was trained on the known rows, give known rows that it has never seen."
@@ -112,6 +109,14 @@ class Predictions:
         if drift := self._checks.drift:
             found.append(f"The known rows seem to drift ({drift}), {_AT_RISK}.")
         return tuple(found)
+
+    def alarms(self, delta: float = DEFAULT_SIGNIFICANCE, progress: Progress | None = None) -> list[str]:
+        """Return a sentence for each reason why a pipeline should stop, as `tcmviz predict --check` does."""
+        return self._unlike_in_words() + self._checks.alarms(self.verdict(delta, progress))
+
+    def _unlike_in_words(self) -> list[str]:
+        names = [name if name == MODEL_CONFIDENCE else quoted(name) for name in self.unlike_columns]
+        return [f"The new rows are unlike the known ones in {listed(names, 4)}, {_AT_RISK}."] if names else []
 
     def in_words(self, delta: float) -> str:
         """Return one sentence that counts the regions of each size."""

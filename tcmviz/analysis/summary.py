@@ -33,6 +33,7 @@ def summary_of(
         "broken_assumption": trace.experiment.broken_assumption or None,
         "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,
+        "alarms": list(dict.fromkeys(each for found in verdicts.values() for each in checks.alarms(found))),
         "restarts": list(trace.restarts),
         "model": stats.claims and asdict(stats.claims.figures(len(trace))),
         "levels": [

@@ -8,11 +8,13 @@ from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import predict_new
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
+    add_check_argument,
     add_delta_argument,
     add_experiment_arguments,
     add_group_argument,
     require_output,
     session_from,
+    stop_if_checked,
 )
 from tcmviz.cli.terminal import require_standard_output, with_progress
 from tcmviz.data.new_rows import new_objects
@@ -31,11 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="OUT.csv", help="a line for each new row")
     add_delta_argument(parser)
     add_group_argument(parser)
+    add_check_argument(parser)
     add_experiment_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> None:
-    def work(progress: Progress) -> list[str]:
+    def work(progress: Progress) -> tuple[list[str], list[str]]:
         session = session_from(arguments, progress)
         experiment, delta = session.experiment, arguments.delta or session.significance
         spare_inputs(arguments.output, [arguments.new] if arguments.new else [])
@@ -46,7 +49,7 @@ def execute(arguments: argparse.Namespace) -> None:
         predictions = predict_new(run(experiment, progress, stream), new, progress, group)
         write_predictions(predictions, delta, arguments.output, progress)
         verdict = predictions.verdict(delta, progress)
-        return [
+        lines = [
             caption(experiment),
             predictions.in_words(delta),
             *predictions.warnings,
@@ -55,6 +58,9 @@ def execute(arguments: argparse.Namespace) -> None:
             *verdict.notes,
             *(f"To try that, add {shlex.join(each.options)}." for each in verdict.suggestions),
         ]
+        return lines, predictions.alarms(delta, progress)
 
     require_standard_output()
-    print(*with_progress(work), sep="\n")
+    lines, alarms = with_progress(work)
+    print(*lines, sep="\n")
+    stop_if_checked(arguments, alarms)

@@ -15,11 +15,13 @@ from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
+    add_check_argument,
     add_experiment_arguments,
     add_group_argument,
     require_output,
     session_from,
     significance,
+    stop_if_checked,
 )
 from tcmviz.cli.terminal import print_table, require_standard_output, with_progress
 from tcmviz.engine.online import ALARM, run
@@ -49,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
     add("--save", type=Path, metavar="OUT.json", help="save the experiment")
+    add_check_argument(parser)
     add_experiment_arguments(parser)
 
 
@@ -81,6 +84,7 @@ def execute(arguments: argparse.Namespace) -> None:
         print(json.dumps(summary, allow_nan=False))
     else:
         _print_summary(trace, summary)
+    stop_if_checked(arguments, summary["alarms"])
 
 
 def _print_summary(trace: Trace, summary: dict[str, Any]) -> None:

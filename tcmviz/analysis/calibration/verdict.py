@@ -72,6 +72,14 @@ class RunChecks:
         cured_run = partial(self._cured_run, progress=progress)
         return verdict_of(self.stats, delta, len(self.stats.trace), self.file_order, cured_run, self._groups)
 
+    def alarms(self, verdict: Verdict) -> list[str]:
+        """Return a sentence for each reason why `--check` should stop a pipeline."""
+        found = [verdict.finding] if verdict.flagged else []
+        # A shuffled run passes whatever the rows are like, so their own order has to speak for them.
+        if is_shuffled_table(self.stats.trace.experiment) and self.file_order and self.file_order.drifts:
+            found.append(f"The rows seem to drift: {self.file_order}.")
+        return found
+
     def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats:
         if cured not in self._cured:
             self._cured[cured] = CalibrationStats(RunCounts(run(cured, progress, self.stats.trace.stream)))
