@@ -48,7 +48,7 @@ LECTURES = (
     Lecture(
         "Making regions small",
         "Find the best that any predictor can do, and build one that reaches it.",
-        (5, 6, 13),
+        (5, 6, 16, 17, 13),
     ),
     Lecture(
         "When labels are late or few",

@@ -1,11 +1,13 @@
 """Points placed by hand: their picture on a board of tiles, and the mouse and keys that edit them."""
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 
 from tcmviz.analysis.placement import Grid
 from tcmviz.data.sources import MAX_POINT_LABELS, MAX_POINTS, PlacedPoints
+from tcmviz.engine.regions import in_region
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.examples.plane import begin_plane
@@ -21,7 +23,8 @@ from tcmviz.text.wording import root_text
 
 LINE_HEIGHTS = (-1.0, 1.6)
 
-_STRIPES_A_TILE, _TILES_HIGH_ON_A_LINE = 3, 2
+_STRIPES_A_TILE = 3
+_STRIP = (1.22, LINE_HEIGHTS[1])
 _ALONG = np.linspace(0, 1, 21)
 HINT = "◇ is new. Drag a point to move it, or out to delete it. Click to relabel a point, or to add one."
 
@@ -79,7 +82,7 @@ def _draw_distances(plot: Plot, scene: Scene, spots: Floats) -> None:
         path = start + np.outer(_ALONG, spots[neighbour] - start)
         distance = float(np.linalg.norm(objects[neighbour] - new))
         if len(new) == 1:  # A straight line would run through the points between.
-            path[:, 1] += min(0.6 + 0.1 * distance, 1.1) * np.sqrt(np.sin(np.pi * _ALONG).clip(0))
+            path[:, 1] += min(0.55 + 0.08 * distance, 0.9) * np.sqrt(np.sin(np.pi * _ALONG).clip(0))
         plot.curve(path[:, 0], path[:, 1], ink, Stroke.PLAIN)
         plot.label(root_text(distance), path[10, 0], path[10, 1], ink)
 
@@ -99,17 +102,36 @@ def _draw_board(plot: Plot, scene: Scene, source: PlacedPoints) -> float:
         uncertain, empty = look.faded(look.uncertain, 0.4), look.faded(look.empty, 0.4)
         pixels = region_pixels(shading, scene.view.level.value, labels, uncertain, empty)
         middles = (2 * np.arange(count) + 1) * len(pixels) // (2 * count)
-        centres = np.ix_(middles, middles) if len(names) == 2 else (middles[None],)
-        plot.picture(pixels[centres][::-1], across, up)
-        if (members := members_of(shading, scene.view.level.value)) is not None:
-            rows = _STRIPES_A_TILE * (1 if len(names) == 2 else _TILES_HIGH_ON_A_LINE)
-            stripe_uncertain(plot, members[centres].repeat(rows, 0).repeat(_STRIPES_A_TILE, 1), across, up)
+        if len(names) == 1:
+            _draw_strip(plot, scene, shading.p_values[shading.rows[middles]], pixels[middles])
+        else:
+            centres = np.ix_(middles, middles)
+            plot.picture(pixels[centres][::-1], across, up)
+            if (members := members_of(shading, scene.view.level.value)) is not None:
+                striped = members[centres].repeat(_STRIPES_A_TILE, 0).repeat(_STRIPES_A_TILE, 1)
+                stripe_uncertain(plot, striped, across, up)
     for border in np.arange(count + 1) - 0.5:
         plot.curve(border, up, look.rule, Stroke.THIN)
         if len(names) == 2:
             plot.curve(across, border, look.rule, Stroke.THIN)
     tile = plot.frame.area.width() / (plot.x_axis.high - plot.x_axis.low)
     return float(np.clip(0.6 * tile / look.scale, 18, 38))
+
+
+def _draw_strip(plot: Plot, scene: Scene, p_values: Floats, pixels: NDArray[np.uint32]) -> None:
+    """Write, above each free place on the line, the region that the new point would get there.
+
+    A place that holds a known point is left blank. A distance of zero decides its region, which would look
+    like a fault among the others.
+    """
+    look, trace = theme.current(), scene.view.trace
+    taken = trace.stream.objects[scene.known, 0]
+    for x in np.setdiff1d(np.arange(len(pixels)), taken).astype(int).tolist():
+        plot.picture(pixels[None, [x]], (x - 0.5, x + 0.5), _STRIP)
+        labels = np.flatnonzero(in_region(p_values[x], scene.view.level.value))
+        text = ",".join(trace.label_names[label] for label in labels) or "∅"
+        fits = plot.text_size(text, bold=True)[0] < plot.frame.area.width() / len(pixels)
+        plot.text(text if fits else text.replace(",", ""), x, sum(_STRIP) / 2, look.ink, bold=True)
 
 
 class PointEditor(QObject):

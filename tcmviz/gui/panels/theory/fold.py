@@ -9,13 +9,14 @@ from tcmviz.engine.explain import neighbours_at
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
+from tcmviz.gui.panels.examples.plane import begin_plane
 from tcmviz.gui.panels.examples.scene import MOST_DOTS, dots_by_label
 from tcmviz.gui.panels.theory.method import MethodPanel
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, shortened
+from tcmviz.text.wording import shortened
 from tcmviz.workbench.view import View
 
 _UNIT_SQUARE = Interleaving((0.0, 0.0), (1.0, 1.0))
@@ -82,20 +83,22 @@ class FoldPlanePanel(_FoldPanel):
 
     def show_working(self, working: _Folded, view: View) -> str:
         plot, look, names = self.plot, self.look, view.trace.stream.feature_names
-        plot.begin(*(Axis(0, 1, f"{shortened(name, 16)}, scaled", _QUARTERS) for name in names))
+        square = begin_plane(plot, np.zeros(2), np.ones(2), names, true_shape=True)
+        titles = (f"{shortened(name, 16)}, scaled" for name in names)
+        plot.begin(*(Axis(*square.span(axis), title, _QUARTERS) for axis, title in enumerate(titles)))
         x, y = _UNIT_SQUARE.curve(_CELL_DIGITS).T
         half, own = 0.5 / _SIDE, working.cell
         plot.boxes((x[own] - half, x[own] + half), (y[own] - half, y[own] + half), look.accent, 0.14)
         for border in np.linspace(0, 1, _SIDE + 1):
             colour, stroke = (look.muted, Stroke.PLAIN) if border == 0.5 else (look.rule, Stroke.THIN)
-            plot.vertical(border, colour, stroke)
-            plot.horizontal(border, colour, stroke)
+            plot.curve(border, (0, 1), colour, stroke)
+            plot.curve((0, 1), border, colour, stroke)
         plot.curve(x, y, look.faded(look.ink, 0.4), Stroke.OBSERVED, series="path")
         self.draw_examples(working, *working.shares.T)
         plot.points(x, y, look.paper, 22)
         for cell in range(_CELLS):
-            plot.text(str(cell + 1), x[cell], y[cell], look.ink, size=theme.TITLE, bold=True)
-        return f"The new object is in cell {own + 1}."
+            plot.text(str(cell), x[cell], y[cell], look.ink, size=theme.TITLE, bold=True)
+        return f"The new object is in cell {own}."
 
 
 class FoldDigitsPanel(_FoldPanel):
@@ -111,7 +114,8 @@ class FoldDigitsPanel(_FoldPanel):
         digits = f"{int(working.keys[-1] * 2**count):0{count}b}"
         names = [shortened(name, 8) for name in view.trace.stream.feature_names]
         rows = ((1, names[0], working.shares[-1, 0]), (-1, names[1], working.shares[-1, 1]))
-        plot.begin(Axis(-7, count + 0.7, ticks=None), Axis(-1.5, 1.5, ticks=None))
+        reach = max(plot.height() / look.px(150), 1.5)
+        plot.begin(Axis(-7.5, count + 0.7, ticks=None), Axis(-reach, reach, ticks=None))
         plot.boxes((-0.5, 2 * _CELL_DIGITS - 0.5), (-0.3, 0.3), look.accent, 0.14)
         for y, name, value in (*rows, (0, "place", working.keys[-1])):
             plot.text(f"{name} = {value:.3f} → 0.", -0.5, y, look.ink, (1, 0.5), theme.TITLE, bold=not y)
@@ -122,7 +126,7 @@ class FoldDigitsPanel(_FoldPanel):
             for height in (y, 0):
                 plot.text(digit, x, height, colour, size=theme.LARGE, bold=True)
         first = digits[: 2 * _CELL_DIGITS]
-        return f"The first four, {first}, are {working.cell} in binary: {counted(working.cell, 'cell')} lie before it."
+        return f"The first four digits, {first}, are {working.cell} in binary. That is its cell."
 
 
 class FoldLinePanel(_FoldPanel):
@@ -133,6 +137,10 @@ class FoldLinePanel(_FoldPanel):
         "the cells in the plane. Objects that are near in the plane can be far apart here."
     )
 
+    def build(self) -> None:
+        super().build()
+        self.remark.hide()
+
     def show_working(self, working: _Folded, view: View) -> str:
         plot, look, rows = self.plot, self.look, len(view.trace.label_names)
         plot.begin(Axis(0, 1, "place on the line", _QUARTERS), Axis(0, 1.25, ticks=None))
@@ -141,6 +149,6 @@ class FoldLinePanel(_FoldPanel):
         for cell in range(_CELLS):
             plot.vertical(cell / _CELLS, look.rule if cell % _SIDE else look.muted, Stroke.THIN)
             if is_roomy or not cell % 2:
-                plot.text(str(cell + 1), (cell + 0.5) / _CELLS, 1.25, look.ink, (0.5, 0), bold=True)
+                plot.text(str(cell), (cell + 0.5) / _CELLS, 1.25, look.ink, (0.5, 0), bold=True)
         self.draw_examples(working, working.keys, 1 - (working.labels + 0.15 + 0.7 * working.jitter) / rows)
         return ""

@@ -162,7 +162,9 @@ class CountersPanel(_StepPanel):
         for _, chosen, tint in (*kinds, ("", votes < own, look.rule)):
             plot.boxes((votes[chosen] - 0.4, votes[chosen] + 0.4), (0, counts[chosen]), tint)
         if (2 * k + 1) * plot.text_size(f"{counts.max():,} ")[0] < plot.frame.area.width():
-            for x, count in zip(votes.tolist(), counts.tolist(), strict=True):
+            for x, count in enumerate(
+                np.bincount(votes + k, counts, 2 * k + 1).astype(int).tolist(), start=-k
+            ):
                 plot.text(f"{count:,}", x, count, look.ink, (0.5, 1))
         self.legend.list_out([("■", tint, name) for name, _, tint in kinds])
         return (

@@ -9,7 +9,8 @@ from tcmviz.engine.explain import Explanation, bag_at, explain
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui import theme
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
 from tcmviz.gui.panels.theory.method import MethodPanel
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
@@ -19,15 +20,16 @@ from tcmviz.text.abbreviation import shortlist
 from tcmviz.text.wording import counted, level, ordinal, score_text
 from tcmviz.workbench.view import View
 
-_NEEDS = "This needs a predictor that fits a model, and ranks all examples together."
+_NEEDS = "This needs a predictor that fits a model, with one threshold for all examples."
 _MOST_MODELS, _MOST_LABELS, _MOST_BARS = 6, 5, 200
 _MARGIN = 0.3
+_TALLEST_ROW = 240
 
 
 def fits_a_model(experiment: Experiment) -> bool:
     """Say whether a model is fitted during the run, and one threshold then serves every label and object."""
     predictor = experiment.predictor
-    is_plain = not (predictor.by_label or predictor.restart or experiment.by_group)
+    is_plain = not (predictor.by_label or predictor.restart or experiment.by_group or experiment.adapt)
     return is_plain and bool(predictor.fit_sizes(experiment.length))
 
 
@@ -46,24 +48,40 @@ class RolesPanel(Panel):
         sizes = [size for size in timetable.fit_sizes if size <= known] or [known]
         if not fits_a_model(view.experiment) or not view.scored:
             plot.begin()
-            plot.message("No trials yet." if fits_a_model(view.experiment) else _NEEDS)
+            plot.message(BEFORE_FIRST_TRIAL if fits_a_model(view.experiment) else _NEEDS)
             return
         rows = list(enumerate(pairwise([*sizes, known]), start=1))[-_MOST_MODELS:]
         names = tuple((-number, f"fit {number}") for number, _ in rows) if len(sizes) > 1 else None
-        plot.begin(
-            Axis(0, view.scored, "examples so far", whole),
-            Axis(-rows[-1][0] - 0.5, -rows[0][0] + 0.5, ticks=names),
+        middle, reach = (
+            -(rows[0][0] + rows[-1][0]) / 2,
+            max(len(rows), plot.height() / look.px(_TALLEST_ROW)) / 2,
         )
-        roles = (("train", look.accent), ("calibrate", look.muted), ("test", look.good))
-        self.legend.list_out([("■", look.faded(colour, 0.4), role) for role, colour in roles])
+        plot.begin(
+            Axis(0, view.scored, "examples so far", whole), Axis(middle - reach, middle + reach, ticks=names)
+        )
+        roles = (
+            ("train", "They fit\nthe model.", look.accent),
+            ("calibrate", "Their scores set\nthe threshold.", look.muted),
+            ("test", "Each gets a region,\nand teaches nothing.", look.good),
+        )
+        self.legend.list_out([("■", look.faded(colour, 0.4), role) for role, _, colour in roles])
         for number, (trained, calibrated) in rows:
             ends = (0, trained, calibrated, view.scored if number == len(sizes) else calibrated)
-            for (role, colour), (start, stop) in zip(roles, pairwise(ends), strict=True):
+            for (role, purpose, colour), (start, stop) in zip(roles, pairwise(ends), strict=True):
                 plot.boxes((start, stop), (-number - 0.42, -number + 0.42), colour, 0.3)
-                room = plot.frame.pixel(stop, 0)[0] - plot.frame.pixel(start, 0)[0]
-                texts = (f"{stop - start:,} {role}", f"{stop - start:,}")
-                if text := next((each for each in texts if plot.text_size(each, bold=True)[0] < room), ""):
-                    plot.text(text, (start + stop) / 2, -number, look.ink, bold=True)
+                count = f"{stop - start:,}"
+                texts = [f"{count} {role}\n\n{purpose}", f"{count} {role}", count]
+                self._write_inside(texts[len(rows) > 1 :], start, stop, -number)
+
+    def _write_inside(self, texts: list[str], start: int, stop: int, y: float) -> None:
+        """Write the first of these texts that fits into a row's box, if any does."""
+        plot = self.plot
+        room = plot.frame.point(stop, y - 0.42) - plot.frame.point(start, y + 0.42)
+        for text in texts:
+            width, height = plot.text_size(text, theme.TITLE, bold=True)
+            if width < room.x() and height < room.y():
+                plot.text(text, (start + stop) / 2, y, self.look.ink, size=theme.TITLE, bold=True)
+                return
 
 
 class ThresholdPanel(MethodPanel[list[Explanation]]):
@@ -99,14 +117,17 @@ class ThresholdPanel(MethodPanel[list[Explanation]]):
         )
         threshold, rank = first.threshold(delta), first.threshold_rank(delta)
         ranks = np.unique(np.linspace(0, count, _MOST_BARS + 1).round().astype(int))
-        gap = 0.25 if count <= _MOST_BARS else 0
+        gap, floor = 0.25 if count <= _MOST_BARS else 0, low if scores[0] < 0 else 0
+        plot.boxes((ranks[:-1] + gap, ranks[1:]), (floor, scores[ranks[1:] - 1]), look.muted, 0.5, "scores")
+        if not plot.shows("threshold"):
+            self.legend.list_out([])
+            return ""
         plot.boxes((0, plot.x_axis.high), (min(max(threshold, low), high), high), look.error, 0.08)
-        plot.boxes((ranks[:-1] + gap, ranks[1:]), (low, scores[ranks[1:] - 1]), look.muted, 0.5, "scores")
         if math.isfinite(threshold):
-            plot.boxes((rank - 1 + gap, rank), (low, threshold), look.error)
+            plot.boxes((rank - 1 + gap, rank), (floor, threshold), look.error)
             plot.curve((0, count), threshold, look.error, Stroke.THEORY)
             text = f"threshold: the {ordinal(rank)} smallest, {score_text(threshold)}"
-            plot.label(text, count * np.array([0, 0.3]), threshold, look.error, bold=True)
+            plot.label(text, count * np.array([0, 0.3]), threshold, look.error, bold=True, series="threshold")
         self._draw_labels(working, count * (1 + _MARGIN / 5), delta)
         return _rank_in_words(count, delta, rank)
 

@@ -24,6 +24,7 @@ from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
 _FAR_DECADES = 12
+_TOO_FAST = Schedule.of((1, 0.5))
 
 
 def _named(view: View) -> tuple[Schedule, str]:
@@ -83,13 +84,24 @@ class LongRunPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
-        sizes, ratios = ratio_to_limit(_named(view)[0], _FAR_DECADES)
+        schedule = _named(view)[0]
+        sizes, ratios = ratio_to_limit(schedule, _FAR_DECADES)
+        too_fast = ratio_to_limit(_TOO_FAST, _FAR_DECADES)[1]
         low = 10.0 ** min(math.floor(math.log10(ratios.min())), -1)
         high = 10.0 ** max(math.ceil(math.log10(ratios.max())), 1)
-        plot.begin(Axis(1, 10**_FAR_DECADES, "bag size n", log=True), Axis(low, high, "ratio", log=True))
+        plot.begin(
+            Axis(1, 10**_FAR_DECADES, "bag size n", log=True), Axis(low, high, "K ÷ √(n / ln n)", log=True)
+        )
         plot.boxes((1, view.experiment.length), (low, high), look.muted, 0.08)
-        plot.horizontal(1, look.muted)
+        plot.curve(sizes, too_fast, look.muted, Stroke.THEORY, "ratio for K = √n", "too fast/theory")
         plot.curve(sizes, ratios, look.accent, name="ratio")
+        falls = schedule.meets_condition_7 or not schedule.grows
+        text = typeset(f"K = {schedule}: {'sinks towards 0' if falls else 'grows too fast'}")
+        spots = [-30, -60, -90]
+        plot.label(text, sizes[spots], ratios[spots], look.accent, bold=True, series="ratio")
+        plot.label(
+            "K = √n: grows too fast", sizes[spots], too_fast[spots], look.muted, series="too fast/theory"
+        )
         plot.label("this run", math.sqrt(view.experiment.length), [low, high], look.muted)
 
 
