@@ -4,6 +4,7 @@ import numpy as np
 
 from tcmviz.engine.online import ALARM
 from tcmviz.text.wording import level, percent
+from tcmviz.theory.growth import on_speed, steps_a_trial
 from tcmviz.theory.promises import universality
 
 
@@ -27,10 +28,19 @@ CLAIMS = {
                 :3
             ].all(),
         ),
-        slide(lambda f: [level(f.delta)], outcome=lambda f: f.region == "A"),
+        slide(
+            lambda f: [level(f.delta)],
+            outcome=lambda f: f.region == "A" and (f.explanation(probe=(5.0,)).p_values > f.delta).all(),
+        ),
         slide(),
-        slide(outcome=lambda f: f.n == 8),
-        slide(outcome=lambda f: f.experiment.predictor.deterministic),
+        slide(
+            outcome=lambda f: (
+                f.n == 8
+                and f.truth == "A"
+                and len({tuple(each.explanation().ranked) for each in f.rotations()}) == 1
+            )
+        ),
+        slide(lambda f: [sum(each.flags("errors")[-1].item() for each in f.rotations()), f.n]),
     ],
     "02-regions": [
         slide(lambda f: [f.known], outcome=lambda f: f.trace.label_names == ("A", "B")),
@@ -43,9 +53,13 @@ CLAIMS = {
         ),
         slide(lambda f: [level(1 - f.delta)], outcome=lambda f: f.flags("errors")[-1]),
         slide(
-            lambda f: [round(f.k * f.explanation().breakdown.shares[1]), f.k],
-            outcome=lambda f: f.truth == "B",
+            lambda f: [round(f.k * f.explanation().breakdown.shares[1]), f.k] * 3,
+            outcome=lambda f: (
+                f.truth == "B"
+                and f.explanation(0).breakdown.score == -f.explanation(1).breakdown.score == 15 / 16
+            ),
         ),
+        slide(outcome=lambda f: f.explanation().tied > 100),
         slide(
             outcome=lambda f: (
                 f.but(0.01).count("errors") < f.count("errors")
@@ -104,13 +118,20 @@ CLAIMS = {
     "05-success-curve": [
         slide(lambda f: [level(f.delta)], outcome=lambda f: f.critical > f.delta),
         slide(lambda f: [percent(f.success)]),
+        slide(outcome=lambda f: f.but(0.1).success < f.success),
         slide(lambda f: [percent(f.rate("uncertain"))], outcome=lambda f: f.rate("uncertain") > f.success),
         slide(
             lambda f: [percent(f.rate("uncertain")), percent(f.success)],
             outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.02,
         ),
         slide(
-            lambda f: [percent(f.gap(1000)), 1000, percent(f.gap(10_000)), 10_000, percent(f.gap(f.n))],
+            lambda f: [
+                1000,
+                percent(f.but(trial=1000).rate("uncertain"), 0),
+                10_000,
+                percent(f.but(trial=10_000).rate("uncertain"), 0),
+                percent(f.rate("uncertain")),
+            ],
             outcome=lambda f: 0 < f.gap(f.n) < f.gap(10_000) / 2 < f.gap(1000) / 4,
         ),
         slide(outcome=lambda f: universality(f.experiment).holds),
@@ -131,24 +152,18 @@ CLAIMS = {
             lambda f: [f.best_constant(), percent(f.success)],
             outcome=lambda f: f.rate("uncertain") > f.success,
         ),
-        slide(lambda f: [f.k, f.n]),
+        slide(lambda f: [f.k, f.trial, f.n], outcome=lambda f: f.gap(f.trial) > 0.2),
         slide(
-            lambda f: [
-                f.k,
-                percent(f.rate("uncertain")),
-                f.pin(0).k,
-                percent(f.pin(0).rate("uncertain")),
-                percent(f.success),
-            ],
+            lambda f: [f.pin(0).k, percent(f.pin(0).rate("uncertain")), f.k, percent(f.rate("uncertain"))],
             outcome=lambda f: (
-                f.rate("uncertain", f.n // 2) > f.success + 0.15
-                and f.pin(0).rate("uncertain") < f.success + 0.02
+                f.pin(0).rate("uncertain", f.n // 2) > f.success + 0.15
+                and f.gap(f.n) < f.gap(f.n // 2) < 0.02
             ),
         ),
         slide(
             outcome=lambda f: (
                 f.experiment.predictor.schedule.meets_condition_7
-                and not f.but(k_growth=(1, 0.52)).experiment.predictor.schedule.meets_condition_7
+                and not f.but(k_growth=(1, 0.5)).experiment.predictor.schedule.meets_condition_7
             )
         ),
     ],
@@ -165,7 +180,7 @@ CLAIMS = {
             ),
         ),
         slide(
-            lambda f: [f.n, percent(f.rate("uncertain")), percent(f.but(lag=0).rate("uncertain"))],
+            lambda f: [f.n],
             outcome=lambda f: (
                 f.same_uncertainty and abs(f.rate("uncertain") - f.but(lag=0).rate("uncertain")) < 0.01
             ),
@@ -175,27 +190,24 @@ CLAIMS = {
     "08-lazy-teacher": [
         slide(lambda f: [f.experiment.teacher.laziness.k, f.trial, f.known]),
         slide(
+            lambda f: [percent(f.rate("errors"))],
+            outcome=lambda f: (
+                f.in_band and f.same_uncertainty and f.rate("uncertain") > f.but(every=1).rate("uncertain")
+            ),
+        ),
+        slide(outcome=lambda f: f.rates_over_seeds(30).std() > 2 * f.but(every=1).rates_over_seeds(30).std()),
+        slide(
             lambda f: [
+                *(f.trace.timetable.feedback_trials[:4] + 1).tolist(),
                 percent(f.rate("errors")),
-                percent(f.rate("uncertain")),
-                percent(f.but(every=1).rate("uncertain")),
+                9,
+                16,
+                16 - 9,
+                16,
             ],
-            outcome=lambda f: f.in_band and f.same_uncertainty,
+            outcome=lambda f: f.in_band,
         ),
-        slide(
-            lambda f: [
-                f.n,
-                percent(f.band[0] / f.n),
-                percent(f.band[1] / f.n),
-                percent(f.but(every=1).band[0] / f.n),
-                percent(f.but(every=1).band[1] / f.n),
-            ],
-            outcome=lambda f: f.rates_over_seeds(30).std() > 2 * f.but(every=1).rates_over_seeds(30).std(),
-        ),
-        slide(
-            lambda f: [f.known, f.n, percent(f.rate("errors"))],
-            outcome=lambda f: f.calibrated and f.in_band,
-        ),
+        slide(outcome=lambda f: f.calibrated and np.ptp(f.trace.timetable.condition_sums[100:]) < 0.04),
     ],
     "09-too-lazy": [
         slide(lambda f: [f.known, f.n], outcome=lambda f: not f.calibrated),
@@ -290,28 +302,52 @@ CLAIMS = {
         ),
     ],
     "12-split-conformal": [
-        slide(lambda f: [f.experiment.predictor.train, f.but(trial=f.n).bag_size]),
-        slide(lambda f: [f.bag_size], outcome=lambda f: not len(f.explanation().changed)),
-        slide(lambda f: [level(f.delta)]),
         slide(
-            lambda f: [f.bag_size, percent(f.beta_deviation)],
+            lambda f: [f.experiment.predictor.train, f.bag_size],
+            outcome=lambda f: f.but(trial=f.n).known == f.known,
+        ),
+        slide(
+            lambda f: [f.bag_size, f.bag_size + 1, level(1 - f.delta)],
+            outcome=lambda f: f.explanation().threshold_rank(f.delta) == 95,
+        ),
+        slide(
+            lambda f: [1, 1],
             outcome=lambda f: (
-                f.rates_over_seeds(20).std() > 0.012 > abs(f.rates_over_seeds(20).mean() - f.delta)
+                f.region == "AB"
+                and all(
+                    (f.explanation(y).breakdown.score <= np.sort(f.explanation().rivals)[95 - 1])
+                    == (name in f.region)
+                    for y, name in enumerate("ABC")
+                )
             ),
         ),
-        slide(lambda f: [f.bag_size, percent(f.beta_deviation)]),
-        slide(lambda f: [percent(f.rate("errors"))], outcome=lambda f: f.in_band and f.calibrated),
+        slide(lambda f: [level(f.delta)]),
+        slide(
+            lambda f: [percent(f.rate("errors")), f.bag_size, percent(f.beta_deviation)],
+            outcome=lambda f: (
+                f.rate("errors", f.n // 2) > f.delta + 0.015
+                and f.rates_over_seeds(20).std() > 0.012 > abs(f.rates_over_seeds(20).mean() - f.delta)
+            ),
+        ),
+        slide(
+            lambda f: [f.bag_size, percent(f.beta_deviation)],
+            outcome=lambda f: abs(f.rate("errors") - f.delta) < 0.01,
+        ),
+        slide(outcome=lambda f: f.trace.timetable.fit_sizes == (100, 200, 400, 800, 1600, 3200)),
+        slide(outcome=lambda f: f.in_band and f.calibrated),
     ],
     "13-scores-and-sizes": [
         slide(
-            lambda f: [len(f.trace.label_names), percent(f.rate("uncertain"))],
-            outcome=lambda f: set(f.trace.sizes(f.delta)) == {1, 26},
+            lambda f: [len(f.trace.label_names)],
+            outcome=lambda f: (
+                set(f.trace.sizes(f.delta)) == {1, 26} and abs(f.rate("uncertain") - 0.5) < 0.02
+            ),
         ),
         slide(lambda f: [f.mean_size], outcome=lambda f: abs(f.rate("uncertain") - f.success) < 0.03),
         slide(
-            lambda f: [percent(f.rate("uncertain")), f.mean_size, percent(f.rate("errors"))],
+            lambda f: [f.mean_size, percent(f.rate("errors"))],
             outcome=lambda f: (
-                f.rate("uncertain") > f.but(score="paper").rate("uncertain")
+                abs(f.rate("uncertain") - f.but(score="paper").rate("uncertain")) < 0.02
                 and (f.trace.sizes(f.delta) > 2).mean() < 0.01
             ),
         ),
@@ -329,10 +365,7 @@ CLAIMS = {
             lambda f: [500, percent(f.but(trial=f.experiment.shift.trial + 499).rate("errors", 2500))],
             outcome=lambda f: f.flagged and f.rate("errors", 4500) < 0.08 and not f.in_band,
         ),
-        slide(
-            lambda f: [500, percent(f.rate("uncertain", 4500)), percent(f.but(trial=2500).rate("uncertain"))],
-            outcome=lambda f: f.rate("uncertain", 4500) > 0.8,
-        ),
+        slide(outcome=lambda f: f.rate("uncertain", 4500) > 0.9),
         slide(lambda f: [ALARM, level(1 / ALARM), f.first_alarm - f.experiment.shift.trial + 1]),
         slide(lambda f: [f.first_alarm], outcome=lambda f: f.flagged),
         slide(
@@ -360,5 +393,53 @@ CLAIMS = {
             )
         ),
         slide(),
+    ],
+    "16-one-quick-trial": [
+        slide(lambda f: [f.known]),
+        slide(lambda f: [f.known.bit_length()]),
+        slide(
+            lambda f: [f.k],
+            outcome=lambda f: (
+                max(len(f.but(trial=t).explanation().changed) for t in range(1000, 1030)) <= 2 * f.k == 6
+            ),
+        ),
+        slide(lambda f: [len(f.explanation().changed)]),
+        slide(
+            lambda f: [f.k, 2 * f.k + 1], outcome=lambda f: len(set(f.explanation().ranked)) <= 2 * f.k + 1
+        ),
+        slide(
+            lambda f: [
+                int(each[0]) for each in steps_a_trial(f.experiment.predictor.schedule, np.array([1e6]))
+            ],
+            outcome=lambda f: on_speed(f.experiment).holds,
+        ),
+        slide(
+            lambda f: [
+                f.n,
+                f.pin(0).k,
+                percent(f.pin(0).rate("uncertain")),
+                f.k,
+                percent(f.rate("uncertain")),
+            ],
+            outcome=lambda f: universality(f.pin(0).experiment).holds and not on_speed(f.experiment).holds,
+        ),
+    ],
+    "17-folding": [
+        slide(lambda f: [len(f.trace.stream.interleaving.curve(2))]),
+        slide(),
+        slide(
+            outcome=lambda f: (
+                np.mean([f.but(trial=t).share_of_nearest_that_vote() for t in range(350, 400)]) > 0.5
+            )
+        ),
+        slide(outcome=lambda f: f.votes_from_one_side() and f.share_of_nearest_that_vote() < 0.7),
+        slide(
+            lambda f: [
+                percent(f.rate("errors")),
+                percent(f.rate("uncertain")),
+                percent(f.pin(0).rate("uncertain")),
+            ],
+            outcome=lambda f: f.in_band and f.rate("uncertain") > f.pin(0).rate("uncertain"),
+        ),
     ],
 }

@@ -10,7 +10,7 @@ from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.engine.explain import bag_at, explain
+from tcmviz.engine.explain import bag_at, explain, neighbours_at
 from tcmviz.engine.jumper import Jumper
 from tcmviz.engine.online import run
 from tcmviz.options.building import build_experiment
@@ -36,6 +36,24 @@ class Facts:
 
     def pin(self, index):
         return Facts(replace(self.session, experiment=self.session.pins[index]))
+
+    def rotations(self):
+        """The same hand-placed points, with each of them last in turn."""
+        points = self.experiment.source.points
+        return [
+            self.but(drawing=[list(each) for each in points[i:] + points[:i]]) for i in range(len(points))
+        ]
+
+    def share_of_nearest_that_vote(self):
+        """Of the K examples nearest in the plane, the share that are also the K nearest on the folded line."""
+        objects = self.trace.stream.examples.objects[: self.trial]
+        nearest = np.argsort(np.linalg.norm(objects[:-1] - objects[-1], axis=1))[: self.k]
+        return np.isin(nearest, neighbours_at(self.trace, self.trial)).mean()
+
+    def votes_from_one_side(self):
+        stream = self.trace.stream
+        is_right = stream.interleaving(stream.examples.objects) >= 0.5
+        return (is_right[neighbours_at(self.trace, self.trial)] == is_right[self.trial - 1]).all()
 
     def flags(self, kind):
         return getattr(self.trace, kind)(self.delta)[: self.trial]
@@ -94,9 +112,9 @@ class Facts:
     def known(self):
         return int(self.trace.timetable.known[self.trial - 1])
 
-    def explanation(self, candidate=None):
+    def explanation(self, candidate=None, probe=None):
         bag = bag_at(self.trace, self.trial, Progress())
-        return explain(self.trace, self.trial, bag, Progress(), candidate=candidate)
+        return explain(self.trace, self.trial, bag, Progress(), candidate=candidate, probe=probe)
 
     @property
     def band(self):

@@ -3,13 +3,14 @@ import re
 
 import pytest
 
-from tcmviz.formats.lessons.reading import built_in_lessons, load_lesson
+from tcmviz.formats.lessons.reading import built_in_lessons, load_lesson, read_lesson_file
 from tcmviz.support.progress import Progress
 from tcmviz.support.resources import asset
 from tests.lessons.claims import CLAIMS
 from tests.lessons.facts import Facts
 
 REFERENCE = re.compile(r"\(200\d\)|[Cc]ondition \(\d\)|(?:Theorem|Proposition) \d|Figure \d")
+WINDOW_ONLY = re.compile(r"(?i)\b(press|drag|click|flip|menu|reshuffle|space pauses|open a)\b")
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
 
 
@@ -33,3 +34,10 @@ def test_every_number_and_outcome_is_true_of_the_run(name, request):
         computed = [f"{each:,}" if isinstance(each, int) else each for each in numbers(facts)]
         assert NUMBER.findall(REFERENCE.sub("", as_read(lesson.html(words)))) == computed, slide.text
         assert outcome(facts), slide.text
+
+
+@pytest.mark.parametrize("path", built_in_lessons(), ids=lambda path: path.stem)
+def test_a_web_page_gives_no_order_that_needs_the_window(path):
+    for step in read_lesson_file(path).steps:
+        for view in filter(None, (step, step.reveal)):
+            assert not WINDOW_ONLY.search(f"{view.text} {view.stand_in_text} {view.page_text}"), view.text
