@@ -91,6 +91,8 @@ class Dataset:
     """Whether the times are seconds since 1970 in UTC. If not, they are plain numbers, such as steps."""
     label_times: Floats | None = None
     """When each example's label came, on the scale of `times`, or NaN for never."""
+    row_times: Floats | None = None
+    """The time of every row of the source, labelled or not. It is kept only beside `label_times`."""
     set_aside: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     """Rows of the source that are neither examples nor to be predicted, such as a subject's further rows."""
     predictability: Floats | None = None

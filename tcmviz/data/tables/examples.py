@@ -72,6 +72,7 @@ def dataset_of(roles: Roles) -> tuple[Dataset, list[str]]:
         time_name=time.name if time else "",
         calendar_times=roles.calendar_times and time is not None,
         label_times=None if roles.label_times is None else roles.label_times[rows],
+        row_times=None if roles.label_times is None else roles.times,
         set_aside=np.setdiff1d(
             np.flatnonzero(has_label | ~np.asarray(is_predictable)), rows, assume_unique=True
         )

@@ -50,7 +50,7 @@ def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> S
     if columns := dataset.own_columns:
         described = msgspec.json.encode([(column.name, column.categories) for column in columns])
         own = {"columns": np.frombuffer(described, np.uint8), "cells": [column.values for column in columns]}
-    optional = {name: getattr(dataset, name) for name in (*_FOR_EACH_EXAMPLE, "set_aside")}
+    optional = {name: getattr(dataset, name) for name in (*_FOR_EACH_EXAMPLE, "row_times", "set_aside")}
     own |= {name: values for name, values in optional.items() if values is not None and len(values)}
     np.savez(buffer, X=dataset.objects, y=dataset.labels, rows=dataset.rows, **own)
     digest = hashlib.sha256(buffer.getbuffer()).hexdigest()
@@ -82,7 +82,11 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
             objects = np.ascontiguousarray(arrays["X"].astype(np.float64, casting="safe", copy=False))
             labels, rows = (arrays[name].astype(np.int64, casting="safe") for name in ("y", "rows"))
             columns = _columns(arrays) if "columns" in arrays else ()
-            optional = {name: arrays[name].astype(np.float64) for name in _FOR_EACH_EXAMPLE if name in arrays}
+            optional = {
+                name: arrays[name].astype(np.float64)
+                for name in (*_FOR_EACH_EXAMPLE, "row_times")
+                if name in arrays
+            }
             set_aside = np.asarray(arrays.get("set_aside", ()), np.int64).ravel()
     except Exception:  # numpy, zipfile and zlib each raise several kinds of error for a damaged file.
         raise misfit from None
@@ -123,6 +127,11 @@ def _is_sound(dataset: Dataset) -> bool:
         and dataset.objects.shape == (count, features)
         and all(each is None or each.shape == (count,) for each in optional)
         and (dataset.times is not None) == bool(dataset.time_name)
+        and (dataset.times is not None or dataset.label_times is None)
+        and (
+            dataset.row_times is None
+            or all(len(dataset.row_times) == len(c.values) for c in dataset.own_columns)
+        )
         and count > 0
         and 0 < features <= MAX_FEATURES
         and 2 <= len(dataset.label_names) <= most_labels(dataset.model_outputs)

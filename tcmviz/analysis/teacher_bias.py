@@ -1,0 +1,67 @@
+"""Says whether and how the teacher of a run looks at the data. Start at `teacher_bias`."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from tcmviz.analysis.blindness import BlindnessTest, blindness_tests
+from tcmviz.engine.trace import Trace
+from tcmviz.teachers.teacher import OwnTeacher, how_it_looks, is_recorded, looks_only_at_labels
+from tcmviz.teachers.timetable import NEVER
+
+_LABELS_TO_TELL = 30
+
+_tests: WeakKeyDictionary[Trace, tuple[BlindnessTest, ...]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class TeacherBias:
+    """What is known of a teacher, from its settings or else by testing it. Printing it gives a sentence."""
+
+    is_blind: bool | None
+    """For a tested teacher, True means only that no test fails. None means too few labels to tell, so far."""
+    how: str
+    """How it looks at the data, in words that follow "the teacher". It is empty if no bias is known."""
+    share_revealed: float
+    """The share of the run's labels that it reveals, sooner or later."""
+    only_at_labels: bool = False
+    """Whether it looks at nothing but the label, so that calibrating by label is a cure."""
+    outside_the_run: bool = False
+    """Whether it chose which rows of the table have a label at all. No run on that table can undo that."""
+    tests: tuple[BlindnessTest, ...] | None = None
+    """The tests of a log's teacher or a learning function. A teacher set by options needs none."""
+
+    def __str__(self) -> str:
+        if self.how:
+            beyond = " The trials are only the labelled rows, so they may not stand for the rest."
+            return f"The teacher {self.how}.{beyond if self.outside_the_run else ''}"
+        if self.is_blind is None:
+            return "There are too few labels to tell whether the teacher is blind."
+        if self.tests is None:
+            return "The teacher is blind to the data."
+        return "No test shows that the teacher looks at the data."
+
+
+def teacher_bias(trace: Trace) -> TeacherBias:
+    """Say whether and how the teacher of a run is biased, and what share of the labels it reveals.
+
+    A log's teacher and a user's learning function are tested, once the run has finished.
+    """
+    teacher, trials = trace.experiment.teacher, len(trace)
+    revealed = int(np.count_nonzero(trace.timetable.learned_at[:trials] != NEVER))
+    share, by_design = revealed / max(trials, 1), how_it_looks(teacher)
+    if not (is_recorded(teacher) or isinstance(teacher, OwnTeacher)):
+        return TeacherBias(not by_design, by_design, share, looks_only_at_labels(teacher))
+    if not trace.finished or revealed < _LABELS_TO_TELL:
+        return TeacherBias(False if by_design else None, by_design, share)
+    if (tests := _tests.get(trace)) is None:
+        tests = _tests[trace] = blindness_tests(trace)
+    # The label's test also fails if the teacher looks at what goes with the label, so it comes last.
+    failed = sorted(
+        (test for test in tests if test.fails), key=lambda test: (test.subject == "label", -abs(test.z))
+    )
+    outside = [test for test in failed if test.treatment == "blank"]
+    how = by_design or next((test.finding for test in outside or failed), "")
+    only_at_labels = bool(failed) and not by_design and all(test.subject == "label" for test in failed)
+    return TeacherBias(not how, how, share, only_at_labels, bool(outside), tests)
