@@ -297,7 +297,8 @@ CLAIMS = {
             outcome=lambda f: (
                 f.in_band
                 and abs(f.missed("rare") - f.delta) < 0.02
-                and f.rate("uncertain") > f.but(by_label=False).rate("uncertain")
+                and f.uncertain_for("common") > f.but(by_label=False).uncertain_for("common")
+                and f.uncertain_for("rare") < f.but(by_label=False).uncertain_for("rare")
             ),
         ),
     ],
@@ -440,6 +441,54 @@ CLAIMS = {
                 percent(f.pin(0).rate("uncertain")),
             ],
             outcome=lambda f: f.in_band and f.rate("uncertain") > f.pin(0).rate("uncertain"),
+        ),
+    ],
+    "18-teacher-who-looks": [
+        slide(outcome=lambda f: (f.is_taught == f.flags("uncertain")).all()),
+        slide(
+            lambda f: [percent(f.rate("errors")), level(f.delta)],
+            outcome=lambda f: (
+                f.rate("errors", f.n // 2) > 2 * f.delta and not f.flags("errors")[f.is_taught].any()
+            ),
+        ),
+        slide(outcome=lambda f: f.share_taught_near_the_ends < 0.1),
+        slide(outcome=lambda f: f.rate("uncertain") > 0.95 and f.known == f.count("errors") < 5),
+        slide(
+            lambda f: [
+                percent(f.known / f.n, 0),
+                percent(f.rate("errors")),
+                level(f.pin(1).experiment.teacher.laziness.besides),
+                percent(f.pin(1).rate("errors")),
+            ],
+            outcome=lambda f: f.in_band and abs(f.known - f.pin(0).known) < 50 and not f.pin(1).in_band,
+        ),
+        slide(outcome=lambda f: f.calibrated and abs(f.share_taught_near_the_ends - 0.4) < 0.03),
+    ],
+    "19-each-group": [
+        slide(
+            lambda f: [
+                f"{f.trace.stream.distribution.groups[1][1]}",
+                percent(f.rate("errors")),
+                level(f.delta),
+            ],
+            outcome=lambda f: f.in_band,
+        ),
+        slide(
+            lambda f: [percent(f.in_group("minority")), percent(f.in_group("majority"))],
+            outcome=lambda f: f.in_group("minority") > 3 * f.delta,
+        ),
+        slide(
+            outcome=lambda f: all(
+                abs(f.trace.labels[f.is_in(each)].mean() - 0.5) < 0.04 for each in ("minority", "majority")
+            )
+        ),
+        slide(lambda f: [percent(f.in_group("minority"))]),
+        slide(
+            lambda f: [percent(f.in_group("majority")), percent(f.in_group("minority"))],
+            outcome=lambda f: abs(f.in_group("minority") - f.delta) < 0.01,
+        ),
+        slide(
+            lambda f: [percent(each.in_group("minority", "uncertain")) for each in (f, f.but(by_group=False))]
         ),
     ],
 }

@@ -45,7 +45,7 @@ class Facts:
         ]
 
     def share_of_nearest_that_vote(self):
-        """Of the K examples nearest in the plane, the share that are also the K nearest on the folded line."""
+        """Of the K examples nearest in the plane, the share that also vote on the folded line."""
         objects = self.trace.stream.examples.objects[: self.trial]
         nearest = np.argsort(np.linalg.norm(objects[:-1] - objects[-1], axis=1))[: self.k]
         return np.isin(nearest, neighbours_at(self.trace, self.trial)).mean()
@@ -86,6 +86,25 @@ class Facts:
 
     def missed(self, label):
         return self.flags("errors")[self._is(label)].mean()
+
+    def uncertain_for(self, label):
+        return self.flags("uncertain")[self._is(label)].mean()
+
+    def is_in(self, group):
+        (_, _), (minority, border) = self.trace.stream.distribution.groups
+        return (self.trace.stream.objects[: self.trial, 0] >= border) == (group == minority)
+
+    def in_group(self, group, kind="errors"):
+        return self.flags(kind)[self.is_in(group)].mean()
+
+    @property
+    def is_taught(self):
+        return self.trace.timetable.learned_at[: self.trial] < self.n
+
+    @property
+    def share_taught_near_the_ends(self):
+        """Of the known examples, the share in the first or the last fifth of the line."""
+        return (abs(self.trace.stream.objects[: self.trial, 0][self.is_taught] - 0.5) > 0.3).mean()
 
     def share_of(self, label):
         return self._is(label).mean()

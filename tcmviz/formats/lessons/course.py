@@ -53,12 +53,12 @@ LECTURES = (
     Lecture(
         "When labels are late or few",
         "Tell which ways of getting labels keep the promise, and which break it.",
-        (7, 8, 9, 12),
+        (7, 8, 9, 18, 12),
     ),
     Lecture(
         "Unfair averages and changing data",
         "Spot what the promise does not cover, and choose the cure.",
-        (11, 14, 15),
+        (11, 19, 14, 15),
     ),
 )
 
