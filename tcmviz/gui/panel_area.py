@@ -57,8 +57,13 @@ class PanelArea(QWidget):
 
     def enlarge_next(self) -> None:
         """Let the next panel fill the page or, after the last, show them all again."""
-        bench = self._bridge.bench
-        turns = [(), *((place.panel.key,) for place in tab_named(bench.tab).page(bench.page).places), ()]
+        bench, view = self._bridge.bench, self._bridge.view
+        page = tab_named(bench.tab).page(bench.page)
+        turns = [
+            (),
+            *((place.panel.key,) for place in (page.arranged(view, ()) if view else page.places)),
+            (),
+        ]
         bench.enlarged = turns[turns.index(bench.enlarged) + 1] if bench.enlarged in turns else ()
 
     def draw(self) -> None:

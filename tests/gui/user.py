@@ -103,10 +103,7 @@ def open_path(window, path):
 def every_panel():
     """Each tab's name, page and kind of panel. One that is on several pages comes once for each."""
     return [
-        (name, page, place.panel)
-        for name in PURPOSES
-        for page in tab_named(name).pages
-        for place in page.places
+        (name, page, panel) for name in PURPOSES for page in tab_named(name).pages for panel in page.panels
     ]
 
 

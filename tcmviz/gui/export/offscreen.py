@@ -61,8 +61,8 @@ def find_view(name: str | None, session: Session) -> ViewAddress:
 def _views(tab: TabName, first_page: str = "") -> Iterator[tuple[str, ViewAddress]]:
     for page in sorted(tab_named(tab).pages, key=lambda each: each.key != first_page):
         yield f"{tab}/{page.key}", ViewAddress(tab, page.key)
-        for place in page.places:
-            yield place.panel.key, ViewAddress(tab, page.key, place.panel.key)
+        for panel in page.panels:
+            yield panel.key, ViewAddress(tab, page.key, panel.key)
 
 
 def _choices() -> str:

@@ -228,7 +228,7 @@ def require_known_places(lesson: Lesson) -> None:
             raise Refusal(
                 f"{where}: its tab has no page {slide.session.page!r}; choose from {', '.join(pages)}."
             )
-        panels = [place.panel.key for place in tab.page(slide.session.page).places]
+        panels = [panel.key for panel in tab.page(slide.session.page).panels]
         if unknown := [key for key in slide.panels if key not in panels]:
             raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")
         for key in (each.partition("/")[0] for each in slide.session.display.plots):

@@ -34,18 +34,29 @@ class Page:
     title: str
     places: Sequence[Place]
     rearranged: Callable[[View], Sequence[Place] | None] = lambda view: None
-    """Gives another arrangement of the same panels if the view calls for one, and otherwise None."""
+    """Gives another arrangement if the view calls for one, and otherwise None."""
     has_banner: bool = True
     applies: Callable[[Experiment], bool] = lambda experiment: True
     """Says whether the page has anything to show for an experiment. If not, it has no button.
 
     The page is not taken away from a user who is looking at it, so its panels must then say what they lack.
     """
+    also: Sequence[type[Panel]] = ()
+    """The panels that only the other arrangements show."""
+
+    @property
+    def panels(self) -> list[type[Panel]]:
+        return [*(place.panel for place in self.places), *self.also]
 
     def arranged(self, view: View, enlarged: Collection[str]) -> list[Place]:
         """Return the panels' places. If any are `enlarged`, those alone are stretched over the page."""
         places = self.rearranged(view) or self.places
-        if not (kept := [place for place in places if place.panel.key in enlarged]):
+        kept = [place for place in places if place.panel.key in enlarged]
+        if len(named := [panel for panel in self.panels if panel.key in enlarged]) > len(kept):
+            # A lesson or a figure may ask for a panel of another arrangement.
+            edges = [index / len(named) for index in range(len(named) + 1)]
+            return [Place(panel, across) for panel, across in zip(named, pairwise(edges), strict=True)]
+        if not kept:
             return list(places)
         return [
             Place(
@@ -93,4 +104,4 @@ def tab_named(name: TabName) -> Tab:
 
 def panel_keys() -> list[str]:
     pages = (page for name in PURPOSES for page in tab_named(name).pages)
-    return sorted({place.panel.key for page in pages for place in page.places})
+    return sorted({panel.key for page in pages for panel in page.panels})

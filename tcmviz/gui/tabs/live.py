@@ -1,12 +1,15 @@
 """The Live tab: the TCM at work."""
 
+from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.engine.explain import is_small_bag
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.panels.examples.panel import ExamplesPanel, is_scatter
 from tcmviz.gui.panels.pins import PinnedPanel
+from tcmviz.gui.panels.recorded_teacher import BlindnessPanel, LagsPanel
 from tcmviz.gui.panels.ribbon import RibbonPanel
 from tcmviz.gui.panels.success import SuccessPanel
 from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
+from tcmviz.gui.panels.teacher_bias import BagLabelsPanel, BagStrangenessPanel, SeenErrorsPanel
 from tcmviz.gui.panels.trial import TrialPanel
 from tcmviz.gui.panels.why import (
     CandidatesPanel,
@@ -17,6 +20,7 @@ from tcmviz.gui.panels.why import (
     SubjectPanel,
 )
 from tcmviz.gui.tabs.layout import Page, Place, Tab
+from tcmviz.teachers.teacher import OwnTeacher, how_it_looks, is_recorded
 from tcmviz.workbench.view import View
 
 _TOP, _MIDDLE, _BOTTOM = (0, 0.35), (0.35, 0.59), (0.59, 1)
@@ -82,6 +86,35 @@ def _why(view: View) -> tuple[Place, ...] | None:
     return _WHY_IN_THE_PLANE if is_scatter(view) else None
 
 
+_THIRDS = ((0, 0.32), (0.32, 0.66), (0.66, 1))
+_BIAS = (BagLabelsPanel, BagStrangenessPanel, SeenErrorsPanel)
+_TEACHER_WHO_LOOKS = (
+    *(Place(panel, across, (0, 0.4)) for panel, across in zip(_BIAS, _THIRDS, strict=True)),
+    Place(RibbonPanel, down=(0.4, 0.64)),
+    Place(LabelsKnownPanel, (0, 0.48), (0.64, 1)),
+    Place(CumulativePanel, (0.48, 1), (0.64, 1)),
+)
+_TEACHER_IN_A_LOG = (
+    *(
+        Place(panel, across, (0, 0.53))
+        for panel, across in zip((LagsPanel, LabelsKnownPanel, BlindnessPanel), _THIRDS, strict=True)
+    ),
+    *(Place(panel, across, (0.53, 1)) for panel, across in zip(_BIAS, _THIRDS, strict=True)),
+)
+
+
+def _teacher(view: View) -> tuple[Place, ...] | None:
+    if is_recorded(view.experiment.teacher):
+        return _TEACHER_IN_A_LOG
+    if how_it_looks(view.experiment.teacher):
+        return _TEACHER_WHO_LOOKS
+    return (
+        _TEACHER_IN_A_LOG
+        if isinstance(view.experiment.teacher, OwnTeacher) and teacher_bias(view.trace).how
+        else None
+    )
+
+
 TAB = Tab(
     [
         Page("overview", "Overview", (*_ON_A_LINE, *_curves(0.52)), _overview),
@@ -95,6 +128,8 @@ TAB = Tab(
                 Place(RibbonPanel, down=_MIDDLE),
                 *_curves(0.52),
             ),
+            _teacher,
+            also=(*_BIAS, LagsPanel, BlindnessPanel),
         ),
         Page("pins", "Pinned runs", (*_curves(0.52, (0, 0.63)), Place(PinnedPanel, down=(0.63, 1)))),
     ]
