@@ -67,6 +67,8 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """Whether curves are drawn for δ from 1% to 5% at once, as in the paper's Figures 1–3."""
     ideal_behind: bool = False
     """Whether the ideal teacher's curves, on the same data, are drawn behind the present ones."""
+    naive_sets: bool = False
+    """Whether the cumulative plot also counts the errors of a model's own sets."""
     log_n: bool = False
     n_range: Range | None = None
     """The range of trials, which all plots against the trial number share."""
@@ -74,6 +76,8 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     """The view of each plot, by its panel's key. A panel's second plot is KEY/2, and so on."""
     group: str = ""
     """The column chosen on the Groups page. If it is empty, the first with categories is shown."""
+    model_label: str | None = None
+    """The label of the reliability diagram. None means the likeliest at each trial."""
     trials: TrialQuery = TrialQuery()
     scatter_axes: tuple[str, str] | None = None
     """The two columns along which a scatter is drawn. None means the principal components."""

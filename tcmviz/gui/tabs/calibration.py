@@ -1,5 +1,6 @@
 """The Calibration tab: whether errors come at the promised rate."""
 
+from tcmviz.analysis.claims import has_claims
 from tcmviz.gui.panels.calibration.errors import (
     CalibrationCurvePanel,
     CalibrationZoomPanel,
@@ -14,6 +15,9 @@ from tcmviz.gui.panels.calibration.regions import ForcedChoicePanel, RegionShare
 from tcmviz.gui.panels.calibration.sizes import ErrorsBySizePanel, RegionSizesPanel
 from tcmviz.gui.panels.calibration.trials import TrialsPanel
 from tcmviz.gui.panels.calibration.verdict import VerdictBanner
+from tcmviz.gui.panels.model.mistakes import MistakesPanel
+from tcmviz.gui.panels.model.reliability import ConfidencePanel, ModelFiguresPanel, ReliabilityPanel
+from tcmviz.gui.panels.model.sets import NaiveCountsPanel, NaiveErrorsPanel, NaiveSizesPanel
 from tcmviz.gui.tabs.layout import Page, Place, Tab
 from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.workbench.view import View
@@ -51,6 +55,21 @@ TAB = Tab(
                 Place(MovingWindowPanel, (0.4, 1), _BOTTOM),
             ),
         ),
+        Page(
+            "model",
+            "Model",
+            (
+                Place(ReliabilityPanel, (0, 0.37), (0, 0.69)),
+                Place(ConfidencePanel, (0, 0.37), (0.69, 1)),
+                Place(NaiveErrorsPanel, (0.37, 0.7), _TOP),
+                Place(NaiveSizesPanel, (0.37, 0.7), _BOTTOM),
+                Place(ModelFiguresPanel, (0.7, 1), _TOP),
+                Place(NaiveCountsPanel, (0.7, 1), _BOTTOM),
+            ),
+            applies=has_claims,
+        ),
+        # A link on the Model page leads here, so the page has a button only while it is on show.
+        Page("mistakes", "Mistakes", (Place(MistakesPanel),), has_banner=False, applies=lambda _: False),
         Page(
             "p-values",
             "P-values",
