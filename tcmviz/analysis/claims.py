@@ -150,6 +150,10 @@ class Claims:
         np.subtract(1 - _ROUNDING, likelier, out=limits, casting="same_kind")
         self._true_limits[rows] = limits[lines, (falling <= own[:, None]).argmax(axis=1)]
 
+    def prepare(self) -> None:
+        """Do now, on a background thread, what the first frame would otherwise wait for."""
+        _ = self.naive_curves, self.conformal_curves, self._order(None)
+
     def count(self, trial: int) -> int:
         """Return how many of the first `trial` trials had a model."""
         return int(np.searchsorted(self.trials, trial))
@@ -173,14 +177,18 @@ class Claims:
             return self.confidence, self.is_right
         return self.probabilities[:, label], self.labels == label
 
+    def _order(self, label: int | None) -> Ints:
+        """Return the places of all the claims about a label, from the least probability to the largest."""
+        if label not in self._orders:
+            self._orders[label] = np.argsort(self._about(label)[0])
+        return self._orders[label]
+
     def gap(self, trial: int, label: int | None = None) -> Gap:
         """Return the calibration error for one label, or else for the likeliest."""
         count = self.count(trial)
         if label not in self._gaps or self._gaps[label][0] != count:
             claimed, happened = self._about(label)
-            if label not in self._orders:
-                self._orders[label] = np.argsort(claimed)
-            order = self._orders[label][self._orders[label] < count]
+            order = self._order(label)[self._order(label) < count]
             self._gaps[label] = count, gap_of(claimed[order], happened[order])
         return self._gaps[label][1]
 

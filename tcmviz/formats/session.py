@@ -21,7 +21,7 @@ ControlName = Literal[
     "delta", "levels", "adapt",
     "lag", "laziness", "promise", "ideal",
     "predictor", "k", "k-factors", "model", "by-label", "by-group", "deterministic", "restart",
-    "pins",
+    "naive-sets", "pins",
 ]  # fmt: skip
 
 

@@ -8,6 +8,9 @@ from html import escape
 
 import numpy as np
 
+from tcmviz.analysis.calibration.model import model_verdict
+from tcmviz.analysis.calibration.stats import CalibrationStats
+from tcmviz.analysis.counts import RunCounts
 from tcmviz.captions import caption
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
@@ -40,6 +43,8 @@ def trace_html(trace: Trace) -> str:
     )
     note = f"The curves are shares so far, at δ = {level(DEFAULT_SIGNIFICANCE)}."
     note += f" {calibration(trace.experiment).text}."
+    if model := model_verdict(CalibrationStats(RunCounts(trace)), DEFAULT_SIGNIFICANCE, len(trace)):
+        note += f" {model}"
     return _block(caption(trace.experiment), _table(columns) + picture, note)
 
 

@@ -146,7 +146,6 @@ class CalibrationStats:
         binomial_band(0.5, 1)  # Loads scipy.
         self.parts()
         _ = self.feedback.peaks, self.feedback.histogram, self.forced, self.window_band, self._outcomes
-        _ = self.claims
 
     def _kept(self, name: str, key: object, make: Callable[[], _Value]) -> _Value:
         """Return the value that is kept under this name, making it anew if its key has changed."""

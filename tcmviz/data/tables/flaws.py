@@ -219,15 +219,20 @@ def square_side(columns: list[Column]) -> int | None:
 
 
 def look_like_pictures(columns: list[Column]) -> bool:
-    """Return whether the columns are the pixels of square pictures.
+    """Return whether the columns are the pixels of square pictures."""
+    numbers = [column.numbers for column in columns if column.numbers is not None]
+    return square_side(columns) is not None and are_pixels(numbers)
+
+
+def are_pixels(pixels: list[Floats]) -> bool:
+    """Return whether these columns of numbers are the pixels of square pictures.
 
     A pixel resembles the one beside it and the one a line below, more than one half a line away.
     In a spectrum or a time series the resemblance only fades with distance.
     """
-    side = square_side(columns)
-    if side is None or side < _SMALLEST_GUESSED_SIDE:
+    side = isqrt(len(pixels))
+    if side**2 != len(pixels) or side < _SMALLEST_GUESSED_SIDE:
         return False
-    pixels = [column.numbers for column in columns if column.numbers is not None]
     step = max(len(pixels[0]) // _ROWS_EXAMINED, 1)
     sample = np.nan_to_num(np.array([values[::step] for values in pixels]))
     sample -= sample.mean(axis=1, keepdims=True)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from tcmviz.errors import Refusal
+from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.text import Text, describe, plain_tooltip
@@ -151,14 +152,23 @@ class Switch(Control):
         return state is not None
 
 
-def display_switch(field: str, text: str, explanation: str, bridge: Bridge) -> Control:
+def display_switch(
+    field: str,
+    text: str,
+    explanation: str,
+    bridge: Bridge,
+    applies: Callable[[Experiment], bool] = lambda experiment: True,
+) -> Control:
     """Make a check box for one field of the session's `Display`."""
     bench = bridge.bench
 
     def write(on: bool) -> None:
         bench.display = bench.display.switched(field, on)
 
-    return Switch(bridge, text, explanation, lambda: getattr(bench.display, field), write)
+    def read() -> bool | None:
+        return getattr(bench.display, field) if applies(bench.wanted) else None
+
+    return Switch(bridge, text, explanation, read, write)
 
 
 def promise_line(promise: Promise) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from tcmviz.analysis.claims import has_claims
 from tcmviz.errors import Refusal
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.controls.bound import Control, display_switch
@@ -49,6 +50,14 @@ def nudge_significance(bridge: Bridge, direction: int) -> None:
     present = bridge.bench.significance
     beyond = [stop for stop in STOPS if (stop - present) * direction > 0]
     bridge.bench.set_significance(min(beyond, key=lambda stop: abs(stop - present), default=present))
+
+
+def naive_sets_switch(bridge: Bridge) -> Control:
+    explanation = (
+        "On the cumulative plot, also count the errors of the model's own sets: its likeliest labels, until "
+        "their probabilities add up to 1 − δ. They promise nothing unless those probabilities are true."
+    )
+    return display_switch("naive_sets", "Show naive sets' errors", explanation, bridge, has_claims)
 
 
 levels_switch = partial(

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout
 
 from tcmviz.analysis.band import BandTable
+from tcmviz.analysis.claims import has_claims
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import Panel
@@ -19,6 +20,7 @@ from tcmviz.gui.plotting.plot import CurveEnd, Plot, write_in_margin
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.theory.promises import why_no_target
+from tcmviz.workbench.audit import current_audit
 from tcmviz.workbench.view import View
 
 PAPER_LEVELS = (0.01, 0.02, 0.03, 0.04, 0.05)
@@ -138,8 +140,9 @@ class CumulativePanel(Panel):
             for other in view.overlays
             for kind in _KINDS
         ]
-        limits = _limits(view)
+        limits, naive = _limits(view), self._naive_errors(view, x_axis)
         least_rate = max([1.3 * significance, *(rate for _, _, rate in limits)])
+        least_rate = max(least_rate, naive.count / max(view.scored, 1)) if naive else least_rate
         self._begin(plot, view, x_axis, [*own.values(), *(series for _, _, series in others)], least_rate)
         band_label = self._draw_band(plot, view)
         for kind, name, rate in limits:
@@ -148,6 +151,10 @@ class CumulativePanel(Panel):
             draw_overlay(plot, other, series.trials, series.values, self.colour(kind), kind, under=kind)
         for kind, series in reversed(own.items()):
             plot.curve(series.trials, series.values, self.colour(kind), name=kind)
+        if naive:
+            plot.curve(naive.trials, naive.values, self.look.accent, name="naive sets")
+            words = f"naive sets: {counted(naive.count, 'error')}"
+            plot.label(words, *naive.tail, self.look.accent, bold=True, points_at=True, series="naive sets")
         # The lowest curve has the least room, so its label is placed first.
         for kind, series in sorted(own.items(), key=lambda each: each[1].count) if view.scored else ():
             words = counted(series.count, "error") if kind == "errors" else f"{series.count:,} {kind}"
@@ -169,6 +176,19 @@ class CumulativePanel(Panel):
             if kind == numbered and len(series.trials):
                 identify(plot, other, *series.tail, self.colour(kind), under=kind)
         list_pins(plot, view.overlays)
+
+    def _naive_errors(self, view: View, axis: Axis) -> _Series | None:
+        """Count the errors of a model's own sets, if the user asks. They start at the model's first fit."""
+        wanted = view.display.naive_sets and has_claims(view.experiment)
+        audit = current_audit(self.bench, view) if wanted else None
+        if not (audit and (claims := audit.stats.claims) and claims.count(audit.view.scored)):
+            return None
+        trials = trials_on(axis, audit.view.scored, 160, first=int(claims.trials[0]) + 1)
+        if not len(trials):
+            return None
+        counts = np.searchsorted(claims.trials[claims.naive_errors(view.significance)], trials)
+        with_model = np.searchsorted(claims.trials, trials)
+        return _Series(trials, counts / (with_model if view.display.rates else 1), int(counts[-1]))
 
     def _straight(self, plot: Plot, view: View, rate: float, colour: str, name: str, series: str) -> None:
         intercept, slope = (rate, 0.0) if view.display.rates else (0.0, rate)

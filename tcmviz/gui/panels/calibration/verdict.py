@@ -51,9 +51,10 @@ class VerdictBanner(Banner):
         for text, name in ((self.finding, "Verdict"), (self.detail, "What was checked")):
             describe(text, name, _EXPLANATION)
             column.addWidget(text)
-        self.model = Text(size=theme.TITLE, bold=True)
-        describe(self.model, "Verdict on the model", _ABOUT_THE_MODEL)
-        column.insertWidget(0, self.model)
+        self.model, self.model_sets = Text(size=theme.TITLE, bold=True), Text(size=theme.SMALL)
+        for place, text in enumerate((self.model, self.model_sets)):
+            describe(text, "Verdict on the model", _ABOUT_THE_MODEL)
+            column.insertWidget(place, text)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
@@ -62,8 +63,10 @@ class VerdictBanner(Banner):
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
         self.model.setVisible(has_claims(view.experiment))
+        self.model_sets.setVisible(has_claims(view.experiment) and self.bench.page == "model")
         if audit is None:
             self.model.say("")
+            self.model_sets.say("")
             self.finding.say(CHECKING, "muted")
             self.detail.say("")
             return
@@ -83,6 +86,7 @@ class VerdictBanner(Banner):
         self.detail.say(" ".join(verdict.notes or usual), "ink" if verdict.notes else "muted")
 
     def _judge_model(self, model: ModelVerdict | None) -> None:
+        self.model_sets.say(model.sets if model else "")
         if model is None:
             self.model.say("The model has made no claim yet.", "muted")
         else:

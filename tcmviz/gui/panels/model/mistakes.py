@@ -1,11 +1,16 @@
 """The rows on which a model was surest and wrong, and the chosen one in full."""
 
+import math
+import re
+from collections import defaultdict
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QTableView, QVBoxLayout
 
 from tcmviz.analysis.claims import Claims
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.tables.flaws import are_pixels
 from tcmviz.engine.regions import region_of
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
@@ -32,12 +37,24 @@ def _probability(share: float) -> str:
     return percent_short_of_ends(share)
 
 
-def _own_columns(view: View) -> list[SourceColumn]:
-    """Return the source's columns that may be shown, without those that hold the model's outputs."""
+def _own_columns(view: View) -> tuple[list[SourceColumn], list[SourceColumn]]:
+    """Return the columns to write out, and those to draw as pixels. The model's outputs are neither.
+
+    Pixels that are the run's features are not among the columns. Those that lie beside a model's outputs are,
+    and they are known by their numbered names.
+    """
     dataset = view.trace.stream.dataset
     outputs = dataset.origin.features if dataset.origin else dataset.feature_names
     hidden = set(outputs if dataset.model_outputs else ())
-    return [column for column in view.columns if column.name not in hidden]
+    columns = [column for column in view.columns if column.name not in hidden]
+    families = defaultdict(list)
+    for column in columns if dataset.model_outputs else ():
+        if column.categories is None:
+            families[re.sub(r"\d+", "", column.name)].append(column)
+    pixels = max(families.values(), key=len, default=[])
+    if not are_pixels([column.values for column in pixels]):
+        return columns, []
+    return [column for column in columns if column not in pixels], pixels
 
 
 def _wordiest(columns: list[SourceColumn]) -> list[SourceColumn]:
@@ -57,6 +74,7 @@ class MistakesPanel(Panel):
 
     def build(self) -> None:
         self._shown: tuple[View, Claims, Ints] | None = None
+        self._source: object = None
         self._chosen = -1
         """The chosen mistake's place among the claims. If it is not listed, the first is shown."""
         self.back = flat_button(
@@ -105,13 +123,15 @@ class MistakesPanel(Panel):
         trace, names, delta = view.trace, view.trace.label_names, view.significance
         self.table.show()
         self.words.show()
-        self.plot.setVisible(trace.stream.image_side is not None)
+        if (source := (trace.stream.dataset, view.withheld)) != self._source:
+            self._source, (self._columns, self._pixels) = source, _own_columns(view)
+        self.plot.setVisible(bool(trace.stream.image_side or self._pixels))
         self.body.activate()
         self.retitle(f"The model's {counted(len(places), 'mistake')}, most confident first")
         if self.is_drawn_for(claims, len(places), delta, view.withheld):
             return
-        self._shown, texts = (view, claims, places), _wordiest(_own_columns(view))
-        missed = trace.errors(delta)
+        self._shown, texts = (view, claims, places), _wordiest(self._columns)
+        missed, levels = trace.errors(delta), trace.levels(delta)
 
         def cell(line: int, column: int) -> TextCell:
             place = places[line]
@@ -120,7 +140,7 @@ class MistakesPanel(Panel):
             if column >= len(_HEADINGS):
                 return TextCell(texts[0].cell(row), most_letters=60)
             if column == len(_HEADINGS) - 1:
-                region = region_of(trace.p_values[trial], delta).written(names)
+                region = region_of(trace.p_values[trial], levels[trial]).written(names)
                 return TextCell(region, "error" if missed[trial] else "ink", 30)
             return (
                 TextCell(f"{row:,}", "muted"),
@@ -152,7 +172,7 @@ class MistakesPanel(Panel):
             "",
             *(f"{names[y]}{' (true)' if y == truth else ''}:  {_probability(shares[y])}" for y in likeliest),
             "",
-            *(f"{column.name}:  {column.cell(row) or '–'}" for column in _own_columns(view)),
+            *(f"{column.name}:  {column.cell(row) or '–'}" for column in self._columns),
         ]
         self.words.setFont(self.look.font(theme.NORMAL))
         if (text := "\n".join(lines).strip()) != self.words.toPlainText():
@@ -163,10 +183,15 @@ class MistakesPanel(Panel):
         plot, stream, (width, height) = self.plot, view.trace.stream, (self.plot.width(), self.plot.height())
         plot.begin(Axis(0, width, ticks=None), Axis(0, height, ticks=None))
         if stream.image_side:
-            darkest, lightest, side = stream.box[1].max(), stream.box[0].min(), min(width, height) - 8
-            ink = (stream.objects[trial] - lightest) / (darkest - lightest or 1)
-            pixels = shades(self.look.surface, self.look.ink, ink).reshape(stream.image_side, -1)
-            plot.picture(pixels, (4, 4 + side), (height - 4 - side, height - 4))
+            values, lightest, darkest = stream.objects[trial], stream.box[0].min(), stream.box[1].max()
+        elif self._pixels:
+            values = np.nan_to_num([column.values[stream.rows[trial] - 1] for column in self._pixels])
+            lightest, darkest = values.min(), values.max()
+        else:
+            return
+        ink, side = (values - lightest) / (darkest - lightest or 1), min(width, height) - 8
+        pixels = shades(self.look.surface, self.look.ink, ink).reshape(math.isqrt(len(values)), -1)
+        plot.picture(pixels, (4, 4 + side), (height - 4 - side, height - 4))
 
     def _ask_why(self, line: int) -> None:
         if self._shown:
