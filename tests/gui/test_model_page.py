@@ -9,6 +9,7 @@ from tests.experiments import experiment
 from tests.gui.user import LEFT, click, control_named, layout_problems, mark, pick, words_in
 from tests.settling import settle
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # How the frames were read.
 STORY = "<b>A long complaint</b>, which goes on. " * 30
 
 
