@@ -14,7 +14,7 @@ from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
 from tcmviz.support.randomness import Purpose, uniforms
-from tcmviz.sweep.runs import whole_run_p_values
+from tcmviz.sweep.runs import whole_runs
 from tcmviz.teachers.teacher import IDEAL, is_recorded
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.theory.promises import calibration
@@ -87,8 +87,8 @@ def test_a_random_share_besides_is_added_to_the_labels_asked_for():
 @pytest.mark.parametrize("teaching", [{"ask": "uncertain"}, {"lag_label": "A=30"}])
 def test_a_sweep_gives_each_setting_its_own_run(teaching):
     family = [experiment(n=200, k=k, **teaching) for k in (1, 9)]
-    swept = whole_run_p_values(family, stream_of(family[0], Progress()), Progress())
-    for each, p_values in zip(family, swept, strict=True):
+    swept = whole_runs(family, stream_of(family[0], Progress()), Progress())
+    for each, (p_values, _) in zip(family, swept, strict=True):
         assert_array_equal(p_values, tcmviz.run(each).p_values)
 
 

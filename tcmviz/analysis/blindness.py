@@ -27,7 +27,7 @@ from tcmviz.text.wording import shortened
 
 RISK = 0.01
 _BLOCK = 8
-_MOST_BLOCKS = 10_000
+_MOST_BLOCKS = 6000
 _MOST_LABELS = _MOST_FEATURES = 32
 _ROWS_FOR_QUANTILES = 1000
 _ROUNDING = 1e-9
@@ -157,9 +157,7 @@ def _feature_traits(objects: Floats, rows: Ints, names: tuple[str, ...]) -> list
 def _ranks(values: Floats) -> Floats:
     """Return roughly what share of the values lies below each, so that no outlier weighs much."""
     sample = np.sort(values[:: 1 + len(values) // _ROWS_FOR_QUANTILES])
-    return (np.searchsorted(sample, values) + np.searchsorted(sample, values, "right")) / max(
-        2 * len(sample), 1
-    )
+    return np.searchsorted(sample, values) / max(len(sample), 1)
 
 
 def _centred(values: Floats) -> Floats:

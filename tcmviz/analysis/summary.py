@@ -10,6 +10,7 @@ from tcmviz.analysis.band import error_band, joint_intervals
 from tcmviz.analysis.calibration.model import ModelVerdict
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import RunChecks
+from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.groups import Groups
 from tcmviz.engine.trace import Trace
 from tcmviz.support.progress import Progress
@@ -34,6 +35,9 @@ def summary_of(
         "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,
         "alarms": list(dict.fromkeys(each for found in verdicts.values() for each in checks.alarms(found))),
+        "teacher_is_blind": teacher_bias(trace).is_blind,
+        "teacher_bias": teacher_bias(trace).how or None,
+        "share_revealed": teacher_bias(trace).share_revealed,
         "restarts": list(trace.restarts),
         "model": stats.claims and asdict(stats.claims.figures(len(trace))),
         "levels": [

@@ -12,7 +12,7 @@ from tcmviz.teachers.timetable import NEVER
 
 _LABELS_TO_TELL = 30
 
-_tests: WeakKeyDictionary[Trace, tuple[BlindnessTest, ...]] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Trace, "TeacherBias"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,12 @@ def teacher_bias(trace: Trace) -> TeacherBias:
 
     A log's teacher and a user's learning function are tested, once the run has finished.
     """
+    if trace not in _found:
+        _found[trace] = _bias_of(trace)
+    return _found[trace]
+
+
+def _bias_of(trace: Trace) -> TeacherBias:
     teacher, trials = trace.experiment.teacher, len(trace)
     revealed = int(np.count_nonzero(trace.timetable.learned_at[:trials] != NEVER))
     share, by_design = revealed / max(trials, 1), how_it_looks(teacher)
@@ -55,8 +61,7 @@ def teacher_bias(trace: Trace) -> TeacherBias:
         return TeacherBias(not by_design, by_design, share, looks_only_at_labels(teacher))
     if not trace.finished or revealed < _LABELS_TO_TELL:
         return TeacherBias(False if by_design else None, by_design, share)
-    if (tests := _tests.get(trace)) is None:
-        tests = _tests[trace] = blindness_tests(trace)
+    tests = blindness_tests(trace)
     # The label's test also fails if the teacher looks at what goes with the label, so it comes last.
     failed = sorted(
         (test for test in tests if test.fails), key=lambda test: (test.subject == "label", -abs(test.z))

@@ -22,6 +22,7 @@ from tcmviz.formats.session import Session
 from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.files.importing import TableImporter
 from tcmviz.gui.files.locating import Locator
+from tcmviz.gui.files.watching import TableWatcher
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.pickers import ask_to_save
 from tcmviz.gui.window import Window, WindowPart
@@ -45,6 +46,7 @@ class FileController(WindowPart):
         self._task = BackgroundTask(window.bridge, "files", self)
         self._importer = TableImporter(window, self._task)
         self._locator = Locator(window, self.open_session)
+        self.watcher = TableWatcher(window, self.open_session)
         self.saver = Saver(window, self._tell)
         self._lessons = LessonController.of(window)
         self._lessons.ended.connect(self._after_lesson)

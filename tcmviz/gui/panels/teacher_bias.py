@@ -49,10 +49,8 @@ class _BagAndStream(Panel):
         if trace is not self._trace:
             bins, count = self.bins_of(trace)
             taught = timetable.taught[: timetable.known[len(trace)]]
-            self._trace, self._stream, self._bag = (
-                trace,
-                *(RunningHistogram(b, count) for b in (bins, bins[taught])),
-            )
+            self._trace, self._stream = trace, RunningHistogram(bins, count)
+            self._bag = RunningHistogram(bins[taught], count)
         known, remembered = int(timetable.known[now - 1]), int(timetable.remembered[now - 1])
         in_bag = self._bag.upto(known) - self._bag.upto(known - remembered)
         return self._stream.upto(now) / now, in_bag / max(remembered, 1)

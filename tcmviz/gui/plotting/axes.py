@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from PySide6.QtCore import QPointF, QRectF
 
 from tcmviz.formats.session import Range
+from tcmviz.gui.plotting.calendar import Calendar
 from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import round_up
 
@@ -60,6 +61,8 @@ class Axis:
     """How far the axis can be zoomed out, if that is beyond its usual range."""
     against_n: bool = False
     """Whether the axis counts trials. All such axes are zoomed together."""
+    calendar: Calendar | None = None
+    """The dates to write in place of the trials' numbers."""
     lowest_tick: float = -math.inf
     highest_tick: float = math.inf
     """The last value that gets a tick. An axis may go on past it, to make room for a label."""
@@ -117,6 +120,10 @@ class Axis:
 
     def marked(self, pixels: float, room_for: Callable[[str], float]) -> list[Tick]:
         """Choose the ticks, as many as have room for their texts along this many pixels."""
+        if self.calendar:
+            return self.calendar.ticks(
+                *self.ends, lambda ticks: self._thinned(ticks, pixels / 1.25, room_for)
+            )
         if not callable(self.ticks):
             inside = [tick for tick in sorted(self.ticks or ()) if self.low <= tick[0] <= self.high]
             return self._thinned(inside, pixels, room_for)

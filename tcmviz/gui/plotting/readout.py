@@ -160,7 +160,8 @@ def _of_curves(marks: list[Curve | Band], frame: Frame, pointer: QPointF) -> Rea
         return None
     # The nearest come first, since a small plot has room for only a few.
     found.sort(key=lambda each: (len(each[1]), abs(frame.pixel(x, each[1][0])[1] - pointer.y())))
-    readout = Readout([_heading(frame.x, written(frame.x, x))])
+    date = f" ({frame.x.calendar.date_of(x)})" if frame.x.calendar else ""
+    readout = Readout([_heading(frame.x, written(frame.x, x) + date)])
     for mark, values, exact in found[:_MOST_CURVES]:
         text = " to ".join(written(frame.y, value) for value in values)
         readout.lines.append((f"{shortened(mark.name, 48)}{':' if exact else ' ≈'} {text}", mark.colour))
