@@ -30,7 +30,7 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
         (f"seed {experiment.seed}", True),
         (order, order_matters and not source.facts.by_hand),
         (scale, experiment.standardised or experiment.scale != default_scale(source)),
-        (f"{shift.kind} shift at {shift.trial:,}", True) if shift else ("no shift", False),
+        (f"{shift.name} {shift.when}", True) if shift else ("no shift", False),
         (predictor_name, True),
         (predictor.space(source.facts.features), predictor.interleaves),
         ("by label", True) if predictor.by_label else ("not by label", False),

@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+from tcmviz.data.shifts import Shift
 from tcmviz.data.sources import Known, Source, Synthetic, Table
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import Predictor
@@ -15,27 +16,11 @@ from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher, is_recorded, wit
 
 Order = Literal["shuffled", "file", "time", "sorted"]
 Scale = Literal["standard", "none"]
-ShiftKind = Literal["objects", "labels"]
 
 DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
 ADAPT_STEPS = (1e-6, 1.0)
 """The smallest and the largest step γ of the adaptive level."""
-
-
-class Shift(Value, frozen=True):
-    """A deliberate break in the data, which starts at `trial`, counted from 1.
-
-    A shift of objects raises each feature by one standard deviation. A shift of labels turns each label into
-    the next one.
-    """
-
-    kind: ShiftKind
-    trial: int
-
-    def __post_init__(self) -> None:
-        require_choice("A shift", self.kind, ShiftKind)
-        require_whole("The trial of a shift", self.trial, 2, limits.MAX_ROWS)
 
 
 class Experiment(Value, frozen=True):
@@ -126,12 +111,24 @@ class Experiment(Value, frozen=True):
             raise Refusal("The data does not say when its labels came: name that column with --label-time.")
         if facts.by_hand and (self.order != "file" or self.shift):
             raise Refusal("Points placed by hand come as they are numbered: leave out any order or shift.")
-        if self.shift and self.shift.kind == "objects" and facts.model_outputs:
+        if self.shift:
+            self._check_shift(self.shift)
+
+    def _check_shift(self, shift: Shift) -> None:
+        facts = self.source.facts
+        if shift.kind == "objects" and facts.model_outputs:
             raise Refusal("Only the model could say what it makes of shifted objects: shift the labels.")
-        if self.shift and self.shift.trial > self.length:
+        if shift.kind == "objects" and facts.text_only:
+            raise Refusal("The rows are text, which no offset can move: shift the labels.")
+        if shift.draws_afresh and not isinstance(self.source, Known):
             raise Refusal(
-                f"A shift at trial {self.shift.trial:,} is past the run: give at most {self.length:,}."
+                f"A {shift.name} draws new examples, so it needs a synthetic source: choose one, or shift "
+                "the labels."
             )
+        if shift.draws_afresh and self.order == "sorted":
+            raise Refusal(f"A {shift.name} would undo the sorting by label: keep one of the two.")
+        if shift.trial > self.length:
+            raise Refusal(f"A shift at trial {shift.trial:,} is past the run: give at most {self.length:,}.")
 
     @property
     def standardised(self) -> bool:
@@ -150,7 +147,7 @@ class Experiment(Value, frozen=True):
         if self.source.facts.by_hand:
             return "the points are placed by hand"
         if self.shift:
-            return f"the {self.shift.kind} shift at trial {self.shift.trial:,}"
+            return f"a {self.shift.name} begins at trial {self.shift.trial:,}"
         if self.order == "sorted":
             return "the examples are sorted by label"
         if self.keeps_own_order and not isinstance(self.source, Known):
@@ -159,11 +156,16 @@ class Experiment(Value, frozen=True):
 
     @property
     def cured_by_label(self) -> bool:
-        """Whether calibrating by label keeps the guarantee although the examples are sorted.
+        """Whether calibrating by label keeps the guarantee despite sorted examples or a prior shift.
 
-        Sorting leaves the examples of each label exchangeable among themselves, which is all that is needed.
+        Both leave the examples of each label exchangeable among themselves, which is all that is needed. But
+        a predictor that knows the distribution changes its scores when that shifts.
         """
-        return self.order == "sorted" and self.predictor.by_label and not self.shift
+        if self.shift:
+            is_harmless = self.shift.kind == "prior" and not self.predictor.knows_distribution
+        else:
+            is_harmless = self.order == "sorted"
+        return is_harmless and self.predictor.by_label
 
     def at_fixed_level(self) -> Self:
         """Return a copy without the adaptive level. Experiments that agree in this have the same p-values."""

@@ -140,7 +140,12 @@ def _group_rows(row: dict[str, Any]) -> Iterator[tuple[str, ...]]:
 def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     critical = percent(summary["critical_delta"])
     if summary["theory"] == "exact":
-        yield f"δ₀ = {critical}. S, C and δ₀ are exact."
+        when = (
+            ", for the distribution at the last trial"
+            if experiment.shift and not experiment.source.facts.rows
+            else ""
+        )
+        yield f"δ₀ = {critical}. S, C and δ₀ are exact{when}."
     else:
         basis = estimated_from(experiment)
         yield f"δ₀ ≈ {critical}. S, C and δ₀ are estimates from {basis}, which a TCM may beat."

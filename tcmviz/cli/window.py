@@ -94,13 +94,14 @@ def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool
     if not names_table:  # These only check the options, so that a slip is refused before the window opens.
         import_choices(options, ImportChoices())
         is_table = isinstance(saved.experiment.source, Table)
-        build_experiment(without(options, "table") if is_table else options, saved.experiment)
+        build_experiment(without(options, "table", "by_group") if is_table else options, saved.experiment)
     _show(Session(), lambda files: files.open_session(opened), waits=True)
 
 
 def _check_before_reading(options: Given) -> None:
     """Refuse options that no table could satisfy, by trying them on the most accommodating one."""
     choices = import_choices(options, ImportChoices())
+    options = without(options, "by_group")  # Only the table itself can say what columns it has.
     _experiment_on(
         options, Table("", "", choices, MAX_ROWS, 2 if options.get("interleave") else 1, time_name="time")
     )

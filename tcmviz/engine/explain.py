@@ -106,8 +106,8 @@ def bag_of(
 def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
     """Rebuild the bag that a trial, counted from 1, was ranked against."""
     assert trace.measure is not None
-    known = trace.timetable.members(trial - 1)
-    return bag_of(trace.measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
+    measure, known = trace.measure.at(trial - 1), trace.timetable.members(trial - 1)
+    return bag_of(measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
 
 
 def neighbours_at(trace: Trace, trial: int) -> Ints:

@@ -1,6 +1,5 @@
 """The examples of an experiment, in the order of its trials, with their random numbers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,8 +12,9 @@ from tcmviz.data.distributions import Distribution
 from tcmviz.data.embedding import Interleaving
 from tcmviz.data.groups import UNSEEN, Groups, column_to_calibrate, grouped
 from tcmviz.data.loading import load
+from tcmviz.data.shifts import Shift, shifted, shifted_rows
 from tcmviz.data.sources import Known, distribution_of
-from tcmviz.experiment import Experiment, Shift
+from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import Categories, Examples
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.cache import Cache
@@ -58,11 +58,11 @@ class Stream:
     image_side: int | None
     scaling: Scaling | None
     distribution: Distribution | None
+    """The distribution before any shift, if it is known. `distribution_at` gives the one in force."""
     seed: int
     dataset: Dataset
     """The data from which the examples were chosen."""
-    objects_shift_at: int | None = None
-    """The first example, counted from 0, whose object is shifted."""
+    shift: Shift | None = None
 
     def __len__(self) -> int:
         return len(self.tau)
@@ -141,12 +141,12 @@ class Stream:
     def frame_rows(self, chosen: Ints) -> Any:
         """Return the rows of the user's data frame for these examples, with any shift of objects applied."""
         rows = self.frame.iloc[self.rows[chosen] - 1]
-        if self.objects_shift_at is None:
+        if not self.shift or self.shift.kind != "objects":
             return rows
         numbers = self.frame.select_dtypes("number").iloc[self.rows - 1]
         rows = rows.copy()
         for name, spread in numbers.std(ddof=0).items():
-            rows[name] = rows[name] + spread * (chosen >= self.objects_shift_at)
+            rows[name] = rows[name] + spread * self.shift.shares(chosen + 1)
         return rows
 
     def unscaled(self, features: Floats) -> Floats:
@@ -169,12 +169,30 @@ class Stream:
         low, high = np.sort(self.features_of(np.array(self.box)), axis=0).tolist()
         return Interleaving(tuple(low), tuple(high))
 
+    def distribution_at(self, trial: int) -> Distribution | None:
+        """Return the distribution to show at a trial, counted from 1. A gradual shift moves it in stages."""
+        if not (self.distribution and self.shift and (stage := self.shift.stage(trial))):
+            return self.distribution
+        return self.examples.derive((Shift, stage), lambda: self._shifted_by(stage))
+
+    def _shifted_by(self, share: Floats | float) -> Distribution:
+        assert self.distribution and self.shift
+        return shifted(self.distribution, self.shift.kind, share, self._offset)
+
     @cached_property
-    def posterior(self) -> Callable[[Floats], Floats]:
-        """The true P(y | x), as a function of the predictor's features. The distribution must be known."""
-        distribution, scaling = self.distribution, self.scaling
-        assert distribution is not None
-        return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
+    def _offset(self) -> Floats:
+        return np.asarray(self.dataset.objects.std(axis=0))
+
+    def posterior(self, features: Floats, examples: Ints | int = 0) -> Floats:
+        """Return the true P(y | x) for the predictor's features, as it is at the trial of each of `examples`.
+
+        The distribution must be known.
+        """
+        in_force = (
+            self._shifted_by(self.shift.shares(np.add(examples, 1))) if self.shift else self.distribution
+        )
+        assert in_force is not None
+        return in_force.posterior(self.unscaled(features))
 
     @property
     def nbytes(self) -> int:
@@ -216,8 +234,12 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
         if np.array_equal(chosen, np.arange(length)):
             chosen = slice(length)  # A slice shares the objects, which can take hundreds of megabytes.
     objects, labels = dataset.objects[chosen], dataset.labels[chosen]
-    if experiment.shift:
-        objects, labels = _shifted(objects, labels, len(dataset.label_names), experiment.shift)
+    if (shift := experiment.shift) and shift.draws_afresh:
+        assert distribution is not None
+        shares = shift.shares(np.arange(1, length + 1))
+        objects, labels = shifted(distribution, shift.kind, shares).apply(objects, labels, seed)
+    elif shift:
+        objects, labels = shifted_rows(shift, objects, labels, len(dataset.label_names), seed)
     scaling = scaling_of(dataset, distribution) if experiment.standardised else None
     examples = Examples(
         read_only(np.ascontiguousarray(scaling.apply(objects) if scaling else objects)),
@@ -238,7 +260,7 @@ def build_stream(experiment: Experiment, progress: Progress, *, in_file_order: b
         distribution,
         seed,
         dataset,
-        experiment.shift.trial - 1 if experiment.shift and experiment.shift.kind == "objects" else None,
+        shift,
     )
 
 
@@ -270,10 +292,3 @@ def _choose_rows(dataset: Dataset, experiment: Experiment) -> Ints | slice:
         rows = np.arange(count)[chosen]
         return rows[np.argsort(dataset.labels[rows], kind="stable")]
     return chosen
-
-
-def _shifted(objects: Floats, labels: Ints, label_count: int, shift: Shift) -> tuple[Floats, Ints]:
-    after = np.arange(len(labels)) >= shift.trial - 1
-    if shift.kind == "labels":
-        return objects, (labels + after) % label_count
-    return objects + after[:, None] * objects.std(axis=0), labels

@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from tcmviz.captions import preparation
 from tcmviz.data.groups import column_to_calibrate
 from tcmviz.data.loading import digest_of, load, open_table, require_unchanged
+from tcmviz.data.shifts import Shift
 from tcmviz.data.sources import (
     BUILT_IN,
     DrawnLine,
@@ -26,7 +27,7 @@ from tcmviz.data.sources import (
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale, longest_run
-from tcmviz.options.table import Given, Part, all_options, flag, of_part
+from tcmviz.options.table import Given, Part, all_options, flag, of_part, without
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
@@ -78,13 +79,13 @@ def build_experiment(
     settings |= {
         all_options()[name].field or name: value for name, value in of_part(options, "experiment").items()
     }
-    settings["by_group"] = _group_column(settings.get("by_group", start.by_group), source, progress)
+    if "by_group" in options:
+        settings["by_group"] = _group_column(options["by_group"], source, progress)
     if "adapt_step" in settings:
         settings.setdefault("adapt", True)
     elif settings.get("adapt") is False:
         settings["adapt_step"] = None
-    if shift := _one_of(options, "shift"):
-        settings["shift"] = shift
+    settings["shift"] = _shift(options, settings.get("shift", start.shift))
     teacher = teacher_of(options, start.teacher_for(source))
     built = start.but(source=source, predictor=predictor, teacher=teacher, **settings)
     if notes:
@@ -106,6 +107,15 @@ def _group_column(wanted: str | int | bool, source: Source, progress: Progress |
         else load(source, progress or Progress())
     )
     return column_to_calibrate(dataset, str(wanted)).name
+
+
+def _shift(options: Given, current: Shift | None) -> Shift | None:
+    """Apply any options for the kind, the trial and the length of a shift to the current one."""
+    if shift := _one_of(without(options, "shift_over"), "shift") or current:
+        return shift.but(over=options.get("shift_over", current.over if current else 1))
+    if "shift_over" in options:
+        raise Refusal("--shift-over needs a shift to spread: give one, such as --shift-labels T.")
+    return None
 
 
 def _one_of(options: Given, part: Part) -> Any:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict, astuple
 from tcmviz.data.sources import BUILT_IN, STARTING_DRAWINGS, Arrays, Editable, Source, Synthetic, Table
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale
-from tcmviz.options.table import Given, Part, all_options
+from tcmviz.options.table import SHIFT_OPTIONS, Given, Part, all_options
 from tcmviz.predictors.base import Predictor, require_no_python_object
 from tcmviz.predictors.registry import default_predictor
 from tcmviz.teachers.looking import AskByRegion, AskLabel, LabelLag, asking_laziness
@@ -32,7 +32,10 @@ def nameable_options(experiment: Experiment) -> Given:
     own = {
         name: value for name, value in _fields(experiment, "experiment").items() if value != usual.get(name)
     }
-    options = _source(source) | own | ({f"shift_{shift.kind}": shift.trial} if shift else {})
+    options = _source(source) | own
+    if shift:
+        options[SHIFT_OPTIONS[shift.kind][0]] = shift.trial
+        options["shift_over"] = shift.over if shift.over > 1 else None
     options |= predictor_options(experiment.predictor)
     switches = _fields(default_predictor(source.facts)[0], "switch")
     options |= {

@@ -6,8 +6,9 @@ from functools import cache, partial
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from tcmviz.data.shifts import SHIFT_NAMES, Shift, ShiftKind
 from tcmviz.data.sources import BUILT_IN
-from tcmviz.experiment import Order, Scale, Shift
+from tcmviz.experiment import Order, Scale
 from tcmviz.predictors.base import SWITCHES, Predictor
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.support.value import Parameter, declared_by
@@ -21,7 +22,8 @@ Part = Literal[
 """The part of an experiment that an option sets.
 
 "kind" is the kind of predictor, a "parameter" belongs to some kinds, and a "switch" belongs to all. At most
-one option may be given for each of "shift", "lag" and "laziness". "asking" adjusts a laziness that looks.
+one option may be given for each of "shift", "lag" and "laziness", though `shift_over` goes with any shift.
+"asking" adjusts a laziness that looks.
 """
 
 
@@ -37,6 +39,14 @@ class Option:
     """The function that makes a shift, lag or laziness from the option's value."""
 
 
+SHIFT_OPTIONS: dict[ShiftKind, tuple[str, str]] = {
+    "covariate": ("covariate_shift", "synthetic objects crowd where labels mix; P(y | x) stays"),
+    "prior": ("prior_shift", "the odds of the hardest synthetic label rise tenfold; P(x | y) stays"),
+    "labels": ("shift_labels", "each label turns into the next; P(x) stays"),
+    "objects": ("shift_objects", "every feature is one standard deviation higher"),
+}
+"""The option of each kind of shift, and its effect in words."""
+
 # An option that is left out leaves its setting as it is.
 _OPTIONS = {
     "data": Option("source", str, f"a table, or one of: {', '.join(BUILT_IN)}", "NAME|PATH"),
@@ -51,12 +61,13 @@ _OPTIONS = {
     ),
     "adapt": Option("experiment", bool, "move the level after each label, to keep errors near δ under drift"),
     "adapt_step": Option("experiment", float, "its step γ (0.005, or 0.5/L past a lag L of 100)", "G"),
-    "shift_objects": Option(
-        "shift", int, "move the objects from trial T on", "T", make=partial(Shift, "objects")
-    ),
-    "shift_labels": Option(
-        "shift", int, "turn each label into the next from T on", "T", make=partial(Shift, "labels")
-    ),
+    **{
+        name: Option(
+            "shift", int, f"{SHIFT_NAMES[kind]}: from trial T on, {effect}", "T", make=partial(Shift, kind)
+        )
+        for kind, (name, effect) in SHIFT_OPTIONS.items()
+    },
+    "shift_over": Option("shift", int, "spread the shift over W trials (1)", "W"),
     "label": Option("table", str | int, "the label column, by name or by number from 1", "COLUMN"),
     "label_file": Option(
         "table", str, "a second file with the labels, joined by an identifier or by position", "FILE"

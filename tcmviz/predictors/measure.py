@@ -91,8 +91,7 @@ class MeasureData(Protocol):
     def as_frame(self, features: Floats) -> Any: ...
     @property
     def interleaving(self) -> Callable[[Floats], Floats]: ...
-    @property
-    def posterior(self) -> Callable[[Floats], Floats]: ...
+    def posterior(self, features: Floats, examples: Ints | int) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,6 +194,10 @@ class Measure(ABC):
 
     def trained_on(self, training: Ints, progress: Progress) -> "Measure":
         """Return this measure with its model fitted on these examples, if it has a model."""
+        return self
+
+    def at(self, example: int) -> "Measure":
+        """Return this measure as it scores a new object at this example's trial. Few change with time."""
         return self
 
     def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:

@@ -21,6 +21,7 @@ class Purpose(IntEnum):
     LAG = 5
     LAZINESS = 6
     FORCED_CHOICE = 7
+    SHIFT = 8
 
 
 def uniforms(seed: int, purpose: Purpose, count: int) -> Floats:

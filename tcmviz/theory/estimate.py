@@ -5,7 +5,7 @@ the data is a model's probabilities, the classifier is that model. Otherwise it 
 the candidate in `classifiers.py` that makes the fewest confident mistakes. A TCM may beat an estimate.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tcmviz.data.loading import load
-from tcmviz.data.sources import Known, Source, distribution_of
+from tcmviz.data.shifts import ShiftKind, shifted
+from tcmviz.data.sources import Known, distribution_of
 from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.cache import Cache
@@ -27,12 +28,21 @@ _MAX_CELLS = 20_000_000
 _MISSES_EACH_SIDE = 0.05
 _STEPS_OF_A_MODEL = 1000
 
-_found: Cache[Source, SuccessCurves] = Cache(24 * 2**20, lambda curves: 5 * curves.mass.nbytes)
+_found: Cache[Hashable, SuccessCurves] = Cache(24 * 2**20, lambda curves: 5 * curves.mass.nbytes)
 
 
-def optimum_key(experiment: Experiment) -> Source:
-    """Return a value that is equal for experiments that have the same curves."""
-    return experiment.source
+def optimum_key(experiment: Experiment, trial: int | None = None) -> Hashable:
+    """Return a value that is equal for experiments with the same curves at this trial, or at the last."""
+    return experiment.source, _shift_in_force(experiment, trial)
+
+
+def _shift_in_force(experiment: Experiment, trial: int | None) -> tuple[ShiftKind, float] | None:
+    """Return the kind and the stage of a shift that has changed the exact curves. An offset never does."""
+    shift = experiment.shift
+    if not shift or shift.kind == "objects" or not isinstance(experiment.source, Known):
+        return None
+    stage = shift.stage(experiment.length if trial is None else trial)
+    return (shift.kind, stage) if stage else None
 
 
 def estimated_from(experiment: Experiment) -> str:
@@ -41,13 +51,15 @@ def estimated_from(experiment: Experiment) -> str:
     return "the model's own confidence" if is_of_a_model else "a reference classifier"
 
 
-def success_curves(experiment: Experiment, progress: Progress) -> SuccessCurves:
-    return _found.get_or_make(optimum_key(experiment), lambda: _compute(experiment, progress))
+def success_curves(experiment: Experiment, progress: Progress, trial: int | None = None) -> SuccessCurves:
+    """Return the curves in force at this trial, or at the last. Those of a table ignore any shift."""
+    return _found.get_or_make(optimum_key(experiment, trial), lambda: _compute(experiment, trial, progress))
 
 
-def _compute(experiment: Experiment, progress: Progress) -> SuccessCurves:
+def _compute(experiment: Experiment, trial: int | None, progress: Progress) -> SuccessCurves:
     if isinstance(experiment.source, Known):
-        return SuccessCurves.of(distribution_of(experiment.source))
+        base, shift = distribution_of(experiment.source), _shift_in_force(experiment, trial)
+        return SuccessCurves.of(shifted(base, *shift) if shift else base)
     dataset = load(experiment.source, progress)
     if (known := dataset.predictability) is not None:
         return SuccessCurves.from_ranking(known, 1 - known, np.ones(len(known)), exact=True)

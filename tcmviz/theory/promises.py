@@ -55,7 +55,8 @@ def calibration(experiment: Experiment) -> Promise:
     if is_recorded(experiment.teacher):
         return Promise("open", "Theorem 1 needs the log's teacher to be blind, and to keep teaching")
     if experiment.cured_by_label:
-        return Promise("open", f"Sorted, but each label is missed at a rate of {promised_rate(experiment)}")
+        change = "The prior shifts" if experiment.shift else "Sorted"
+        return Promise("open", f"{change}, but each label is missed at a rate of {promised_rate(experiment)}")
     if _refits(experiment) and experiment.teacher != IDEAL:
         each = f"Each trial errs with probability {promised_rate(experiment)}"
         return Promise("open", f"{each}; with refits, the long run is proved only for the ideal teacher")

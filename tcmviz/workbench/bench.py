@@ -336,7 +336,7 @@ class Workbench(SessionEditor):
             self.trial,
             playback.phase if self.trial else Phase.TEACHER,
             self.display,
-            self.runner.theory,
+            self.runner.theory_at(self.trial),
             tuple(
                 Comparison(name, ready, pin)
                 for run, name, pin in others

@@ -143,7 +143,7 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid,
 
 def predictability_sample(bench: Workbench, view: View) -> Floats | None:
     """Return the empirical predictability of fresh objects from the true distribution, which estimates F."""
-    distribution = view.trace.stream.distribution
+    distribution = view.distribution
     if not view.experiment.predictor.estimates_predictability or distribution is None:
         return None
 

@@ -49,14 +49,14 @@ class Runner:
     def shown(self) -> RunCounts | None:
         return self._shown.run_counts if self._shown else None
 
-    @property
-    def theory(self) -> SuccessCurves | None:
-        """The success curves of the run on screen, or None while they are being estimated."""
+    def theory_at(self, trial: int) -> SuccessCurves | None:
+        """Return the success curves at a trial of the run on screen, or None until they are found."""
         if self._shown is None:
             return None
-        return self._shown.exact_theory or self.estimates.value_for(
-            optimum_key(self._shown.run_counts.trace.experiment)
-        )
+        experiment = self._shown.run_counts.trace.experiment
+        if self._shown.exact_theory and experiment.shift:
+            return success_curves(experiment, Progress(), trial)
+        return self._shown.exact_theory or self.estimates.value_for(optimum_key(experiment))
 
     def remember(self, trace: Trace) -> None:
         """Take in a finished run that was made elsewhere, so that it is not made again."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tcmviz.analysis.counts import Counts, RunCounts
 from tcmviz.captions import contrasting_names
 from tcmviz.data.dataset import SourceColumn
+from tcmviz.data.distributions import Distribution
 from tcmviz.engine.regions import Level
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
@@ -72,6 +73,11 @@ class View:
     @property
     def experiment(self) -> Experiment:
         return self.run_counts.trace.experiment
+
+    @property
+    def distribution(self) -> Distribution | None:
+        """The distribution that is in force at the playhead, if it is known."""
+        return self.trace.stream.distribution_at(self.trial)
 
     @property
     def scored(self) -> int:

@@ -57,7 +57,7 @@ def test_the_verdict_knows_nothing_past_the_playhead():
     assert before.reassuring
     assert not before.notes
     assert Check.MARTINGALE in after.failed
-    assert after.notes[0] == "No guarantee: the labels shift at trial 1,000."
+    assert after.notes[0] == "No guarantee: a concept shift begins at trial 1,000."
 
 
 def test_a_neglected_label_is_named_but_is_no_failure():

@@ -115,8 +115,8 @@ def test_data_predictor_and_schedule_controls(open_window):
 def test_a_shift_is_marked_and_the_success_curve_disowned(open_window):
     window = open_window(trial=600)
     click(window, window.sidebar.sections["Data"].more)
-    choose(window, "Labels shift")
-    assert "labels shift" in words_in(window.panel_area.panel("cumulative"))
+    choose(window, "Concept shift")
+    assert "concept shift" in words_in(window.panel_area.panel("cumulative"))
     assert "no target here" in words_in(window.panel_area.panel("success"))
 
 

@@ -1,8 +1,11 @@
 """The sidebar's controls for the examples: source, length, noise, seed, order, scaling and shift."""
 
+from functools import partial
+
 from tcmviz.analysis.groups import usual_groupings
 from tcmviz.analysis.placement import output_columns
 from tcmviz.data.groups import columns_to_calibrate
+from tcmviz.data.shifts import SHIFT_NAMES, Shift, ShiftKind
 from tcmviz.data.sources import (
     BUILT_IN,
     PUBLIC_DATA,
@@ -14,12 +17,13 @@ from tcmviz.data.sources import (
     Synthetic,
 )
 from tcmviz.data.synthetic import RECIPES
-from tcmviz.experiment import Shift, longest_run
+from tcmviz.experiment import longest_run
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import DIVIDER, Choice, Control, Entry, Note, Switch, promise_line
 from tcmviz.gui.controls.number import NumberControl, NumberScale
 from tcmviz.options.recovering import built_in_name
+from tcmviz.options.table import SHIFT_OPTIONS
 from tcmviz.support.limits import MAX_SEED
 from tcmviz.support.value import even_stops, round_stops
 from tcmviz.text.wording import level, shortened
@@ -199,35 +203,47 @@ def by_group_choice(bridge: Bridge) -> Control:
 
 def shift_control(bridge: Bridge) -> Control:
     bench = bridge.bench
-    explanation = (
-        "Break the assumption on purpose: from the chosen trial on, objects move by one standard deviation "
-        "in every feature, or each label turns into the next."
-    )
+    titles = {kind: name.capitalize() for kind, name in SHIFT_NAMES.items()}
+    effects = (f"{titles[kind]}: {effect}." for kind, (_, effect) in SHIFT_OPTIONS.items())
+    explanation = "\n".join(["Break the assumption on purpose, from the chosen trial on.", *effects])
 
     def read() -> tuple[NumberScale, float]:
         shift, length = bench.wanted.shift, bench.wanted.length
+        for kind, title in titles.items():
+            control.offer_kind(
+                title, isinstance(bench.wanted.source, Known) or not Shift(kind, 2).draws_afresh
+            )
         if shift is None:
             return NumberScale("No shift", explanation, ()), 0
         stops = sorted({max(round(length * step / 50), 2) for step in range(1, 51)})
-        return NumberScale(f"{shift.kind.capitalize()} shift at", explanation, stops, whole=True), shift.trial
+        return NumberScale(f"{titles[shift.kind]} at", explanation, stops, whole=True), shift.trial
 
-    def change(shift: Shift | None, gesture: object = None) -> None:
-        bench.change(bench.wanted.but(shift=shift), gesture)
+    def choose(kind: ShiftKind | None) -> None:
+        wanted = bench.wanted
+        shift = kind and (wanted.shift or Shift(kind, max(wanted.length // 2, 2))).but(kind=kind)
+        bench.change(wanted.but(shift=shift))
 
-    def trial() -> int:
-        return bench.wanted.shift.trial if bench.wanted.shift else max(bench.wanted.length // 2, 2)
+    kinds = {"No shift": partial(choose, None)} | {titles[kind]: partial(choose, kind) for kind in titles}
+    control = NumberControl(bridge, read, partial(_change_shift, bench, "trial"), kinds)
+    return control
 
-    kinds = {
-        "No shift": lambda: change(None),
-        "Objects shift": lambda: change(Shift("objects", trial())),
-        "Labels shift": lambda: change(Shift("labels", trial())),
-    }
-    return NumberControl(
-        bridge,
-        read,
-        lambda at, gesture: change(bench.wanted.shift and bench.wanted.shift.but(trial=at), gesture),
-        kinds,
-    )
+
+def shift_length_control(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    explanation = "How many trials the shift takes. One trial is a jump, and many are a drift."
+
+    def read() -> tuple[NumberScale, float] | None:
+        if (shift := bench.wanted.shift) is None:
+            return None
+        stops = round_stops(1, bench.wanted.length)
+        return NumberScale("Spread over", explanation, stops, unit="trials", whole=True), shift.over
+
+    return NumberControl(bridge, read, partial(_change_shift, bench, "over"))
+
+
+def _change_shift(bench: Workbench, field: str, value: float, gesture: object) -> None:
+    if shift := bench.wanted.shift:
+        bench.change(bench.wanted.but(shift=shift.but(**{field: value})), gesture)
 
 
 def assumption_note(bridge: Bridge) -> Control:

@@ -71,6 +71,7 @@ _SECTIONS = {
         _Item("order", data.order_choice, folded=True),
         _Item("scale", data.scale_switch, folded=True),
         _Item("shift", data.shift_control, folded=True),
+        _Item("shift", data.shift_length_control, folded=True),
         _Item("assumption", data.assumption_note),
     ),
     "Significance": (

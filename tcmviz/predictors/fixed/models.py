@@ -65,6 +65,28 @@ class Model:
         """Return the probabilities of new objects. `frame` has them as the user gave them, or is None."""
         return self.predict(objects)
 
+    def at(self, example: int) -> "Model":
+        """Return the model that meets a new object at this example's trial."""
+        return self
+
+
+@dataclass(eq=False)
+class TrueModel(Model):
+    """The true P(y | x). Under a shift, each example keeps the probabilities in force at its own trial."""
+
+    posterior: Callable[[Floats, Ints | int], Floats]
+
+    @classmethod
+    def of(cls, posterior: Callable[[Floats, Ints | int], Floats], example: int = 0) -> "TrueModel":
+        return cls("The true P(y | x)", lambda objects: posterior(objects, example), posterior)
+
+    def of_examples(self, examples: Examples, chosen: Ints | slice) -> Floats:
+        indices = np.arange(chosen.start, chosen.stop) if isinstance(chosen, slice) else chosen
+        return self.posterior(examples.objects[chosen], indices)
+
+    def at(self, example: int) -> Model:
+        return self.of(self.posterior, example)
+
 
 @dataclass(eq=False)
 class _FittedModel(Model):

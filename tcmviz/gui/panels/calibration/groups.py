@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from msgspec.structs import replace
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from tcmviz.analysis.band import joint_intervals, shares_of
 from tcmviz.analysis.calibration.stats import CalibrationStats, GroupCounts
@@ -62,9 +62,11 @@ class _GroupsPanel(TwinPanel):
     lists: ClassVar[OutcomeFilter]
 
     def build(self) -> None:
-        self.controls = QHBoxLayout()
-        self.controls.addStrut(self.look.px(29))  # As tall as with a list in it, so that the bars line up.
-        self.body.addLayout(self.controls)
+        row = QWidget()
+        row.setFixedHeight(self.look.px(30))  # The same with controls or without, so that the bars line up.
+        self.controls = QHBoxLayout(row)
+        self.controls.setContentsMargins(0, 0, 0, 0)
+        self.body.addWidget(row)
         super().build()
         self.remark.set_lines(2)
 
