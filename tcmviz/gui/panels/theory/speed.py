@@ -97,7 +97,7 @@ class SearchPanel(_StepPanel):
             # The count goes on whichever side of the new object has more room.
             x, anchor = (high, 0) if working.preceding < count / 2 else (low, 1)
             anchor = 1 - anchor if high - low > count / 3 else anchor
-            plot.text(f" {high - low:,} left ", x, -step, look.ink, (anchor, 0.5))
+            plot.text(f" {high - low:,} left ", x, -int(step), look.ink, (anchor, 0.5))
         self.legend.list_out([("│", look.ink, "the new object")])
         return f"{counted(len(steps), 'comparison')} can place it among {counted(count, 'example')}."
 
