@@ -5,8 +5,9 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 from tcmviz.errors import Refusal
@@ -103,3 +104,33 @@ def with_progress(work: Callable[[Progress], Result]) -> Result:
             if sys.stderr.isatty():
                 bar.stop()
     return future.result()
+
+
+@contextmanager
+def showing_shares(parts: int, as_lines: bool = False) -> Iterator[Callable[[str, int, float], None]]:
+    """Show a progress bar for drawing, which must stay on the main thread, or print the shares `as_lines`.
+
+    The function that is yielded takes a part's name, its place among the `parts`, and its share that is done.
+    """
+    from rich.console import Console
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
+
+    columns = (
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+    )
+    is_hidden = as_lines or not sys.stderr.isatty()
+    # A thread that refreshed the bar could collect Qt's garbage, and deadlock.
+    bar = Bar(*columns, console=Console(stderr=True), transient=True, auto_refresh=False)
+    task = bar.add_task("", total=parts)
+
+    def show(name: str, place: int, share: float) -> None:
+        if as_lines:
+            print((place + share) / parts, flush=True)
+        bar.update(task, description=name, completed=place + share, refresh=not is_hidden)
+
+    with nullcontext() if is_hidden else bar:
+        yield show

@@ -1,14 +1,12 @@
-"""Turn a lesson into a handout: one web page that needs neither tcmviz nor a network.
+"""Turn a lesson into a handout, which is one web page, and the built-in lessons into a linked course.
 
 The page cannot run anything, so its sliders step through pictures that were drawn beforehand. Each position
-of a slider is a *stop*. `plan_slider` chooses a slide's stops, `gui.lessons.drawing` draws them, and
+of a slider is a *stop*. `plan_slider` chooses a slide's stops, `gui.export.handout` draws them, and
 `page_of` puts the pictures into the page.
 """
 
 import hashlib
-import io
 import re
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,18 +14,22 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
 from msgspec import structs
-from PIL import Image
 
 from tcmviz.errors import Refusal
+from tcmviz.formats.lessons.course import LECTURES, CourseLesson, course_lessons
 from tcmviz.formats.lessons.reading import Lesson, Slide
+from tcmviz.formats.web_page import Figure, Line, render
 from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import nameable_options
-from tcmviz.support.resources import asset
 from tcmviz.text.wording import level
 
+INDEX = "index.html"
+
 _LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+_NEARBY = (0.4, 0.6, 0.8, 1.2, 1.5, 2)
+"""The multiples of a slide's δ at which to stop if it has zoomed a plot in on that δ."""
+_CALIBRATION_SIZES = (19, 49, 99, 199, 499, 999)
 _SHARES_OF_A_RUN = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 1)
 _TRIALS_IN_A_ROW, _FASTEST_READABLE = 8, 3
 
@@ -53,11 +55,12 @@ _OPTIONS: dict[str, dict[str, tuple[str, tuple[Any, ...]]]] = {
 MOST_BYTES = 8_000_000
 # These are tried in turn until the page fits. Each is a scale for the pictures and a stride for the stops.
 _REDUCTIONS = ((1, 1), (0.75, 1), (0.5, 1), (0.5, 2), (0.5, 100), (0.35, 100))
-_QUALITY = 80
 
 
 @dataclass(frozen=True)
 class SliderPlan:
+    name: str
+    """What the slider changes, as a lesson's `slider` names it."""
     title: str
     stops: dict[str, Slide]
     """The slide to draw at each stop, by the stop's label and in order."""
@@ -77,17 +80,20 @@ def plan_slider(slide: Slide) -> SliderPlan:
         return replace(slide, session=structs.replace(session, **changes))
 
     if name == "delta":
-        stops = {level(each): but(significance=each) for each in _among(_LEVELS, session.significance)}
-        return SliderPlan("Significance, δ", stops, level(session.significance))
+        stops = {level(each): but(significance=each) for each in _among(_levels(slide), session.significance)}
+        return SliderPlan(name, "Error rate allowed, δ", stops, level(session.significance))
     if name == "trial":
         stops = {f"{each:,}": but(trial=each) for each in _among(trials, session.trial)}
-        return SliderPlan("Trial", stops, f"{session.trial:,}")
+        return SliderPlan(name, "Trial", stops, f"{session.trial:,}")
     experiment = session.experiment
     options, offered = nameable_options(experiment), _OPTIONS.get(name, {})
     option = next((each for each in offered if each in options), next(iter(offered), ""))
     if not option or (name == "k" and option not in experiment.predictor.parameters()):
-        return SliderPlan("", {"": slide}, "")
+        return SliderPlan("none", "", {"": slide}, "")
     title, values = offered[option]
+    if option == "stop_after" and (fits := experiment.predictor.fit_sizes(experiment.length)):
+        # Labels that stop before the model is fitted would leave nothing to calibrate.
+        values = tuple(fits[0] + size for size in _CALIBRATION_SIZES)
     own = options.get(option, values[0])
     if isinstance(own, str):
         own = re.sub(r"\.0\b", "", own)  # k^2.0 is k^2.
@@ -99,7 +105,7 @@ def plan_slider(slide: Slide) -> SliderPlan:
         elif not isinstance(value, int) or value < experiment.length:
             with suppress(Refusal):  # The value is past this predictor's limit.
                 stops[_label(value)] = but(experiment=build_experiment({option: setting}, experiment))
-    return SliderPlan(title, stops, _label(start))
+    return SliderPlan(name, title, stops, _label(start))
 
 
 def _slider_name(slide: Slide) -> str:
@@ -109,6 +115,13 @@ def _slider_name(slide: Slide) -> str:
     if slide.play:
         return "trial"
     return next((name for name in slide.controls if name == "delta" or name in _OPTIONS), "none")
+
+
+def _levels(slide: Slide) -> Iterable[float]:
+    plots = slide.session.display.plots
+    if not any(view.y for key, view in plots.items() if key in slide.panels or not slide.panels):
+        return _LEVELS
+    return [each for factor in _NEARBY if (each := float(f"{factor * slide.session.significance:.2g}")) < 1]
 
 
 def _trials(slide: Slide) -> list[int]:
@@ -132,22 +145,11 @@ def _label(value: float | str) -> str:
 
 
 @dataclass(frozen=True)
-class PanelPicture:
-    webp: bytes
-    width: int
-    """The width at which the panel was laid out. The image itself has more pixels, for sharp screens."""
-    height: int
-    is_wide: bool
-    words: str
-    """A description for a reader who cannot see the picture."""
-
-
-@dataclass(frozen=True)
 class DrawnStop:
     label: str
-    pictures: tuple[PanelPicture, ...]
-    remark: str
-    """The words of the tab's banner."""
+    figures: tuple[Figure, ...]
+    banner: tuple[Line, ...]
+    """The words that the window shows above the panels, such as the verdict on calibration."""
     caption: str
 
 
@@ -162,20 +164,46 @@ class DrawnSlide:
         """Keep one stop in every `stride`, always including the one at which the slider starts."""
         return replace(self, stops=self.stops[self.start % stride :: stride], start=self.start // stride)
 
+    @property
+    def figures(self) -> list[tuple[Figure, list[int]]]:
+        """Each distinct figure, in the order of the panels, with the stops at which it is shown."""
+        shown_at: dict[tuple[int, Figure], list[int]] = {}
+        for index, stop in enumerate(self.stops):
+            for place_and_figure in enumerate(stop.figures):
+                shown_at.setdefault(place_and_figure, []).append(index)
+        return [(key[1], shown_at[key]) for key in sorted(shown_at, key=lambda key: key[0])]
 
-def as_webp(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "WEBP", quality=_QUALITY, method=2)
-    return buffer.getvalue()
+
+def file_name(lesson: CourseLesson) -> str:
+    """Return the name of a lesson's page within the course's folder."""
+    return f"{lesson.path.stem}.html"
 
 
-def page_of(lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST_BYTES) -> bytes:
-    """Return the page. To fit within `most_bytes`, a long lesson gives up sharpness first, and then stops."""
-    data_url = cache(_data_url)
+def index_page() -> bytes:
+    return render("course.html", lectures=LECTURES, file_name=file_name)
+
+
+def page_of(
+    lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST_BYTES, *, in_course: bool = False
+) -> bytes:
+    """Return the page. To fit within `most_bytes`, a long lesson gives up sharpness first, and then stops.
+
+    A page `in_course` links to the index, and to the lessons before and after it.
+    """
+    coarser = cache(Figure.coarser)
+    words = [(each.slide.step, each.slide.question, each.slide.choices) for each in slides]
     for scale, stride in _REDUCTIONS:
         kept = [each.thinned(stride) for each in slides]
-        pictures = (picture for each in kept for stop in each.stops for picture in stop.pictures)
-        page = _render(lesson, kept, {each.webp: data_url(each.webp, scale) for each in pictures})
+        page = render(
+            "lesson.html",
+            "lesson.js",
+            lesson=lesson,
+            steps=[list(group) for _, group in groupby(kept, lambda each: each.slide.step)],
+            reduced=lambda figure, scale=scale: figure if scale == 1 else coarser(figure, scale),
+            # The browser keeps the answers under this key, so a lesson with new questions starts afresh.
+            key=hashlib.sha256(repr((lesson.title, words)).encode()).hexdigest()[:16],
+            links=_links(lesson) if in_course else None,
+        )
         if len(page) < most_bytes:
             return page
     raise Refusal(
@@ -184,46 +212,14 @@ def page_of(lesson: Lesson, slides: Sequence[DrawnSlide], most_bytes: int = MOST
     )
 
 
-def _data_url(webp: bytes, scale: float) -> str:
-    if scale != 1:
-        with Image.open(io.BytesIO(webp)) as image:
-            size = (round(image.width * scale), round(image.height * scale))
-            webp = as_webp(image.resize(size, Image.Resampling.LANCZOS))
-    return f"data:image/webp;base64,{b64encode(webp).decode()}"
-
-
-def _render(lesson: Lesson, slides: list[DrawnSlide], addresses: dict[bytes, str]) -> bytes:
-    """Fill in the template. Each slide's first pictures are in the HTML, so that the page reads without its
-    script.
-
-    The pictures of the other stops go in a list for the script, where each appears only once.
-    """
-    spares: dict[str, int] = {}
-
-    def for_script(stop: DrawnStop, start: DrawnStop) -> object:
-        pictures = [
-            (None if new.webp == old.webp else spares.setdefault(addresses[new.webp], len(spares)), new.words)
-            for new, old in zip(stop.pictures, start.pictures, strict=True)
-        ]
-        return {"label": stop.label, "remark": stop.remark, "caption": stop.caption, "pictures": pictures}
-
-    template, style, script = (
-        asset("handout", name).read_text("utf-8") for name in ("page.html", "style.css", "script.js")
-    )
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    return (
-        environment.from_string(template)
-        .render(
-            lesson=lesson,
-            steps=[list(group) for _, group in groupby(slides, lambda each: each.slide.step)],
-            addresses=addresses,
-            stops_of=lambda drawn: [for_script(stop, drawn.stops[drawn.start]) for stop in drawn.stops],
-            spares=lambda: list(spares),
-            style=style,
-            script=script,
-            script_digest=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
-        .encode()
-    )
+def _links(lesson: Lesson) -> dict[str, object]:
+    """Return a built-in lesson's lecture and its neighbours in the course, as the template names them."""
+    course = course_lessons()
+    place = [each.path for each in course].index(lesson.path)
+    lecture = next(each for each in LECTURES if course[place] in each.lessons)
+    return {
+        "index": INDEX,
+        "lecture": f"Lecture {LECTURES.index(lecture) + 1}. {lecture.title}",
+        "before": [(each.title, file_name(each)) for each in course[:place][-1:]],
+        "after": [(each.title, file_name(each)) for each in course[place + 1 : place + 2]],
+    }

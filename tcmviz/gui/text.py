@@ -29,6 +29,10 @@ def describe(widget: QWidget, name: str, explanation: str) -> None:
     widget.setToolTip(plain_tooltip(explanation))
 
 
+WINDOW_ONLY = "window only"
+"""A widget with this property, such as a hint on using the mouse, is left out of every export."""
+
+
 @lru_cache(maxsize=512)
 def _advance(text: str, pixels: int, bold: bool) -> int:
     return QFontMetrics(theme.font_of(pixels, bold)).horizontalAdvance(text)
@@ -58,6 +62,14 @@ class Text(QWidget):
 
     def text(self) -> str:
         return self._text
+
+    @property
+    def colour(self) -> str:
+        return theme.current().of_tone(self._tone)
+
+    @property
+    def is_bold(self) -> bool:
+        return self._bold
 
     def say(self, text: str, tone: str | None = None) -> None:
         """Change the text. Unlike a `QLabel` this lays nothing out, so it can be done on every frame."""
@@ -110,7 +122,7 @@ class Text(QWidget):
             text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, int(room))
         with QPainter(self) as painter:
             painter.setFont(font)
-            painter.setPen(QColor(look.of_tone(self._tone)))
+            painter.setPen(QColor(self.colour))
             painter.drawText(self.rect(), self._flags, text)
 
     def event(self, event: QEvent) -> bool:

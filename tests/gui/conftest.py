@@ -1,4 +1,5 @@
 import gc
+import shutil
 
 import pytest
 from PySide6.QtCore import QEvent
@@ -39,3 +40,13 @@ def open_window(qapp):
     gc.collect(1)
     gc.enable()
     assert not any(faults), "\n".join(faults)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+        yield launched

@@ -1,26 +1,27 @@
-import io
-import shutil
-from base64 import b64decode
-
 import numpy as np
 import pytest
 from PIL import Image
 
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
-from tcmviz.formats.handout import DrawnSlide, DrawnStop, PanelPicture, as_webp, page_of, plan_slider
-from tcmviz.formats.lessons.reading import Lesson, Slide
+from tcmviz.formats.handout import DrawnSlide, DrawnStop, page_of, plan_slider
+from tcmviz.formats.lessons.reading import Lesson, Slide, load_lesson
 from tcmviz.formats.session import Session
+from tcmviz.formats.web_page import Figure, Picture
 from tcmviz.gui.background import ProgressDialog
+from tcmviz.gui.export import handout as drawing
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.pickers import Chooser
+from tcmviz.support.progress import Progress
 from tests.experiments import experiment
+from tests.gui.browsing import on_a_phone
 from tests.gui.user import choose
 from tests.settling import settle
 
 MARKUP = "</script><img src=a.png> [b](c.html) {{ 1 }} \"'"
 LESSON = f"""
-format = 2
+format = 3
+language = "en-GB"
 title = '''{MARKUP} '''
 
 [[steps]]
@@ -31,6 +32,8 @@ controls = ["delta"]
 text = '''**Bold** {MARKUP}
 - one
 - two'''
+window_text = "Drag it."
+page_text = "Slide it."
 
 [[steps]]
 panels = ["trial"]
@@ -50,23 +53,19 @@ reveal = {{ text = "Three of eight.", panels = ["trial"] }}
 """
 
 
-@pytest.fixture
-def browser_page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser.new_page(viewport={"width": 360, "height": 640}, offline=True)
-
-
-def test_a_student_works_through_the_page_by_keyboard_on_a_phone(qapp, browser_page, tmp_path):
-    page, lesson, path, events = browser_page, tmp_path / "own.toml", tmp_path / "own.html", []
+@pytest.fixture(scope="module")
+def own_page(qapp, tmp_path_factory):
+    lesson = tmp_path_factory.mktemp("handout") / "own.toml"
     lesson.write_text(LESSON, "utf-8")
-    assert main(["handout", str(lesson), "-o", str(path)]) == 0
+    assert main(["handout", str(lesson), "-o", str(lesson.with_suffix(".html"))]) == 0
+    return lesson.with_suffix(".html").as_uri()
+
+
+def test_a_student_works_through_the_page_by_keyboard_on_a_phone(browser, own_page):
+    page, events = on_a_phone(browser), []
     for kind in ("request", "console", "pageerror"):
         page.on(kind, lambda event: events.append(event))
-    page.goto(path.as_uri())
+    page.goto(own_page)
 
     def press(*keys):
         for key in keys:
@@ -76,32 +75,95 @@ def test_a_student_works_through_the_page_by_keyboard_on_a_phone(qapp, browser_p
         return page.inner_text("main")
 
     assert words().count(MARKUP) == 3 and page.inner_text("strong") == "Bold"
-    assert (page.locator("li").count(), page.locator("a").count(), page.locator("img").count()) == (2, 0, 5)
-    assert "So it is." not in words() and "Count." not in words()
-    assert "Γ = ?" in page.locator("img").nth(1).get_attribute("alt")
+    assert (page.locator("li").count(), page.locator("a").count()) == (2, 0)
+    assert "So it is." not in words() and "Count." not in words() and "Γ = ?" in words()
+    assert page.get_attribute("html", "lang") == "en-GB"
+    assert "Slide it." in words() and "Drag it." not in words()
 
-    picture = page.locator("img").first
+    picture = page.locator("img:visible").first
     first = picture.get_attribute("src")
-    press("Tab", "Tab", "ArrowRight")
-    assert "δ = 10%" in page.inner_text("figcaption") and picture.get_attribute("src") != first
-    press("ArrowLeft")
-    assert picture.get_attribute("src") == first
-    assert np.asarray(Image.open(io.BytesIO(b64decode(first.partition(",")[2])))).std() > 10
+    press("Tab", "ArrowRight")
+    assert "δ = 10%" in words() and picture.get_attribute("src") != first
 
-    press("Tab", "Enter")
+    press("Tab", "Space", "Enter")
     assert f"✕ Not so. The answer: {MARKUP}" in words() and "So it is." in words()
     press("Tab", "x", "Enter")
     assert "Three of eight." not in words()
     for guess, outcome in (("3/8", "✓"), ("0,4", "✕"), ("38", "✓"), ("1,000", "✕"), ("0,375", "✓")):
-        page.fill(".number input", guess)
+        page.fill(".number", guess)
         press("Enter")
         assert page.locator(".outcome").last.inner_text().startswith(outcome), guess
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
+    before = words(), page.evaluate("scrollY")
     page.reload()
+    assert words() == before[0] and before[1] > 0
+    page.wait_for_function("place => scrollY === place", arg=before[1])
+    page.click("text=Start again")
+    start = words()
+    assert "δ = 10%" not in start and "So it is." not in start
+    page.click("text=Show every step")
+    assert "Three of eight." in words()
+    page.click("text=Hide what")
+    assert words() == start
+
     page.emulate_media(media="print")
     assert page.locator("img").last.is_visible() and not page.locator(".slider").is_visible()
-    assert {getattr(event, "url", event) for event in events} == {path.as_uri()}
+    assert {getattr(event, "url", event) for event in events} == {own_page}
+
+
+def test_without_scripts_an_answer_is_marked_and_stays_revealed(browser, own_page):
+    page, requests = on_a_phone(browser, java_script_enabled=False), []
+    page.goto(own_page)
+    page.on("request", lambda request: requests.append(request))
+    page.locator(".choice").last.click()
+    page.keyboard.press("Enter")
+    page.locator("summary").first.dblclick()
+    page.fill(".number", "3/8")
+    page.keyboard.press("Enter")
+    assert "✓ Yes. The answer" in page.inner_text("main") and "So it is." in page.inner_text("main")
+    assert not requests and page.input_value(".number") == "3/8"
+
+
+def stops_drawn(monkeypatch, folder, step):
+    """Return the plot's y axis, and the last height of its curve of errors, at each stop of a step's slider."""
+    (path := folder / "a.toml").write_text(f'format = 3\ntitle = "A"\n[[steps]]\ntext = "a"\n{step}', "utf-8")
+    seen = []
+
+    def note(panel, density):
+        if panel.width() > 600:
+            errors = next(mark for mark in panel.plot.marks if getattr(mark, "name", "") == "errors")
+            seen.append((panel.plot.y_axis.ends, errors.y[-1]))
+        return Figure("")
+
+    monkeypatch.setattr(drawing, "figure_of", note)
+    (drawn,) = drawing.draw_lesson(load_lesson(path, Progress(), usps_wanted=False), lambda share: None)
+    return dict(zip((stop.label for stop in drawn.stops), seen, strict=True))
+
+
+ERRORS = """experiment = { data = "wave", n = 400 }
+trial = "end"
+slider = "delta"
+panels = ["cumulative"]
+display = { rates = true, plots = { cumulative = { hidden = ["uncertain", "empty"]%s } } }"""
+
+
+def test_the_axes_hold_still_while_a_slider_moves(qapp, monkeypatch, tmp_path):
+    stops = stops_drawn(monkeypatch, tmp_path, ERRORS % "")
+    ((low, high),) = {axis for axis, _ in stops.values()}
+    assert len(stops) >= 4 and all(low < rate < high for _, rate in stops.values())
+    assert stops["5%"][1] > high / 10, "The curve that the words describe is not flattened."
+
+
+def test_a_slider_has_no_stop_at_which_the_curve_has_left_a_zoomed_plot(qapp, monkeypatch, tmp_path):
+    stops = stops_drawn(monkeypatch, tmp_path, ERRORS % ", y = [0, 0.07]")
+    assert len(stops) >= 3 and "10%" not in stops
+
+
+def test_labels_never_stop_before_the_model_is_fitted():
+    split = experiment(n=3000, model="logistic", train=100, refit=False, stop_after=199)
+    plan = plan_slider(Slide(session=Session(split), slider="laziness"))
+    assert list(plan.stops) == ["119", "149", "199", "299", "599", "1,099"]
 
 
 def test_the_menu_saves_the_open_lesson(open_window, qtbot, tmp_path, monkeypatch):
@@ -122,10 +184,12 @@ def test_a_slip_is_refused_before_anything_is_drawn(tmp_path, capsys):
         ("1", "not a handout that tcmviz wrote"),
         ("99", "no lesson 99"),
         ("a.toml", "a.toml"),
+        ("all", "name a folder"),
     ):
         assert main(["handout", lesson, "-o", str(path)]) == 2
         assert cause in capsys.readouterr().err
-    assert path.read_text() == "<p>Mine</p>"
+    assert main(["handout", "all", "-o", str(tmp_path)]) == 2
+    assert path.read_text() == "<p>Mine</p>" and not list(tmp_path.glob("0*"))
 
 
 @pytest.mark.parametrize(
@@ -148,8 +212,10 @@ def test_a_slider_changes_one_thing_and_starts_at_the_slide(slider, options, sta
 
 def test_a_long_lesson_gives_up_sharpness_and_then_stops_to_keep_the_limit(tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (5, 100, 100), np.uint8)
-    pictures = [PanelPicture(as_webp(Image.fromarray(each)), 100, 100, False, "") for each in noise]
-    stops = tuple(DrawnStop(f"stop {n}", (each,), "", "") for n, each in enumerate(pictures))
+    pictures = [Picture.of(Image.fromarray(each).convert("RGB"), 100, 100) for each in noise]
+    stops = tuple(
+        DrawnStop(f"stop {n}", (Figure("", pictures=(each,)),), (), "") for n, each in enumerate(pictures)
+    )
     lesson, slides = Lesson(tmp_path / "a.toml", "A", (), False, 2), [DrawnSlide(Slide("a"), "δ", stops, 3)]
     limit, kept = 10**6, []
     with pytest.raises(Refusal, match="split it"):

@@ -27,6 +27,7 @@ from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.layout import tab_named
+from tcmviz.gui.text import WINDOW_ONLY
 from tcmviz.gui.text_table import TextTable
 from tcmviz.text.wording import level, typeset
 from tcmviz.workbench.view import View
@@ -104,7 +105,7 @@ class ExportPage:
         origin = QPoint(look.px(_MARGIN), look.px(_MARGIN)) - self._area().topLeft()
         with self.drawn_for_others(), faults_raised():
             for part in self._parts():
-                _paint_widget(painter, part, origin + part.mapTo(self.panel_area, QPoint()))
+                paint_widget(painter, part, origin + part.mapTo(self.panel_area, QPoint()))
         if not self.captioned:
             return
         painter.fillRect(box.left(), box.top() - look.px(_GAP), box.width(), 1, QColor(look.rule))
@@ -115,7 +116,7 @@ class ExportPage:
     def _parts(self) -> list[QWidget]:
         """Return the widgets to paint. The tab's banner belongs to a whole page, but not to one panel."""
         banner = None if self.panel or self.bridge.bench.enlarged else self.panel_area.banner
-        return [*(_content_of(banner) if banner else []), *self.panels]
+        return [*(content_of(banner) if banner else []), *self.panels]
 
     def _area(self) -> QRect:
         boxes = (QRect(part.mapTo(self.panel_area, QPoint()), part.size()) for part in self._parts())
@@ -129,7 +130,7 @@ class ExportPage:
         return box
 
 
-def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
+def paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
     """Paint a widget and its content afresh, so that it is sharp and its text stays text."""
     painter.save()
     painter.translate(corner)
@@ -138,16 +139,21 @@ def _paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
         widget.render(painter, QRectF(widget.rect()), widget.rect())
     else:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
-        for child in _content_of(widget):
-            _paint_widget(painter, child, child.pos())
+        for child in content_of(widget):
+            paint_widget(painter, child, child.pos())
     if isinstance(widget, TextTable):
         widget.cover_cut_cells(painter)
     painter.restore()
 
 
-def _content_of(widget: QWidget) -> list[QWidget]:
+def content_of(widget: QWidget) -> list[QWidget]:
+    """Return the children that an export shows, which are all but the controls and the hints."""
     shown = (child for child in widget.children() if isinstance(child, QWidget) and child.isVisible())
-    return [child for child in shown if not child.isWindow() and not isinstance(child, _CONTROLS)]
+    return [
+        child
+        for child in shown
+        if not (child.isWindow() or isinstance(child, _CONTROLS) or child.property(WINDOW_ONLY))
+    ]
 
 
 @contextmanager

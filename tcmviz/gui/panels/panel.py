@@ -74,6 +74,9 @@ class Panel(QWidget):
     def draw(self, view: View) -> None:
         raise NotImplementedError
 
+    def complete(self) -> None:
+        """Start any work that waits for a button: an export without a window has nobody to press it."""
+
     @property
     def look(self) -> theme.Theme:
         return theme.current()

@@ -63,6 +63,12 @@ def new_range(axis: Axis, shares: Range) -> Range | None:
     return None if ends == usual.ends else ends
 
 
+def _covering(axis: Axis, ends: Range | None) -> Axis:
+    if ends is None or axis.before_zoom or not callable(axis.ticks):
+        return axis
+    return replace(axis, low=min(axis.low, ends[0]), high=max(axis.high, ends[1]))
+
+
 class Zoom:
     """Reads and changes the ranges and the hidden curves of the plot with this key."""
 
@@ -70,6 +76,8 @@ class Zoom:
         self._bench, self.key = bench, key
         self.fitted: Range | None = None
         """The y range that suits what is left, while curves are hidden or x is zoomed."""
+        self.held: tuple[Range | None, Range | None] = (None, None)
+        """An x range and a y range that the axes must cover, so that several pictures can be compared."""
 
     @property
     def view(self) -> PlotView:
@@ -79,16 +87,17 @@ class Zoom:
     def state(self) -> object:
         """A value that stays equal for as long as the plot would be drawn in the same way."""
         display = self._bench.display
-        return self.view, display.n_range, display.log_n, self.fitted
+        return self.view, display.n_range, display.log_n, self.fitted, self.held
 
     def x_axis(self, axis: Axis) -> Axis:
         """Return the axis as it is to be shown. An axis that is zoomed already may be given again."""
+        axis = _covering(axis, self.held[0])
         return axis.zoomed_to(self.view.x or (self._bench.display.n_range if axis.against_n else None))
 
     def y_axis(self, axis: Axis) -> Axis:
         if self.fitted and callable(axis.ticks):
             axis = replace(axis, low=self.fitted[0], high=self.fitted[1], limits=axis.ends, before_zoom=None)
-        return axis.zoomed_to(self.view.y)
+        return _covering(axis, self.held[1]).zoomed_to(self.view.y)
 
     def set_x(self, axis: Axis, ends: Range | None) -> None:
         bench = self._bench

@@ -15,7 +15,7 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.text import Text, describe
+from tcmviz.gui.text import WINDOW_ONLY, Text, describe
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, percent, round_up
 from tcmviz.workbench.many_runs import ManyRuns
@@ -70,6 +70,7 @@ class ManyRunsPanel(Panel):
         self.bar.setFixedWidth(self.look.px(110))
         describe(self.bar, "Runs finished", "How many of the runs are finished")
         self.status = Text(size=theme.SMALL, tone="muted")
+        self.status.setProperty(WINDOW_ONLY, True)
         row = QHBoxLayout()
         row.setSpacing(8)
         for widget in (self.count, self.button, self.bar):
@@ -90,6 +91,10 @@ class ManyRunsPanel(Panel):
             self.runs.cancel()
         else:
             self.runs.start()
+        self.bridge.redraw()
+
+    def complete(self) -> None:
+        self.runs.start()
         self.bridge.redraw()
 
     def draw(self, view: View) -> None:
