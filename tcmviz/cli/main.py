@@ -17,7 +17,7 @@ _COMMANDS = {
     "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",
     "lessons": "list the course, or open a lesson by its number",
-    "handout": "save a lesson as one web page",
+    "handout": "save a lesson, or the whole course, as web pages",
 }
 _CHECK_FAILED, _REFUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 

@@ -126,7 +126,7 @@ def test_without_scripts_an_answer_is_marked_and_stays_revealed(browser, own_pag
 
 
 def stops_drawn(monkeypatch, folder, step):
-    """Return the plot's y axis, and the last height of its curve of errors, at each stop of a step's slider."""
+    """Return the plot's y range and the final error rate at each stop of a step's slider."""
     (path := folder / "a.toml").write_text(f'format = 3\ntitle = "A"\n[[steps]]\ntext = "a"\n{step}', "utf-8")
     seen = []
 

@@ -43,7 +43,8 @@ PRYING = Display(
     row_values=True,
 )
 """Every choice here is about a left-out column."""
-LABEL_PLACES = r'<rect [^>]*/>(?=(?:\s*</?g[^>]*>)*\s*<text)|(?<="preserve") x="\S+ y="\S+'
+LABEL_PLACES = r'(?s)fill-opacity="0.8"[^>]*>\s*<rect [^>]*/>|(?<="preserve") x="\S+ y="\S+'
+LABEL_PLACES += r"|<clipPath.*?</clipPath>|clip-path=\S+"
 """In an SVG, where the words stand. A label keeps to the side of its mark that it had on screen."""
 
 

@@ -138,9 +138,10 @@ def figure_of(panel: Panel, density: float) -> Figure:
     )
 
 
-def joined(large: Figure, small: Figure) -> Figure:
-    """Return a figure with the words of its layout for a large screen, and the pictures of both layouts."""
-    return replace(large, pictures=tuple(dict.fromkeys(large.pictures + small.pictures)))
+def joined(*versions: Figure) -> Figure:
+    """Join a panel's figures in several layouts into one, with the first one's words and all their pictures."""
+    pictures = (picture for version in versions for picture in version.pictures)
+    return replace(versions[0], pictures=tuple(dict.fromkeys(pictures)))
 
 
 def lines_of(widget: QWidget) -> tuple[Line, ...]:

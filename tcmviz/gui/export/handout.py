@@ -34,7 +34,7 @@ from tcmviz.workbench.lesson_player import show_slide
 
 DENSITY = 2
 # A longer axis than this many times its own would flatten the picture that the words describe.
-_MOST_STRETCH = 4.5
+_MOST_STRETCH = 3.5
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def draw_lesson(lesson: Lesson, report: Callable[[float], object]) -> list[Drawn
     address, drawn = ViewAddress("live", "", "trial"), []
     with drawn_offscreen(first, address, PAGE_SIZE, captioned=False) as export_page:
         export_page.panel_area.resize(PAGE_SIZE)
+        export_page.panel_area.setUpdatesEnabled(False)  # Nobody sees the frames between the pictures.
         for index, slide in enumerate(lesson.slides):
             report(index / len(lesson.slides))
             try:
@@ -68,8 +69,11 @@ def draw_lesson(lesson: Lesson, report: Callable[[float], object]) -> list[Drawn
 
 def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
     plan = plan_slider(slide)
-    start = _survey(export_page, plan.stops[plan.start])
-    layouts, surveys = layouts_of(export_page), _surveys_worth_drawing(export_page, plan, start)
+    _show(export_page, plan.stops[plan.start])
+    layouts = layouts_of(export_page)
+    with laid_out(export_page, layouts[0]):
+        start = _survey(export_page)
+        surveys = _surveys_worth_drawing(export_page, plan, start)
     held = [survey for survey in surveys.values() if _stretch(start, survey) <= _MOST_STRETCH]
     for plot in start:
         plot.zoom.held = _common_ranges(start[plot], [survey[plot] for survey in held if plot in survey])
@@ -85,8 +89,7 @@ def _show(export_page: ExportPage, slide: Slide) -> None:
     draw_to_the_end(export_page)
 
 
-def _survey(export_page: ExportPage, slide: Slide) -> _Survey:
-    _show(export_page, slide)
+def _survey(export_page: ExportPage) -> _Survey:
     plots = (plot for panel in export_page.panels for plot in shown_plots(panel))
     return {plot: _Sight(plot.x_axis, plot.y_axis, _share_in_view(plot)) for plot in plots}
 
@@ -98,10 +101,14 @@ def _surveys_worth_drawing(export_page: ExportPage, plan: SliderPlan, start: _Su
     """
     surveys = {}
     for label, stop in plan.stops.items():
+        if label == plan.start:
+            surveys[label] = start
+            continue
         try:
-            survey = start if label == plan.start else _survey(export_page, stop)
+            _show(export_page, stop)
         except Refusal:
             continue
+        survey = _survey(export_page)
         is_blank = any(survey[plot].in_view < start[plot].in_view / 2 for plot in survey.keys() & start)
         if not is_blank and (plan.name != "delta" or _stretch(start, survey) <= _MOST_STRETCH):
             surveys[label] = survey
@@ -119,10 +126,9 @@ def _share_in_view(plot: Plot) -> float:
 
 def _common_ranges(start: _Sight, sights: list[_Sight]) -> tuple[Range | None, Range | None]:
     """Return the x and y ranges that cover every sight. An x axis whose start moves is left to follow it."""
-    across = [each.x for each in sights if each.x.low == start.x.low]
-    return _covering(start.x, across if len(across) == len(sights) else []), _covering(
-        start.y, [each.y for each in sights]
-    )
+    across, up = [each.x for each in sights], [each.y for each in sights]
+    is_anchored = all(each.low == start.x.low for each in across)
+    return _covering(start.x, across) if is_anchored else None, _covering(start.y, up)
 
 
 def _covering(own: Axis, axes: list[Axis]) -> Range | None:

@@ -127,9 +127,10 @@ def draw_to_the_end(export_page: ExportPage) -> None:
     """Draw frames until all the work is done, including a study that would wait for its Start button."""
     bridge = export_page.bridge
     drive(bridge, until_settled(bridge.bench))
-    banner = export_page.panel_area.banner
-    for part in [*export_page.panels, *([banner] if banner else [])]:
-        part.complete()
+    for panel in export_page.panels:
+        panel.complete()
+    if banner := export_page.panel_area.banner:
+        banner.complete()
     drive(bridge, until_settled(bridge.bench))
 
 

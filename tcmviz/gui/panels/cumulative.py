@@ -128,6 +128,7 @@ class CumulativePanel(Panel):
             top = round_up(1.1 * max([least_rate * last_trial, 4, *(each.count for each in series)]))
         # A strip below zero is the one clear place for the label of a curve that lies on the floor.
         strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
+        title = title or ("share of trials" if view.display.rates else "count")
         plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
         mark_events(plot, view)
 

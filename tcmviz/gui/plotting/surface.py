@@ -9,12 +9,13 @@ from time import monotonic
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QRegion, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QSizePolicy
 
 from tcmviz.gui import theme
 from tcmviz.gui.plotting.axes import NO_AXIS, Axis, Frame, Tick
 from tcmviz.gui.plotting.labels import Label, Placer
+from tcmviz.gui.plotting.lines import Curve, Stroke
 from tcmviz.gui.plotting.marks import Mark, TextMark, laid_out_text
 from tcmviz.gui.plotting.painting import see_through
 from tcmviz.gui.plotting.readout import Readout
@@ -147,8 +148,11 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         for line, colour in self._placer.leaders(labels, frame):
             painter.setPen(QPen(QColor(colour), look.stroke(0.7)))
             painter.drawLine(line)
-        for label, box in self.placed:
+        for _, box in self.placed:
             painter.fillRect(box.adjusted(-1, 1, 1, -1).toRect(), backing)
+        if not screen:
+            self._restore_curves(painter, frame)
+        for label, box in self.placed:
             label.laid_out_text.paint(painter, box.left(), box.top(), look.readable(label.colour))
         if self.message:
             room = frame.area.adjusted(12, 0, -12, 0)
@@ -157,6 +161,20 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
             painter.fillRect(painter.boundingRect(room, flags, self.message).adjusted(-6, -3, 6, 3), backing)
             painter.setPen(QColor(look.muted))
             painter.drawText(room, flags, self.message)
+
+    def _restore_curves(self, painter: QPainter, frame: Frame) -> None:
+        """Paint the main curves again where a label's backing has covered them, to leave no gap."""
+        covered = QRegion()
+        for _, box in self.placed:
+            covered += box.adjusted(-1, 1, 1, -1).toRect()
+        if covered.isEmpty():
+            return
+        painter.save()
+        painter.setClipRegion(covered, Qt.ClipOperation.IntersectClip)
+        for mark in self.marks:
+            if isinstance(mark, Curve) and mark.name and mark.stroke is not Stroke.THIN:
+                mark.paint(painter, frame)
+        painter.restore()
 
 
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
