@@ -11,6 +11,8 @@ from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import SourceColumn
 from tcmviz.data.groups import grouped
 from tcmviz.data.new_rows import new_objects
+from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.reader import TableFile
 from tcmviz.errors import Refusal
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
@@ -225,3 +227,40 @@ def test_any_column_is_kept_at_any_size(tmp_path):
     ).stream
     assert groups_of(stream, "clinic").names[0].startswith("clinic no.")
     assert stream.columns[1].cell(50_001) == "seen on visit 50000"
+
+
+def label_lags(tmp_path, rows, labels):
+    """The hours that each label waits, and the reader's report."""
+    frame = pd.DataFrame({"at": rows, "seen": labels, "x": P[:, 0], "label": Y})
+    reading = TableFile(saved(tmp_path / "log.csv", frame)).read(
+        ImportChoices(time="at", label_time="seen"), Progress()
+    )
+    return (reading.dataset.label_times - reading.dataset.times) / 3600, report(reading)
+
+
+HOURS = pd.date_range("2024-03-30", periods=60, freq="h", tz="UTC")
+LATER = HOURS + pd.Timedelta(hours=3)
+
+
+@pytest.mark.parametrize(
+    "never", ["0", "-1", "1970-01-01 00:00", "9999-12-31", "0000-00-00 00:00:00", "pending"]
+)
+def test_what_fills_an_empty_label_time_means_never(tmp_path, never):
+    cells = [int(each.timestamp()) for each in LATER] if len(never) < 3 else list(map(str, LATER))
+    lags, _ = label_lags(tmp_path, HOURS, [never, *cells[1:]])
+    assert np.isnan(lags[0]) and (lags[1:] == 3).all()
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected", "words"),
+    [
+        (LATER.tz_convert("Europe/Berlin").strftime("%d.%m.%Y %H:%M Europe/Berlin"), 3, ""),
+        (LATER.strftime("%Y-%m-%d %H:%M IST"), 3, "'IST' in 'seen' is unknown or ambiguous"),
+        (LATER.tz_localize(None), 3, "'seen' names no time zone"),
+        (HOURS.strftime("%Y-%m-%d"), 24 - HOURS.hour, "at the end of its day"),
+        (HOURS - pd.Timedelta(hours=1), -1, "earlier than the row's own time in 60 rows"),
+    ],
+)
+def test_a_doubt_about_the_labels_times_is_reported(tmp_path, labels, expected, words):
+    lags, said = label_lags(tmp_path, HOURS, labels)
+    assert np.allclose(lags, expected, atol=1e-3) and words in said

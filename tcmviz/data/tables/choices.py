@@ -163,12 +163,15 @@ class Preview:
             lines.append(f"Model outputs: {listed([*map(quoted, outputs)])}.")
         if self.feature_count:
             lines.append(self._features())
+        for time, label_time in zip(self.named("time"), self.named("label time"), strict=False):
+            lines.append(f"Rows came at {quoted(time)}, and labels at {quoted(label_time)}.")
         return [*lines, *self.left_out_lines(), *self.notes]
 
     def left_out_lines(self) -> list[str]:
         left_out: dict[str, list[str]] = {}
+        replayed = ("time", "label time") if self.named("label time") else ()
         for column in self.columns:
-            if column.reason:
+            if column.reason and column.role not in replayed:
                 left_out.setdefault(column.reason, []).append(quoted(column.name))
         return [f"Left out ({reason}): {listed(names, 30)}." for reason, names in left_out.items()]
 

@@ -27,9 +27,9 @@ from tcmviz.data.tables.roles import (
     Roles,
     choose_features,
     keep_one_row_a_subject,
-    read_times,
     take_chosen_columns,
 )
+from tcmviz.data.tables.times import read_times
 from tcmviz.data.tables.truth import find_truth
 from tcmviz.errors import Refusal
 from tcmviz.support.progress import Progress

@@ -4,7 +4,6 @@
 for the label and a model's outputs. `reader.py` calls them in turn.
 """
 
-import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -28,11 +27,6 @@ from tcmviz.data.tables.labels import (
 )
 from tcmviz.data.tables.matching import Match
 from tcmviz.data.tables.outputs import with_ranked_scores_named
-from tcmviz.data.tables.spelling import (
-    is_named_a_time,
-    seconds_of_numbers,
-    seconds_of_texts,
-)
 from tcmviz.data.tables.subjects import (
     FEWEST_SUBJECTS,
     chosen_subjects,
@@ -51,8 +45,6 @@ _REASONS: dict[Role, str] = {
     "time": DATES,
     "label time": "when the label came",
 }
-_NOT_A_ROW_S_TIME = re.compile(r"(?i)birth|born|dob|expir|due|death|label|outcome|resolved|closed")
-_MOST_TIMES_MISSING = 0.05
 
 
 @dataclass(eq=False)
@@ -201,84 +193,6 @@ def choose_features(roles: Roles) -> None:
             roles.features, roles.lengths = chosen or texts, [column.name for column in texts]
     if not roles.features:
         raise Refusal("No column is left to be a feature: choose some (--features), or check the separator.")
-
-
-def read_times(roles: Roles) -> None:
-    """Read the time column that is asked for, or else the likeliest one that raises no question."""
-    asked, label_time = roles.column("time"), roles.column("label time")
-    for column in [asked] if asked else _likely_times(roles):
-        times, roles.calendar_times = _seconds(roles, column, is_needed=bool(asked or label_time))
-        if asked and np.isnan(times).all():
-            raise Refusal(
-                f"{quoted(asked.name)} holds neither dates nor numbers: choose another column (--time)."
-            )
-        if asked or np.isnan(times).mean() <= _MOST_TIMES_MISSING:
-            roles.given[column.name], roles.times = "time", _without_gaps(roles, column, times)
-            break
-    if label_time:
-        _read_label_times(roles, label_time)
-    elif not asked and (found := roles.column("time")):
-        roles.note(
-            f"The check of the order follows the times in {quoted(found.name)}. To run in that order, choose "
-            "it (--time)."
-        )
-
-
-def _likely_times(roles: Roles) -> list[Column]:
-    dated = [c for c in roles.free() if c.flaw == DATES and not _NOT_A_ROW_S_TIME.search(c.name)]
-    own = [c for c in dated if c not in roles.features and c.name not in roles.table.joined]
-    return [] if roles.choices.time is False else sorted(own, key=lambda c: not is_named_a_time(c.name))
-
-
-def _without_gaps(roles: Roles, column: Column, times: Floats) -> Floats:
-    """Give a row with no time that of the row above it, or else of the first row that has one."""
-    if not len(blank := np.flatnonzero(is_missing := np.isnan(times))):
-        return times
-    roles.note(
-        f"{quoted(column.name)} has no time in {counted(len(blank), 'row')}, such as "
-        f"{roles.table.place(blank[0])}: each takes the time of the row above."
-    )
-    return times[np.maximum.accumulate(np.where(is_missing, is_missing.argmin(), np.arange(len(times))))]
-
-
-def _read_label_times(roles: Roles, column: Column) -> None:
-    if roles.times is None:
-        raise Refusal("The labels' times need the time of each row too: choose its column (--time).")
-    times, is_calendar = _seconds(roles, column, is_needed=True)
-    if is_calendar != roles.calendar_times or np.isnan(times).all():
-        kind = "dates" if roles.calendar_times else "plain numbers"
-        raise Refusal(
-            f"The rows' times are {kind}, and {quoted(column.name)} holds none: choose another column "
-            "(--label-time)."
-        )
-    # A word such as "never" is as good as a blank, but a cell with digits was meant as a time.
-    cells = column.texts(roles.progress)
-    for row in np.flatnonzero(np.isnan(times)).tolist():
-        if re.search(r"\d", cell := cells.spellings[cells.codes[row]]):
-            raise Refusal(
-                f"{quoted(column.name)} has {quoted(cell)} in {roles.table.place(row)}, which is no time: "
-                "correct it, or leave it blank for never."
-            )
-    roles.label_times = times
-
-
-def _seconds(roles: Roles, column: Column, *, is_needed: bool) -> tuple[Floats, bool]:
-    """Return a column's times, with NaN where it has none, and whether they are calendar times."""
-    if column.numbers is not None:
-        seconds = seconds_of_numbers(column.numbers, column.name)
-        return (column.numbers, False) if seconds is None else (seconds, True)
-    texts = column.texts(roles.progress)
-    if (seconds := seconds_of_texts(texts.spellings, roles.choices.day_first)) is not None:
-        return seconds[texts.codes], True
-    roles.note(unclear_dates=True)
-    question = (
-        f"The dates in {quoted(column.name)}, such as {quoted(max(texts.spellings))}, could have the day or "
-        "the month first: say which (--day-first or --no-day-first)"
-    )
-    if is_needed:
-        raise Refusal(f"{question}.")
-    roles.note(f"{question}, for the check of the order and the groups to follow them.")
-    return np.full(len(texts.codes), np.nan), True
 
 
 def keep_one_row_a_subject(roles: Roles) -> None:

@@ -7,9 +7,10 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from itertools import islice
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -80,11 +81,12 @@ _DATE = re.compile(rf"(?:{_WEEKDAY})?(?P<day>{_DAY})(?:[T,: ]+(?P<clock>{_CLOCK}
 # A date with points, such as 01.02.2024, always has its day first.
 _DAY_OR_MONTH_FIRST = re.compile(r"\D*\d\d?[-/]\d\d?[-/]\d")
 _CLOCK_PARTS = re.compile(
-    r"(\d+):(\d+)(?::(\d+(?:[.,]\d+)?))? ?(?:([ap])\.?m\b\.?)? ?([a-z]*) ?(?:([-+])(\d\d?):?(\d\d)?)?",
+    r"(\d+):(\d+)(?::(\d+(?:[.,]\d+)?))? ?(?:([ap])\.?m\b\.?)? ?([a-z/_]*) ?(?:([-+])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
 )
 _HOURS_AHEAD = {"CET": 1, "CEST": 2, "BST": 1, "EET": 2, "EEST": 3, "EST": -5, "EDT": -4, "CST": -6}
 _HOURS_AHEAD |= {"CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "AEST": 10, "AEDT": 11}
+_HOURS_AHEAD |= {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "MSK": 3, "SGT": 8, "JST": 9, "KST": 9}
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "dt", "epoch", "created", "updated"}
 _EPOCH = datetime(1970, 1, 1)
 _DAY_SECONDS = 86_400
@@ -185,7 +187,8 @@ def _seconds(cell: str, day_first: bool) -> float:
         return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
     except ValueError:
         if (parts := _DATE.fullmatch(" ".join(cell.split()))) and parts["day"]:
-            return _midnight(parts["day"].lower(), day_first) + _after_midnight(parts["clock"] or "0:00")
+            midnight, clock = _midnight(parts["day"].lower(), day_first), parts["clock"] or "0:00"
+            return _in_utc(midnight, clock)
         return np.nan
 
 
@@ -207,14 +210,38 @@ def _midnight(text: str, day_first: bool) -> float:
     return np.nan
 
 
-def _after_midnight(clock: str) -> float:
+def _in_utc(midnight: float, clock: str) -> float:
+    """Return the moment of a time of day, which may name its zone, on the day that starts at `midnight`."""
     parts = _CLOCK_PARTS.match(clock)
     assert parts is not None
     hour, minute, second, half, zone, sign, hours, minutes = parts.groups("")
     on_the_clock = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
-    ahead = int(sign + hours) * 60 + int(sign + (minutes or "0")) if sign else 0
-    ahead = ahead or 60 * _HOURS_AHEAD.get(zone.upper(), 0)
-    return (on_the_clock * 60 + int(minute) - ahead) * 60 + float(second.replace(",", ".") or 0)
+    local = midnight + (on_the_clock * 60 + int(minute)) * 60 + float(second.replace(",", ".") or 0)
+    if sign:
+        return local - (int(sign + hours) * 60 + int(sign + (minutes or "0"))) * 60
+    if place := _zone_of_place(zone):
+        with suppress(ValueError, OverflowError):  # The day does not exist.
+            return (_EPOCH + timedelta(seconds=local)).replace(tzinfo=place).timestamp()
+    return local - 3600 * _HOURS_AHEAD.get(zone.upper(), 0)
+
+
+@lru_cache(maxsize=64)
+def _zone_of_place(name: str) -> ZoneInfo | None:
+    """Return a zone such as Europe/Berlin, if this computer knows it."""
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(name) if "/" in name else None
+    return None
+
+
+def zones_in(cells: Sequence[str]) -> dict[str, bool]:
+    """Return the time zones that a sample of the cells names, each with whether it is understood."""
+    zones = {}
+    for cell in cells[:: 1 + len(cells) // _CELLS_EXAMINED]:
+        if (date := _DATE.fullmatch(tidy(cell))) and (clock := _CLOCK_PARTS.match(date["clock"] or "")):
+            zone, sign = clock[5], clock[6]
+            if zone or sign:
+                zones[zone] = bool(sign or zone.upper() in _HOURS_AHEAD or _zone_of_place(zone))
+    return zones
 
 
 def is_named_a_time(name: str) -> bool:
