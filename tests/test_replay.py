@@ -33,7 +33,7 @@ def test_every_source_runs_and_is_as_its_facts_say(name):
         {"data": "discrete", "lag_random": 4, "probability": 0.7},
         {"data": "iris", "every": 2, "k": 2, "by_label": True},
         {"data": "moons", "predictor": "universal", "scale": "standard", "deterministic": True},
-        {"data": "blobs", "predictor": "bayes", "scale": "standard", "shift_objects": 20},
+        {"data": "blobs", "predictor": "bayes", "scale": "standard", "covariate_shift": 20},
     ],
 )
 def test_an_experiment_reaches_the_measure_it_names(options):

@@ -55,8 +55,10 @@ def mark_events(plot: Plot, view: View) -> None:
     if shift and shift.trial <= plot.x_axis.high:
         plot.boxes((shift.trial, plot.x_axis.high), plot.y_axis.ends, look.muted, 0.08)
         plot.vertical(shift.trial, look.ink)
+        if shift.over > 1:
+            plot.vertical(shift.trial + shift.over - 1, look.muted)
         start = max(shift.trial, plot.x_axis.low)
-        plot.label(f"{shift.kind} shift", start, plot.y_axis.at([0.97, 0.8, 0.6]), look.ink)
+        plot.label(shift.name, start, plot.y_axis.at([0.97, 0.8, 0.6]), look.ink)
 
 
 def _mark_emptying(plot: Plot, view: View) -> None:

@@ -9,7 +9,7 @@ from tcmviz.data.distributions import Distribution
 from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.regions import region_in_words, strip_pixels
-from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label
+from tcmviz.gui.panels.examples.scene import Scene, describe_dots, dots_by_label, old_dots
 from tcmviz.gui.plotting.axes import Axis, Tick
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
@@ -17,6 +17,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import short_names
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.view import View
 
 STRIP = (1.07, 1.31)
 _MOST_NAMED_ROWS = 5
@@ -29,27 +30,40 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     low, high = float(placement_of(stream).low[0]), float(placement_of(stream).high[0])
     # With a known P the dots sit below its curves; without one they have the whole height.
     top, depth = (-0.06, min(0.14 * len(names), 0.5)) if stream.distribution else (1.0, 1.0)
-    row_height = depth / len(names)
+    # After a shift the old examples keep their rows, and the new ones get rows of their own below those.
+    blocks = ["forgotten" if scene.has_forgotten_old else "before", "since"] if scene.first_shifted else [""]
+    depth *= 1.6 if stream.distribution and scene.first_shifted else 1
+    block_height = depth / len(blocks)
+    row_height = block_height * (0.85 if scene.first_shifted else 1) / len(names)
     ticks: list[Tick] = [(sum(STRIP) / 2, "region Γ")]
     if stream.distribution:
         ticks += [(0, "0"), (0.5, "0.5"), (1, "1")][: 3 if plot.height() > look.px(195) else 2]
-    else:
-        ticks += [(top - (y + 0.5) * row_height, name) for y, name in enumerate(short_names(names, 15))]
+    for place, block in enumerate(blocks):
+        upper = top - place * block_height
+        if not stream.distribution:
+            rows = enumerate(f"{name}, {block}" if block else name for name in short_names(names, 15))
+            ticks += [(upper - (y + 0.5) * row_height, name) for y, name in rows]
+        elif block:
+            ticks.append((upper - block_height / 2, block))
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
     plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
     x, (low, high) = stream.objects[:, 0], plot.x_axis.ends
 
     def height_of(examples: Ints) -> Floats:
         jitter = 0.15 + 0.7 * stream.examples.sigma[examples]
-        return np.asarray(top - (stream.labels[examples] + jitter) * row_height)
+        upper = top - block_height * (len(blocks) - 1) * (examples >= scene.first_shifted)
+        return np.asarray(upper - (stream.labels[examples] + jitter) * row_height)
 
     def draw_dots(examples: Ints, size: float, opacity: float) -> None:
         dots_by_label(plot, x[examples], height_of(examples), stream.labels[examples], size, opacity)
 
     def draw_known() -> None:
         draw_dots(scene.known, size, 0.6)
-        if stream.distribution:
-            draw_posterior(plot, stream.distribution, outdated=scene.shifted)
+        if scene.first_shifted:
+            old_dots(plot, scene, x[scene.old], height_of(scene.old), 4.5)
+            plot.horizontal(top - 0.925 * block_height, look.faint, Stroke.THIN)
+        if view.distribution:
+            draw_in_force(plot, view)
             plot.keep_clear(plot.y_axis.low, top)
         plot.keep_clear(*STRIP)
 
@@ -59,7 +73,7 @@ def draw_line(plot: Plot, scene: Scene) -> None:
     shading = scene.shading_over(Grid((low,), (high,)))
     describe_dots(plot, scene, lambda examples: (x[examples], height_of(examples)), in_the_strip)
     size = 6 if len(scene.known) < 150 else 3.4
-    plot.backdrop((scene.known_key, scene.shifted), draw_known)
+    plot.backdrop((scene.known_key, view.distribution), draw_known)
     if shading:
         plot.picture(strip_pixels(shading, view.level.value), shading.grid.span(0), STRIP)
     else:
@@ -80,10 +94,25 @@ def draw_line(plot: Plot, scene: Scene) -> None:
             plot.points(at, height_of(np.array([view.trial - 1])), look.ink, 10, "diamond")
 
 
-def part_of_the_line(plot: Plot) -> Range:
-    """Return the part of [0, 1], where a distribution on the line lies, that is on show."""
-    low, high = np.clip(plot.x_axis.ends, 0, 1).tolist()
-    return (low, high) if low < high else (0.0, 1.0)
+def part_of_the_line(plot: Plot, distribution: Distribution) -> Range:
+    """Return the part of the line, among where this distribution lies, that is on show."""
+    start, stop = (float(end[0]) for end in distribution.box())
+    low, high = np.clip(plot.x_axis.ends, start, stop).tolist()
+    return (low, high) if low < high else (start, stop)
+
+
+def draw_in_force(plot: Plot, view: View) -> None:
+    """Draw the P(y | x) that is in force, and what a shift has made of the distribution before it."""
+    before, now, shift = view.trace.stream.distribution, view.distribution, view.experiment.shift
+    assert before and now
+    if shift and now is not before and shift.kind == "covariate":
+        points, density = (each[:: len(each) // 200 + 1] for each in now.quadrature())
+        x, heights, muted = points[:, 0], 0.6 * density / density.max(), theme.current().muted
+        plot.band(x, 0, heights, muted, 0.2, "density of objects", "density/theory")
+        plot.label("where objects now fall", x[heights.argmax()], [0.6, 0.15], muted, series="density/theory")
+    elif shift and now is not before and shift.kind != "labels":  # Turned labels only swap the curves.
+        draw_posterior(plot, before, outdated=True)
+    draw_posterior(plot, now)
 
 
 @lru_cache(maxsize=4)
@@ -109,7 +138,9 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
     look, names = theme.current(), distribution.label_names
     if outdated:
         plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
-    for label, (x, chance, spots) in enumerate(_posterior_curves(distribution, part_of_the_line(plot))):
+    for label, (x, chance, spots) in enumerate(
+        _posterior_curves(distribution, part_of_the_line(plot, distribution))
+    ):
         title, colour = f"P({names[label]} | x)", look.label(label)
         series = f"{title}/theory"
         plot.curve(x, chance, look.faded(colour, 0.3 if outdated else 1), Stroke.PLAIN, title, series)

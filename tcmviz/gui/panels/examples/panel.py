@@ -49,6 +49,7 @@ class ExamplesPanel(Panel):
     title = "Examples, and what would be predicted anywhere now"
     explanation = (
         f"Dots are the latest {MOST_DOTS:,} examples whose labels the predictor knows; ◆ is the new object. "
+        "After a shift, the last examples from before it stay on show as rings. "
         "Colour shows the region Γ that an object would get there: one label's colour, indigo for none, "
         "and amber for several, striped with the colours of those that it holds. During quick playback it "
         "uses σ = τ = ½, so as not to flicker.\n"

@@ -13,6 +13,7 @@ from tcmviz.gui.panels.examples.scene import (
     dots_by_label,
     dots_by_outcome,
     label_symbol,
+    old_dots,
 )
 from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL
 from tcmviz.gui.plotting.axes import Axis, decimal
@@ -144,8 +145,17 @@ def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading
         _draw_regions(plot, view, shading)
     if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
+    if len(old := scene.old) and view.display.by_outcome:
+        known = np.append(old, known)
+    elif len(old):
+        old_dots(plot, scene, placement.positions[old, 0], placement.positions[old, 1], 6)
+        words = f"○ before the shift{', now forgotten' if scene.has_forgotten_old else ''}"
+        plot.label(words, list(plot.x_axis.ends), plot.y_axis.low, theme.current().ink)
     _draw_dots(plot, view, placement, known, 7 if len(known) < 200 else 4.6, 0.8)
-    if view.trial and len(placement.homes) <= _MOST_NAMED_LABELS and not view.display.by_outcome:
+    # A label's home is found from the whole run, so it is wrong if a shift gives the label another.
+    shift = view.experiment.shift
+    has_homes = len(placement.homes) <= _MOST_NAMED_LABELS and (not shift or shift.draws_afresh)
+    if view.trial and has_homes and not view.display.by_outcome:
         _name_classes(plot, placement, view.trace.label_names)
 
 

@@ -19,6 +19,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 MOST_DOTS = 1_000
+_MOST_OLD_DOTS = 500
 _DOTS_A_BATCH = 16
 _LEGEND_LETTERS = 20
 POINTING_PIXELS = 10
@@ -48,14 +49,32 @@ class Scene:
 
     @property
     def known(self) -> Ints:
-        """The latest examples whose labels the predictor knows."""
+        """The latest examples whose labels the predictor knows. After a shift, the old ones are in `old`."""
         timetable = self.view.trace.timetable
-        return timetable.taught[slice(*self._known_part)]
+        known = timetable.taught[slice(*self._known_part)]
+        return known[known >= self.first_shifted] if self.first_shifted else known
+
+    @property
+    def first_shifted(self) -> int:
+        """The first example of a shift that has begun, counted from 0. If there is none, this is 0 too."""
+        shift = self.view.experiment.shift
+        return shift.trial - 1 if shift and self.view.trial >= shift.trial else 0
+
+    @property
+    def old(self) -> Ints:
+        """The last examples from before the shift whose labels were learned. They stay on show for good."""
+        learned_at = self.view.trace.timetable.learned_at[: self.first_shifted]
+        return np.flatnonzero(learned_at < self.view.trial - 1)[-_MOST_OLD_DOTS:]
+
+    @property
+    def has_forgotten_old(self) -> bool:
+        """Whether a restart since the shift has taken the old examples out of the bag."""
+        return 0 < self.first_shifted <= self.view.trace.timetable.last_restart(self.view.trial - 1)
 
     @property
     def known_key(self) -> object:
-        """A value that stays equal for as long as `known` does."""
-        return self.view.trace.timetable, self._known_part
+        """A value that stays equal for as long as `known` and `old` do."""
+        return self.view.trace.timetable, self._known_part, self.first_shifted
 
     @property
     def newcomer(self) -> str:
@@ -66,11 +85,6 @@ class Scene:
         if neighbours := self.view.experiment.predictor.neighbours_name:
             return f"{name} and the\n{neighbours}"
         return f"{name} and\nits {counted(len(self.neighbours), 'neighbour')}"
-
-    @property
-    def shifted(self) -> bool:
-        shift = self.view.experiment.shift
-        return shift is not None and self.view.trial >= shift.trial
 
     @property
     def shows_truth(self) -> bool:
@@ -84,6 +98,15 @@ def dots_by_label(plot: Plot, x: Floats, y: Floats, labels: Ints, size: float, o
     for colour in np.flatnonzero(np.bincount(colours)).tolist():
         chosen = colours == colour
         plot.points(x[chosen], y[chosen], look.label(colour), size, label_symbol(colour), opacity)
+
+
+def old_dots(plot: Plot, scene: Scene, x: Floats, y: Floats, size: float) -> None:
+    """Draw `scene.old` as rings in their labels' colours, which grow pale once they are forgotten."""
+    look, opacity = theme.current(), 0.3 if scene.has_forgotten_old else 0.75
+    colours = scene.view.trace.stream.labels[scene.old] % len(look.labels)
+    for colour in np.unique(colours).tolist():
+        chosen = colours == colour
+        plot.points(x[chosen], y[chosen], look.faded(look.label(colour), opacity), size, "ring")
 
 
 def outcome_marks() -> list[tuple[str, str, Symbol]]:
@@ -120,7 +143,7 @@ def describe_dots(
     stream = scene.view.trace.stream
 
     def describe(x: float, y: float) -> MarkMeaning:
-        known, (across, down) = scene.known, plot.frame.pixel(x, y)
+        known, (across, down) = np.append(scene.old, scene.known), plot.frame.pixel(x, y)
         xs, ys = positions_of(known)
         gaps = np.hypot(plot.frame.across(xs) - across, plot.frame.down(ys) - down)
         if gaps.min(initial=np.inf) > POINTING_PIXELS:

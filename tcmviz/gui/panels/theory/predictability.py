@@ -15,7 +15,7 @@ from tcmviz.data.sources import MAX_DRAWN_LABELS, DrawnPlane
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button
-from tcmviz.gui.panels.examples.line import draw_posterior, part_of_the_line
+from tcmviz.gui.panels.examples.line import draw_in_force, part_of_the_line
 from tcmviz.gui.panels.examples.plane import begin_plane
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis
@@ -186,7 +186,7 @@ class PredictabilityPanel(Panel):
             self.bench.tell(f"{wanted.source.facts.title} cannot be traced, so this is a fresh drawing.")
 
     def draw(self, view: View) -> None:
-        distribution, drawing = view.trace.stream.distribution, self.editor.drawing
+        distribution, drawing = view.distribution, self.editor.drawing
         # The button stays visible, or the second half of a double click would land on another one.
         self.start.setEnabled(drawing is None)
         self.start.setText("Draw your own" if drawing is None else "Drag the handles")
@@ -203,28 +203,34 @@ class PredictabilityPanel(Panel):
             self.sentence.say(words, "muted")
             return
         best = BestPredictor.at(view.theory, view.significance)
-        broken = view.experiment.broken_assumption
-        words = f"This theory no longer applies: {broken}." if broken else _in_words(best, view.significance)
+        words, shift = _in_words(best, view.significance), view.experiment.shift
+        is_shifted = distribution is not view.trace.stream.distribution
+        if broken := view.experiment.but(shift=None).broken_assumption:
+            words = f"This theory no longer applies: {broken}."
+        elif shift and is_shifted:
+            words = f"{'After' if shift.stage(view.trial) == 1 else 'During'} the {shift.name}. {words}"
         self.sentence.say(words, "error" if broken else "ink")
         if len(distribution.feature_names) == 1:
             self._draw_line(view, distribution, best)
         else:
             self._draw_plane(view, distribution, best)
-        if view.experiment.source.facts == self.bench.wanted.source.facts:
+        # The handles belong to the distribution before any shift.
+        if view.experiment.source.facts == self.bench.wanted.source.facts and not is_shifted:
             self.editor.draw()
 
     def _draw_line(self, view: View, distribution: Distribution, best: BestPredictor) -> None:
         plot, look, colour = self.plot, self.look, getattr(self.look, best.kind)
         self.legend.list_out([("■", look.faded(colour, 0.5), f"{best.kind} for the best predictor")])
+        end = float(distribution.box()[1][0])
         plot.begin(
-            Axis(-0.012, 1.012, "object x"), Axis(-0.04, 1.17, ticks=((0, "0"), (0.5, "0.5"), (1, "1")))
+            Axis(-0.012, end + 0.012, "object x"), Axis(-0.04, 1.17, ticks=((0, "0"), (0.5, "0.5"), (1, "1")))
         )
-        low, high = part_of_the_line(plot)
+        low, high = part_of_the_line(plot, distribution)
         line = Grid((low,), (high,))
         x, f = line.centres()[:, 0], _truth(distribution, line).predictability
         aside = best.chance_set_aside(f)[None, :]
         plot.picture(shades(look.paper, look.faded(colour, 0.3), aside), (low, high), (0, 1))
-        draw_posterior(plot, distribution)
+        draw_in_force(plot, view)
         spots = (_ALONG * len(x)).astype(int)
         if learned := predictability_over(self.bench, view, line):
             places, estimate = learned[0].centres()[:, 0], learned[1]
@@ -259,8 +265,12 @@ class PredictabilityPanel(Panel):
         show(self.plot, grid, truth.predictability, "true f")
         aside = best.chance_set_aside(truth.predictability) > 0.5
         self.plot.area(aside, grid.span(0), grid.span(1), look.faded(colour, 0.7), edge=colour)
-        source = view.experiment.source
-        homes = enumerate(source.classes) if isinstance(source, DrawnPlane) else truth.homes.items()
+        source, is_as_drawn = view.experiment.source, distribution is view.trace.stream.distribution
+        homes = (
+            enumerate(source.classes)
+            if isinstance(source, DrawnPlane) and is_as_drawn
+            else truth.homes.items()
+        )
         for label, (x, y, *_) in homes:
             self.plot.label(distribution.label_names[label], x, y, look.label(label), bold=True)
         if learned := predictability_over(self.bench, view, other):
