@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--rates", action=either, help="cumulative curves as shares of the trials")
     add("--several-levels", action=either, help="curves for δ from 1%% to 5%%, as in the paper")
     add("--log-n", action=either, help="the trial number on a logarithmic axis")
+    add("--dates", action=either, help="dates in place of trial numbers, with --time (on)")
     add("--x-range", type=_range, metavar="A,B", help="the trials to show, or one panel's x range")
     add("--no-caption", action="store_true", help="leave out the lines under the picture")
     add("--from", dest="first", type=whole, metavar="T", help="the trial where a GIF starts (1)")
@@ -97,7 +98,7 @@ def _with_view_options(session: Session, arguments: argparse.Namespace) -> Sessi
     trial = session.trial if arguments.trial is None else arguments.trial
     require_whole("The trial", trial, 0, session.experiment.length)
     display = session.display
-    for name in ("rates", "several_levels", "log_n"):
+    for name in ("rates", "several_levels", "log_n", "dates"):
         if (on := getattr(arguments, name)) is not None:
             display = display.switched(name, on)
     return replace(

@@ -70,6 +70,8 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
     naive_sets: bool = False
     """Whether the cumulative plot also counts the errors of a model's own sets."""
     log_n: bool = False
+    dates: bool = True
+    """Whether axes of trials show dates, in a run that follows a column of them."""
     n_range: Range | None = None
     """The range of trials, which all plots against the trial number share."""
     plots: dict[str, PlotView] = {}

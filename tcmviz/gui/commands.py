@@ -9,6 +9,7 @@ from tcmviz.gui.controls.data import reshuffle
 from tcmviz.gui.controls.significance import nudge_significance
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.gui.panels.panel import Panel
+from tcmviz.gui.panels.shared_axes import calendar_of
 from tcmviz.gui.plotting.gestures import ZOOM_STEP, series_title
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.layout import PURPOSES
@@ -83,7 +84,7 @@ def add_plot_commands(window: Window) -> None:
     for name, direction in _DIRECTIONS.items():
         window.command(panning, f"Pan {name.lower()}", partial(pan, *direction), f"Ctrl+{name}")
     command("Reset the page's zoom", reset, "0")
-    log_n = command(_LOG_N, partial(_switch_log_n, window), "L")
+    log_n = command(_LOG_N, partial(_switch, window, "log_n"), "L")
     log_n.setCheckable(True)
     window.bridge.settings_changed.connect(lambda: log_n.setChecked(window.bench.display.log_n))
     window.menus["View"].addSeparator()
@@ -100,8 +101,8 @@ def _chosen_plot(window: Window) -> Plot | None:
     return min(plots, key=lambda plot: (plot.canvas.pointer is None, not plot.x_axis.against_n), default=None)
 
 
-def _switch_log_n(window: Window) -> None:
-    window.bench.display = window.bench.display.switched("log_n", not window.bench.display.log_n)
+def _switch(window: Window, name: str) -> None:
+    window.bench.display = window.bench.display.switched(name, not getattr(window.bench.display, name))
 
 
 def _add_entries(window: Window, menu: QMenu, panel: Panel) -> None:
@@ -109,8 +110,11 @@ def _add_entries(window: Window, menu: QMenu, panel: Panel) -> None:
     switches = []
     if any(plot.x_axis.against_n for plot in plots):
         switches.append(
-            (window.command(menu, _LOG_N, partial(_switch_log_n, window)), window.bench.display.log_n)
+            (window.command(menu, _LOG_N, partial(_switch, window, "log_n")), window.bench.display.log_n)
         )
+        if (view := window.bench.view) and calendar_of(view):
+            entry = window.command(menu, "Dates in place of trial n", partial(_switch, window, "dates"))
+            switches.append((entry, window.bench.display.dates))
     for plot in plots:
         hidden = plot.zoom.view.hidden
         if named := {*hidden, *plot.canvas.named_series}:

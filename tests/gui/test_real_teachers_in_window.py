@@ -91,3 +91,18 @@ def test_a_table_that_changes_on_disk_is_offered_once_and_loaded_again(open_wind
     assert notice_after_writing(500) == "log.csv has changed on disk."
     click(window, window.findChild(NoticeBar).dismiss)
     assert not notice_after_writing(600)
+
+
+def test_plots_against_n_show_dates_until_the_user_turns_them_off(open_window, log, tmp_path):
+    window = opened_on(open_window, log, tmp_path / "log.csv")
+    plot = window.panel_area.panel("labels-known").plot
+    assert plot.x_title == "trials by date, 2024"
+    # The log starts on 20 January, with a row each hour.
+    ticks = plot.x_axis.marked(300, lambda text: 60)
+    assert ticks == [(12 * 24 + 1, "Feb 2024"), (41 * 24 + 1, "Mar 2024"), (72 * 24 + 1, "Apr 2024")]
+    zoomed = plot.x_axis.zoomed_to((20, 40)).marked(300, lambda text: 40)
+    assert zoomed == [(25, "21 Jan"), (31, "06:00"), (37, "12:00")]
+    assert plot.x_axis.calendar.date_of(31) == "21 Jan 2024, 06:00:00"
+    window.bench.display = window.bench.display.switched("dates", False)
+    settle(window.bridge)
+    assert plot.x_title == "trial n"

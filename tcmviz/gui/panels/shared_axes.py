@@ -7,6 +7,7 @@ from tcmviz.analysis.counts import LEVELS
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.plotting.axes import Axis, share, whole
+from tcmviz.gui.plotting.calendar import Calendar
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.surface import DRAG_HINT
@@ -27,7 +28,17 @@ def time_axis(plot: Plot, view: View, *, whole_run: bool = False, log: bool = Fa
     length = max(view.experiment.length, 1 + log)
     reach = max(round_up(view.trial * 1.1, (1, 2, 5, 10)), _SHORTEST_REACH)
     high = length if whole_run or reach > 0.7 * length else int(reach)
-    return plot.zoom.x_axis(Axis(int(log), high, "trial n", whole, log, (int(log), length), against_n=True))
+    calendar = calendar_of(view) if view.display.dates and not log else None
+    axis = Axis(int(log), high, "trial n", whole, log, (int(log), length), against_n=True, calendar=calendar)
+    return plot.zoom.x_axis(axis)
+
+
+def calendar_of(view: View) -> Calendar | None:
+    """Return the dates of the trials, if the run follows a column of dates."""
+    stream, times = view.trace.stream, view.trace.stream.dataset.times
+    if times is None or view.experiment.order != "time" or not stream.dataset.calendar_times:
+        return None
+    return stream.examples.derive(Calendar, lambda: Calendar(times[stream.places]))
 
 
 def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:

@@ -224,6 +224,8 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
     @property
     def x_title(self) -> str:
         name, dot, detail = self.x_axis.title.partition(" · ")
+        if calendar := self.x_axis.calendar:
+            return f"{calendar.title(*self.x_axis.ends)}{dot}{detail}"
         return f"{name} (log scale){dot}{detail}" if name and self.x_axis.log else self.x_axis.title
 
     def point_with(self, shape: Qt.CursorShape) -> None:
