@@ -491,4 +491,32 @@ CLAIMS = {
             lambda f: [percent(each.in_group("minority", "uncertain")) for each in (f, f.but(by_group=False))]
         ),
     ],
+    "20-softmax": [
+        slide(
+            lambda f: [
+                f.experiment.predictor.train,
+                percent(f.model_probabilities.max()),
+                percent(f.model.figures(f.n).mean_confidence),
+            ],
+            outcome=lambda f: f.model_probabilities.argmax() != f.trace.labels[f.trial - 1],
+        ),
+        slide(
+            lambda f: [percent(f.model.figures(f.n).accuracy)],
+            outcome=lambda f: f.model.gap(f.n).p_value < 0.01,
+        ),
+        slide(
+            lambda f: [level(1 - f.delta), level(f.delta), percent(f.model.naive_errors(f.delta).mean())],
+            outcome=lambda f: f.in_band,
+        ),
+        slide(outcome=lambda f: f.truth in f.region and (f.explanation().rivals > 0.95).mean() > f.delta),
+        slide(outcome=lambda f: f.but(0.1).count("uncertain") < f.count("uncertain")),
+        slide(
+            outcome=lambda f: (
+                f.in_band
+                and f.model.gap(f.n).p_value > 0.01
+                and f.model.naive_errors(f.delta).mean() < f.delta / 3
+                and f.model.naive_sizes(f.delta).mean() > f.trace.sizes(f.delta)[f.model.trials].mean()
+            )
+        ),
+    ],
 }

@@ -9,6 +9,7 @@ from scipy.stats import beta
 from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
+from tcmviz.analysis.claims import claims_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.explain import bag_at, explain, neighbours_at
 from tcmviz.engine.jumper import Jumper
@@ -134,6 +135,14 @@ class Facts:
     def explanation(self, candidate=None, probe=None):
         bag = bag_at(self.trace, self.trial, Progress())
         return explain(self.trace, self.trial, bag, Progress(), candidate=candidate, probe=probe)
+
+    @property
+    def model(self):
+        return claims_of(self.trace)
+
+    @property
+    def model_probabilities(self):
+        return self.model.probabilities[np.searchsorted(self.model.trials, self.trial - 1)]
 
     @property
     def band(self):

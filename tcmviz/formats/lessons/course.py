@@ -43,7 +43,7 @@ LECTURES = (
     Lecture(
         "Predictions with a promise",
         "Work out a prediction region, and say why it errs at the rate that you chose.",
-        (1, 2, 3, 4, 10),
+        (1, 2, 20, 3, 4, 10),
     ),
     Lecture(
         "Making regions small",
