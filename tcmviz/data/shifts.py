@@ -41,7 +41,7 @@ SHIFT_NAMES: dict[ShiftKind, str] = {
 _COVARIATE_GAIN, _PRIOR_GAIN = 20, 10
 _WIDTH_IN_DEVIATIONS = 0.25
 _SAMPLE, _CANDIDATE_CENTRES = 4_000, 200
-_RAREST_TO_GAIN = 0.01
+_USUAL_DELTA, _RAREST_TO_GAIN = 0.05, 0.01
 _PROPOSALS = 20_000
 _STAGES = 20
 
@@ -223,23 +223,26 @@ def _integral(base: Distribution) -> tuple[Floats, Floats, Floats]:
 def _reweighting(base: Distribution, kind: ShiftKind) -> tuple[_Weights, float]:
     """Return the weights of a covariate or prior shift, and their mean.
 
-    Both move towards what is hard to predict, since that is when a shift does harm.
+    Both move towards what is often missed, since that is when a shift breaks the guarantee most plainly.
     """
     sample = base.sample(_SAMPLE, 0)
-    weigh = _towards_doubt if kind == "covariate" else _towards_hardest_label
+    weigh = _towards_errors if kind == "covariate" else _towards_hardest_label
     weights = weigh(sample.objects, base.posterior(sample.objects))
     points, shares, posterior = _integral(base)
     return weights, float(shares @ (posterior * weights(points)).sum(axis=1))
 
 
-def _towards_doubt(objects: Floats, posterior: Floats) -> _Weights:
-    """Return weights with a bump around the place where the best predictor makes most of its mistakes."""
+def _towards_errors(objects: Floats, posterior: Floats) -> _Weights:
+    """Return weights with a bump around the place where the best predictor at the usual δ errs most."""
     width = _WIDTH_IN_DEVIATIONS * objects.shape[1] * objects.std(axis=0)
 
     def bump(points: Floats, centre: Floats) -> Floats:
         return np.asarray(np.exp((((points - centre) / width) ** 2).sum(axis=1) / -2))
 
+    # That predictor names one label wherever its budget of errors allows, beginning with the surest objects.
     doubt = 1 - posterior.max(axis=1)
+    surest_first = np.argsort(doubt, kind="stable")
+    doubt[surest_first[np.cumsum(doubt[surest_first]) > _USUAL_DELTA * len(doubt)]] = 0
     centre = max(objects[:_CANDIDATE_CENTRES], key=lambda each: float(bump(objects, each) @ doubt))
     return lambda points: (1 + (_COVARIATE_GAIN - 1) * bump(points, centre)[:, None]) / _COVARIATE_GAIN
 
