@@ -51,6 +51,8 @@ def summary_of(
             {
                 "delta": delta,
                 "reason": each.reason,
+                "cure": each.cure,
+                "effect": each.effect,
                 "options": list(each.options),
                 "price": each.price and asdict(each.price),
             }
@@ -86,6 +88,19 @@ def _by_group(stats: CalibrationStats, groups: Groups, delta: float) -> dict[str
     }
 
 
+def _of_adaptive_level(trace: Trace, delta: float) -> dict[str, Any] | None:
+    if (adaptive := trace.adaptive) is None:
+        return None
+    return {
+        "step": adaptive.step,
+        "most_waiting": adaptive.most_waiting,
+        "last_level": trace.last_level(delta),
+        "revealed": int(adaptive.known[-1]),
+        "revealed_errors": int(adaptive.errors(delta, len(trace))),
+        "promised_range": list(adaptive.promised_range(delta, len(trace))),
+    }
+
+
 def _level(trace: Trace, curves: SuccessCurves, delta: float) -> dict[str, Any]:
     errors, names = trace.errors(delta), trace.label_names
     low, high = error_band(trace.timetable, delta, len(trace))
@@ -99,7 +114,10 @@ def _level(trace: Trace, curves: SuccessCurves, delta: float) -> dict[str, Any]:
         "empty": int(trace.empty(delta).sum()),
         "mean_size": float(trace.sizes(delta).mean()),
         # The deterministic TCM promises at most δ, so no count is too low for it.
-        "error_band": [0 if trace.experiment.predictor.deterministic else low, high],
+        "error_band": None
+        if trace.adaptive
+        else [0 if trace.experiment.predictor.deterministic else low, high],
+        "adaptive": _of_adaptive_level(trace, delta),
         "success": float(curves.success(delta)),
         "success_interval": curves.interval and [float(end.success(delta)) for end in curves.interval],
         "complementary": float(curves.complementary(delta)),

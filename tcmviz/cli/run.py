@@ -34,7 +34,7 @@ from tcmviz.formats.export.tables import write_trials
 from tcmviz.formats.saved.files import EXPERIMENT, save_session
 from tcmviz.options.values import list_of
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, level, percent, shortened, span
+from tcmviz.text.wording import adapted_level, counted, level, percent, shortened, span
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import calibration, uncertainty, why_no_target
 
@@ -89,7 +89,8 @@ def execute(arguments: argparse.Namespace) -> None:
 
 def _print_summary(trace: Trace, summary: dict[str, Any]) -> None:
     print(caption(trace.experiment))
-    print_table(_HEADINGS, (_level_row(row, summary["n"]) for row in summary["levels"]))
+    headings = tuple(each.replace("95% band", "last level") if trace.adaptive else each for each in _HEADINGS)
+    print_table(headings, (_level_row(row, summary["n"]) for row in summary["levels"]))
     for row in summary["levels"]:
         if "trials_by_group" in row:
             print_table((f"at δ = {level(row['delta'])}", *_GROUP_HEADINGS), _group_rows(row))
@@ -113,7 +114,8 @@ def _level_row(row: dict[str, Any], n: int) -> tuple[str, ...]:
     errors, uncertain, empty = (
         f"{row[kind]:,} ({percent(row[kind] / n)})" for kind in ("errors", "uncertain", "empty")
     )
-    band, size = "{:,}–{:,}".format(*row["error_band"]), f"{row['mean_size']:.2f}"
+    size, adaptive = f"{row['mean_size']:.2f}", row["adaptive"]
+    band = adapted_level(adaptive["last_level"]) if adaptive else "{:,}–{:,}".format(*row["error_band"])
     success, complementary = percent(row["success"]), percent(row["complementary"])
     if (ends := row["success_interval"]) and any(ends):
         success += f" ({span(*ends)})"
@@ -162,7 +164,8 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     yield from shared
     for row in summary["levels"]:
         yield from (f"At δ = {level(row['delta'])}, {note}" for note in row["notes"] if note not in shared)
-    for options in dict.fromkeys(shlex.join(each["options"]) for each in summary["suggestions"]):
-        yield f"To try that, add {options}."
+    for each in summary["suggestions"]:
+        at = f" at δ = {level(each['delta'])}" if len(notes) > 1 else ""
+        yield f"{each['cure']} (add {shlex.join(each['options'])}){at}: {each['effect']}."
     if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

@@ -72,6 +72,11 @@ class AdaptiveLevel:
         reach = max(delta, 1 - delta) + self.step * (self.most_waiting + 1)
         return np.asarray(reach / (self.step * np.maximum(self.known[np.asarray(trials)], 1)))
 
+    def promised_range(self, delta: float, trials: int) -> tuple[float, float]:
+        """Return the lowest and the highest error rate that `bound` allows."""
+        reach = float(self.bound(delta, trials))
+        return max(delta - reach, 0), min(delta + reach, 1)
+
 
 @kernel
 def _steer(

@@ -27,7 +27,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.teachers.habit import Course
 from tcmviz.teachers.looking import AskByRegion
 from tcmviz.teachers.recorded import recorded_delays
-from tcmviz.teachers.teacher import Teacher, is_recorded
+from tcmviz.teachers.teacher import Teacher, is_recorded, looks_at_regions
 from tcmviz.teachers.timetable import NEVER, Timetable
 
 ALARM = 100
@@ -252,6 +252,11 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
         done = over
         progress.report("Running", done / len(stream))
         yield trace_of(measure, done)
+
+
+def shares_timetable(experiment: Experiment) -> bool:
+    """Say whether `run_together` suits this experiment. Restarts and asking differ from one run to the next."""
+    return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))
 
 
 def run_together(

@@ -262,6 +262,14 @@ def _predictor(options: Given, current: Predictor, source: Source) -> Predictor:
 
 def teacher_of(options: Given, current: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
     """Apply any options for the lag and the laziness to the current teacher."""
+    if options.get("blind"):
+        options = without(options, "ask", "lag_label", "asking")
+        if isinstance(current, Teacher):
+            current = Teacher(
+                IDEAL.lag if current.lag.bias else current.lag,
+                IDEAL.laziness if current.laziness.bias else current.laziness,
+            )
+    options = without(options, "blind")
     lag, laziness = _one_of(options, "lag"), _one_of(options, "laziness")
     if not of_part(options, "lag", "laziness", "asking"):
         return current

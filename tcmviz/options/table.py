@@ -112,6 +112,7 @@ _OPTIONS = {
     "ask_delta": Option("asking", float, "the level of the regions that it sees (5%)", "D", field="delta"),
     "ask_besides": Option("asking", float, "and this share of the others, at random", "P", field="besides"),
     "lag_label": Option("lag", str, "only this label comes L trials late", "NAME=L", make=label_lag),
+    "blind": Option("asking", bool, "set --ask and --lag-label aside, to try a teacher who does not look"),
 }
 
 

@@ -9,19 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tcmviz.engine.online import run, run_together, timetable_of
+from tcmviz.engine.online import run, run_together, shares_timetable, timetable_of
 from tcmviz.engine.predictions import scaled_alike
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.arrays import Floats
 from tcmviz.support.progress import Progress
-from tcmviz.teachers.teacher import looks_at_regions
 from tcmviz.teachers.timetable import NEVER, Timetable
-
-
-def shares_timetable(experiment: Experiment) -> bool:
-    """Say whether a family can be replayed together. Restarts and asking differ from one run to the next."""
-    return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))
 
 
 def whole_runs(

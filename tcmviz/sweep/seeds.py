@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from tcmviz.data.loading import load
 from tcmviz.data.sources import Known, distribution_of
+from tcmviz.engine.cost import bytes_a_seed
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.cost import bytes_a_seed
 from tcmviz.text.wording import counted
 
 JOBS_IN_FLIGHT = 64

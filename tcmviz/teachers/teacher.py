@@ -139,6 +139,12 @@ def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
     )
 
 
+def reveals_all_soon(teacher: Teacher | OwnTeacher) -> bool:
+    """Say whether every label comes, within a lag that does not grow however long the run."""
+    is_bounded = isinstance(teacher, Teacher) and isinstance(teacher.lag, FixedLag | RandomLag | LabelLag)
+    return isinstance(teacher, Teacher) and is_bounded and _spacing(teacher.laziness) == 1
+
+
 def same_uncertainty(teacher: Teacher | OwnTeacher) -> bool:
     """Say whether the labels end up evenly spaced, as the second part of Theorem 1 requires.
 

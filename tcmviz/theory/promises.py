@@ -10,6 +10,7 @@ from tcmviz.teachers.teacher import (
     how_it_looks,
     is_recorded,
     looks_only_at_labels,
+    reveals_all_soon,
     same_uncertainty,
     stops_teaching,
     too_lazy,
@@ -67,11 +68,14 @@ def calibration(experiment: Experiment) -> Promise:
 
 
 def _adaptive_calibration(experiment: Experiment) -> Promise:
-    if experiment.teacher == IDEAL:
+    teacher = experiment.teacher
+    if reveals_all_soon(teacher):
         return Promise("proved", "Long-run error rate is δ, on any data")
-    if stops_teaching(experiment.teacher):
+    if stops_teaching(teacher):
         return Promise("void", "No promise on the error rate: the level stops when the labels do")
-    return Promise("open", "Errors average δ on any data, but only among the revealed labels")
+    if looks := how_it_looks(teacher):
+        return Promise("void", f"No guarantee for the labels that do not come: the teacher {looks}")
+    return Promise("open", "On any data, errors are near δ among the revealed labels")
 
 
 def _refits(experiment: Experiment) -> bool:
@@ -108,12 +112,12 @@ def universality(experiment: Experiment) -> Promise:
 
 def by_label_would_help(experiment: Experiment) -> bool:
     """Say whether calibrating by label would add a promise that this experiment does not make yet."""
-    return calibration(experiment).holds and not experiment.predictor.by_label
+    return calibration(experiment).holds and not (experiment.predictor.by_label or experiment.adapt)
 
 
 def by_group_would_help(experiment: Experiment, column: str) -> bool:
     """Say whether calibrating by this column would add a promise that the experiment does not make yet."""
-    return calibration(experiment).holds and experiment.by_group != column
+    return calibration(experiment).holds and experiment.by_group != column and not experiment.adapt
 
 
 def cure_for_uneven_labels(experiment: Experiment) -> str:

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
+from tcmviz.engine.cost import seconds_a_trial
 from tcmviz.engine.explain import Explanation, bag_at, explain
 from tcmviz.engine.online import summarise
 from tcmviz.engine.trace import Trace
@@ -21,7 +22,6 @@ from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import Bag, Probes
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.cost import seconds_a_trial
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View

@@ -5,11 +5,11 @@ from contextlib import closing
 from functools import partial
 
 from tcmviz.analysis.calibration.fan import ErrorGrid, error_grid
+from tcmviz.engine.cost import seconds_a_seed
 from tcmviz.engine.online import run
 from tcmviz.engine.stream import build_stream
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
-from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.seeds import over_seeds
 from tcmviz.workbench.bench import Workbench
 

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from time import monotonic
 from typing import Literal
 
+from tcmviz.engine.cost import seconds_a_seed
 from tcmviz.engine.stream import data_key
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -17,7 +18,6 @@ from tcmviz.support.cache import Cache
 from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.advice import caveats, recommendation
-from tcmviz.sweep.cost import seconds_a_seed
 from tcmviz.sweep.criteria import AUTOMATIC
 from tcmviz.sweep.plan import (
     Plan,

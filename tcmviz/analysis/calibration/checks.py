@@ -19,6 +19,8 @@ from tcmviz.support.arrays import Floats, Ints
 
 # A shared bag gives the error count heavier tails than a binomial of the same variance.
 _ALLOWANCE_FOR_TAILS = 2
+# An adaptive level wanders, so errors that it cannot see count only once they add this much of δ to the rate.
+_UNSEEN_EXCESS = 0.5
 LOG_ODDS_SHIFTS = 2.0 ** np.arange(-5, 4)
 """The error rates that are bet on lie this far from δ in log-odds, from barely off to always wrong."""
 CONCENTRATIONS = 10.0 ** np.arange(4)
@@ -59,6 +61,12 @@ def _error_count_evidence(stats: CalibrationStats, delta: float, trials: Ints) -
     on i.i.d. data.
     """
     run_counts, discount = stats.run_counts, discount_at(stats, delta, trials)
+    if adaptive := stats.trace.adaptive:
+        # The level steers the revealed errors, so they prove nothing. Only the others can go astray unseen.
+        unseen = trials - adaptive.known[trials]
+        errors = run_counts.counts(delta).errors.upto(trials) - adaptive.errors(delta, trials)
+        evidence = rate_evidence(errors / discount, unseen / discount, delta, too_many_only=True)
+        return np.where(errors - delta * unseen > _UNSEEN_EXCESS * delta * trials, evidence, 0)
     return rate_evidence(
         run_counts.counts(delta).errors.upto(trials) / discount,
         trials / discount,

@@ -43,17 +43,21 @@ class NeglectedGroup:
         )
 
 
-def neglected_label(stats: CalibrationStats, delta: float, trial: int) -> str:
-    """Return a sentence on the label that is missed most, if that is clearly more often than δ."""
+def worst_label(stats: CalibrationStats, delta: float, trial: int) -> int | None:
+    """Return the label that is missed most, if that is clearly more often than δ."""
     if not trial:
-        return ""
+        return None
     table = stats.outcomes(delta, trial)
-    if not (clear := _clearly_above(stats, table.errors, table.trials, delta)).any():
+    clear = _clearly_above(stats, table.errors, table.trials, delta)
+    return int(np.argmax(clear * table.errors / np.maximum(table.trials, 1))) if clear.any() else None
+
+
+def neglected_label(stats: CalibrationStats, delta: float, trial: int) -> str:
+    """Return a sentence on the `worst_label`, or nothing if there is none."""
+    if (worst := worst_label(stats, delta, trial)) is None:
         return ""
-    rates = table.errors / np.maximum(table.trials, 1)
-    worst = int(np.argmax(rates * clear))
-    name = shortened(stats.trace.label_names[worst], 24)
-    return f"“{name}” is missed on {percent(rates[worst])} of its trials."
+    table, name = stats.outcomes(delta, trial), shortened(stats.trace.label_names[worst], 24)
+    return f"“{name}” is missed on {percent(table.errors[worst] / table.trials[worst])} of its trials."
 
 
 def neglected_group(

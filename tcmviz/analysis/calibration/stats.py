@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval
+from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval, window_width
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.claims import Claims, claims_of
 from tcmviz.analysis.counts import LEVELS, AdaptiveShares, RunCounts, RunningCount, RunningHistogram
@@ -180,6 +180,22 @@ class CalibrationStats:
     def outcomes(self, significance: float, trial: int) -> OutcomeTable:
         cells = self._kept("outcomes", significance, lambda: self._outcomes.cells(significance))
         return self._outcomes.table(cells, trial)
+
+    @property
+    def stretch(self) -> int:
+        """The number of trials in the moving window."""
+        return window_width(self.trace.experiment.length)
+
+    def worst_stretch(self, significance: float, trial: int) -> float:
+        """Return the highest error rate of any `stretch` trials in a row, among the first `trial`."""
+
+        def count() -> tuple[Ints, Ints]:
+            missed = np.flatnonzero(self.trace.errors(significance))  # A worst stretch ends with an error.
+            recent = np.arange(1, len(missed) + 1) - np.searchsorted(missed, missed - self.stretch, "right")
+            return missed, np.maximum.accumulate(np.append(0, recent))
+
+        missed, most = self._kept("worst stretch", significance, count)
+        return float(most[np.searchsorted(missed, trial)] / min(self.stretch, trial))
 
     def parts(self) -> Parts:
         return parts_of(self.trace.stream)

@@ -1,90 +1,323 @@
-"""Cures for what the checks find, each with its price as measured by a second run on the same examples."""
+"""Cures for what the verdict finds, each with its price as measured on the same examples.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Start at `suggestions_for`. Each finding has a few cures that might fit. A cure is tried, and offered only if
+it mends what was found. The adaptive level needs no second run, and every other cure does.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
+from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group, worst_label
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.groups import can_calibrate
-from tcmviz.data.groups import Groups
+from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.groups import can_calibrate, groups_of
+from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.text.wording import percent
-from tcmviz.theory.promises import by_group_would_help, by_label_would_help
+from tcmviz.teachers.lags import FixedLag
+from tcmviz.teachers.laziness import ByChance
+from tcmviz.teachers.looking import LabelLag
+from tcmviz.teachers.teacher import IDEAL, Teacher, is_recorded, looks_at_regions
+from tcmviz.teachers.timetable import NEVER
+from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.theory.promises import by_group_would_help, by_label_would_help, calibration
 
+Cure = Literal["adapt", "restart", "by-label", "by-group", "blind"]
 CuredRun = Callable[[Experiment], CalibrationStats | None]
 """Gives the finished run of an experiment on the same examples, or None if the caller cannot wait for it."""
+
+# A cure mends an error rate if it leaves at most this share of its distance from δ.
+_LEFT_OVER = 2 / 3
+# It mends the regions if it leaves at most this share of their labels beyond the first.
+_SMALLER = 0.8
+# With more restarts than this the data drifts, and a restart is only a clumsy way to forget.
+_MOST_JUMPS = 2
+# A random sample should hold about this many errors, or its own luck would set the error rate.
+_ERRORS_IN_A_SAMPLE = 25
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the verdict has found that a cure might mend. Each is a sentence, and empty if all is well."""
+
+    drift: str = ""
+    teacher: str = ""
+    """That the teacher looks at the data."""
+    label: str = ""
+    group: NeglectedGroup | None = None
+
+    def __bool__(self) -> bool:
+        return any((self.drift, self.teacher, self.label, self.group))
 
 
 @dataclass(frozen=True)
 class Price:
-    """The share of uncertain regions and the mean size of a region, without a cure and with it."""
+    """What a cure changes, over the same trials and at the same δ. All but the sizes are shares of trials."""
 
+    errors_before: float
+    errors_after: float
     uncertain_before: float
     uncertain_after: float
     mean_size_before: float
     mean_size_after: float
+    worst: str
+    """The trials that fare worst, in words: a label, a group, or each run's worst stretch."""
+    worst_errors_before: float
+    worst_errors_after: float
+
+    def __str__(self) -> str:
+        def change(before: float, after: float) -> str:
+            return f"{percent(before)} → {percent(after)}"
+
+        return (
+            f"errors {change(self.errors_before, self.errors_after)}, "
+            f"{self.worst} {change(self.worst_errors_before, self.worst_errors_after)}; "
+            f"uncertain {change(self.uncertain_before, self.uncertain_after)}, "
+            f"mean size {self.mean_size_before:.2f} → {self.mean_size_after:.2f}"
+        )
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One cure for one finding. Printing it gives the finding, the cure and its price."""
+
     reason: str
     """The finding that calls for this cure, as a sentence."""
+    kind: Cure
     cure: str
-    """What the cure would do, as a sentence without its full stop."""
+    """What to do, in a few words that suit a button."""
     options: tuple[str, ...]
     """The words to add to the command line."""
     experiment: Experiment
     """The present experiment with the cure applied."""
-    price: Price | None
-    """None if the cured experiment has not been run, as while the window is still at work on it."""
-    many_labels: bool = False
-    """Whether there are more than two labels, so that the size of an uncertain region matters too."""
+    price: Price | None = None
+    """None if the second run was too slow to wait for. Only a cure that is proved to work is then offered."""
+
+    @property
+    def effect(self) -> str:
+        """The price in words, without a full stop."""
+        return str(self.price or "the price needs a second, slow run, and is usually larger regions")
 
     def __str__(self) -> str:
-        if (price := self.price) is None:
-            return f"{self.reason} {self.cure}, usually at the price of larger regions."
-        after, before = percent(price.uncertain_after), percent(price.uncertain_before)
-        cost = f"uncertain regions would go from {before} to {after}"
-        if self.many_labels:
-            cost += f", and the mean size from {price.mean_size_before:.2f} to {price.mean_size_after:.2f}"
-        return f"{self.reason} {self.cure}; {cost}."
+        return f"{self.reason} {self.cure}: {self.effect}."
 
 
-def calibrate_by_label(
-    reason: str, stats: CalibrationStats, delta: float, trial: int, cured_run: CuredRun
-) -> Suggestion | None:
-    """Suggest the cure for a label that is missed too often, unless it is in use or would promise nothing."""
-    experiment = stats.trace.experiment
-    if not by_label_would_help(experiment):
-        return None
-    cured = experiment.but(predictor=experiment.predictor.but(by_label=True))
-    price = _price(stats, cured_run(cured), delta, trial)
-    cure, many_labels = "Calibrating by label would even that out", len(stats.trace.label_names) > 2
-    return Suggestion(reason, cure, ("--by-label",), cured, price, many_labels)
+def suggestions_for(
+    findings: Findings, stats: CalibrationStats, delta: float, trial: int, cured_run: CuredRun
+) -> tuple[Suggestion, ...]:
+    """Return the cures that mend these findings in the first `trial` trials, the most fitting first.
+
+    `cured_run` is asked for a second run only when there is a finding that it might mend.
+    """
+    offered: dict[Cure, Suggestion] = {}
+    for suggestion in _Trier(stats, delta, trial, cured_run).cures(findings) if trial else ():
+        if suggestion:
+            offered.setdefault(suggestion.kind, suggestion)
+    return tuple(offered.values())
 
 
-def calibrate_by_group(
-    reason: str, groups: Groups, stats: CalibrationStats, delta: float, trial: int, cured_run: CuredRun
-) -> Suggestion | None:
-    """Suggest the cure for a group that is missed too often, unless it is in use or would promise nothing."""
-    experiment, column = stats.trace.experiment, groups.column
-    if not by_group_would_help(experiment, column) or not can_calibrate(stats.trace.stream, groups):
-        return None
-    cured = experiment.but(by_group=column)
-    price = _price(stats, cured_run(cured), delta, trial)
-    cure, many_labels = "Calibrating each group would even that out", len(stats.trace.label_names) > 2
-    return Suggestion(reason, cure, ("--by-group", column), cured, price, many_labels)
+_Worst = tuple[str, Callable[[CalibrationStats], float]]
+"""The words for the trials that fare worst, and a function that gives their error rate in a run."""
 
 
-def _price(
-    present: CalibrationStats, cured: CalibrationStats | None, delta: float, trial: int
-) -> Price | None:
-    if cured is None:
-        return None
-    shares_by_size = np.array([each.errors_by_size(delta, trial)[1] for each in (present, cured)]) / trial
-    uncertain, mean_size = (
-        shares_by_size[:, 2:].sum(axis=1),
-        shares_by_size @ np.arange(shares_by_size.shape[1]),
+@dataclass(frozen=True)
+class _Trier:
+    """Tries cures on one run. Each method returns its cure if that helps, and otherwise None."""
+
+    stats: CalibrationStats
+    delta: float
+    trial: int
+    cured_run: CuredRun
+
+    @property
+    def _experiment(self) -> Experiment:
+        return self.stats.trace.experiment
+
+    def cures(self, findings: Findings) -> Iterator[Suggestion | None]:
+        if findings.teacher:
+            # A level or an alarm that followed this teacher's labels would be misled by them too.
+            yield self._blind_teacher(findings.teacher)
+            if not looks_at_regions(self._experiment.teacher):
+                yield self._by_label_for_all(findings.teacher)
+            return
+        if findings.drift:
+            yield self._restart(findings.drift)
+            if _labels_change_in_share(self.stats.trace, self.trial):
+                yield self._by_label_for_all(findings.drift)
+            yield self._adapt(findings.drift)
+        if findings.group:
+            yield self._by_group(findings.group)
+        if findings.label:
+            yield self._by_label(findings.label)
+
+    def _adapt(self, reason: str) -> Suggestion | None:
+        if self._experiment.adapt:
+            return None
+        cured = CalibrationStats(RunCounts(self.stats.trace.adapted(), self.stats.run_counts.band))
+        price = self._price(cured, self._worst_stretch())
+        suggestion = Suggestion(
+            reason, "adapt", "Adapt the level", ("--adapt",), cured.trace.experiment, price
+        )
+        return suggestion if self._mends_errors(price) else None
+
+    def _restart(self, reason: str) -> Suggestion | None:
+        experiment, alarm = self._experiment, self.stats.feedback.first_reached()
+        if experiment.predictor.restart or not alarm or alarm >= self.trial:
+            return None
+        restarting = experiment.but(predictor=experiment.predictor.but(restart=True))
+        cured = self.cured_run(restarting)
+        if cured is None or sum(each < self.trial for each in cured.trace.restarts) > _MOST_JUMPS:
+            return None
+        price = self._price(cured, self._worst_stretch())
+        is_smaller = price.mean_size_after - 1 < _SMALLER * (price.mean_size_before - 1)
+        helps = self._mends_errors(price) or (is_smaller and not self._spoils_errors(price))
+        return (
+            Suggestion(reason, "restart", "Restart at the alarm", ("--restart",), restarting, price)
+            if helps
+            else None
+        )
+
+    def _by_label_for_all(self, reason: str) -> Suggestion | None:
+        """Try calibrating by label where only the labels' shares are at fault, in the data or in the bag."""
+        if (suggestion := self._calibrating_by_label(reason)) is None:
+            return None
+        cured = self.cured_run(suggestion.experiment)
+        if cured is None:
+            is_proved = calibration(suggestion.experiment).standing != "void"
+            return suggestion if is_proved and not is_recorded(self._experiment.teacher) else None
+        # If anything else is at fault too, the ranks within each label still ring the alarm.
+        alarm, price = cured.feedback.first_reached(), self._price(cured, self._worst_stretch())
+        helps = self._mends_errors(price) and not (alarm and alarm <= self.trial)
+        return replace(suggestion, price=price) if helps else None
+
+    def _by_label(self, reason: str) -> Suggestion | None:
+        label = worst_label(self.stats, self.delta, self.trial)
+        if label is None or (suggestion := self._calibrating_by_label(reason)) is None:
+            return None
+        if (cured := self.cured_run(suggestion.experiment)) is None:
+            return suggestion if by_label_would_help(self._experiment) else None
+
+        def rate(stats: CalibrationStats) -> float:
+            table = stats.outcomes(self.delta, self.trial)
+            return float(table.errors[label] / table.trials[label])
+
+        price = self._price(cured, (f"of “{shortened(self.stats.trace.label_names[label], 24)}”", rate))
+        is_even = worst_label(cured, self.delta, self.trial) is None
+        return replace(suggestion, price=price) if is_even and self._mends_worst(price) else None
+
+    def _calibrating_by_label(self, reason: str) -> Suggestion | None:
+        predictor = self._experiment.predictor
+        cured = self._experiment.but(predictor=predictor.but(by_label=True))
+        suggestion = Suggestion(reason, "by-label", "Calibrate by label", ("--by-label",), cured)
+        return None if predictor.by_label else suggestion
+
+    def _by_group(self, found: NeglectedGroup) -> Suggestion | None:
+        stream, column = self.stats.trace.stream, found.column
+        groups = groups_of(stream, column)
+        if self._experiment.by_group == column or not can_calibrate(stream, groups):
+            return None
+        words, experiment = f"Calibrate by {shortened(column, 16)}", self._experiment.but(by_group=column)
+        suggestion = Suggestion(str(found), "by-group", words, ("--by-group", column), experiment)
+        if (cured := self.cured_run(experiment)) is None:
+            return suggestion if by_group_would_help(self._experiment, column) else None
+
+        def rate(stats: CalibrationStats) -> float:
+            errors = stats.by_group(groups, self.delta, self.trial).errors
+            return float(errors[groups.names.index(found.name)] / found.trials)
+
+        price = self._price(cured, (f"of “{shortened(found.name, 24)}”", rate))
+        left = neglected_group(cured, groups, self.delta, self.trial)
+        return (
+            replace(suggestion, price=price)
+            if self._mends_worst(price) and not (left and left.alarming)
+            else None
+        )
+
+    def _blind_teacher(self, reason: str) -> Suggestion | None:
+        if (suggestion := _blind_stand_in(reason, self.stats.trace, self.delta)) is None:
+            return None
+        if (cured := self.cured_run(suggestion.experiment)) is None:
+            return suggestion if calibration(suggestion.experiment).holds else None
+        price = self._price(cured, self._worst_stretch())
+        low, high = cured.run_counts.band.limits(self.delta, self.trial)
+        # A biased teacher may hit δ by luck. A blind one who is in the band still brings the guarantee back.
+        is_in_band = low <= round(price.errors_after * self.trial) <= high
+        return replace(suggestion, price=price) if is_in_band or self._mends_errors(price) else None
+
+    def _worst_stretch(self) -> _Worst:
+        words = f"in the worst {counted(min(self.stats.stretch, self.trial), 'trial')}"
+        return words, lambda stats: stats.worst_stretch(self.delta, self.trial)
+
+    def _price(self, cured: CalibrationStats, worst: _Worst) -> Price:
+        def figures(stats: CalibrationStats) -> tuple[float, float, float]:
+            counts, size = (
+                stats.run_counts.counts(self.delta),
+                stats.run_counts.mean_size(self.delta, self.trial),
+            )
+            return (
+                counts.errors.at(self.trial) / self.trial,
+                counts.uncertain.at(self.trial) / self.trial,
+                size,
+            )
+
+        errors, uncertain, sizes = zip(figures(self.stats), figures(cured), strict=True)
+        words, rate = worst
+        return Price(*errors, *uncertain, *sizes, words, rate(self.stats), rate(cured))
+
+    def _noise(self, trials: int, deviations: float) -> float:
+        """Return how far from δ an error rate over this many trials can be by chance."""
+        return deviations * math.sqrt(self.delta * (1 - self.delta) / trials)
+
+    def _mends_worst(self, price: Price) -> bool:
+        return price.worst_errors_after - self.delta <= _LEFT_OVER * (price.worst_errors_before - self.delta)
+
+    def _mends_errors(self, price: Price) -> bool:
+        """Say whether a clear fault, in the whole run or its worst stretch, is mended and none is made."""
+        before, after = abs(price.errors_before - self.delta), abs(price.errors_after - self.delta)
+        in_all = before > self._noise(self.trial, 2) and after <= _LEFT_OVER * before
+        # The worst of many stretches lies further out than any one of them.
+        has_burst = price.worst_errors_before > self.delta + self._noise(
+            min(self.stats.stretch, self.trial), 4
+        )
+        return (in_all or (has_burst and self._mends_worst(price))) and not self._spoils_errors(price)
+
+    def _spoils_errors(self, price: Price) -> bool:
+        stretch = min(self.stats.stretch, self.trial)
+        in_all = max(price.errors_before, self.delta + self._noise(self.trial, 3))
+        at_worst = max(price.worst_errors_before, self.delta + self._noise(stretch, 4))
+        return price.errors_after > in_all or price.worst_errors_after > at_worst
+
+
+def _labels_change_in_share(trace: Trace, trial: int) -> bool:
+    """Say whether the labels' shares differ between the eighths of a run, by Pearson's χ² at five sigma."""
+    cells = np.arange(trial) * 8 // trial * len(trace.label_names) + trace.labels[:trial]
+    seen = np.bincount(cells, minlength=8 * len(trace.label_names)).reshape(8, -1)
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / trial
+    freedom = 7 * (np.count_nonzero(seen.sum(axis=0)) - 1)
+    return bool(
+        ((seen - expected) ** 2 / np.maximum(expected, 1)).sum() > freedom + 5 * math.sqrt(2 * freedom)
     )
-    return Price(*uncertain.tolist(), *mean_size.tolist())
+
+
+def _blind_stand_in(reason: str, trace: Trace, delta: float) -> Suggestion | None:
+    """Suggest a teacher who is no quicker than this one, and about as busy, but who does not look."""
+    teacher, learned_at = trace.experiment.teacher, trace.timetable.learned_at
+    comes = np.flatnonzero(learned_at != NEVER)
+    if not isinstance(teacher, Teacher):
+        return None
+    lag, laziness, share = teacher.lag, teacher.laziness, len(comes) / len(trace)
+    options, words = ["--blind"], ""
+    if isinstance(lag, LabelLag) or (is_recorded(teacher) and len(comes)):
+        lag = FixedLag(lag.trials if isinstance(lag, LabelLag) else int((learned_at[comes] - comes).max()))
+        options, words = [*options, "--lag", str(lag.trials)], f"Delay all labels by {lag.trials:,}"
+    if laziness.bias or (laziness == IDEAL.laziness and share < 1):
+        enough = _ERRORS_IN_A_SAMPLE / (min(delta, 1 - delta) * len(trace))
+        share = min(math.ceil(100 * max(share, enough)) / 100, 1)
+        laziness = ByChance(share)
+        options += ["--probability", f"{share:g}"]
+        words = f"Label a random {level(share)}" if share < 1 else "Reveal every label"
+    cured = trace.experiment.but(teacher=Teacher(lag, laziness))
+    return Suggestion(reason, "blind", words, tuple(options), cured) if words else None

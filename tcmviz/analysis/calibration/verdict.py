@@ -1,7 +1,7 @@
 """The verdict on a run: what the checks found, in words, and what could be done about it.
 
-The window calls `verdict_of` with whatever its workers have finished. A command or a script can wait, and
-uses `RunChecks`.
+The window calls `verdict_of` with whatever its workers have finished, and tries the cures in the background.
+A command or a script can wait, and uses `RunChecks`.
 """
 
 from dataclasses import dataclass, replace
@@ -14,22 +14,21 @@ from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
 from tcmviz.analysis.calibration.model import ModelVerdict, model_verdict
 from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group, neglected_label
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.suggestions import (
-    CuredRun,
-    Suggestion,
-    calibrate_by_group,
-    calibrate_by_label,
-)
+from tcmviz.analysis.calibration.suggestions import Findings, Suggestion, suggestions_for
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.data.groups import Groups
+from tcmviz.engine.cost import seconds_a_seed
 from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
+from tcmviz.teachers.teacher import how_it_looks
 from tcmviz.text.wording import counted, level, percent
 from tcmviz.theory.promises import calibration, is_shuffled_table
 
 _LABELS_TO_TELL = 30
+SECONDS_FOR_CURES = 2.0
+"""The time that a command may spend on second runs. It is a guess, so that the output never depends on load."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,13 @@ class Verdict:
     checked: str
     """A sentence on what was checked."""
     notes: tuple[str, ...]
-    """The caveats, in sentences. They include the words of each suggestion."""
-    suggestions: tuple[Suggestion, ...]
+    """The caveats, in sentences."""
+    to_mend: Findings
+    """The findings for which `suggestions_for` may have a cure."""
     model: ModelVerdict | None = None
     """The verdict on the model's own probabilities, if there is a model. All else is about the regions."""
+    suggestions: tuple[Suggestion, ...] = ()
+    """The cures that help, with their prices. `RunChecks` fills them in."""
 
     @property
     def flagged(self) -> bool:
@@ -57,20 +59,30 @@ class Verdict:
         return bool(self.failed or (self.neglected_group and self.neglected_group.alarming))
 
     def __str__(self) -> str:
-        return " ".join([self.finding, *self.notes, *([str(self.model)] if self.model else [])])
+        cures = (f"{each.cure}: {each.effect}." for each in self.suggestions)
+        return " ".join([self.finding, *self.notes, *cures, *([str(self.model)] if self.model else [])])
 
 
 class RunChecks:
     """The checks of a finished run, for a caller who can wait for the further runs that they need."""
 
-    def __init__(self, trace: Trace, progress: Progress, groups: Groups | None = None) -> None:
-        self._groups = groups
+    def __init__(
+        self,
+        trace: Trace,
+        progress: Progress,
+        groups: Groups | None = None,
+        seconds: float = SECONDS_FOR_CURES,
+    ) -> None:
+        """`seconds` is roughly how long all the second runs together, which price the cures, may take."""
+        self._groups, self._seconds_left = groups, seconds
         self.stats, self.file_order = CalibrationStats(RunCounts(trace)), check_file_order(trace, progress)
         self._cured: dict[Experiment, CalibrationStats] = {}
 
     def verdict(self, delta: float, progress: Progress) -> Verdict:
+        stats, trials = self.stats, len(self.stats.trace)
+        verdict = verdict_of(stats, delta, trials, self.file_order, self._groups)
         cured_run = partial(self._cured_run, progress=progress)
-        return verdict_of(self.stats, delta, len(self.stats.trace), self.file_order, cured_run, self._groups)
+        return replace(verdict, suggestions=suggestions_for(verdict.to_mend, stats, delta, trials, cured_run))
 
     def alarms(self, verdict: Verdict) -> list[str]:
         """Return a sentence for each reason why `--check` should stop a pipeline."""
@@ -80,8 +92,11 @@ class RunChecks:
             found.append(f"The rows seem to drift: {self.file_order}.")
         return found
 
-    def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats:
+    def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats | None:
         if cured not in self._cured:
+            if (seconds := seconds_a_seed([cured])) > self._seconds_left:
+                return None
+            self._seconds_left -= seconds
             self._cured[cured] = CalibrationStats(RunCounts(run(cured, progress, self.stats.trace.stream)))
         return self._cured[cured]
 
@@ -99,64 +114,74 @@ def verdict_of(
     delta: float,
     trial: int,
     file_order: FileOrder | None = None,
-    cured_run: CuredRun = lambda experiment: None,
     groups: Groups | None = None,
 ) -> Verdict:
     """Judge a run up to this trial.
 
-    `file_order` is None for a distribution, and for a table until its own order has been tested. `cured_run`
-    is asked for a second run only when there is a cure whose price must be measured. `groups` are those that
-    the user has asked about. By default they are the ones that the run calibrates, if any.
+    `file_order` is None for a distribution, and for a table until its own order has been tested. `groups`
+    are those that the user has asked about. By default they are the ones that the run calibrates, if any.
     """
     experiment, learned = _so_far(stats.trace.experiment, trial), int(stats.feedback.learned(trial))
     flags = flagged_at(stats, delta, np.array([trial]))
-    failed, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
+    rung, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
+    faults = ", ".join(_fault(stats, check, delta, trial) for check in rung)
+    evidence = f"Evidence against i.i.d.: {faults}." if rung else ""
+    # The adaptive level does not rest on i.i.d. data, so it fails only by errors that it cannot see.
+    failed = tuple(check for check in rung if check is Check.ERROR_COUNT or not experiment.adapt)
     errors, in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
     groups = groups or stats.trace.stream.calibrated_groups(experiment)
     group = neglected_group(stats, groups, delta, trial)
     if failed:
-        faults = ", ".join(_fault(stats, check, delta, trial) for check in failed)
-        finding = f"Evidence against i.i.d.: {faults}."
+        unseen = f"The adaptive level cannot see the errors whose labels do not come: {errors}."
+        finding = unseen if experiment.adapt else evidence
     elif group and group.alarming:
         finding = str(group)
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
+        opening = "The level adapts" if experiment.adapt else opening
         finding = f"{opening}{' on shuffled rows' if shuffled else ''}: {errors}."
     else:
         finding = "No trials yet, so nothing to check."
 
     promise, neglected = calibration(experiment), neglected_label(stats, delta, trial)
-    cure = calibrate_by_label(neglected, stats, delta, trial, cured_run) if neglected else None
-    notes = [] if promise.holds else [f"{promise.text}."]
-    group_cure = (
-        calibrate_by_group(str(group), groups, stats, delta, trial, cured_run) if group and groups else None
-    )
+    if experiment.adapt:
+        notes = [f"{promise.text}."] if promise.standing == "void" else []
+        notes += _on_the_adaptive_level(stats, delta, trial, has_drifted=bool(set(rung) - set(failed)))
+    else:
+        notes = [] if promise.holds else [f"{promise.text}."]
     if group:
-        opening = f"Over all trials: {errors}." if finding == str(group) else str(group)
-        notes.append(str(replace(group_cure, reason=opening)) if group_cure else opening)
+        notes.append(f"Over all trials: {errors}." if finding == str(group) else str(group))
     if shuffled:
         notes.append(
             f"Shuffling makes passing automatic; {file_order or 'the order of the file is not tested yet'}."
         )
-    elif file_order and file_order.drifts and file_order.time_name and not failed:
+    elif file_order and file_order.drifts and file_order.time_name and not rung:
         notes.append(f"But {file_order}.")
     if neglected:
-        notes.append(str(cure or neglected))
-    if experiment.predictor.deterministic:
+        notes.append(neglected)
+    if experiment.predictor.deterministic and not experiment.adapt:
         notes.append("Too few errors are expected of the deterministic TCM.")
 
     may_drift = shuffled and (file_order is None or file_order.suspect)
     reassuring = (
         in_band
         and learned >= _LABELS_TO_TELL
-        and promise.holds
+        and (promise.standing != "void" if experiment.adapt else promise.holds)
         and not (failed or neglected or group or may_drift)
     )
-    suggestions = tuple(each for each in (group_cure, cure) if each)
+    looks = how_it_looks(experiment.teacher) if promise.standing == "void" else ""
+    to_mend = Findings(evidence, f"The teacher {looks}." if looks else "", neglected, group)
     if (model := model_verdict(stats, delta, trial)) and model.accused:
         reassuring = False  # A reader would take a tick for the model's.
     return Verdict(
-        failed, group, reassuring, finding, _checked(trial, learned), tuple(notes), suggestions, model
+        failed,
+        group,
+        reassuring,
+        finding,
+        _checked(trial, learned, experiment.adapt),
+        tuple(notes),
+        to_mend,
+        model,
     )
 
 
@@ -165,7 +190,23 @@ def _so_far(experiment: Experiment, trial: int) -> Experiment:
     return experiment.but(shift=None) if experiment.shift and trial < experiment.shift.trial else experiment
 
 
-def _checked(trial: int, learned: int) -> str:
+def _on_the_adaptive_level(stats: CalibrationStats, delta: float, trial: int, has_drifted: bool) -> list[str]:
+    """Say exactly what the adaptive level promises, and how far one stretch has strayed from that average."""
+    adaptive = stats.trace.adaptive
+    if not (trial and adaptive and adaptive.known[trial]):
+        return ["The level moves only when a label is revealed."]
+    low, high = map(percent, adaptive.promised_range(delta, trial))
+    labels = counted(int(adaptive.known[trial]), "revealed label")
+    notes = [f"On any data it misses {low} to {high} of the {labels}. It promises only that average."]
+    if has_drifted:
+        stretch, worst = counted(min(stats.stretch, trial), "trial"), stats.worst_stretch(delta, trial)
+        notes.append(f"The p-values are not i.i.d., and the worst {stretch} had {percent(worst)} errors.")
+    return notes
+
+
+def _checked(trial: int, learned: int, adapts: bool) -> str:
+    if adapts:
+        return "The level steers the error count, so the band and the check on that count do not apply."
     if not trial:
         return "To check: the error count, and the p-values' uniformity, independence and martingale."
     if not learned:
@@ -177,6 +218,11 @@ def _checked(trial: int, learned: int) -> str:
 def _errors_in_words(stats: CalibrationStats, delta: float, trial: int) -> tuple[str, bool]:
     """Describe the number of errors, and say whether it is as promised."""
     errors = stats.run_counts.counts(delta).errors.at(trial)
+    words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(delta)}"
+    if adaptive := stats.trace.adaptive:
+        # While the bound is wider than δ itself, it promises too little to reassure.
+        reach = float(adaptive.bound(delta, trial))
+        return words, abs(errors / trial - delta) <= reach <= min(delta, 1 - delta)
     low, high = stats.run_counts.band.limits(delta, trial)
     band = "the 95% band" if stats.run_counts.band.exact else "this teacher's ≈95% band"
     as_promised = errors <= high and (errors >= low or stats.trace.experiment.predictor.deterministic)
@@ -184,8 +230,7 @@ def _errors_in_words(stats: CalibrationStats, delta: float, trial: int) -> tuple
         place = f"inside {band}" if errors >= low else "fewer than δ·n, as expected"
     else:
         place = f"{'below' if errors < low else 'above'} {band}, but short of an alarm"
-    words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(delta)}, {place}"
-    return words, bool(as_promised)
+    return f"{words}, {place}", bool(as_promised)
 
 
 def _fault(stats: CalibrationStats, check: Check, delta: float, trial: int) -> str:

@@ -1,14 +1,14 @@
 """Guesses at the time and memory that runs need, made before any of them has started.
 
 They are right only within a factor of a few. They decide what starts unasked and on how many threads, and are
-never shown: the time that a user is told is measured, in `seeds.py`.
+never shown: the time that a user is told is measured, in `sweep/seeds.py`.
 """
 
 from collections.abc import Sequence
 
+from tcmviz.engine.online import shares_timetable
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.base import Predictor
-from tcmviz.sweep.runs import shares_timetable
 from tcmviz.teachers.laziness import Every
 from tcmviz.teachers.teacher import Teacher, looks_at_regions
 
