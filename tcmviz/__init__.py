@@ -28,6 +28,7 @@ _HOMES = {
     "summary": "api",
     "sweep_k": "api",
     "sweep_predictors": "api",
+    "verdict": "api",
 }
 
 if TYPE_CHECKING:
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from tcmviz.api import summary as summary
     from tcmviz.api import sweep_k as sweep_k
     from tcmviz.api import sweep_predictors as sweep_predictors
+    from tcmviz.api import verdict as verdict
     from tcmviz.errors import Refusal as Refusal
     from tcmviz.experiment import Experiment as Experiment
     from tcmviz.notebook.results import Trace as Trace

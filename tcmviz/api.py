@@ -14,6 +14,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
+from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
 from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of
@@ -193,6 +194,40 @@ def summary(
     given = delta if np.iterable(delta) and not isinstance(delta, str) else [delta]
     levels = [_significance(each) for each in given]
     return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
+
+
+def verdict(
+    trace: Trace, delta: float = DEFAULT_SIGNIFICANCE, group: str | int | ArrayLike | None = None
+) -> Verdict:
+    """Check a run, and try the cures for whatever is found.
+
+    Unlike `summary`, this waits for every second run that the price of a cure needs, however slow.
+
+    Parameters
+    ----------
+    trace
+        What `run` returned.
+    delta
+        The significance level.
+    group
+        A column, or an array with a value for each row, whose groups should each be missed at rate δ.
+
+    Returns
+    -------
+    Verdict
+        Print it, or read `finding`, `notes`, `flagged` and `suggestions`. Each suggestion has a `reason`, a
+        `price`, the `options` of a command, and the cured `experiment`, which `run` takes.
+
+    Examples
+    --------
+    >>> found = verdict(run("three-bands", n=2000, shift_labels=1000))
+    >>> found.flagged, [each.options for each in found.suggestions]
+    (True, [('--restart',), ('--adapt',)])
+    """
+    if not isinstance(trace, Trace):
+        raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
+    delta, groups = _significance(delta), None if group is None else _groups(trace, group)
+    return RunChecks(trace, Progress(), groups, seconds=np.inf).verdict(delta, Progress())
 
 
 def predict(

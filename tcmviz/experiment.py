@@ -19,8 +19,8 @@ Scale = Literal["standard", "none"]
 
 DEFAULT_LENGTH = 5_000
 DEFAULT_SIGNIFICANCE = 0.05
-ADAPT_STEPS = (1e-6, 1.0)
-"""The smallest and the largest step γ of the adaptive level."""
+USUAL_STEP, _SMALLEST_STEP = 0.005, 1e-6
+"""The step γ of the adaptive level, unless the user or a very late teacher calls for another."""
 
 
 class Experiment(Value, frozen=True):
@@ -84,7 +84,7 @@ class Experiment(Value, frozen=True):
         require_choice("The order", self.order, Order)
         require_choice("The scaling", self.scale, Scale)
         if self.adapt_step is not None:
-            require_between("The step of the adaptive level", self.adapt_step, *ADAPT_STEPS)
+            require_between("The step of the adaptive level", self.adapt_step, _SMALLEST_STEP, 1)
             if not self.adapt:
                 raise Refusal("A fixed level takes no step: leave out --adapt-step or --no-adapt.")
         most, reason = self.predictor.longest_run(facts.features)

@@ -56,7 +56,10 @@ def execute(arguments: argparse.Namespace) -> None:
             *predictions.notes,
             f"The run on the known rows: {verdict.finding}",
             *verdict.notes,
-            *(f"To try that, add {shlex.join(each.options)}." for each in verdict.suggestions),
+            *(
+                f"{each.cure} (add {shlex.join(each.options)}): {each.effect}."
+                for each in verdict.suggestions
+            ),
         ]
         return lines, predictions.alarms(delta, progress)
 

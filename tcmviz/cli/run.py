@@ -167,5 +167,6 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     for each in summary["suggestions"]:
         at = f" at δ = {level(each['delta'])}" if len(notes) > 1 else ""
         yield f"{each['cure']} (add {shlex.join(each['options'])}){at}: {each['effect']}."
-    if calibration(experiment).holds and not (promise := uncertainty(experiment)).holds:
+    is_promised = calibration(experiment).holds and not experiment.adapt
+    if is_promised and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

@@ -14,11 +14,11 @@ Importing this module loads the compiler.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tcmviz.experiment import USUAL_STEP
 from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.compiled import kernel
 from tcmviz.teachers.timetable import Timetable
 
-USUAL_STEP = 0.005
 # While labels are on their way the level steers blind. If they could move it by more than this, it swings.
 _MOST_IN_FLIGHT = 0.5
 

@@ -255,7 +255,7 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
 
 
 def shares_timetable(experiment: Experiment) -> bool:
-    """Say whether `run_together` suits this experiment. Restarts and asking differ from one run to the next."""
+    """Say whether `run_together` suits this experiment. Restarts and asking differ from run to run."""
     return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))
 
 

@@ -173,6 +173,10 @@ class SessionEditor:
         if self.can_pin:
             self._edit(self.wanted, (*self.pins, self.wanted))
 
+    def pin_and_change(self, experiment: Experiment) -> None:
+        """Pin the present run, if there is room for it, and ask for another, as one step of undo."""
+        self._edit(experiment, (*self.pins, self.wanted) if self.can_pin else self.pins)
+
     def unpin(self, index: int) -> None:
         self._edit(self.wanted, self.pins[:index] + self.pins[index + 1 :])
 

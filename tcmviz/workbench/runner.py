@@ -99,6 +99,14 @@ class Runner:
             at_hand[self.shown.trace.experiment] = self.shown
         self.companions.request(experiments, partial(self._run_each, experiments, at_hand))
 
+    def finished_run(self, experiment: Experiment, progress: Progress) -> RunCounts:
+        """Recall a run, or make it and keep it in case the user asks for it. Any worker may call this."""
+        if (run_counts := self._recall(experiment)) is None:
+            run_counts = RunCounts(run(experiment, progress))
+            run_counts.prepare()
+            self._finished.put(experiment.at_fixed_level(), run_counts)
+        return run_counts
+
     def _recall(self, experiment: Experiment) -> RunCounts | None:
         """Return a finished run of this experiment, if one with the same p-values has been kept."""
         found = self._finished.get(experiment.at_fixed_level())

@@ -67,7 +67,7 @@ def test_a_neglected_label_is_named_but_is_no_failure():
     assert (table.errors / table.trials).max() > 0.2
     found = verdict_of(stats, 0.05, len(trace))
     assert not found.flagged and not found.reassuring
-    assert found.suggestions[0].reason == "“rare” is missed on 23.6% of its trials."
+    assert found.to_mend.label == "“rare” is missed on 23.6% of its trials."
     assert verdict(data="imbalanced", by_label=True, seed=1).reassuring
 
 
@@ -77,8 +77,8 @@ def test_advice_to_calibrate_by_label_states_the_price_on_this_run():
     (advice,) = figures["suggestions"]
     assert advice["options"] == ["--by-label"]
     expected = [each.uncertain().mean() for each in runs] + [each.sizes().mean() for each in runs]
-    assert list(advice["price"].values()) == pytest.approx(expected)
-    assert f"{expected[1]:.1%}" in figures["levels"][0]["notes"][0]
+    assert list(advice["price"].values())[2:6] == pytest.approx(expected)
+    assert f"{expected[1]:.1%}" in advice["effect"]
     assert not tcmviz.summary(cured)["suggestions"]
 
 

@@ -79,7 +79,7 @@ def test_the_verdict_prices_its_advice_on_any_page(open_page):
     window.bench.change(window.bench.wanted.but(seed=1))
     settle(window.bridge)
     cured = trace_of(data="imbalanced", n=3000, seed=1, by_label=True)
-    assert f"to {cured.uncertain().mean():.1%}" in words_in(window.panel_area.banner)
+    assert f"→ {cured.uncertain().mean():.1%}" in words_in(window.panel_area.banner)
 
 
 def test_one_switch_shows_the_cure_and_its_price(open_page):

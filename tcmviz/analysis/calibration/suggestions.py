@@ -20,17 +20,17 @@ from tcmviz.experiment import Experiment
 from tcmviz.teachers.lags import FixedLag
 from tcmviz.teachers.laziness import ByChance
 from tcmviz.teachers.looking import LabelLag
-from tcmviz.teachers.teacher import IDEAL, Teacher, is_recorded, looks_at_regions
+from tcmviz.teachers.teacher import IDEAL, Laziness, Teacher, is_recorded, looks_at_regions
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.wording import counted, level, percent, shortened
 from tcmviz.theory.promises import by_group_would_help, by_label_would_help, calibration
 
-Cure = Literal["adapt", "restart", "by-label", "by-group", "blind"]
+Cure = Literal["adapt", "restart", "by-label", "by-group", "blind", "order"]
 CuredRun = Callable[[Experiment], CalibrationStats | None]
 """Gives the finished run of an experiment on the same examples, or None if the caller cannot wait for it."""
 
 # A cure mends an error rate if it leaves at most this share of its distance from δ.
-_LEFT_OVER = 2 / 3
+_LEFT_OVER = 0.5
 # It mends the regions if it leaves at most this share of their labels beyond the first.
 _SMALLER = 0.8
 # With more restarts than this the data drifts, and a restart is only a clumsy way to forget.
@@ -48,9 +48,11 @@ class Findings:
     """That the teacher looks at the data."""
     label: str = ""
     group: NeglectedGroup | None = None
+    hidden_drift: str = ""
+    """That the rows drift in their own order, which this run has shuffled."""
 
     def __bool__(self) -> bool:
-        return any((self.drift, self.teacher, self.label, self.group))
+        return any((self.drift, self.teacher, self.label, self.group, self.hidden_drift))
 
 
 @dataclass(frozen=True)
@@ -94,11 +96,16 @@ class Suggestion:
     experiment: Experiment
     """The present experiment with the cure applied."""
     price: Price | None = None
-    """None if the second run was too slow to wait for. Only a cure that is proved to work is then offered."""
+    """None if the second run was too slow to wait for. Only a cure that is proved to work is then offered.
+
+    Undoing the shuffle has none either, since it only leads on to a cure.
+    """
 
     @property
     def effect(self) -> str:
         """The price in words, without a full stop."""
+        if self.kind == "order":
+            return "that shows how many errors the drift causes, and which cure fits"
         return str(self.price or "the price needs a second, slow run, and is usually larger regions")
 
     def __str__(self) -> str:
@@ -137,6 +144,10 @@ class _Trier:
         return self.stats.trace.experiment
 
     def cures(self, findings: Findings) -> Iterator[Suggestion | None]:
+        if findings.hidden_drift:
+            order = "time" if self._experiment.source.facts.time_name else "file"
+            words, unshuffled = f"Run in {order} order", self._experiment.but(order=order)
+            yield Suggestion(findings.hidden_drift, "order", words, ("--order", order), unshuffled)
         if findings.teacher:
             # A level or an alarm that followed this teacher's labels would be misled by them too.
             yield self._blind_teacher(findings.teacher)
@@ -144,9 +155,9 @@ class _Trier:
                 yield self._by_label_for_all(findings.teacher)
             return
         if findings.drift:
-            yield self._restart(findings.drift)
             if _labels_change_in_share(self.stats.trace, self.trial):
                 yield self._by_label_for_all(findings.drift)
+            yield self._restart(findings.drift)
             yield self._adapt(findings.drift)
         if findings.group:
             yield self._by_group(findings.group)
@@ -237,15 +248,16 @@ class _Trier:
         )
 
     def _blind_teacher(self, reason: str) -> Suggestion | None:
-        if (suggestion := _blind_stand_in(reason, self.stats.trace, self.delta)) is None:
-            return None
-        if (cured := self.cured_run(suggestion.experiment)) is None:
-            return suggestion if calibration(suggestion.experiment).holds else None
-        price = self._price(cured, self._worst_stretch())
-        low, high = cured.run_counts.band.limits(self.delta, self.trial)
-        # A biased teacher may hit δ by luck. A blind one who is in the band still brings the guarantee back.
-        is_in_band = low <= round(price.errors_after * self.trial) <= high
-        return replace(suggestion, price=price) if is_in_band or self._mends_errors(price) else None
+        for suggestion in _blind_stand_ins(reason, self.stats.trace, self.delta):
+            if (cured := self.cured_run(suggestion.experiment)) is None:
+                return suggestion if calibration(suggestion.experiment).holds else None
+            price = self._price(cured, self._worst_stretch())
+            # A biased teacher may hit δ by luck. A blind one who does so too still brings the guarantee back.
+            if abs(price.errors_after - self.delta) <= self._noise(self.trial, 2) or self._mends_errors(
+                price
+            ):
+                return replace(suggestion, price=price)
+        return None
 
     def _worst_stretch(self) -> _Worst:
         words = f"in the worst {counted(min(self.stats.stretch, self.trial), 'trial')}"
@@ -302,22 +314,29 @@ def _labels_change_in_share(trace: Trace, trial: int) -> bool:
     )
 
 
-def _blind_stand_in(reason: str, trace: Trace, delta: float) -> Suggestion | None:
-    """Suggest a teacher who is no quicker than this one, and about as busy, but who does not look."""
+def _blind_stand_ins(reason: str, trace: Trace, delta: float) -> Iterator[Suggestion]:
+    """Suggest a teacher who does not look, and is no quicker than this one.
+
+    If this one withholds labels, the first reveals about as many at random, and a second twice as many.
+    """
     teacher, learned_at = trace.experiment.teacher, trace.timetable.learned_at
-    comes = np.flatnonzero(learned_at != NEVER)
     if not isinstance(teacher, Teacher):
-        return None
-    lag, laziness, share = teacher.lag, teacher.laziness, len(comes) / len(trace)
-    options, words = ["--blind"], ""
-    if isinstance(lag, LabelLag) or (is_recorded(teacher) and len(comes)):
-        lag = FixedLag(lag.trials if isinstance(lag, LabelLag) else int((learned_at[comes] - comes).max()))
-        options, words = [*options, "--lag", str(lag.trials)], f"Delay all labels by {lag.trials:,}"
-    if laziness.bias or (laziness == IDEAL.laziness and share < 1):
-        enough = _ERRORS_IN_A_SAMPLE / (min(delta, 1 - delta) * len(trace))
-        share = min(math.ceil(100 * max(share, enough)) / 100, 1)
-        laziness = ByChance(share)
-        options += ["--probability", f"{share:g}"]
-        words = f"Label a random {level(share)}" if share < 1 else "Reveal every label"
-    cured = trace.experiment.but(teacher=Teacher(lag, laziness))
-    return Suggestion(reason, "blind", words, tuple(options), cured) if words else None
+        return
+    lag, comes, delaying = teacher.lag, np.flatnonzero(learned_at != NEVER), tuple[str, ...]()
+    if isinstance(lag, LabelLag) or is_recorded(teacher):
+        longest = lag.trials if isinstance(lag, LabelLag) else (learned_at[comes] - comes).max(initial=0)
+        lag, delaying = FixedLag(int(longest)), ("--lag", str(longest))
+
+    def suggestion(words: str, laziness: Laziness, *options: str) -> Suggestion:
+        cured = trace.experiment.but(teacher=Teacher(lag, laziness))
+        return Suggestion(reason, "blind", words, ("--blind", *delaying, *options), cured)
+
+    if teacher.laziness.bias or (teacher.laziness == IDEAL.laziness and len(comes) < len(trace)):
+        labels = max(len(comes), _ERRORS_IN_A_SAMPLE / min(delta, 1 - delta))
+        for share in sorted(
+            {min(math.ceil(100 * each / len(trace)) / 100, 1) for each in (labels, 2 * labels)}
+        ):
+            words = f"Label a random {level(share)}" if share < 1 else "Reveal every label"
+            yield suggestion(words, ByChance(share), "--probability", f"{share:g}")
+    elif delaying:
+        yield suggestion(f"Delay all labels by {int(longest):,}", teacher.laziness)

@@ -28,7 +28,7 @@ from tcmviz.theory.promises import calibration, is_shuffled_table
 
 _LABELS_TO_TELL = 30
 SECONDS_FOR_CURES = 2.0
-"""The time that a command may spend on second runs. It is a guess, so that the output never depends on load."""
+"""The time that a command may spend on second runs. Theirs is guessed, so that load changes no output."""
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,7 @@ class RunChecks:
         """Return a sentence for each reason why `--check` should stop a pipeline."""
         found = [verdict.finding] if verdict.flagged else []
         # A shuffled run passes whatever the rows are like, so their own order has to speak for them.
-        if is_shuffled_table(self.stats.trace.experiment) and self.file_order and self.file_order.drifts:
-            found.append(f"The rows seem to drift: {self.file_order}.")
-        return found
+        return [*found, verdict.to_mend.hidden_drift] if verdict.to_mend.hidden_drift else found
 
     def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats | None:
         if cured not in self._cured:
@@ -170,7 +168,8 @@ def verdict_of(
         and not (failed or neglected or group or may_drift)
     )
     looks = how_it_looks(experiment.teacher) if promise.standing == "void" else ""
-    to_mend = Findings(evidence, f"The teacher {looks}." if looks else "", neglected, group)
+    hidden = f"The rows seem to drift: {file_order}." if shuffled and file_order and file_order.drifts else ""
+    to_mend = Findings(evidence, f"The teacher {looks}." if looks else "", neglected, group, hidden)
     if (model := model_verdict(stats, delta, trial)) and model.accused:
         reassuring = False  # A reader would take a tick for the model's.
     return Verdict(

@@ -251,6 +251,8 @@ def assumption_note(bridge: Bridge) -> Control:
         wanted = bridge.bench.wanted
         if restart_is_idle(wanted):
             return [("– Shuffled rows never need a restart", "uncertain")]
+        if wanted.adapt and wanted.broken_assumption:
+            return [(f"– {wanted.broken_assumption.capitalize()}", "muted")]
         return [promise_line(calibration(wanted))] if wanted.broken_assumption else []
 
     explanation = (

@@ -1,11 +1,12 @@
-"""The sidebar's controls for δ."""
+"""The sidebar's controls for δ, and for the level that adapts around it."""
 
 from functools import partial
 
 from tcmviz.analysis.claims import has_claims
 from tcmviz.errors import Refusal
+from tcmviz.experiment import USUAL_STEP
 from tcmviz.gui.bridge import Bridge
-from tcmviz.gui.controls.bound import Control, display_switch
+from tcmviz.gui.controls.bound import Control, Switch, display_switch
 from tcmviz.gui.controls.number import NumberControl, NumberScale
 from tcmviz.support.value import even_stops
 from tcmviz.text.wording import level
@@ -23,6 +24,17 @@ _EXPLANATION = (
     "is marginal: an average over all trials. Elsewhere δ is usually called α, which here is the score."
 )
 _SCALE = NumberScale("δ", _EXPLANATION, STOPS, "%")
+_ABOUT_ADAPTING = (
+    "Lower the level after each error and raise it otherwise, as in Gibbs and Candès (2021). The errors "
+    "among the revealed labels then average δ on any data, even if it drifts. The p-values stay as they are, "
+    "so this needs no new run."
+)
+_STEP_SCALE = NumberScale(
+    "Its step γ",
+    "How far one label moves the adaptive level. A larger step follows drift faster, and makes the regions "
+    f"swing more. It starts at {USUAL_STEP}, or at 0.5 / L if L > 100 labels are on their way at once.",
+    [0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1],
+)
 
 
 def significance_control(bridge: Bridge) -> Control:
@@ -58,6 +70,37 @@ def naive_sets_switch(bridge: Bridge) -> Control:
         "their probabilities add up to 1 − δ. They promise nothing unless those probabilities are true."
     )
     return display_switch("naive_sets", "Show naive sets' errors", explanation, bridge, has_claims)
+
+
+def adapt_switch(bridge: Bridge) -> Control:
+    bench = bridge.bench
+    return Switch(
+        bridge,
+        "Adaptive level",
+        _ABOUT_ADAPTING,
+        lambda: bench.wanted.adapt,
+        lambda on: bench.change(bench.wanted.but(adapt=on, adapt_step=None)),
+    )
+
+
+def step_control(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[NumberScale, float] | None:
+        wanted, view = bench.wanted, bridge.view
+        if not wanted.adapt:
+            return None
+        in_force = (
+            view and len(view.trace) and view.trace.adaptive
+        )  # The usual step depends on the run's lags.
+        return _STEP_SCALE, wanted.adapt_step or (float(f"{in_force.step:.3g}") if in_force else USUAL_STEP)
+
+    def write(step: float, gesture: object) -> None:
+        bench.change(bench.wanted.but(adapt_step=step), gesture)
+
+    control = NumberControl(bridge, read, write)
+    bridge.view_changed.connect(control.sync)
+    return control
 
 
 levels_switch = partial(

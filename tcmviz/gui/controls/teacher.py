@@ -116,6 +116,8 @@ def besides_control(bridge: Bridge) -> Control:
 def promise_note(bridge: Bridge) -> Control:
     def read() -> list[tuple[str, str]]:
         wanted = bridge.bench.wanted
+        if wanted.adapt:
+            return [promise_line(calibration(wanted))]
         if wanted.broken_assumption:
             looks = how_it_looks(wanted.teacher)
             bias = [(f"✕ No guarantee: the teacher {looks}", "error")] if looks else []

@@ -198,6 +198,9 @@ class CumulativePanel(Panel):
     def _draw_band(self, plot: Plot, view: View) -> str:
         """Draw δ·n and the band around it, and return the words that name them."""
         name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
+        if view.experiment.adapt:  # The level steers the errors, so chance sets no band around them.
+            self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
+            return f"aimed at, {name}"
         if len(view.trace):
             trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
             low, high = counts / (trials if view.display.rates else 1)

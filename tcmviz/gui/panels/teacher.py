@@ -65,6 +65,8 @@ class ConditionPanel(Panel):
         promise = calibration(view.experiment)
         finite = ", as the whole sum is finite." if promise.holds else "."
         text, tone = promise_line(promise)
+        if view.experiment.adapt:
+            text, finite, tone = "– The adaptive level does not rest on this condition", ".", "muted"
         self.remark.say(text + finite, tone)
         # Against log n, a sum that grows for ever keeps climbing. Against n, it too would seem to level off.
         x_axis = time_axis(plot, view, log=True)

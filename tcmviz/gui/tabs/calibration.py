@@ -1,6 +1,7 @@
 """The Calibration tab: whether errors come at the promised rate."""
 
 from tcmviz.analysis.claims import has_claims
+from tcmviz.gui.panels.calibration.adaptive import AdaptiveBoundPanel, LevelPanel
 from tcmviz.gui.panels.calibration.errors import (
     CalibrationCurvePanel,
     CalibrationZoomPanel,
@@ -70,6 +71,16 @@ TAB = Tab(
         ),
         # A link on the Model page leads here, so the page has a button only while it is on show.
         Page("mistakes", "Mistakes", (Place(MistakesPanel),), has_banner=False, applies=lambda _: False),
+        Page(
+            "adaptive",
+            "Adaptive level",
+            (
+                Place(LevelPanel, down=_TOP),
+                Place(AdaptiveBoundPanel, _LEFT, _BOTTOM),
+                Place(MovingWindowPanel, _RIGHT, _BOTTOM),
+            ),
+            applies=lambda experiment: experiment.adapt,
+        ),
         Page(
             "p-values",
             "P-values",

@@ -28,7 +28,7 @@ class _AdaptivePanel(AuditPanel):
 
 
 def _outline(levels: Floats, axis: Axis, last: int) -> tuple[Ints, Floats]:
-    """Choose the trials, from 1, with the lowest and highest level of each stretch, so that no swing is lost."""
+    """Return points with the lowest and the highest level of each stretch, so that no swing is lost."""
     edges = trials_on(axis, last, _STRETCHES, first=1)
     if len(edges) < 2:
         return edges, levels[edges - 1]

@@ -85,7 +85,8 @@ def label_along(
     plot: Plot, text: str, x: ArrayLike, y: ArrayLike, colour: str, series: str, bold: bool = False
 ) -> None:
     """Write a name beside a curve, as near its end as there is room."""
-    plot.label(text, *spots_along(x, y), colour, bold, points_at=True, series=series)
+    if text:
+        plot.label(text, *spots_along(x, y), colour, bold, points_at=True, series=series)
 
 
 def rate_axis(highest: float, title: str = "error rate") -> Axis:
@@ -148,7 +149,12 @@ def outcomes_in_words(name: str, trials: int, errors: int, uncertain: int) -> st
 
 
 def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_errors: ArrayLike = 0) -> str:
-    """Draw the band, and return its name. For the deterministic TCM it goes down to no errors at all."""
+    """Draw the band, and return its name. For the deterministic TCM it goes down to no errors at all.
+
+    The adaptive level steers the errors, so it has no band, and the name is empty.
+    """
+    if view.experiment.adapt:
+        return ""
     low, high = np.asarray(limits)
     deterministic = view.experiment.predictor.deterministic
     plot.band(

@@ -28,7 +28,7 @@ from tcmviz.workbench.view import View
 
 _ABOUT_THE_BAND = (
     "At any one point the shaded band holds 95% of runs under this teacher, so a curve may leave it for a "
-    "while. It is exact for the ideal teacher and an approximation for others."
+    "while. It is exact for the ideal teacher and an approximation for others. The adaptive level has none."
 )
 
 
@@ -69,7 +69,9 @@ class CalibrationCurvePanel(AuditPanel):
             self.overlay_curve(other, levels, others, colour, "error rate")
         plot.straight(0, 1, self.look.ink, name="diagonal", series="theory")
         plot.curve(levels, rates, colour, name="error rate")
-        label_along(plot, f"diagonal, {band}", levels, levels, self.look.muted, "theory")
+        label_along(
+            plot, f"diagonal, {band}" if band else "diagonal", levels, levels, self.look.muted, "theory"
+        )
 
 
 class CalibrationZoomPanel(CalibrationCurvePanel):

@@ -134,6 +134,8 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
         if view.experiment.broken_assumption and not view.experiment.cured_by_label:
             promised = "only for exchangeable examples"
+        if view.experiment.adapt:
+            promised = "on average, not for each label"
         lines = "joint ≈95% intervals" if lying else "≈95% intervals"
         self.remark.say(
             f"{worst_in_words(chosen, 'labels')}δ is promised {promised}. Lines are {lines}.", "muted"

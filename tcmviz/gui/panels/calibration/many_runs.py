@@ -154,7 +154,8 @@ class ManyRunsPanel(Panel):
         ahead = trials_on(plot.x_axis, view.experiment.length, 100, first=1)
         limits = np.array(view.run_counts.band.limits(fan.significance, ahead)) / ahead
         band = draw_error_band(plot, view, ahead, limits)
-        for edge in limits[1:] if view.experiment.predictor.deterministic else limits:
+        edges = limits[1:] if view.experiment.predictor.deterministic else limits
+        for edge in edges if band else ():
             plot.curve(ahead, edge, look.error, Stroke.THEORY, series="theory")
         if view.scored:
             trials = trials_on(plot.x_axis, view.scored, first=1)
@@ -201,10 +202,10 @@ def _runs_in_words(view: View, fan: Fan, column: int) -> str:
     nearest = "" if is_exact else f" and δ = {level(fan.significance)} (the nearest kept)"
     spread = f", standard deviation {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
     held = inside(*view.run_counts.band.limits(fan.significance, trial))
-    words = (
-        f"At trial {trial:,}{nearest}: mean error rate {percent(rates.mean(), 2)}{spread}. "
-        f"The band holds {held} of {counted(len(rates), 'run')}."
-    )
+    words = f"At trial {trial:,}{nearest}: mean error rate {percent(rates.mean(), 2)}{spread}. "
+    if view.experiment.adapt:
+        return f"{words}The adaptive level steers each run towards δ, so no band applies."
+    words += f"The band holds {held} of {counted(len(rates), 'run')}."
     if not view.run_counts.band.exact:
         words += f" The ideal teacher's band would hold {inside(*binomial_band(fan.significance, trial))}."
     return words

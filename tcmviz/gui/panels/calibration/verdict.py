@@ -1,11 +1,9 @@
 """The banner that gives the verdict above every page of the Calibration tab."""
 
-from functools import partial
-
-from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QVBoxLayout
 
 from tcmviz.analysis.calibration.model import ModelVerdict
+from tcmviz.analysis.calibration.suggestions import Findings
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.claims import has_claims
 from tcmviz.analysis.groups import groups_asked_for
@@ -13,11 +11,12 @@ from tcmviz.engine.online import ALARM
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.panels.calibration.base import CHECKING
+from tcmviz.gui.panels.calibration.cures import CureOffers
 from tcmviz.gui.panels.panel import Banner
 from tcmviz.gui.text import Text, describe
 from tcmviz.text.wording import typeset
 from tcmviz.theory.promises import TEACHER_ASSUMPTION
-from tcmviz.workbench.audit import current_audit, file_order_of, give_up_twin, twin_of
+from tcmviz.workbench.audit import current_audit, file_order_of
 from tcmviz.workbench.view import View
 
 _FALSE_FLAGS = "False flags: under 5% of i.i.d. runs."
@@ -30,7 +29,8 @@ _EXPLANATION = (
     "it promise δ for each group, but once you choose a column on the Groups page, a group that is missed "
     "far too often rings an alarm of its own. That is false in about 1% of runs at most.\n"
     "A shuffled table is also run in its own order, with the default predictor and with yours. On i.i.d. "
-    "rows that rings a false alarm at most 2% of the time."
+    "rows that rings a false alarm at most 2% of the time.\nThe adaptive level needs no i.i.d. data. "
+    "With it, only errors whose labels do not come can fail a run."
 )
 _ABOUT_THE_MODEL = (
     "Conformal regions are valid around any model, so the model's own probabilities are judged apart. Its "
@@ -55,10 +55,8 @@ class VerdictBanner(Banner):
         for place, text in enumerate((self.model, self.model_sets)):
             describe(text, "Verdict on the model", _ABOUT_THE_MODEL)
             column.insertWidget(place, text)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        if not event.spontaneous():
-            give_up_twin(self.bench)
+        self.cures = CureOffers(bridge)
+        column.addWidget(self.cures)
 
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
@@ -69,11 +67,12 @@ class VerdictBanner(Banner):
             self.model_sets.say("")
             self.finding.say(CHECKING, "muted")
             self.detail.say("")
+            self.cures.draw(None, Findings())
             return
         file_order = file_order_of(self.bench, audit.view)
-        cured_run = partial(twin_of, self.bench, audit)
         groups = groups_asked_for(audit.stats.trace, view.display.group)
-        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, cured_run, groups)
+        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, groups)
+        self.cures.draw(audit, verdict.to_mend)
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )

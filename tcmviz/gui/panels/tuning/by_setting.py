@@ -160,7 +160,8 @@ class ErrorRatePanel(_BySetting):
         plot, red, experiment = self.plot, self.look.error, result.plan.experiment
         relation = "at or below" if experiment.predictor.deterministic else "at"
         title = f"Errors stay {relation} δ whatever {result.plan.subject} is"
-        self.retitle("Errors: δ is not promised here" if experiment.broken_assumption else title)
+        title = "Errors: δ is not promised here" if experiment.broken_assumption else title
+        self.retitle("Errors, as the adaptive level steers them" if experiment.adapt else title)
         names, worst = zip(*result.judged.worst_labels, strict=True)
         self.begin(result, ERROR.title, max(1.8 * result.significance, 1.4 * max(worst)))
         places = np.arange(len(worst))

@@ -310,6 +310,8 @@ class TeacherErrorsPanel(_TeacherMap):
 
     def draw_result(self, result: SweepResult) -> None:
         highest = max(2 * result.significance, result.estimate(ERROR).mean.max(), 0.002)
-        if result.plan.experiment.broken_assumption:
+        if result.plan.experiment.adapt:
+            self.retitle("Error rate, as the adaptive level steers it")
+        elif result.plan.experiment.broken_assumption:
             self.retitle("Error rate: δ is not promised here")
         self.draw_map(result, 0, min(highest, 1))

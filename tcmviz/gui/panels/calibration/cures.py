@@ -1,0 +1,84 @@
+"""The buttons under the verdict that apply a cure, each beside its price."""
+
+import shlex
+from functools import partial
+
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QWidget
+
+from tcmviz.analysis.calibration.suggestions import Cure, Findings, Suggestion
+from tcmviz.gui import theme
+from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.buttons import literal, push_button
+from tcmviz.gui.text import Text, describe
+from tcmviz.workbench.audit import Audit
+from tcmviz.workbench.cures import Cures
+
+_MOST_SHOWN, _IN_A_ROW = 4, 2
+_HOW_IT_WORKS: dict[Cure, str] = {
+    "adapt": "The level falls after each error and rises otherwise, so errors average δ on any data.",
+    "restart": "When the martingale rings its alarm, the predictor forgets everything and starts afresh.",
+    "by-label": "Each example is ranked only among those with its label, so each label is missed at rate δ.",
+    "by-group": "Each example is ranked only among those of its group, so each group is missed at rate δ.",
+    "blind": "Labels come whatever the examples hold, so the bag is a fair sample of them again.",
+    "order": "A shuffled run passes whatever the rows are like, but new rows will come in their own order.",
+}
+_ABOUT_THE_PRICE = (
+    "Each figure is given for this run, and then for the same trials with the cure. A click pins this run "
+    "and applies the cure, and Undo takes both back."
+)
+
+
+class _Offer(QWidget):
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self.suggestion: Suggestion | None = None
+        self.button = push_button("", _ABOUT_THE_PRICE, partial(self._apply, bridge))
+        self.price = Text(size=theme.SMALL, lines=2)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 8, 0)
+        row.addWidget(self.button)
+        row.addWidget(self.price, 1)
+
+    def _apply(self, bridge: Bridge) -> None:
+        if self.suggestion:
+            bridge.bench.part(Cures).apply(self.suggestion)
+            bridge.refresh()
+
+    def show_cure(self, suggestion: Suggestion | None) -> None:
+        self.setVisible(suggestion is not None)
+        if suggestion and suggestion != self.suggestion:
+            self.button.setText(literal(suggestion.cure))
+            self.price.say(f"{suggestion.effect[0].upper()}{suggestion.effect[1:]}.")
+            about = "" if suggestion.kind == "order" else f"{_ABOUT_THE_PRICE}\n"
+            explanation = (
+                f"{suggestion.reason} {_HOW_IT_WORKS[suggestion.kind]}\n{about}"
+                f"On the command line, add {shlex.join(suggestion.options)}."
+            )
+            describe(self.button, suggestion.cure, explanation)
+            describe(self.price, self.price.text(), explanation)
+        self.suggestion = suggestion
+
+
+class CureOffers(QWidget):
+    """Takes no room until there is a cure that helps."""
+
+    def __init__(self, bridge: Bridge) -> None:
+        super().__init__()
+        self._cures = bridge.bench.part(Cures)
+        self.offers = [_Offer(bridge) for _ in range(_MOST_SHOWN)]
+        grid = QGridLayout(self)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(2)
+        for place, offer in enumerate(self.offers):
+            grid.addWidget(offer, *divmod(place, _IN_A_ROW))
+            offer.hide()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self._cures.give_up()
+
+    def draw(self, audit: Audit | None, findings: Findings) -> None:
+        suggestions = self._cures.offered(audit, findings) if audit else ()
+        for place, offer in enumerate(self.offers):
+            offer.show_cure(suggestions[place] if place < len(suggestions) else None)
