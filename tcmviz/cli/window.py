@@ -134,6 +134,7 @@ def _resume(delta: float | None) -> None:
     create_application()
     from tcmviz.gui.app import create_window, run_window
     from tcmviz.gui.files.autosave import Autosave, ready_session
+    from tcmviz.gui.welcome import Welcome
 
     ready = ready_session()
     session = ready or Session()
@@ -143,4 +144,6 @@ def _resume(delta: float | None) -> None:
     autosave.make_resumable(stand_in=ready is None)
     if ready is None:
         autosave.resume(delta)
+    if not window.store.settings.welcomed:
+        Welcome(window)
     run_window(window)

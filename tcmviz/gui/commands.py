@@ -26,8 +26,8 @@ def add_commands(window: Window) -> None:
     undo = command("Edit", "Undo", bench.undo, "Ctrl+Z")
     redo = command("Edit", "Redo", bench.redo, "Ctrl+Shift+Z", "Ctrl+Y")
     window.menus["Edit"].addSeparator()
-    command("Edit", "Raise δ", partial(nudge_significance, bridge, 1), "Up")
-    command("Edit", "Lower δ", partial(nudge_significance, bridge, -1), "Down")
+    command("Edit", "Raise the level δ", partial(nudge_significance, bridge, 1), "Up")
+    command("Edit", "Lower the level δ", partial(nudge_significance, bridge, -1), "Down")
     command("Edit", "Reshuffle", partial(reshuffle, bridge), "R")
     pin = command("Edit", "Pin this run", bench.pin, "P")
 

@@ -81,17 +81,17 @@ class Window(QWidget):
     def _lay_out(self) -> None:
         self.side = QFrame()
         self.side.setObjectName("side")
-        self.side_column, main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
-        for layout in (self.side_column, main_column, row):
+        self.side_column, self.main_column, row = QVBoxLayout(self.side), QVBoxLayout(), QHBoxLayout(self)
+        for layout in (self.side_column, self.main_column, row):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(0)
         self.side_column.setContentsMargins(0, 4, 0, 0)
         self.side_column.addWidget(self.menu_bar)
         self.side_column.addWidget(self.sidebar, 1)
         for part in (self.header, self.notice_bar, self.panel_area, self.transport):
-            main_column.addWidget(part, stretch=int(part is self.panel_area))
+            self.main_column.addWidget(part, stretch=int(part is self.panel_area))
         row.addWidget(self.side)
-        row.addLayout(main_column, 1)
+        row.addLayout(self.main_column, 1)
 
     def command(self, menu: str | QMenu, text: str, act: Callable[[], object], *keys: str) -> QAction:
         """Add a menu entry, which the help lists if it has keys. A refusal from `act` becomes a notice."""

@@ -48,6 +48,8 @@ class Settings(msgspec.Struct, frozen=True):
     presenting_type: int = 0
     """By how many steps the type of a presentation is larger than usual. A negative number is smaller."""
     closed_cleanly: bool = True
+    welcomed: bool = False
+    """Whether the user has dismissed the line that says what tcmviz is, or followed one of its links."""
 
 
 class SettingsStore:

@@ -208,7 +208,7 @@ def test_several_levels_draw_the_papers_three_figures(open_window):
 
 
 def test_real_data_labels_its_curves_as_estimates(open_window):
-    assert "S(δ) estimate" in words_in(open_window(data="iris").panel_area.panel("success"))
+    assert "reference estimate, S(δ)" in words_in(open_window(data="iris").panel_area.panel("success"))
 
 
 def test_a_faulty_panel_is_reported_with_details_and_spares_the_rest(open_window, monkeypatch):
@@ -245,5 +245,5 @@ def test_pointing_at_the_ribbon_does_not_give_a_concealed_trial_away(open_window
     window.bench.playback.concealed = True
     settle(window.bridge)
     plot = window.panel_area.panel("ribbon").plot
-    assert hover(plot, plot.frame.point(6, 0))[0].startswith("Trial 7: Γ")
+    assert hover(plot, plot.frame.point(6, 0))[0].startswith("Trial 7: region Γ")
     assert hover(plot, plot.frame.point(7, 0)) == []

@@ -8,7 +8,7 @@ from tests.gui.user import click, control_named, drag_in, mark, pick, press, wor
 
 def test_dragging_delta_past_delta_0_turns_s_into_c(open_window):
     window = open_window(tab="theory", data="ramp", n=600)
-    assert "S(δ) = 55.3% uncertain" in words_in(window.panel_area.panel("area"))
+    assert "share uncertain, S(δ) = 55.3%" in words_in(window.panel_area.panel("area"))
     drag_in(window, window.panel_area.panel("area").plot, (0.5, 0.8))
     assert window.bench.significance == pytest.approx(0.01, abs=0.001)
     drag_in(window, window.panel_area.panel("success").plot, (0.1, 0.5), (0.5, 0.5))

@@ -19,14 +19,14 @@ from tcmviz.theory.promises import universality
 from tcmviz.workbench.bench import Workbench
 
 _FORMULA = (
-    "The vote uses Kₙ = ⌈c · nᵃ · (ln n)ᵇ⌉ neighbours, where n is the number of labels known, plus one."
+    "The vote uses Kₙ = ⌈c · n^a · (ln n)^b⌉ neighbours, where n is the number of labels known, plus one."
 )
 _CONSTANT = NumberScale("Constant K", "How many neighbours vote.", round_stops(1, 2000), whole=True)
-_POWER = NumberScale("Growth of Kₙ: nᵃ, a =", _FORMULA, even_stops(0, 1, 0.02))
+_POWER = NumberScale("Growth of K: n^a, a =", _FORMULA, even_stops(0, 1, 0.02))
 _SCALE = NumberScale(
-    "Scale of Kₙ: ×", _FORMULA, (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10)
+    "Scale of K: ×", _FORMULA, (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2, 3, 4, 5, 7, 10)
 )
-_LOG_POWER = NumberScale("Log factor: (ln n)ᵇ, b =", _FORMULA, even_stops(-2, 2, 0.1))
+_LOG_POWER = NumberScale("Log factor: (ln n)^b, b =", _FORMULA, even_stops(-2, 2, 0.1))
 
 
 def _put(bench: Workbench, predictor: Predictor, gesture: object = None) -> None:

@@ -51,7 +51,7 @@ def significance_control(bridge: Bridge) -> Control:
         bridge,
         lambda: (_SCALE, bench.significance),
         write,
-        wording=lambda value: f"δ ({level(1 - value)} coverage)",
+        wording=lambda value: f"Level δ ({level(1 - value)} coverage)",
     )
     bridge.significance_changed.connect(control.sync)
     return control

@@ -12,7 +12,7 @@ from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.pins import draw_overlay, identify, list_pins
-from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
+from tcmviz.gui.panels.shared_axes import mark_events, meaning_of_bound, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
@@ -164,7 +164,10 @@ class CumulativePanel(Panel):
                 y = np.full(len(x), plot.y_axis.low)
             words += f" ({percent(series.count / max(series.trials[-1], 1))})"
             plot.label(words, x, y, self.colour(kind), bold=True, points_at=True, series=kind)
-        for kind, name, rate in [("errors", band_label, significance), *limits]:
+        named = [
+            (kind, f"{meaning_of_bound(view, kind)}, {name.split()[0]}", rate) for kind, name, rate in limits
+        ]
+        for kind, name, rate in [("errors", band_label, significance), *named]:
             x = x_axis.at(FROM_THE_END)
             heights = rate * (1 if view.display.rates else x)
             plot.label(name, x, heights, self.colour(kind), points_at=True, series=f"{kind}/theory")
@@ -209,8 +212,8 @@ class CumulativePanel(Panel):
         self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
         band = "95% band" if view.run_counts.band.exact else "≈95% band"
         if view.experiment.broken_assumption:
-            return f"{name}, {band} if exchangeable"
-        return f"at most {name}" if deterministic else f"{name}, {band}"
+            return f"expected if exchangeable, {name}, {band}"
+        return f"expected at most {name}" if deterministic else f"expected, {name}, {band}"
 
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
         """Draw one kind of count at several levels, as in one of the paper's Figures 1 to 3."""

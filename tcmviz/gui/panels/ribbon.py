@@ -57,9 +57,8 @@ class RibbonPanel(Panel):
         level = float(trace.levels(view.significance)[trial - 1])
         region = region_of(trace.p_values[trial - 1], level).written(trace.label_names, 200)
         fate = "never revealed" if learned_at == NEVER else f"revealed at the end of trial {learned_at + 1:,}"
-        return (
-            f"Trial {trial:,}: Γ = {region}\nTrue label {trace.label_names[trace.labels[trial - 1]]}, {fate}"
-        )
+        truth = trace.label_names[trace.labels[trial - 1]]
+        return f"Trial {trial:,}: region Γ = {region}\nTrue label {truth}, {fate}"
 
     def draw(self, view: View) -> None:
         plot, look, names = self.plot, self.look, view.trace.label_names
@@ -71,7 +70,7 @@ class RibbonPanel(Panel):
         widest_chip = int((plot.width() - 5 * line) / _FEWEST_COLUMNS / plot.text_size("x")[0]) - 2
         chips = short_names(names, max(min(widest_chip, 20), 7) if len(names) > MANY_LABELS else 7)
         rows = len(names) if as_grid else min(max(int(room * 0.8), 2), 7)
-        titles = short_names(names, 15) if as_grid else ("true", "Γ")
+        titles = short_names(names, 15) if as_grid else ("true", "region")
         width = 1.35 * line if as_grid else plot.widest(chips) + 0.8 * line
         margin = max(5 * line, plot.widest(titles) + 2 * line)
         columns = max(int((plot.width() - margin) / width), _FEWEST_COLUMNS)

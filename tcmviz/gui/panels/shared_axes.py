@@ -13,6 +13,7 @@ from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.surface import DRAG_HINT
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import level, percent, round_up
+from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
 
 _SHORTEST_REACH = 100
@@ -126,13 +127,22 @@ def mark_significance(plot: Plot, view: View) -> None:
     ink, top = theme.current().ink, plot.y_axis.high
     plot.vertical(view.significance, ink, Stroke.PLAIN)
     if plot.x_axis.low <= view.significance <= plot.x_axis.high:
-        plot.label(f"δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
+        plot.label(f"level δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
         plot.canvas.labels.insert(0, plot.canvas.labels.pop())  # It has one place only, so it picks first.
+
+
+def meaning_of_bound(view: View, kind: str) -> str:
+    """Return the words that go before S(δ), if `kind` is "uncertain", or else before C(δ)."""
+    if view.theory and not view.theory.exact:
+        return "model's own estimate" if view.experiment.source.facts.model_outputs else "reference estimate"
+    if why_no_target(view.experiment):
+        return "success curve" if kind == "uncertain" else "complementary curve"
+    return "best possible" if kind == "uncertain" else "best predictor's"
 
 
 def mark_critical(plot: Plot, view: View) -> None:
     if view.theory and view.theory.critical_significance <= plot.x_axis.high:
         muted, critical = theme.current().muted, view.theory.critical_significance
         plot.vertical(critical, muted, series="δ₀/theory")
-        text = f"δ₀ {'=' if view.theory.exact else '≈'} {percent(critical)}"
+        text = f"critical level δ₀ {'=' if view.theory.exact else '≈'} {percent(critical)}"
         plot.label(text, critical, plot.y_axis.at([0.78, 0.62, 0.9]), muted, series="δ₀/theory")

@@ -11,6 +11,7 @@ from tcmviz.gui.panels.shared_axes import (
     make_draggable,
     mark_critical,
     mark_significance,
+    meaning_of_bound,
     significance_axis,
     visible_levels,
 )
@@ -46,7 +47,10 @@ class SuccessPanel(Panel):
         curves = (view.run_counts, view.theory, view.overlays, view.playing_fast, trials)
         if self.is_drawn_for(curves, view.significance, plot.dragging) and view.playing_fast:
             return
-        plot.begin(significance_axis(plot, view), Axis(0, 1, "share of trials", share))
+        # S(δ) runs under the observed curve, so a strip below zero is the one clear place for its name.
+        line = plot.text_size("0")[1]
+        strip = 1.15 * line / max(plot.height() - 4.5 * line, 4 * line)
+        plot.begin(significance_axis(plot, view), Axis(-strip, 1, "share of trials", share, lowest_tick=0))
         self.retitle(self._title_for(view))
         plot.backdrop(curves, lambda: self._draw_curves(view))
         mark_significance(plot, view)
@@ -76,10 +80,12 @@ class SuccessPanel(Panel):
             plot.curve(levels, values, colour, name=kind)
             plot.label(f"{kind} so far", *spots, colour, bold=True, points_at=True, series=kind)
         for name, values, kind in theory:
-            # A dash before a name says that it means the dashed curve. An exact S(δ) is clear without.
-            is_clear = name == "S(δ)" and not view.overlays
-            colour, text = getattr(look, kind), name if is_clear else f"╌ {name}"
-            plot.label(text, *_spots(levels, values), colour, points_at=True, series=f"{kind}/theory")
+            colour, symbol = getattr(look, kind), name.removesuffix(" estimate")
+            text = f"╌ {meaning_of_bound(view, kind)}, {symbol}"
+            x, y = _spots(levels, values)
+            if kind == "uncertain" and not plot.y_axis.before_zoom:
+                y = np.full(len(x), plot.y_axis.low)
+            plot.label(text, x, y, colour, points_at=True, series=f"{kind}/theory")
 
     def _draw_theory(self, view: View, levels: Floats) -> list[tuple[str, Floats, str]]:
         """Draw S and C. Return their names, which are placed after those of the observed curves."""

@@ -88,14 +88,14 @@ class TrialPanel(Panel):
         self._arrange(view)
         names = view.trace.label_names
         if p_values is None or view.phase < Phase.REGION:
-            self.verdict.say("Γ = ?", "muted")
-            self.figures.say(f"Γ holds the labels with p above {view.level}.")
-            self.remark.say("It is called a region, or a prediction set.")
+            self.verdict.say("Region Γ = ?", "muted")
+            self.figures.say(f"It holds the labels with p-values above {view.level}.")
+            self.remark.say("A region is also called a prediction set.")
         else:
             region = region_of(p_values, view.level.value)
             words, tone = _verdict(region, truth)
-            letters = max(self.width() // self.look.px(9) - len(words) - 6, 12)
-            self.verdict.say(f"Γ = {region.written(names, letters)}  {words}", tone)
+            letters = max(self.width() // self.look.px(9) - len(words) - 13, 12)
+            self.verdict.say(f"Region Γ = {region.written(names, letters)}  {words}", tone)
             confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))
             if region.members:
                 self.figures.say(f"confidence {confidence} · credibility {credibility}")
@@ -170,7 +170,7 @@ def _horizontal_bars(
     title = "p-value, log scale" if plot.x_axis.log else "p-value"
     if chosen.left_out:
         # The words must fit beside the name of the δ line, or they would cover a bar.
-        free = max(line - frame.area.left(), frame.area.right() - line - look.px(60)) - 12
+        free = max(line - frame.area.left(), frame.area.right() - line - look.px(100)) - 12
         title = chosen.note("labels")
         title = title if plot.text_size(title)[0] < free else f"+{chosen.left_out:,} more"
     plot.label(title, plot.x_axis.ends[::-1], plot.y_axis.high, look.muted)
@@ -212,9 +212,11 @@ def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
     ink, significance = theme.current().ink, _level_on(plot.y_axis if upright else plot.x_axis, view)
     if upright:
         plot.horizontal(significance, ink, Stroke.THEORY)
-        plot.label(view.level.symbol, [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True)
+        plot.label(
+            f"level {view.level.symbol}", [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True
+        )
     else:
         plot.vertical(significance, ink, Stroke.THEORY)
-        text = f" {view.level} "
+        text = f" level {view.level} "
         anchor = (0 if significance < plot.x_axis.at(0.7) else 1, 0)
         plot.text(text, significance, plot.y_axis.high, ink, anchor, bold=True)

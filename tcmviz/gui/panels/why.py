@@ -31,7 +31,7 @@ from tcmviz.text.wording import counted, number, p_value_text, round_up, score_t
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
-_COLUMNS = {"trial": 0.17, "label": 0.4, "α was": 0.7, "α is": 0.98}
+_COLUMNS = {"trial": 0.17, "label": 0.4, "score was": 0.7, "is now": 0.98}
 _MOST_CANDIDATES = 100
 _BINS = 20
 _STEPS = 200
@@ -168,7 +168,7 @@ class ScorePanel(WhyPanel):
     def show_step(self, explanation: Explanation, level: Level) -> str:
         breakdown, label, trace = explanation.breakdown, explanation.candidate, explanation.trace
         bars, room = breakdown.bars(label), max(int(self.plot.height() / self.plot.text_size("0")[1]) - 1, 2)
-        self.retitle(f"1  {breakdown.basis}, and α")
+        self.retitle(f"1  {breakdown.basis}, and score α")
         if bars:
             own = next((place for place, bar in enumerate(bars) if bar.label == label), None)
             chosen = shortlist([bar.length for bar in bars], room - (len(bars) > room > 2), always=own)
@@ -176,7 +176,7 @@ class ScorePanel(WhyPanel):
             self._draw_bars([bars[place] for place in chosen.labels], names, chosen.note("labels"))
         else:
             self.plot.begin()
-            self.plot.message(f"α = {score_text(breakdown.score)}")
+            self.plot.message(f"score α = {score_text(breakdown.score)}")
         return breakdown.in_words(label, short_names(trace.label_names, 16), distance_name(trace.experiment))
 
     def _draw_bars(self, bars: list[Bar], names: tuple[str, ...], note: str) -> None:
@@ -259,7 +259,7 @@ def _draw_calibration_scores(plot: Plot, explanation: Explanation, level: Level)
     side = (
         "below it: in" if score < threshold else "above it: out" if score > threshold else "equal: τ decides"
     )
-    return f"{bag} {level} sets the threshold {score_text(threshold)}. The new α is {side}."
+    return f"{bag} {level} sets the threshold {score_text(threshold)}. The new score is {side}."
 
 
 class RankPanel(WhyPanel):
@@ -294,7 +294,7 @@ class RankPanel(WhyPanel):
         plot.vertical(line, look.ink, Stroke.THEORY)
         plot.points(explanation.p_value, min(score, high), look.ink, 12, "diamond", name="new example")
         plot.label(f"new: {score_text(score)}", explanation.p_value, min(score, high), look.ink, bold=True)
-        plot.label(str(level), line, plot.y_axis.ends, look.ink)
+        plot.label(f"level {level}", line, plot.y_axis.ends, look.ink)
         among = _in_its_category(explanation)
         return (
             f"Of {counted(size, 'score')}{among}, {explanation.stranger:,} stranger (grey) and "
@@ -348,7 +348,7 @@ def _rows(explanation: Explanation) -> Iterator[_Row]:
 
 class DivisionPanel(Panel):
     key = "why-division"
-    title = "4  The p-value, against δ"
+    title = "4  The p-value, against the level δ"
     explanation = (
         "Vovk's rule (6). τ is this trial's random number between 0 and 1: counting a random share of the "
         "ties makes the chance of an error exactly δ. The deterministic TCM has τ = 0."

@@ -95,7 +95,7 @@ def rate_axis(highest: float, title: str = "error rate") -> Axis:
 
 def mark_promised_rate(plot: Plot, significance: float, *, lying: bool = False) -> None:
     """Draw δ across an axis of error rates, which is the x axis if the bars are `lying`."""
-    colour, name = theme.current().error, f"δ = {level(significance)}"
+    colour, name = theme.current().error, f"level δ = {level(significance)}"
     if lying:
         plot.vertical(significance, colour, Stroke.THEORY, "theory")
         plot.label(name, significance, plot.y_axis.high, colour, series="theory")

@@ -106,7 +106,7 @@ class ExcessErrorsPanel(AuditPanel):
         ]
         drawn = np.concatenate([[-1, 1], *limits, excess, *(values for _, values in others)])
         plot.begin(
-            x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "Errₙ − δ·n", whole)
+            x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "excess errors", whole)
         )
         mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits, -significance * ahead)

@@ -92,7 +92,7 @@ class ForcedChoicePanel(_SharesPanel):
             "abstains", levels[early], abstains[early], look.uncertain, bold=True, series="abstentions"
         )
         label_along(plot, "names a wrong label", levels, errs, look.error, "errors", bold=True)
-        label_along(plot, "δ", levels, levels, look.error, "errors/theory")
+        label_along(plot, "level δ", levels, levels, look.error, "errors/theory")
         for other in audit.overlays:
             others = other.stats.run_counts.shares(other.scored).uncertain[positions]
             self.overlay_curve(other, levels, others, look.uncertain, "abstentions", under="abstentions")
@@ -105,7 +105,7 @@ class ForcedChoicePanel(_SharesPanel):
             for each in (view.counts.uncertain, audit.stats.forced_errors(view.significance))
         )
         guesses = view.counts.empty.at(view.scored)
-        counting = ", guessing where Γ is empty" if guesses else ""
+        counting = ", guessing where it is empty" if guesses else ""
         self.remark.say(f"Abstains on {abstained}; wrong on {wrong}{counting}.", "ink")
 
 

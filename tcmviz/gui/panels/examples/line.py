@@ -137,7 +137,7 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
     """Draw each label's P(y | x), named at its peak. If `outdated` by a shift it is faint, and says so."""
     look, names = theme.current(), distribution.label_names
     if outdated:
-        plot.label("P(y | x) as it was before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
+        plot.label("chances as they were before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
     for label, (x, chance, spots) in enumerate(
         _posterior_curves(distribution, part_of_the_line(plot, distribution))
     ):
@@ -147,7 +147,10 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
         if outdated or len(x) < 2:
             continue
         if len(names) <= _MOST_NAMED_ROWS:
-            plot.label(title, x[spots], np.minimum(chance[spots], 0.86), colour, series=series)
+            words = f"chance of {names[label]}" + (
+                "" if label else f", {title}"
+            )  # Once is enough for the symbol.
+            plot.label(words, x[spots], np.minimum(chance[spots], 0.86), colour, series=series)
         else:
             middle = np.average(x, weights=chance * np.gradient(x))
             plot.text(names[label], middle, chance.max() * 0.6, look.readable(colour), series=series)

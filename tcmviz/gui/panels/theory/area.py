@@ -46,7 +46,7 @@ class AreaPanel(Panel):
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
         classifier = "model" if view.experiment.source.facts.model_outputs else "reference classifier"
-        title = "predictability β" if view.trace.stream.distribution else f"β: the {classifier}'s accuracy"
+        title = "predictability β" if view.trace.stream.distribution else f"the {classifier}'s accuracy, β"
         plot.begin(Axis(0, 1, title), Axis(0, 1, "share of objects", share))
         if view.theory is None:
             plot.message(f"Estimating F from {estimated_from(view.experiment)}…")
@@ -66,7 +66,7 @@ class AreaPanel(Panel):
         plot.horizontal(best.share, colour, Stroke.OBSERVED)
         symbol = "C" if best.leaves_empty else "S"
         plot.label(
-            f"{symbol}(δ) {about} {percent(best.share)} {best.kind}",
+            f"share {best.kind}, {symbol}(δ) {about} {percent(best.share)}",
             plot.x_axis.at([0, 0.3]),
             best.share,
             colour,
@@ -83,7 +83,12 @@ class AreaPanel(Panel):
         )
         heights = np.array([0.9, 0.75, 0.6])
         plot.label(
-            f"F(β){suffix}", np.interp(heights, below, beta), heights, look.ink, bold=True, series="F/theory"
+            f"share below β, F(β){suffix}",
+            np.interp(heights, below, beta),
+            heights,
+            look.ink,
+            bold=True,
+            series="F/theory",
         )
         if learned is not None:
             heights = np.array([0.12, 0.25, 0.4, 0.6])

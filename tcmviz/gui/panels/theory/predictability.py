@@ -151,7 +151,7 @@ def _truth(distribution: Distribution, grid: Grid) -> _Truth:
 
 class PredictabilityPanel(Panel):
     key = "predictability"
-    title = "P(y | x), and the predictability f"
+    title = "Each label's chance, and the predictability f"
     explanation = (
         "The predictability f(x) is the probability of the likeliest label at x. The best predictor names "
         "that label, except where f is lowest: there its region is uncertain or, past δ₀, empty. The "
