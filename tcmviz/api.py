@@ -35,6 +35,7 @@ from tcmviz.options.objects import (
     LearningFunction,
     calibrated_by_array,
     column_of_groups,
+    options_for_models,
     own_teacher,
     source_of_arrays,
     source_of_outputs,
@@ -69,7 +70,8 @@ def run(
         A built-in source's name, a table's path, objects X, or a data frame with `label`. It can also be an
         experiment, a trace or a saved experiment's path, which the options then change.
     y
-        The labels of the objects X, or of an array given as `model_outputs` in their place.
+        The labels of the objects X, or of an array given as `model_outputs` in their place. That can also be
+        a dict of models' outputs by name: `use_model` picks one, and `sweep_predictors` compares them.
     teacher
         A learning function: `teacher(n)` is the example, counted from 1, whose label is revealed at the end
         of trial n, or None. It can also be a list of those values. It must not look at the data.
@@ -137,6 +139,7 @@ def make_experiment(
         keywords["model"] = FrozenEstimator(keywords["model"])
     if data is None and y is None and "model_outputs" in keywords:
         raise Refusal("The model outputs have no labels: give them as y, as in run(model_outputs=P, y=y).")
+    keywords |= options_for_models(keywords.get("model_outputs"))
     is_array = y is not None and keywords.get("model_outputs") is not False
     outputs = keywords.pop("model_outputs", None) if is_array else None
     groups = keywords.pop("by_group") if np.ndim(keywords.get("by_group", "")) else None

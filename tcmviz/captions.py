@@ -25,6 +25,7 @@ def _aspects(experiment: Experiment, predictor_name: str) -> list[tuple[str, boo
     scale = "standardised" if experiment.standardised else "unscaled"
     return [
         (shortened(source.facts.title, 40), True),
+        (shortened(source.facts.model, 30), True),
         noise,
         (f"n = {experiment.length:,}", True),
         (f"seed {experiment.seed}", True),

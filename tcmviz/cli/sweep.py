@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shlex
 from pathlib import Path
 from typing import Any, get_args
 
@@ -151,8 +152,10 @@ def _print_summary(result: SweepResult, arguments: argparse.Namespace) -> None:
         about = "=" if result.study.theory.exact else "≈"
         print(f"{result.criterion.bound_name} {about} {percent(result.bound)}.")
     print(recommendation(result), *caveats(result), sep="\n")
-    if arguments.predictors is None and not result.best.experiment.predictor.k_symbol:
+    if arguments.predictors is None and not (result.best.experiment.predictor.k_symbol or result.best.model):
         print("These differ only in their score: --predictors compares other predictors too.")
     is_chosen = of_part(options_from(arguments), "kind", "parameter")
     verb = "replace the predictor's options with" if is_chosen and not result.plan.is_of_k else "add"
-    print(f"To use it, {verb}: {' '.join(result.best.options)}")
+    print(
+        f"To use it, {verb}: {shlex.join(result.best.options) if result.best.model else ' '.join(result.best.options)}"
+    )

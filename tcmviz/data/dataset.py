@@ -1,8 +1,8 @@
 """A `Dataset` is a finite collection of labelled objects, with a record of the columns that it came from."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -97,6 +97,19 @@ class Dataset:
     """Rows of the source that are neither examples nor to be predicted, such as a subject's further rows."""
     predictability: Floats | None = None
     """The true probability of each object's likeliest label, if the user knows P(y | x) and has given it."""
+    model_name: str = ""
+    """What the model whose outputs these are is called, if it is one of several."""
+    other_models: tuple["Dataset", ...] = ()
+    """The same examples with the outputs of each further model. Only the first model's dataset has them."""
+
+    @property
+    def models(self) -> dict[str, "Dataset"]:
+        """The dataset of each model by its name, this one first. It is empty unless there are several."""
+        return {each.model_name: each for each in (self, *self.other_models)} if self.other_models else {}
+
+    def for_each_model(self, change: Callable[["Dataset"], "Dataset"]) -> "Dataset":
+        """Return a changed copy, in which the datasets of any other models are changed likewise."""
+        return replace(change(self), other_models=tuple(map(change, self.other_models)))
 
     @cached_property
     def columns(self) -> tuple[SourceColumn, ...]:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.sources import Arrays, Finite, PlacedPoints, PublicData, Table
 from tcmviz.data.tables.choices import ImportChoices
@@ -13,10 +15,13 @@ from tcmviz.support.progress import Progress
 if TYPE_CHECKING:
     from tcmviz.data.tables.reader import TableFile, TableReading
 
-_loaded: Cache[Finite, Dataset] = Cache(
-    300 * 2**20,
-    lambda dataset: dataset.objects.nbytes + sum(each.values.nbytes for each in dataset.own_columns),
-)
+
+def _bytes_of(dataset: Dataset) -> int:
+    own = dataset.objects.nbytes + sum(each.values.nbytes for each in dataset.own_columns)
+    return own + sum(map(_bytes_of, dataset.other_models))
+
+
+_loaded: Cache[Finite, Dataset] = Cache(300 * 2**20, _bytes_of)
 
 
 class TableMoved(Refusal):
@@ -57,6 +62,9 @@ def open_table(
 
 
 def load(source: Finite, progress: Progress) -> Dataset:
+    """Return a source's rows. If it has several models, the objects are the outputs of the one in use."""
+    if isinstance(source, Table | Arrays) and source.model:
+        return load(replace(source, model=""), progress).models[source.model]
     if isinstance(source, Arrays | PlacedPoints):
         return source.dataset
     return _loaded.get_or_make(source, lambda: _read(source, progress))

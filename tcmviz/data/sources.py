@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tcmviz.data.dataset import Dataset, Origin
 from tcmviz.data.distributions import Distribution, LineDistribution, PlaneMixture
@@ -15,6 +16,7 @@ from tcmviz.data.synthetic import RECIPES, letters
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
 from tcmviz.support.limits import MAX_FEATURES, MAX_ROWS, require_between, require_whole
+from tcmviz.text.wording import listed, quoted
 
 MAX_DRAWN_LABELS = 5
 MAX_DRAWN_KNOTS = 33
@@ -46,6 +48,10 @@ class Facts:
     """Whether the data says when each label came, so that its teacher can be replayed."""
     text_only: bool = False
     """Whether the rows are free text, which only a user's model can use. The objects are its lengths."""
+    models: tuple[str, ...] = field(default=(), compare=False)
+    """The names of the models, if the source holds the outputs of several for the same rows."""
+    model: str = field(default="", compare=False)
+    """The one of those that is in use."""
 
 
 PUBLIC_DATA = {
@@ -206,8 +212,11 @@ class Table(_Source, frozen=True, tag="table"):
     time_name: str = ""
     label_sha256: str = ""
     """The digest of the label file, if there is one."""
+    model: str = ""
+    """The name of the model in use, if it is not the first. Set it with `with_model`."""
 
     def __post_init__(self) -> None:
+        _require_model(self.model, self.facts.models)
         require_whole("A table's number of rows", self.rows, 1, MAX_ROWS)
         require_whole("A table's number of features", self.features, 1, MAX_FEATURES)
 
@@ -217,7 +226,15 @@ class Table(_Source, frozen=True, tag="table"):
         contents = (self.labels, self.repeats, bool(self.choices.model_outputs))
         times: dict[str, Any] = {"time_name": self.time_name, "in_time_order": bool(self.choices.time)}
         times["label_times"] = bool(self.choices.label_time)
-        return Facts(title, self.features, self.rows, self.images, description, *contents, **times)
+        others = [each.name for each in self.choices.versus or ()]
+        models = _models((self.choices.model_name or "", *others) if others else (), self.model)
+        return Facts(title, self.features, self.rows, self.images, description, *contents, **times, **models)
+
+    @property
+    def model_paths(self) -> list[Path]:
+        """Where the files of any other models are."""
+        files = (each.file for each in self.choices.versus or () if each.file)
+        return [Path(os.path.normpath(Path(self.path).parent / file)) for file in files]
 
     @property
     def label_path(self) -> Path | None:
@@ -230,6 +247,12 @@ class Arrays(_Source, frozen=True, tag="arrays"):
     """Examples handed over from Python."""
 
     dataset: Dataset
+    """With several models, this is the first one's. `loading.load` gives that of the one in use."""
+    model: str = ""
+    """The name of the model in use, if it is not the first. Set it with `with_model`."""
+
+    def __post_init__(self) -> None:
+        _require_model(self.model, tuple(self.dataset.models))
 
     @property
     def facts(self) -> Facts:
@@ -250,6 +273,7 @@ class Arrays(_Source, frozen=True, tag="arrays"):
             in_time_order=bool(origin.time),
             label_times=data.label_times is not None,
             text_only=bool(origin.lengths) and origin.lengths == origin.features,
+            **_models(tuple(data.models), self.model),
         )
 
 
@@ -271,6 +295,32 @@ BUILT_IN: dict[str, Source] = {
     **STARTING_DRAWINGS,
     **{name: PublicData(name) for name in PUBLIC_DATA},
 }
+
+
+def _models(names: tuple[str, ...], in_use: str) -> dict[str, Any]:
+    return {"models": names, "model": in_use or names[0]} if names else {}
+
+
+def _require_model(name: str, names: tuple[str, ...]) -> None:
+    if name and not names:
+        raise Refusal("The data holds no other model to use: add one (--versus).")
+    if name and name not in names:
+        raise Refusal(f"No model is named {quoted(name)}: choose from {listed([*map(quoted, names)], 12)}.")
+
+
+def takes_models(source: Source) -> bool:
+    """Say whether the file of another model's outputs can be added to this source."""
+    return isinstance(source, Table) and source.facts.model_outputs
+
+
+def with_model(source: Source, name: str) -> Source:
+    """Return the same rows with another of their models in use. An empty name means the first."""
+    names = source.facts.models
+    _require_model(name, names)
+    if not isinstance(source, Table | Arrays):
+        return source
+    # The first model has one spelling, so that equal sources compare equal.
+    return replace(source, model="" if name in names[:1] else name)
 
 
 @lru_cache(maxsize=64)

@@ -45,7 +45,9 @@ def begins_with(pattern: bytes) -> Callable[[Path], bool]:
 
 def tables_of(*experiments: Experiment) -> list[Path]:
     tables = [each.source for each in experiments if isinstance(each.source, Table)]
-    return [path for table in tables for path in (Path(table.path), table.label_path) if path]
+    return [
+        path for table in tables for path in (Path(table.path), table.label_path, *table.model_paths) if path
+    ]
 
 
 def spare_inputs(path: Path, inputs: Iterable[Path]) -> None:

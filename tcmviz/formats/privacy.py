@@ -13,13 +13,13 @@ There are two ways out of the program, and each passes through this module:
 
 import dataclasses
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 
 from msgspec.structs import replace
 
 from tcmviz.analysis.groups import groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import TrialQuery
-from tcmviz.data.dataset import Origin
+from tcmviz.data.dataset import Dataset, Origin
 from tcmviz.data.sources import Arrays, Table
 from tcmviz.engine.stream import Stream, stream_of
 from tcmviz.experiment import Experiment
@@ -75,20 +75,22 @@ def session_for_others(session: Session) -> Session:
             display, stream, left_out_columns(session.experiment, stream, display.group)
         )
 
-    @cache  # Pinned runs share their arrays with the experiment, and must still do so in the file.
-    def narrowed(arrays: Arrays) -> Arrays:
-        assert arrays.dataset.origin
-        calibrated = {run.by_group for run in session.experiments if run.source == arrays}
-        kept = {*_roles(arrays.dataset.origin), display.group, *calibrated}
-        columns = tuple(column for column in arrays.dataset.own_columns if column.name in kept)
-        dataset = dataclasses.replace(arrays.dataset, own_columns=columns)
-        if not arrays.dataset.origin.time and all(run.order != "time" for run in session.experiments):
+    def narrowed(dataset: Dataset, calibrated: set[str]) -> Dataset:
+        assert dataset.origin
+        kept = {*_roles(dataset.origin), display.group, *calibrated}
+        if not dataset.origin.time and all(run.order != "time" for run in session.experiments):
             dataset = dataclasses.replace(dataset, times=None, time_name="", calendar_times=False)
-        return Arrays(dataset)
+        columns = tuple(column for column in dataset.own_columns if column.name in kept)
+        return dataclasses.replace(dataset, own_columns=columns)
+
+    @cache  # Pinned runs share their arrays with the experiment, and must still do so in the file.
+    def all_narrowed(dataset: Dataset) -> Dataset:
+        runs = (run for run in session.experiments if getattr(run.source, "dataset", None) is dataset)
+        return dataset.for_each_model(partial(narrowed, calibrated={run.by_group for run in runs}))
 
     def private(run: Experiment) -> Experiment:
         if isinstance(run.source, Arrays) and _may_leave_out(run.source):
-            return run.but(source=narrowed(run.source))
+            return run.but(source=replace(run.source, dataset=all_narrowed(run.source.dataset)))
         return run
 
     experiment, *pins = map(private, session.experiments)

@@ -24,6 +24,8 @@ class Bridge(QObject):
     ticked = Signal()
     table_wanted = Signal()
     """The user asks to open a table."""
+    model_wanted = Signal()
+    """The user asks to add another model's outputs from a file."""
     list_wanted = Signal()
     """The user asks to save the Trials page's list."""
 

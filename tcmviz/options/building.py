@@ -23,8 +23,9 @@ from tcmviz.data.sources import (
     Synthetic,
     Table,
     distribution_of,
+    with_model,
 )
-from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.choices import ImportChoices, OtherModel
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment, default_length, default_order, default_scale, longest_run
 from tcmviz.options.table import Given, Part, all_options, flag, of_part, without
@@ -59,6 +60,8 @@ def build_experiment(
     teacher_of(options, start.teacher)  # A mistake here is refused before a long read.
     notes: list[str] = []
     source = source or _source(options, start.source, progress or Progress(), notes.extend)
+    if "use_model" in options:
+        source = with_model(source, options["use_model"])
     if not isinstance(source, Table) and (misplaced := of_part(options, "table")):
         raise Refusal(f"{flag(next(iter(misplaced)))} applies only to a table: leave it out, or name a file.")
     is_new = base is None or not _same_data(source, base.source)
@@ -145,6 +148,8 @@ def _source(options: Given, current: Source, progress: Progress, report: Reporte
             path, import_choices(options, _choices_on_record(path, current)), progress
         )
         report(reading.preview.lines())
+        if _same_data(source, current) and current.facts.model in source.facts.models:
+            source = with_model(source, current.facts.model)
     if "noise" in options:
         if not isinstance(source, Synthetic):
             raise Refusal("--noise applies only to a built-in synthetic source: leave it out.")
@@ -191,6 +196,7 @@ def import_choices(options: Given, earlier: ImportChoices) -> ImportChoices:
     forgotten: dict[str, Any] = {"features": None} if "label" in given else {}
     if given.keys() & {"features", "model_outputs"}:  # Each of these two replaces the other.
         forgotten |= {"features": None, "model_outputs": None, "logits": None, "prediction": None}
+        forgotten |= {"versus": None, "model_name": None}
     if given.keys() & {"label", "label_file", "model_outputs", "logits"}:
         forgotten |= {"unlabelled": None, "earlier_rules": False}
     if earlier.features and (taken := {given.get(name) for name in ("subject", "time", "label_time")}):
@@ -204,6 +210,9 @@ def _as_choice(name: str, value: Any) -> Any:
     """Convert an option's value. A column or sheet that is given by its number is recorded as text."""
     if name == "label_file":
         return str(expanded(value).absolute())
+    if name == "versus":
+        models = value if isinstance(value, tuple) else [value]
+        return tuple(OtherModel.parse(str(each), Path()) for each in models) or None
     if name == "model_outputs" and isinstance(value, bool):
         return None if value else ()
     if name in ("features", "categorical", "model_outputs", "unlabelled"):

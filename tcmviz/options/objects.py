@@ -2,8 +2,9 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from reprlib import repr as brief
 from typing import Any
@@ -15,7 +16,7 @@ from tcmviz.data.dataset import Dataset, SourceColumn
 from tcmviz.data.groups import label_heading
 from tcmviz.data.loading import load
 from tcmviz.data.probabilities import sum_to_one
-from tcmviz.data.sources import Arrays, Known, PlacedPoints
+from tcmviz.data.sources import Arrays, Known, PlacedPoints, Source, with_model
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
@@ -67,9 +68,42 @@ def source_of_outputs(objects: Any, outputs: Any, labels: ArrayLike, given: Give
         )
     if objects is not None:
         warnings.warn("Given model_outputs, the objects X play no part.", stacklevel=3)
-    dataset, preview = read_arrays(outputs, labels, _choices(given), name="model_outputs")
+    others: dict[str, Any] = {}
+    if isinstance(outputs, Mapping):
+        (name, outputs), *rest = _by_name(outputs, labels).items()
+        given, others = {**given, "model_name": name}, dict(rest)
+    dataset, preview = read_arrays(
+        outputs, labels, _choices(given), name="model_outputs", other_models=others
+    )
     print_report(list(preview.notes))
     return Arrays(dataset)
+
+
+def _by_name(models: Mapping[Any, Any], labels: ArrayLike = ()) -> dict[str, Any]:
+    """Check the names in a dict of models."""
+    named = {str(name).strip(): outputs for name, outputs in models.items()}
+    if not named or len(named) < len(models) or any(not name or "=" in name for name in named):
+        raise Refusal("model_outputs needs a name of its own for each model, without =, as in {'old': P}.")
+    if np.ndim(labels) == 1 and named.keys() == {*map(str, np.asarray(labels).tolist())}:
+        raise Refusal(
+            "A dict of model_outputs has an entry for each model, and these are named after the labels: give "
+            "one model's columns as a data frame."
+        )
+    return named
+
+
+def options_for_models(models: object) -> dict[str, Any]:
+    """Turn a dict that names each model's columns into options. Anything else gives none."""
+    if not (isinstance(models, Mapping) and models and all(map(_names_columns, models.values()))):
+        return {}
+    (name, first), *others = _by_name(models).items()
+    versus = [f"{title}={each if isinstance(each, str) else '+'.join(each)}" for title, each in others]
+    return {"model_outputs": first, "model_name": name, "versus": versus}
+
+
+def _names_columns(value: object) -> bool:
+    is_list = isinstance(value, list | tuple) and value and all(isinstance(each, str) for each in value)
+    return isinstance(value, str) or bool(is_list)
 
 
 def _choices(given: Given) -> ImportChoices:
@@ -113,7 +147,7 @@ def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
     taken = {label_heading(dataset), *(own.name for own in dataset.columns)}
     names = chain([column.name], (f"{column.name} {number}" for number in count(2)))
     column = replace(column, name=next(each for each in names if each not in taken))
-    source = Arrays(replace(dataset, own_columns=(*dataset.columns, column)))
+    source = _changed(experiment.source, lambda each: replace(each, own_columns=(*each.columns, column)))
     return experiment.but(source=source, by_group=column.name)
 
 
@@ -145,7 +179,14 @@ def with_posterior(experiment: Experiment, posterior: ArrayLike) -> Experiment:
             f"{percent(predictability.mean())} of the rows, and is on {percent(right)}. Put its columns in "
             f"the order {listed(names)}, or give a model's probabilities as model_outputs."
         )
-    return experiment.but(source=Arrays(replace(dataset, predictability=predictability)))
+    return experiment.but(source=_changed(experiment.source, partial(replace, predictability=predictability)))
+
+
+def _changed(source: Source, change: Callable[[Dataset], Dataset]) -> Source:
+    """Return a finite source as arrays, with the dataset of each of its models changed alike."""
+    first = with_model(source, "")
+    assert not isinstance(first, Known)
+    return with_model(Arrays(load(first, Progress()).for_each_model(change)), source.facts.model)
 
 
 def own_teacher(teacher: LearningFunction, length: int, given: Given) -> OwnTeacher:

@@ -1,5 +1,6 @@
 """Finds the options that rebuild an experiment, for "Copy as command" and for writing lessons."""
 
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, astuple
@@ -73,6 +74,8 @@ def _source(source: Source) -> dict[str, Any]:
     if isinstance(source, Table):
         choices = _fields(source.choices, "table")
         choices |= {name: choices[name] or None for name in ("keep_case", "earlier_rules")}
+        versus = tuple(each.written(Path(source.path).parent) for each in source.choices.versus or ())
+        choices |= {"versus": versus or None, "use_model": source.model or None}
         return {"data": source.path, **choices, "label_file": source.label_path and str(source.label_path)}
     options: dict[str, Any] = {"data": built_in_name(source)}
     if isinstance(source, Synthetic):

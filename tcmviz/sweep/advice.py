@@ -102,6 +102,7 @@ def caveats(result: SweepResult) -> list[str]:
     experiment = result.plan.experiment
     sentences = [
         _on_guarantee(experiment if result.plan.subject == OF_TEACHERS else result.best.experiment),
+        _on_models(result),
         _on_worst_label(result),
         _on_size(result),
         _on_whole_runs(result) if result.held_out else "",
@@ -116,6 +117,22 @@ def caveats(result: SweepResult) -> list[str]:
 def _on_guarantee(experiment: Experiment) -> str:
     promise = calibration(experiment)
     return "" if promise.holds else f"{promise.text}."
+
+
+def _on_models(result: SweepResult) -> str:
+    """Set the best of several given models against the next, each with the score that suits it best."""
+    settings, ranking, criterion = result.plan.settings, result.ranking, result.criterion
+    others = [index for index in ranking.order if settings[index].model != result.best.model]
+    if not others or result.study.seeds == 1:
+        return ""
+    tied = [index for index in others if index in ranking.rivals]
+    second, means = (tied or others)[0], result.judged.estimate(criterion).mean
+    best, other = (f"“{shortened(settings[each].model, 30)}”" for each in (ranking.best, second))
+    scores = f"{criterion.title} {' against '.join(map(criterion.written, means[[ranking.best, second]]))}"
+    if tied:
+        return f"The model {best} cannot be told from {other}: {scores}."
+    rest = "" if len({settings[each].model for each in others}) == 1 else "the next best, "
+    return f"The model {best} beats {rest}{other}: {scores}."
 
 
 def _on_worst_label(result: SweepResult) -> str:

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, product
 from reprlib import repr as brief
 from typing import Any
 
-from tcmviz.data.sources import Known
+from tcmviz.data.sources import Known, with_model
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import predictor_options
@@ -16,7 +16,7 @@ from tcmviz.options.values import as_words
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.own import Transductive
-from tcmviz.predictors.probabilistic import Inductive
+from tcmviz.predictors.probabilistic import GivenOutputs, Inductive
 from tcmviz.predictors.registry import PREDICTORS
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.limits import MAX_SEED, require_between
@@ -49,6 +49,8 @@ class Setting:
     """Its short name, such as "30" or "n^0.4"."""
     name: str
     """Its full name, such as "K = 30"."""
+    model: str = ""
+    """The name of its model, if the study compares several whose outputs were given."""
 
     @property
     def options(self) -> list[str]:
@@ -56,12 +58,13 @@ class Setting:
         predictor = self.experiment.predictor
         # These are named even at their defaults, since a saved experiment may have others.
         varied = [name for name in ("k", "score") if hasattr(predictor, name)]
-        return as_words(predictor_options(predictor) | {name: getattr(predictor, name) for name in varied})
+        options = predictor_options(predictor) | {name: getattr(predictor, name) for name in varied}
+        return as_words(({"use_model": self.model} if self.model else {}) | options)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The settings of a study. They have the same data and first seed."""
+    """The settings of a study. They have the same rows and first seed."""
 
     subject: str
     """What differs between the settings: "K" or "k" for the neighbours, `OF_TEACHERS` or `OF_PREDICTORS`."""
@@ -95,7 +98,8 @@ class Plan:
     def families(self) -> list[list[Experiment]]:
         """The experiments in order, split into lists that differ only in K or the score and so share work."""
         experiments = (setting.experiment for setting in self.settings)
-        return [list(run) for _, run in groupby(experiments, lambda e: (family_of(e.predictor), e.teacher))]
+        runs = groupby(experiments, lambda each: (each.source, family_of(each.predictor), each.teacher))
+        return [list(run) for _, run in runs]
 
     @property
     def schedules(self) -> list[Schedule]:
@@ -203,6 +207,7 @@ def plan_for_predictors(
     """Compare predictors of any kinds, each with all the `scores` and `ks` that it can take.
 
     An entry is a name, an estimator, a measure or a `Predictor`. With no entries the usual ones are compared.
+    If the data holds the outputs of several models, every entry is tried on each of them.
     """
     titled = entries.items() if isinstance(entries, Mapping) else [("", entry) for entry in entries]
     given = [(str(title), each) for title, entry in titled for each in meant_by(entry, experiment.predictor)]
@@ -217,11 +222,14 @@ def plan_for_predictors(
         for detail, each in varied.items():
             titled_name = f"{title}, {detail}" if len(varied) > 1 else title
             names.setdefault(each, titled_name if title else each.name_among_kinds)
-    _require_few_enough(names)
-    settings = (
-        Setting(experiment.but(predictor=each), name, name)
-        for each, name in zip(names, _told_apart(names.values()), strict=True)
-    )
+    models = experiment.source.facts.models or ("",)
+    _require_few_enough([*product(models, names)])
+    settings = []
+    for model, (each, name) in product(models, zip(names, _told_apart(names.values()), strict=True)):
+        if model:  # The model's name takes the place of the words "given probabilities".
+            name = f"{model}, {name.removeprefix(GivenOutputs().name.removesuffix('lac'))}"
+        run = experiment.but(source=with_model(experiment.source, model), predictor=each)
+        settings.append(Setting(run, name, name, model))
     return Plan(OF_PREDICTORS, tuple(settings), checkpoints_of(experiment))
 
 

@@ -197,6 +197,13 @@ def score_seed(
 
     stream = build_stream(plan.experiment.but(seed=seed), progress)
     families = [[each.but(seed=seed) for each in family] for family in plan.families]
+    streams = {plan.experiment.source: stream}
+    for (
+        first,
+        *_,
+    ) in families:  # Each given model has a stream of its own, with the same rows in the same order.
+        if first.source not in streams:
+            streams[first.source] = build_stream(first, progress)
     runs, finished = len(plan.settings) * (2 if plan.held_out else 1), count(1)
 
     whole, held_out = Scorer(plan.checkpoints, levels), Scorer((plan.held_out,), levels)
@@ -204,7 +211,7 @@ def score_seed(
     last_levels: list[Floats] = []  # For each setting, where the level stands at each δ when the labels end.
 
     def whole_scores(family: list[Experiment]) -> Iterator[tuple[Floats, Ints]]:
-        for p_values, timetable in whole_runs(family, stream, progress):
+        for p_values, timetable in whole_runs(family, streams[family[0].source], progress):
             if adapt:
                 true_p = p_values[np.arange(len(stream)), stream.labels]
                 adaptive = AdaptiveLevel(true_p, timetable, plan.experiment.adapt_step)
@@ -216,7 +223,7 @@ def score_seed(
 
     def held_out_scores(family: list[Experiment]) -> Iterator[tuple[Floats, Ints]]:
         labels = stream.labels[start:]
-        for p_values in held_out_p_values(family, stream, plan.held_out, progress):
+        for p_values in held_out_p_values(family, streams[family[0].source], plan.held_out, progress):
             if adapt:
                 paths = (read_only(np.full(len(labels), each)) for each in last_levels.pop(0))
                 yield held_out.along(paths, p_values, labels)

@@ -3,8 +3,10 @@
 This module is imported when the program starts, so it must not import the rest of the reader.
 """
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -33,6 +35,39 @@ Role = Literal[
 ]
 
 
+class OtherModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Where to find a further model's outputs for the same rows. An array from Python has only a name."""
+
+    name: str = ""
+    columns: str = ""
+    """A column, a pattern, or several of those joined by +."""
+    file: str = ""
+    """A relative path starts from the table's folder."""
+    sha256: str = ""
+    """The digest of the file, once it has been read."""
+
+    @classmethod
+    def parse(cls, text: str, folder: Path) -> "OtherModel":
+        """Read COLUMNS or FILE, with NAME= before it or not. A relative path starts from `folder`."""
+
+        def path_of(name: str) -> str:
+            return os.path.normpath(folder.absolute() / os.path.expanduser(name))  # noqa: PTH111
+
+        is_file = os.path.isfile  # Unlike `Path.is_file`, it takes a text too long to be a path.
+        name, where = text.split("=", 1) if "=" in text and not is_file(path_of(text)) else ("", text)
+        if not where.strip():
+            raise Refusal(
+                f"The model {quoted(text)} has no outputs: give a file, or a pattern such as 'b_*'."
+            )
+        if is_file(path_of(where)) or where.lower().endswith(TABLE_SUFFIXES):
+            return cls(name.strip(), file=path_of(where))
+        return cls(name.strip(), columns=where)
+
+    def written(self, folder: Path) -> str:
+        """Write it as `parse` reads it. `folder` is the table's."""
+        return f"{self.name}={self.columns or os.path.normpath(folder / self.file)}"
+
+
 class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """The user's choices. `None` leaves one to be guessed. A column is given by name, or by number from 1."""
 
@@ -55,6 +90,10 @@ class ImportChoices(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omi
     """Columns, or patterns, of a trained model's outputs. An empty tuple says that there are none."""
     logits: bool | None = None
     """Whether the outputs need a softmax."""
+    versus: tuple[OtherModel, ...] | None = None
+    """Further models to compare with the one in `model_outputs`."""
+    model_name: str | None = None
+    """What that first model is called among the others."""
     prediction: str | None = None
     """The column of the label that the model itself predicted."""
     label_file: str | None = None

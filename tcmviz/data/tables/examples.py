@@ -127,7 +127,7 @@ def _origin_of(roles: Roles, used: list[Column]) -> Origin:
 def _own_columns(roles: Roles, dataset: Dataset, used: list[SourceColumn]) -> tuple[SourceColumn, ...]:
     """Return the columns that a dataset must keep so that its rows can be shown, grouped and predicted."""
     table, progress, by_name = roles.table, roles.progress, {column.name: column for column in used}
-    others = [column for column in table.columns if roles.given.get(column.name) != "label"]
+    others = [column for column in table.columns if roles.given.get(column.name) not in ("label", "left out")]
     is_whole = len(dataset.rows) == table.preview.row_count
     if (
         is_whole

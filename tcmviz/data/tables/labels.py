@@ -205,7 +205,7 @@ def with_labels_joined(
     table: ParsedTable, labels: ParsedTable, name: str, identifier: str | None, progress: Progress
 ) -> ParsedTable:
     """Add the columns of the label file called `name`, joined by an identifier, or else by position."""
-    count, keys = table.preview.row_count, _join_columns(table, labels, identifier, progress)
+    count, keys = table.preview.row_count, join_columns(table, labels, identifier, progress)
     columns = [column for column in labels.columns if all(column is not other for _, other in keys)]
     if not columns:
         raise Refusal(f"{name} holds only identifiers: give a file that also has the labels (--label-file).")
@@ -221,7 +221,7 @@ def with_labels_joined(
             f"{name} has {counted(labels.preview.row_count, 'row')} and the table has {count:,}, with no "
             "identifier in common: give both the same column of identifiers, or one label for each row."
         )
-    joined = [_reordered(column, places, progress) for column in columns]
+    joined = [reordered(column, places, progress) for column in columns]
     first = [
         [texts.spellings[code] for code in texts.codes[: len(table.preview.first_rows)]]
         for texts in (c.texts(progress) for c in joined)
@@ -233,7 +233,7 @@ def with_labels_joined(
     return table.noting(f"The labels are joined from {name}, {how}.", label=None)
 
 
-def _join_columns(
+def join_columns(
     table: ParsedTable, labels: ParsedTable, identifier: str | None, progress: Progress
 ) -> list[tuple[Column, Column]]:
     """Return the pairs of columns, one from each file, whose values say which rows belong together."""
@@ -261,7 +261,7 @@ def _join_columns(
         (mine, other) for mine, other in shared if mine in own or (other in others and not identifier)
     ]:
         # A patient's identifier needs the number or the date of the visit beside it.
-        rows = _keys([other for _, other in keys], progress)
+        rows = keys_of([other for _, other in keys], progress)
         more = [
             pair
             for pair in shared
@@ -274,7 +274,7 @@ def _join_columns(
         (mine, other)
         for mine in own
         for other in others
-        if {*_keys([mine], progress)} & {*_keys([other], progress)}
+        if {*keys_of([mine], progress)} & {*keys_of([other], progress)}
     ]
     pairs = [pair for pair in pairs if not any(c.name.startswith("column ") for c in pair)] or pairs
     if len(pairs) > 1 or (not pairs and (identifier or (own and others))):
@@ -285,7 +285,7 @@ def _join_columns(
     return pairs
 
 
-def _keys(columns: Sequence[Column], progress: Progress) -> list[tuple[str, ...]]:
+def keys_of(columns: Sequence[Column], progress: Progress) -> list[tuple[str, ...]]:
     """Return each row's identifiers as text, in which 7, 7.0 and 007 are alike."""
     parts = []
     for texts in (column.texts(progress) for column in columns):
@@ -302,8 +302,8 @@ def _places(
     progress: Progress,
 ) -> Ints:
     """Return the row of the label file that goes with each row of the table, or −1."""
-    own, others = (_keys(side, progress) for side in zip(*keys, strict=True))
-    values = _keys([column for column in columns if is_named_a_label(column.name)] or columns, progress)
+    own, others = (keys_of(side, progress) for side in zip(*keys, strict=True))
+    values = keys_of([column for column in columns if is_named_a_label(column.name)] or columns, progress)
     rows: dict[tuple[str, ...], int] = {}
     for row, key in enumerate(others):
         if any(key) and values[earlier := rows.setdefault(key, row)] != values[row]:
@@ -320,7 +320,7 @@ def _places(
     return places
 
 
-def _reordered(column: Column, places: Ints, progress: Progress) -> Column:
+def reordered(column: Column, places: Ints, progress: Progress) -> Column:
     """Return the column's cells at these places, with a blank at −1."""
     texts = column.texts(progress)
     moved = Texts.of_used([*texts.spellings, ""], np.append(texts.codes, len(texts.spellings))[places])

@@ -4,8 +4,10 @@ import hashlib
 import os
 import re
 import warnings
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ import numpy as np
 
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.tables.arrays import TextRows, matrix_table
-from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices, NeedsChoice, Preview
+from tcmviz.data.tables.choices import WHITE_SPACE, ImportChoices, NeedsChoice, OtherModel, Preview
 from tcmviz.data.tables.columns import IDENTIFIERS, ParsedTable
 from tcmviz.data.tables.examples import dataset_of
 from tcmviz.data.tables.files import file_bytes
@@ -23,6 +25,7 @@ from tcmviz.data.tables.flaws import COPY
 from tcmviz.data.tables.formats import table_of
 from tcmviz.data.tables.grid import naming_a_full_folder
 from tcmviz.data.tables.labels import label_file_beside, with_labels_joined
+from tcmviz.data.tables.other_models import Parse, find_other_models, with_other_models
 from tcmviz.data.tables.roles import (
     Roles,
     choose_features,
@@ -83,7 +86,7 @@ class TableFile:
             joined, label_sha256 = _joined(table, label_file, choices, progress)
             progress.report("Building the examples", 0.8)
             roles = Roles(joined, choices, progress)
-            dataset, preview = _assembled(roles)
+            dataset, preview = _assembled(roles, partial(self._parse_model, progress), self.path)
         except MemoryError:
             raise Refusal("The table does not fit in memory: save a sample of its rows.") from None
         explicit = msgspec.structs.replace(
@@ -93,6 +96,10 @@ class TableFile:
         )
         return TableReading(dataset, sha256, explicit, preview, label_sha256)
 
+    def _parse_model(self, progress: Progress, model: OtherModel) -> tuple[ParsedTable, OtherModel]:
+        table, record = _model_in_file(self.path.parent / model.file, model, progress)
+        return table, msgspec.structs.replace(record, file=self._path_to(self.path.parent / model.file))
+
     def _labels_beside(self, table: ParsedTable, choices: ImportChoices, progress: Progress) -> Path | None:
         """Return the labels that go with an npy file, or None if one of its own columns may hold them."""
         found = label_file_beside(self.path, table.preview.row_count)
@@ -101,11 +108,22 @@ class TableFile:
         question = "The array holds no labels: give the file that holds them (--label-file)."
         raise NeedsChoice(question, Roles(table, choices, progress).preview())
 
-    def _path_to(self, label_file: Path) -> str:
+    def _path_to(self, file: Path) -> str:
         """Return the path from this table's folder, so that the two files can move together."""
         with suppress(ValueError):  # They are on different drives.
-            return Path(os.path.relpath(label_file.resolve(), self.path.resolve().parent)).as_posix()
-        return str(label_file.resolve())
+            return Path(os.path.relpath(file.resolve(), self.path.resolve().parent)).as_posix()
+        return str(file.resolve())
+
+
+def _model_in_file(path: Path, model: OtherModel, progress: Progress) -> tuple[ParsedTable, OtherModel]:
+    """Parse another model's file, and return its record with the digest. Refuse a file that has changed."""
+    table, sha256 = TableFile(path).parse(ImportChoices(), progress)
+    if model.sha256 not in ("", sha256):
+        raise Refusal(
+            f"{path.name} has changed since the experiment was made: put the original back, or name it "
+            "again (--versus) to use it as it is now."
+        )
+    return table, msgspec.structs.replace(model, sha256=sha256)
 
 
 def _layout_of(table: ParsedTable) -> dict[str, object]:
@@ -148,16 +166,18 @@ def _label_table(file: TableFile, rows: int, progress: Progress) -> tuple[Parsed
     return file.parse(ImportChoices(separator="\t", header=has_header), progress)
 
 
-def _assembled(roles: Roles) -> tuple[Dataset, Preview]:
+def _assembled(roles: Roles, parse: Parse, path: Path | None = None) -> tuple[Dataset, Preview]:
     """Give every column its role and make the examples, or raise `NeedsChoice` with what is understood."""
     try:
         take_chosen_columns(roles)
         find_truth(roles)
         if roles.match is None:
             choose_features(roles)
+        others = find_other_models(roles, parse, path)
         read_times(roles)
         keep_one_row_a_subject(roles)
         dataset, notes = dataset_of(roles)
+        dataset = with_other_models(dataset, roles, others)
     except Refusal as refusal:
         raise NeedsChoice(str(refusal), roles.preview()) from None
     preview, count = roles.preview(), 0 if dataset.model_outputs else len(dataset.feature_names)
@@ -202,16 +222,29 @@ def dataset_from_arrays(X: Any, y: Any, choices: ImportChoices, *, for_own_model
 
 
 def read_arrays(
-    X: Any, y: Any, choices: ImportChoices, *, name: str = "X", for_own_model: bool = False
+    X: Any,
+    y: Any,
+    choices: ImportChoices,
+    *,
+    name: str = "X",
+    for_own_model: bool = False,
+    other_models: Mapping[str, Any] = {},
 ) -> tuple[Dataset, Preview]:
-    """Return the dataset and its preview, whose notes use Python's keywords and call `X` by `name`."""
-    # pandas pairs rows by their index and numpy by their position, so the two must agree.
-    are_indexed = all(hasattr(getattr(each, "index", None), "equals") for each in (X, y))
-    if are_indexed and not X.index.equals(y.index) and set(X.index) == set(y.index):
-        raise Refusal(
-            f"{name} and y have the same index in different orders: give y.loc[{name}.index] to pair rows by "
-            "index, or y.to_numpy() to pair them by position."
-        )
+    """Return the dataset and its preview, whose notes use Python's keywords and call `X` by `name`.
+
+    `other_models` has the outputs of further models for the same rows, by their names.
+    """
+    _require_same_order(X, name, y, "y")
+    for title, outputs in other_models.items():
+        _require_same_order(y if hasattr(y, "loc") else X, "y" if hasattr(y, "loc") else name, outputs, title)
+    if other_models:
+        versus = (*map(OtherModel, other_models), *(choices.versus or ()))
+        choices = msgspec.structs.replace(choices, versus=versus)
+
+    def parse(model: OtherModel) -> tuple[ParsedTable, OtherModel]:
+        if model.file:
+            return _model_in_file(Path(model.file), model, Progress())
+        return matrix_table(other_models[model.name], None, matrix=name), model
 
     def for_python(sentence: str) -> str:
         if y is not None:
@@ -227,10 +260,21 @@ def read_arrays(
         if name != "X":
             choices = msgspec.structs.replace(choices, model_outputs=tuple(table.by_name)[:-1])
         table = _joined(table, Path(choices.label_file) if choices.label_file else None, choices, progress)[0]
-        dataset, preview = _assembled(Roles(table, choices, progress, for_own_model))
+        dataset, preview = _assembled(Roles(table, choices, progress, for_own_model), parse)
     except Refusal as refusal:
         raise Refusal(for_python(str(refusal))) from None
     return dataset, replace(preview, notes=tuple(map(for_python, preview.notes)))
+
+
+def _require_same_order(one: Any, name: str, other: Any, other_name: str) -> None:
+    """pandas pairs rows by their index and numpy by their position, so the two must agree."""
+    are_indexed = all(hasattr(getattr(each, "index", None), "equals") for each in (one, other))
+    if are_indexed and not one.index.equals(other.index) and set(one.index) == set(other.index):
+        raise Refusal(
+            f"{name} and {other_name} have the same index in different orders: give "
+            f"{other_name}.loc[{name}.index] to pair rows by index, or {other_name}.to_numpy() to pair them "
+            "by position."
+        )
 
 
 def _frame_of(X: Any, dataset: Dataset, preview: Preview, choices: ImportChoices) -> Any:

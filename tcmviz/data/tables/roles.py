@@ -26,7 +26,7 @@ from tcmviz.data.tables.labels import (
     label_candidates,
 )
 from tcmviz.data.tables.matching import Match
-from tcmviz.data.tables.outputs import with_ranked_scores_named
+from tcmviz.data.tables.outputs import Outputs, with_ranked_scores_named
 from tcmviz.data.tables.subjects import (
     FEWEST_SUBJECTS,
     chosen_subjects,
@@ -44,6 +44,7 @@ _REASONS: dict[Role, str] = {
     "subject": "identifies the subject",
     "time": DATES,
     "label time": "when the label came",
+    "left out": "another model's outputs",  # No other column is given this role outright.
 }
 
 
@@ -66,6 +67,8 @@ class Roles:
     lengths: list[str] = field(default_factory=list)
     """The names of the features that are free text."""
     match: Match | None = None
+    other_outputs: list[Outputs] = field(default_factory=list)
+    """The outputs of any further models that were found unasked."""
     times: Floats | None = None
     """For every row of the table, as are `label_times`."""
     calendar_times: bool = False

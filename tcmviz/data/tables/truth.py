@@ -246,7 +246,7 @@ def _read_labels(roles: Roles, label: Column, groups: list[Outputs]) -> None:
 
 
 def _best_match(roles: Roles, groups: list[Outputs], labels: ColumnCategories, label: Column) -> Match | None:
-    """Return the one model whose outputs fit the labels. Its probabilities are preferred to its logits."""
+    """Return the first model whose outputs fit the labels. Its probabilities are preferred to its logits."""
     prediction, matches, misfits = roles.column("prediction"), [], []
     predicted = (
         categories_of(prediction, roles.table.preview.decimal, False, roles.progress) if prediction else None
@@ -267,11 +267,9 @@ def _best_match(roles: Roles, groups: list[Outputs], labels: ColumnCategories, l
         roles.note(*misfits)
         return None
     first = matches[0].outputs
-    if rivals := [each.outputs for each in matches[1:] if not each.outputs.agrees_with(first)]:
-        raise Refusal(
-            f"The table holds the outputs of several models, such as {quoted(first.columns[0].name)} and "
-            f"{quoted(rivals[0].columns[0].name)}: choose the columns of one (--model-outputs)."
-        )
+    for each in matches[1:]:
+        if not any(map(each.outputs.agrees_with, [first, *roles.other_outputs])):
+            roles.other_outputs.append(each.outputs)
     if (
         roles.choices.label
         and not roles.choices.earlier_rules

@@ -11,6 +11,7 @@ import mslex
 from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.groups import MISSING
+from tcmviz.data.loading import load
 from tcmviz.data.sources import Arrays
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
@@ -51,7 +52,7 @@ def _is_windows() -> bool:
 def as_python(experiment: Experiment, significance: float, group: str = "") -> str:
     """Return a script that leaves the run in `trace`. Arrays and a learning function are spelled out."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
-    values: dict[str, list[Any]] = _spelled(source.dataset) if isinstance(source, Arrays) else {}
+    values: dict[str, list[Any]] = _spelled(load(source, Progress())) if isinstance(source, Arrays) else {}
     arguments = [name if "X" in values else f"{name}={name}" for name in values] or [
         repr(options.pop("data"))
     ]

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from tcmviz.data.sources import BUILT_IN
+from tcmviz.data.tables.choices import OtherModel
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.lessons.format import (
@@ -197,6 +198,10 @@ class SlideBuilder:
         options = dict(checked_options(keys))
         if "label_file" in options:
             options["label_file"] = str(self.path.parent / options["label_file"])
+        if versus := options.get("versus"):
+            texts = versus if isinstance(versus, tuple) else [versus]
+            models = (OtherModel.parse(str(each), self.path.parent) for each in texts)
+            options["versus"] = tuple(each.written(Path()) for each in models)
         if self.format < 3 and (of_part(options, "table") or options.get("data", "usps") not in BUILT_IN):
             options.setdefault("earlier_rules", True)
         if "data" in options:

@@ -101,7 +101,7 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
             inherited = options_of(base)
             changed = {name: value for name, value in options.items() if value != inherited.get(name)}
             if (
-                not changed.keys() & {"data", "label_file"}
+                not changed.keys() & {"data", "label_file", "versus"}
                 and builder.experiment(changed, base) == experiment
             ):
                 return changed
@@ -110,6 +110,13 @@ def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuil
             with suppress(ValueError):  # The file is on another Windows drive.
                 relative = Path(os.path.relpath(options[name], builder.path.parent.resolve())).as_posix()
                 options[name] = f"./{relative}" if relative in BUILT_IN else relative
+        if source.model_paths:
+            with suppress(ValueError):  # As above.
+                paths = (os.path.relpath(each, builder.path.parent.resolve()) for each in source.model_paths)
+                options["versus"] = tuple(
+                    f"{each.name}={each.columns or Path(next(paths)).as_posix()}"
+                    for each in source.choices.versus or ()
+                )
         if builder.format < 3:
             options.setdefault("earlier_rules", False)
     if isinstance(source, Synthetic) and source.name == "moons" and builder.format == 1:

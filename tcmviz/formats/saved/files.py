@@ -89,7 +89,8 @@ def _sidecars_named_in(path: Path) -> list[str]:
     with suppress(Refusal, msgspec.ValidationError):
         if _names_format(document := _parsed(path)):
             sources = (run["source"] for run in runs_in(document.get("session")))
-            return [str(source.get("path")) for source in sources if source.get("kind") == "arrays"]
+            firsts = [msgspec.convert(each, Sidecar) for each in sources if each.get("kind") == "arrays"]
+            return [each.path for first in firsts for each in (first, *first.other_models)]
     return []
 
 
@@ -155,7 +156,7 @@ def _document_of(session: Session, path: Path, private: bool) -> Any:
 
     def plain(value: Any) -> Any:
         if isinstance(value, Arrays):
-            value = sidecar_of(value.dataset)
+            value = replace(sidecar_of(value.dataset), model=value.model)
         elif isinstance(value, Table):
             value = replace(value, path=_relative(value.path, path.parent))
         elif isinstance(value, Synthetic) and RECIPES[value.name].noise_parameter:
@@ -176,7 +177,8 @@ def _session_of(document: Any, path: Path) -> Session:
     dataset_of = cache(partial(read_sidecar, beside=path))
     for run in runs_in(document):
         if run["source"].get("kind") == "arrays":
-            run["source"] = Arrays(dataset_of(msgspec.convert(run["source"], Sidecar)))
+            sidecar = msgspec.convert(run["source"], Sidecar)
+            run["source"] = Arrays(dataset_of(replace(sidecar, model="")), sidecar.model)
     session = msgspec.convert(document, _session_with_any_predictor())
     runs = (Experiment(**asdict(run)) for run in session.experiments)
     experiment, *pins = (_as_in_memory(run, path.parent) for run in runs)

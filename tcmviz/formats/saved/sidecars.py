@@ -38,6 +38,11 @@ class Sidecar(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     origin: Origin | None = None
     time_name: str = ""
     calendar_times: bool = False
+    model_name: str = ""
+    other_models: "tuple[Sidecar, ...]" = ()
+    """Each further model has a file of its own."""
+    model: str = ""
+    """The name of the model in use, if it is not this first one."""
 
 
 def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> Sidecar:
@@ -68,6 +73,8 @@ def write_sidecar(dataset: Dataset, beside: Path, *, private: bool = False) -> S
         dataset.origin,
         dataset.time_name,
         dataset.calendar_times,
+        model_name=dataset.model_name,
+        other_models=tuple(write_sidecar(each, beside, private=private) for each in dataset.other_models),
     )
 
 
@@ -103,6 +110,8 @@ def read_sidecar(sidecar: Sidecar, beside: Path) -> Dataset:
         time_name=sidecar.time_name,
         calendar_times=sidecar.calendar_times,
         set_aside=set_aside,
+        model_name=sidecar.model_name,
+        other_models=tuple(read_sidecar(each, beside) for each in sidecar.other_models),
         **optional,
     )
     if not _is_sound(dataset):
@@ -139,6 +148,11 @@ def _is_sound(dataset: Dataset) -> bool:
         and (side is None or (side > 0 and side * side == features))
         and (features == len(dataset.label_names) or not dataset.model_outputs)
         and np.isfinite(dataset.objects).all()
+        and all(
+            (each.objects.shape, each.model_outputs) == (dataset.objects.shape, True)
+            and np.array_equal(each.labels, dataset.labels)
+            for each in dataset.other_models
+        )
     )
 
 

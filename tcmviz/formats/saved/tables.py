@@ -1,5 +1,6 @@
 """The tables that a session refers to, and pointing it at one that has moved or changed."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from tcmviz.data.loading import TableMoved, digest_of, open_table, require_unchanged
 from tcmviz.data.sources import Table
+from tcmviz.data.tables.choices import OtherModel
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.session import Session
@@ -48,8 +50,13 @@ def relocated(session: Session, table: Table, path: Path) -> Session:
         new = replace(old, path=str(path.resolve()))
         # The label file is looked for beside the table, unless it has stayed where it was.
         if new.label_path and old.label_path and digest_of(new.label_path) != old.label_sha256:
-            return replace(new, choices=replace(old.choices, label_file=str(old.label_path)))
-        return new
+            new = replace(new, choices=replace(old.choices, label_file=str(old.label_path)))
+        versus = tuple(model_moved(each, Path(old.path).parent) for each in old.choices.versus or ())
+        return replace(new, choices=replace(new.choices, versus=versus or None))
+
+    def model_moved(model: OtherModel, old_folder: Path) -> OtherModel:
+        has_stayed = model.file and digest_of(path.resolve().parent / model.file) != model.sha256
+        return replace(model, file=os.path.normpath(old_folder / model.file)) if has_stayed else model
 
     return _with_each(session, table, moved)
 
@@ -63,7 +70,7 @@ def with_changes_accepted(session: Session, table: Table, path: Path, progress: 
         # It may have been saved again in another encoding.
         return open_table(path, replace(old.choices, encoding=None), progress)[0]
 
-    return _with_each(session, table, cache(successor))
+    return _with_each(session, table, cache(lambda old: replace(successor(old), model=old.model)))
 
 
 def with_table_found(

@@ -15,6 +15,7 @@ from tcmviz.data.sources import (
     Known,
     Source,
     Synthetic,
+    with_model,
 )
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.experiment import longest_run
@@ -74,6 +75,21 @@ def source_choice(bridge: Bridge) -> Control:
                 _begin_by_hand(bench)
 
     return Choice(bridge, "Data", "Where the examples come from.", read, write)
+
+
+def model_choice(bridge: Bridge) -> Control:
+    bench = bridge.bench
+
+    def read() -> tuple[list[Entry], object] | None:
+        facts = bench.wanted.source.facts
+        entries: list[Entry] = [(f"Model: {shortened(name, 40)}", name, "") for name in facts.models]
+        return (entries, facts.model) if entries else None
+
+    def write(name: str) -> None:
+        bench.change(bench.wanted.but(source=with_model(bench.wanted.source, name)))
+
+    explanation = "Whose outputs the run uses. The Predictors page of the Tuning tab compares them all."
+    return Choice(bridge, "Model", explanation, read, write)
 
 
 def _begin_by_hand(bench: Workbench) -> None:

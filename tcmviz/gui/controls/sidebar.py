@@ -65,6 +65,7 @@ class _Item:
 _SECTIONS = {
     "Data": (
         _Item("data", data.source_choice),
+        _Item("data", data.model_choice),
         _Item("length", data.length_control),
         _Item("noise", data.noise_control),
         _Item("seed", data.seed_control),

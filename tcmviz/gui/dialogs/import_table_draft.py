@@ -87,6 +87,8 @@ def revised(choices: ImportChoices, name: str, value: Any) -> ImportChoices:
     if name in ("label", "features", "categorical") and choices.images:
         fields["images"] = None
     fields |= {name: value, "earlier_rules": False}
+    if name == "model_outputs" or (choices.model_outputs and not fields["model_outputs"]):
+        fields |= {"versus": None, "model_name": None}
     return ImportChoices(**fields)
 
 

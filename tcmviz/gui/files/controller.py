@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QMessageBox
 
-from tcmviz.data.loading import TableMoved
+from tcmviz.data.loading import TableMoved, digest_of, open_table, require_unchanged
 from tcmviz.data.sources import Table
-from tcmviz.data.tables.choices import ImportChoices
+from tcmviz.data.tables.choices import ImportChoices, OtherModel
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.lessons.reading import LESSON_SUFFIX
@@ -27,7 +27,7 @@ from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.pickers import ask_to_save
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import shortened
+from tcmviz.text.wording import counted, shortened
 from tcmviz.workbench.bench import Notice, Remedy
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.settings import WHERE_KEPT
@@ -131,6 +131,29 @@ class FileController(WindowPart):
                 self._tell(f"{table.facts.title} has changed on disk. This is its new content.")
 
         self._importer.start(Path(table.path), table.choices, partial(with_table, before), take)
+
+    def add_model(self, path: Path) -> None:
+        """Read another model's outputs for the rows on screen, and turn to the page that compares them."""
+        if not isinstance(table := self._bench.wanted.source, Table):
+            return
+        versus = (*(table.choices.versus or ()), OtherModel(file=str(path.absolute())))
+
+        def read(progress: Progress) -> Table:
+            require_unchanged(table)
+            if digest_of(path) in {table.sha256, *(each.sha256 for each in versus)}:
+                raise Refusal(f"The outputs in {path.name} are here already: choose another model's file.")
+            return open_table(Path(table.path), replace(table.choices, versus=versus), progress)[0]
+
+        def take(found: Table | Exception) -> None:
+            if isinstance(found, Exception):
+                self._bench.fail(found)
+            elif self._bench.wanted.source == table:
+                self._bench.change(with_table(self._bench.wanted, replace(found, model=table.model)))
+                self._bench.go_to("tuning", "predictors")
+                lost = counted(table.rows - found.rows, "row")
+                self._tell(f"It has no outputs for {lost}, now left out." if found.rows < table.rows else "")
+
+        self._task.start(read, take, f"Reading {path.name}…")
 
     def new(self) -> None:
         def begin() -> None:

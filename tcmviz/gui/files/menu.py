@@ -10,11 +10,11 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QMenu
 
 from tcmviz.captions import caption
-from tcmviz.data.sources import Table
+from tcmviz.data.sources import Table, takes_models
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.files.autosave import Autosave
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.pickers import OPEN_FILTERS, ask_to_open
+from tcmviz.gui.pickers import OPEN_FILTERS, TABLE_FILTERS, ask_to_open
 from tcmviz.gui.window import Window
 from tcmviz.text.wording import counted, level, shortened, typeset
 from tcmviz.workbench.settings import UNSAVED_PATTERNS, KeptWork
@@ -34,6 +34,11 @@ def add_files(window: Window) -> None:
         listing = menu.addMenu(title)
         listing.aboutToShow.connect(partial(fill, files, listing))
     revise = command(menu, "Import choices…", files.revise_import)
+    add_model = command(menu, "Add a model to compare…", partial(_add_model, files))
+    window.bridge.model_wanted.connect(add_model.trigger)
+    window.bridge.settings_changed.connect(
+        lambda: add_model.setEnabled(takes_models(window.bench.wanted.source))
+    )
     command(menu, "Regions for new objects…", partial(_predict, window))
     menu.addSeparator()
     command(menu, "Save", files.saver.save, "Ctrl+S")
@@ -48,6 +53,11 @@ def add_files(window: Window) -> None:
 def _open(files: FileController) -> None:
     title = "Open a table or an experiment"
     ask_to_open(files.window, title, files.store.latest_folder, OPEN_FILTERS, files.open_path)
+
+
+def _add_model(files: FileController) -> None:
+    title = "Another model's outputs for the same rows"
+    ask_to_open(files.window, title, files.store.latest_folder, TABLE_FILTERS, files.add_model)
 
 
 def _predict(window: Window) -> None:

@@ -141,7 +141,14 @@ class ModelFiguresPanel(ClaimsPanel):
             lambda: self.bench.go_to("calibration", "mistakes"),
             "link",
         )
+        self.compare = flat_button(
+            "Compare with others →",
+            "Set it beside other models and scores, on the same shuffles",
+            lambda: self.bench.go_to("tuning", "predictors"),
+            "link",
+        )
         self.body.addWidget(self.mistakes)
+        self.body.addWidget(self.compare)
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, figures = self.plot, self.look, claims.figures(audit.view.scored)

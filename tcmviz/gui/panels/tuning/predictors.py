@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from tcmviz.data.sources import takes_models
 from tcmviz.gui import theme
+from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.panels.tuning.study_panel import (
     CLICK_HINT,
     StudyPanel,
@@ -18,6 +20,7 @@ from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import whole_run_column
 from tcmviz.text.wording import percent, round_up, shortened, typeset
+from tcmviz.workbench.view import View
 
 _COLUMN_GAP = 12
 _ROWS_THAT_ALWAYS_FIT = 17
@@ -43,11 +46,21 @@ class PredictorsPanel(StudyPanel):
         f"the rest.\n{CLICK_HINT}"
     )
 
+    def build(self) -> None:
+        super().build()
+        explanation = "Open a file of another model's outputs for the same rows, to compare the two."
+        self.add_model = flat_button("Add a model…", explanation, self.bridge.model_wanted.emit, "link")
+        self.header.addWidget(self.add_model)
+
+    def draw(self, view: View) -> None:
+        self.add_model.setVisible(takes_models(self.bench.wanted.source))
+        super().draw(view)
+
     def _order(self, result: SweepResult) -> list[int]:
         """Return the settings to list, best first.
 
-        Of the many values of K, only these are listed for each kind: the best on held-out examples, the best
-        over whole runs, the Sweep page's winner and the one in use.
+        Of many values of K, or many scores, only these are listed for each kind or model: the best on
+        held-out examples, the best over whole runs, the Sweep page's winner and the one in use.
         """
         families, order, settings = _families(result), result.ranking.order, result.plan.settings
         if len(order) <= _ROWS_THAT_ALWAYS_FIT:
@@ -60,7 +73,7 @@ class PredictorsPanel(StudyPanel):
             index
             for index in order
             if index in leaders
-            or not settings[index].experiment.predictor.k_symbol
+            or not (settings[index].experiment.predictor.k_symbol or settings[index].model)
             or settings[index].experiment == self.tuning.best_k
             or self.is_in_use(settings[index])
         ]
@@ -97,7 +110,9 @@ class PredictorsPanel(StudyPanel):
             for each in result.plan.settings
         ]
         unlisted = len(names) - len(order)
-        columns = {f"{unlisted} more K not listed" if unlisted else "": names}
+        columns = {
+            f"{unlisted} more{'' if result.best.model else ' K'} not listed" if unlisted else "": names
+        }
         for criterion in (result.criterion, UNCERTAIN, SIZE, ERROR):
             heading = "errors" if criterion is ERROR else criterion.key.replace("_", " ")
             columns[heading] = [criterion.written(mean) for mean in result.judged.estimate(criterion).mean]
