@@ -156,6 +156,5 @@ def _print_summary(result: SweepResult, arguments: argparse.Namespace) -> None:
         print("These differ only in their score: --predictors compares other predictors too.")
     is_chosen = of_part(options_from(arguments), "kind", "parameter")
     verb = "replace the predictor's options with" if is_chosen and not result.plan.is_of_k else "add"
-    print(
-        f"To use it, {verb}: {shlex.join(result.best.options) if result.best.model else ' '.join(result.best.options)}"
-    )
+    join = shlex.join if result.best.model else " ".join  # A model's name may hold spaces.
+    print(f"To use it, {verb}: {join(result.best.options)}")

@@ -224,11 +224,11 @@ class Table(_Source, frozen=True, tag="table"):
     def facts(self) -> Facts:
         title, description = Path(self.path).name, "Your own table."
         contents = (self.labels, self.repeats, bool(self.choices.model_outputs))
-        times: dict[str, Any] = {"time_name": self.time_name, "in_time_order": bool(self.choices.time)}
-        times["label_times"] = bool(self.choices.label_time)
+        more: dict[str, Any] = {"time_name": self.time_name, "in_time_order": bool(self.choices.time)}
+        more["label_times"] = bool(self.choices.label_time)
         others = [each.name for each in self.choices.versus or ()]
-        models = _models((self.choices.model_name or "", *others) if others else (), self.model)
-        return Facts(title, self.features, self.rows, self.images, description, *contents, **times, **models)
+        more |= _models((self.choices.model_name or "", *others) if others else (), self.model)
+        return Facts(title, self.features, self.rows, self.images, description, *contents, **more)
 
     @property
     def model_paths(self) -> list[Path]:

@@ -157,7 +157,7 @@ def with_posterior(experiment: Experiment, posterior: ArrayLike) -> Experiment:
         raise Refusal("posterior= is for your own rows, and this source makes its own: leave it out.")
     dataset = load(experiment.source, Progress())
     rows, names = len(dataset.columns[0].values), dataset.label_names
-    wanted = f"a line for each of the {rows:,} rows, and a column for each label: {listed(names)}"
+    wanted = f"a line for each of the {rows:,} rows, and a column for each label: {listed([*names])}"
     try:
         given = np.asarray(posterior, dtype=np.float64)
     except (TypeError, ValueError):
@@ -177,7 +177,7 @@ def with_posterior(experiment: Experiment, posterior: ArrayLike) -> Experiment:
         raise Refusal(
             f"posterior cannot be the true P(y | x): its likeliest label should be right on "
             f"{percent(predictability.mean())} of the rows, and is on {percent(right)}. Put its columns in "
-            f"the order {listed(names)}, or give a model's probabilities as model_outputs."
+            f"the order {listed([*names])}, or give a model's probabilities as model_outputs."
         )
     return experiment.but(source=_changed(experiment.source, partial(replace, predictability=predictability)))
 

@@ -250,7 +250,6 @@ def test_shares_with_no_telling_name_are_offered_and_a_matrix_called_x_is_featur
 @pytest.mark.parametrize(
     ("columns", "choices", "words"),
     [
-        ({"truth": TRUE, **named("rf_{}"), **named("nn_{}", model(200, seed=1)[0])}, {}, "several models"),
         ({"label": Y, **numbered("prob_{}", np.sort(P)[:, ::-1])}, {}, "ranked"),
         ({"region": TRUE[::-1], **numbered("p_{}")}, {}, "Nothing shows.*--label-file"),
         ({"label": SAID, **named("p_{}")}, {}, "own prediction"),

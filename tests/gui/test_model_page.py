@@ -5,6 +5,9 @@ from PySide6.QtTest import QTest
 
 import tcmviz
 from tcmviz.formats.session import Session
+from tcmviz.gui.files.controller import FileController
+from tcmviz.workbench.tuning import Tuning
+from tests.data.test_several_models import LABELS, STRONG, WEAK
 from tests.experiments import experiment
 from tests.gui.user import LEFT, click, control_named, layout_problems, mark, pick, words_in
 from tests.settling import settle
@@ -90,3 +93,19 @@ def test_the_cumulative_plot_counts_naive_errors_when_asked(coin):
     trace = coin.bench.view.trace
     wrong = trace.stream.examples.objects.argmax(axis=1) != trace.labels
     assert mark(plot, "naive sets").y[-1] == wrong.sum()
+
+
+def test_a_second_model_is_added_compared_and_put_in_use(open_window, tmp_path):
+    for name, shares in (("weak", WEAK), ("strong", STRONG), ("y", LABELS)):
+        np.save(tmp_path / f"{name}.npy", shares)
+    wanted = tcmviz.make_experiment(tmp_path / "weak.npy", label_file=tmp_path / "y.npy")
+    window = open_window(Session(wanted, 0.05, 300))
+    window.bench.part(Tuning).set_seeds(5)
+    FileController.of(window).add_model(tmp_path / "strong.npy")
+    settle(window.bridge)
+    assert "The model “strong” beats “weak”" in words_in(window.panel_area.banner)
+    assert not layout_problems(window)
+    click(window, window.panel_area.banner.apply_button)
+    np.testing.assert_allclose(window.bench.view.trace.stream.dataset.objects, STRONG)
+    pick(window, window.sidebar.sections["Data"].controls[1][1].combo, "Model: weak")
+    np.testing.assert_allclose(window.bench.view.trace.stream.dataset.objects, WEAK)
