@@ -6,7 +6,7 @@ from tcmviz.data.sources import Editable, Known, Synthetic
 from tcmviz.data.synthetic import RECIPES
 from tcmviz.experiment import Experiment, default_scale
 from tcmviz.predictors.registry import default_predictor
-from tcmviz.text.wording import shortened
+from tcmviz.text.wording import quoted, shortened
 from tcmviz.theory.promises import universality
 
 
@@ -68,6 +68,8 @@ def preparation(experiment: Experiment) -> list[str]:
         notes.append("The rows come in the order of their times.")
     if experiment.standardised:
         notes.append("Each feature is standardised to mean 0 and standard deviation 1.")
+    if experiment.by_group:
+        notes.append(f"Each row is ranked only within its group of {quoted(experiment.by_group)}.")
     return notes
 
 

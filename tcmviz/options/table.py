@@ -40,7 +40,7 @@ class Option:
 
 
 SHIFT_OPTIONS: dict[ShiftKind, tuple[str, str]] = {
-    "covariate": ("covariate_shift", "synthetic objects crowd where labels mix; P(y | x) stays"),
+    "covariate": ("covariate_shift", "synthetic objects crowd where errors are likely; P(y | x) stays"),
     "prior": ("prior_shift", "the odds of the hardest synthetic label rise tenfold; P(x | y) stays"),
     "labels": ("shift_labels", "each label turns into the next; P(x) stays"),
     "objects": ("shift_objects", "every feature is one standard deviation higher"),

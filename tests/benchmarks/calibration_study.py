@@ -49,8 +49,8 @@ HARD_CASES = {
 }
 BREAKS = {
     "sorted by label": {"order": "sorted"},
-    "labels shift at 1,500": {"shift_labels": 1500},
-    "objects shift at 1,500": {"shift_objects": 1500},
+    "concept shift at 1,500": {"shift_labels": 1500},
+    "sensor offset at 1,500": {"shift_objects": 1500},
 }
 
 

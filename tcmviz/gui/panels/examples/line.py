@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
-from tcmviz.data.distributions import Distribution
+from tcmviz.data.distributions import Distribution, LineDistribution
 from tcmviz.formats.session import Range
 from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.regions import region_in_words, strip_pixels
@@ -113,6 +113,18 @@ def draw_in_force(plot: Plot, view: View) -> None:
     elif shift and now is not before and shift.kind != "labels":  # Turned labels only swap the curves.
         draw_posterior(plot, before, outdated=True)
     draw_posterior(plot, now)
+    if isinstance(before, LineDistribution):
+        _mark_groups(plot, before)
+
+
+def _mark_groups(plot: Plot, distribution: LineDistribution) -> None:
+    muted, stop = theme.current().muted, 1.0
+    for name, start in reversed(distribution.groups):
+        if start:
+            plot.curve([start, start], [0, 1], muted, Stroke.THIN, series="groups")
+        places = start + (stop - start) * np.array([0.5, 0.25, 0.75])
+        plot.label(name, places, 0.12, muted, bold=True, series="groups")
+        stop = start
 
 
 @lru_cache(maxsize=4)
