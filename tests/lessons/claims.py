@@ -375,17 +375,17 @@ CLAIMS = {
         ),
     ],
     "15-restart": [
-        slide(lambda f: [percent(f.rate("uncertain", 4500)), 500]),
+        slide(outcome=lambda f: f.rate("uncertain", f.trial - 200) > 0.7),
+        slide(outcome=lambda f: f.rate("uncertain", 4500) > 3 * f.but(trial=2500).rate("uncertain")),
         slide(
             lambda f: [
                 f.trace.restarts[0] - f.experiment.shift.trial + 1,
-                500,
-                percent(f.rate("uncertain", 4500)),
-                f.count("errors"),
-                f.pin(0).count("errors"),
+                percent(f.rate("errors")),
+                percent(f.pin(0).rate("errors")),
             ],
             outcome=lambda f: abs(f.rate("uncertain", 4500) - f.but(trial=2500).rate("uncertain")) < 0.07,
         ),
+        slide(outcome=lambda f: f.known - f.bag_size == f.trace.restarts[0]),
         slide(lambda f: [level(1 / ALARM)], outcome=lambda f: len(f.trace.restarts) == 1),
         slide(
             outcome=lambda f: (
@@ -393,7 +393,6 @@ CLAIMS = {
                 and f.but(every=5).trace.restarts[0] > f.trace.restarts[0]
             )
         ),
-        slide(),
     ],
     "16-one-quick-trial": [
         slide(lambda f: [f.known]),
@@ -518,5 +517,32 @@ CLAIMS = {
                 and f.model.naive_sizes(f.delta).mean() > f.trace.sizes(f.delta)[f.model.trials].mean()
             )
         ),
+    ],
+    "21-kinds-of-shift": [
+        slide(outcome=lambda f: f.experiment.shift.kind == "covariate"),
+        slide(
+            outcome=lambda f: f.but(trial=3000).rate("errors", 2500) > 0.08 > 0.07 > f.rate("errors", 4500)
+        ),
+        slide(outcome=lambda f: f.trace.labels[2500:].mean() > 3 * f.trace.labels[:2500].mean()),
+        slide(
+            outcome=lambda f: (
+                f.in_band and all(abs(f.missed(each) - f.delta) < 0.01 for each in ("rare", "common"))
+            )
+        ),
+        slide(lambda f: [percent(f.rate("errors"))], outcome=lambda f: f.experiment.shift.over == f.n // 2),
+        slide(
+            outcome=lambda f: (
+                f.trace.levels(f.delta)[3000:].mean() < f.delta / 2
+                and abs(f.rate("errors", 2500) - f.delta) < 0.01
+            )
+        ),
+        slide(
+            lambda f: [
+                percent(f.rate("errors")),
+                percent(f.pin(0).rate("uncertain")),
+                percent(f.rate("uncertain")),
+            ]
+        ),
+        slide(),
     ],
 }

@@ -9,7 +9,7 @@ from tcmviz.support.resources import asset
 from tests.lessons.claims import CLAIMS
 from tests.lessons.facts import Facts
 
-REFERENCE = re.compile(r"\(200\d\)|[Cc]ondition \(\d\)|(?:Theorem|Proposition) \d|Figure \d")
+REFERENCE = re.compile(r"\(20\d\d\)|[Cc]ondition \(\d\)|(?:Theorem|Proposition) \d|Figure \d")
 WINDOW_ONLY = re.compile(r"(?i)\b(press|drag|click|flip|menu|reshuffle|space pauses|open a)\b")
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?%?")
 

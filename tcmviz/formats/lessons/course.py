@@ -58,7 +58,7 @@ LECTURES = (
     Lecture(
         "Unfair averages and changing data",
         "Spot what the promise does not cover, and choose the cure.",
-        (11, 19, 14, 15),
+        (11, 19, 14, 15, 21),
     ),
 )
 

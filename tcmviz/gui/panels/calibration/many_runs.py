@@ -157,6 +157,11 @@ class ManyRunsPanel(Panel):
         edges = limits[1:] if view.experiment.predictor.deterministic else limits
         for edge in edges if band else ():
             plot.curve(ahead, edge, look.error, Stroke.THEORY, series="theory")
+        if band and not view.run_counts.band.exact:
+            ideal, series = np.array(binomial_band(fan.significance, ahead)) / ahead, "ideal teacher/theory"
+            for edge in ideal[-len(edges) :]:
+                plot.curve(ahead, edge, look.accent, Stroke.BOLD_THEORY, series=series)
+            label_along(plot, "ideal teacher's band", ahead, ideal[1], look.accent, series)
         if view.scored:
             trials = trials_on(plot.x_axis, view.scored, first=1)
             rates = view.run_counts.counts(fan.significance).errors.upto(trials) / trials

@@ -141,7 +141,7 @@ def _draw_regions(plot: Plot, view: View, shading: Shading) -> None:
 
 def _draw_known(plot: Plot, scene: Scene, placement: Placement, shading: Shading | None) -> None:
     view, known = scene.view, scene.known
-    if shading:
+    if shading and plot.shows("regions"):
         _draw_regions(plot, view, shading)
     if view.experiment.predictor.interleaves and not placement.projected:
         _draw_embedding(plot, scene)
