@@ -115,6 +115,7 @@ def test_the_table_of_trials_can_be_checked_against_its_own_level_column(shifted
         )
 
 
+@pytest.mark.filterwarnings("ignore:The known rows seem to drift")
 def test_new_objects_get_the_last_level():
     trace = tcmviz.run("three-bands", n=600, shift_labels=500, adapt=True)
     predictions, last = tcmviz.predict(trace, np.linspace(0.05, 0.95, 40)[:, None]), trace.last_level(0.2)

@@ -58,7 +58,8 @@ def level(significance: float) -> str:
 
 def adapted_level(value: float) -> str:
     """Write a value of the adaptive level, which may lie below 0 or above 1, such as 3.27% or −0.4%."""
-    return f"{number(float(f'{100 * value:.3g}'))}%"
+    digits = 3 if abs(value) < 0.99 else 4
+    return f"{number(float(f'{100 * value:.{digits}g}'))}%"
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:

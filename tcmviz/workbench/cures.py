@@ -45,9 +45,12 @@ class Cures:
     def apply(self, suggestion: Suggestion) -> None:
         """Pin the present run, change to the cured one, and turn to the page that compares them."""
         if self._trace and self._trace.experiment == self._bench.wanted:
-            # A shuffled run is nothing to compare with: the rows never come in that order.
-            change = self._bench.change if suggestion.kind == "order" else self._bench.pin_and_change
-            change(suggestion.experiment)
+            if suggestion.kind == "order":
+                # The shuffled run is nothing to compare with, and drift shows only over all the rows.
+                self._bench.change(suggestion.experiment)
+                self._bench.step(suggestion.experiment.length)
+            else:
+                self._bench.pin_and_change(suggestion.experiment)
             self._bench.go_to("calibration", _PAGES.get(suggestion.kind, "errors"))
 
     def _try(

@@ -51,7 +51,7 @@ def warm_up() -> None:
         neighbours_at(trace, _LENGTH)
     _announce(len(_RUNS) + 1, "sweeps, images and the estimate of S")
     summary_of(trace, [0.05], progress)
-    sweep(trace.experiment, k_values=[1], seeds=1)
+    sweep(trace.experiment.but(adapt=True), k_values=[1], seeds=1)
     run(build_experiment({"data": "digits"}))
     success_curves(build_experiment({"data": "iris"}), progress)
     (kernel_folder() / _FINISHED).touch()

@@ -136,8 +136,10 @@ def verdict_of(
         finding = str(group)
     elif trial:
         opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
-        opening = "The level adapts" if experiment.adapt else opening
-        finding = f"{opening}{' on shuffled rows' if shuffled else ''}: {errors}."
+        rows = " on shuffled rows" if shuffled else ""
+        finding = (
+            f"With the adaptive level{rows}, {errors}." if experiment.adapt else f"{opening}{rows}: {errors}."
+        )
     else:
         finding = "No trials yet, so nothing to check."
 

@@ -13,6 +13,7 @@ from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import counted, quoted
 
 _NOT_A_ROW_S_TIME = re.compile(r"(?i)birth|born|dob|expir|due|death|label|outcome|resolved|closed")
+_A_LABEL_S_TIME = re.compile(r"(?i)label|outcome|resolved|closed|confirmed|reviewed")
 _MOST_TIMES_MISSING = 0.05
 _DAY_SECONDS = 86_400
 # Databases fill an empty date with 1970, 1900, the year 1 or the year 9999.
@@ -37,6 +38,12 @@ def read_times(roles: Roles) -> None:
         roles.note(
             f"The check of the order follows the times in {quoted(found.name)}. To run in that order, choose "
             "it (--time)."
+        )
+    dated = (c for c in roles.free() if c.flaw == DATES and _A_LABEL_S_TIME.search(c.name))
+    if roles.times is not None and not label_time and (likely := next(dated, None)):
+        roles.note(
+            f"Each label counts as known at once. If {quoted(likely.name)} says when it came, give that column "
+            "the role of label time (--label-time)."
         )
 
 

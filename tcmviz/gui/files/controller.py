@@ -113,7 +113,10 @@ class FileController(WindowPart):
             assert isinstance(experiment.source, Table)
             now = self._bench.session
             self._adopt(replace(now, experiment=experiment, display=now.display.for_other_data()), Document())
-            self.play()
+            if experiment.source.facts.model_outputs:  # An audit is about the whole log, not its first rows.
+                self._bench.seek(experiment.length)
+            else:
+                self.play()
             self.store.add_recent(Path(experiment.source.path))
 
         self._importer.start(path, choices, experiment_on, take)

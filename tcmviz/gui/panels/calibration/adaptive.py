@@ -1,8 +1,10 @@
 """The adaptive level over time, and the error rate that it holds within its bound."""
 
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from tcmviz.engine.adaptive import AdaptiveLevel
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, mark_promised_rate, rate_axis
 from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share
@@ -10,6 +12,9 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import adapted_level, counted, level, number, percent, round_up
 from tcmviz.workbench.audit import Audit
+
+if TYPE_CHECKING:
+    from tcmviz.engine.adaptive import AdaptiveLevel
 
 _STRETCHES = 200
 
@@ -23,21 +28,20 @@ class _AdaptivePanel(AuditPanel):
         else:
             self.say_instead("The level is fixed at δ. “Adaptive level” is under Predictor, more.")
 
-    def draw_adaptive(self, audit: Audit, adaptive: AdaptiveLevel) -> None:
+    def draw_adaptive(self, audit: Audit, adaptive: "AdaptiveLevel") -> None:
         raise NotImplementedError
 
 
 def _outline(levels: Floats, axis: Axis, last: int) -> tuple[Ints, Floats]:
-    """Return points with the lowest and the highest level of each stretch, so that no swing is lost."""
-    edges = trials_on(axis, last, _STRETCHES, first=1)
-    if len(edges) < 2:
-        return edges, levels[edges - 1]
-    shown, starts = levels[: edges[-1] - 1], edges[:-1] - 1
-    lowest, highest = np.minimum.reduceat(shown, starts), np.maximum.reduceat(shown, starts)
-    is_rising = levels[starts] < levels[edges[1:] - 1]
-    heights = np.where(is_rising, [lowest, highest], [highest, lowest]).T.ravel()
-    trials = np.column_stack([edges[:-1], (edges[:-1] + edges[1:]) // 2]).ravel()
-    return np.append(trials, edges[-1]), np.append(heights, levels[edges[-1] - 1])
+    """Choose the trials with the lowest and the highest level of each stretch, so that no swing is lost."""
+    edges = trials_on(axis, last, _STRETCHES, first=1).tolist()
+    extremes = [
+        start + int(find(levels[start - 1 : stop]))
+        for start, stop in pairwise(edges)
+        for find in (np.ndarray.argmin, np.ndarray.argmax)
+    ]
+    trials = np.unique(np.array([*edges[:1], *extremes, *edges[-1:]], dtype=np.int64))
+    return trials, levels[trials - 1]
 
 
 class LevelPanel(_AdaptivePanel):
@@ -52,7 +56,7 @@ class LevelPanel(_AdaptivePanel):
         "follows from that."
     )
 
-    def draw_adaptive(self, audit: Audit, adaptive: AdaptiveLevel) -> None:
+    def draw_adaptive(self, audit: Audit, adaptive: "AdaptiveLevel") -> None:
         plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
         x_axis, path, (floor, ceiling) = time_axis(plot, view), view.trace.levels(delta), adaptive.limits()
         trials, levels = _outline(path, x_axis, view.scored)
@@ -95,7 +99,7 @@ class AdaptiveBoundPanel(_AdaptivePanel):
         "never come."
     )
 
-    def draw_adaptive(self, audit: Audit, adaptive: AdaptiveLevel) -> None:
+    def draw_adaptive(self, audit: Audit, adaptive: "AdaptiveLevel") -> None:
         plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
         if not (known := int(adaptive.known[view.scored])):
             self.say_instead("No label has been revealed yet.")

@@ -137,17 +137,21 @@ class MovingWindowPanel(AuditPanel):
         rates = view.counts.errors.recent_rates(trials, window.width)
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = min(window.width, x_axis.high / 8)
-        highest = max(limits[1, ahead >= settled].max(), rates[trials >= min(settled, view.scored)].max())
+        others = [
+            (ends, other.stats.run_counts.counts(significance).errors.recent_rates(ends, window.width))
+            for other in audit.overlays
+            for ends in [trials_on(x_axis, other.scored, first=1)]
+        ]
+        peaks = (each[ends >= min(settled, ends[-1])].max() for ends, each in [(trials, rates), *others])
+        highest = max(limits[1, ahead >= settled].max(), *peaks)
         plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
         mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
         label_along(
             plot, f"ends at {percent(rates[-1])}", trials, rates, colour, "recent error rate", bold=True
         )
-        for other in audit.overlays:
-            ends = trials_on(x_axis, other.scored, first=1)
-            others = other.stats.run_counts.counts(significance).errors.recent_rates(ends, window.width)
-            self.overlay_curve(other, ends, others, colour, "recent error rate")
+        for other, series in zip(audit.overlays, others, strict=True):
+            self.overlay_curve(other, *series, colour, "recent error rate")
         mark_promised_rate(plot, significance)
         plot.curve(trials, rates, colour, name="recent error rate")
         label_along(plot, band, ahead, limits[1], self.look.muted, "theory")
