@@ -18,9 +18,13 @@ from tcmviz.gui.panels.shared_axes import (
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
+from tcmviz.text.wording import percent
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
+
+_TALL = 380
+"""The height from which the plot has room for figures as well as names."""
 
 
 class SuccessPanel(Panel):
@@ -54,6 +58,23 @@ class SuccessPanel(Panel):
         self.retitle(self._title_for(view))
         plot.backdrop(curves, lambda: self._draw_curves(view))
         mark_significance(plot, view)
+        if view.scored and plot.height() > self.look.px(_TALL):
+            self._read_off(view)
+
+    def _read_off(self, view: View) -> None:
+        """Write the share of uncertain regions at the chosen δ, beside the best possible."""
+        plot, colour, delta = self.plot, self.look.uncertain, view.significance
+        found = view.counts.uncertain.at(view.scored) / view.scored
+        words = f"this run: {percent(found)}"
+        if (
+            view.theory
+            and view.theory.exact
+            and not why_no_target(view.experiment)
+            and plot.shows("uncertain/theory")
+        ):
+            words += f"\nbest possible: {percent(float(view.theory.success(delta)))}"
+        plot.points(delta, found, colour, 9, series="uncertain")
+        plot.label(words, delta, found, colour, bold=True, points_at=True, series="uncertain")
 
     def _title_for(self, view: View) -> str:
         if why_no_target(view.experiment):

@@ -14,6 +14,7 @@ from tcmviz.theory.success import BestPredictor, outline_of_distribution
 from tcmviz.workbench.following import predictability_sample
 from tcmviz.workbench.view import View
 
+_ROWS = 20
 _outline = lru_cache(maxsize=2)(outline_of_distribution)
 
 
@@ -21,7 +22,8 @@ class AreaPanel(Panel):
     key = "area"
     title = "The area δ under F decides the level"
     explanation = (
-        "F(β) is the share of objects whose predictability is at most β. Naming the likeliest label for "
+        "F(β) is the share of objects whose predictability is at most β. The grey rows are the objects in that "
+        "order, and each is as long as its chance of an error. Naming the likeliest label for "
         "all of them makes errors equal to the whole area under F, which is δ₀. With a smaller budget δ, "
         "only the top of that area is affordable, and the objects below the level S(δ) stay uncertain. "
         "With a larger one, the spare errors go on empty regions, up to the level C(δ).\nDrag the level to "
@@ -54,6 +56,9 @@ class AreaPanel(Panel):
         best, (beta, below) = BestPredictor.at(view.theory, view.significance), _outline(view.theory)
         about, suffix = ("=", "") if view.theory.exact else ("≈", " estimate")
         colour = look.empty if best.leaves_empty else look.uncertain
+        middles = (np.arange(_ROWS) + 0.5) / _ROWS
+        rows = (middles - 0.3 / _ROWS, middles + 0.3 / _ROWS)
+        plot.boxes((np.interp(middles, below, beta), 1), rows, look.muted, 0.2, series="rows")
         plot.band(beta, best.share, np.maximum(below, best.share), look.error, 0.3)
         if best.leaves_empty:
             plot.boxes((0, 1), (0, best.share), look.empty, 0.25)
@@ -90,6 +95,7 @@ class AreaPanel(Panel):
             bold=True,
             series="F/theory",
         )
+        plot.label("each row: a chance of an error", 1, middles[[2, 5]], look.muted, series="rows")
         if learned is not None:
             heights = np.array([0.12, 0.25, 0.4, 0.6])
             plot.label(
