@@ -31,7 +31,7 @@ from tcmviz.errors import Refusal  # noqa: E402
 from tcmviz.gui.startup import missing_packages  # noqa: E402
 
 ROOT = Path(__file__).resolve().parent
-COMMANDS = ("check", "test", "run", "sweep", "predict", "figure", "handout")
+COMMANDS = ("check", "test", "run", "sweep", "predict", "report", "figure", "handout")
 SYSTEMS = (
     "64-bit Python 3.11 to 3.15 (to 3.13 on an Intel Mac, 3.14 on macOS 13) on x64 Windows, macOS 13 or "
     "later, or Linux with glibc 2.34 or later (2.39 on ARM)"
@@ -166,7 +166,7 @@ def command_of(arguments: list[str]) -> str:
 
 def provide_qt_libraries(command: str) -> None:
     """If they stay missing, tcmviz itself says which one stops it."""
-    if command not in ("window", "test", "figure", "handout"):
+    if command not in ("window", "test", "report", "figure", "handout"):
         return
     packages = missing_packages(window=command in ("window", "test"))
     if packages:

@@ -3,6 +3,7 @@
 import argparse
 import re
 from contextlib import closing
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +21,11 @@ from tcmviz.cli.terminal import with_progress
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.kinds import BY_SUFFIX, PICTURE_SIZES, USUAL_SECONDS, FrameRange, is_picture_size
+from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Range, Session, is_drawable
 from tcmviz.gui.startup import create_application
+from tcmviz.options.table import flag
 from tcmviz.options.values import number, whole
-from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 
 
@@ -63,11 +65,13 @@ def execute(arguments: argparse.Namespace) -> None:
     path: Path = arguments.output
     if path.suffix.lower() not in BY_SUFFIX:
         raise Refusal(f"{path} names no known format: end it with {', '.join(BY_SUFFIX)}.")
-    session = _with_view_options(with_progress(partial(_session, arguments)), arguments)
+    options = ViewOptions(**{field.name: getattr(arguments, field.name) for field in fields(ViewOptions)})
+    session = with_progress(partial(_session, arguments))
+    session = options.laid_over(replace(session, significance=arguments.delta or session.significance))
     require_output(path, BY_SUFFIX[path.suffix.lower()], arguments, session)
     frames = _frame_range(session, arguments)
     create_application(offscreen=True)
-    _draw(session, frames, arguments)
+    _draw(session, options, frames, arguments)
 
 
 def _session(arguments: argparse.Namespace, progress: Progress) -> Session:
@@ -94,18 +98,6 @@ def _range(text: str) -> Range:
     return ends
 
 
-def _with_view_options(session: Session, arguments: argparse.Namespace) -> Session:
-    trial = session.trial if arguments.trial is None else arguments.trial
-    require_whole("The trial", trial, 0, session.experiment.length)
-    display = session.display
-    for name in ("rates", "several_levels", "log_n", "dates"):
-        if (on := getattr(arguments, name)) is not None:
-            display = display.switched(name, on)
-    return replace(
-        session, trial=trial, significance=arguments.delta or session.significance, display=display
-    )
-
-
 def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange | None:
     first, seconds = arguments.first, arguments.seconds
     if arguments.output.suffix.lower() == ".gif":
@@ -117,29 +109,20 @@ def _frame_range(session: Session, arguments: argparse.Namespace) -> FrameRange 
     return None
 
 
-def _draw(session: Session, frames: FrameRange | None, arguments: argparse.Namespace) -> None:
+def _draw(
+    session: Session, options: ViewOptions, frames: FrameRange | None, arguments: argparse.Namespace
+) -> None:
     """Draw the view and write the file. Qt is imported late, once it is known to start."""
-    from tcmviz.gui.export.offscreen import drawn_offscreen, drive, find_view, picture_size
+    from tcmviz.gui.export.offscreen import drawn_offscreen, drive, find_view, picture_size, require_effect
     from tcmviz.gui.export.writing import record, save_curves, save_picture
 
     path, address = arguments.output, find_view(arguments.view, session)
     size = picture_size(address, arguments.size, density=1 if frames else 2)
-    if arguments.x_range:
-        display = replace(session.display, n_range=arguments.x_range)
-        if address.panel:
-            display = display.with_plot(address.panel, x=arguments.x_range)
-        session = replace(session, display=display)
+    session = options.laid_over(session, address.panel)
     with drawn_offscreen(
         session, address, size, dark=arguments.dark, captioned=not arguments.no_caption
     ) as export_page:
-        axes = [plot.x_axis for panel in export_page.panels for plot in panel.plots if plot.isVisible()]
-        if arguments.log_n and not any(axis.log for axis in axes):
-            raise Refusal("--log-n needs a plot against the trial number: choose another --view.")
-        if arguments.x_range and not any(axis.before_zoom for axis in axes):
-            raise Refusal(
-                f"--x-range fits no plot here: give trials up to {session.experiment.length:,} for plots "
-                "against n, or name another plot with --view."
-            )
+        require_effect(export_page, options, flag)
         if frames:
             with closing(record(export_page, frames, path, size)) as steps:
                 drive(export_page.bridge, steps)

@@ -13,6 +13,7 @@ from tcmviz.errors import OUT_OF_MEMORY, CheckFailed, Refusal, is_out_of_memory
 # Each command is a module of this package, with `add_arguments(parser)` and `execute(arguments)`.
 _COMMANDS = {
     "run": "run an experiment and print its figures",
+    "report": "save the audit of a model or a table as a web page, for a colleague",
     "predict": "give regions for rows that have no label",
     "sweep": "compare values of K, or predictors, over many seeds",
     "figure": "save a tab or a panel as a picture, with no display",

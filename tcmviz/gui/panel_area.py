@@ -27,6 +27,7 @@ class PanelArea(QWidget):
         self.panels: list[Panel] = []
         """The panels on show."""
         self.banner: Banner | None = None
+        self.with_banner = True
         self._holder = QWidget()
         self._holder.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._column = QVBoxLayout(self)
@@ -72,7 +73,7 @@ class PanelArea(QWidget):
             return
         tab = tab_named(bench.tab)
         page = tab.page(bench.page)
-        self._show_banner(tab.banner if page.has_banner else None)
+        self._show_banner(tab.banner if page.has_banner and self.with_banner else None)
         if self.banner:
             self.banner.draw(view)
         self._column.activate()

@@ -1,10 +1,12 @@
 """The classes that `tcmviz.run` and the sweeps return. Qt, Pillow and pandas load only when they are used."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import fields
 from importlib import import_module
 from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -14,9 +16,13 @@ from tcmviz.engine import trace as engine
 from tcmviz.engine.regions import in_region
 from tcmviz.errors import Refusal
 from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.formats.destination import require_destination, tables_of, writing
+from tcmviz.formats.export.kinds import PICTURE_SIZES, REPORT, SVG, is_picture_size
+from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Session
 from tcmviz.notebook.inline import result_html, trace_html
-from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.support.limits import require_significance
+from tcmviz.support.progress import Progress
 from tcmviz.sweep import results as sweep
 from tcmviz.sweep.plan import landscape_cells
 from tcmviz.sweep.tables import sheet_by_trial, sheet_of
@@ -33,6 +39,20 @@ _Subclass = TypeVar("_Subclass")
 def as_subclass(subclass: type[_Subclass], value: Any) -> _Subclass:
     """Return the dataclass `value` as an instance of one of the classes below. No array is copied."""
     return subclass(**{field.name: getattr(value, field.name) for field in fields(value)})
+
+
+class SvgFigure(str):
+    """The text of an SVG picture. A notebook shows it as the picture."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        with writing(Path(path).expanduser(), SVG) as file:
+            file.write(self.encode())
+
+    def _repr_svg_(self) -> str:
+        return str(self)
+
+    def __repr__(self) -> str:
+        return f"<SvgFigure of {len(self):,} characters>"
 
 
 class Trace(engine.Trace):
@@ -100,8 +120,15 @@ class Trace(engine.Trace):
         size: Size = None,
         dark: bool = False,
         group: str | None = None,
-    ) -> "Image":
-        """Draw a part of the window as a Pillow image. This needs no display, and repeats no run.
+        rates: bool = False,
+        several_levels: bool = False,
+        log_n: bool = False,
+        dates: bool | None = None,
+        x_range: tuple[float, float] | None = None,
+        caption: bool = True,
+        svg: bool = False,
+    ) -> "Image | SvgFigure":
+        """Draw a part of the window as a Pillow image, or as SVG. This needs no display, and repeats no run.
 
         Parameters
         ----------
@@ -117,14 +144,53 @@ class Trace(engine.Trace):
             Whether to use the dark theme.
         group
             The column of the Groups page. It is drawn even if the experiment leaves it out.
+        rates, several_levels, log_n
+            Whether cumulative curves show shares of the trials, whether they are drawn for δ from 1% to 5%,
+            and whether the trial number is on a logarithmic axis.
+        dates
+            Whether the trials of a log in time order are named by their dates.
+        x_range
+            The trials to show or, for a single panel, the range of its x axis.
+        caption
+            Whether the experiment is named under the picture.
+        svg
+            Whether to return an `SvgFigure`, which stays sharp at any size.
         """
         require_significance(delta)
-        trial = len(self) if trial is None else trial
-        require_whole("The trial", trial, 0, len(self))
-        session = Session(self.experiment, delta, trial)
+        session = Session(self.experiment, delta, len(self))
         if group is not None:
             session = session.grouped_by(groups_of(self.stream, str(group)).column)
-        return _figure(session, view, size, dark, lambda bench: bench.runner.remember(self))
+        options = ViewOptions(trial, rates, several_levels, log_n, dates, x_range)
+        return _figure(
+            session, view, options, size, lambda bench: bench.runner.remember(self), dark, caption, svg
+        )
+
+    def report(
+        self, path: str | os.PathLike[str], *, delta: float = DEFAULT_SIGNIFICANCE, group: str | None = None
+    ) -> Path:
+        """Write the audit of this run as one web page, as `tcmviz report` does, and return its path.
+
+        Parameters
+        ----------
+        path
+            The file to write, such as "report.html".
+        delta
+            The significance level.
+        group
+            The name of a column by which the errors are broken down too.
+        """
+        from tcmviz.formats.report import report_of
+
+        require_significance(delta)
+        if np.ndim(group):  # type: ignore[arg-type]
+            raise Refusal("A report's group is the name of a column. Give an array to `run`, as by_group.")
+        require_destination(path := Path(path).expanduser(), REPORT, tables_of(self.experiment))
+        report = report_of(self, delta, None if group is None else str(group), Progress())
+        _start_qt()
+        from tcmviz.gui.export.report import write_report
+
+        write_report(report, self, path)
+        return path
 
     def _repr_html_(self) -> str:
         return trace_html(self)
@@ -139,8 +205,16 @@ class SweepResult(sweep.SweepResult):
         rows = [[np.nan if cell is None else cell for cell in row] for row in rows]
         return _pandas().DataFrame(rows, columns=header).set_index(header[: 2 if by_n else 1])
 
-    def figure(self, view: str | None = None, *, size: Size = None, dark: bool = False) -> "Image":
-        """Draw the study's page of the Tuning tab as a Pillow image, without running the study again.
+    def figure(
+        self,
+        view: str | None = None,
+        *,
+        size: Size = None,
+        dark: bool = False,
+        caption: bool = True,
+        svg: bool = False,
+    ) -> "Image | SvgFigure":
+        """Draw the study's page of the Tuning tab, without running the study again.
 
         The parameters are those of `Trace.figure`. A view of another tab shows the best setting's first run.
         """
@@ -157,7 +231,7 @@ class SweepResult(sweep.SweepResult):
             bench.part(Tuning).show(self)
 
         session = Session(best, self.significance, best.length, "tuning", pages[0])
-        return _figure(session, view, size, dark, prepare)
+        return _figure(session, view, ViewOptions(), size, prepare, dark, caption, svg)
 
     def _repr_html_(self) -> str:
         return result_html(self)
@@ -176,9 +250,17 @@ class Study(sweep.Study):
         """Return `at(delta).to_frame()` for the counted level that is nearest 5%."""
         return self._at_usual_level().to_frame(by_n=by_n)
 
-    def figure(self, view: str | None = None, *, size: Size = None, dark: bool = False) -> "Image":
+    def figure(
+        self,
+        view: str | None = None,
+        *,
+        size: Size = None,
+        dark: bool = False,
+        caption: bool = True,
+        svg: bool = False,
+    ) -> "Image | SvgFigure":
         """Return `at(delta).figure()` for the counted level that is nearest 5%."""
-        return self._at_usual_level().figure(view, size=size, dark=dark)
+        return self._at_usual_level().figure(view, size=size, dark=dark, caption=caption, svg=svg)
 
     def _repr_html_(self) -> str:
         return self._at_usual_level()._repr_html_()
@@ -196,17 +278,28 @@ def _pandas() -> Any:
 
 
 def _figure(
-    session: Session, view: str | None, size: Size, dark: bool, prepare: Callable[["Workbench"], None]
-) -> "Image":
+    session: Session,
+    view: str | None,
+    options: ViewOptions,
+    size: Size,
+    prepare: Callable[["Workbench"], None],
+    dark: bool,
+    caption: bool,
+    svg: bool,
+) -> "Image | SvgFigure":
     """Draw a view in a hidden window. `prepare` hands that window the results that exist already."""
-    from tcmviz.formats.export.kinds import PICTURE_SIZES, is_picture_size
+    if size is not None and not is_picture_size(size):
+        raise Refusal(f"size cannot be {size!r}: give pixels such as (1280, 720), {PICTURE_SIZES}.")
+    _start_qt()
+    from tcmviz.gui.export.offscreen import picture_of_view
+
+    picture = picture_of_view(session, view, options, size, prepare, dark=dark, captioned=caption, svg=svg)
+    return SvgFigure(picture) if isinstance(picture, str) else picture
+
+
+def _start_qt() -> None:
     from tcmviz.gui.startup import create_application_for_figures
 
     if threading.current_thread() is not threading.main_thread():
         raise Refusal("Qt draws only on the main thread: ask for the figure there.")
-    if size is not None and not is_picture_size(size):
-        raise Refusal(f"size cannot be {size!r}: give pixels such as (1280, 720), {PICTURE_SIZES}.")
     create_application_for_figures()
-    from tcmviz.gui.export.offscreen import image_of_view
-
-    return image_of_view(session, view, size, dark, prepare)

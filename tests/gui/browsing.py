@@ -20,7 +20,8 @@ _VISIT_EVERY_STOP = """async () => {
   };
   const stops = [];
   for (const slide of document.querySelectorAll(".slide")) {
-    const slider = slide.querySelector("input"), step = slide.closest("section").querySelector("h2").textContent;
+    const slider = slide.querySelector("input");
+    const step = slide.closest("section").querySelector("h2").textContent;
     for (let stop = 0; stop <= (slider?.max ?? 0); stop++) {
       if (slider) {
         slider.value = stop;
@@ -40,7 +41,7 @@ _VISIT_EVERY_STOP = """async () => {
 
 
 def walk_through_course(page, folder):
-    """Follow the links from the index to the end, check every stop, and return each lesson's count of stops."""
+    """Follow the links from the index to the end, check every stop, and count each lesson's stops."""
     faults, counts = [], {}
     page.on("pageerror", lambda error: faults.append(error))
     page.goto((folder / "index.html").as_uri())

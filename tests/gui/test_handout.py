@@ -136,7 +136,7 @@ def stops_drawn(monkeypatch, folder, step):
             seen.append((panel.plot.y_axis.ends, errors.y[-1]))
         return Figure("")
 
-    monkeypatch.setattr(drawing, "figure_of", note)
+    monkeypatch.setattr("tcmviz.gui.export.figures.figure_of", note)
     (drawn,) = drawing.draw_lesson(load_lesson(path, Progress(), usps_wanted=False), lambda share: None)
     return dict(zip((stop.label for stop in drawn.stops), seen, strict=True))
 

@@ -26,7 +26,7 @@ from tcmviz.teachers.teacher import how_it_looks
 from tcmviz.text.wording import counted, level, percent
 from tcmviz.theory.promises import calibration, is_shuffled_table
 
-_LABELS_TO_TELL = 30
+LABELS_TO_TELL = 30
 SECONDS_FOR_CURES = 2.0
 """The time that a command may spend on second runs. Theirs is guessed, so that load changes no output."""
 
@@ -135,7 +135,7 @@ def verdict_of(
     elif group and group.alarming:
         finding = str(group)
     elif trial:
-        opening = "No check fails" if learned >= _LABELS_TO_TELL else "Too few labels to tell"
+        opening = "No check fails" if learned >= LABELS_TO_TELL else "Too few labels to tell"
         rows = " on shuffled rows" if shuffled else ""
         finding = (
             f"With the adaptive level{rows}, {errors}." if experiment.adapt else f"{opening}{rows}: {errors}."
@@ -165,7 +165,7 @@ def verdict_of(
     may_drift = shuffled and (file_order is None or file_order.suspect)
     reassuring = (
         in_band
-        and learned >= _LABELS_TO_TELL
+        and learned >= LABELS_TO_TELL
         and (promise.standing != "void" if experiment.adapt else promise.holds)
         and not (failed or neglected or group or may_drift)
     )

@@ -44,9 +44,9 @@ PDF = FileKind("a PDF figure", (".pdf",), begins_with(rb"%PDF.*/Creator \((\xfe\
 SVG = FileKind("an SVG figure", (".svg",), begins_with(rb"<\?xml.*<title>tcmviz</title>"))
 GIF = FileKind("an animation", (".gif",), begins_with(rb"GIF.*!\xfe\x06tcmviz"))
 
-HANDOUT = FileKind(
-    "a handout", (".html", ".htm"), begins_with(rb'<!doctype html>.*<meta name="generator" content="tcmviz')
-)
+_WEB_PAGE = rb'<!doctype html>.*<meta name="generator" content="tcmviz'
+HANDOUT = FileKind("a handout", (".html", ".htm"), begins_with(_WEB_PAGE + b'"'))
+REPORT = FileKind("a report", (".html", ".htm"), begins_with(_WEB_PAGE + b' report"'))
 
 BY_SUFFIX = {kind.suffixes[0]: kind for kind in (PNG, PDF, SVG, GIF, CURVES)}
 """The kinds of file as which a page or a panel can be saved."""

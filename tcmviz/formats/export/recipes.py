@@ -3,8 +3,9 @@
 import shlex
 import shutil
 import sys
+from pathlib import Path
 from pprint import pformat
-from typing import Any
+from typing import Any, NamedTuple
 
 import mslex
 
@@ -12,7 +13,7 @@ from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import Dataset
 from tcmviz.data.groups import MISSING
 from tcmviz.data.loading import load
-from tcmviz.data.sources import Arrays
+from tcmviz.data.sources import BUILT_IN, Arrays, Table
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -45,6 +46,36 @@ def as_command(experiment: Experiment, significance: float, group: str = "") -> 
     return command
 
 
+class Recipe(NamedTuple):
+    words: str
+    code: str = ""
+
+
+def repeating_report(experiment: Experiment, significance: float, group: str = "") -> Recipe:
+    """Say how to write a report again. Files are named without their folders, and no data is spelled out."""
+    view = {"delta": float(significance)} | ({"group": group} if group else {})
+    try:
+        options = dict(nameable_options(experiment))
+    except Refusal:
+        return Recipe("This run used a model or a measure written in Python. Run the same script again.")
+    if isinstance(experiment.source, Table):
+        for name in options.keys() & {"data", "label_file"}:
+            file = Path(options[name]).name
+            options[name] = f"./{file}" if file in BUILT_IN else file
+    if isinstance(experiment.source, Arrays) or isinstance(experiment.teacher, OwnTeacher):
+        run = _call("trace = tcmviz.run", ["...", *_keywords(options)])
+        report = _call("trace.report", ['"report.html"', *_keywords(view)])
+        return Recipe("In Python, put the same data or teacher in place of the dots.", f"{run}\n{report}")
+    join = mslex.join if _is_windows() else shlex.join
+    where = ", in the folder that holds the data" if isinstance(experiment.source, Table) else ""
+    command = join(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
+    return Recipe(f"With tcmviz installed, run this{where}.", command)
+
+
+def _keywords(options: dict[str, Any]) -> list[str]:
+    return [f"{name}={value!r}" for name, value in options.items()]
+
+
 def _is_windows() -> bool:
     return sys.platform == "win32"
 
@@ -63,7 +94,7 @@ def as_python(experiment: Experiment, significance: float, group: str = "") -> s
             arguments.append("by_group=calibrated")
         if group:
             values["groups"], asked = _spelled_groups(experiment, group), ", group=groups"
-    arguments += [f"{name}={value!r}" for name, value in options.items()]
+    arguments += _keywords(options)
     if isinstance(teacher, OwnTeacher):
         _require_few(len(teacher.values))
         values["revealed"] = [example or None for example in teacher.values]

@@ -4,7 +4,7 @@ A picture that is shrunk to fit a phone cannot be read. So each panel is laid ou
 column and at the width of a phone, and the browser shows one of the two at its full size.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -29,8 +29,9 @@ from tcmviz.gui.text import Legend, Text
 PAGE_SIZE = QSize(1100, 640)
 """The size of the hidden window's page, from which each panel takes its height."""
 
-_PHONE, _COLUMN = 344, 440
-_WIDTHS = (_PHONE, _COLUMN, 560, 700)
+PHONE, COLUMN, WIDEST = 344, 440, 700
+"""The widths of a panel on a phone, beside another on a large screen, and alone there."""
+_WIDTHS = (PHONE, COLUMN, 560, WIDEST)
 _LOWEST_STRIP, _LOWEST, _HIGHEST = 210, 300, 370
 _NARROWEST_PLOT, _NARROWEST_MAIN_PLOT = 115, 190
 _UNBOUNDED = 2**24 - 1
@@ -56,8 +57,8 @@ def layouts_of(export_page: ExportPage) -> tuple[Layout, Layout]:
     for panel in drawn:
         is_strip = panel.width() > 0.9 * export_page.panel_area.width()
         height = min(max(panel.height(), _LOWEST_STRIP if is_strip else _LOWEST), _HIGHEST)
-        large[panel] = Shape(_WIDTHS[-1] if is_strip or len(drawn) == 1 else _COLUMN, height)
-        small[panel] = Shape(_PHONE, height)
+        large[panel] = Shape(WIDEST if is_strip or len(drawn) == 1 else COLUMN, height)
+        small[panel] = Shape(PHONE, height)
     return roomy(export_page, large), roomy(export_page, small)
 
 
@@ -123,6 +124,18 @@ def _arrange_plots(panel: Panel, stacked: bool, narrowest: int) -> None:
             )
 
 
+def figures_of(export_page: ExportPage, layouts: Sequence[Layout], density: float) -> tuple[Figure, ...]:
+    """Return a figure for each panel on show, with the words of the first layout and a picture of each."""
+    versions = []
+    for layout in layouts:
+        with laid_out(export_page, layout):
+            versions.append([figure_of(panel, density) for panel in export_page.panels])
+    return tuple(
+        replace(own[0], pictures=tuple(dict.fromkeys(each for figure in own for each in figure.pictures)))
+        for own in zip(*versions, strict=True)
+    )
+
+
 def figure_of(panel: Panel, density: float) -> Figure:
     """Return the panel as it is now laid out. Its picture has `density` pixels for each of the panel's."""
     part = _drawn_part(panel)
@@ -136,12 +149,6 @@ def figure_of(panel: Panel, density: float) -> Figure:
         tuple(_line_of(text) for text in texts if text not in above),
         _description(panel),
     )
-
-
-def joined(*versions: Figure) -> Figure:
-    """Join a panel's figures in several layouts into one, with the first one's words and all their pictures."""
-    pictures = (picture for version in versions for picture in version.pictures)
-    return replace(versions[0], pictures=tuple(dict.fromkeys(pictures)))
 
 
 def lines_of(widget: QWidget) -> tuple[Line, ...]:

@@ -16,8 +16,7 @@ from tcmviz.formats.session import Range
 from tcmviz.gui.export.figures import (
     PAGE_SIZE,
     Layout,
-    figure_of,
-    joined,
+    figures_of,
     laid_out,
     layouts_of,
     lines_of,
@@ -57,7 +56,7 @@ def draw_lesson(lesson: Lesson, report: Callable[[float], object]) -> list[Drawn
     address, drawn = ViewAddress("live", "", "trial"), []
     with drawn_offscreen(first, address, PAGE_SIZE, captioned=False) as export_page:
         export_page.panel_area.resize(PAGE_SIZE)
-        export_page.panel_area.setUpdatesEnabled(False)  # Nobody sees the frames between the pictures.
+        export_page.panel_area.setUpdatesEnabled(False)  # Nobody sees the frames between pictures.
         for index, slide in enumerate(lesson.slides):
             report(index / len(lesson.slides))
             try:
@@ -154,10 +153,7 @@ def _draw_stop(
     export_page: ExportPage, label: str, slide: Slide, layouts: tuple[Layout, Layout]
 ) -> DrawnStop:
     _show(export_page, slide)
-    versions = []
-    for layout in layouts:
-        with laid_out(export_page, layout):
-            versions.append([figure_of(panel, DENSITY) for panel in export_page.panels])
+    figures = figures_of(export_page, layouts, DENSITY)
     banner = export_page.panel_area.banner
     caption = export_page.caption.replace("\n", " · ")
-    return DrawnStop(label, tuple(map(joined, *versions)), lines_of(banner) if banner else (), caption)
+    return DrawnStop(label, figures, lines_of(banner) if banner else (), caption)

@@ -1,16 +1,18 @@
 """The Export menu, the same entries in each panel's own menu, and the dialog that sets up an animation."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QHBoxLayout, QLineEdit, QMenu, QWidget
 
 from tcmviz.analysis.groups import has_column
 from tcmviz.engine.online import run
+from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
@@ -38,6 +40,9 @@ from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import listed, quoted
 from tcmviz.workbench.listing import TrialLister
+from tcmviz.workbench.view import View
+
+_Result = TypeVar("_Result")
 
 
 def add_export(window: Window) -> None:
@@ -47,6 +52,7 @@ def add_export(window: Window) -> None:
     panels.aboutToShow.connect(partial(exports.list_panels, panels))
     menu.addAction(exports.captioned)
     menu.addSeparator()
+    command(menu, "Save a report as a web page…", exports.save_report)
     command(menu, "Save the trials as CSV…", exports.save_trials, "Ctrl+T")
     window.bridge.list_wanted.connect(
         command(menu, "Save the listed rows as CSV…", exports.save_list).trigger
@@ -101,6 +107,32 @@ class _Exports:
 
         self._chooser.ask("trials.csv", lambda path: self._wait(path, self._in_background(write, path)))
 
+    def save_report(self) -> None:
+        view = view_on_show(self._window.bridge)
+        self._chooser.ask("report.html", lambda path: self._wait(path, self._write_report(view, path)))
+
+    def _write_report(self, view: View, path: Path) -> Generator[float, None, None]:
+        """Audit the whole run on a worker, and then draw the pictures, which only this thread can do."""
+        from tcmviz.formats.report import Report, report_of
+        from tcmviz.gui.export.report import write_report
+
+        def audit(progress: Progress) -> tuple[Report, Trace]:
+            trace = view.trace if view.trace.finished else run(view.experiment, progress)
+            group = view.display.group if has_column(trace.stream, view.display.group) else None
+            return report_of(trace, view.significance, group, progress), trace
+
+        if not (audited := (yield from self._on_a_worker(audit))):
+            return
+        # The report has a theme of its own, and all the widgets of a process share one.
+        self._window.setUpdatesEnabled(False)
+        try:
+            with QSignalBlocker(self._window.bridge.timer):
+                write_report(*audited, path)
+        finally:
+            self._window.setUpdatesEnabled(True)
+            self._window.bridge.redraw()
+        self._tell_saved(path)
+
     def save_list(self) -> None:
         self._hold_still()
         bench, group = self._bench, self._bench.display.trials.group
@@ -118,21 +150,24 @@ class _Exports:
     def _in_background(
         self, write: Callable[[Path, Progress], None], path: Path
     ) -> Generator[float, None, None]:
-        """Write a file on a worker, and yield the share that is done, for a progress dialog."""
-
-        def job(progress: Progress) -> Iterator[Path]:
+        def job(progress: Progress) -> Path:
             write(path, progress)
-            yield path
+            return path
 
+        if (yield from self._on_a_worker(job)):
+            self._tell_saved(path)
+
+    def _on_a_worker(self, job: Callable[[Progress], _Result]) -> Generator[float, None, _Result | None]:
+        """Yield the share of a job that is done, for a progress dialog. Return its result, if any."""
         worker, key = self._bench.worker("export"), object()
-        worker.request(key, job)
+        worker.request(key, lambda progress: [job(progress)])
         try:
             while progress := worker.progress:
                 yield progress.fraction or 0
         finally:
             worker.cancel()
-        if worker.value_for(key):
-            self._tell_saved(path)
+        result: _Result | None = worker.value_for(key)
+        return result
 
     def _copy_picture(self, export_page: ExportPage) -> None:
         QApplication.clipboard().setImage(image_of(export_page))

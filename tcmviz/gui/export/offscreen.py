@@ -9,16 +9,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QEventLoop, QSize, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tcmviz.errors import Refusal
+from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Session, TabName
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.export.page import ExportPage, faults_raised
-from tcmviz.gui.export.writing import image_of, until_settled
+from tcmviz.gui.export.writing import image_of, svg_of, until_settled
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.tabs.layout import PURPOSES, tab_named
 from tcmviz.workbench.bench import Workbench
@@ -85,12 +86,14 @@ def drawn_offscreen(
     *,
     dark: bool = False,
     captioned: bool = True,
+    with_banner: bool = True,
     prepare: Callable[[Workbench], None] = lambda bench: None,
 ) -> Iterator[ExportPage]:
     """Yield a finished export page in the shape of `pixels`. Any failure is raised, where a window would
     carry on.
 
-    `prepare` can hand the workbench results that exist already, before anything is run.
+    `prepare` can hand the workbench results that exist already, before anything is run. Without the tab's
+    banner, none of the further runs that it would ask for are made.
     """
     theme.apply(dark)
     bench = Workbench(replace(session, tab=address.tab, page=address.page))
@@ -100,6 +103,7 @@ def drawn_offscreen(
     holder = QWidget()
     bridge = Bridge(bench, holder)
     panel_area, was_collecting = PanelArea(bridge), gc.isenabled()
+    panel_area.with_banner = with_banner
     # Inside another widget the panel area can take any size, with no window system to ask.
     panel_area.setParent(holder)
     holder.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
@@ -138,7 +142,7 @@ def drive(bridge: Bridge, steps: Iterable[object]) -> None:
     """Draw a frame for each step, as a window's timer would."""
     for _ in steps:
         with faults_raised():
-            QApplication.processEvents()
+            QApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
             bridge.frame()
         if not bridge.bench.idle:
             sleep(_BUSY_SECONDS)
@@ -157,21 +161,55 @@ def _layout_size(address: ViewAddress, pixels: QSize) -> QSize:
     return pixels / max(usual, min(least, 1))
 
 
-def image_of_view(
+@contextmanager
+def theme_kept() -> Iterator[None]:
+    """Put the theme back after drawing offscreen, since a window may be open in the same process."""
+    before = theme.current()
+    try:
+        yield
+    finally:
+        theme.apply(before.dark, before.scale, before.presenting)
+
+
+def require_effect(export_page: ExportPage, options: ViewOptions, spelled: Callable[[str], str]) -> None:
+    """Refuse an option that has changed none of the plots. `spelled` gives an option's name for the user."""
+    axes = [plot.x_axis for panel in export_page.panels for plot in panel.plots if plot.isVisible()]
+    if options.log_n and not any(axis.log for axis in axes):
+        raise Refusal(
+            f"{spelled('log_n')} needs a plot against the trial number: choose another {spelled('view')}."
+        )
+    if options.x_range and not any(axis.before_zoom for axis in axes):
+        raise Refusal(
+            f"{spelled('x_range')} fits no plot here: give trials up to "
+            f"{export_page.bridge.bench.wanted.length:,} for plots against n, or name another plot with "
+            f"{spelled('view')}."
+        )
+
+
+def picture_of_view(
     session: Session,
     view: str | None,
+    options: ViewOptions,
     pixels: tuple[int, int] | None,
-    dark: bool,
     prepare: Callable[[Workbench], None],
-) -> "Image":
-    """Draw a view as a Pillow image inside someone else's program, and leave its theme as it was."""
+    *,
+    dark: bool,
+    captioned: bool,
+    svg: bool,
+) -> "Image | str":
+    """Draw a view inside someone else's program, as a Pillow image or as the text of an SVG."""
     from PIL.Image import frombytes  # `tcmviz figure` does not need Pillow.
 
-    address, before = find_view(view and str(view), session), theme.current()
-    size = picture_size(address, pixels, density=1)
-    try:
-        with drawn_offscreen(session, address, size, dark=dark, prepare=prepare) as export_page:
-            image = image_of(export_page, size).convertToFormat(QImage.Format.Format_RGBA8888)
-    finally:  # A window may be open.
-        theme.apply(before.dark, before.scale, before.presenting)
+    address = find_view(view and str(view), session)
+    session, size = options.laid_over(session, address.panel), picture_size(address, pixels, density=1)
+    with (
+        theme_kept(),
+        drawn_offscreen(
+            session, address, size, dark=dark, captioned=captioned, prepare=prepare
+        ) as export_page,
+    ):
+        require_effect(export_page, options, str)
+        if svg:
+            return svg_of(export_page).decode()
+        image = image_of(export_page, size).convertToFormat(QImage.Format.Format_RGBA8888)
     return frombytes("RGBA", (size.width(), size.height()), bytes(image.constBits())).convert("RGB")

@@ -55,7 +55,7 @@ def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None)
     if path.suffix.lower() == ".pdf":
         _write_pdf(export_page, buffer)
     elif path.suffix.lower() == ".svg":
-        buffer.write(_svg(export_page))
+        buffer.write(svg_of(export_page))
     else:
         image = image_of(export_page, size)
         image.setText("Description", export_page.caption)
@@ -65,7 +65,7 @@ def save_picture(export_page: ExportPage, path: Path, size: QSize | None = None)
         file.write(buffer.data().data())
 
 
-def _svg(export_page: ExportPage) -> bytes:
+def svg_of(export_page: ExportPage) -> bytes:
     # Qt clips only in SVG 1.1. Without clipping, a zoomed curve would run out of its plot.
     writer, buffer, size = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer(), export_page.size
     writer.setOutputDevice(buffer)

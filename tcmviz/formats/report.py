@@ -1,0 +1,374 @@
+"""The audit of a finished run as one web page, for a reader who has never heard of conformal prediction.
+
+`report_of` writes the words and the tables, and names the panels that go with them. `gui.export.report`
+draws those panels, and `page_of` puts it all together. Only totals appear, and never a row of the data.
+"""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from tcmviz.analysis.band import how_badly_missed, joint_intervals
+from tcmviz.analysis.calibration.checks import Check
+from tcmviz.analysis.calibration.neglect import neglected_label
+from tcmviz.analysis.calibration.suggestions import Price, Suggestion
+from tcmviz.analysis.calibration.verdict import LABELS_TO_TELL, RunChecks
+from tcmviz.analysis.groups import groups_asked_for, groups_of
+from tcmviz.analysis.teacher_bias import teacher_bias
+from tcmviz.captions import caption
+from tcmviz.engine.trace import Trace
+from tcmviz.formats.export.recipes import repeating_report
+from tcmviz.formats.session import Session
+from tcmviz.formats.web_page import Figure, render
+from tcmviz.support.arrays import Ints
+from tcmviz.support.progress import Progress
+from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
+from tcmviz.text.wording import counted, level, percent, shortened, typeset
+from tcmviz.theory.promises import calibration, is_shuffled_table
+
+Tone = Literal["fails", "caution", "passes", "remark"]
+Row = tuple[str, ...]
+
+_MOST_ROWS = 10
+_STRETCHES = 5
+# A reader waits for a report only once, so the runs that price its cures may take longer than usual.
+_SECONDS_FOR_CURES = 120
+_ON_RANGES = (
+    "A few cases can look bad by luck, so the table gives the range in which each true error rate is likely "
+    "to lie. The ranges are wide enough to hold all at once in about 95% of runs."
+)
+_WHAT_FAILS = {
+    Check.MARTINGALE: "their behaviour changes over time",
+    Check.UNIFORMITY: "they are not spread from typical to strange as the known ones are",
+    Check.INDEPENDENCE: "one error changes the chance of the next",
+}
+_WHAT_A_CURE_DOES = {
+    "adapt": "The threshold loosens after each error and tightens after each success, so that errors average "
+    "δ even if the data changes.",
+    "restart": "When the alarm rings, the earlier cases are forgotten, and the method learns afresh.",
+    "by-label": "Each label gets a threshold of its own, so that δ is promised for every label.",
+    "by-group": "Each group gets a threshold of its own, so that δ is promised for every group.",
+    "blind": "Which cases get a true label, and when, no longer depends on what the cases are like.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of the verdict."""
+
+    tone: Tone
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: Row
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    findings: list[Finding]
+    """What the section adds to the verdict."""
+    paragraphs: list[str]
+    panels: tuple[str, ...] = ()
+    """The keys of the panels to draw, which are all on one page of the window."""
+    tables: tuple[Table, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    session: Session
+    """What the hidden window shows while the panels are drawn."""
+    opening: list[Finding]
+    """The first lines of the verdict, on the error rate of the whole run."""
+    sections: list[Section]
+    cures: tuple[Suggestion, ...]
+    in_full: list[str]
+    """The verdict in the words of `tcmviz run`, for a reader who knows the subject."""
+    alarms: list[str]
+    """The reasons why `--check` fails."""
+
+    @property
+    def headline(self) -> Finding:
+        findings = [*self.opening, *(each for section in self.sections for each in section.findings)]
+        if self.alarms:
+            return Finding("fails", "A check fails.")
+        if cautions := sum(each.tone in ("fails", "caution") for each in findings):
+            return Finding(
+                "caution", f"No alarm rings, but {counted(cautions, 'point needs', 'points need')} care."
+            )
+        return Finding("passes", "Every check passes.")
+
+
+def report_of(trace: Trace, delta: float, group: str | None, progress: Progress) -> Report:
+    """Audit a finished run at this δ. `group` names a column by which errors are broken down too."""
+    audit = _Audit(trace, delta, groups_of(trace.stream, group).column if group else "", progress)
+    sections = (audit.model(), audit.over_time(), audit.by_label(), audit.by_group(), audit.teacher())
+    verdict = audit.verdict
+    return Report(
+        Session(trace.experiment, delta, len(trace)).grouped_by(audit.column),
+        list(audit.opening()),
+        [section for section in sections if section],
+        verdict.suggestions,
+        [verdict.finding, *verdict.notes, verdict.checked],
+        audit.checks.alarms(verdict),
+    )
+
+
+def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
+    """Return the page. `figures` has the report's panels, by their keys."""
+    experiment, delta = report.session.experiment, report.session.significance
+    cures = [
+        (
+            each,
+            _WHAT_A_CURE_DOES[each.kind],
+            shlex.join(each.options),
+            each.price and _price_table(each.price),
+        )
+        for each in report.cures
+    ]
+    return render(
+        "report.html",
+        report=report,
+        figures=figures,
+        cures=cures,
+        name=experiment.source.facts.title,
+        delta=level(delta),
+        caption=typeset(caption(experiment)),
+        recipe=repeating_report(experiment, delta, report.session.display.group),
+    )
+
+
+class _Audit:
+    """Writes the parts of a report. A method returns None if its section does not apply to the run."""
+
+    def __init__(self, trace: Trace, delta: float, column: str, progress: Progress) -> None:
+        self.trace, self.delta, self.column, self.trials = trace, delta, column, len(trace)
+        self.experiment, self.groups = trace.experiment, groups_asked_for(trace, column)
+        self.checks = RunChecks(trace, progress, self.groups, _SECONDS_FOR_CURES)
+        self.stats, self.verdict = self.checks.stats, self.checks.verdict(delta, progress)
+        self.errors, self.sizes = trace.errors(delta), trace.sizes(delta)
+
+    def opening(self) -> Iterator[Finding]:
+        yield self._error_rate()
+        if not (promise := calibration(self.experiment)).holds:
+            yield Finding("caution", f"{promise.text}.")
+        yield Finding(
+            "remark",
+            f"On average a region holds {self.sizes.mean():.2f} of the {len(self.trace.label_names):,} "
+            f"labels, and {percent(float(np.mean(self.sizes == 1)))} of regions name just one. "
+            "Smaller is more useful.",
+        )
+
+    def _error_rate(self) -> Finding:
+        errors, trials = int(self.errors.sum()), self.trials
+        words = (
+            f"The regions miss the true label in {errors:,} of {counted(trials, 'case')} "
+            f"({percent(errors / trials)}), against a target of {level(self.delta)}."
+        )
+        fails = Check.ERROR_COUNT in self.verdict.failed
+        if adaptive := self.trace.adaptive:
+            is_near = abs(errors / trials - self.delta) <= adaptive.bound(self.delta, trials) <= self.delta
+            tone: Tone = "fails" if fails else "passes" if is_near else "caution"
+            return Finding(tone, f"{words} The threshold is adjusted after each known label, to steer to it.")
+        low, high = self.stats.run_counts.band.limits(self.delta, trials)
+        low = 0 if self.experiment.predictor.deterministic else low
+        usual = f"{percent(low / trials)} to {percent(high / trials)}"
+        if fails:
+            return Finding("fails", f"{words} That is far outside the usual range of chance, {usual}.")
+        if not low <= errors <= high:
+            return Finding("caution", f"{words} That is outside the usual {usual}, but short of an alarm.")
+        return Finding("passes", f"{words} That is within the usual range of chance, {usual}.")
+
+    def model(self) -> Section | None:
+        model, claims = self.verdict.model, self.stats.claims
+        if not (model and claims):
+            return None
+        figures, bins = model.figures, claims.reliability(self.trials)
+        tone: Tone = "caution" if model.accused or figures.trials < LABELS_TO_TELL else "passes"
+        paragraphs = [
+            "The regions can keep their target around any model, however wrong its probabilities are. So the "
+            "model is judged apart. An honest one gets 80% right of the cases that it rates at 80%, and "
+            "its reliability curve lies on the diagonal. Below the diagonal, it is overconfident.",
+            "The model's own, or naive, set takes the likeliest labels until their probabilities "
+            f"add up to {level(1 - self.delta)}. {model.sets}",
+        ]
+        if self.experiment.source.facts.model_outputs:
+            paragraphs.append("All this assumes that the model was not trained on these cases.")
+        scores: list[Row] = [
+            ("Accuracy: how often its likeliest label is true", percent(figures.accuracy)),
+            ("Confidence: the mean probability that it gives that label", percent(figures.mean_confidence)),
+            ("Calibration error (ECE): the typical gap between those two", percent(figures.ece)),
+            ("The calibration error that chance alone would give", percent(figures.ece_by_chance)),
+            ("Brier score, from 0 (perfect) to 2", f"{figures.brier:.4f}"),
+            ("Log loss, from 0 (perfect) upwards", f"{figures.log_loss:.4f}"),
+        ]
+        by_claim: list[Row] = [
+            (f"{left:.0%}–{left + bins.width:.0%}", f"{trials:,}", percent(claimed), percent(observed))
+            for left, trials, claimed, observed in zip(
+                bins.left, bins.trials, bins.claimed, bins.observed, strict=True
+            )
+        ]
+        tables = (
+            Table(f"The model on {counted(figures.trials, 'case')}", (), scores),
+            Table("What it claims, and what happens", ("Confidence", "Cases", "Claimed", "Right"), by_claim),
+        )
+        title, panels = "Are the model's own probabilities true?", ("reliability", "naive-errors")
+        return Section("model", title, [Finding(tone, model.finding)], paragraphs, panels, tables)
+
+    def over_time(self) -> Section:
+        order, advice = self.checks.file_order, ""
+        paragraphs = [
+            "A good total can hide a bad spell, so the curve shows the share of errors among the latest "
+            "trials. If nothing changes it wanders around δ, and is outside the shaded band for about one "
+            "trial in twenty."
+        ]
+        if self.experiment.adapt:
+            paragraphs = ["The adaptive threshold promises only an average, so look here for bad spells."]
+        if is_shuffled_table(self.experiment):
+            if order and order.drifts:
+                option = shlex.join(["--time", order.time_name]) if order.time_name else "--order file"
+                advice = f" To see what the change costs, repeat this report with {option}."
+            paragraphs.append(
+                "These trials are the rows in a shuffled order, which hides any change over time and makes "
+                f"the target all but sure to be met. So the rows' own order was tested apart.{advice}"
+            )
+        edges = np.unique(np.linspace(0, self.trials, _STRETCHES + 1).round().astype(int))
+        rows: list[Row] = [
+            (
+                f"{start + 1:,}–{stop:,}",
+                _count_and_share(int(self.errors[start:stop].sum()), stop - start),
+                f"{self.sizes[start:stop].mean():.2f}",
+            )
+            for start, stop in pairwise(edges)
+        ]
+        table = Table("The run, stretch by stretch", ("Trials", "Errors", "Mean size"), rows)
+        findings = list(self._changes())
+        return Section("time", "Errors over time", findings, paragraphs, ("moving-window",), (table,))
+
+    def _changes(self) -> Iterator[Finding]:
+        order, feedback = self.checks.file_order, self.stats.feedback
+        faults = [_WHAT_FAILS[check] for check in self.verdict.failed if check in _WHAT_FAILS]
+        alarm, is_shuffled = feedback.first_reached(), is_shuffled_table(self.experiment)
+        if faults:
+            when = f" The alarm first rings at trial {alarm:,}." if alarm else ""
+            cases = "The cases with a known label do not look like random draws from one steady source"
+            yield Finding("fails", f"{cases}: {', and '.join(faults)}.{when}")
+        elif alarm:
+            yield Finding("caution", f"The data seems to change, by trial {alarm:,} at the latest.")
+        elif order and order.drifts and (is_shuffled or order.time_name):
+            words = f"The data seems to change over time: {order}. New cases may not be missed at the target."
+            yield Finding("fails" if is_shuffled else "caution", words)
+        elif (known := int(feedback.learned(self.trials))) < LABELS_TO_TELL:
+            yield Finding(
+                "caution", f"With {counted(known, 'known label')}, the checks can tell very little."
+            )
+        elif is_shuffled and (order is None or order.suspect):
+            yield Finding("caution", f"Change over time could not be tested{f': {order}' if order else ''}.")
+        else:
+            yield Finding("passes", f"No change over time was found{f': {order}' if is_shuffled else ''}.")
+
+    def by_label(self) -> Section:
+        counts = self.stats.outcomes(self.delta, self.trials)
+        worst = neglected_label(self.stats, self.delta, self.trials)
+        finding = (
+            Finding("caution", f"The errors fall unevenly: the label {worst}")
+            if worst
+            else Finding("passes", "No label is shown to be missed far more often than the target.")
+        )
+        promise = "for each label" if self.experiment.predictor.by_label else "for all cases together"
+        words = f"Here the cases are split by their true label. The target is set {promise}. {_ON_RANGES}"
+        table = self._worst_table("label", self.trace.label_names, counts.errors, counts.trials)
+        return Section("labels", "The worst labels", [finding], [words], ("errors-by-label",), (table,))
+
+    def by_group(self) -> Section | None:
+        if not (groups := self.groups):
+            return None
+        column, worst = f"“{shortened(groups.column, 40)}”", self.verdict.neglected_group
+        finding = (
+            Finding("fails" if worst.alarming else "caution", str(worst))
+            if worst
+            else Finding(
+                "passes", f"No group of {column} is shown to be missed far more often than the target."
+            )
+        )
+        promise = (
+            "for each group" if self.experiment.by_group == groups.column else "for no single one of them"
+        )
+        words = f"Here the cases are split into groups by {column}. The target is set {promise}. {_ON_RANGES}"
+        counts = self.stats.by_group(groups, self.delta, self.trials)
+        table = self._worst_table("group", groups.names, counts.errors, counts.trials)
+        panels = ("errors-by-group", "size-by-group")
+        return Section("groups", "The worst groups", [finding], [words], panels, (table,))
+
+    def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> Table:
+        inflation = float(self.stats.run_counts.band.inflation(self.delta, self.trials))
+        low, high = joint_intervals(errors, trials, inflation)
+        ranked = [
+            each for each in np.argsort(-how_badly_missed(errors, trials), kind="stable") if trials[each]
+        ]
+        rows: list[Row] = [
+            (
+                shortened(names[each], 60),
+                f"{trials[each]:,}",
+                _count_and_share(errors[each], trials[each]),
+                f"{percent(low[each])}–{percent(high[each])}",
+            )
+            for each in ranked[:_MOST_ROWS]
+        ]
+        which = f"The {len(rows)} worst of {len(ranked):,} {noun}s"
+        title = which if len(ranked) > len(rows) else f"Every {noun}, the worst first"
+        return Table(title, (noun.capitalize(), "Cases", "Errors", "Likely range"), rows)
+
+    def teacher(self) -> Section | None:
+        teacher, bias, timetable = self.experiment.teacher, teacher_bias(self.trace), self.trace.timetable
+        if teacher == IDEAL:
+            return None
+        if bias.how:
+            finding = Finding("caution", f"The known labels are not a fair sample. {bias}")
+        elif bias.is_blind is None:
+            finding = Finding("caution", "There are too few known labels to tell if they are a fair sample.")
+        else:
+            sure = "does not depend on the cases" if bias.tests is None else "shows no link with the cases"
+            finding = Finding("passes", f"Which true labels become known, and when, {sure}.")
+        words = (
+            "The teacher is whoever supplies the true labels that the method learns from. They may come "
+            "late, or only for some cases. But if the teacher favours some kinds of case, such as the "
+            "doubtful ones, then the method learns from an unfair sample, and may miss its target. "
+            f"In this run: {teacher}."
+        )
+        seen = self.errors[timetable.taught[: timetable.known[self.trials]]]
+        rows: list[Row] = [
+            (name, f"{len(errors):,}", _count_and_share(int(errors.sum()), len(errors)))
+            for name, errors in (("All", self.errors), ("With the label known by the end", seen))
+            if len(errors)
+        ]
+        has_bias_panels = is_recorded(teacher) or how_it_looks(teacher) or bias.how
+        panels = ("bag-labels", "seen-errors") if has_bias_panels else ("labels-known",)
+        table = Table("The errors that the teacher can see", ("", "Cases", "Errors"), rows)
+        return Section("teacher", "How the true labels arrive", [finding], [words], panels, (table,))
+
+
+def _count_and_share(count: int, total: int) -> str:
+    return f"{count:,} ({percent(count / total)})"
+
+
+def _price_table(price: Price) -> Table:
+    def shares(*values: float) -> Iterable[str]:
+        return map(percent, values)
+
+    rows: list[Row] = [
+        (f"Errors {price.worst}", *shares(price.worst_errors_before, price.worst_errors_after)),
+        ("Errors in all", *shares(price.errors_before, price.errors_after)),
+        ("Regions with several labels", *shares(price.uncertain_before, price.uncertain_after)),
+        ("Mean size of a region", f"{price.mean_size_before:.2f}", f"{price.mean_size_after:.2f}"),
+    ]
+    return Table("Its effect and its price, measured on the same cases", ("", "Now", "With it"), rows)
