@@ -98,6 +98,20 @@ def test_a_traces_frame_holds_its_regions():
     assert np.array_equal(frame.filter(like="p_"), trace.p_values) and frame["size"].nunique() > 2
 
 
+def test_a_figure_takes_the_view_options_and_can_be_svg(qapp, tmp_path):
+    trace = tcmviz.run("wave", n=300)
+    plain = trace.figure("cumulative", svg=True)
+    chosen = trace.figure("cumulative", svg=True, rates=True, log_n=True, x_range=(20, 200), caption=False)
+    assert ">Cumulative counts<" in plain and "trial 300 of 300</text>" in plain and ">300<" in plain
+    assert ">Rates so far<" in chosen and "(log scale)" in chosen and ">300<" not in chosen
+    assert "trial 300 of 300</text>" not in chosen
+    chosen.save(tmp_path / "a.svg")
+    assert (tmp_path / "a.svg").read_text("utf-8") == chosen._repr_svg_()
+    for cause, options in {"log_n needs": {"log_n": True}, "x_range cannot": {"x_range": "12"}}.items():
+        with pytest.raises(tcmviz.Refusal, match=cause):
+            trace.figure("success", **options)
+
+
 def test_a_studys_frames_hold_its_figures():
     study = tcmviz.sweep_k("wave", n=100, k_values=[1, 9], seeds=1, significances=[0.1, 0.2])
     assert list(study.to_frame().uncertain) == list(study.at(0.1).estimate("uncertain").mean)

@@ -30,7 +30,7 @@ from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
 from tcmviz.text.wording import counted, level, percent, shortened, typeset
 from tcmviz.theory.promises import calibration, is_shuffled_table
 
-Tone = Literal["fails", "caution", "passes", "remark"]
+Tone = Literal["fails", "caution", "passes", "neutral"]
 Row = tuple[str, ...]
 
 _MOST_ROWS = 10
@@ -95,6 +95,7 @@ class Report:
     """The verdict in the words of `tcmviz run`, for a reader who knows the subject."""
     alarms: list[str]
     """The reasons why `--check` fails."""
+    reassuring: bool
 
     @property
     def headline(self) -> Finding:
@@ -105,7 +106,11 @@ class Report:
             return Finding(
                 "caution", f"No alarm rings, but {counted(cautions, 'point needs', 'points need')} care."
             )
-        return Finding("passes", "Every check passes.")
+        return (
+            Finding("passes", "Every check passes.")
+            if self.reassuring
+            else Finding("neutral", "No alarm rings.")
+        )
 
 
 def report_of(trace: Trace, delta: float, group: str | None, progress: Progress) -> Report:
@@ -120,6 +125,7 @@ def report_of(trace: Trace, delta: float, group: str | None, progress: Progress)
         verdict.suggestions,
         [verdict.finding, *verdict.notes, verdict.checked],
         audit.checks.alarms(verdict),
+        verdict.reassuring,
     )
 
 
@@ -162,7 +168,7 @@ class _Audit:
         if not (promise := calibration(self.experiment)).holds:
             yield Finding("caution", f"{promise.text}.")
         yield Finding(
-            "remark",
+            "neutral",
             f"On average a region holds {self.sizes.mean():.2f} of the {len(self.trace.label_names):,} "
             f"labels, and {percent(float(np.mean(self.sizes == 1)))} of regions name just one. "
             "Smaller is more useful.",
@@ -179,14 +185,17 @@ class _Audit:
             is_near = abs(errors / trials - self.delta) <= adaptive.bound(self.delta, trials) <= self.delta
             tone: Tone = "fails" if fails else "passes" if is_near else "caution"
             return Finding(tone, f"{words} The threshold is adjusted after each known label, to steer to it.")
-        low, high = self.stats.run_counts.band.limits(self.delta, trials)
+        low, high = map(int, self.stats.run_counts.band.limits(self.delta, trials))
         low = 0 if self.experiment.predictor.deterministic else low
         usual = f"{percent(low / trials)} to {percent(high / trials)}"
         if fails:
             return Finding("fails", f"{words} That is far outside the usual range of chance, {usual}.")
         if not low <= errors <= high:
             return Finding("caution", f"{words} That is outside the usual {usual}, but short of an alarm.")
-        return Finding("passes", f"{words} That is within the usual range of chance, {usual}.")
+        words += f" That is within the usual range of chance, {usual}"
+        if is_shuffled_table(self.experiment) and calibration(self.experiment).holds:
+            words += ", as it nearly always is once the rows are shuffled"
+        return Finding("passes", f"{words}.")
 
     def model(self) -> Section | None:
         model, claims = self.verdict.model, self.stats.claims
@@ -201,6 +210,8 @@ class _Audit:
             "The model's own, or naive, set takes the likeliest labels until their probabilities "
             f"add up to {level(1 - self.delta)}. {model.sets}",
         ]
+        if model.accused:
+            paragraphs[-1] += " Do not take its probabilities at face value."
         if self.experiment.source.facts.model_outputs:
             paragraphs.append("All this assumes that the model was not trained on these cases.")
         scores: list[Row] = [
@@ -371,4 +382,4 @@ def _price_table(price: Price) -> Table:
         ("Regions with several labels", *shares(price.uncertain_before, price.uncertain_after)),
         ("Mean size of a region", f"{price.mean_size_before:.2f}", f"{price.mean_size_after:.2f}"),
     ]
-    return Table("Its effect and its price, measured on the same cases", ("", "Now", "With it"), rows)
+    return Table("Measured on the same cases", ("", "Now", "With it"), rows)
