@@ -31,6 +31,8 @@ class Picture:
         """Compress an image. A plot has few colours, so a palette keeps it both sharp and small."""
         buffer = io.BytesIO()
         few_colours = image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        # The palette's white is an average with the palest edges, and would show against the page's.
+        few_colours.putpalette([255 if each > 250 else each for each in few_colours.getpalette() or ()])
         few_colours.save(buffer, "WEBP", lossless=True, quality=30, method=2)
         return cls(buffer.getvalue(), width, height)
 
