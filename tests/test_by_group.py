@@ -16,6 +16,7 @@ from tcmviz.cli.main import main
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.recipes import as_command, as_python
+from tcmviz.formats.export.tables import write_trials
 from tcmviz.support.progress import Progress
 from tests import brute_force
 from tests.experiments import arguments_of
@@ -55,6 +56,23 @@ def test_p_values_equal_brute_force(options, scores, by_label):
     assert trace.p_values == pytest.approx(brute_force.replay(scores, case)[0])
     why = explain(trace, 20, bag_at(trace, 20, Progress()), Progress())
     assert (why.group, why.p_value) == (sites[-1], pytest.approx(trace.true_p[-1]))
+
+
+def test_a_fitted_model_and_your_own_measure_rank_within_the_group_too():
+    frame = clinic(30)
+
+    def distance_from_median(objects, labels):
+        return np.abs(objects[:, 0] - labels - np.sort(objects[:, 0])[len(objects) // 2])
+
+    for options in ({"model": "logistic", "train": 8}, {"measure": distance_from_median}):
+        trace = tcmviz.run(frame, label="y", features=["a", "b"], by_group="site", **options)
+        sites = frame.site.to_numpy()[trace.stream.rows - 1]
+        for trial in range(20, 31):
+            why = explain(trace, trial, bag_at(trace, trial, Progress()), Progress())
+            rivals = why.breakdown.after[sites[why.members] == sites[trial - 1]]
+            stranger, tied = (rivals > why.breakdown.score).sum(), (rivals == why.breakdown.score).sum() + 1
+            expected = (stranger + (1 - trace.tau[trial - 1]) * tied) / (len(rivals) + 1)
+            assert trace.true_p[trial - 1] == pytest.approx(expected)
 
 
 def test_the_minority_is_neglected_until_its_group_is_calibrated():
@@ -110,6 +128,20 @@ def test_an_array_groups_as_its_column_does_and_is_saved_and_copied(tmp_path):
         assert (script["trace"].p_values == trace.p_values).all()
     found = tcmviz.predict(by_array, objects[:2], groups=[1, 7])
     assert (found.p_values[0] < 1).all() and (found.p_values[1] == 1).all()
+
+
+def test_files_hold_the_calibrated_column_and_no_other_that_is_left_out(tmp_path):
+    frame = clinic().assign(site=lambda rows: "=" + rows.site, ward=["secret", "hidden"] * 18)
+    trace = tcmviz.run(frame, label="y", features=["a", "b"], by_group="site")
+    tcmviz.save(trace, tmp_path / "saved.json")
+    assert [column.name for column in tcmviz.run(tmp_path / "saved.json").stream.columns] == [
+        "a",
+        "b",
+        "site",
+    ]
+    write_trials(trace, 0.05, tmp_path / "trials.csv", Progress())
+    written = pd.read_csv(tmp_path / "trials.csv")
+    assert list(written.group) == ["'" + site for site in frame.site[written.row - 1]]
 
 
 def test_the_copied_command_keeps_both_columns(tmp_path, capsys):

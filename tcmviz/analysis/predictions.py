@@ -231,10 +231,10 @@ def _remarks(trace: Trace, far_count: int, alone_count: int, ranked_among: int, 
         verbs = "has {}, and gets" if alone_count == 1 else "have {}, and get"
         unseen = f"a {quoted(column)} that no row in the bag has"
         yield f"{counted(alone_count, 'new row')} {verbs.format(unseen)} every label."
-    rivals = f"those with its {quoted(column)} of " if column else ""
+    within = f", within its group of {quoted(column)}," if column else ""
     task = "fit the model" if trace.experiment.predictor.has_fixed_scores else "set the scale"
     others = f"; the other {known - ranked_among:,} {task}" if ranked_among < known else ""
-    ranked = f"Each new row is ranked among {rivals}{counted(ranked_among, 'known example')}{others}."
+    ranked = f"Each new row is ranked{within} among {counted(ranked_among, 'known example')}{others}."
     if trace.adaptive:
         yield (
             f"{ranked} The regions use the last value of the adaptive level, which cannot move again without "

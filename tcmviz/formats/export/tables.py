@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+import numpy as np
 
 from tcmviz.analysis.listing import ListColumn
 from tcmviz.analysis.predictions import Predictions
@@ -40,8 +41,11 @@ def write_trials(trace: Trace, delta: float, path: Path, progress: Progress) -> 
     header = ["trial", "row", "label", "sigma", "tau", "k", "revealed_at"]
     header += [*(f"p_{name}" for name in trace.label_names), "region", "error", "confidence", "credibility"]
     header += ["level"] if trace.adaptive else []
+    groups = trace.stream.calibrated_groups(trace.experiment)
+    header += ["group"] if groups else []
+    words = [*trace.label_names, *(groups.names if groups else ())]
     with writing(path, TRIALS, tables_of(trace.experiment)) as file:
-        _write(file, header, _trial_rows(trace, delta, progress), trace.label_names)
+        _write(file, header, _trial_rows(trace, delta, progress), words)
 
 
 def write_list(trace: Trace, columns: list[ListColumn], trials: Ints, path: Path, progress: Progress) -> None:
@@ -103,6 +107,8 @@ def _cell(value: object) -> object:
 
 def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequence[object]]:
     stream, count, names = trace.stream, len(trace), [_cell(name) for name in trace.label_names]
+    groups = stream.calibrated_groups(trace.experiment)
+    group_names = np.array([_cell(name) for name in groups.names] if groups else [], dtype=object)
     for part in _parts(count, len(names) + 11, progress):
         levels = trace.levels(delta)[part]
         yield from zip(
@@ -119,6 +125,7 @@ def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequ
             _written(1 - trace.second_p[part]),
             _written(trace.largest_p[part]),
             *([_written(levels)] if trace.adaptive else []),
+            *([group_names[groups.members[part]]] if groups else []),
             strict=True,
         )
 

@@ -149,7 +149,7 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
     """Draw each label's P(y | x), named at its peak. If `outdated` by a shift it is faint, and says so."""
     look, names = theme.current(), distribution.label_names
     if outdated:
-        plot.label("chances as they were before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
+        plot.label("faint: the chances before the shift", [0.5, 0.2, 0.8], 0.9, look.muted)
     for label, (x, chance, spots) in enumerate(
         _posterior_curves(distribution, part_of_the_line(plot, distribution))
     ):
