@@ -23,7 +23,9 @@ from tests.experiments import experiment
 from tests.logs import BLIND, LOOKING, log_of, run_of
 from tests.predictors.contract import make_input
 
-pytestmark = pytest.mark.filterwarnings("ignore:Left out", "ignore:The one column", "ignore:Model outputs")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Left out", "ignore:.came. is earlier", "ignore:The one column", "ignore:Model outputs"
+)
 
 COUNT = 36
 RNG = np.random.default_rng(3)
@@ -155,3 +157,32 @@ def test_a_learning_function_is_tested_too():
         "“A” less often"
         in teacher_bias(tcmviz.run(n=500, teacher=lambda n: n if labels[n - 1] else None)).how
     )
+
+
+@pytest.mark.parametrize(
+    ("teacher", "drifts", "opening"),
+    [
+        ("hard cases, and 10%", False, "The teacher looks at the data, though"),
+        ("only no", False, "The teacher seems at fault"),
+        ("hard cases, and 10%", True, "The teacher looks, and the data drifts"),
+        ("a random 15%", True, "Evidence against i.i.d."),
+    ],
+)
+def test_the_verdict_on_a_log_tells_the_teacher_from_the_data(teacher, drifts, opening):
+    log = log_of(
+        (BLIND | LOOKING | {"only no": lambda rows, rng: rows.time.where(rows.y == "no")})[teacher],
+        4000,
+        0,
+        drifts=drifts,
+    )
+    summary = tcmviz.summary(run_of(log))
+    assert summary["levels"][0]["verdict"].startswith(opening)
+    assert summary["teacher_is_blind"] is (teacher in BLIND)
+
+
+def test_the_verdict_blames_a_teacher_who_asks():
+    summary = tcmviz.summary(tcmviz.run(n=1000, ask="label=A"))
+    assert summary["levels"][0]["verdict"].startswith(
+        "The teacher is at fault, not the data: too many errors"
+    )
+    assert (summary["teacher_is_blind"], summary["teacher_bias"]) == (False, "reveals only “A”")

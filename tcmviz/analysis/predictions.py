@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
 from tcmviz.analysis.groups import groups_asked_for
+from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.dataset import SourceColumn
 from tcmviz.engine.novelty import beyond_range, unlike_features
 from tcmviz.engine.predictions import FinalBag
@@ -24,7 +25,8 @@ from tcmviz.support.progress import Progress
 from tcmviz.text.wording import adapted_level, counted, level, listed, quoted
 
 if TYPE_CHECKING:
-    from tcmviz.data.new_rows import NewObjects
+    from tcmviz.analysis.teacher_bias import teacher_bias
+from tcmviz.data.new_rows import NewObjects
 
 MODEL_CONFIDENCE = "the model's confidence"
 """Stands among `Predictions.unlike_columns` when a model is surer of one set of rows than of the other."""
@@ -227,6 +229,8 @@ def _remarks(trace: Trace, far_count: int, alone_count: int, ranked_among: int, 
         verbs = "is {}, and gets" if far_count == 1 else "are {}, and get"
         yield f"{counted(far_count, 'new row')} {verbs.format(_FAR)} every label."
     column, broken = trace.experiment.by_group, trace.experiment.broken_assumption
+    if (bias := teacher_bias(trace)).outside_the_run or bias.misleads(trace.experiment):
+        broken = f"the teacher {bias.how}"
     if alone_count:
         verbs = "has {}, and gets" if alone_count == 1 else "have {}, and get"
         unseen = f"a {quoted(column)} that no row in the bag has"

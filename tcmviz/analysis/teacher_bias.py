@@ -1,13 +1,20 @@
 """Says whether and how the teacher of a run looks at the data. Start at `teacher_bias`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tcmviz.analysis.blindness import BlindnessTest, blindness_tests
 from tcmviz.engine.trace import Trace
-from tcmviz.teachers.teacher import OwnTeacher, how_it_looks, is_recorded, looks_only_at_labels
+from tcmviz.experiment import Experiment
+from tcmviz.teachers.teacher import (
+    Teacher,
+    how_it_looks,
+    is_recorded,
+    looks_at_regions,
+    looks_only_at_labels,
+)
 from tcmviz.teachers.timetable import NEVER
 
 _LABELS_TO_TELL = 30
@@ -27,10 +34,21 @@ class TeacherBias:
     """The share of the run's labels that it reveals, sooner or later."""
     only_at_labels: bool = False
     """Whether it looks at nothing but the label, so that calibrating by label is a cure."""
+    in_delays: bool = False
+    """Whether it makes some kinds of trial wait longer for their labels."""
+    in_withholding: bool = False
+    """Whether it reveals the labels of some kinds of trial more often."""
     outside_the_run: bool = False
     """Whether it chose which rows of the table have a label at all. No run on that table can undo that."""
     tests: tuple[BlindnessTest, ...] | None = None
     """The tests of a log's teacher or a learning function. A teacher set by options needs none."""
+
+    def misleads(self, experiment: Experiment) -> bool:
+        """Say whether the bias harms this experiment, or else is absent or cured."""
+        if experiment.adapt:  # The adaptive level counts an error however late it is told of it.
+            return self.in_withholding
+        is_cured = self.only_at_labels and experiment.predictor.by_label
+        return (self.in_delays or self.in_withholding) and not is_cured
 
     def __str__(self) -> str:
         if self.how:
@@ -56,17 +74,32 @@ def teacher_bias(trace: Trace) -> TeacherBias:
 def _bias_of(trace: Trace) -> TeacherBias:
     teacher, trials = trace.experiment.teacher, len(trace)
     revealed = int(np.count_nonzero(trace.timetable.learned_at[:trials] != NEVER))
-    share, by_design = revealed / max(trials, 1), how_it_looks(teacher)
-    if not (is_recorded(teacher) or isinstance(teacher, OwnTeacher)):
-        return TeacherBias(not by_design, by_design, share, looks_only_at_labels(teacher))
-    if not trace.finished or revealed < _LABELS_TO_TELL:
-        return TeacherBias(False if by_design else None, by_design, share)
-    tests = blindness_tests(trace)
+    how = how_it_looks(teacher)
+    bias = TeacherBias(not how, how, revealed / max(trials, 1), looks_only_at_labels(teacher))
+    if isinstance(teacher, Teacher):
+        bias = replace(bias, in_delays=bool(teacher.lag.bias), in_withholding=bool(teacher.laziness.bias))
+        if not is_recorded(teacher):
+            return bias
+    if not trace.finished or (revealed < _LABELS_TO_TELL and not how):
+        return replace(bias, is_blind=False if how else None)
+    return _with_tests(bias, blindness_tests(trace), looks_at_regions(teacher))
+
+
+def _with_tests(bias: TeacherBias, tests: tuple[BlindnessTest, ...], asks: bool) -> TeacherBias:
+    """Add what the tests have found to what the teacher's settings say."""
     # The label's test also fails if the teacher looks at what goes with the label, so it comes last.
     failed = sorted(
         (test for test in tests if test.fails), key=lambda test: (test.subject == "label", -abs(test.z))
     )
-    outside = [test for test in failed if test.treatment == "blank"]
-    how = by_design or next((test.finding for test in outside or failed), "")
-    only_at_labels = bool(failed) and not by_design and all(test.subject == "label" for test in failed)
-    return TeacherBias(not how, how, share, only_at_labels, bool(outside), tests)
+    clearest = {test.treatment: test.finding for test in reversed(failed)}
+    how = ", and ".join(dict.fromkeys(filter(None, [bias.how, *clearest.values()])))
+    return replace(
+        bias,
+        is_blind=not how,
+        how=how,
+        only_at_labels=bool(how) and not asks and all(test.subject == "label" for test in failed),
+        in_delays="late" in clearest,
+        in_withholding=bias.in_withholding or "withheld" in clearest,
+        outside_the_run="blank" in clearest,
+        tests=tests,
+    )

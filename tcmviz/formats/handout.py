@@ -22,6 +22,7 @@ from tcmviz.formats.lessons.reading import Lesson, Slide
 from tcmviz.formats.web_page import Figure, Line, render
 from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import nameable_options
+from tcmviz.teachers.teacher import is_recorded
 from tcmviz.text.wording import level
 
 INDEX = "index.html"
@@ -46,6 +47,7 @@ _OPTIONS: dict[str, dict[str, tuple[str, tuple[Any, ...]]]] = {
         "probability": ("Chance of a label", (0.02, 0.05, 0.1, 0.2, 0.5, 1.0)),
         "stop_after": ("Labels stop after", (10, 30, 100, 300, 1_000)),
         "sparse": ("Labels only at", ("k^2", "k^3", "exp(sqrt(k)/ln(k))", "exp(sqrt(k))", "2^k")),
+        "ask_besides": ("Share of the other labels, at random", (0.0, 0.05, 0.1, 0.2, 0.5, 1.0)),
     },
     "k": {
         "k": ("Neighbours, K", (1, 3, 10, 30, 100, 300)),
@@ -87,6 +89,10 @@ def plan_slider(slide: Slide) -> SliderPlan:
         return SliderPlan(name, "Trial", stops, f"{session.trial:,}")
     experiment = session.experiment
     options, offered = nameable_options(experiment), _OPTIONS.get(name, {})
+    if "ask" in options:
+        options = {"ask_besides": 0.0, **options}
+    if name == "lag" and ("lag_label" in options or is_recorded(experiment.teacher)):
+        offered = {}  # No stop of a lag for all labels would stand for this slide.
     option = next((each for each in offered if each in options), next(iter(offered), ""))
     if not option or (name == "k" and option not in experiment.predictor.parameters()):
         return SliderPlan("none", "", {"": slide}, "")

@@ -99,7 +99,7 @@ def test_plots_against_n_show_dates_until_the_user_turns_them_off(open_window, l
     assert plot.x_title == "trials by date, 2024"
     # The log starts on 20 January, with a row each hour.
     ticks = plot.x_axis.marked(300, lambda text: 60)
-    assert ticks == [(12 * 24 + 1, "Feb 2024"), (41 * 24 + 1, "Mar 2024"), (72 * 24 + 1, "Apr 2024")]
+    assert ticks == [(12 * 24 + 1, "Feb"), (41 * 24 + 1, "Mar"), (72 * 24 + 1, "Apr")]
     zoomed = plot.x_axis.zoomed_to((20, 40)).marked(300, lambda text: 40)
     assert zoomed == [(25, "21 Jan"), (31, "06:00"), (37, "12:00")]
     assert plot.x_axis.calendar.date_of(31) == "21 Jan 2024, 06:00:00"

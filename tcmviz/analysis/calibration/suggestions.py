@@ -20,7 +20,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.teachers.lags import FixedLag
 from tcmviz.teachers.laziness import ByChance
 from tcmviz.teachers.looking import LabelLag
-from tcmviz.teachers.teacher import IDEAL, Laziness, Teacher, is_recorded, looks_at_regions
+from tcmviz.teachers.teacher import IDEAL, Laziness, Teacher, how_it_looks, is_recorded, looks_at_regions
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.wording import counted, level, percent, shortened
 from tcmviz.theory.promises import by_group_would_help, by_label_would_help, calibration
@@ -153,7 +153,8 @@ class _Trier:
             yield self._blind_teacher(findings.teacher)
             if not looks_at_regions(self._experiment.teacher):
                 yield self._by_label_for_all(findings.teacher)
-            return
+            if how_it_looks(self._experiment.teacher):  # A log's teacher may be only one of its faults.
+                return
         if findings.drift:
             if _labels_change_in_share(self.stats.trace, self.trial):
                 yield self._by_label_for_all(findings.drift)

@@ -16,13 +16,13 @@ from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group,
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.suggestions import Findings, Suggestion, suggestions_for
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.groups import Groups
 from tcmviz.engine.cost import seconds_a_seed
 from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
-from tcmviz.teachers.teacher import how_it_looks
 from tcmviz.text.wording import counted, level, percent
 from tcmviz.theory.promises import calibration, is_shuffled_table
 
@@ -87,6 +87,9 @@ class RunChecks:
     def alarms(self, verdict: Verdict) -> list[str]:
         """Return a sentence for each reason why `--check` should stop a pipeline."""
         found = [verdict.finding] if verdict.flagged else []
+        bias = teacher_bias(self.stats.trace)
+        if bias.outside_the_run or (bias.tests and verdict.to_mend.teacher):
+            found.append(str(bias))
         # A shuffled run passes whatever the rows are like, so their own order has to speak for them.
         return [*found, verdict.to_mend.hidden_drift] if verdict.to_mend.hidden_drift else found
 
@@ -123,7 +126,10 @@ def verdict_of(
     flags = flagged_at(stats, delta, np.array([trial]))
     rung, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
     faults = ", ".join(_fault(stats, check, delta, trial) for check in rung)
-    evidence = f"Evidence against i.i.d.: {faults}." if rung else ""
+    bias = teacher_bias(stats.trace)
+    misleads = bias.misleads(experiment)
+    culprit = _culprit(experiment, file_order) if misleads else "Evidence against i.i.d."
+    evidence = f"{culprit}: {faults}." if rung else ""
     # The adaptive level does not rest on i.i.d. data, so it fails only by errors that it cannot see.
     failed = tuple(check for check in rung if check is Check.ERROR_COUNT or not experiment.adapt)
     errors, in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
@@ -136,6 +142,7 @@ def verdict_of(
         finding = str(group)
     elif trial:
         opening = "No check fails" if learned >= LABELS_TO_TELL else "Too few labels to tell"
+        opening = "The teacher looks at the data, though no alarm rings" if misleads else opening
         rows = " on shuffled rows" if shuffled else ""
         finding = (
             f"With the adaptive level{rows}, {errors}." if experiment.adapt else f"{opening}{rows}: {errors}."
@@ -149,6 +156,8 @@ def verdict_of(
         notes += _on_the_adaptive_level(stats, delta, trial, has_drifted=bool(set(rung) - set(failed)))
     else:
         notes = [] if promise.holds else [f"{promise.text}."]
+    if (misleads or bias.outside_the_run) and not any(bias.how in note for note in notes):
+        notes.insert(0, str(bias))
     if group:
         notes.append(f"Over all trials: {errors}." if finding == str(group) else str(group))
     if shuffled:
@@ -167,11 +176,10 @@ def verdict_of(
         in_band
         and learned >= LABELS_TO_TELL
         and (promise.standing != "void" if experiment.adapt else promise.holds)
-        and not (failed or neglected or group or may_drift)
+        and not (failed or neglected or group or may_drift or misleads or bias.outside_the_run)
     )
-    looks = how_it_looks(experiment.teacher) if promise.standing == "void" else ""
     hidden = f"The rows seem to drift: {file_order}." if shuffled and file_order and file_order.drifts else ""
-    to_mend = Findings(evidence, f"The teacher {looks}." if looks else "", neglected, group, hidden)
+    to_mend = Findings(evidence, str(bias) if misleads else "", neglected, group, hidden)
     if (model := model_verdict(stats, delta, trial)) and model.accused:
         reassuring = False  # A reader would take a tick for the model's.
     return Verdict(
@@ -184,6 +192,18 @@ def verdict_of(
         to_mend,
         model,
     )
+
+
+def _culprit(experiment: Experiment, file_order: FileOrder | None) -> str:
+    """Say what to blame for a failed check under a teacher who looks, who can make i.i.d. data fail any."""
+    if not experiment.broken_assumption:
+        return "The teacher is at fault, not the data"
+    if file_order is None or experiment.shift or not experiment.keeps_own_order:
+        return "The teacher or the data is at fault"
+    # The table's own order is tested under the ideal teacher, which tells the two causes apart.
+    if file_order.suspect:
+        return "The teacher looks, and the data drifts too"
+    return "The teacher seems at fault, not the data"
 
 
 def _so_far(experiment: Experiment, trial: int) -> Experiment:

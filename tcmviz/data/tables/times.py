@@ -42,8 +42,8 @@ def read_times(roles: Roles) -> None:
     dated = (c for c in roles.free() if c.flaw == DATES and _A_LABEL_S_TIME.search(c.name))
     if roles.times is not None and not label_time and (likely := next(dated, None)):
         roles.note(
-            f"Each label counts as known at once. If {quoted(likely.name)} says when it came, give that column "
-            "the role of label time (--label-time)."
+            f"Each label counts as known at once. If {quoted(likely.name)} says when it came, give that "
+            "column the role of label time (--label-time)."
         )
 
 

@@ -127,7 +127,9 @@ class BlindnessPanel(_RemarkPanel):
         for row, (subject, words) in enumerate(_SUBJECTS.items(), start=1):
             plot.table_row(row, [(words, self.look.ink)], [0], left=True)
             plot.table_row(row, [self._cell(tests.get((subject, each))) for each in columns], places)
-        plot.table_row(len(_SUBJECTS) + 1, [(f"Each p-value fails below {RISK}.", muted)], [0], left=True)
+        plot.table_row(
+            len(_SUBJECTS) + 1, [(f"The cells are p-values. Below {RISK} fails.", muted)], [0], left=True
+        )
 
     def _cell(self, test: BlindnessTest | None) -> tuple[str, str]:
         if test is None:

@@ -19,7 +19,7 @@ _STEPS: dict[Unit, tuple[int, ...]] = {
     "M": (1, 2, 3, 6),
     "Y": (1, 2, 5, 10, 50, 1000),
 }
-_MOST_TICKS = 12
+_MOST_TICKS = 16
 _DAY = 86_400
 
 
@@ -59,16 +59,17 @@ class Calendar:
     def ticks(
         self, low: float, high: float, fit: Callable[[list[tuple[float, str]]], list[tuple[float, str]]]
     ) -> list[tuple[float, str]]:
-        """Mark the first trial of each day, month or other period: the shortest whose ticks all `fit`."""
-        finer = [(end, _written(self._time_of(end), "D")) for end in (low, high)]
-        for ticks in self._candidates(low, high):
-            if len(ticks) > 1:
-                finer = ticks
-                if fit(ticks) == ticks:
-                    break
-        return fit(finer)
+        """Mark the first trial of each day, month or other period. `fit` keeps the ticks that have room."""
+        ends = [(end, _written(self._time_of(end), "D")) for end in (low, high)]
+        # A few ticks may crowd where the log has a gap. If most do, a longer period looks more regular.
+        kept = [(fit(ticks), len(ticks)) for ticks in self._candidates(low, high)]
+        best, _ = max(kept, key=lambda each: 3 * len(each[0]) - 2 * each[1], default=([], 0))
+        return best if len(best) > 1 else fit(ends)
 
     def _candidates(self, low: float, high: float) -> Iterator[list[tuple[float, str]]]:
+        # Within one year, the title names it.
+        years = {_written(self._time_of(end), "Y") for end in (low, high)}
+        year = f" {years.pop()}" if len(years) == 1 else ""
         for unit, steps in _STEPS.items():
             moments = np.array([self._time_of(low), self._time_of(high)]).astype(np.int64).astype("M8[s]")
             first, last = moments.astype(f"M8[{unit}]").astype(np.int64).tolist()
@@ -77,4 +78,5 @@ class Calendar:
                 seconds = starts.astype("M8[s]").astype(np.int64)
                 # A period that began before the first trial is not marked, and an empty one has no trial.
                 trials = np.unique(np.searchsorted(self.times, seconds[seconds >= self.times[0]])) + 1
-                yield [(n, _written(self._time_of(n), unit)) for n in trials.tolist() if low <= n <= high]
+                ticks = [(n, _written(self._time_of(n), unit)) for n in trials.tolist() if low <= n <= high]
+                yield [(n, text.removesuffix(year)) for n, text in ticks]
