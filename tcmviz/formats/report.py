@@ -28,7 +28,7 @@ from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
 from tcmviz.text.wording import counted, level, percent, shortened, typeset
-from tcmviz.theory.promises import calibration, is_shuffled_table
+from tcmviz.theory.promises import calibration, is_shuffled_table, promised_rate
 
 Tone = Literal["fails", "caution", "passes", "neutral"]
 Row = tuple[str, ...]
@@ -39,7 +39,8 @@ _STRETCHES = 5
 _SECONDS_FOR_CURES = 120
 _ON_RANGES = (
     "A few cases can look bad by luck, so the table gives the range in which each true error rate is likely "
-    "to lie. The ranges are wide enough to hold all at once in about 95% of runs."
+    "to lie. The ranges are wide enough to hold all at once in about 95% of runs. Any rings in a plot "
+    "come from a second run, for comparison: with a threshold for each, or with one for all."
 )
 _WHAT_FAILS = {
     Check.MARTINGALE: "their behaviour changes over time",
@@ -53,6 +54,7 @@ _WHAT_A_CURE_DOES = {
     "by-label": "Each label gets a threshold of its own, so that δ is promised for every label.",
     "by-group": "Each group gets a threshold of its own, so that δ is promised for every group.",
     "blind": "Which cases get a true label, and when, no longer depends on what the cases are like.",
+    "order": "This undoes the shuffle. It mends nothing, but shows what the change costs, and which cure fits.",
 }
 
 
@@ -166,7 +168,9 @@ class _Audit:
     def opening(self) -> Iterator[Finding]:
         yield self._error_rate()
         if not (promise := calibration(self.experiment)).holds:
-            yield Finding("caution", f"{promise.text}.")
+            yield Finding(
+                "caution", f"{promise.text}. So these figures say what happened, and not what will."
+            )
         yield Finding(
             "neutral",
             f"On average a region holds {self.sizes.mean():.2f} of the {len(self.trace.label_names):,} "
@@ -176,23 +180,29 @@ class _Audit:
 
     def _error_rate(self) -> Finding:
         errors, trials = int(self.errors.sum()), self.trials
+        at_most = "at most " if promised_rate(self.experiment) != "δ" else ""
         words = (
             f"The regions miss the true label in {errors:,} of {counted(trials, 'case')} "
-            f"({percent(errors / trials)}), against a target of {level(self.delta)}."
+            f"({percent(errors / trials)}), against a target of {at_most}{level(self.delta)}."
         )
         fails = Check.ERROR_COUNT in self.verdict.failed
         if adaptive := self.trace.adaptive:
-            is_near = abs(errors / trials - self.delta) <= adaptive.bound(self.delta, trials) <= self.delta
+            reach = float(adaptive.bound(self.delta, trials))
+            is_near = abs(errors / trials - self.delta) <= reach <= self.delta
             tone: Tone = "fails" if fails else "passes" if is_near else "caution"
-            return Finding(tone, f"{words} The threshold is adjusted after each known label, to steer to it.")
+            words += " The threshold adapts after each known label."
+            if adaptive.known[trials]:
+                least, most = map(percent, adaptive.promised_range(self.delta, trials))
+                words += f" On this many, all that it promises is to miss {least} to {most} of them."
+            return Finding(tone, words)
         low, high = map(int, self.stats.run_counts.band.limits(self.delta, trials))
         low = 0 if self.experiment.predictor.deterministic else low
-        usual = f"{percent(low / trials)} to {percent(high / trials)}"
+        usual = f"the {low:,} to {high:,} that chance usually gives"
         if fails:
-            return Finding("fails", f"{words} That is far outside the usual range of chance, {usual}.")
+            return Finding("fails", f"{words} That is far outside {usual}.")
         if not low <= errors <= high:
-            return Finding("caution", f"{words} That is outside the usual {usual}, but short of an alarm.")
-        words += f" That is within the usual range of chance, {usual}"
+            return Finding("caution", f"{words} That is outside {usual}, but short of an alarm.")
+        words += f" That is within {usual}"
         if is_shuffled_table(self.experiment) and calibration(self.experiment).holds:
             words += ", as it nearly always is once the rows are shuffled"
         return Finding("passes", f"{words}.")
@@ -236,7 +246,6 @@ class _Audit:
         return Section("model", title, [Finding(tone, model.finding)], paragraphs, panels, tables)
 
     def over_time(self) -> Section:
-        order, advice = self.checks.file_order, ""
         paragraphs = [
             "A good total can hide a bad spell, so the curve shows the share of errors among the latest "
             "trials. If nothing changes it wanders around δ, and is outside the shaded band for about one "
@@ -245,12 +254,9 @@ class _Audit:
         if self.experiment.adapt:
             paragraphs = ["The adaptive threshold promises only an average, so look here for bad spells."]
         if is_shuffled_table(self.experiment):
-            if order and order.drifts:
-                option = shlex.join(["--time", order.time_name]) if order.time_name else "--order file"
-                advice = f" To see what the change costs, repeat this report with {option}."
             paragraphs.append(
                 "These trials are the rows in a shuffled order, which hides any change over time and makes "
-                f"the target all but sure to be met. So the rows' own order was tested apart.{advice}"
+                "the target all but sure to be met. So the rows' own order was tested apart."
             )
         edges = np.unique(np.linspace(0, self.trials, _STRETCHES + 1).round().astype(int))
         rows: list[Row] = [
@@ -272,7 +278,7 @@ class _Audit:
         if faults:
             when = f" The alarm first rings at trial {alarm:,}." if alarm else ""
             cases = "The cases with a known label do not look like random draws from one steady source"
-            yield Finding("fails", f"{cases}: {', and '.join(faults)}.{when}")
+            yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}")
         elif alarm:
             yield Finding("caution", f"The data seems to change, by trial {alarm:,} at the latest.")
         elif order and order.drifts and (is_shuffled or order.time_name):
@@ -295,7 +301,7 @@ class _Audit:
             if worst
             else Finding("passes", "No label is shown to be missed far more often than the target.")
         )
-        promise = "for each label" if self.experiment.predictor.by_label else "for all cases together"
+        promise = "for each label" if self.experiment.predictor.by_label else "for all labels together"
         words = f"Here the cases are split by their true label. The target is set {promise}. {_ON_RANGES}"
         table = self._worst_table("label", self.trace.label_names, counts.errors, counts.trials)
         return Section("labels", "The worst labels", [finding], [words], ("errors-by-label",), (table,))
@@ -311,9 +317,7 @@ class _Audit:
                 "passes", f"No group of {column} is shown to be missed far more often than the target."
             )
         )
-        promise = (
-            "for each group" if self.experiment.by_group == groups.column else "for no single one of them"
-        )
+        promise = "for each group" if self.experiment.by_group == groups.column else "for all together"
         words = f"Here the cases are split into groups by {column}. The target is set {promise}. {_ON_RANGES}"
         counts = self.stats.by_group(groups, self.delta, self.trials)
         table = self._worst_table("group", groups.names, counts.errors, counts.trials)
@@ -364,6 +368,8 @@ class _Audit:
         ]
         has_bias_panels = is_recorded(teacher) or how_it_looks(teacher) or bias.how
         panels = ("bag-labels", "seen-errors") if has_bias_panels else ("labels-known",)
+        if has_bias_panels:
+            words += " Below, the stream is all the cases, and the bag is those whose label is known."
         table = Table("The errors that the teacher can see", ("", "Cases", "Errors"), rows)
         return Section("teacher", "How the true labels arrive", [finding], [words], panels, (table,))
 

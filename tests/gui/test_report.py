@@ -2,16 +2,18 @@ import html
 import re
 import shlex
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import tcmviz
+from tcmviz.analysis.calibration.suggestions import Cure
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.recipes import repeating_report
-from tcmviz.formats.report import report_of
+from tcmviz.formats.report import _WHAT_A_CURE_DOES, report_of
 from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.support.progress import Progress
@@ -103,6 +105,21 @@ def test_a_report_says_what_is_wrong_and_leaves_out_what_does_not_apply(options,
     assert [each.key for each in report.sections] == sections.split()
     assert report.headline.text.startswith(headline)
     assert words in " ".join(each.text for section in report.sections for each in section.findings)
+
+
+def test_every_kind_of_cure_is_explained():
+    assert set(get_args(Cure)) == set(_WHAT_A_CURE_DOES)
+
+
+def test_the_command_names_no_folder_of_any_file(tmp_path):
+    draws = np.random.default_rng(0)
+    for folder in ("secret-a", "secret-b"):
+        (tmp_path / folder).mkdir()
+        np.save(f"{folder}/scores.npy", draws.dirichlet([1, 1, 1], 40))
+    np.save("secret-b/y.npy", draws.integers(0, 3, 40))
+    files = {"label_file": "secret-b/y.npy", "versus": ["new=secret-b/scores.npy"], "model_name": "old"}
+    code = repeating_report(tcmviz.make_experiment("secret-a/scores.npy", **files), 0.05).code
+    assert "secret" not in code and "new=new/scores.npy" in code and "--label-file y.npy" in code
 
 
 def test_python_reports_on_arrays_without_spelling_them_out(qapp):

@@ -59,9 +59,7 @@ def repeating_report(experiment: Experiment, significance: float, group: str = "
     except Refusal:
         return Recipe("This run used a model or a measure written in Python. Run the same script again.")
     if isinstance(experiment.source, Table):
-        for name in options.keys() & {"data", "label_file"}:
-            file = Path(options[name]).name
-            options[name] = f"./{file}" if file in BUILT_IN else file
+        options |= _files_without_folders(experiment.source)
     if isinstance(experiment.source, Arrays) or isinstance(experiment.teacher, OwnTeacher):
         run = _call("trace = tcmviz.run", ["...", *_keywords(options)])
         report = _call("trace.report", ['"report.html"', *_keywords(view)])
@@ -70,6 +68,20 @@ def repeating_report(experiment: Experiment, significance: float, group: str = "
     where = ", in the folder that holds the data" if isinstance(experiment.source, Table) else ""
     command = join(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
     return Recipe(f"With tcmviz installed, run this{where}.", command)
+
+
+def _files_without_folders(table: Table) -> dict[str, Any]:
+    """Return the options that name a table's files, as if they were all in the present folder."""
+    own = Path(table.path).name
+    files: dict[str, Any] = {"data": f"./{own}" if own in BUILT_IN else own}
+    if table.label_path:
+        files["label_file"] = table.label_path.name
+    for other in table.choices.versus or ():
+        # Models' outputs often have one file name, each in a folder named after its model.
+        file = Path(other.file).name
+        where = other.columns or (f"{other.name}/{file}" if file == own else file)
+        files["versus"] = (*files.get("versus", ()), f"{other.name}={where}")
+    return files
 
 
 def _keywords(options: dict[str, Any]) -> list[str]:

@@ -24,7 +24,8 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.marks import TextMark
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.surface import DRAG_HINT
-from tcmviz.gui.text import Legend, Text
+from tcmviz.gui.text import Text
+from tcmviz.gui.text_table import TextTable
 
 PAGE_SIZE = QSize(1100, 640)
 """The size of the hidden window's page, from which each panel takes its height."""
@@ -166,7 +167,7 @@ def _line_of(text: Text) -> Line:
 
 def _drawn_part(panel: Panel) -> QRect:
     """Return the part of a panel that is not words: its plots and tables."""
-    boxes = (child.geometry() for child in content_of(panel) if not isinstance(child, Text | Legend))
+    boxes = (child.geometry() for child in content_of(panel) if isinstance(child, Plot | TextTable))
     return reduce(QRect.united, boxes, QRect())
 
 
