@@ -39,7 +39,7 @@ def add_commands(window: Window) -> None:
     bridge.settings_changed.connect(enable)
 
     for number, name in enumerate(PURPOSES, start=1):
-        command("View", f"{name.capitalize()} tab", partial(bench.go_to, name), str(number))
+        command("View", f"{name.capitalize()} tab", partial(window.header.go, name), str(number))
     command("View", "Next page of this tab", window.header.next_page, "N")
     command("View", "Why this region?", bench.ask_why, "W")
     command("View", "List the trials", partial(bench.go_to, "calibration", "trials"), "T")

@@ -34,7 +34,7 @@ class Header(QWidget):
         self.is_bare = False
         """Whether the tabs, pages and caption give their room to the picture."""
         self.tabs = {
-            name: flat_button(name.capitalize(), f"{purpose} ({number})", partial(self._go, name), "tab")
+            name: flat_button(name.capitalize(), f"{purpose} ({number})", partial(self.go, name), "tab")
             for number, (name, purpose) in enumerate(PURPOSES.items(), start=1)
         }
         self.pages = [
@@ -79,21 +79,23 @@ class Header(QWidget):
         bridge.ticked.connect(self._show_progress)
         bridge.ticked.connect(self._place_caption)
 
-    def _go(self, name: TabName, page: str | None = None) -> None:
-        self._bench.go_to(name, page)
-        if page is None and not tab_named(name).page(self._bench.page).applies(self._bench.wanted):
-            self._bench.go_to(name, "")  # The tab was left at a page that suited another experiment.
+    def go(self, name: TabName, page: str | None = None) -> None:
+        """Turn to a page. With none, turn to the one at which the tab was left, if that still applies."""
+        bench, tab = self._bench, tab_named(name)
+        bench.go_to(name, page)
+        if page is None and not tab.page(bench.page).applies(bench.wanted):
+            bench.go_to(name, tab.offered(bench.wanted)[0].key)
         self._bridge.refresh()
 
     def _turn_to(self, index: int) -> None:
         """Turn to a page of the tab that the buttons show, which can be a frame behind the workbench's."""
-        self._go(self._tab_on_show, tab_named(self._tab_on_show).pages[index].key)
+        self.go(self._tab_on_show, tab_named(self._tab_on_show).pages[index].key)
 
     def next_page(self) -> None:
         tab = tab_named(self._bench.tab)
         pages = tab.offered(self._bench.wanted, self._bench.page)
         index = (pages.index(tab.page(self._bench.page)) + 1) % len(pages)
-        self._go(self._bench.tab, pages[index].key)
+        self.go(self._bench.tab, pages[index].key)
 
     def _shrink(self) -> None:
         self._bench.enlarged = ()

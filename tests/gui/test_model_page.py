@@ -109,3 +109,9 @@ def test_a_second_model_is_added_compared_and_put_in_use(open_window, tmp_path):
     np.testing.assert_allclose(window.bench.view.trace.stream.dataset.objects, STRONG)
     pick(window, window.sidebar.sections["Data"].controls[1][1].combo, "Model: weak")
     np.testing.assert_allclose(window.bench.view.trace.stream.dataset.objects, WEAK)
+
+
+def test_a_models_outputs_are_tuned_on_the_predictors_page(coin):
+    coin.bench.part(Tuning).set_seeds(1)
+    click(coin, coin.header.tabs["tuning"])
+    assert coin.bench.page == "predictors" and "Sweep" not in page_buttons(coin)

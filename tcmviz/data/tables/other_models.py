@@ -115,7 +115,7 @@ def _found(roles: Roles, record: OtherModel, parse: Parse) -> FoundModel:
         roles.given |= {column.name: "left out" for column in columns}
     else:
         whole, record = parse(record)
-        table = _in_own_rows(roles, with_ranked_scores_named(whole), is_all_outputs=not record.file)
+        table, pairing = _in_own_rows(roles, with_ranked_scores_named(whole), is_all_outputs=not record.file)
         columns = table.columns
     # The table's own outputs may be logits while these are not, so their scale is always guessed.
     choices = msgspec.structs.replace(roles.choices, logits=None, model_outputs=(columns[0].name,))
@@ -125,11 +125,12 @@ def _found(roles: Roles, record: OtherModel, parse: Parse) -> FoundModel:
             f"Its outputs are for the labels {listed([*match.labels.names])}, and the first model's for "
             f"{listed([*roles.labels.names])}: compare models that have the same labels."
         )
-    return FoundModel(record, match, table)
+    notes = [pairing, *match.notes] if table else match.notes
+    return FoundModel(record, replace(match, notes=notes), table)
 
 
-def _in_own_rows(roles: Roles, other: ParsedTable, is_all_outputs: bool) -> ParsedTable:
-    """Return the outputs in another table, with their rows paired by an identifier or else by position."""
+def _in_own_rows(roles: Roles, other: ParsedTable, is_all_outputs: bool) -> tuple[ParsedTable, str]:
+    """Return the outputs in another table, paired by an identifier or else by position, and say which."""
     progress, label, count = roles.progress, roles.column("label"), roles.table.preview.row_count
     assert label is not None
     shared = [c for c in roles.table.columns if roles.given.get(c.name) not in ("output", "left out")]
@@ -151,7 +152,8 @@ def _in_own_rows(roles: Roles, other: ParsedTable, is_all_outputs: bool) -> Pars
         )
     if truth:
         _require_same_labels(roles, label, truth[0])
-    return replace(other, columns=outputs)
+    how = f"by {listed([quoted(column.name) for column, _ in keys])}" if keys else "row by row"
+    return replace(other, columns=outputs), f"It is paired with the first model {how}."
 
 
 def _outputs_among(roles: Roles, other: ParsedTable, free: list[Column]) -> list[Column]:
@@ -186,7 +188,7 @@ def _keep_scored_rows(roles: Roles, model: FoundModel) -> None:
         if 2 * len(blank) > len(roles.rows):
             raise Refusal(f"The model {name} has no outputs for most rows: give both models the same rows.")
         places = listed([*map(roles.table.place, blank[:3])], 3, len(blank))
-        roles.note(f"Left out, since {name} has no outputs there: {places}.")
+        roles.note(f"{name} has no outputs for these rows, which are left out for every model: {places}.")
         roles.rows = np.setdiff1d(roles.rows, blank, assume_unique=True)
 
 

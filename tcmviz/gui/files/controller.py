@@ -27,7 +27,7 @@ from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.pickers import ask_to_save
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
-from tcmviz.text.wording import counted, shortened
+from tcmviz.text.wording import quoted, shortened
 from tcmviz.workbench.bench import Notice, Remedy
 from tcmviz.workbench.document import Document, Snapshot, is_laborious, runs_of
 from tcmviz.workbench.settings import WHERE_KEPT
@@ -118,6 +118,9 @@ class FileController(WindowPart):
             else:
                 self.play()
             self.store.add_recent(Path(experiment.source.path))
+            if experiment.source.facts.model_outputs and not self._bench.notice:
+                audit = Remedy("Audit the model", partial(self._bench.go_to, "calibration", "model"))
+                self._tell("These are a model's outputs. Are its probabilities true?", audit)
 
         self._importer.start(path, choices, experiment_on, take)
 
@@ -141,20 +144,21 @@ class FileController(WindowPart):
             return
         versus = (*(table.choices.versus or ()), OtherModel(file=str(path.absolute())))
 
-        def read(progress: Progress) -> Table:
+        def read(progress: Progress) -> tuple[Table, list[str]]:
             require_unchanged(table)
             if digest_of(path) in {table.sha256, *(each.sha256 for each in versus)}:
                 raise Refusal(f"The outputs in {path.name} are here already: choose another model's file.")
-            return open_table(Path(table.path), replace(table.choices, versus=versus), progress)[0]
+            found, reading = open_table(Path(table.path), replace(table.choices, versus=versus), progress)
+            added = quoted(found.facts.models[-1])  # Each note about a further model begins with its name.
+            return found, [note for note in reading.preview.notes if note.startswith(added)]
 
-        def take(found: Table | Exception) -> None:
-            if isinstance(found, Exception):
-                self._bench.fail(found)
+        def take(answer: tuple[Table, list[str]] | Exception) -> None:
+            if isinstance(answer, Exception):
+                self._bench.fail(answer)
             elif self._bench.wanted.source == table:
-                self._bench.change(with_table(self._bench.wanted, replace(found, model=table.model)))
+                self._bench.change(with_table(self._bench.wanted, replace(answer[0], model=table.model)))
                 self._bench.go_to("tuning", "predictors")
-                lost = counted(table.rows - found.rows, "row")
-                self._tell(f"It has no outputs for {lost}, now left out." if found.rows < table.rows else "")
+                self._tell(" ".join(answer[1]))
 
         self._task.start(read, take, f"Reading {path.name}…")
 

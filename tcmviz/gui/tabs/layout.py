@@ -91,9 +91,10 @@ class Tab:
     def page(self, key: str) -> Page:
         return next((page for page in self.pages if page.key == key), self.pages[0])
 
-    def offered(self, experiment: Experiment, on_show: str = "") -> list[Page]:
+    def offered(self, experiment: Experiment, on_show: str | None = None) -> list[Page]:
         """Return the pages that the user can turn to: those that apply, and the one that is on show."""
-        return [page for page in self.pages if page.key == on_show or page.applies(experiment)]
+        shown = None if on_show is None else self.page(on_show)
+        return [page for page in self.pages if page is shown or page.applies(experiment)]
 
 
 def tab_named(name: TabName) -> Tab:

@@ -1,5 +1,6 @@
 """The Tuning tab: values of K, predictors and teachers, compared over many seeds."""
 
+from tcmviz.experiment import Experiment
 from tcmviz.gui.panels.tuning.banner import TuningBanner
 from tcmviz.gui.panels.tuning.by_setting import CriterionPanel, DifferencesPanel, ErrorRatePanel
 from tcmviz.gui.panels.tuning.gap import GapPanel
@@ -17,6 +18,12 @@ from tcmviz.gui.tabs.layout import Page, Place, Tab
 _LEFT, _RIGHT = (0, 0.56), (0.56, 1)
 _UPPER, _LOWER = (0, 0.5), (0.5, 1)
 
+
+def _may_have_k(experiment: Experiment) -> bool:
+    """On other data these pages offer the vote, but on a model's outputs that is seldom wanted."""
+    return bool(experiment.predictor.k_symbol) or not experiment.source.facts.model_outputs
+
+
 TAB = Tab(
     [
         Page(
@@ -27,6 +34,7 @@ TAB = Tab(
                 Place(ErrorRatePanel, _RIGHT, _UPPER),
                 Place(DifferencesPanel, _RIGHT, _LOWER),
             ),
+            applies=_may_have_k,
         ),
         Page(
             "maps",
@@ -36,8 +44,9 @@ TAB = Tab(
                 Place(SignificanceMapPanel, _LEFT, _LOWER),
                 Place(GapPanel, _RIGHT),
             ),
+            applies=_may_have_k,
         ),
-        Page("landscape", "Landscape", (Place(LandscapePanel),)),
+        Page("landscape", "Landscape", (Place(LandscapePanel),), applies=_may_have_k),
         Page(
             "predictors",
             "Predictors",
@@ -55,6 +64,7 @@ TAB = Tab(
                 Place(LongRunPanel, _RIGHT, _LOWER),
             ),
             has_banner=False,
+            applies=_may_have_k,
         ),
     ],
     TuningBanner,

@@ -19,6 +19,9 @@ from tcmviz.text.wording import counted, percent, percent_short_of_ends, round_u
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
+_TOO_LOW_TO_SEE = 0.03
+"""A bar below this share of its axis gets its count written over it."""
+
 
 @lru_cache(maxsize=1)
 def _label_entries(names: tuple[str, ...]) -> list[Entry]:
@@ -120,6 +123,9 @@ class ConfidencePanel(_BinsPanel):
         self.plot.begin(x_axis, Axis(0, round_up(1.05 * bins.trials.max()), "trials", whole))
         sides = bins.left + 0.06 * bins.width, bins.left + 0.94 * bins.width
         self.plot.boxes(sides, (0, bins.trials), self.look.accent, 0.55, "trials")
+        for middle, trials in zip(bins.left + bins.width / 2, bins.trials.tolist(), strict=True):
+            if trials < min(_TOO_LOW_TO_SEE * self.plot.y_axis.high, 1000):
+                self.plot.text(str(trials), middle, trials, self.look.muted, (0.5, 1), size=9)
 
 
 class ModelFiguresPanel(ClaimsPanel):
@@ -152,8 +158,9 @@ class ModelFiguresPanel(ClaimsPanel):
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, figures = self.plot, self.look, claims.figures(audit.view.scored)
+        length = audit.view.experiment.length
         rows = (
-            ("Trials with a model", f"{figures.trials:,}"),
+            ("Trials judged", f"{figures.trials:,}" + (f" of {length:,}" if figures.trials < length else "")),
             ("Accuracy", percent_short_of_ends(figures.accuracy)),
             ("Mean confidence", percent_short_of_ends(figures.mean_confidence)),
             ("Calibration error (ECE)", percent(figures.ece)),
