@@ -186,3 +186,8 @@ def test_the_verdict_blames_a_teacher_who_asks():
         "The teacher is at fault, not the data: too many errors"
     )
     assert (summary["teacher_is_blind"], summary["teacher_bias"]) == (False, "reveals only “A”")
+
+
+def test_a_log_too_short_to_test_is_judged_by_its_settings_alone():
+    log = log_of(BLIND["random lags"], 100, 0)
+    assert [teacher_bias(run_of(log, n=3, ask=ask)).is_blind for ask in (None, "errors")] == [None, False]

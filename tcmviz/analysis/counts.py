@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tcmviz.analysis.band import BandTable
+from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.engine.regions import in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt, largest_in_rows
@@ -203,5 +204,6 @@ class RunCounts:
         if len(self.trace):
             self.shares(1)
             self.band.limits(0.5, 1)
+            teacher_bias(self.trace)
         if self.trace.finished and len(self.trace.label_names) > 3 * _LARGEST_KEPT:
             self._largest = largest_in_rows(self.trace.p_values, _LARGEST_KEPT)

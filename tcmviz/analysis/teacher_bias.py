@@ -80,7 +80,7 @@ def _bias_of(trace: Trace) -> TeacherBias:
         bias = replace(bias, in_delays=bool(teacher.lag.bias), in_withholding=bool(teacher.laziness.bias))
         if not is_recorded(teacher):
             return bias
-    if not trace.finished or (revealed < _LABELS_TO_TELL and not how):
+    if not trace.finished or (trials if how else revealed) < _LABELS_TO_TELL:
         return replace(bias, is_blind=False if how else None)
     return _with_tests(bias, blindness_tests(trace), looks_at_regions(teacher))
 
