@@ -54,7 +54,7 @@ _WHAT_A_CURE_DOES = {
     "by-label": "Each label gets a threshold of its own, so that δ is promised for every label.",
     "by-group": "Each group gets a threshold of its own, so that δ is promised for every group.",
     "blind": "Which cases get a true label, and when, no longer depends on what the cases are like.",
-    "order": "This undoes the shuffle. It mends nothing, but shows what the change costs, and which cure fits.",
+    "order": "This undoes the shuffle. It mends nothing, but shows what the change costs and what would.",
 }
 
 
@@ -277,12 +277,14 @@ class _Audit:
         alarm, is_shuffled = feedback.first_reached(), is_shuffled_table(self.experiment)
         if faults:
             when = f" The alarm first rings at trial {alarm:,}." if alarm else ""
+            if self.verdict.to_mend.teacher:
+                when += " The cause may be how the labels arrive, and not the data itself."
             cases = "The cases with a known label do not look like random draws from one steady source"
             yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}")
         elif alarm:
             yield Finding("caution", f"The data seems to change, by trial {alarm:,} at the latest.")
         elif order and order.drifts and (is_shuffled or order.time_name):
-            words = f"The data seems to change over time: {order}. New cases may not be missed at the target."
+            words = f"The data seems to change over time: {order}. The target may not hold for new cases."
             yield Finding("fails" if is_shuffled else "caution", words)
         elif (known := int(feedback.learned(self.trials))) < LABELS_TO_TELL:
             yield Finding(
@@ -347,8 +349,10 @@ class _Audit:
         teacher, bias, timetable = self.experiment.teacher, teacher_bias(self.trace), self.trace.timetable
         if teacher == IDEAL:
             return None
-        if bias.how:
+        if self.verdict.to_mend.teacher or bias.outside_the_run:
             finding = Finding("caution", f"The known labels are not a fair sample. {bias}")
+        elif bias.how:
+            finding = Finding("neutral", f"{bias} The method in use allows for that.")
         elif bias.is_blind is None:
             finding = Finding("caution", "There are too few known labels to tell if they are a fair sample.")
         else:
@@ -360,10 +364,10 @@ class _Audit:
             "doubtful ones, then the method learns from an unfair sample, and may miss its target. "
             f"In this run: {teacher}."
         )
-        seen = self.errors[timetable.taught[: timetable.known[self.trials]]]
+        seen = self.errors[timetable.taught[: timetable.known[self.trials - 1]]]
         rows: list[Row] = [
             (name, f"{len(errors):,}", _count_and_share(int(errors.sum()), len(errors)))
-            for name, errors in (("All", self.errors), ("With the label known by the end", seen))
+            for name, errors in (("All", self.errors), ("Label known before the last trial", seen))
             if len(errors)
         ]
         has_bias_panels = is_recorded(teacher) or how_it_looks(teacher) or bias.how
