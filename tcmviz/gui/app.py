@@ -18,8 +18,9 @@ from tcmviz.gui.appearance import Appearance, scale_for
 from tcmviz.gui.commands import add_commands, add_plot_commands
 from tcmviz.gui.export.menu import add_export
 from tcmviz.gui.files.menu import add_files
-from tcmviz.gui.lessons.authoring import add_authoring, add_handouts
+from tcmviz.gui.lessons.authoring import LessonEditor
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.lessons.handouts import add_handouts
 from tcmviz.gui.window import Window
 from tcmviz.workbench import warming
 from tcmviz.workbench.bench import Workbench
@@ -41,7 +42,7 @@ def create_window(session: Session | None = None) -> Window:
     add_commands(window)
     add_plot_commands(window)
     LessonController(window)
-    add_authoring(window)
+    LessonEditor(window)
     add_handouts(window)
     add_files(window)
     add_export(window)

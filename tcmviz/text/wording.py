@@ -3,8 +3,8 @@
 import math
 import re
 
-_POWER = re.compile(r"(\b[nkc]|\(ln n\)|\b10|\d(?=\^k))\^(-?\d+(?:,\d{3})*(?:\.\d+)?|[abk]\b)")
-_RAISED = str.maketrans("-0123456789.abk", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹·ᵃᵇᵏ", ",")
+_POWER = re.compile(r"(\b[nk]|\(ln n\)|\b10)\^(-?\d+(?:,\d{3})*)(?!\.?\d)")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹", ",")
 
 
 def number(value: float) -> str:
@@ -23,7 +23,7 @@ def root_text(distance: float) -> str:
 
 
 def typeset(text: str) -> str:
-    """Raise the powers in a text for the window: n^0.4 becomes n⁰·⁴. Files keep what can be typed."""
+    """Raise the whole powers in a text for the window, as in 10⁶. Raised, n^0.4 would be too small to read."""
     return _POWER.sub(lambda power: power[1] + power[2].translate(_RAISED), text)
 
 

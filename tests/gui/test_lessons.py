@@ -103,6 +103,43 @@ def test_a_lesson_is_written_from_the_window_and_follows_its_file(open_window, t
     assert (bench.wanted.teacher.lag.trials, bench.notice) == (12, None)
 
 
+def test_steps_get_titles_and_questions_and_are_edited_moved_and_deleted(open_window, tmp_path):
+    window, path = open_window(n=60), tmp_path / "mine.toml"
+    path.write_text('format = 3\ntitle = "Mine"\n[[steps]]\nexperiment = { n = 60 }\ntext = "Opening"')
+    lessons = start(window, path)
+
+    def outline():
+        return [(slide.text, slide.session.significance) for slide in lessons.player.lesson.slides]
+
+    window.bench.set_significance(0.2)
+    choose(window, "Add this view as a step…")
+    dialog = window.findChild(StepDialog)
+    dialog.lesson_title.setText("Levels")
+    dialog.title.setText("A larger level")
+    for box, text in ((dialog.words, "Ask"), (dialog.question, "More?"), (dialog.choices, "No\nYes")):
+        box.setPlainText(text)
+    dialog.reveal.setPlainText("Tell")
+    click(window, dialog.add)
+    assert "from 1 to 2" in dialog.complaint.text()
+    dialog.answer.setText("2")
+    click(window, dialog.add)
+    click(window, window.notice_bar.remedy)
+    assert (lessons.card.title.text(), lessons.card.heading.text()) == ("Levels", "A larger level")
+    click(window, lessons.card.choices[1][0])
+    assert lessons.card.outcome.text() == "✓ Yes: Yes"
+    window.bench.set_significance(0.3)
+    choose(window, "Edit this step…")
+    dialog.reveal.setPlainText("Told")
+    click(window, dialog.takes_view)
+    click(window, dialog.add)
+    choose(window, "Move this step earlier")
+    assert outline() == [("Ask", 0.2), ("Told", 0.3), ("Opening", 0.05)]
+    choose(window, "Delete this step")
+    assert outline() == [("Opening", 0.05)]
+    click(window, window.notice_bar.remedy)
+    assert len(outline()) == 3
+
+
 def test_a_presented_lesson_has_large_words_and_leaves_the_room_to_the_picture(open_window):
     window = open_window(n=50)
     card = start(window, built_in_lessons()[0]).card

@@ -1,7 +1,6 @@
 """Nothing that is saved or drawn for others holds the values of a column that the experiment leaves out."""
 
 import csv
-import dataclasses
 import os
 import re
 import shutil
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 import tcmviz
 from tcmviz.analysis.listing import TrialQuery
 from tcmviz.cli.main import main
-from tcmviz.formats.lessons.writing import add_step
+from tcmviz.formats.lessons.writing import LessonDraft, Wording
 from tcmviz.formats.saved.files import load_session, save_session
 from tcmviz.formats.session import Display, PlotView, Session
 from tcmviz.gui.export.page import ExportPage
@@ -226,7 +225,9 @@ def test_a_table_gives_the_same_lesson_handout_and_figures_whatever_is_left_out(
         window = open_window(Session(on_file(secrets), trial=ROWS, page="why", display=PRYING))
         window.bench.enlarged = ("why-object",)
         Path("a.toml").unlink(missing_ok=True)
-        add_step(Path("a.toml"), dataclasses.replace(slide_on_show(window.bench), text="Look."), Progress())
+        draft = LessonDraft(Path("a.toml"), Progress())
+        draft.add(slide_on_show(window.bench), Wording("Look."))
+        draft.save()
         FileController.of(window).saver.save_to(Path("a.json"))
         for text in (Path(name).read_text("utf-8") for name in ("a.toml", "a.json")):
             assert "secret" not in text and "70123" not in text

@@ -158,7 +158,7 @@ def test_any_schedules_can_be_typed_and_each_gap_has_its_slope(open_tuning):
     type_into(window, banner.controls[2].box, "3 1, 2 n^0.3; sqrt(n) / ln n")
     assert banner.controls[2].box.text() == "1, 3, 2·n^0.3, n^0.5·(ln n)^-1"
     texts = [getattr(each, "text", "") for each in window.panel_area.panel("gap").plot.marks]
-    assert f" K = 2·n⁰·³\n slope {slope_text(tuning.result, 2)}" in texts and "mean size" in words_in(window)
+    assert f" K = 2·n^0.3\n slope {slope_text(tuning.result, 2)}" in texts and "mean size" in words_in(window)
 
 
 def test_a_model_is_led_to_the_comparison_whose_winner_can_be_used(open_tuning):

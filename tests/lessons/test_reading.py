@@ -12,6 +12,7 @@ from tests.experiments import experiment
 from tests.shared_files import FIXTURES
 
 HEAD = 'format = 1\ntitle = "Mine"\n'
+TWO_STEPS = '[[steps]]\ntext = """\n[[steps]]\ndelta = 1"""\n[[steps]]\ntext = "b"\n'
 QUESTION = 'format = 2\ntitle = "Mine"\n[[steps]]\ntext = "a"\nquestion = "b"\nreveal = { text = "c" }\n'
 
 
@@ -47,9 +48,14 @@ def test_a_table_is_found_beside_a_lesson_saved_by_notepad(tmp_path):
         ("", "format"),
         ("title = ", "line 1|end of document"),
         ('format = 4\ntitle = "x"', "newer tcmviz"),
-        (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "delat"),
+        (HEAD + '[[steps]]\ntext = "a"\ndelat = 0.1', "step 1, line 5, `delat` is not a key.*mean `delta`"),
+        (HEAD + TWO_STEPS + 'delta = "5%"', "step 2, line 9, `delta` must be a number, not text"),
+        (HEAD + TWO_STEPS + "delta = 5%", "step 2, line 9 is not valid TOML"),
+        (HEAD + TWO_STEPS + 'question = "c"\n[steps.reveal]\ntext = ""', "line 11, `text` cannot be empty"),
+        (HEAD + TWO_STEPS + "[[steps]]", "step 3, line 9, `text` is missing"),
+        (HEAD + 'steps = [{ text = "a" }, { text = 1 }]', "in step 2, `text` must be text"),
         (HEAD + '[[steps]]\ntext = "a"\ncontrols = ["volume"]', "volume"),
-        (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2.*5% is 0.05"),
+        (HEAD + '[[steps]]\ntext = "a"\n[[steps]]\ntext = "b"\ndelta = 5', "Step 2, line 5 of.*5% is 0.05"),
         (HEAD + '[[steps]]\ntext = "a"\nexperiment = { lag = -1 }', "Step 1.*Lag"),
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [0.1, 0.2]', "Step 1.*2 numbers and the data 1 feature"),
         (HEAD + '[[steps]]\ntext = "a"\nprobe = [1]\nexperiment = { data = "iris" }', "a line or a plane"),

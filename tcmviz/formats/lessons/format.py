@@ -60,6 +60,7 @@ class StepView(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class Step(StepView, frozen=True, kw_only=True):
     """A step, which may also ask a question. Its `reveal` is then shown once the class has answered."""
 
+    title: Title | None = None
     question: Words | None = None
     choices: Annotated[tuple[Title, ...], Meta(max_length=6)] = ()
     answer: int | float | Title | None = None

@@ -12,6 +12,7 @@ from tcmviz.data.sources import BUILT_IN
 from tcmviz.data.tables.choices import OtherModel
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
+from tcmviz.formats.lessons.faults import field_fault, place_in, syntax_fault
 from tcmviz.formats.lessons.format import (
     FORMAT,
     LessonFile,
@@ -63,6 +64,7 @@ class Slide:
     """The answer of a numeric question. Both the question and its reveal have it."""
     page_text: str | None = None
     """The words as the web page shows them, if they differ from the window's."""
+    title: str | None = None
 
     @property
     def answer_text(self) -> str:
@@ -106,13 +108,26 @@ def read_lesson_file(path: Path) -> LessonFile:
     try:
         if path.stat().st_size > LARGEST_FILE:
             raise Refusal("it is over 1 MB")
-        contents = tomllib.loads(path.read_text("utf-8-sig"))
+        contents = tomllib.loads(text := path.read_text("utf-8-sig"))
         if isinstance(version := contents.get("format"), int) and version > FORMAT:
             raise Refusal(f"its format {version} needs a newer tcmviz")
         return msgspec.convert(contents, LessonFile)
-    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as problem:
+    except tomllib.TOMLDecodeError as problem:
+        cause = syntax_fault(text, str(problem))
+    except msgspec.ValidationError as problem:
+        cause = field_fault(text, str(problem))
+    except (OSError, ValueError, RecursionError) as problem:
         cause = "it is not UTF-8 text" if isinstance(problem, UnicodeError) else str(problem).rstrip(".")
-        raise Refusal(f"{path.name} cannot be opened as a lesson: {cause}.") from None
+    raise Refusal(f"{path.name} cannot be opened as a lesson: {cause}.")
+
+
+def step_refusal(path: Path, step: int, cause: object, *keys: str) -> Refusal:
+    """Return the refusal of a step. It gives the line of the nested `keys`, or else the step's first."""
+    try:
+        text = path.read_text("utf-8-sig", "replace")
+    except OSError:
+        text = ""
+    return Refusal(f"{place_in(text, step, keys).capitalize()} of {path.name}: {cause}")
 
 
 def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
@@ -124,7 +139,7 @@ def load_lesson(path: Path, progress: Progress, *, usps_wanted: bool) -> Lesson:
         try:
             slides += builder.slides_of(step, replace(slides[-1], step=number))
         except Refusal as refusal:
-            raise Refusal(f"Step {number} of {path.name}: {refusal}") from None
+            raise step_refusal(path, number, refusal) from None
     return Lesson(
         path, file.title, tuple(slides[1:]), builder.stand_in is not None, file.format, file.language
     )
@@ -140,10 +155,12 @@ class SlideBuilder:
     progress: Progress
 
     def slides_of(self, step: Step, before: Slide) -> list[Slide]:
-        asked = replace(self._slide(step, before), question=step.question, choices=step.choices)
+        asked = replace(
+            self.slide(step, before), title=step.title, question=step.question, choices=step.choices
+        )
         if step.reveal is None:
             return [asked]
-        revealed = self._slide(step.reveal, asked)
+        revealed = replace(self.slide(step.reveal, asked), title=step.title)
         if step.choices and isinstance(step.answer, int):
             return [asked, replace(revealed, choices=step.choices, answer=step.answer - 1)]
         if step.answer is None or self.format == 1:
@@ -151,7 +168,7 @@ class SlideBuilder:
         number = NumericAnswer.of(step.answer, step.tolerance)
         return [replace(asked, number=number), replace(revealed, number=number)]
 
-    def _slide(self, setting: StepView, before: Slide) -> Slide:
+    def slide(self, setting: StepView, before: Slide) -> Slide:
         earlier = before.session
         experiment = self.experiment(setting.experiment or {}, earlier.experiment)
         pins = earlier.pins

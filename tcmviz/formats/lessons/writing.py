@@ -1,138 +1,184 @@
-"""Add a step to a lesson file, and leave the rest of the file as its author typed it."""
+"""Add, change, move and delete the steps of a lesson file, and leave the rest as its author typed it.
 
-import os
+Whatever a step leaves out carries over from the step before. So after any change, each step that would now
+show something else is given the keys that restore its view.
+"""
+
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import tomlkit
 
-from tcmviz.data.sources import BUILT_IN, Synthetic, Table
 from tcmviz.errors import Refusal
-from tcmviz.experiment import Experiment
 from tcmviz.formats.destination import FileKind, writing
-from tcmviz.formats.lessons.format import FORMAT, LessonFile
+from tcmviz.formats.lessons.faults import field_fault
+from tcmviz.formats.lessons.format import FORMAT, LessonFile, NumericAnswer, StepView
+from tcmviz.formats.lessons.keys import (
+    CARRIED_KEYS,
+    OWN_KEYS,
+    carried_keys,
+    controls_between,
+    inline,
+    own_keys,
+)
 from tcmviz.formats.lessons.reading import LARGEST_FILE, LESSON_SUFFIX, Slide, SlideBuilder, load_lesson
 from tcmviz.formats.privacy import session_for_others
-from tcmviz.formats.session import Session
-from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
 
-# Any file may be replaced, because `add_step` has already read it as a lesson.
+# Any file may be replaced, because `LessonDraft` has already read it as a lesson.
 _LESSON = FileKind("a lesson", (LESSON_SUFFIX,), lambda path: True)
 
 
-def add_step(path: Path, slide: Slide, progress: Progress) -> int:
-    """Append the slide, and return its step's number. A new file takes its title from its name."""
-    if path.is_file() and path.stat().st_size:
-        before = load_lesson(path, progress, usps_wanted=True).slides[-1].session
-        document = tomlkit.parse(path.read_text("utf-8-sig").rstrip() + "\n\n")
-    else:
-        before, document = None, tomlkit.document()
-        document.update(format=FORMAT, title=path.stem[:120], steps=tomlkit.aot())
-    builder = SlideBuilder(path, document.unwrap()["format"], None, progress)
-    steps: Any = document["steps"]
-    keys = _session_keys(session_for_others(slide.session), before, builder) | _own_keys(slide)
-    steps.append({name: _inline(value) for name, value in keys.items()})
-    contents = tomlkit.dumps(document).encode()
-    try:
-        count = len(msgspec.toml.decode(contents, type=LessonFile).steps)
-    except msgspec.DecodeError as problem:
-        raise Refusal(f"{path.name} cannot take this step: {problem}.") from None
-    if len(contents) > LARGEST_FILE:
-        raise Refusal(f"{path.name} would be over 1 MB: begin another lesson.")
+@dataclass(frozen=True)
+class Wording:
+    """What an author types for a step. Without a question, the fields after it are ignored."""
+
+    text: str
+    title: str = ""
+    question: str = ""
+    choices: tuple[str, ...] = ()
+    answer: str = ""
+    """The number of the right choice, from 1, or without choices a number for the class to type."""
+    reveal: str = ""
+
+    @classmethod
+    def of(cls, file: LessonFile, number: int) -> Self:
+        step = file.steps[number - 1]
+        answer, reveal = (
+            "" if step.answer is None else str(step.answer),
+            step.reveal.text if step.reveal else "",
+        )
+        return cls(
+            step.text.strip(),
+            step.title or "",
+            (step.question or "").strip(),
+            step.choices,
+            answer,
+            reveal.strip(),
+        )
+
+    def check(self) -> None:
+        if not self.text:
+            raise Refusal("Give the step some words.")
+        if self.question and not self.reveal:
+            raise Refusal("Give the question some words to show once it is answered.")
+        if self.question and self.choices and self.answer not in map(str, range(1, len(self.choices) + 1)):
+            raise Refusal(f"Give the number of the right choice, from 1 to {len(self.choices)}.")
+        if self.question and self.answer:
+            NumericAnswer.of(self.answer, None)
+
+
+class LessonDraft:
+    """A lesson file that is being changed. Steps are counted from 1, and nothing is written before `save`."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        """Read the lesson at `path`. If there is none, begin one that has the file's name as its title."""
+        self._path, slides = path, tuple[Slide, ...]()
+        if path.is_file() and path.stat().st_size:
+            slides = load_lesson(path, progress, usps_wanted=True).slides
+            self._document: Any = tomlkit.parse(path.read_text("utf-8-sig").rstrip() + "\n\n")
+        else:
+            self._document = tomlkit.document()
+            self._document.update(format=FORMAT, title=path.stem[:120], steps=tomlkit.aot())
+        self._builder = SlideBuilder(path, int(self._document["format"]), None, progress)
+        self._tables = self._document["steps"]
+        self._slides = [
+            [each for each in slides if each.step == number + 1] for number in range(len(self._tables))
+        ]
+        """For each step, the views that it and its reveal, if it has one, must show."""
+
+    def retitle(self, title: str) -> None:
+        _put(self._document, title=title)
+
+    def add(self, slide: Slide, wording: Wording) -> int:
+        """Add a last step that shows `slide`, and return its number."""
+        before = self._slides[-1][-1] if self._slides else Slide()
+        controls = controls_between(before.session, slide.session) if self._slides else ("delta",)
+        self._tables.append({"text": inline(wording.text)})
+        self._slides.append([replace(slide, controls=controls or before.controls)])
+        self.show(number := len(self._slides), slide)
+        self.reword(number, wording)
+        return number
+
+    def show(self, number: int, slide: Slide, *, in_reveal: bool = False) -> None:
+        """Make a step, or its reveal, show the view in `slide`. It keeps its words and its controls."""
+        table, slides = self._tables[number - 1], self._slides[number - 1]
+        slides[in_reveal] = replace(
+            slide, session=session_for_others(slide.session), controls=slides[in_reveal].controls
+        )
+        _put(table["reveal"] if in_reveal else table, **dict.fromkeys(OWN_KEYS) | own_keys(slide))
+
+    def reword(self, number: int, wording: Wording) -> None:
+        """Change a step's words. A new question is revealed in the step's view, with nothing concealed."""
+        wording.check()
+        table, slides = self._tables[number - 1], self._slides[number - 1]
+        _put(table, title=wording.title or None, text=wording.text)
+        if not wording.question:
+            _put(table, question=None, choices=None, answer=None, tolerance=None, reveal=None)
+            del slides[1:]
+            return
+        answer = int(wording.answer) if wording.answer.isdecimal() else wording.answer or None
+        _put(table, question=wording.question, choices=list(wording.choices) or None, answer=answer)
+        if wording.choices or answer is None:
+            _put(table, tolerance=None)
+        if len(slides) == 1:
+            slides.append(replace(slides[0], conceal=False))
+            table["reveal"] = {name: inline(value) for name, value in own_keys(slides[1]).items()}
+        _put(table["reveal"], text=wording.reveal)
+
+    def move(self, number: int, to: int) -> None:
+        table = self._tables[number - 1]
+        del self._tables[number - 1]
+        self._tables.insert(to - 1, table)
+        self._slides.insert(to - 1, self._slides.pop(number - 1))
+
+    def delete(self, number: int) -> None:
+        if len(self._slides) == 1:
+            raise Refusal("A lesson needs at least one step: add another before you delete this one.")
+        del self._tables[number - 1], self._slides[number - 1]
+
+    def save(self) -> None:
+        self._restore_views()
+        text, name = tomlkit.dumps(self._document).rstrip() + "\n", self._path.name
+        try:
+            msgspec.toml.decode(text, type=LessonFile)
+        except msgspec.DecodeError as problem:
+            raise Refusal(f"{name} cannot take this change: {field_fault('', str(problem))}.") from None
+        if len(text.encode()) > LARGEST_FILE:
+            raise Refusal(f"{name} would be over 1 MB: begin another lesson.")
+        write_lesson(self._path, text.encode())
+
+    def _restore_views(self) -> None:
+        before = None
+        for step, slides in zip(self._tables, self._slides, strict=True):
+            for table, slide in zip((step, step.get("reveal")), slides, strict=False):
+                if not self._shows(table, slide, before or Slide()):
+                    _put(table, **dict.fromkeys(CARRIED_KEYS) | carried_keys(slide, before, self._builder))
+                before = slide
+
+    def _shows(self, table: Any, wanted: Slide, before: Slide) -> bool:
+        """Say whether a table's present keys give the wanted view when they follow `before`."""
+        keys = {name: value for name, value in table.unwrap().items() if name in CARRIED_KEYS}
+        with suppress(Refusal):
+            shown = self._builder.slide(msgspec.convert(keys | {"text": "-"}, StepView), before)
+            return (shown.session, shown.controls) == (wanted.session, wanted.controls)
+        return False
+
+
+def _put(table: Any, **keys: object) -> None:
+    """Set these keys, and remove those that are None. One that has its value already stays as typed."""
+    for name, value in keys.items():
+        present = table.get(name)
+        if value is None:
+            if name in table:
+                del table[name]
+        elif name not in table or (str(present).strip() if isinstance(value, str) else present) != value:
+            table[name] = inline(value)
+
+
+def write_lesson(path: Path, contents: bytes) -> None:
     with writing(path, _LESSON) as file:
         file.write(contents)
-    return count
-
-
-def _session_keys(now: Session, before: Session | None, builder: SlideBuilder) -> dict[str, Any]:
-    """Return the keys of a step that shows `now`, leaving out those that carry over from `before`."""
-    keys: dict[str, Any] = {}
-    earlier = before or Session()
-    if before is None or now.experiment != before.experiment:
-        keys["experiment"] = _options(now.experiment, before.experiment if before else None, builder)
-    if now.pins != earlier.pins:
-        keys["pins"] = [_options(pin, now.experiment, builder) for pin in now.pins]
-    if before is None or now.significance != before.significance:
-        keys["delta"] = float(now.significance)
-    if now.trial != earlier.trial:
-        keys["trial"] = "end" if now.trial == now.experiment.length else now.trial
-    if (now.tab, now.page) != (earlier.tab, earlier.page):
-        keys |= {"tab": now.tab, "page": now.page or None}
-    if now.display != earlier.display:
-        keys["display"] = now.display
-    keys["controls"] = _controls(now, before) or None
-    return {name: value for name, value in keys.items() if value is not None}
-
-
-def _controls(now: Session, before: Session | None) -> list[str]:
-    """Return the names of the controls that lead from the step before to this one."""
-    if before is None:
-        return ["delta"]
-    new, old = now.experiment, before.experiment
-    changes = {
-        "delta": now.significance != before.significance,
-        "lag": getattr(new.teacher, "lag", None) != getattr(old.teacher, "lag", None),
-        "laziness": getattr(new.teacher, "laziness", None) != getattr(old.teacher, "laziness", None),
-        "k": new.source == old.source and new.predictor != old.predictor,
-    }
-    return [name for name, has_changed in changes.items() if has_changed]
-
-
-def _own_keys(slide: Slide) -> dict[str, Any]:
-    """Return the keys that never carry over, and that this slide sets."""
-    keys = {
-        "panels": slide.panels,
-        "conceal": slide.conceal,
-        "probe": slide.probe and tuple(map(float, slide.probe)),
-        "candidate": slide.candidate is not None and slide.candidate + 1,
-        "play": slide.play,
-    }
-    return {name: value for name, value in keys.items() if value} | {"text": slide.text}
-
-
-def _options(experiment: Experiment, base: Experiment | None, builder: SlideBuilder) -> dict[str, Any]:
-    """Return only the options that differ from `base` if those are enough, and otherwise all."""
-    options, source = dict(options_of(experiment)), experiment.source
-    if base:
-        with suppress(Refusal):
-            inherited = options_of(base)
-            changed = {name: value for name, value in options.items() if value != inherited.get(name)}
-            if (
-                not changed.keys() & {"data", "label_file", "versus"}
-                and builder.experiment(changed, base) == experiment
-            ):
-                return changed
-    if isinstance(source, Table):
-        for name in options.keys() & {"data", "label_file"}:
-            with suppress(ValueError):  # The file is on another Windows drive.
-                relative = Path(os.path.relpath(options[name], builder.path.parent.resolve())).as_posix()
-                options[name] = f"./{relative}" if relative in BUILT_IN else relative
-        if source.model_paths:
-            with suppress(ValueError):  # As above.
-                paths = (os.path.relpath(each, builder.path.parent.resolve()) for each in source.model_paths)
-                options["versus"] = tuple(
-                    f"{each.name}={each.columns or Path(next(paths)).as_posix()}"
-                    for each in source.choices.versus or ()
-                )
-        if builder.format < 3:
-            options.setdefault("earlier_rules", False)
-    if isinstance(source, Synthetic) and source.name == "moons" and builder.format == 1:
-        options["noise"] = source.noise_in_force
-    return options
-
-
-def _inline(value: object) -> Any:
-    """Convert a value to inline TOML, as the manual writes it. Fields that are None are dropped."""
-    plain = msgspec.to_builtins(value)
-    if isinstance(plain, dict):
-        table = tomlkit.inline_table()
-        table.update({name: _inline(each) for name, each in plain.items() if each is not None})
-        return table
-    if isinstance(plain, list | tuple):
-        array = tomlkit.array()
-        array.extend(map(_inline, plain))
-        return array
-    return tomlkit.string(f"\n{plain}", multiline=True) if isinstance(plain, str) and "\n" in plain else plain

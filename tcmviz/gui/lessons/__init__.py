@@ -1,6 +1,6 @@
 """Lessons in the window.
 
 Start with `controller`, which opens a lesson and turns its slides. `card` shows a slide's words in the
-sidebar. `authoring` has the commands that add a step and save a handout, and `drawing` makes the handout's
-pictures.
+sidebar. `authoring` has the commands that change a lesson's steps. `handouts` saves a web page, and `drawing`
+makes its pictures.
 """

@@ -36,6 +36,7 @@ class LessonCard(QFrame):
         super().__init__()
         self.setObjectName("lesson")
         self.title, self.outcome = _prose("lesson-title"), _prose("lesson-strong")
+        self.heading = _prose("lesson-strong")
         self.text = _prose("lesson-text", Qt.TextFormat.RichText)
         self.question = _prose("lesson-strong", Qt.TextFormat.RichText)
         self.number = QLineEdit(placeholderText="A number, then Enter", maxLength=30)
@@ -49,7 +50,7 @@ class LessonCard(QFrame):
         top.addWidget(self.title, 1)
         top.addWidget(self.close_button, 0, Qt.AlignmentFlag.AlignTop)
         column.addLayout(top)
-        for widget in (self.outcome, self.text, self.question, self.number, self.download):
+        for widget in (self.heading, self.outcome, self.text, self.question, self.number, self.download):
             column.addWidget(widget)
         self.choices: list[tuple[QPushButton, Text]] = []
         for index in range(_MOST_CHOICES):
@@ -85,6 +86,7 @@ class LessonCard(QFrame):
         self.download.setVisible(player.lesson.uses_stand_in and player.index == 0)
         style = _STYLE.format(gap=round(0.6 * pixels), indent=round(1.5 * pixels))
         for label, text in (
+            (self.heading, slide.title),
             (self.outcome, _outcome(player)),
             (self.text, style + player.lesson.html(slide.text)),
             (self.question, slide.question and style + player.lesson.html(slide.question)),

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.course import LECTURES, course_lessons
-from tcmviz.formats.lessons.reading import LESSON_SUFFIX, Lesson, load_lesson
+from tcmviz.formats.lessons.reading import LESSON_SUFFIX, Lesson, load_lesson, step_refusal
 from tcmviz.gui import theme
 from tcmviz.gui.background import BackgroundTask
 from tcmviz.gui.buttons import literal
@@ -20,6 +20,7 @@ from tcmviz.gui.pickers import ask_to_open
 from tcmviz.gui.tabs.layout import panel_keys, tab_named
 from tcmviz.gui.window import Window, WindowPart
 from tcmviz.support.progress import Progress
+from tcmviz.workbench.bench import Notice
 from tcmviz.workbench.document import Snapshot
 from tcmviz.workbench.lesson_player import LessonPlayer
 
@@ -85,12 +86,19 @@ class LessonController(WindowPart):
     def _browse(self) -> None:
         ask_to_open(self._window, "Open a lesson", Path(), [f"Lessons (*{LESSON_SUFFIX})"], self.open)
 
-    def open(self, path: Path, *, download: bool = False, step: int = 1) -> None:
-        self._read(path, partial(self._begin, step), download)
+    def open(
+        self, path: Path, *, download: bool = False, step: int = 1, notice: Notice | None = None
+    ) -> None:
+        """Read a lesson, and then show this step of it, with `notice` if one is given."""
+        self._read(path, partial(self._begin, step, notice), download)
 
-    def _begin(self, step: int, lesson: Lesson) -> None:
+    @property
+    def is_reading(self) -> bool:
+        return self._task.is_running
+
+    def _begin(self, step: int, notice: Notice | None, lesson: Lesson) -> None:
         self.player = LessonPlayer(self._bench, lesson, self.own_work.document, step)
-        self._bench.notice = None
+        self._bench.notice = notice
         self.watcher.start()
 
     def _reload_if_changed(self) -> None:
@@ -222,16 +230,16 @@ def _stamp(path: Path) -> object:
 def require_known_places(lesson: Lesson) -> None:
     """Refuse a lesson that names a page or a panel that the window does not have."""
     for slide in lesson.slides:
-        tab, where = tab_named(slide.session.tab), f"Step {slide.step} of {lesson.path.name}"
+        tab, refusal = tab_named(slide.session.tab), partial(step_refusal, lesson.path, slide.step)
         pages = [page.key for page in tab.pages]
         if slide.session.page not in ("", *pages):
-            raise Refusal(
-                f"{where}: its tab has no page {slide.session.page!r}; choose from {', '.join(pages)}."
+            raise refusal(
+                f"its tab has no page {slide.session.page!r}; choose from {', '.join(pages)}.", "page"
             )
         panels = [panel.key for panel in tab.page(slide.session.page).panels]
         if unknown := [key for key in slide.panels if key not in panels]:
-            raise Refusal(f"{where}: its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.")
+            raise refusal(f"its page has no panel {unknown[0]!r}; choose from {', '.join(panels)}.", "panels")
         for key in (each.partition("/")[0] for each in slide.session.display.plots):
             # A zoom may carry over from another page. This page is tried first, to spare importing every tab.
             if key not in panels and key not in (known := panel_keys()):
-                raise Refusal(f"{where}: no panel is named {key!r}; choose from {', '.join(known)}.")
+                raise refusal(f"no panel is named {key!r}; choose from {', '.join(known)}.", "display")

@@ -218,5 +218,9 @@ def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
     else:
         plot.vertical(significance, ink, Stroke.THEORY)
         text = f" level {view.level} "
-        anchor = (0 if significance < plot.x_axis.at(0.7) else 1, 0)
+        across, area = plot.frame.pixel(significance, 0)[0], plot.frame.area
+        after, before = area.right() - across, across - area.left()
+        if plot.text_size(text, bold=True)[0] > max(after, before):
+            text = f" {view.level} "
+        anchor = (0 if plot.text_size(text, bold=True)[0] <= after or after > before else 1, 0)
         plot.text(text, significance, plot.y_axis.high, ink, anchor, bold=True)
