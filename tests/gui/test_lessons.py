@@ -30,7 +30,7 @@ def start(window, path):
 def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     window = open_window()
     window.menus["Lessons"].aboutToShow.emit()
-    choose(window, "2. What a region is")
+    choose(window, "What a region is\tlesson 2")
     lessons = window.findChild(LessonController)
     assert not control_named(window, "delta").isVisible()
     click(window, lessons.navigation.next)

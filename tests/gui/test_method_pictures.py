@@ -61,6 +61,14 @@ def test_the_threshold_has_the_textbook_rank_and_gives_the_region(open_window):
         assert not layout_problems(window)
 
 
+def test_the_steps_of_an_explanation_are_numbered_only_when_all_are_on_show(open_window):
+    window = open_window(page="why")
+    assert window.panel_area.panel("why-rank").heading.text() == "3  Where does it rank?"
+    window.bench.enlarged = ("why-score", "why-rank")
+    settle(window.bridge)
+    assert window.panel_area.panel("why-rank").heading.text() == "Where does it rank?"
+
+
 def test_halving_ends_where_bisection_does():
     for count in range(20):
         for place in range(count + 1):

@@ -6,12 +6,13 @@ the other scores, its rank among them, and the division. All read one `Explanati
 
 import math
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
 from tcmviz.analysis.placement import has_many_outputs
 from tcmviz.captions import distance_name
-from tcmviz.engine.explain import Explanation
+from tcmviz.engine.explain import Explanation, is_small_bag
 from tcmviz.engine.regions import Level, in_region
 from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
@@ -130,7 +131,18 @@ def _level_of(explanation: Explanation, view: View) -> Level:
     return explanation.trace.level_at(explanation.trial, view.significance)
 
 
-class WhyPanel(Panel):
+class _NumberedPanel(Panel):
+    """A step of the explanation. It shows its number only while all four are on show, to leave no gaps."""
+
+    step: ClassVar[int]
+
+    def retitle(self, title: str) -> None:
+        view = self.bridge.view
+        is_among_all = not (self.bench.enlarged or (view and is_small_bag(view.trace, view.trial)))
+        super().retitle(f"{self.step}  {title}" if is_among_all else title)
+
+
+class WhyPanel(_NumberedPanel):
     """One step of the explanation: a picture, above a sentence or two that say what it shows."""
 
     def build(self) -> None:
@@ -157,7 +169,8 @@ class WhyPanel(Panel):
 
 class ScorePanel(WhyPanel):
     key = "why-score"
-    title = "1  How strange is it?"
+    step = 1
+    title = "How strange is it?"
     explanation = (
         "The strangeness, or nonconformity, score α of the new object with the candidate label. For a vote, "
         "α is minus the winning share if the candidate wins, and plus that share if it loses (equation 11). "
@@ -168,7 +181,7 @@ class ScorePanel(WhyPanel):
     def show_step(self, explanation: Explanation, level: Level) -> str:
         breakdown, label, trace = explanation.breakdown, explanation.candidate, explanation.trace
         bars, room = breakdown.bars(label), max(int(self.plot.height() / self.plot.text_size("0")[1]) - 1, 2)
-        self.retitle(f"1  {breakdown.basis}, and score α")
+        self.retitle(f"{breakdown.basis}, and score α")
         if bars:
             own = next((place for place, bar in enumerate(bars) if bar.label == label), None)
             chosen = shortlist([bar.length for bar in bars], room - (len(bars) > room > 2), always=own)
@@ -195,7 +208,8 @@ class ScorePanel(WhyPanel):
 
 class ChangesPanel(WhyPanel):
     key = "why-changes"
-    title = "2  Whose scores change?"
+    step = 2
+    title = "Whose scores change?"
     explanation = (
         "The new example joins the bag with its candidate label, and so becomes a neighbour of others. Their "
         "scores are worked out again. Treating new and old alike is what makes the guarantee hold.\nA "
@@ -206,7 +220,7 @@ class ChangesPanel(WhyPanel):
 
     def show_step(self, explanation: Explanation, level: Level) -> str:
         if explanation.trace.experiment.predictor.has_fixed_scores:
-            self.retitle("2  The calibration scores")
+            self.retitle("The calibration scores")
             return _draw_calibration_scores(self.plot, explanation, level)
         self.retitle(self.title)
         plot, look, breakdown = self.plot, self.look, explanation.breakdown
@@ -264,7 +278,8 @@ def _draw_calibration_scores(plot: Plot, explanation: Explanation, level: Level)
 
 class RankPanel(WhyPanel):
     key = "why-rank"
-    title = "3  Where does it rank?"
+    step = 3
+    title = "Where does it rank?"
     explanation = (
         "Every score in the bag, from the strangest on the left. The p-value is how far along the new "
         "example comes. Among equal scores, the random number τ decides its place. It is in the region if "
@@ -346,9 +361,10 @@ def _rows(explanation: Explanation) -> Iterator[_Row]:
         yield cells, place == new
 
 
-class DivisionPanel(Panel):
+class DivisionPanel(_NumberedPanel):
     key = "why-division"
-    title = "4  The p-value, against the level δ"
+    step = 4
+    title = "The p-value, against the level δ"
     explanation = (
         "Vovk's rule (6). τ is this trial's random number between 0 and 1: counting a random share of the "
         "ties makes the chance of an error exactly δ. The deterministic TCM has τ = 0."
@@ -372,8 +388,7 @@ class DivisionPanel(Panel):
         subject = "this trial's object"
         if explanation.probe:
             subject = f"an imagined object at {', '.join(map(score_text, explanation.probe))}"
-        step = "" if explanation.every_breakdown else "4  "
-        self.retitle(f"{step}The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
+        self.retitle(f"The p-value of “{name}” for {subject}, at trial {explanation.trial:,}")
         stranger, tied, size = explanation.stranger, explanation.tied, len(explanation.ranked)
         working = f"{rule} = ({stranger:,} + (1 − {explanation.tau:.4g}) · {tied:,}) / {size:,}"
         if explanation.trace.experiment.predictor.deterministic:

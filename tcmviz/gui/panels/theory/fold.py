@@ -113,12 +113,16 @@ class FoldDigitsPanel(_FoldPanel):
         plot, look, count = self.plot, self.look, 2 * _WRITTEN_DIGITS
         digits = f"{int(working.keys[-1] * 2**count):0{count}b}"
         names = [shortened(name, 8) for name in view.trace.stream.feature_names]
-        rows = ((1, names[0], working.shares[-1, 0]), (-1, names[1], working.shares[-1, 1]))
+        rows = {1: (names[0], working.shares[-1, 0]), -1: (names[1], working.shares[-1, 1])}
+        rows[0] = ("place", working.keys[-1])
+        openings = {y: f"{name} = {value:.3f} → 0." for y, (name, value) in rows.items()}
+        widest = max(plot.text_size(text, theme.TITLE, bold=True)[0] for text in openings.values()) + 16
+        margin = (count + 1.2) * widest / max(plot.width() - widest, widest / 2)
         reach = max(plot.height() / look.px(150), 1.5)
-        plot.begin(Axis(-7.5, count + 0.7, ticks=None), Axis(-reach, reach, ticks=None))
+        plot.begin(Axis(-0.5 - margin, count + 0.7, ticks=None), Axis(-reach, reach, ticks=None))
         plot.boxes((-0.5, 2 * _CELL_DIGITS - 0.5), (-0.3, 0.3), look.accent, 0.14)
-        for y, name, value in (*rows, (0, "place", working.keys[-1])):
-            plot.text(f"{name} = {value:.3f} → 0.", -0.5, y, look.ink, (1, 0.5), theme.TITLE, bold=not y)
+        for y, text in openings.items():
+            plot.text(text, -0.5, y, look.ink, (1, 0.5), theme.TITLE, bold=not y)
             plot.text("…", count, y, look.muted, size=theme.TITLE)
         for x, digit in enumerate(digits):
             y, colour = (-1, look.muted) if x % 2 else (1, look.accent)

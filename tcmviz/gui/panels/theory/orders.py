@@ -87,7 +87,7 @@ class OrdersPanel(MethodPanel[Explanation]):
         names = [_name(points[index], working.trace.label_names) for index in order]
         ticks = ((0, "0"), (0.5, "0.5"), (1, "1"))
         plot.begin(
-            Axis(-0.6, count - 0.4, "label and place, from the strangest point", tuple(enumerate(names))),
+            Axis(-0.6, count + 0.4, "label and place, from the strangest point", tuple(enumerate(names))),
             Axis(0, 1.35, "p-value of the true label", ticks),
         )
         for place, index in enumerate(order):
