@@ -34,9 +34,9 @@ _CHANCE = Parameter(
     unit="%",
     metavar="P",
 )
-_POWER = Parameter("Labels at kᵃ, a =", SPARSE, low=1, high=10, stops=even_stops(1, 4, 0.05))
+_POWER = Parameter("Labels at k^a, a =", SPARSE, low=1, high=10, stops=even_stops(1, 4, 0.05))
 _BASE = Parameter(
-    "Labels at cᵏ, c =", SPARSE, low=1.001, high=10, stops=[1.01, 1.02, *even_stops(1.05, 3, 0.05)]
+    "Labels at c^k, c =", SPARSE, low=1.001, high=10, stops=[1.01, 1.02, *even_stops(1.05, 3, 0.05)]
 )
 _STOPS = Parameter(
     "Stops after",
@@ -88,7 +88,7 @@ class ByChance(Habit, frozen=True, tag="chance"):
 class Power(Habit, frozen=True, tag="power"):
     exponent: Annotated[float, _POWER] = 2.0
 
-    menu_title: ClassVar = "Labels at kᵃ"
+    menu_title: ClassVar = "Labels at k^a"
 
     def chosen(self, course: Course) -> Ints:
         return _sparse(lambda k: k**self.exponent, course.count)
@@ -129,7 +129,7 @@ class Root(Habit, frozen=True, tag="exp-root"):
 class Geometric(Habit, frozen=True, tag="geometric"):
     base: Annotated[float, _BASE] = 2.0
 
-    menu_title: ClassVar = "Labels at cᵏ"
+    menu_title: ClassVar = "Labels at c^k"
 
     def chosen(self, course: Course) -> Ints:
         return _sparse(lambda k: self.base**k, course.count)

@@ -23,7 +23,7 @@ def root_text(distance: float) -> str:
 
 
 def typeset(text: str) -> str:
-    """Raise the whole powers in a text for the window, as in 10⁶. Raised, n^0.4 would be too small to read."""
+    """Raise the whole powers in a text for the window, as in 10⁶. Raised, n^0.4 would be illegible."""
     return _POWER.sub(lambda power: power[1] + power[2].translate(_RAISED), text)
 
 

@@ -88,7 +88,7 @@ def test_a_bad_typed_value_is_explained_and_changes_nothing(open_window, control
 def test_every_teacher_can_be_chosen_and_says_what_is_promised(open_window):
     window = open_window(page="teacher")
     choose(window, "Random lag, so out of order")
-    choose(window, "Labels at cᵏ")
+    choose(window, "Labels at c^k")
     assert window.bridge.view.experiment == experiment(n=600, lag_random=20, sparse="2^k")
     assert "No promise on one run's error rate" in words_in(window.sidebar)
     assert mark(window.panel_area.panel("labels-known").plot, "known, s(n)").y[-1] == 8

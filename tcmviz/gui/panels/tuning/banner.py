@@ -46,7 +46,7 @@ _AUTOMATIC_FOR_PREDICTORS: Entry = (
 _CRITERIA: list[Entry] = [(capitalised(each.title), each.key, each.explanation) for each in CRITERIA.values()]
 _VALUE_KINDS: list[Entry] = [
     ("Values of K", False, "Constants, and any schedules such as 2*n^0.3 or sqrt(n)/ln(n)."),
-    ("Exponent a", True, "K = nᵃ grows with the bag size n."),
+    ("Exponent a", True, "K = n^a grows with the bag size n."),
 ]
 
 
@@ -82,7 +82,7 @@ def _value_kind_choice(bridge: Bridge) -> Control:
     def write(growing: bool) -> None:
         tuning.growing = growing
 
-    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = nᵃ.", read, write)
+    return Choice(bridge, "What to sweep", "Compare any values of K, or exponents a of K = n^a.", read, write)
 
 
 def _seeds_choice(bridge: Bridge) -> Control:

@@ -43,7 +43,7 @@ def _varies_the_exponent(plan: Plan) -> bool:
 def setting_axis(plan: Plan, detail: str = "") -> Axis:
     """Return an axis with the settings at 0, 1, 2 and so on, named by their K or their exponent."""
     if _varies_the_exponent(plan):
-        title, texts = "a in K = nᵃ", [number(each.power) for each in plan.schedules]
+        title, texts = "exponent a in K = n^a", [number(each.power) for each in plan.schedules]
     else:
         title = "K" if plan.schedules else f"the {plan.experiment.predictor.kind}'s {plan.subject}"
         texts = [typeset(setting.value) for setting in plan.settings]

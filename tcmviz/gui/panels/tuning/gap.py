@@ -36,11 +36,11 @@ def _gap_axis(gaps: Floats, title: str) -> tuple[Axis, Floats]:
 
 class GapPanel(StudyPanel):
     key = "gap"
-    title = "The gap to S(δ)"
+    title = "The gap to the best possible, S(δ)"
     explanation = (
         "The share uncertain over the first n trials less S(δ), or once it is gone the amount by which the "
         "share empty falls short of C(δ). A universal schedule's gap tends to 0; a constant K's levels off. "
-        "Under each name is the slope b of gap ∝ nᵇ, with its 95% interval, fitted where the dashes run. "
+        "Under each name is the slope b of gap ∝ n^b, with its 95% interval, fitted where the dashes run. "
         "The band is the best value's 95% interval. A hollow point's interval reaches 0. Luck, or an "
         f"estimated curve, can make a gap negative: those stand in the row “≤ 0”.\n{CLICK_HINT}"
     )

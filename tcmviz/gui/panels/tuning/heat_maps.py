@@ -1,4 +1,4 @@
-"""The heat maps of a study: K against n and δ, the landscape of K = c·nᵃ, and lag against laziness."""
+"""The heat maps of a study: K against n and δ, the landscape of K = c·n^a, and lag against laziness."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -195,7 +195,7 @@ class LandscapePanel(StudyPanel):
     key = "landscape"
     title = "The Kₙ landscape"
     explanation = (
-        "Each cell is a schedule K = c·nᵃ, by its mean over the seeds: dark is good. The good ones lie "
+        "Each cell is a schedule K = c·n^a, by its mean over the seeds: dark is good. The good ones lie "
         "along a valley where K is about the same at this n. Condition (7) holds for 0 < a < ½ whatever c "
         "is, so a cell outside can win here and not in the long run. A blank cell's K would be too "
         f"costly.\n{CLICK_HINT}"
@@ -211,7 +211,7 @@ class LandscapePanel(StudyPanel):
         scale = _ColourScale(good, bad, criterion.written, power=0.5)
         across = axis_of_names(f"exponent a · {basis_of(result)}", map(number, LANDSCAPE_POWERS))
         up = axis_of_names("scale c", map(number, LANDSCAPE_SCALES), _HEADROOM)
-        self.retitle(f"{capitalised(criterion.title)}, for K = c·nᵃ")
+        self.retitle(f"{capitalised(criterion.title)}, for K = c·n^a")
         _draw_heat_map(self.plot, across, up, scores, scale)
         _write_cells(self.plot, {cell: criterion.written(scores[cell]) for cell in cells}, scores, scale)
         self._draw_border()

@@ -34,7 +34,7 @@ def _named(view: View) -> tuple[Schedule, str]:
 
 class SchedulePanel(Panel):
     key = "schedule"
-    title = "Kₙ and its epochs"
+    title = "Neighbours Kₙ, and their epochs"
     explanation = (
         "K is a function of the bag size n: the labels known, plus the new object. An epoch is a stretch "
         "of n with the same K, and all scores are worked out afresh when one starts. Condition (7) is "
@@ -76,7 +76,7 @@ class SchedulePanel(Panel):
 
 class LongRunPanel(Panel):
     key = "schedule-long-run"
-    title = "Kₙ over √(n / ln n), far beyond the run"
+    title = "Growth of Kₙ against √(n / ln n), far beyond the run"
     explanation = (
         "Condition (7) asks that this ratio tend to 0, while K itself grows without bound. It may rise "
         "first, and be above 1 in any run that you can make. Both axes are logarithmic."
