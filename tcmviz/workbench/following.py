@@ -120,7 +120,9 @@ class Shading:
 
 def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
     job = partial(_shade, view.trace, view.trial, grid, view.playing_fast)
-    return follow(bench, "shading", view, job, (grid, view.playing_fast))
+    found = follow(bench, "shading", view, job, (grid, view.playing_fast))
+    # A table that is read again with other choices can have the same facts and other labels.
+    return found if found and found.p_values.shape[1] == len(view.trace.label_names) else None
 
 
 def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid, Floats] | None:
