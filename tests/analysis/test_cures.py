@@ -47,6 +47,7 @@ def second_runs(monkeypatch):
     [
         ("--n 3000 --shift-labels 1500", "--restart"),
         ("--n 3000 --order sorted", "--by-label"),
+        ("--n 3000 --prior-shift 1500", "--by-label"),
         ("--data imbalanced", "--by-label"),
         ("--data ramp --ask errors --ask-delta 0.1", "--blind --probability"),
         ("--data imbalanced --lag-label rare=1500", "--blind --lag 1500"),

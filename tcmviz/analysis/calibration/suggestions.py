@@ -29,12 +29,11 @@ Cure = Literal["adapt", "restart", "by-label", "by-group", "blind", "order"]
 CuredRun = Callable[[Experiment], CalibrationStats | None]
 """Gives the finished run of an experiment on the same examples, or None if the caller cannot wait for it."""
 
-# A cure mends an error rate if it leaves at most this share of its distance from δ.
-_LEFT_OVER = 0.5
+# A cure mends an error rate if it leaves at most this share of its distance from δ. No cure can act before
+# a burst of errors has begun, so more of that may be left.
+_LEFT_OVER, _LEFT_OF_A_BURST = 0.5, 2 / 3
 # It mends the regions if it leaves at most this share of their labels beyond the first.
 _SMALLER = 0.8
-# With more restarts than this the data drifts, and a restart is only a clumsy way to forget.
-_MOST_JUMPS = 2
 # A random sample should hold about this many errors, or its own luck would set the error rate.
 _ERRORS_IN_A_SAMPLE = 25
 
@@ -152,7 +151,7 @@ class _Trier:
             # A level or an alarm that followed this teacher's labels would be misled by them too.
             yield self._blind_teacher(findings.teacher)
             if not looks_at_regions(self._experiment.teacher):
-                yield self._by_label_for_all(findings.teacher)
+                yield self._by_label_for_all(findings.teacher, is_of_teacher=True)
             if how_it_looks(self._experiment.teacher):  # A log's teacher may be only one of its faults.
                 return
         if findings.drift:
@@ -181,7 +180,8 @@ class _Trier:
             return None
         restarting = experiment.but(predictor=experiment.predictor.but(restart=True))
         cured = self.cured_run(restarting)
-        if cured is None or sum(each < self.trial for each in cured.trace.restarts) > _MOST_JUMPS:
+        # If the alarm rings again the data drifts, and a restart is only a clumsy way to forget.
+        if cured is None or sum(each < self.trial for each in cured.trace.restarts) > 1:
             return None
         price = self._price(cured, self._worst_stretch())
         is_smaller = price.mean_size_after - 1 < _SMALLER * (price.mean_size_before - 1)
@@ -192,7 +192,7 @@ class _Trier:
             else None
         )
 
-    def _by_label_for_all(self, reason: str) -> Suggestion | None:
+    def _by_label_for_all(self, reason: str, *, is_of_teacher: bool = False) -> Suggestion | None:
         """Try calibrating by label where only the labels' shares are at fault, in the data or in the bag."""
         if (suggestion := self._calibrating_by_label(reason)) is None:
             return None
@@ -202,7 +202,9 @@ class _Trier:
             return suggestion if is_proved and not is_recorded(self._experiment.teacher) else None
         # If anything else is at fault too, the ranks within each label still ring the alarm.
         alarm, price = cured.feedback.first_reached(), self._price(cured, self._worst_stretch())
-        helps = self._mends_errors(price) and not (alarm and alarm <= self.trial)
+        # A teacher who starves one label of examples makes that cure valid, but no better than the fault.
+        is_better = self._mends_errors(price) if is_of_teacher else not self._spoils_errors(price)
+        helps = is_better and not (alarm and alarm <= self.trial)
         return replace(suggestion, price=price) if helps else None
 
     def _by_label(self, reason: str) -> Suggestion | None:
@@ -291,11 +293,13 @@ class _Trier:
         """Say whether a clear fault, in the whole run or its worst stretch, is mended and none is made."""
         before, after = abs(price.errors_before - self.delta), abs(price.errors_after - self.delta)
         in_all = before > self._noise(self.trial, 2) and after <= _LEFT_OVER * before
-        # The worst of many stretches lies further out than any one of them.
-        has_burst = price.worst_errors_before > self.delta + self._noise(
-            min(self.stats.stretch, self.trial), 4
+        # Even on i.i.d. data the worst of many stretches lies about two deviations above δ.
+        usual = self._noise(min(self.stats.stretch, self.trial), 2)
+        burst, left = (
+            each - self.delta - usual for each in (price.worst_errors_before, price.worst_errors_after)
         )
-        return (in_all or (has_burst and self._mends_worst(price))) and not self._spoils_errors(price)
+        at_worst = burst > usual and left <= _LEFT_OF_A_BURST * burst
+        return (in_all or at_worst) and not self._spoils_errors(price)
 
     def _spoils_errors(self, price: Price) -> bool:
         stretch = min(self.stats.stretch, self.trial)
