@@ -78,8 +78,8 @@ def _prepare(
         all_stats[run_counts] = ready.get(run_counts) or CalibrationStats(run_counts)
         if run_counts not in ready:
             all_stats[run_counts].prepare()
-    if claims := all_stats[wanted[0]].claims:  # Only the run on screen has its model audited.
-        claims.prepare()
+        if claims := all_stats[run_counts].claims:
+            claims.prepare()
     yield all_stats
 
 

@@ -115,3 +115,12 @@ def test_a_models_outputs_are_tuned_on_the_predictors_page(coin):
     coin.bench.part(Tuning).set_seeds(1)
     click(coin, coin.header.tabs["tuning"])
     assert coin.bench.page == "predictors" and "Sweep" not in page_buttons(coin)
+
+
+def test_a_pinned_model_is_drawn_behind_the_reliability_diagram(open_window):
+    weak = tcmviz.make_experiment(model_outputs={"weak": WEAK, "strong": STRONG}, y=LABELS)
+    strong = tcmviz.make_experiment(weak, use_model="strong")
+    window = open_window(Session(strong, 0.05, 300, "calibration", "model", pins=(weak,)))
+    marks = window.panel_area.panel("reliability").plot.marks
+    (pinned,) = (each for each in marks if "weak" in getattr(each, "name", ""))
+    assert pinned.x[0] == pytest.approx(WEAK.max(axis=1)[WEAK.max(axis=1) < 0.4].mean())

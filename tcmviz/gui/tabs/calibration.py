@@ -92,7 +92,7 @@ TAB = Tab(
         ),
         Page(
             "labels",
-            "Labels and parts",
+            "Labels",
             (
                 Place(ErrorsByLabelPanel, _LEFT, (0, 0.56)),
                 Place(UncertainByLabelPanel, _RIGHT, (0, 0.56)),

@@ -100,6 +100,11 @@ class ReliabilityPanel(_BinsPanel):
         plot, look, label = self.plot, self.look, _chosen_label(audit.view)
         plot.begin(x_axis, Axis(-0.02, 1.02, "how often it is true", share))
         plot.straight(0, 1, look.ink, name="true probabilities", series="theory")
+        for other in audit.overlays:
+            theirs = other.stats.claims
+            if theirs and theirs.count(other.scored) and theirs.trace.label_names == claims.trace.label_names:
+                pinned = theirs.reliability(other.scored, label)
+                self.overlay_curve(other, pinned.claimed, pinned.observed, look.accent, "came true")
         draw_intervals(plot, bins.claimed, *bins.interval)
         plot.curve(bins.claimed, bins.observed, look.accent, Stroke.PLAIN, series="came true")
         plot.points(bins.claimed, bins.observed, look.accent, 8, name="came true")
