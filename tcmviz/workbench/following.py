@@ -64,7 +64,8 @@ def may_stand_in(done_for: Experiment, wanted: Experiment, worker: LatestJobWork
 
     While a slider is dragged, a moment's delay looks better than a flicker. Other data must not linger.
     """
-    return done_for.source.facts == wanted.source.facts and worker.seconds_since_request < _PATIENCE_SECONDS
+    old, new = done_for.source.facts, wanted.source.facts
+    return old == new and old.labels == new.labels and worker.seconds_since_request < _PATIENCE_SECONDS
 
 
 class _LatestBag:
