@@ -126,7 +126,8 @@ def _forward_selection(features: Floats, targets: Floats) -> tuple[list[int], Fl
     by_chance = np.sqrt(2 * np.log(2 * features.shape[1]) / len(features))
     lengths, moments = np.linalg.norm(features, axis=0), features.T @ targets
     kept: list[int] = []
-    overlaps, weights = np.zeros((features.shape[1], 0)), np.zeros((0, targets.shape[1]))
+    overlaps: Floats = np.zeros((features.shape[1], 0))
+    weights: Floats = np.zeros((0, targets.shape[1]))
     while len(kept) < _MAX_LINEAR_FEATURES:
         unexplained = np.einsum("ij,ij->j", targets, targets) - np.einsum("ij,ij->j", moments[kept], weights)
         scale = np.outer(lengths, np.sqrt(unexplained.clip(0))) + 1e-6
