@@ -379,7 +379,7 @@ def show(
     session = _session(what, delta, group)
     from tcmviz.gui.startup import create_application
 
-    create_application()
+    create_application(guest=True)
     from tcmviz.gui.app import show_window
 
     show_window(session)

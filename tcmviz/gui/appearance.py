@@ -19,13 +19,16 @@ _SETTLING_MILLISECONDS = 120
 
 
 def scale_for(size: QSize, presenting: bool, steps: int = 0) -> float:
-    """Choose how much to enlarge the type. A presentation uses all its spare room, a window half of it."""
+    """Choose how much to enlarge the type. A presentation uses all its spare room, a window half of it.
+
+    Steps can only shrink it, as the layout has no room for more. Larger ones go to `Theme.enlargement`.
+    """
 
     def times(other: QSize) -> float:
         return min(size.width() / other.width(), size.height() / other.height())
 
     if presenting:
-        wanted = times(_PRESENTING) * (1 + _TYPE_STEP * steps)
+        wanted = times(_PRESENTING) * (1 + _TYPE_STEP * min(steps, 0))
     else:
         wanted = min(times(_TIGHTEST), max((1 + times(_COMFORTABLE)) / 2, 1))
     return max(math.floor(wanted * 16) / 16, 0.75)
@@ -68,7 +71,11 @@ class Appearance(QObject):
     def restyle(self) -> None:
         window, presenting = self._window, self.presenting.isChecked()
         self._resized.stop()
-        theme.apply(theme.current().dark, scale_for(window.size(), presenting, self._steps()), presenting)
+        scale, enlargement = (
+            scale_for(window.size(), presenting, self._steps()),
+            1 + _TYPE_STEP * max(self._steps(), 0),
+        )
+        theme.apply(theme.current().dark, scale, presenting, enlargement if presenting else 1)
         for action, button in self._tools:
             action.setEnabled(presenting)
             button.setVisible(presenting)
@@ -83,6 +90,10 @@ class Appearance(QObject):
     def _scale_type(self, more: int) -> None:
         self._window.store.update(presenting_type=self._steps(more))
         self.restyle()
+        bench, area = self._window.bench, self._window.panel_area
+        is_full = all(plot.canvas.magnification == 1 for panel in area.panels for plot in panel.plots)
+        if more > 0 and self._steps() > 0 and is_full and len(area.panels) > 1 and not self._is_in_lesson:
+            bench.tell("These panels have no room for larger type. Press E to let one fill the window.")
 
     def _switch_side(self) -> None:
         self._is_side_shown = not self._is_side_shown

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
 from tcmviz.errors import Refusal
-from tcmviz.formats.destination import spare_inputs, tables_of
+from tcmviz.formats.destination import FileKind, require_destination, spare_inputs, tables_of
 from tcmviz.gui.bridge import Bridge
 
 _TABLES = " ".join(f"*{suffix}" for suffix in TABLE_SUFFIXES)
@@ -79,19 +79,31 @@ class Chooser:
     def __init__(self, parent: QWidget, bridge: Bridge) -> None:
         self._window, self._bridge, self._folder = parent, bridge, Path()
 
-    def ask(self, name: str, save: Callable[[Path], object], other_suffixes: Sequence[str] = ()) -> None:
+    def ask(
+        self,
+        name: str,
+        save: Callable[[Path], object],
+        other_suffixes: Sequence[str] = (),
+        *,
+        kind: FileKind | None = None,
+    ) -> None:
         """Suggest `name`, and call `save` with the answer. Its suffix is added unless the user typed it or
-        one of the others.
+        one of the others. Give the file's `kind` if `save` is slow, so that a bad name is refused at once.
         """
         suffix = Path(name).suffix
 
+        def checked(path: Path) -> None:
+            if kind:
+                require_destination(path, kind)
+            save(path)
+
         def chosen(typed: Path) -> None:
             if typed.suffix.lower() in (suffix, *other_suffixes):
-                self._save(typed, save)
+                self._save(typed, checked)
             elif (path := Path(f"{typed}{suffix}")).exists():
-                self._confirm(path, save)  # The dialog has asked only about the name as typed.
+                self._confirm(path, checked)  # The dialog has asked only about the name as typed.
             else:
-                self._save(path, save)
+                self._save(path, checked)
 
         _saving_picker(self._window, "Export", self._folder / name, _KINDS[suffix], chosen).open()
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from tcmviz.errors import Refusal
 
 if TYPE_CHECKING:
+    from PySide6.QtCore import QObject
     from PySide6.QtWidgets import QApplication
 
 # Each system library that Qt loads, and its package on Debian and Ubuntu. Newer releases call one of them
@@ -52,15 +53,42 @@ _WAYLAND_LIBRARIES = {
     "libwayland-cursor.so.0": "libwayland-cursor0",
 }
 _FOUND_NO_DISPLAY = "tcmviz_found_no_display"
+_IS_OWN = "tcmviz_owns_it"
 _WITHOUT_A_WINDOW = "use `tcmviz run` for the numbers or `tcmviz figure` for a picture"
 
 
-def create_application(*, offscreen: bool = False) -> "QApplication":
-    """Return the process's QApplication, and make it first if there is none.
+def create_application(*, offscreen: bool = False, guest: bool = False) -> "QApplication":
+    """Return the process's QApplication, and make it first if there is none. A `guest` runs inside someone
+    else's program, and leaves the application's style alone.
 
     A failure that can be foreseen raises `Refusal`. Qt does not return from a platform that fails to start,
     so in that case the reason is printed here and the process exits with status 2.
     """
+    application = _application(offscreen)
+    if not guest:
+        application.setProperty(_IS_OWN, True)
+    return application
+
+
+def owns(application: "QObject | None") -> bool:
+    """Say whether tcmviz is the program that this application belongs to."""
+    return bool(application and application.property(_IS_OWN))
+
+
+def _require_no_other_binding() -> None:
+    """Refuse to load PySide6 beside another binding of Qt, which pyqtgraph would use in its place."""
+    chosen = getattr(sys.modules.get("pyqtgraph.Qt"), "QT_LIB", "PySide6")
+    other = "PyQt6" if "PyQt6" in sys.modules else chosen
+    if other != "PySide6":
+        raise Refusal(
+            f"This process has loaded {other}, and tcmviz draws with PySide6, which cannot run beside it: "
+            "start Python again with QT_API=pyside6 set and without importing it, or save the run with "
+            "`tcmviz.save` and open that file with the `tcmviz` command."
+        )
+
+
+def _application(offscreen: bool) -> "QApplication":
+    _require_no_other_binding()
     try:
         from PySide6.QtWidgets import QApplication
     except ModuleNotFoundError as error:
@@ -85,12 +113,13 @@ def create_application_for_figures() -> None:
 
     Another process tries the display first. A failure would end this one, and lose a notebook's variables.
     """
+    _require_no_other_binding()
     widgets = sys.modules.get("PySide6.QtWidgets")
     if not (widgets and widgets.QApplication.instance()):
         trial = [sys.executable, "-c", "from PySide6.QtWidgets import QApplication; QApplication([])"]
         may_work = _platforms() or not _is_linux()
         works = bool(may_work) and subprocess.run(trial, capture_output=True).returncode == 0
-        create_application(offscreen=not works).setProperty(_FOUND_NO_DISPLAY, not works)
+        create_application(offscreen=not works, guest=True).setProperty(_FOUND_NO_DISPLAY, not works)
 
 
 def missing_packages(*, window: bool) -> list[str]:

@@ -65,7 +65,7 @@ class Text(QWidget):
 
     @property
     def colour(self) -> str:
-        return theme.current().of_tone(self._tone)
+        return theme.of_widgets().of_tone(self._tone)
 
     @property
     def is_bold(self) -> bool:
@@ -86,10 +86,10 @@ class Text(QWidget):
             self.updateGeometry()
 
     def natural_width(self) -> int:
-        return _advance(self._text, theme.current().px(self._size), self._bold) + 2
+        return _advance(self._text, theme.of_widgets().px(self._size), self._bold) + 2
 
     def sizeHint(self) -> QSize:
-        line = QFontMetrics(theme.current().font(self._size)).lineSpacing()
+        line = QFontMetrics(theme.of_widgets().font(self._size)).lineSpacing()
         return QSize(self.natural_width() if self._hug else 0, line * self._lines + 2)
 
     def minimumSizeHint(self) -> QSize:
@@ -102,7 +102,7 @@ class Text(QWidget):
 
     def _fitting_font(self) -> QFont | None:
         for step in _SHRINK_STEPS:
-            font = theme.current().font(self._size * step, self._bold)
+            font = theme.of_widgets().font(self._size * step, self._bold)
             if self._lines == 1 and _advance(self._text, font.pixelSize(), self._bold) <= self.width():
                 return font
             needed = QFontMetrics(font).boundingRect(self.rect(), self._flags, self.text())
@@ -115,7 +115,7 @@ class Text(QWidget):
         return bool(self.text()) and self._fitting_font() is None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, font, text = theme.current(), self._fitting_font(), self.text()
+        look, font, text = theme.of_widgets(), self._fitting_font(), self.text()
         if font is None:
             font = look.font(self._size * _SHRINK_STEPS[-1], self._bold)
             room = self.width() * (1 if self._lines == 1 else 0.85 * self._lines)
@@ -148,7 +148,7 @@ class Legend(QWidget):
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = theme.current()
+        look = theme.of_widgets()
         for entries, step in product((self.entries, *self._briefer), _SHRINK_STEPS[:3]):
             font = look.font(theme.SMALL * step)
             advance = QFontMetrics(font).horizontalAdvance

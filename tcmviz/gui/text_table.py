@@ -44,7 +44,7 @@ class _Cells(QAbstractTableModel):
             return None
         text, tone, most_letters = self.cell(index.row(), index.column())
         if role == _COLOUR:
-            return QColor(theme.current().of_tone(tone))
+            return QColor(theme.of_widgets().of_tone(tone))
         if role == _TOOLTIP:
             return plain_tooltip(shortened(text, 500))
         return shortened(text, most_letters)
@@ -90,7 +90,7 @@ class TextTable(QTableView):
         across.setValue(places[1])
 
     def _fit(self) -> None:
-        look, cells = theme.current(), self._cells
+        look, cells = theme.of_widgets(), self._cells
         metrics = QFontMetrics(look.font(theme.SMALL))
         self.verticalHeader().setDefaultSectionSize(metrics.height() + look.px(4))
         sampled = min(cells.count, _ROWS_MEASURED, _CELLS_MEASURED // max(len(cells.headings), 1))
@@ -104,7 +104,7 @@ class TextTable(QTableView):
 
     def cover_cut_cells(self, painter: QPainter) -> None:
         """In an exported picture, cover the cells that are cut off, and count the rows left out."""
-        look, view, line = theme.current(), self.viewport().geometry(), self.rowHeight(0)
+        look, view, line = theme.of_widgets(), self.viewport().geometry(), self.rowHeight(0)
         if (column := self.columnAt(view.width())) > 0:
             left = view.left() + self.columnViewportPosition(column)
             painter.fillRect(left, 0, self.width(), self.height(), QColor(look.paper))

@@ -1,13 +1,19 @@
 """Colours, type and sizes. One colour has one meaning everywhere."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from string import Template
+from weakref import WeakSet
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
+from tcmviz.gui.startup import owns
 from tcmviz.support.colours import EMPTY_VIOLET, ERROR_RED, UNCERTAIN_AMBER
 from tcmviz.support.resources import asset
 
@@ -35,6 +41,8 @@ class Theme:
     """The colours of the labels. None resembles that of an error, an uncertain region or an empty one."""
     scale: float = 1.0
     presenting: bool = False
+    enlargement: float = 1.0
+    """How much larger than usual a presenter wants the words and the plots, as far as they have room."""
 
     def label(self, index: int) -> str:
         return self.labels[index % len(self.labels)]
@@ -102,10 +110,32 @@ DARK = Theme(
 )
 
 _current = LIGHT
+_magnified: Theme | None = None
+_dressed: WeakSet[QWidget] = WeakSet()
 
 
 def current() -> Theme:
+    """Return the theme to draw with, which is at a larger scale inside `magnified`."""
+    return _magnified or _current
+
+
+def of_widgets() -> Theme:
+    """Return the theme that widgets are laid out in, even while a magnified plot is being drawn."""
     return _current
+
+
+@contextmanager
+def magnified(factor: float) -> Iterator[None]:
+    """Enlarge all that a plot measures and paints in this block: its type, its marks and its lines."""
+    global _magnified
+    earlier, _magnified = (
+        _magnified,
+        None if factor == 1 else replace(_current, scale=_current.scale * factor),
+    )
+    try:
+        yield
+    finally:
+        _magnified = earlier
 
 
 @lru_cache(maxsize=1024)
@@ -128,25 +158,50 @@ def font_of(pixels: int, bold: bool) -> QFont:
     return font
 
 
-def apply(dark: bool = False, scale: float = 1.0, presenting: bool = False) -> None:
-    """Restyle every widget."""
+def apply(dark: bool = False, scale: float = 1.0, presenting: bool = False, enlargement: float = 1.0) -> None:
+    """Restyle tcmviz's widgets. In someone else's application, those are the ones passed to `dress`."""
+    restore(replace(DARK if dark else LIGHT, scale=scale, presenting=presenting, enlargement=enlargement))
+
+
+def restore(wanted: Theme) -> None:
+    """Put a theme in force, such as one that `current` gave earlier."""
     global _current
-    wanted = replace(DARK if dark else LIGHT, scale=scale, presenting=presenting)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    if not application.styleSheet():
-        for font in asset("fonts").glob("*.ttf"):
-            QFontDatabase.addApplicationFont(str(font))
-        application.setStyle("Fusion")
-    elif wanted == _current:
-        return
-    _current = wanted
-    application.setFont(wanted.font())
-    application.setPalette(_palette(wanted))
+    _load_fonts()
+    is_new, _current = (wanted.dark, wanted.scale) != (_current.dark, _current.scale), wanted
+    if not owns(application):
+        for widget in filter(isValid, list(_dressed)) if is_new else ():
+            dress(widget)
+    elif is_new or not application.styleSheet():
+        if not application.styleSheet():
+            application.setStyle("Fusion")
+        application.setFont(wanted.font())
+        application.setPalette(_palette(wanted))
+        application.setStyleSheet(_style_sheet("style.qss"))
+
+
+def dress(widget: QWidget) -> None:
+    """Keep a top-level widget and its children in the theme, even if the application is not tcmviz's own."""
+    if not owns(QApplication.instance()):
+        _dressed.add(widget)
+        widget.setObjectName("dressed")
+        widget.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        widget.setPalette(_palette(_current))
+        widget.setStyleSheet(_style_sheet("style-as-guest.qss") + _style_sheet("style.qss"))
+
+
+@cache
+def _load_fonts() -> None:
+    for font in asset("fonts").glob("*.ttf"):
+        QFontDatabase.addApplicationFont(str(font))
+
+
+def _style_sheet(name: str) -> str:
     scaled = re.sub(
-        r"(\d+)px", lambda found: f"{wanted.px(int(found[1]))}px", asset("style.qss").read_text("utf-8")
+        r"(\d+)px", lambda found: f"{_current.px(int(found[1]))}px", asset(name).read_text("utf-8")
     )
-    application.setStyleSheet(Template(scaled).substitute(asdict(wanted), icons=asset("icons").as_posix()))
+    return Template(scaled).substitute(asdict(_current), icons=asset("icons").as_posix())
 
 
 def _palette(theme: Theme) -> QPalette:

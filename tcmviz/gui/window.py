@@ -53,6 +53,9 @@ class Window(QWidget):
 
     def __init__(self, bench: Workbench, store: SettingsStore) -> None:
         super().__init__(windowTitle="tcmviz")
+        theme.dress(self)
+        self.is_told_to_close = False
+        """Whether tcmviz itself is closing the window, and not its close button or the system's Quit."""
         self.setWindowIcon(QIcon(str(asset("icon.png"))))
         self.setMinimumSize(*SMALLEST)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -131,6 +134,11 @@ class Window(QWidget):
                 event.accept()
                 return True
         return super().event(event)
+
+    def close(self) -> bool:
+        """Close without asking about unsaved changes. Qt's own ways of closing do not come through here."""
+        self.is_told_to_close = True
+        return super().close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.bridge.timer.stop()

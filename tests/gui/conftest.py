@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.gui.app import create_window
+from tcmviz.gui.startup import create_application
 from tests.experiments import experiment
 from tests.settling import settle
 
@@ -16,6 +17,7 @@ from tests.settling import settle
 def open_window(qapp):
     """Opens a real window, settled. Takes a session, or options; a fault shown to the user fails the test."""
     windows = []
+    create_application()
     gc.disable()  # As in the program: collecting Qt objects on a worker thread can deadlock.
 
     def open_window(session=None, *, size=(1280, 720), trial=300, tab="live", page="", delta=0.05, **options):

@@ -18,9 +18,9 @@ def test_one_key_presents_and_escape_comes_back(open_window):
     assert theme.current().presenting
     assert window.panel_area.width() == window.width()
     window.findChild(Appearance).restyle()  # Now, and not when the resize has settled.
-    usual = theme.current().scale
     press(window, "Ctrl++")
-    assert theme.current().scale > usual and SettingsStore().settings.presenting_type == 1
+    assert theme.current().enlargement > 1 and SettingsStore().settings.presenting_type == 1
+    window.bench.notice = None
     press(window, "C")
     assert control_named(window, "delta").isVisible()
     assert not control_named(window, "seed").isVisible()
@@ -44,6 +44,30 @@ def test_a_small_screen_names_every_p_value(open_window, presenting):
     axes = window.panel_area.panel("trial").plot.items()
     written = {text for axis in axes if isinstance(axis, AxisItem) for _, text in axis._tickLevels[0]}
     assert {"A", "B", "C"} <= written and not layout_problems(window)
+
+
+def test_a_presentation_enlarges_plots_as_far_as_they_have_room(open_window):
+    window = open_window()
+    appearance = window.findChild(Appearance)
+    appearance.presenting.setChecked(True)
+    appearance.restyle()
+
+    def type_size():
+        window.grab()
+        return window.panel_area.panel("cumulative").plot.canvas.placed[0][1].height()
+
+    for _ in range(5):
+        press(window, "Ctrl++")
+    assert "Press E" in window.bench.notice.text
+    press(window, "Esc")
+    among_others = type_size()
+    assert not layout_problems(window)
+    window.bench.enlarged = ("cumulative",)
+    settle(window.bridge)
+    assert type_size() > 1.8 * among_others and not layout_problems(window)
+    for _ in range(5):
+        press(window, "Ctrl+-")
+    assert 1.25 * among_others < type_size() < 1.45 * among_others
 
 
 def test_the_dark_theme_is_drawn_and_remembered(open_window):

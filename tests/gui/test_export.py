@@ -179,6 +179,14 @@ def test_the_trials_are_written_in_the_background_and_can_be_cancelled(open_wind
     assert not list(tmp_path.iterdir()) and window.bench.notice is None
 
 
+@pytest.mark.parametrize("entry", ["trials", "report"])
+def test_a_bad_destination_is_refused_before_the_work(open_window, tmp_path, entry):
+    window = open_window(n=60)
+    getattr(window.findChild(Exporter), f"save_{entry}")()
+    shown(window, QFileDialog).fileSelected.emit(str(tmp_path / "absent" / entry))
+    assert "absent" in window.bench.notice.text and not shown(window, ProgressDialog)
+
+
 def test_an_animation_of_one_panel_returns_the_playhead(open_window):
     window = open_window()
     dialog = plan_animation(window, "10", "601")

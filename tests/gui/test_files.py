@@ -1,8 +1,8 @@
 from threading import Event
 
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMenu
 
@@ -168,7 +168,7 @@ def test_the_data_list_asks_for_a_table_and_keeps_its_choice(open_window):
     assert data.currentText().startswith("Three bands")
 
 
-def test_changes_to_a_named_file_are_asked_about(window, tmp_path, monkeypatch):
+def test_changes_to_a_named_file_are_asked_about(window, tmp_path):
     (tmp_path / "folder").mkdir()
     FileController.of(window).saver.save_to(path := tmp_path / "folder" / "a.json")
     press(window, "Up")
@@ -187,9 +187,10 @@ def test_changes_to_a_named_file_are_asked_about(window, tmp_path, monkeypatch):
     answer(window, "Save")
     assert window.isVisible() and "could not be written" in window.bench.notice.text
     path.parent.mkdir()
-    with monkeypatch.context() as patch:  # Only the window system can send the close button's event.
-        patch.setattr(QCloseEvent, "spontaneous", lambda _: True)
-        window.close()
+    QApplication.sendEvent(QApplication.instance(), QEvent(QEvent.Type.Quit))  # As Cmd+Q does.
+    answer(window, "Cancel")
+    assert window.isVisible()
+    window.windowHandle().close()  # As the close button does.
     answer(window, "Save")
     assert not window.isVisible() and load_session(path) == changed
 

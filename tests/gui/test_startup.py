@@ -123,5 +123,37 @@ def test_other_systems_need_no_display_variable_and_no_packages(system, monkeypa
     monkeypatch.setattr("PySide6.QtWidgets.QApplication.instance", lambda: None)
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setattr(sys, "platform", system)
-    assert startup.create_application() == "started"
+    assert startup.create_application(guest=True) == "started"
     assert startup.missing_packages(window=True) == []
+
+
+HOST = """
+import tcmviz
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from tcmviz.workbench.settings import SettingsStore
+
+SettingsStore().update(dark=True)
+host = QApplication(["host", "-style", "windows"])
+def looks():
+    return host.styleSheet(), host.style().objectName(), host.font().key(), host.palette().cacheKey()
+def visit():
+    tcmviz.show(tcmviz.make_experiment(n=30))
+    (window,) = (each for each in host.topLevelWidgets() if each.isVisible())
+    print(looks() == before, window.grab().toImage().pixelColor(window.width() - 2, 2).name())
+    window.close()
+before = looks()
+QTimer.singleShot(0, visit)
+host.exec()
+sys.exit()
+"""
+
+
+def test_show_leaves_the_style_of_a_host_alone():
+    result = start(before=HOST, QT_QPA_PLATFORM="offscreen")
+    assert (result.stdout, result.returncode) == ("True #161b22\n", 0), result.stderr
+
+
+def test_pyqt6_is_refused_before_it_can_clash():
+    line = refusal(start(offscreen=True, before="sys.modules['PyQt6'] = sys"))
+    assert "PyQt6" in line and "QT_API=pyside6" in line

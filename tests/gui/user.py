@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPicture
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
+from tcmviz.gui import theme
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.plotting.marks import TextMark
 from tcmviz.gui.plotting.plot import Plot
@@ -132,7 +133,8 @@ def layout_problems(window):
             problems.append(f"clipped: button {button.text()}")
     for panel in window.panel_area.panels:
         for plot in filter(Plot.isVisible, panel.findChildren(Plot)):
-            problems += [f"{panel.key}: {problem}" for problem in _plot_problems(plot)]
+            with theme.magnified(plot.canvas.magnification):
+                problems += [f"{panel.key}: {problem}" for problem in _plot_problems(plot)]
             if not panel.rect().contains(QRect(plot.mapTo(panel, QPoint()), plot.size())):
                 problems.append(f"{panel.key}: a plot sticks out")
     return problems

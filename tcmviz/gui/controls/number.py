@@ -73,7 +73,7 @@ class Slider(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            handle = theme.current().px(16)
+            handle = theme.of_widgets().px(16)
             along, length = round(event.position().x() - handle / 2), self.width() - handle
             self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), along, length))
 
@@ -96,7 +96,7 @@ class NumberBox(QLineEdit):
         if not (self.hasFocus() and self.isModified()):
             self.setText(text)
             self.setCursorPosition(0)
-        self.setFixedWidth(theme.current().px(max(46, 14 + 8.4 * min(len(text), 10))))
+        self.setFixedWidth(theme.of_widgets().px(max(46, 14 + 8.4 * min(len(text), 10))))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)

@@ -15,7 +15,7 @@ from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
-from tcmviz.formats.export.kinds import LONGEST_SECONDS, USUAL_SECONDS, FrameRange
+from tcmviz.formats.export.kinds import GIF, LONGEST_SECONDS, REPORT, TRIALS, USUAL_SECONDS, FrameRange
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.formats.export.tables import write_list, write_trials
 from tcmviz.gui import theme
@@ -105,11 +105,15 @@ class _Exports:
             trace = view.trace if view.trace.finished else run(view.experiment, progress)
             write_trials(trace, view.significance, path, progress)
 
-        self._chooser.ask("trials.csv", lambda path: self._wait(path, self._in_background(write, path)))
+        self._chooser.ask(
+            "trials.csv", lambda path: self._wait(path, self._in_background(write, path)), kind=TRIALS
+        )
 
     def save_report(self) -> None:
         view = view_on_show(self._window.bridge)
-        self._chooser.ask("report.html", lambda path: self._wait(path, self._write_report(view, path)))
+        self._chooser.ask(
+            "report.html", lambda path: self._wait(path, self._write_report(view, path)), kind=REPORT
+        )
 
     def _write_report(self, view: View, path: Path) -> Generator[float, None, None]:
         """Audit the whole run on a worker, and then draw the pictures, which only this thread can do."""
@@ -187,7 +191,9 @@ class _Exports:
     def _plan_animation(self, export_page: ExportPage) -> None:
         def ask_where(chosen: ExportPage, stretch: FrameRange) -> None:
             self._chooser.ask(
-                f"{chosen.name}.gif", lambda path: self._wait(path, self._record(chosen, stretch, path))
+                f"{chosen.name}.gif",
+                lambda path: self._wait(path, self._record(chosen, stretch, path)),
+                kind=GIF,
             )
 
         self._hold_still()

@@ -101,6 +101,7 @@ def drawn_offscreen(
     bench.enlarged = (address.panel,) if address.panel else ()
     # The holder deletes all its Qt objects on this thread, and leaves none for a later worker to collect.
     holder = QWidget()
+    theme.dress(holder)
     bridge = Bridge(bench, holder)
     panel_area, was_collecting = PanelArea(bridge), gc.isenabled()
     panel_area.with_banner = with_banner
@@ -168,7 +169,7 @@ def theme_kept() -> Iterator[None]:
     try:
         yield
     finally:
-        theme.apply(before.dark, before.scale, before.presenting)
+        theme.restore(before)
 
 
 def require_effect(export_page: ExportPage, options: ViewOptions, spelled: Callable[[str], str]) -> None:

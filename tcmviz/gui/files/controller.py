@@ -279,8 +279,8 @@ class Saver(QObject):
         box.open()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Ask before the close button discards changes. The program's own `close` does not ask."""
-        if event.type() != QEvent.Type.Close or not event.spontaneous() or self._changed_file is None:
+        """Ask before the close button, or the system's Quit, discards changes."""
+        if event.type() != QEvent.Type.Close or self._window.is_told_to_close or self._changed_file is None:
             return False
         event.ignore()
         self.ask_first(self._window.close)

@@ -67,7 +67,9 @@ class LessonCard(QFrame):
         self._frame(look.presenting)
         self._offer(player, room.width() - look.px(26) - 40)
         for pixels in range(
-            look.px(_PRESENTING_TYPE if look.presenting else _USUAL_TYPE), look.px(_SMALLEST_TYPE) - 1, -1
+            look.px(_PRESENTING_TYPE * look.enlargement if look.presenting else _USUAL_TYPE),
+            look.px(_SMALLEST_TYPE) - 1,
+            -1,
         ):
             self._say(player, pixels)
             self._column.invalidate()

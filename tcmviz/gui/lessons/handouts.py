@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QProcess
 
 from tcmviz.errors import Refusal
+from tcmviz.formats.export.kinds import HANDOUT
 from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.pickers import Chooser
@@ -24,6 +25,7 @@ def add_handouts(window: Window) -> None:
         chooser.ask(
             f"{lesson.stem}.html",
             lambda path: ProgressDialog(window, f"Writing {path.name}…", _write(window, lesson, path)).open(),
+            kind=HANDOUT,
         )
 
     window.command("Lessons", "Save this lesson as a web page…", ask)

@@ -1,5 +1,6 @@
 """What all panels share: a title, a legend, a guard around drawing, and a way from a mark to its trials."""
 
+import math
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.listing import open_list
 from tcmviz.workbench.view import View
 
+_PRESENTING_MAGNIFICATION = 4 / 3
 BEFORE_FIRST_TRIAL = "No trials yet."
 MarkMeaning = tuple[str, TrialQuery | None]
 """The words that are read out, and the trials that a click lists, if any."""
@@ -31,6 +33,8 @@ class Panel(QWidget):
     """The panel's name in `tcmviz figure --view` and in lesson files."""
     title: ClassVar[str]
     explanation: ClassVar[str]
+    least_plot_size: ClassVar[tuple[int, int]] = (400, 170)
+    """The room, at a scale of 1, that a plot must still have once a presentation has enlarged it."""
 
     menu_wanted = Signal()
 
@@ -90,16 +94,29 @@ class Panel(QWidget):
     def retitle(self, title: str) -> None:
         self.heading.say(title)
 
+    def _magnification(self) -> float:
+        """Choose how much to enlarge the plots for a presentation: to the size of its words, if they fit."""
+        look, shown = self.look, [plot for plot in self.plots if not plot.isHidden()]
+        if not look.presenting or not shown:
+            return 1
+        width, height = (look.px(each) for each in self.least_plot_size)
+        room = min(min(plot.width() / width, plot.height() / height) for plot in shown)
+        return max(math.floor(12 * min(room, _PRESENTING_MAGNIFICATION * look.enlargement)) / 12, 1)
+
     def show_view(self, view: View) -> None:
         """Draw the view. An exception is reported once, and does not stop the other panels."""
         if self.bridge.only_zoomed and self.plots and not any(plot.zoom_has_moved for plot in self.plots):
             return
         try:
             self.body.activate()
-            self.draw(view)
-            refitted = [plot.refit() for plot in self.plots]
-            if any(refitted):
+            magnification = self._magnification()
+            for plot in self.plots:
+                plot.canvas.magnification = magnification
+            with theme.magnified(magnification):
                 self.draw(view)
+                refitted = [plot.refit() for plot in self.plots]
+                if any(refitted):
+                    self.draw(view)
             for plot in self.plots:
                 plot.buttons.arrange()
             room = self.heading.natural_width() if self.legend.entries else self.width()

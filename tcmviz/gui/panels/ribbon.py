@@ -26,6 +26,7 @@ class RibbonPanel(Panel):
     """Draws a grid with a row for each label if they fit, and otherwise spells each region out."""
 
     key = "ribbon"
+    least_plot_size = (500, 110)
     title = "Regions, trial by trial"
     explanation = (
         "Each column is a trial. Filled cells are the labels in its region: amber when there are several. "

@@ -34,7 +34,7 @@ class RowValues(TextTable):
         examples = [view.trial - 1, *neighbours[:_MOST_NEIGHBOURS].tolist()] if view.trial else []
         earlier, self._shown_for = (
             self._shown_for,
-            (stream, view.withheld, examples, is_told, theme.current()),
+            (stream, view.withheld, examples, is_told, theme.of_widgets()),
         )
         if earlier == self._shown_for:
             return
@@ -58,7 +58,7 @@ class RowValues(TextTable):
                 return TextCell("label", "muted")
             if place == 1 and not is_told:
                 return TextCell("?")
-            label, look = int(stream.labels[examples[place - 1]]), theme.current()
+            label, look = int(stream.labels[examples[place - 1]]), theme.of_widgets()
             return TextCell(stream.label_names[label], look.readable(look.label(label)))
 
         headings = [

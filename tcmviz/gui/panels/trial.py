@@ -30,6 +30,7 @@ _HEIGHT_FOR_FIGURES, _HEIGHT_FOR_REMARK = 10.3, 12
 
 class TrialPanel(Panel):
     key = "trial"
+    least_plot_size = (240, 110)
     title = "This trial"
     explanation = (
         "A label's p-value is the share of examples that look at least as strange as the new object would "
@@ -95,7 +96,12 @@ class TrialPanel(Panel):
             region = region_of(p_values, view.level.value)
             words, tone = _verdict(region, truth)
             letters = max(self.width() // self.look.px(9) - len(words) - 13, 12)
-            self.verdict.say(f"Region Γ = {region.written(names, letters)}  {words}", tone)
+            written = region.written(names, letters)
+            self.verdict.say(f"Region Γ = {written}  {words}", tone)
+            if self.verdict.natural_width() > self.verdict.width():
+                self.verdict.say(f"Region {written}  {words}", tone)
+            if self.verdict.clipped:
+                self.verdict.say(f"{written}  {words}", tone)
             confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))
             if region.members:
                 self.figures.say(f"confidence {confidence} · credibility {credibility}")

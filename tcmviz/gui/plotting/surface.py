@@ -78,6 +78,8 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         self.marks: list[Mark] = []
         self.labels: list[Label] = []
         self.message = ""
+        self.magnification = 1.0
+        """The factor for `theme.magnified` with which the marks were given."""
         self.placed: list[tuple[Label, QRectF]] = []
         self._frame_of = frame_of
         self.backdrop = Backdrop()
@@ -104,7 +106,8 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
                 line = int((point.y() - box.top()) / box.height() * len(label.series))
                 return label.series[min(line, len(label.series) - 1)]
         names = (mark for mark in self.marks if isinstance(mark, TextMark) and mark.series)
-        return next((name.series for name in names if name.box(self._frame_of()).contains(point)), "")
+        with theme.magnified(self.magnification):
+            return next((name.series for name in names if name.box(self._frame_of()).contains(point)), "")
 
     @property
     def named_series(self) -> set[str]:
@@ -122,7 +125,8 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
             painter.setClipRect(self.rect(), Qt.ClipOperation.IntersectClip)
             painter.translate(-self.pos())
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_all(painter, self._frame_of(), labels, bool(screen))
+            with theme.magnified(self.magnification):
+                self._paint_all(painter, self._frame_of(), labels, bool(screen))
             if screen and self.zoom_box:
                 painter.fillRect(self.zoom_box, see_through(theme.current().accent, 0.2))
             if screen and self.pointer is not None and (readout := self.readout_at(self.pointer)):
@@ -180,7 +184,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
 class _AxisItem(pg.AxisItem):  # type: ignore[misc]
     def boundingRect(self) -> QRectF:
         """Claim more room, since pyqtgraph drops the text of a tick that overhangs the axis."""
-        overhang, box = theme.current().px(40), QRectF(self.rect())
+        overhang, box = theme.of_widgets().px(80), QRectF(self.rect())
         if self.orientation == "left":
             return box.adjusted(-overhang, -overhang, 0, overhang)
         return box.adjusted(-overhang, 0, overhang, overhang)
@@ -311,4 +315,5 @@ class Surface(pg.GraphicsView):  # type: ignore[misc]
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
         if hasattr(self, "canvas"):  # pyqtgraph calls this from its constructor.
-            self.set_axes(self.x_axis, self.y_axis)
+            with theme.magnified(self.canvas.magnification):
+                self.set_axes(self.x_axis, self.y_axis)
