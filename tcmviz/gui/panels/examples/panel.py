@@ -24,7 +24,7 @@ from tcmviz.gui.panels.examples.scene import MOST_DOTS, POINTING_PIXELS, Scene, 
 from tcmviz.gui.panels.panel import Panel, TrialSelector
 from tcmviz.gui.panels.row_values import has_rows
 from tcmviz.gui.plotting.painting import GLYPHS
-from tcmviz.gui.text import Text
+from tcmviz.gui.text import WINDOW_ONLY, Text
 from tcmviz.support.arrays import Ints
 from tcmviz.text.wording import shortened
 from tcmviz.workbench.following import Shading, current_shading
@@ -63,6 +63,7 @@ class ExamplesPanel(Panel):
         self._editor = PointEditor(self.plot, self.bridge)
         self._hint = Text(HINT, size=theme.SMALL, tone="muted", lines=2)
         self.body.addWidget(self._hint)
+        self._hint.setProperty(WINDOW_ONLY, True)
         self._hint.hide()
         self._selector = TrialSelector(self.plot, self.bench)
         self._placement_along = lru_cache(1)(placement_along)

@@ -93,10 +93,10 @@ class OrdersPanel(MethodPanel[Explanation]):
         for place, index in enumerate(order):
             height, colour = ranks[index] / count, look.error if is_left_out[index] else look.muted
             plot.boxes((place - 0.3, place + 0.3), (0, height), colour, 0.55)
-            plot.text(f"{ranks[index]}/{count}", place, height, look.ink, (0.5, 1))
+            plot.text(f"{ranks[index]}/{count}", place, 0, look.ink, (0.5, 1))
             if tally:
                 plot.text(f"last {tally[points[index]]:,}×", place, 1.35, colour, (0.5, 0))
-        plot.points(order.index(count - 1), ranks[-1] / count / 2, look.ink, 14, "diamond")
+        plot.points(order.index(count - 1), ranks[-1] / count + 0.1, look.ink, 14, "diamond")
         plot.horizontal(view.significance, look.error, Stroke.THEORY)
         plot.label(f"δ = {level(view.significance)}", plot.x_axis.high, view.significance, look.error)
         self.legend.list_out([("◆", look.ink, "last now"), ("■", look.error, "an error")])

@@ -70,7 +70,7 @@ class RolesPanel(Panel):
             for (role, purpose, colour), (start, stop) in zip(roles, pairwise(ends), strict=True):
                 plot.boxes((start, stop), (-number - 0.42, -number + 0.42), colour, 0.3)
                 count = f"{stop - start:,}"
-                texts = [f"{count} {role}\n\n{purpose}", f"{count} {role}", count]
+                texts = [f"{count} {role}\n\n{purpose}", f"{count} {role}", f"{count}\n{role}", count]
                 self._write_inside(texts[len(rows) > 1 :], start, stop, -number)
 
     def _write_inside(self, texts: list[str], start: int, stop: int, y: float) -> None:
