@@ -12,13 +12,14 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from tcmviz.predictors.measure import Examples
 from tcmviz.predictors.pairs.bounds import UNDERFLOW, Singles
 from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.compiled import at, int64, kernel, lean_kernel, step
+from tcmviz.support.compiled import at, int64, kernel, lean_kernel, prefetch_all, step
 
 # Besides its slack, a bound can fall short by a share of itself: 0.5% in the product and 0.8% in the cache.
 _SHORTFALL = 1.02
 # `cutoff_for` deals the bounds into more than this many lanes for each neighbour, in whole blocks of lanes.
 _LANES_PER_NEIGHBOUR, _LANE_BLOCK = 4, 64
 _SLOTS_AT_ONCE = 32
+_FEATURES_PREFETCHED = 32  # The processor foresees the rest of a longer object by itself.
 
 
 class MemberSlots(NamedTuple):
@@ -102,6 +103,8 @@ def fill_squares(objects: Floats, indices: Ints, new_object: Floats, squares: Fl
     """
     last = len(indices) - 1
     for first in range(0, len(indices), 4):
+        for coming in indices[first + 8 : first + 12]:
+            prefetch_all(objects[coming, :_FEATURES_PREFETCHED])
         second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
         a, b = objects[indices[first]], objects[indices[second]]
         c, d = objects[indices[third]], objects[indices[fourth]]

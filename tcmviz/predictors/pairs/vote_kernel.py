@@ -5,7 +5,10 @@ then by |σ − σ′|, then by slot. A list is as long as the largest K that wi
 `_start_epoch` only has to count a few more of its entries.
 
 The second half answers a query. It finds the new object's neighbours once, and then counts the votes under
-each schedule. There, `listed` is the slots on the shortlist, and `workspace.squares` has the square to each.
+each schedule. There, `listed` is slots from the shortlist, and `workspace.squares` has the square to each.
+The members that are *swayed* are those that would have the new object among their K nearest.
+
+A large bag does not fit the processor's cache, so members' data is asked for by `prefetch` before it is used.
 """
 
 from typing import NamedTuple, Self
@@ -28,7 +31,6 @@ from tcmviz.predictors.vote_arithmetic import (
     enrol,
     even_p_value,
     fill_even_p_values,
-    leading_standing,
     score_under,
     size_of,
     standing,
@@ -37,9 +39,11 @@ from tcmviz.predictors.vote_arithmetic import (
     vote_score,
 )
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import at, inline_kernel, int64, lean_kernel, step
+from tcmviz.support.compiled import at, inline_kernel, int64, lean_kernel, prefetch, prefetch_all, step
 
 NOBODY = -1
+
+_LISTS_AHEAD = 3
 
 
 class NeighbourLists(NamedTuple):
@@ -75,21 +79,29 @@ def _clear(lists: NeighbourLists, row: int) -> None:
     lists.slots[row].fill(NOBODY)
 
 
+class _Neighbour(NamedTuple):
+    """What decides the place of a neighbour in someone's list."""
+
+    key: float
+    sigma_gap: float
+    slot: int
+
+
+@step
+def _neighbour(square: float, sigma_gap: float, slot: int) -> _Neighbour:
+    return _Neighbour(_key(square, abs(sigma_gap)), abs(sigma_gap), slot)
+
+
 @step
 def _comes_before(
-    lists: NeighbourLists,
-    row: int,
-    place: int,
-    square: float,
-    sigma: float,
-    owner_sigma: float,
-    sigmas: Floats,
+    lists: NeighbourLists, row: int, place: int, new: _Neighbour, owner_sigma: float, sigmas: Floats
 ) -> bool:
-    """Say whether a new object with this squared distance and σ is nearer than the neighbour at `place`."""
-    key, listed = _key(square, abs(sigma - owner_sigma)), float(lists.keys[row, place])
-    if key != listed:
-        return key < listed
-    return bool(abs(sigma - owner_sigma) < abs(sigmas[lists.slots[row, place]] - owner_sigma))
+    """Say whether a new neighbour is nearer than the one at `place`."""
+    listed = float(lists.keys[at(row), at(place)])
+    if new.key != listed:
+        return new.key < listed
+    slot = int64(lists.slots[row, place])
+    return bool((new.sigma_gap, new.slot) < (abs(sigmas[slot] - owner_sigma), slot))
 
 
 @step
@@ -102,29 +114,17 @@ def _reach_of(lists: NeighbourLists, owner: int, sigmas: Floats, scale: float) -
 
 
 @step
-def _shift(values: Floats | NDArray[np.int32]) -> None:
-    """Move every value one place on, and drop the last."""
-    for i in range(len(values) - 1, 0, -1):
-        values[at(i)] = values[at(i - 1)]
-
-
-@step
 def _insert(
-    lists: NeighbourLists, row: int, filled: int, slot: int, square: float, owner_sigma: float, sigmas: Floats
+    lists: NeighbourLists, row: int, filled: int, new: _Neighbour, owner_sigma: float, sigmas: Floats
 ) -> None:
-    """Put a slot in its place in a list that has `filled` entries. A full list drops its last neighbour."""
-    keys, slots = lists.keys[row, : filled + 1], lists.slots[row, : filled + 1]
-    gap = abs(sigmas[slot] - owner_sigma)
-    key, place, end = _key(square, gap), 0, 0
-    for i in range(filled):  # Counting has no branch, which makes it quicker than a search.
-        place += keys[i] < key
-        end += keys[i] <= key
-    while place < end and (abs(sigmas[slots[place]] - owner_sigma), int64(slots[place])) < (gap, slot):
-        place += 1
-    if place < len(keys):
-        _shift(keys[place:])
-        _shift(slots[place:])
-        keys[place], slots[place] = key, slot
+    """Put a neighbour in its place in a list that has `filled` entries. A full list drops its last."""
+    keys, slots = lists.keys[row], lists.slots[row]
+    place = min(filled, len(keys) - 1)
+    if _comes_before(lists, row, place, new, owner_sigma, sigmas):
+        while place and _comes_before(lists, row, place - 1, new, owner_sigma, sigmas):
+            keys[at(place)], slots[at(place)] = keys[at(place - 1)], slots[at(place - 1)]
+            place -= 1
+        keys[place], slots[place] = new.key, new.slot
 
 
 class VoteMembers(NamedTuple):
@@ -204,26 +204,26 @@ def _start_epoch(members: VoteMembers, by_schedule: VotesBySchedule, index: int,
 @step
 def _would_vote(members: VoteMembers, slot: int, depth: int, square: float, sigma: float) -> bool:
     """Say whether a new object at this squared distance would be among a member's `depth` nearest."""
-    return _comes_before(
-        members.neighbours, slot, depth - 1, square, sigma, members.sigma[slot], members.sigma
-    )
+    own_sigma = members.sigma[at(slot)]
+    new = _neighbour(square, sigma - own_sigma, len(members.sigma))
+    return _comes_before(members.neighbours, slot, depth - 1, new, own_sigma, members.sigma)
 
 
 @step
-def _drop_last_voter(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> None:
-    """Take the vote of a member's K-th neighbour out of `votes`, since a new object displaces it."""
-    voter = members.neighbours.slots[slot, voting.depth - 1]
-    if voter != NOBODY:
-        votes[members.labels[voter]] -= 1
+def _last_vote(members: VoteMembers, slot: int, depth: int) -> int:
+    """Return the label of the voter whom a new object would displace, or `NOBODY` if there is room."""
+    voter = members.neighbours.slots[at(slot), at(depth - 1)]
+    return NOBODY if voter == NOBODY else int(members.labels[at(voter)])
 
 
 @step
-def _leader_making_room(members: VoteMembers, voting: ScheduleVotes, slot: int, votes: Int32s) -> int:
-    """Copy a member's votes into `votes` without its K-th neighbour's, and return the leading standing."""
+def _leader_making_room(voting: ScheduleVotes, slot: int, displaced: int, votes: Int32s) -> int:
+    """Copy a member's votes into `votes` without one for `displaced`, and return the leading standing."""
+    leader = 0
     for label in range(len(votes)):
-        votes[label] = voting.votes[slot, label]
-    _drop_last_voter(members, voting, slot, votes)
-    return leading_standing(votes)
+        votes[label] = voting.votes[at(slot), label] - (label == displaced)
+        leader = max(leader, standing(votes[label], label))
+    return leader
 
 
 @step
@@ -251,7 +251,7 @@ def score_all(
     for slot in range(len(squares)):
         score = voting.scores[slot]
         if _would_vote(members, slot, voting.depth, squares[slot], sigma):
-            leader = _leader_making_room(members, voting, slot, votes)
+            leader = _leader_making_room(voting, slot, _last_vote(members, slot, voting.depth), votes)
             score = _score_with_vote(leader, votes, label, members.labels[slot])
         after[slot] = score / voting.depth
     return new_score / voting.depth
@@ -266,6 +266,10 @@ class VoteWorkspace(NamedTuple):
     """The squared distance to each member on the shortlist."""
     examples: Ints
     """The example in each slot on the shortlist."""
+    swayed: Ints
+    """The slots of the members that are swayed under one schedule."""
+    displaced: Ints
+    """The `_last_vote` of each of those."""
     votes: Int32s
     """The votes of the new object's neighbours for each label."""
     member_votes: Int32s
@@ -276,9 +280,10 @@ class VoteWorkspace(NamedTuple):
     @classmethod
     def empty(cls, slot_count: int, depth: int, label_count: int) -> Self:
         votes, member_votes = np.empty((2, label_count), dtype=np.int32)
-        squares, examples = np.empty(slot_count), np.empty(slot_count, dtype=np.int64)
+        examples, swayed, displaced = np.empty((3, slot_count), dtype=np.int64)
+        by_member = np.empty(slot_count), examples, swayed, displaced
         scores = np.empty(label_count, dtype=np.int64)
-        return cls(NeighbourLists.empty(1, depth), squares, examples, votes, member_votes, scores)
+        return cls(NeighbourLists.empty(1, depth), *by_member, votes, member_votes, scores)
 
 
 @step
@@ -286,14 +291,26 @@ def _find_neighbours(
     members: VoteMembers, workspace: VoteWorkspace, listed: Ints, sigma: float, cutoff: float
 ) -> None:
     """Fill the workspace's list with the new object's nearest members, in order."""
-    lists, row, filled = workspace.neighbours, int64(0), 0
-    last = lists.slots.shape[1] - 1
+    lists, row, filled = workspace.neighbours, int64(0), int64(0)
     _clear(lists, row)
     for i, slot in enumerate(listed):
-        square = workspace.squares[i]
-        if square <= min(cutoff, _last_square(lists, row)):
-            _insert(lists, row, min(filled, last + 1), slot, square, sigma, members.sigma)
+        if workspace.squares[i] <= cutoff:
+            new = _neighbour(workspace.squares[i], members.sigma[slot] - sigma, slot)
+            _insert(lists, row, filled, new, sigma, members.sigma)
             filled += 1
+
+
+@step
+def _keep_within_reach(
+    members: VoteMembers, slots: MemberSlots, listed: Ints, squares: Floats, sigma: float
+) -> int:
+    """Move the members that have the new object in reach to the front, and return their number."""
+    kept = 0
+    for i, slot in enumerate(listed):
+        square = squares[i]
+        listed[kept], squares[kept] = slot, square
+        kept += remoteness(square, abs(members.sigma[slot] - sigma), slots.scale) <= slots.reach[slot]
+    return kept
 
 
 @inline_kernel
@@ -305,15 +322,37 @@ def _search(
     queries: Queries,
     query: int,
 ) -> Ints:
-    """Return a query's shortlist, and leave the exact distances and the neighbours in the workspace."""
-    new_object = queries.objects[queries.example[query]]
+    """Find a query's neighbours, and return the members that may gain it as a neighbour."""
+    new_object, sigma = queries.objects[queries.example[query]], queries.sigma[query]
     shortlist_for(queries, query, slots, shortlist, members.neighbours.slots.shape[1])
     listed = shortlist.slots[: shortlist.starts[1]]
     for i, slot in enumerate(listed):
         workspace.examples[i] = slots.example[slot]
+        prefetch(members.sigma, slot)
     fill_squares(slots.objects, workspace.examples[: len(listed)], new_object, workspace.squares)
-    _find_neighbours(members, workspace, listed, queries.sigma[query], shortlist.cutoffs[0] / slots.scale**2)
-    return listed
+    _find_neighbours(members, workspace, listed, sigma, shortlist.cutoffs[0] / slots.scale**2)
+    return listed[: _keep_within_reach(members, slots, listed, workspace.squares, sigma)]
+
+
+@step
+def _find_swayed(
+    members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, listed: Ints, sigma: float
+) -> int:
+    """Fill in the workspace's `swayed` and `displaced` for one schedule, and return how many there are."""
+    lists, count = members.neighbours, 0
+    for slot in listed:
+        prefetch(lists.keys[slot], voting.depth - 1)
+        prefetch(lists.slots[slot], voting.depth - 1)
+    for i, slot in enumerate(listed):
+        workspace.swayed[count] = slot
+        count += _would_vote(members, slot, voting.depth, workspace.squares[i], sigma)
+    for i, slot in enumerate(workspace.swayed[:count]):
+        workspace.displaced[i] = _last_vote(members, slot, voting.depth)
+        prefetch(voting.votes[slot], 0)
+        prefetch(voting.scores, slot)
+        prefetch(members.labels, slot)
+        prefetch(members.categories, slot)
+    return count
 
 
 @step
@@ -321,9 +360,8 @@ def _rank_by_vote(
     members: VoteMembers,
     voting: ScheduleVotes,
     workspace: VoteWorkspace,
-    listed: Ints,
+    swayed: Ints,
     categories: Ints,
-    sigma: float,
     tried: tuple[int, int],
     ranks: Ranks,
 ) -> None:
@@ -333,14 +371,13 @@ def _rank_by_vote(
         category, score = categories[label], workspace.scores[label]
         ranks.stranger[label], tied = stranger_and_tied(voting.histogram, category, score, voting.depth)
         ranks.tied[label], ranks.rivals[label] = tied + 1, size_of(members.census, category) + 1
-    for i, slot in enumerate(listed):
-        if _would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
-            own, before = members.labels[slot], int64(voting.scores[slot])
-            leader = _leader_making_room(members, voting, slot, workspace.member_votes)
-            for label in range(tried[0], tried[1]):
-                if categories[label] == members.categories[slot]:
-                    after = int64(_score_with_vote(leader, workspace.member_votes, label, own))
-                    rerank(ranks, label, workspace.scores[label], before, after)
+    for i, slot in enumerate(swayed):
+        own, before = members.labels[slot], int64(voting.scores[slot])
+        leader = _leader_making_room(voting, slot, workspace.displaced[i], workspace.member_votes)
+        for label in range(tried[0], tried[1]):
+            if categories[label] == members.categories[slot]:
+                after = int64(_score_with_vote(leader, workspace.member_votes, label, own))
+                rerank(ranks, label, workspace.scores[label], before, after)
 
 
 @step
@@ -358,18 +395,15 @@ def _record_evenly(
 
 @step
 def _join_vote(
-    members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, listed: Ints, new_slot: int
+    members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, swayed: Ints, new_slot: int
 ) -> None:
-    """Store a joining example's votes, and let it vote for the members that gain it as a neighbour.
-
-    This must come before `_join_lists`, because the old lists say whose vote it displaces.
-    """
-    label, sigma = members.labels[new_slot], members.sigma[new_slot]
-    for i, slot in enumerate(listed):
-        if _would_vote(members, slot, voting.depth, workspace.squares[i], sigma):
-            _drop_last_voter(members, voting, slot, voting.votes[slot])
-            voting.votes[slot, label] += 1
-            _rescore(members, voting, slot)
+    """Store a joining example's votes, and let it vote for the members that it sways."""
+    label = members.labels[new_slot]
+    for i, slot in enumerate(swayed):
+        if workspace.displaced[i] != NOBODY:
+            voting.votes[slot, workspace.displaced[i]] -= 1
+        voting.votes[slot, label] += 1
+        _rescore(members, voting, slot)
     for other in range(len(workspace.votes)):
         voting.votes[new_slot, other] = workspace.votes[other]
     voting.scores[new_slot] = vote_score(workspace.votes, label)
@@ -383,10 +417,12 @@ def _join_lists(
     """Put a joining example into the neighbour lists, give it a list of its own, and make it a member."""
     lists, depth = members.neighbours, members.neighbours.slots.shape[1]
     for i, slot in enumerate(listed):
-        if _would_vote(members, slot, depth, workspace.squares[i], members.sigma[new_slot]):
-            filled, sigma = min(new_slot - 1, depth), members.sigma[slot]
-            _insert(lists, slot, filled, new_slot, workspace.squares[i], sigma, members.sigma)
-            slots.reach[slot] = _reach_of(lists, slot, members.sigma, slots.scale)
+        coming = listed[min(i + _LISTS_AHEAD, len(listed) - 1)]
+        prefetch_all(lists.keys[coming])
+        prefetch_all(lists.slots[coming])
+        new = _neighbour(workspace.squares[i], members.sigma[new_slot] - members.sigma[slot], new_slot)
+        _insert(lists, slot, new_slot - 1, new, members.sigma[slot], members.sigma)
+        slots.reach[slot] = _reach_of(lists, slot, members.sigma, slots.scale)
     for place in range(depth):
         lists.keys[new_slot, place] = workspace.neighbours.keys[0, place]
         lists.slots[new_slot, place] = workspace.neighbours.slots[0, place]
@@ -422,15 +458,16 @@ def receive(
             voting = _votes_under(by_schedule, index)
             workspace.votes.fill(0)
             _count_votes(members, workspace.neighbours.slots[0, : voting.depth], workspace.votes)
+            swayed = workspace.swayed[: _find_swayed(members, voting, workspace, listed, sigma)]
             if by_schedule.k_table[index, known + 1] > known:
                 _record_evenly(members, results, index, queries, query)
             else:
-                _rank_by_vote(members, voting, workspace, listed, categories, sigma, tried, ranks)
+                _rank_by_vote(members, voting, workspace, swayed, categories, tried, ranks)
                 record(results, index, queries, query, ranks)
                 for label in range(tried[0], tried[1]):
                     results.scores[index, query, label] = workspace.scores[label] / voting.depth
             if joins:
-                _join_vote(members, voting, workspace, listed, known)
+                _join_vote(members, voting, workspace, swayed, known)
         if joins:
             _join_lists(members, slots, workspace, listed, known)
             for index in range(len(by_schedule.depth)):
