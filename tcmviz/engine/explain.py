@@ -17,6 +17,11 @@ from tcmviz.support.progress import Progress
 from tcmviz.teachers.timetable import NEVER
 from tcmviz.text.abbreviation import short_names
 
+_FEWEST_TO_GROW = 3_000
+"""A smaller bag is built from nothing about as quickly as it is grown."""
+_STEPS_BACK = 100
+"""How many labels the playhead can step back before a bag has to be built from nothing."""
+
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
@@ -108,6 +113,47 @@ def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
     assert trace.measure is not None
     measure, known = trace.measure.at(trial - 1), trace.timetable.members(trial - 1)
     return bag_of(measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
+
+
+class BagKeeper:
+    """Gives the bags of nearby trials quickly, as a playhead steps through a run. Threads may share it.
+
+    A bag can be grown but never shrunk. So this keeps a *base* bag from a little before the last trial that
+    was asked about, and grows the bag of a trial on either side from that.
+    """
+
+    def __init__(self) -> None:
+        self._latest: tuple[object, Bag] | None = None
+        self._base: tuple[object, Bag] | None = None
+
+    def at(self, trace: Trace, trial: int, progress: Progress) -> Bag:
+        """Return what `bag_at` would."""
+        assert trace.measure is not None
+        timetable, index = trace.timetable, trial - 1
+        key = trace, trace.measure.at(index), int(timetable.known[index]), timetable.last_restart(index)
+        latest = self._latest
+        if latest is None or latest[0] != key:
+            bag = self._grown(trace, timetable.members(index), progress) or bag_at(trace, trial, progress)
+            latest = self._latest = key, bag
+        return latest[1]
+
+    def _grown(self, trace: Trace, members: Ints, progress: Progress) -> Bag | None:
+        """Grow the bag of these members from the base, which is first moved if need be."""
+        examples, predictor = trace.stream.examples, trace.experiment.predictor
+        if len(members) < _FEWEST_TO_GROW or not predictor.compares_all_pairs(examples.objects.shape[1]):
+            return None
+        assert trace.measure is not None
+        made_for, base = self._base or (None, None)
+        key, earlier, bag = trace.experiment, members[:-_STEPS_BACK], None
+        if base and made_for == key and np.array_equal(base.members, members[:-1][: len(base.members)]):
+            if len(members) - len(base.members) > 2 * _STEPS_BACK:
+                base = base.grown(earlier, progress)
+            bag = base and base.grown(members, progress)
+        if not (base and bag):
+            base = trace.measure.bag(examples, earlier, trace.categories, progress)
+            bag = base.grown(members, progress)
+        self._base = key, base
+        return bag
 
 
 def neighbours_at(trace: Trace, trial: int) -> Ints:

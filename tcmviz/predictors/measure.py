@@ -180,6 +180,13 @@ class Bag(ABC):
         """Return the `breakdown` for the object of one of the run's own examples."""
         return self.breakdown(examples.objects[example], float(examples.sigma[example]), label)
 
+    def grown(self, members: Ints, progress: Progress) -> "Bag | None":
+        """Return a new bag of these members, which begin with this bag's own and are at least one more.
+
+        Return None if that would be no quicker than building it from nothing.
+        """
+        return None
+
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats | None:
         """Return the empirical predictability (9) at each object, if the measure has one."""
         return None

@@ -20,21 +20,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite.ir import FunctionType, VoidType
 from numba.core.caching import NullCache
-from numba.core.cgutils import int32_t, voidptr_t
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 
 from tcmviz.errors import Refusal
 from tcmviz.support.atomic import replacing
 from tcmviz.support.progress import kernels_being_compiled
 from tcmviz.support.resources import kernel_folder
 
-_CACHE_LINE_BYTES = 64
 _CHECKSUM_BYTES = 32
 _KEPT_SECONDS = 30 * 24 * 3600
 _FOLDER_NAMES = "[0-9a-f]" * 16
@@ -113,6 +108,9 @@ step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
 Python must not call it: leaving out the way in from Python halves its compile time.
 """
 
+fusing_step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True, fastmath={"contract"})
+"""Compiles a step that may round a·b + c once in place of twice. Its last bits can differ between machines."""
+
 inline_kernel = _compiler(inline="always")
 """Compiles a part of a kernel that numba itself inlines. That takes longer, but it may return an array."""
 
@@ -121,25 +119,3 @@ int64 = cast(Callable[[int | np.integer], int], np.int64)
 
 at = np.uint64
 """Makes an index unsigned, which spares the compiled code a check for counting from the end."""
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, values: Any, index: Any) -> Any:
-    """Ask the processor to start loading `values[index]`, which a kernel will soon need. It changes nothing."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        first = context.make_array(values)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(first, [arguments[1]]), voidptr_t)
-        kind = FunctionType(VoidType(), [voidptr_t, int32_t, int32_t, int32_t])
-        hint = builder.module.declare_intrinsic("llvm.prefetch", [voidptr_t], kind)
-        builder.call(hint, [address, int32_t(0), int32_t(3), int32_t(1)])  # To read, to keep near, as data.
-
-    return numba.void(values, numba.intp), generate
-
-
-@step
-def prefetch_all(values: NDArray[Any]) -> None:
-    """Ask the processor to start loading a short, contiguous array."""
-    for index in range(0, len(values), _CACHE_LINE_BYTES // values.itemsize):
-        prefetch(values, index)
-    prefetch(values, len(values) - 1)

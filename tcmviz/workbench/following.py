@@ -15,11 +15,11 @@ import numpy as np
 
 from tcmviz.analysis.placement import Grid, placement_of
 from tcmviz.engine.cost import seconds_a_trial
-from tcmviz.engine.explain import Explanation, bag_at, explain
+from tcmviz.engine.explain import BagKeeper, Explanation, explain
 from tcmviz.engine.online import summarise
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.predictors.measure import Bag, Probes
+from tcmviz.predictors.measure import Probes
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
@@ -68,17 +68,9 @@ def may_stand_in(done_for: Experiment, wanted: Experiment, worker: LatestJobWork
     return old == new and old.labels == new.labels and worker.seconds_since_request < _PATIENCE_SECONDS
 
 
-class _LatestBag:
-    """Keeps the last rebuilt bag, since dragging a probe or choosing another label needs it again."""
-
-    def __init__(self, bench: Workbench) -> None:
-        self._kept: tuple[object, Bag] | None = None
-
-    def at(self, trace: Trace, trial: int, progress: Progress) -> Bag:
-        key = (trace, int(trace.timetable.known[trial - 1]), trace.timetable.last_restart(trial - 1))
-        if self._kept is None or self._kept[0] != key:
-            self._kept = (key, bag_at(trace, trial, progress))
-        return self._kept[1]
+def _bag_keeper(bench: Workbench) -> BagKeeper:
+    """Make the workbench's one keeper of bags, which the explanation and the shading share."""
+    return BagKeeper()
 
 
 def is_withheld(view: View) -> bool:
@@ -90,12 +82,12 @@ def current_explanation(bench: Workbench, view: View) -> Explanation | None:
     """Return the explanation of the region that `view.focus` asks about."""
     if is_withheld(view):
         return None
-    trace, trial, focus, latest = view.trace, view.trial, view.focus, bench.part(_LatestBag)
+    trace, trial, focus, bags = view.trace, view.trial, view.focus, bench.part(_bag_keeper)
     if focus.probe is not None and len(focus.probe) != len(trace.stream.feature_names):
         return None  # The probe is meant for data that is not on screen yet.
 
     def job(progress: Progress) -> Explanation:
-        bag = latest.at(trace, trial, progress)
+        bag = bags.at(trace, trial, progress)
         is_label = focus.candidate is not None and focus.candidate < len(trace.label_names)
         return explain(
             trace, trial, bag, progress, candidate=focus.candidate if is_label else None, probe=focus.probe
@@ -120,7 +112,7 @@ class Shading:
 
 
 def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
-    job = partial(_shade, view.trace, view.trial, grid, view.playing_fast)
+    job = partial(_shade, bench.part(_bag_keeper), view.trace, view.trial, grid, view.playing_fast)
     found = follow(bench, "shading", view, job, (grid, view.playing_fast))
     # A table that is read again with other choices can have the same facts and other labels.
     return found if found and found.p_values.shape[1] == len(view.trace.label_names) else None
@@ -130,11 +122,12 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid,
     """Return a grid, briefly an earlier one, and the vote's predictability (9) in its cells."""
     if not view.experiment.predictor.estimates_predictability:
         return None
+    bags = bench.part(_bag_keeper)
     found = follow(
         bench,
         "predictability",
         view,
-        lambda progress: (grid, _predictability(view, grid.centres(), progress)),
+        lambda progress: (grid, _predictability(bags, view, grid.centres(), progress)),
         grid,
     )
     return (
@@ -149,10 +142,11 @@ def predictability_sample(bench: Workbench, view: View) -> Floats | None:
     distribution = view.distribution
     if not view.experiment.predictor.estimates_predictability or distribution is None:
         return None
+    bags = bench.part(_bag_keeper)
 
     def job(progress: Progress) -> Floats | None:
         return _predictability(
-            view, distribution.sample(_FRESH_OBJECTS, view.experiment.seed + 1).objects, progress
+            bags, view, distribution.sample(_FRESH_OBJECTS, view.experiment.seed + 1).objects, progress
         )
 
     return follow(bench, "predictability-sample", view, job)
@@ -162,7 +156,9 @@ def _features(trace: Trace, objects: Floats) -> Floats:
     return np.ascontiguousarray(trace.stream.features_of(objects.reshape(-1, objects.shape[-1])))
 
 
-def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progress) -> Shading:
+def _shade(
+    bags: BagKeeper, trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progress
+) -> Shading:
     centres = grid.centres(None if steady or len(grid.low) == 1 else _FINE_CELLS_A_SIDE)
     shape, features = centres.shape[:-1], centres.shape[-1]
     # A slow measure is asked about only one cell in each block of cells, to keep within the time allowed.
@@ -174,14 +170,14 @@ def _shade(trace: Trace, trial: int, grid: Grid, steady: bool, progress: Progres
         sigma, tau = _STEADY, 0.0 if trace.experiment.predictor.deterministic else _STEADY
     groups = trace.stream.imagined_groups(trace.experiment, asked.reshape(-1, features), trial - 1)
     probes = Probes.alike(_features(trace, asked), sigma, tau)._replace(groups=groups)
-    p_values = bag_at(trace, trial, progress).p_values(probes, progress)
+    p_values = bags.at(trace, trial, progress).p_values(probes, progress)
     blocks = [np.minimum(np.arange(size) // block, asked.shape[axis] - 1) for axis, size in enumerate(shape)]
     cells, likeliest = np.ravel_multi_index(np.ix_(*blocks), asked.shape[:-1]), p_values.argmax(axis=1)
     _, largest, second = summarise(p_values, likeliest)
     return Shading(trial, grid, likeliest[cells], largest[cells], second[cells], p_values, np.asarray(cells))
 
 
-def _predictability(view: View, objects: Floats, progress: Progress) -> Floats | None:
-    bag = bag_at(view.trace, view.trial, progress)
+def _predictability(bags: BagKeeper, view: View, objects: Floats, progress: Progress) -> Floats | None:
+    bag = bags.at(view.trace, view.trial, progress)
     values = bag.predictability(_features(view.trace, objects), _STEADY, progress)
     return None if values is None else values.reshape(objects.shape[:-1])

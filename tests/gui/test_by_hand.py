@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 import tcmviz
 from tcmviz.analysis.placement import Grid
-from tcmviz.engine.explain import bag_at, explain
+from tcmviz.engine.explain import BagKeeper, bag_at, explain
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import SessionEditor
@@ -73,7 +73,7 @@ def test_the_shading_agrees_with_the_answer_at_exact_ties(options):
         trace_of(**options, scale="none", order="file", deterministic=True),
         Grid((-0.5,) * 2, (5.5,) * 2),
     )
-    shading, bag = _shade(trace, 8, grid, False, Progress()), bag_at(trace, 8, Progress())
+    shading, bag = _shade(BagKeeper(), trace, 8, grid, False, Progress()), bag_at(trace, 8, Progress())
     for x, y in np.ndindex(6, 6):
         p_values = explain(trace, 8, bag, Progress(), probe=(x, y)).p_values
         assert shading.second_p[grid.cell_of(x + 0.3, y - 0.3, len(shading.second_p))] == p_values.min()

@@ -6,7 +6,7 @@ the run goes.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -28,12 +28,13 @@ from tcmviz.predictors.measure import (
 )
 from tcmviz.predictors.ranking import SortedScores, add, p_value, rank_each, rank_of
 from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.compiled import lean_kernel
+from tcmviz.support.compiled import int64, lean_kernel, step
 from tcmviz.support.progress import Progress
 
 # A model is asked about many examples at once, since each call costs much more than each row.
 _FEWEST_ROWS_SCORED = 256
 _MOST_SCORES_AT_ONCE = 200_000
+_MOST_STEPS_IN_A_BATCH, _SCORES_IN_A_BATCH = 16, 128
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class _FixedLearner(Learner):
         joining = categories.of_members(examples, inputs.may_join)
         self._ranking = SortedScores.empty(np.bincount(joining, minlength=categories.count))
         self._own_scores = np.empty(len(examples))
-        self._ranks = np.empty((3, examples.label_count), dtype=np.int64)
+        self._batch = _Batch.empty(examples.label_count)
         self._forget_scores(_FEWEST_ROWS_SCORED)
 
     def _forget_scores(self, rows_ahead: int) -> None:
@@ -123,7 +124,7 @@ class _FixedLearner(Learner):
         if self._first_own:
             self._score_late_labels(steps)
         scores = self._ahead, self._first_ahead, self._own_scores
-        _take_steps(self._ranking, steps, self._fixed, scores, self._ranks, self._output)
+        _take_steps(self._ranking, steps, self._fixed, scores, self._batch, self._output)
 
     def _score_ahead(self, first: int, stop: int) -> None:
         """Score the trials from `first` to at least `stop`, and look twice as far ahead next time."""
@@ -141,34 +142,102 @@ class _FixedLearner(Learner):
             self._own_scores[late], self._first_own = self._measure.own_scores(self._examples, late), earliest
 
 
+class _Batch(NamedTuple):
+    """Scratch space for a few consecutive steps, whose scores are ranked together, since that is quicker.
+
+    They are ranked among the members that came before the batch. The batch's own newcomers are then counted
+    one by one.
+    """
+
+    scores: Floats
+    """Every label's score for each step that predicts, one after another."""
+    categories: Ints
+    ranks: Ints
+    """The result of `rank_each` for those scores."""
+    new_scores: Floats
+    """The score of each newcomer."""
+    new_categories: Ints
+
+    @classmethod
+    def empty(cls, label_count: int) -> Self:
+        steps = min(_SCORES_IN_A_BATCH // label_count + 1, _MOST_STEPS_IN_A_BATCH)
+        whole = np.empty((4, steps * label_count), dtype=np.int64)
+        return cls(
+            np.empty(whole.shape[1]), whole[0], whole[1:], np.empty(steps), np.empty(steps, dtype=np.int64)
+        )
+
+
+@step
+def _p_value_with_newcomers(
+    ranking: SortedScores,
+    batch: _Batch,
+    newcomers: int,
+    category: int,
+    score: float,
+    rank: tuple[int, int],
+    tau: float,
+) -> float:
+    """Return a score's p-value, given how many of the earlier members are stranger and how many are tied."""
+    (stranger, tied), size = rank, ranking.sizes[category]
+    for i in range(newcomers):
+        is_rival = batch.new_categories[i] == category
+        stranger += is_rival & (batch.new_scores[i] > score)
+        tied += is_rival & (batch.new_scores[i] == score)
+        size += is_rival
+    return p_value(stranger, tied + 1, tau, size + 1)
+
+
 @lean_kernel
 def _take_steps(
     ranking: SortedScores,
     steps: Steps,
     fixed: tuple[Ints, Floats, bool, Ints, Ints],
     scores: tuple[Floats, int, Floats],
-    ranks: Ints,
+    batch: _Batch,
     output: Output,
 ) -> None:
     """Rank the scores of each example that is predicted, and add the score of each that is learned."""
     (labels, tau, smoothed, groups, table), (ahead, first_ahead, own_scores) = fixed, scores
-    for index, example in enumerate(steps.examples):
-        categories, own = table[groups[example]], labels[example]
-        if steps.predicts[index]:
-            rank_each(ranking, categories, ahead[example - first_ahead], ranks)
-            own_tau, row = tau[example] * smoothed, output.p_values[example]
-            for label, category in enumerate(categories):
-                row[label] = p_value(
-                    ranks[0, label], ranks[1, label] + 1, own_tau, ranking.sizes[category] + 1
-                )
-        if steps.learns[index]:
-            if steps.predicts[index] and smoothed:
-                output.feedback[example] = output.p_values[example, own]
-            else:
-                stranger, tied = rank_of(ranking, categories[own], own_scores[example])
-                size = ranking.sizes[categories[own]] + 1
-                output.feedback[example] = p_value(stranger, tied + 1, tau[example], size)
-            add(ranking, categories[own], own_scores[example])
+    for first in range(0, len(steps.examples), len(batch.new_scores)):
+        examples, count = steps.examples[first : first + len(batch.new_scores)], 0
+        for index, example in enumerate(examples, first):
+            if steps.predicts[index]:
+                for label, category in enumerate(table[groups[example]]):
+                    batch.scores[count], batch.categories[count] = (
+                        ahead[example - first_ahead, label],
+                        category,
+                    )
+                    count += 1
+        rank_each(ranking, batch.categories[:count], batch.scores[:count], batch.ranks)
+
+        count = newcomers = int64(0)
+        for index, example in enumerate(examples, first):
+            if steps.predicts[index]:
+                for label, category in enumerate(table[groups[example]]):
+                    score, rank = batch.scores[count], (batch.ranks[0, count], batch.ranks[1, count])
+                    output.p_values[example, label] = _p_value_with_newcomers(
+                        ranking, batch, newcomers, category, score, rank, tau[example] * smoothed
+                    )
+                    count += 1
+            if steps.learns[index]:
+                category, score = table[groups[example], labels[example]], own_scores[example]
+                if steps.predicts[index] and smoothed:
+                    output.feedback[example] = output.p_values[example, labels[example]]
+                else:
+                    output.feedback[example] = _p_value_with_newcomers(
+                        ranking,
+                        batch,
+                        newcomers,
+                        category,
+                        score,
+                        rank_of(ranking, category, score),
+                        tau[example],
+                    )
+                batch.new_scores[newcomers], batch.new_categories[newcomers] = score, category
+                newcomers += 1
+
+        for i in range(newcomers):
+            add(ranking, batch.new_categories[i], batch.new_scores[i])
 
 
 class _FixedBag(Bag):

@@ -15,12 +15,14 @@ from tcmviz.predictors.pairs.bounds_cache import NO_LOOKUP, BoundsCache, BoundsL
 from tcmviz.predictors.pairs.queries import GrowingBag, Queries
 from tcmviz.predictors.pairs.shortlist import (
     Shortlist,
+    filled_slots,
     make_shortlist,
     reserve_slots,
     seat,
     shelves_of,
     squared_distances,
 )
+from tcmviz.predictors.pairs.sieve import NO_SIEVE, Sieve, empty_tiles, is_worth_a_sieve, put_in_tiles
 from tcmviz.predictors.pairs.tree import NO_TREE, tree_for
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.progress import Progress
@@ -33,29 +35,43 @@ _FEWEST_ROWS, _MOST_ROWS = 48, 512
 class PairsLearner(Learner):
     """Plays a run on one growing bag, and fills an output for each measure that the bag keeps scores for.
 
-    Shortlists come from a k-d tree if there are few features, from cached bounds if there are many, and
-    otherwise from bounds that are multiplied out for each block.
+    The shortlists of a large bag come from a k-d tree if there are very few features, and from a sieve if
+    there are a few more. With many features they come from cached bounds, if those fit. Otherwise the bounds
+    are multiplied out for each block. The bag may have members already.
     """
 
     def __init__(
         self, bag: GrowingBag, inputs: RunInput, outputs: Sequence[Output], progress: Progress
     ) -> None:
         self.bag, self._inputs, self._outputs = bag, inputs, outputs
-        examples, shelf_count = inputs.examples, len(bag.slots.taken)
+        examples, shelf_count, slot_count = inputs.examples, len(bag.slots.taken), len(inputs.may_join)
         self._bounder = distance_bounds_for(examples, progress)
         self._cache = bounds_cache_for(examples, self._bounder, shelf_count)
-        self._tree = tree_for(examples, inputs.may_join, shelf_count, self._bounder.scale)
         self._lookup = (
             BoundsLookup(self._cache.packed, np.zeros_like(bag.slots.taken)) if self._cache else NO_LOOKUP
         )
-        self._multiplies = self._cache is None and self._tree is NO_TREE
-        self._rows = min(max(_BLOCK_BOUNDS // max(len(inputs.may_join), 1), _FEWEST_ROWS), _MOST_ROWS)
-        self._bounds = np.empty(
-            (self._rows if self._multiplies else 1, len(inputs.may_join)), dtype=np.float32
+        filled, terms = filled_slots(bag.slots), self._bounder.vectors.shape[1]
+        # Planting a tree for members that are there already would cost more than it saves.
+        self._tree = (
+            NO_TREE if len(filled) else tree_for(examples, inputs.may_join, shelf_count, self._bounder.scale)
         )
-        self._vectors = np.empty((len(inputs.may_join), self._bounder.vectors.shape[1]), dtype=np.float32)
+        self._sieve = NO_SIEVE
+        if self._cache is None and is_worth_a_sieve(bag.slots):
+            self._sieve = Sieve.empty(empty_tiles(slot_count, terms), slot_count, shelf_count)
+        self._multiplies = self._cache is None and self._tree is NO_TREE and self._sieve is NO_SIEVE
+        self._rows = min(max(_BLOCK_BOUNDS // max(slot_count, 1), _FEWEST_ROWS), _MOST_ROWS)
+        self._bounds = np.empty((self._rows if self._multiplies else 1, slot_count), dtype=np.float32)
+        self._vectors = np.empty((slot_count if self._multiplies else 0, terms), dtype=np.float32)
+        self._keep_vectors(filled, bag.slots.example[filled])
         # The thread that draws calls `candidates_near`, and must never be the one to compile its kernels.
         candidates_near(examples, NO_EXAMPLES, 1, 0, 1)
+
+    def _keep_vectors(self, seats: Ints, members: Ints) -> None:
+        """Store these members' vectors by slot, if bounds will be worked out from them."""
+        if self._multiplies:
+            self._vectors[seats] = self._bounder.vectors[members]
+        elif self._sieve is not NO_SIEVE:
+            put_in_tiles(self._sieve.tiles, seats, self._bounder.vectors[members])
 
     def reset(self, training: Ints, progress: Progress) -> None:
         self.bag.clear()
@@ -77,13 +93,15 @@ class PairsLearner(Learner):
         inputs, examples = self._inputs, self._inputs.examples
         slots, joining = self.bag.slots, arriving[learns]
         seats, ends = seat(slots, joining, shelves_of(examples, joining, len(slots.taken)))
-        bounds = self._bounds[: len(arriving)]
+        self._keep_vectors(seats, joining)
+        bounds, sieve = self._bounds[: len(arriving)], NO_SIEVE
         if self._cache:
             self._cache.extend_to(int(arriving.max()), progress)
         elif self._multiplies:
-            self._vectors[seats] = self._bounder.vectors[joining]
             query_vectors = self._bounder.query_vectors_at(arriving)
             multiply_shelves(query_vectors, self._vectors, slots.starts, ends, bounds, progress)
+        elif self._tree is NO_TREE:
+            sieve = self._sieve._replace(query_vectors=self._bounder.query_vectors_at(arriving))
         return Queries(
             objects=examples.objects,
             example=arriving,
@@ -91,6 +109,7 @@ class PairsLearner(Learner):
             categories=inputs.categories.table[inputs.categories.groups[arriving]],
             lookup=self._lookup,
             tree=self._tree,
+            sieve=sieve,
             bounds=bounds,
             slack=self._bounder.slack_at(arriving),
             predicts=predicts,
@@ -108,26 +127,33 @@ class PairsLearner(Learner):
         """Return the p-values and the scores of each object, tried alone with each label in a full bag."""
         slots, table = self.bag.slots, self._inputs.categories.table
         p_values, scores = np.empty((2, len(probes.objects), self._inputs.examples.label_count))
-        room = np.empty((self._rows, len(slots.example)), dtype=np.float32)
-        for block in _blocks(len(probes.objects), self._rows):
+        # Several threads may probe at once, so each call has scratch space of its own.
+        sifts, slot_count = self._sieve is not NO_SIEVE, len(slots.example)
+        sieve = Sieve.empty(self._sieve.tiles, slot_count, len(slots.taken)) if sifts else NO_SIEVE
+        room = np.empty((1 if sifts else self._rows, slot_count), dtype=np.float32)
+        for block in _blocks(len(probes.objects), _MOST_ROWS if sifts else self._rows):
             objects = np.array(probes.objects[block], dtype=np.float64, order="C")
             (query_vectors, slack), bounds = self._bounder.query_vectors_for(objects), room[: len(objects)]
-            multiply_shelves(
-                query_vectors, self._member_vectors, slots.starts, slots.starts[1:], bounds, progress
-            )
+            if sifts:
+                sieve = sieve._replace(query_vectors=query_vectors)
+            else:
+                multiply_shelves(
+                    query_vectors, self._member_vectors, slots.starts, slots.starts[1:], bounds, progress
+                )
             part = Probes(objects, probes.sigma[block], probes.tau[block], probes.groups[block])
-            results = self.bag.receive(Queries.probing(part, table, bounds, slack), progress)
+            results = self.bag.receive(Queries.probing(part, table, bounds, slack, sieve), progress)
             p_values[block], scores[block] = results.p_values[0], results.scores[0]
         return p_values, scores
 
 
 class PairsBag(Bag):
-    """A fixed bag, which is built by letting all its members join a growing one."""
+    """A fixed bag, which is built by letting its members join a growing one. That may hold the first already."""
 
     def __init__(self, growing: GrowingBag, inputs: RunInput, progress: Progress) -> None:
-        self.members, self._examples = inputs.may_join, inputs.examples
-        self._learner, learns = PairsLearner(growing, inputs, [], progress), np.full(len(self.members), True)
-        self._learner.advance(Steps(self.members, ~learns, learns, (0, 0)), progress)
+        self.members, self._examples, self._inputs = inputs.may_join, inputs.examples, inputs
+        joining = self.members[growing.slots.taken.sum() :]
+        self._learner, learns = PairsLearner(growing, inputs, [], progress), np.full(len(joining), True)
+        self._learner.advance(Steps(joining, ~learns, learns, (0, 0)), progress)
 
     def p_values(self, probes: Probes, progress: Progress) -> Floats:
         return self._learner.probe(probes, progress)[0]

@@ -11,7 +11,8 @@ import numpy as np
 from tcmviz.predictors.measure import Probes
 from tcmviz.predictors.pairs.bounds import Singles
 from tcmviz.predictors.pairs.bounds_cache import NO_LOOKUP, BoundsLookup, unpack
-from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, make_shortlist
+from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, filled_slots, make_shortlist
+from tcmviz.predictors.pairs.sieve import NO_SIEVE, Sieve, search_sieve
 from tcmviz.predictors.pairs.tree import NO_TREE, MemberTree, add_member, search_tree
 from tcmviz.predictors.ranking import p_value
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
@@ -30,8 +31,9 @@ class Queries(NamedTuple):
     """The category of the new object under each label."""
     lookup: BoundsLookup
     tree: MemberTree
+    sieve: Sieve
     bounds: Singles
-    """The bound from the new object to each slot. With a lookup or a tree, it is one row of scratch space."""
+    """The bound from the new object to each slot. With any of the three above, it is a row of scratch."""
     slack: Floats
     predicts: Bools
     """Whether every label is tried. If not, only the label in `joins_as` is."""
@@ -42,12 +44,14 @@ class Queries(NamedTuple):
     """The τ of the feedback p-value, which is smoothed even if the predictions are not."""
 
     @classmethod
-    def probing(cls, probes: Probes, category_table: Ints, bounds: Singles, slack: Floats) -> Self:
+    def probing(
+        cls, probes: Probes, category_table: Ints, bounds: Singles, slack: Floats, sieve: Sieve = NO_SIEVE
+    ) -> Self:
         """Make queries that try every label and leave the bag unchanged."""
         count, tau = len(probes.objects), probes.tau.astype(float)
         objects = read_only(probes.objects), np.arange(count), probes.sigma.astype(float)
         roles = np.full(count, True), tau, np.full(count, -1), tau
-        return cls(*objects, category_table[probes.groups], NO_LOOKUP, NO_TREE, bounds, slack, *roles)
+        return cls(*objects, category_table[probes.groups], NO_LOOKUP, NO_TREE, sieve, bounds, slack, *roles)
 
 
 class QueryResults(NamedTuple):
@@ -87,6 +91,13 @@ class GrowingBag(ABC):
     def clear(self) -> None:
         """Forget every member."""
 
+    def take_members_of(self, smaller: Self) -> None:
+        """Fill this empty bag with copies of the members of a full one, and with all that is known of them."""
+        slots = self.slots
+        slots.taken[:] = smaller.slots.taken
+        filled = filled_slots(slots)
+        slots.example[filled], slots.reach[filled] = smaller.slots.example, smaller.slots.reach
+
     @abstractmethod
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         """Answer the queries in order, and add the objects that join.
@@ -102,7 +113,11 @@ def shortlist_for(queries: Queries, query: int, slots: MemberSlots, shortlist: S
     If there is a tree and the new object is to join the bag, this also adds it to the tree.
     """
     cached, has_tree = len(queries.lookup.unbroken) > 0, len(queries.tree.leaf_of) > 0
-    bounds: Singles = queries.bounds[0 if cached or has_tree else query]
+    has_sieve = len(queries.sieve.tiles) > 0
+    bounds: Singles = queries.bounds[0 if cached or has_tree or has_sieve else query]
+    if has_sieve:
+        search_sieve(queries.sieve, shortlist, slots, bounds, queries.slack, query, k)
+        return bounds
     if has_tree:
         new_object, sigma = queries.objects[queries.example[query]], queries.sigma[query]
         search_tree(queries.tree, shortlist, slots, bounds, new_object, sigma, k)

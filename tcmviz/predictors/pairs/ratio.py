@@ -4,7 +4,8 @@ The arithmetic is in `ratio_kernel`.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -20,10 +21,17 @@ from tcmviz.predictors.pairs.ratio_kernel import (
     RatioMembers,
     RatioWorkspace,
     mean_with,
+    rank_members,
     score_members,
     strangeness,
 )
-from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, reserve_slots, squared_distances
+from tcmviz.predictors.pairs.shortlist import (
+    MemberSlots,
+    Shortlist,
+    filled_slots,
+    reserve_slots,
+    squared_distances,
+)
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_RATIO_NEIGHBOURS, require_whole
 from tcmviz.support.progress import Progress
@@ -39,6 +47,16 @@ class GrowingRatioBag(GrowingBag):
         self.slots.taken[:] = 0
         self.members.ranking.clear()
 
+    def take_members_of(self, smaller: Self) -> None:
+        super().take_members_of(smaller)
+        new, old, filled = self.members, smaller.members, filled_slots(self.slots)
+        new.nearest[filled], new.means[filled], new.categories[filled] = (
+            old.nearest,
+            old.means,
+            old.categories,
+        )
+        rank_members(new, filled)
+
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         label_count = len(self.slots.taken)
         workspace = RatioWorkspace.empty(len(self.slots.example), label_count, self.k)
@@ -49,10 +67,24 @@ class GrowingRatioBag(GrowingBag):
         return results
 
 
+def _empty_bag(k: int, inputs: RunInput, progress: Progress) -> GrowingRatioBag:
+    examples, categories = inputs.examples, inputs.categories
+    scale = distance_bounds_for(examples, progress).scale
+    slots = reserve_slots(examples.objects, examples.labels[inputs.may_join], examples.label_count, scale)
+    capacities = np.bincount(categories.of_members(examples, inputs.may_join), minlength=categories.count)
+    return GrowingRatioBag(slots, RatioMembers.empty(k, capacities, categories.table))
+
+
 class _RatioBag(PairsBag):
     def __init__(self, bag: GrowingRatioBag, inputs: RunInput, progress: Progress) -> None:
         self._bag = bag
         super().__init__(bag, inputs, progress)
+
+    def grown(self, members: Ints, progress: Progress) -> Bag:
+        inputs = replace(self._inputs, may_join=members)
+        larger = _empty_bag(self._bag.k, inputs, progress)
+        larger.take_members_of(self._bag)
+        return _RatioBag(larger, inputs, progress)
 
     def breakdown(self, new_object: Floats, sigma: float, label: int) -> ScoreBreakdown:
         in_slots, labels = self._bag.slots.example, self._examples.labels
@@ -85,19 +117,12 @@ class RatioMeasure(Measure):
     def __post_init__(self) -> None:
         require_whole("The ratio measure's k", self.k, 1, MAX_RATIO_NEIGHBOURS)
 
-    def _empty_bag(self, inputs: RunInput, progress: Progress) -> GrowingRatioBag:
-        examples, categories = inputs.examples, inputs.categories
-        scale = distance_bounds_for(examples, progress).scale
-        slots = reserve_slots(examples.objects, examples.labels[inputs.may_join], examples.label_count, scale)
-        capacities = np.bincount(categories.of_members(examples, inputs.may_join), minlength=categories.count)
-        return GrowingRatioBag(slots, RatioMembers.empty(self.k, capacities, categories.table))
-
     def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:
-        return PairsLearner(self._empty_bag(inputs, progress), inputs, [output], progress)
+        return PairsLearner(_empty_bag(self.k, inputs, progress), inputs, [output], progress)
 
     def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
         inputs = RunInput(examples, np.zeros(len(examples)), categories, members)
-        return _RatioBag(self._empty_bag(inputs, progress), inputs, progress)
+        return _RatioBag(_empty_bag(self.k, inputs, progress), inputs, progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         known = np.flatnonzero(learned_at < trial)

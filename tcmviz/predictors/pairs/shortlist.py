@@ -12,7 +12,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from tcmviz.predictors.measure import Examples
 from tcmviz.predictors.pairs.bounds import UNDERFLOW, Singles
 from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.compiled import at, int64, kernel, lean_kernel, prefetch_all, step
+from tcmviz.support.compiled import at, int64, kernel, lean_kernel, step
+from tcmviz.support.processor import prefetch_all
 
 # Besides its slack, a bound can fall short by a share of itself: 0.5% in the product and 0.8% in the cache.
 _SHORTFALL = 1.02
@@ -52,6 +53,11 @@ def reserve_slots(objects: Floats, shelves: Ints, shelf_count: int, scale: float
     starts = np.append(0, np.cumsum(np.bincount(shelves, minlength=shelf_count)))
     reach, taken = np.full(len(shelves), -np.inf, dtype=np.float32), np.zeros(shelf_count, dtype=np.int64)
     return MemberSlots(objects, np.zeros(len(shelves), dtype=np.int64), starts, taken, reach, scale)
+
+
+def filled_slots(slots: MemberSlots) -> Ints:
+    """Return the slots that hold members, in order."""
+    return np.concatenate([np.arange(taken) + slots.starts[shelf] for shelf, taken in enumerate(slots.taken)])
 
 
 @kernel

@@ -4,7 +4,7 @@ The arithmetic is in `vote_kernel`.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -33,6 +33,8 @@ MAX_LISTED_NEIGHBOURS = 50_000_000
 """The limit on K times the number of known examples. Each listed neighbour takes 12 bytes."""
 
 _P_VALUES_AT_ONCE = 20_000_000
+_ROOM_TO_GROW = 1.1
+"""A fixed bag lists enough neighbours for the K of a bag this many times as large, so that it can be grown."""
 
 
 def _list_depth(k_table: Ints, known: int) -> int:
@@ -52,10 +54,12 @@ def _list_depth(k_table: Ints, known: int) -> int:
 class _GrowingVoteBag(GrowingBag):
     """The vote's members, with their votes under one or more schedules, and the way into its kernel."""
 
-    def __init__(self, schedules: Sequence[Schedule], inputs: RunInput, progress: Progress) -> None:
+    def __init__(
+        self, schedules: Sequence[Schedule], inputs: RunInput, progress: Progress, least_depth: int = 1
+    ) -> None:
         examples, count, category_count = inputs.examples, len(inputs.may_join), inputs.categories.count
         k_table = np.array([schedule.table(count + 1) for schedule in schedules])
-        self._depth = _list_depth(k_table, count)
+        self._depth = max(_list_depth(k_table, count), least_depth)
         scale = distance_bounds_for(examples, progress).scale
         self.slots = reserve_slots(examples.objects, np.zeros(count, dtype=np.int64), 1, scale)
         labels, categories = np.empty((2, count), dtype=np.int64)
@@ -74,6 +78,17 @@ class _GrowingVoteBag(GrowingBag):
         self.slots.taken[:] = self.members.census[:] = self.by_schedule.histogram[:] = 0
         self.by_schedule.depth[:] = np.minimum(self.by_schedule.k_table[:, 1], self._depth)
 
+    def take_members_of(self, smaller: Self) -> None:
+        """The lists must be equally deep. A larger K takes effect once one more example has joined."""
+        super().take_members_of(smaller)
+        new, old, count = self.members, smaller.members, len(smaller.slots.example)
+        new.neighbours.keys[:count], new.neighbours.slots[:count] = old.neighbours
+        new.labels[:count], new.sigma[:count], new.categories[:count] = old.labels, old.sigma, old.categories
+        new.census[:] = old.census
+        votes, old_votes = self.by_schedule, smaller.by_schedule
+        votes.votes[:, :count], votes.scores[:, :count] = old_votes.votes, old_votes.scores
+        votes.depth[:], votes.histogram[:] = old_votes.depth, old_votes.histogram
+
     def receive(self, queries: Queries, progress: Progress) -> QueryResults:
         label_count = queries.categories.shape[1]
         workspace = VoteWorkspace.empty(len(self.slots.example), self._depth, label_count)
@@ -89,9 +104,24 @@ class _GrowingVoteBag(GrowingBag):
 class _VoteBag(PairsBag):
     """A fixed bag of at least K members. A smaller one is an `EvenBag`."""
 
-    def __init__(self, k: int, inputs: RunInput, progress: Progress) -> None:
-        self._k, self._bag = k, _GrowingVoteBag([Schedule.constant(k)], inputs, progress)
+    def __init__(
+        self,
+        schedule: Schedule,
+        depth: int,
+        inputs: RunInput,
+        progress: Progress,
+        smaller: Self | None = None,
+    ) -> None:
+        self._schedule, self._depth, self._k = schedule, depth, schedule.at(len(inputs.may_join) + 1)
+        self._bag = _GrowingVoteBag([Schedule.constant(self._k)], inputs, progress, depth)
+        if smaller:
+            self._bag.take_members_of(smaller._bag)
         super().__init__(self._bag, inputs, progress)
+
+    def grown(self, members: Ints, progress: Progress) -> Bag | None:
+        if self._schedule.at(len(members) + 1) > min(self._depth, len(members)):
+            return None
+        return _VoteBag(self._schedule, self._depth, replace(self._inputs, may_join=members), progress, self)
 
     def predictability(self, objects: Floats, sigma: float, progress: Progress) -> Floats:
         return np.abs(self._learner.probe(Probes.alike(objects, sigma, 0), progress)[1][:, 0])
@@ -140,7 +170,9 @@ class EuclideanVote(Measure):
         k = self.schedule.at(len(members) + 1)
         if k > len(members):
             return EvenBag(examples, members, categories)
-        return _VoteBag(k, RunInput(examples, np.zeros(len(examples)), categories, members), progress)
+        depth = self.schedule.at(min(int(_ROOM_TO_GROW * len(members)), len(examples)) + 1)
+        inputs = RunInput(examples, np.zeros(len(examples)), categories, members)
+        return _VoteBag(self.schedule, depth, inputs, progress)
 
     def neighbours(self, examples: Examples, learned_at: Ints, trial: int, bag_size: int) -> Ints:
         k, known = self.schedule.at(bag_size), np.flatnonzero(learned_at < trial)

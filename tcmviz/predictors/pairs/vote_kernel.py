@@ -39,7 +39,8 @@ from tcmviz.predictors.vote_arithmetic import (
     vote_score,
 )
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.support.compiled import at, inline_kernel, int64, lean_kernel, prefetch, prefetch_all, step
+from tcmviz.support.compiled import at, inline_kernel, int64, lean_kernel, step
+from tcmviz.support.processor import prefetch, prefetch_all
 
 NOBODY = -1
 
