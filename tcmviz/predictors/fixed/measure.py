@@ -34,7 +34,7 @@ from tcmviz.support.progress import Progress
 # A model is asked about many examples at once, since each call costs much more than each row.
 _FEWEST_ROWS_SCORED = 256
 _MOST_SCORES_AT_ONCE = 200_000
-_MOST_STEPS_IN_A_BATCH, _SCORES_IN_A_BATCH = 16, 128
+_MOST_STEPS_IN_A_BATCH, _SCORES_IN_A_BATCH = 16, 32
 
 
 @dataclass(frozen=True)

@@ -115,16 +115,25 @@ def _reach_of(lists: NeighbourLists, owner: int, sigmas: Floats, scale: float) -
 
 
 @step
+def _shift(values: Floats | NDArray[np.int32]) -> None:
+    """Move every value one place on, and drop the last."""
+    for i in range(len(values) - 1, 0, -1):
+        values[at(i)] = values[at(i - 1)]
+
+
+@step
 def _insert(
     lists: NeighbourLists, row: int, filled: int, new: _Neighbour, owner_sigma: float, sigmas: Floats
 ) -> None:
     """Put a neighbour in its place in a list that has `filled` entries. A full list drops its last."""
-    keys, slots = lists.keys[row], lists.slots[row]
-    place = min(filled, len(keys) - 1)
-    if _comes_before(lists, row, place, new, owner_sigma, sigmas):
-        while place and _comes_before(lists, row, place - 1, new, owner_sigma, sigmas):
-            keys[at(place)], slots[at(place)] = keys[at(place - 1)], slots[at(place - 1)]
-            place -= 1
+    keys, slots, place = lists.keys[row, : filled + 1], lists.slots[row, : filled + 1], int64(0)
+    for i in range(len(keys)):  # Counting has no branch, which makes it quicker than a search.
+        place += keys[i] <= new.key
+    while place and _comes_before(lists, row, place - 1, new, owner_sigma, sigmas):
+        place -= 1
+    if place < len(keys):
+        _shift(keys[place:])
+        _shift(slots[place:])
         keys[place], slots[place] = new.key, new.slot
 
 
@@ -267,10 +276,8 @@ class VoteWorkspace(NamedTuple):
     """The squared distance to each member on the shortlist."""
     examples: Ints
     """The example in each slot on the shortlist."""
-    swayed: Ints
-    """The slots of the members that are swayed under one schedule."""
     displaced: Ints
-    """The `_last_vote` of each of those."""
+    """The `_last_vote` of each member that is swayed."""
     votes: Int32s
     """The votes of the new object's neighbours for each label."""
     member_votes: Int32s
@@ -281,8 +288,8 @@ class VoteWorkspace(NamedTuple):
     @classmethod
     def empty(cls, slot_count: int, depth: int, label_count: int) -> Self:
         votes, member_votes = np.empty((2, label_count), dtype=np.int32)
-        examples, swayed, displaced = np.empty((3, slot_count), dtype=np.int64)
-        by_member = np.empty(slot_count), examples, swayed, displaced
+        examples, displaced = np.empty((2, slot_count), dtype=np.int64)
+        by_member = np.empty(slot_count), examples, displaced
         scores = np.empty(label_count, dtype=np.int64)
         return cls(NeighbourLists.empty(1, depth), *by_member, votes, member_votes, scores)
 
@@ -339,15 +346,16 @@ def _search(
 def _find_swayed(
     members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, listed: Ints, sigma: float
 ) -> int:
-    """Fill in the workspace's `swayed` and `displaced` for one schedule, and return how many there are."""
-    lists, count = members.neighbours, 0
+    """Move the members that are swayed under one schedule to the front of the list, and return their number."""
+    lists, squares, count = members.neighbours, workspace.squares, 0
     for slot in listed:
         prefetch(lists.keys[slot], voting.depth - 1)
         prefetch(lists.slots[slot], voting.depth - 1)
     for i, slot in enumerate(listed):
-        workspace.swayed[count] = slot
-        count += _would_vote(members, slot, voting.depth, workspace.squares[i], sigma)
-    for i, slot in enumerate(workspace.swayed[:count]):
+        is_swayed = _would_vote(members, slot, voting.depth, squares[i], sigma)
+        listed[i], listed[count], squares[i], squares[count] = listed[count], slot, squares[count], squares[i]
+        count += is_swayed
+    for i, slot in enumerate(listed[:count]):
         workspace.displaced[i] = _last_vote(members, slot, voting.depth)
         prefetch(voting.votes[slot], 0)
         prefetch(voting.scores, slot)
@@ -455,11 +463,14 @@ def receive(
         if joins:
             members.labels[known], members.sigma[known] = own, sigma
             members.categories[known] = categories[own]
-        for index in range(len(by_schedule.depth)):
+        swayed, depth = listed, 0
+        # Schedules usually come in rising order of K, and a smaller K sways only members that a larger does.
+        for index in range(len(by_schedule.depth) - 1, -1, -1):
             voting = _votes_under(by_schedule, index)
+            among, depth = swayed if voting.depth <= depth else listed, voting.depth
+            swayed = listed[: _find_swayed(members, voting, workspace, among, sigma)]
             workspace.votes.fill(0)
             _count_votes(members, workspace.neighbours.slots[0, : voting.depth], workspace.votes)
-            swayed = workspace.swayed[: _find_swayed(members, voting, workspace, listed, sigma)]
             if by_schedule.k_table[index, known + 1] > known:
                 _record_evenly(members, results, index, queries, query)
             else:
