@@ -1,7 +1,10 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 
-from tcmviz.engine.explain import bag_at, explain
+from tcmviz.engine.explain import BagKeeper, bag_at, explain
+from tcmviz.predictors.measure import Probes
 from tcmviz.support.progress import Progress
 from tests.experiments import trace_of
 
@@ -44,3 +47,23 @@ def test_the_score_is_the_share_of_the_votes():
     votes = np.bincount(found.trace.stream.labels[found.breakdown.neighbours])
     assert votes.sum() == 9
     assert abs(found.breakdown.score) == votes.max() / 9
+
+
+@pytest.mark.parametrize("predictor", ["universal", "ratio"])
+def test_stepping_to_and_fro_grows_bags_that_give_each_trials_p_values(predictor):
+    trace = trace_of(data="blobs", n=4000, predictor=predictor, lag=3)
+    keeper, kind, stream = BagKeeper(), type(trace.measure), trace.stream
+
+    def check(*trials):
+        for trial in trials:
+            own = [trial - 1]
+            probes = Probes(
+                stream.examples.objects[own], stream.examples.sigma[own], trace.tau[own], np.array([0])
+            )
+            p_values = keeper.at(trace, trial, Progress()).p_values(probes, Progress())
+            assert p_values.tolist() == trace.p_values[own].tolist()
+
+    check(3300)
+    with patch.object(kind, "bag", side_effect=AssertionError("A bag was built from nothing.")):
+        check(3301, 3300, 3210, 3420, 3421, 3400)
+    check(3200, 3100, 4000, 10)

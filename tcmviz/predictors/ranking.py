@@ -95,9 +95,10 @@ def rank_of(ranking: SortedScores, category: int, score: float) -> tuple[int, in
 def rank_each(ranking: SortedScores, categories: Ints, scores: Floats, ranks: Ints) -> None:
     """Do what `rank_of` does for several scores, several times faster.
 
-    `ranks` has a column for each score. Its first two rows receive the counts, and a third is scratch space.
+    `ranks` has a column for each score, and may have more. Its first two rows receive the counts, and a third
+    is scratch space.
     """
-    starts, counts, blocks = ranks[0], ranks[1], ranks[2]
+    starts, counts, blocks = ranks[0, : len(scores)], ranks[1, : len(scores)], ranks[2, : len(scores)]
     for i, category in enumerate(categories):
         blocks[i], counts[i] = ranking.first_block[at(category)], ranking.blocks_used[at(category)] - 1
     _bisect_together(ranking.ceilings, blocks, counts, scores)

@@ -109,7 +109,7 @@ Python must not call it: leaving out the way in from Python halves its compile t
 """
 
 fusing_step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True, fastmath={"contract"})
-"""Compiles a step that may round a·b + c once in place of twice. Its last bits can differ between machines."""
+"""Compiles a step that may round a·b + c once in place of twice. Its last bits vary between machines."""
 
 inline_kernel = _compiler(inline="always")
 """Compiles a part of a kernel that numba itself inlines. That takes longer, but it may return an array."""

@@ -1,4 +1,4 @@
-"""Ways for a kernel to make good use of the processor's cache and registers. None of them changes a result."""
+"""Ways for a kernel to make good use of the processor's cache and registers. None changes a result."""
 
 import math
 from typing import Any

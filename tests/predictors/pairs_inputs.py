@@ -8,7 +8,7 @@ import numpy as np
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from tcmviz.predictors.pairs import bounds, bounds_cache, tree
+from tcmviz.predictors.pairs import bounds, bounds_cache, sieve, tree
 from tests.predictors.contract import (
     make_input,
     out_of_order,
@@ -93,13 +93,18 @@ def through_a_tree():
         yield
 
 
+def through_a_sieve():
+    return patch.object(sieve, "FEWEST_MEMBERS_A_SHELF", 0)
+
+
 def check_every_path(measure, inputs):
-    """Bounded, through a tree, cached, or cached under another teacher: all agree with no bounding at all."""
+    """Bounded, by tree or sieve, cached, or cached under another teacher: all agree with no bounding."""
     with unscreened():
         expected = output_of(measure, afresh(inputs))
     assert_same(output_of(measure, afresh(inputs)), expected)
-    with through_a_tree():
-        assert_same(output_of(measure, afresh(inputs)), expected)
+    for path in through_a_tree, through_a_sieve:
+        with path():
+            assert_same(output_of(measure, afresh(inputs)), expected)
     with patch.object(bounds_cache, "FEWEST_FEATURES", 1):
         assert_same(output_of(measure, afresh(inputs)), expected)
         output_of(measure, replace(inputs, learned_at=slow_and_lazy(len(inputs.examples), 3, 2)))

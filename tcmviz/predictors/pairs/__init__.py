@@ -30,10 +30,11 @@ shortlist
 One trial
 ---------
 1. `PairsLearner.advance` makes a block of steps into `Queries`, and `seat` gives a slot to each example that
-   will join. `multiply_shelves` works out the block's bounds, unless a cache or a tree will supply them.
+   will join. `multiply_shelves` works out the block's bounds, unless a cache, a tree or a sieve will
+   supply them.
 2. The measure's `GrowingBag` calls `ratio_kernel.receive` or `vote_kernel.receive`, which does the rest for
    each query in turn.
-3. `shortlist_for` makes the shortlist: by `make_shortlist` from the bounds, or by `search_tree`.
+3. `shortlist_for` makes the shortlist: by `make_shortlist` from the bounds, `search_tree` or `search_sieve`.
 4. `fill_squares` takes the exact distances, which give the new object's neighbours and its score
    under each label. That score is ranked among the members' present scores.
 5. `rerank` corrects the ranks for the members whose scores the new object would change, and `record` turns

@@ -147,7 +147,7 @@ class PairsLearner(Learner):
 
 
 class PairsBag(Bag):
-    """A fixed bag, which is built by letting its members join a growing one. That may hold the first already."""
+    """A fixed bag, built by letting its members join a growing one, which may hold the first already."""
 
     def __init__(self, growing: GrowingBag, inputs: RunInput, progress: Progress) -> None:
         self.members, self._examples, self._inputs = inputs.may_join, inputs.examples, inputs

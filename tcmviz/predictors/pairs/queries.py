@@ -92,7 +92,7 @@ class GrowingBag(ABC):
         """Forget every member."""
 
     def take_members_of(self, smaller: Self) -> None:
-        """Fill this empty bag with copies of the members of a full one, and with all that is known of them."""
+        """Fill this empty bag with copies of the members of a full one, and of all that is known of them."""
         slots = self.slots
         slots.taken[:] = smaller.slots.taken
         filled = filled_slots(slots)

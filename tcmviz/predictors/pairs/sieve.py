@@ -99,7 +99,7 @@ def _multiply(query_vector: Singles, tile: Singles, reach: Singles, cutoff: floa
 
 @step
 def _marks(bounds: Singles, reach: Singles, cutoff: float) -> int:
-    """Return a bit for each slot of a tile that may matter. Two halves of 32 bits are quicker than the whole."""
+    """Return a bit for each slot of a tile that may matter. Halves of 32 bits are the quickest."""
     low = high = np.uint32(0)
     for place in range(32):
         bit, twin = np.uint32(1 << place), place + 32
@@ -110,7 +110,7 @@ def _marks(bounds: Singles, reach: Singles, cutoff: float) -> int:
 
 @step
 def _catch(sieve: Sieve, row: int, shelf: int, first_slot: int, reach: Singles, on_shelf: int) -> None:
-    """Append the slots of a tile that may matter to a query's row. `on_shelf` has a bit for each that counts."""
+    """Append the slots of a tile that may matter to a query's row, if their bits are set in `on_shelf`."""
     bounds, cutoff, end = sieve.tile_bounds[row], sieve.cutoffs[row, shelf], sieve.starts[row, shelf + 1]
     marks = np.uint64(_marks(bounds, reach, cutoff) & on_shelf)
     while marks:

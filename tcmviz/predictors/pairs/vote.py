@@ -34,7 +34,7 @@ MAX_LISTED_NEIGHBOURS = 50_000_000
 
 _P_VALUES_AT_ONCE = 20_000_000
 _ROOM_TO_GROW = 1.1
-"""A fixed bag lists enough neighbours for the K of a bag this many times as large, so that it can be grown."""
+"""A fixed bag lists enough neighbours for the K of a bag this many times as large, so that it can grow."""
 
 
 def _list_depth(k_table: Ints, known: int) -> int:

@@ -346,7 +346,7 @@ def _search(
 def _find_swayed(
     members: VoteMembers, voting: ScheduleVotes, workspace: VoteWorkspace, listed: Ints, sigma: float
 ) -> int:
-    """Move the members that are swayed under one schedule to the front of the list, and return their number."""
+    """Move the members that are swayed under one schedule to the front, and return their number."""
     lists, squares, count = members.neighbours, workspace.squares, 0
     for slot in listed:
         prefetch(lists.keys[slot], voting.depth - 1)
