@@ -7,7 +7,6 @@ from functools import partial
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_runs
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
@@ -102,7 +101,7 @@ def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStat
     worker = bench.worker(_TWIN_WORKERS[twin.by_group != trace.experiment.by_group])
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     if twin not in pair and trace.finished and has_twin(trace):
-        worker.request(twin, partial(_run_twin, twin, audit.stats))
+        worker.request(twin, partial(_run_twin, bench, twin, audit.stats))
     else:
         worker.cancel()
     return pair.get(twin)
@@ -115,9 +114,10 @@ def give_up_twin(bench: Workbench) -> None:
 
 
 def _run_twin(
-    twin: Experiment, stats: CalibrationStats, progress: Progress
+    bench: Workbench, twin: Experiment, stats: CalibrationStats, progress: Progress
 ) -> Iterator[dict[Experiment, CalibrationStats]]:
     """Yield both runs, so that changing from one to the other needs no new twin."""
-    other = CalibrationStats(RunCounts(run(twin, progress, stats.trace.stream), stats.run_counts.band))
+    made = bench.runner.finished_run(twin, progress)
+    other = CalibrationStats(RunCounts(made.trace, made.band))
     other.prepare()
     yield {stats.trace.experiment: stats, twin: other}

@@ -109,7 +109,9 @@ class Runner:
 
     def _recall(self, experiment: Experiment) -> RunCounts | None:
         """Return a finished run of this experiment, if one with the same p-values has been kept."""
-        found = self._finished.get(experiment.at_fixed_level())
+        plain, shown = experiment.at_fixed_level(), self.shown
+        is_shown = shown and shown.trace.finished and shown.trace.experiment.at_fixed_level() == plain
+        found = shown if is_shown else self._finished.get(plain)  # A long run may have left the cache.
         if found and found.trace.experiment != experiment:
             found = RunCounts(found.trace.adapted(experiment.adapt, experiment.adapt_step), found.band)
             found.prepare()

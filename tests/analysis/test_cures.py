@@ -37,8 +37,10 @@ def drifting(**options):
 
 @pytest.fixture
 def second_runs(monkeypatch):
-    made, run = [], verdicts.run
-    monkeypatch.setattr(verdicts, "run", lambda cured, *rest: made.append(cured) or run(cured, *rest))
+    made, run = [], verdicts.run_in_steps
+    monkeypatch.setattr(
+        verdicts, "run_in_steps", lambda cured, *rest: made.append(cured) or run(cured, *rest)
+    )
     return made
 
 

@@ -29,6 +29,9 @@ Cure = Literal["adapt", "restart", "by-label", "by-group", "blind", "order"]
 CuredRun = Callable[[Experiment], CalibrationStats | None]
 """Gives the finished run of an experiment on the same examples, or None if the caller cannot wait for it."""
 
+MOST_RESTARTS = 1
+"""A restart suits one jump. If the alarm rings again the data drifts, and restarting is a clumsy cure."""
+
 # A cure mends an error rate if it leaves at most this share of its distance from δ. No cure can act before
 # a burst of errors has begun, so more of that may be left.
 _LEFT_OVER, _LEFT_OF_A_BURST = 0.5, 2 / 3
@@ -180,8 +183,7 @@ class _Trier:
             return None
         restarting = experiment.but(predictor=experiment.predictor.but(restart=True))
         cured = self.cured_run(restarting)
-        # If the alarm rings again the data drifts, and a restart is only a clumsy way to forget.
-        if cured is None or sum(each < self.trial for each in cured.trace.restarts) > 1:
+        if cured is None or sum(each < self.trial for each in cured.trace.restarts) > MOST_RESTARTS:
             return None
         price = self._price(cured, self._worst_stretch())
         is_smaller = price.mean_size_after - 1 < _SMALLER * (price.mean_size_before - 1)
@@ -218,7 +220,7 @@ class _Trier:
             table = stats.outcomes(self.delta, self.trial)
             return float(table.errors[label] / table.trials[label])
 
-        price = self._price(cured, (f"of “{shortened(self.stats.trace.label_names[label], 24)}”", rate))
+        price = self._price(cured, (f"for “{shortened(self.stats.trace.label_names[label], 24)}”", rate))
         is_even = worst_label(cured, self.delta, self.trial) is None
         return replace(suggestion, price=price) if is_even and self._mends_worst(price) else None
 
@@ -242,7 +244,7 @@ class _Trier:
             errors = stats.by_group(groups, self.delta, self.trial).errors
             return float(errors[groups.names.index(found.name)] / found.trials)
 
-        price = self._price(cured, (f"of “{shortened(found.name, 24)}”", rate))
+        price = self._price(cured, (f"for “{shortened(found.name, 24)}”", rate))
         left = neglected_group(cured, groups, self.delta, self.trial)
         return (
             replace(suggestion, price=price)

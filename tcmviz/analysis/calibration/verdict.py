@@ -14,12 +14,12 @@ from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
 from tcmviz.analysis.calibration.model import ModelVerdict, model_verdict
 from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group, neglected_label
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.suggestions import Findings, Suggestion, suggestions_for
+from tcmviz.analysis.calibration.suggestions import MOST_RESTARTS, Findings, Suggestion, suggestions_for
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.groups import Groups
 from tcmviz.engine.cost import seconds_a_seed
-from tcmviz.engine.online import run
+from tcmviz.engine.online import run_in_steps
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
@@ -76,7 +76,7 @@ class RunChecks:
         """`seconds` is roughly how long all the second runs together, which price the cures, may take."""
         self._groups, self._seconds_left = groups, seconds
         self.stats, self.file_order = CalibrationStats(RunCounts(trace)), check_file_order(trace, progress)
-        self._cured: dict[Experiment, CalibrationStats] = {}
+        self._cured: dict[Experiment, CalibrationStats | None] = {}
 
     def verdict(self, delta: float, progress: Progress) -> Verdict:
         stats, trials = self.stats, len(self.stats.trace)
@@ -98,8 +98,16 @@ class RunChecks:
             if (seconds := seconds_a_seed([cured])) > self._seconds_left:
                 return None
             self._seconds_left -= seconds
-            self._cured[cured] = CalibrationStats(RunCounts(run(cured, progress, self.stats.trace.stream)))
+            self._cured[cured] = self._run(cured, progress)
         return self._cured[cured]
+
+    def _run(self, cured: Experiment, progress: Progress) -> CalibrationStats | None:
+        """Make a second run. One that tries restarting is given up as soon as that is seen not to fit."""
+        tries_restart = cured.predictor.restart and not self.stats.trace.experiment.predictor.restart
+        for trace in run_in_steps(cured, progress, self.stats.trace.stream):
+            if tries_restart and len(trace.restarts) > MOST_RESTARTS:
+                return None
+        return CalibrationStats(RunCounts(trace))
 
     @property
     def drift(self) -> str:

@@ -101,7 +101,7 @@ _SECTIONS = {
         _Item("deterministic", partial(predictor.switch, "deterministic"), folded=True),
         _Item("restart", partial(predictor.switch, "restart"), folded=True),
         _Item("adapt", significance.adapt_switch, folded=True),
-        _Item("adapt", significance.step_control, folded=True),
+        _Item("adapt", significance.step_control),
         _Item("naive-sets", significance.naive_sets_switch, folded=True),
     ),
     "": (_Item("pins", Pins),),

@@ -30,7 +30,7 @@ _ABOUT_ADAPTING = (
     "so this needs no new run."
 )
 _STEP_SCALE = NumberScale(
-    "Its step γ",
+    "Adaptive level's step γ",
     "How far one label moves the adaptive level. A larger step follows drift faster, and makes the regions "
     f"swing more. It starts at {USUAL_STEP}, or at 0.5 / L if L > 100 labels are on their way at once.",
     [0.0001, 0.0002, 0.0005, 0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1],

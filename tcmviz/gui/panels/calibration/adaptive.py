@@ -10,7 +10,7 @@ from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import adapted_level, counted, level, number, percent, round_up
+from tcmviz.text.wording import adapted_level, counted, level, percent, round_up, score_text
 from tcmviz.workbench.audit import Audit
 
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class LevelPanel(_AdaptivePanel):
         plot.label("below 0: every label", x_axis.at([0.98, 0.02, 0.5]), plot.y_axis.low, look.uncertain)
         late = f", with up to L = {counted(adaptive.most_waiting, 'label')} on the way"
         self.remark.say(
-            f"Now {view.trace.level_at(view.scored, delta)}. The step is γ = {number(adaptive.step)}"
+            f"Now {view.trace.level_at(view.scored, delta)}. The step is γ = {score_text(adaptive.step)}"
             f"{late if adaptive.most_waiting else ''}, so δₜ stays between {adapted_level(floor)} and "
             f"{adapted_level(ceiling)}."
         )

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from tcmviz.engine.explain import Explanation, bag_at, explain
-from tcmviz.engine.regions import in_region
+from tcmviz.engine.regions import Level, in_region
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.gui import theme
@@ -17,7 +17,7 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import CurveEnd, write_in_margin
 from tcmviz.support.progress import Progress
 from tcmviz.text.abbreviation import shortlist
-from tcmviz.text.wording import counted, level, ordinal, score_text
+from tcmviz.text.wording import counted, ordinal, score_text
 from tcmviz.workbench.view import View
 
 _NEEDS = "This needs a predictor that fits a model, with one threshold for all examples."
@@ -109,7 +109,8 @@ class ThresholdPanel(MethodPanel[list[Explanation]]):
         trace, scores = first.trace, first.rivals[::-1]
         if not len(scores) or trace.timetable.last_fit(first.trial - 1) is None:
             return self.instead("There are no calibration scores yet.")
-        count, delta = len(scores), view.significance
+        cut = trace.level_at(first.trial, view.significance)
+        count, delta = len(scores), cut.value
         low, high = first.breakdown.score_range(first.ranked)
         plot.begin(
             Axis(0, count * (1 + _MARGIN), "calibration examples, by rank", whole, highest_tick=count),
@@ -129,7 +130,7 @@ class ThresholdPanel(MethodPanel[list[Explanation]]):
             text = f"threshold: the {ordinal(rank)} smallest, {score_text(threshold)}"
             plot.label(text, count * np.array([0, 0.3]), threshold, look.error, bold=True, series="threshold")
         self._draw_labels(working, count * (1 + _MARGIN / 5), delta)
-        return _rank_in_words(count, delta, rank)
+        return _rank_in_words(count, cut, rank)
 
     def _draw_labels(self, working: list[Explanation], x: float, delta: float) -> None:
         """Mark the new object's score under each label, and say whether the label is in the region."""
@@ -143,11 +144,12 @@ class ThresholdPanel(MethodPanel[list[Explanation]]):
         self.legend.list_out([("◆", self.look.ink, "the new object")])
 
 
-def _rank_in_words(count: int, delta: float, rank: int) -> str:
+def _rank_in_words(count: int, cut: Level, rank: int) -> str:
+    delta = cut.value
     usual = math.ceil(round((count + 1) * (1 - delta), 9))
     words = (
-        f"With n = {counted(count, 'score')} and δ = {level(delta)}, "
-        f"the rank is ⌈(n + 1)(1 − δ)⌉ = ⌈{count + 1:,} × {1 - delta:.4g}⌉ = {usual:,}."
+        f"With n = {counted(count, 'score')} and {cut}, "
+        f"the rank is ⌈(n + 1)(1 − {cut.symbol})⌉ = ⌈{count + 1:,} × {1 - delta:.4g}⌉ = {usual:,}."
     )
     if rank > count:
         return f"{words} There are not that many, so every label is kept."
