@@ -22,12 +22,11 @@ class AreaPanel(Panel):
     key = "area"
     title = "The area δ under F decides the level"
     explanation = (
-        "F(β) is the share of objects whose predictability is at most β. The grey rows are the objects in that "
-        "order, and each is as long as its chance of an error. Naming the likeliest label for "
-        "all of them makes errors equal to the whole area under F, which is δ₀. With a smaller budget δ, "
-        "only the top of that area is affordable, and the objects below the level S(δ) stay uncertain. "
-        "With a larger one, the spare errors go on empty regions, up to the level C(δ).\nDrag the level to "
-        "move δ."
+        "F(β) is the share of objects whose predictability is at most β. The grey rows are the objects, "
+        "sorted by it, and each is as long as its chance of an error. Naming the likeliest label for all of "
+        "them makes errors equal to the whole area under F, which is δ₀. With a smaller budget δ, only the "
+        "top of that area is affordable, and the objects below the level S(δ) stay uncertain. With a larger "
+        "one, the spare errors go on empty regions, up to the level C(δ).\nDrag the level to move δ."
     )
 
     def build(self) -> None:
