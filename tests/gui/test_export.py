@@ -179,11 +179,11 @@ def test_the_trials_are_written_in_the_background_and_can_be_cancelled(open_wind
     assert not list(tmp_path.iterdir()) and window.bench.notice is None
 
 
-@pytest.mark.parametrize("entry", ["trials", "report"])
+@pytest.mark.parametrize("entry", ["Save the trials as CSV…", "Save a report as a web page…"])
 def test_a_bad_destination_is_refused_before_the_work(open_window, tmp_path, entry):
     window = open_window(n=60)
-    getattr(window.findChild(Exporter), f"save_{entry}")()
-    shown(window, QFileDialog).fileSelected.emit(str(tmp_path / "absent" / entry))
+    choose(window, entry)
+    shown(window, QFileDialog).fileSelected.emit(str(tmp_path / "absent" / "out"))
     assert "absent" in window.bench.notice.text and not shown(window, ProgressDialog)
 
 

@@ -63,7 +63,7 @@ class RibbonPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look, names = self.plot, self.look, view.trace.label_names
-        self.retitle(self.title if self.width() > look.px(680) else "Regions")
+        self.retitle(self.title if self.width() > theme.of_widgets().px(680) else "Regions")
         line = plot.text_size("0")[1]
         room = int((plot.height() - 1.8 * line) / (0.86 * line)) - 1
         as_grid = len(names) <= room

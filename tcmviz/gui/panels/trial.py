@@ -24,6 +24,7 @@ from tcmviz.workbench.playback import Phase
 from tcmviz.workbench.view import View
 
 _MOST_LABELS_ON_A_LINEAR_SCALE = 5
+_WIDTH_FOR_SYMBOL = 380
 # A panel that is lower than this, in lines of small type, leaves out those words to make room for the bars.
 _HEIGHT_FOR_FIGURES, _HEIGHT_FOR_REMARK = 10.3, 12
 
@@ -66,7 +67,8 @@ class TrialPanel(Panel):
         shows_row = has_row and view.display.row_values and bool(view.trial)
         self.turn.setVisible(has_row)
         self.turn.setText("P-values" if view.display.row_values else "Its row")
-        lines = self.height() / self.plot.text_size("0")[1]
+        with theme.magnified(1):  # The plot's magnification follows from its room, which is decided here.
+            lines = self.height() / self.plot.text_size("0")[1]
         self.figures.setVisible(not shows_row and lines >= _HEIGHT_FOR_FIGURES)
         self.remark.setVisible(not shows_row and lines >= _HEIGHT_FOR_REMARK)
         self.plot.setVisible(not shows_row)
@@ -95,11 +97,10 @@ class TrialPanel(Panel):
         else:
             region = region_of(p_values, view.level.value)
             words, tone = _verdict(region, truth)
-            letters = max(self.width() // self.look.px(9) - len(words) - 13, 12)
+            letters = max(self.width() // theme.of_widgets().px(9) - len(words) - 13, 12)
             written = region.written(names, letters)
-            self.verdict.say(f"Region Γ = {written}  {words}", tone)
-            if self.verdict.natural_width() > self.verdict.width():
-                self.verdict.say(f"Region {written}  {words}", tone)
+            name = "Region Γ =" if self.width() >= theme.of_widgets().px(_WIDTH_FOR_SYMBOL) else "Region"
+            self.verdict.say(f"{name} {written}  {words}", tone)
             if self.verdict.clipped:
                 self.verdict.say(f"{written}  {words}", tone)
             confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))

@@ -135,9 +135,9 @@ class ExamplesPanel(Panel):
         when = f"at trial {shading.trial:,}" if shading and late else "now"
         if view.phase < Phase.REGION or not self.plot.shows("regions"):
             self.retitle("Examples")
-        elif self.width() < self.look.px(480):
+        elif self.width() < theme.of_widgets().px(480):
             self.retitle(f"Regions {when}")
-        elif self.width() < self.look.px(680):
+        elif self.width() < theme.of_widgets().px(680):
             self.retitle(f"Examples and regions {when}")
         else:
             self.retitle(f"Examples, and the region anywhere {when}")
