@@ -136,5 +136,5 @@ def _forward_selection(features: Floats, targets: Floats) -> tuple[list[int], Fl
             break
         kept.append(int(correlations.argmax()))
         overlaps = np.column_stack([overlaps, features.T @ features[:, kept[-1]]])
-        weights = np.linalg.lstsq(overlaps[kept], moments[kept], rcond=None)[0]
+        weights = np.asarray(np.linalg.lstsq(overlaps[kept], moments[kept], rcond=None)[0], np.float64)
     return kept, weights
