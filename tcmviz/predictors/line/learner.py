@@ -6,6 +6,7 @@ Learning an example sets its bit, and the members around a new object are the ne
 
 from typing import Any, NamedTuple
 
+import numba  # noqa: F401 (two threads can deadlock if a submodule is the first part of it to be imported)
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic

@@ -6,6 +6,7 @@ that can matter to a new object, and `fill_squares` takes the exact distances to
 
 from typing import NamedTuple, Self
 
+import numba  # noqa: F401 (two threads can deadlock if a submodule is the first part of it to be imported)
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 

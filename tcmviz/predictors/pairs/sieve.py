@@ -8,6 +8,7 @@ that each tile is fetched once for them all. `search_sieve` then turns a query's
 
 from typing import NamedTuple, Self
 
+import numba  # noqa: F401 (two threads can deadlock if a submodule is the first part of it to be imported)
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
