@@ -16,7 +16,7 @@ from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import options_of
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
-from tcmviz.sweep.plan import plan_for_k
+from tcmviz.sweep.plan import plan_for_k, plan_for_predictors
 from tcmviz.sweep.study import score_seed
 from tcmviz.teachers.timetable import NEVER, Timetable
 
@@ -158,3 +158,15 @@ def test_a_sweep_counts_what_single_runs_do(options):
             for criterion, flags in counted.items():
                 assert means[criterion.position, -1, column] == pytest.approx(flags(delta).mean())
             assert misses[:, column].tolist() == np.bincount(trace.labels, trace.errors(delta)).tolist()
+
+
+def test_a_comparison_cuts_its_held_out_examples_at_the_last_level():
+    experiment = tcmviz.make_experiment("iris", predictor="ratio", adapt_step=0.1)
+    plan, levels = plan_for_predictors(experiment, [experiment.predictor]), np.array([0.23])
+    (setting,), start = plan.settings, experiment.length - plan.held_out
+    last = tcmviz.run(setting.experiment).levels(0.23)[start]
+    fixed = plan_for_predictors(experiment.at_fixed_level(), [experiment.predictor])
+    _, adaptive_scores = score_seed(plan, levels, 0, Progress())
+    _, fixed_scores = score_seed(fixed, np.array([last]), 0, Progress())
+    assert abs(last - 0.23) > 0.03
+    np.testing.assert_allclose(adaptive_scores.means, fixed_scores.means)

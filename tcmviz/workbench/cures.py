@@ -12,6 +12,8 @@ from tcmviz.support.progress import Progress
 from tcmviz.workbench.audit import Audit, has_twin
 from tcmviz.workbench.bench import Workbench
 
+# A price for another δ or trial may stay on screen this long, which looks better than a flicker.
+_PATIENCE_SECONDS = 1.0
 _PAGES: dict[Cure, str] = {"adapt": "adaptive", "by-label": "labels", "by-group": "groups"}
 """The page that shows best what a cure has done. For the others it is the page of errors."""
 
@@ -34,9 +36,13 @@ class Cures:
         if not (findings and trace.finished):
             return ()
         job = partial(self._try, audit.stats.run_counts, self._runs, findings, view.significance, view.scored)
-        self._worker.request((trace, findings, view.significance, view.scored), job, interrupt=False)
-        outcome = self._worker.outcome
-        return outcome.value if outcome and outcome.key[0] is trace else ()
+        # The cures of one column of groups must not linger for another, or in an export that withholds it.
+        key = ((trace, findings.group and findings.group.column), findings, view.significance, view.scored)
+        self._worker.request(key, job, interrupt=False)
+        if (outcome := self._worker.outcome) is None or outcome.key[0] != key[0]:
+            return ()
+        is_current = outcome.key == key or self._worker.seconds_since_request < _PATIENCE_SECONDS
+        return outcome.value if is_current else ()
 
     def give_up(self) -> None:
         """Stop any second run, which is not worth finishing once nothing shows its price."""

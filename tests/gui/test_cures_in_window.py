@@ -16,7 +16,7 @@ def offers(window):
 
 
 def test_one_click_pins_the_run_and_applies_the_cure_and_one_undo_takes_it_back(open_window, monkeypatch):
-    window = open_window(tab="calibration", **JUMP)
+    window = open_window(tab="calibration", size=(1100, 620), **JUMP)
     bench, before = window.bench, window.bench.wanted
     assert list(offers(window)) == ["Restart at the alarm", "Adapt the level"]
     assert not layout_problems(window)

@@ -14,7 +14,7 @@ from tcmviz.gui.text import Text, describe
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.cures import Cures
 
-_MOST_SHOWN, _IN_A_ROW = 4, 2
+_MOST_SHOWN, _LEAST_WIDTH = 4, 480
 _HOW_IT_WORKS: dict[Cure, str] = {
     "adapt": "The level falls after each error and rises otherwise, so errors average δ on any data.",
     "restart": "When the martingale rings its alarm, the predictor forgets everything and starts afresh.",
@@ -39,6 +39,7 @@ class _Offer(QWidget):
         row.setContentsMargins(0, 0, 8, 0)
         row.addWidget(self.button)
         row.addWidget(self.price, 1)
+        self.hide()
 
     def _apply(self, bridge: Bridge) -> None:
         if self.suggestion:
@@ -49,7 +50,7 @@ class _Offer(QWidget):
         self.setVisible(suggestion is not None)
         if suggestion and suggestion != self.suggestion:
             self.button.setText(literal(suggestion.cure))
-            self.price.say(f"{suggestion.effect[0].upper()}{suggestion.effect[1:]}.")
+            self.price.say(f"{suggestion.effect[0].upper()}{suggestion.effect[1:]}.".replace("; ", ";\n"))
             about = "" if suggestion.kind == "order" else f"{_ABOUT_THE_PRICE}\n"
             explanation = (
                 f"{suggestion.reason} {_HOW_IT_WORKS[suggestion.kind]}\n{about}"
@@ -67,12 +68,16 @@ class CureOffers(QWidget):
         super().__init__()
         self._cures = bridge.bench.part(Cures)
         self.offers = [_Offer(bridge) for _ in range(_MOST_SHOWN)]
-        grid = QGridLayout(self)
-        grid.setContentsMargins(0, 0, 0, 0)
-        grid.setSpacing(2)
-        for place, offer in enumerate(self.offers):
-            grid.addWidget(offer, *divmod(place, _IN_A_ROW))
-            offer.hide()
+        self._grid, self._columns = QGridLayout(self), 0
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(2)
+        self._arrange(1)
+
+    def _arrange(self, columns: int) -> None:
+        if columns != self._columns:
+            self._columns = columns
+            for place, offer in enumerate(self.offers):
+                self._grid.addWidget(offer, *divmod(place, columns))
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
@@ -80,5 +85,6 @@ class CureOffers(QWidget):
 
     def draw(self, audit: Audit | None, findings: Findings) -> None:
         suggestions = self._cures.offered(audit, findings) if audit else ()
+        self._arrange(2 if self.width() >= 2 * theme.current().px(_LEAST_WIDTH) else 1)
         for place, offer in enumerate(self.offers):
             offer.show_cure(suggestions[place] if place < len(suggestions) else None)
