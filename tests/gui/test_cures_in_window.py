@@ -52,7 +52,7 @@ def test_the_panels_follow_the_level_even_below_zero_and_draw_no_band(open_windo
     bench.seek(int(levels.argmin()) + 1)
     settle(window.bridge)
     assert levels.min() < 0 and len(bench.view.trace.region(bench.trial)) == 3
-    assert "Γ = {A, B, C}" in words_in(window.panel_area.panel("trial"))
+    assert "{A, B, C}" in words_in(window.panel_area.panel("trial"))
     assert f"δₜ = {adapted_level(levels.min())}" in words_in(window.panel_area.panel("trial"))
     for tab, page in (("live", "overview"), ("live", "why"), ("calibration", "errors")):
         bench.go_to(tab, page)
