@@ -1,7 +1,7 @@
 """Guesses at the time and memory that runs need, made before any of them has started.
 
 They are right only within a factor of a few. They decide what starts unasked and on how many threads, and are
-never shown: the time that a user is told is measured, in `sweep/seeds.py`.
+never shown: the time that a user is told is measured, and at most scaled by the ratio of two guesses.
 """
 
 from collections.abc import Sequence
@@ -14,19 +14,20 @@ from tcmviz.teachers.teacher import Teacher, looks_at_regions
 
 _SECONDS_TO_SHOW_A_REGION = 3e-5
 _SECONDS_TO_ADAPT_AT_EVERY_LEVEL = 4e-6
-_SECONDS_A_FEATURE_OF_A_PAIR = 6e-11
-_OVERHEAD_OF_A_PAIR_IN_FEATURES = 50
+_SECONDS_A_FEATURE_OF_A_PAIR = 1.7e-11
+_OVERHEAD_OF_A_PAIR_IN_FEATURES = 4
+_SHARE_FOR_COUNTING = 0.2
 
 
 def seconds_a_trial(predictor: Predictor, features: int, known: int) -> float:
     """Guess the time to score one object against `known` examples, apart from fits and the search."""
     if predictor.fit_sizes(2**53):
-        return 5e-4 if predictor.python_object else 2e-6 if _is_linear(predictor) else 3e-5
+        return 5e-4 if predictor.python_object else 2e-6 if _is_linear(predictor) else 1e-5
     if predictor.python_object:  # A user's own measure scores the whole bag again for every object.
         return 2e-4 + 2e-8 * known**2
     a_neighbour = 1.5e-8
     if predictor.compares_all_pairs(features):
-        a_neighbour = 1e-6 if predictor.k_schedule else 3e-6
+        a_neighbour = 3e-7 if predictor.k_schedule else 3e-6
     return 6e-7 + a_neighbour * _neighbours(predictor, known)
 
 
@@ -34,9 +35,13 @@ def seconds_a_seed(family: Sequence[Experiment]) -> float:
     """Guess the time, on one core, of experiments that differ only in K or the score."""
     first, known = family[0], _labels_known(family[0])
     predictor, features = first.predictor, first.source.facts.features
-    seconds = sum(first.length * seconds_a_trial(each.predictor, features, known) for each in family)
+    a_trial = [seconds_a_trial(each.predictor, features, known) for each in family]
+    if predictor.k_schedule and predictor.compares_all_pairs(features) and shares_timetable(first):
+        # The neighbours that the largest K lists serve all the others, which only have to count votes.
+        a_trial = [max(a_trial), _SHARE_FOR_COUNTING * (sum(a_trial) - max(a_trial))]
+    seconds = first.length * sum(a_trial)
     a_fit, an_example = (
-        (5e-3, 2e-6 + 3e-7 * features) if _is_linear(predictor) else (0.2, 1e-4 + 2e-6 * features)
+        (5e-3, 2e-6 + 3e-7 * features) if _is_linear(predictor) else (0.05, 4e-5 + 2e-6 * features)
     )
     seconds += sum(a_fit + an_example * size for size in predictor.fit_sizes(known))
     if first.adapt:

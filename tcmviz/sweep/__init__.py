@@ -9,4 +9,6 @@ seed. Start with `study.sweep`, which goes through these steps:
 4. `results.py` gathers the scores into a *study*. A study at one δ, with its settings ranked by
    `statistics.py`, is a *result*.
 5. `advice.py` puts a result in words, and `tables.py` lays it out for the terminal, JSON and CSV.
+
+Before a costly study, the window shows early answers from `provisional.py`.
 """

@@ -101,6 +101,7 @@ def caveats(result: SweepResult) -> list[str]:
     """Return the sentences that qualify the recommendation, the most serious first."""
     experiment = result.plan.experiment
     sentences = [
+        _on_short_runs(result.plan),
         _on_guarantee(experiment if result.plan.subject == OF_TEACHERS else result.best.experiment),
         _on_models(result),
         _on_worst_label(result),
@@ -109,9 +110,17 @@ def caveats(result: SweepResult) -> list[str]:
         _on_few_seeds(result),
         _on_seeds(result.plan),
         _on_theory(result),
-        _on_best_k(result) if result.plan.is_of_k else "",
+        _on_best_k(result) if result.plan.is_of_k and not result.plan.pilot_of else "",
     ]
     return list(filter(None, sentences))
+
+
+def _on_short_runs(plan: Plan) -> str:
+    if not plan.pilot_of:
+        return ""
+    if plan.subject == OF_TEACHERS:
+        return "Slow and lazy teachers cost more in short runs than in whole ones."
+    return f"The best {plan.subject} for whole runs may be another."
 
 
 def _on_guarantee(experiment: Experiment) -> str:

@@ -30,6 +30,8 @@ OF_TEACHERS, OF_PREDICTORS = "teacher", "predictor"
 _HALF_DECADES = tuple(step * 10**power for power in range(7) for step in (1, 3))
 _SMALL_KS = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200)
 _CHECKPOINTS = tuple(step * 10**power for power in range(1, 7) for step in (1, 2, 5))
+_CHECKPOINT_GAP = 1.3
+"""The end of a run is more than this many times as late as the checkpoint before it."""
 _LAZINESSES = (1, 2, 5, 10, 30)
 
 LANDSCAPE_SCALES = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -71,11 +73,32 @@ class Plan:
     settings: tuple[Setting, ...]
     checkpoints: tuple[int, ...]
     """The trials after which runs are scored, ending with the last."""
+    pilot_of: "Plan | None" = None
+    """The plan that this one was cut from, if its runs are shorter than its settings' experiments say."""
 
     @property
     def experiment(self) -> Experiment:
         """The first setting's experiment, from which to read what all of them share."""
         return self.settings[0].experiment
+
+    @property
+    def length(self) -> int:
+        """The number of trials in each run."""
+        return self.checkpoints[-1]
+
+    @property
+    def whole(self) -> "Plan":
+        """The plan with runs of their full length."""
+        return self.pilot_of or self
+
+    def cut_to(self, length: int) -> "Plan":
+        """Return a pilot, which tries the same settings on runs of only this many trials."""
+        earlier = (trial for trial in self.checkpoints if _CHECKPOINT_GAP * trial < length)
+        return replace(self, checkpoints=(*earlier, length), pilot_of=self.whole)
+
+    @property
+    def fits_models(self) -> bool:
+        return any(each.experiment.predictor.fit_sizes(self.length) for each in self.settings)
 
     @property
     def held_out(self) -> int:
@@ -84,7 +107,7 @@ class Plan:
         Whole runs would rank predictors by how they start: a model says nothing before its first fit, and
         little after each refit. Values of K and teachers are about the run itself, so they hold nothing out.
         """
-        return math.ceil(_HELD_OUT_SHARE * self.experiment.length) if self.subject == OF_PREDICTORS else 0
+        return math.ceil(_HELD_OUT_SHARE * self.length) if self.subject == OF_PREDICTORS else 0
 
     @property
     def overlap(self) -> float:
@@ -97,7 +120,7 @@ class Plan:
     @property
     def families(self) -> list[list[Experiment]]:
         """The experiments in order, split into lists that differ only in K or the score and so share work."""
-        experiments = (setting.experiment for setting in self.settings)
+        experiments = (setting.experiment.with_length(self.length) for setting in self.settings)
         runs = groupby(experiments, lambda each: (each.source, family_of(each.predictor), each.teacher))
         return [list(run) for _, run in runs]
 
@@ -142,7 +165,9 @@ def _require_few_enough(values: Sized) -> None:
 
 
 def checkpoints_of(experiment: Experiment) -> tuple[int, ...]:
-    return *(trial for trial in _CHECKPOINTS if 1.3 * trial < experiment.length), experiment.length
+    return *(
+        trial for trial in _CHECKPOINTS if _CHECKPOINT_GAP * trial < experiment.length
+    ), experiment.length
 
 
 def power_schedule(power: float) -> Schedule:

@@ -116,6 +116,8 @@ class Study:
     """For each seed, the shares uncertain and empty at the last checkpoints, to which slopes are fitted."""
     criterion: str = AUTOMATIC
     """What `at` ranks by, unless it is told otherwise."""
+    seconds_a_seed: float = 0
+    """How long a seed of whole runs should take, if a first seed has been timed: see `provisional.py`."""
 
     @classmethod
     def unstarted(cls, plan: Plan, theory: SuccessCurves, levels: Floats) -> Self:
@@ -256,7 +258,7 @@ class SweepResult:
         """The best setting, and which others cannot be told from it."""
         judged, criterion = self.judged, self.criterion
         losses, uncertain = criterion.sign * judged.by_seed(criterion), judged.by_seed(UNCERTAIN)
-        trials = self.plan.held_out or self.plan.experiment.length
+        trials = self.plan.held_out or self.plan.length
         return rank(
             losses, uncertain, criterion.contenders(uncertain.mean(axis=0)), 1 / trials, judged.overlap
         )

@@ -178,7 +178,9 @@ def grow(
     plan = study.plan
     job, experiments = partial(score_seed, plan, study.levels), [each.experiment for each in plan.settings]
     numbers = [plan.seed(index) for index in range(seeds)]
-    results = over_seeds(job, experiments, numbers, study.seeds, progress, executor, jobs_in_flight)
+    results = over_seeds(
+        job, experiments, numbers, study.seeds, progress, executor, jobs_in_flight, study.seconds_a_seed
+    )
     with closing(results):
         for scores in results:
             study = study.with_seed(*scores)
@@ -195,15 +197,11 @@ def score_seed(
     from tcmviz.engine.adaptive import AdaptiveLevel
     from tcmviz.sweep.counting import Scorer
 
-    stream = build_stream(plan.experiment.but(seed=seed), progress)
     families = [[each.but(seed=seed) for each in family] for family in plan.families]
-    streams = {plan.experiment.source: stream}
-    for (
-        first,
-        *_,
-    ) in families:  # Each given model has a stream of its own, with the same rows in the same order.
-        if first.source not in streams:
-            streams[first.source] = build_stream(first, progress)
+    # Each given model has a stream of its own, with the same rows in the same order.
+    by_source = {family[0].source: family[0] for family in families}
+    streams = {source: build_stream(each, progress) for source, each in by_source.items()}
+    stream = streams[plan.experiment.source]
     runs, finished = len(plan.settings) * (2 if plan.held_out else 1), count(1)
 
     whole, held_out = Scorer(plan.checkpoints, levels), Scorer((plan.held_out,), levels)

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache, partial
 from time import monotonic
 from typing import Literal
 
-from tcmviz.engine.cost import seconds_a_seed
 from tcmviz.engine.stream import data_key
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
@@ -32,7 +31,9 @@ from tcmviz.sweep.plan import (
     usual_k_values,
     usual_predictors,
 )
+from tcmviz.sweep.provisional import first_seeds, guessed_seconds, stages_of
 from tcmviz.sweep.results import Study, SweepResult
+from tcmviz.sweep.seeds import about, thread_count
 from tcmviz.sweep.study import DEFAULT_SEEDS, begin_study, grow
 from tcmviz.text.wording import counted, level
 from tcmviz.theory.estimate import optimum_key
@@ -48,7 +49,9 @@ MOST_SEEDS = 200
 MOST_VALUES = 16
 _CACHE_BYTES = 64 * 2**20
 _CHEAP_SECONDS = 30
-"""A study that is guessed to take one core longer than this waits for Start."""
+"""A study that is guessed to take one core longer than this waits for Start, after a first look."""
+_FEWEST_FOR_A_FIRST_LOOK = 2_000
+"""With shorter runs the first seed follows Start so soon that nothing is run unasked."""
 _FITS_ARE_DEARER = 5
 """Much of a fit holds the GIL, so it gains little from more cores and slows the window."""
 _WORK_BETWEEN_FRAMES_SECONDS = 0.4
@@ -58,8 +61,10 @@ LEVELS = frozenset(each / 10_000 for each in (*_TEN_THOUSANDTHS, *range(3000, 10
 
 
 class State(Enum):
+    LOOKING = auto()
+    """The study is too costly to start unasked, and a first look at it is under way."""
     WAITING = auto()
-    """The study is too costly to start unasked."""
+    """The study is too costly to start unasked, and any first look is over."""
     RUNNING = auto()
     STOPPED = auto()
     FINISHED = auto()
@@ -74,20 +79,44 @@ class Attempt:
     seeds: int
     state: State
     study: Study | None = None
+    """The latest figures, which are those of a pilot until a seed of whole runs has finished."""
+
+    @property
+    def seeds_done(self) -> int:
+        return self.study.seeds if self.study and not self.study.plan.pilot_of else 0
+
+
+def _is_cheap(plan: Plan, seeds: int = 1) -> bool:
+    return seeds * guessed_seconds(plan) <= _CHEAP_SECONDS / (_FITS_ARE_DEARER if plan.fits_models else 1)
 
 
 def _new_attempt(plan: Plan, seeds: int) -> Attempt:
-    fits = any(each.experiment.predictor.fit_sizes(plan.experiment.length) for each in plan.settings)
-    seconds = seeds * sum(map(seconds_a_seed, plan.families)) * (2 if plan.held_out else 1)
-    is_cheap = seconds <= _CHEAP_SECONDS / (_FITS_ARE_DEARER if fits else 1)
-    return Attempt(plan, seeds, State.RUNNING if is_cheap else State.WAITING)
+    if _is_cheap(plan, seeds):
+        return Attempt(plan, seeds, State.RUNNING)
+    has_look = plan.length >= _FEWEST_FOR_A_FIRST_LOOK and _is_cheap(stages_of(plan)[0])
+    return Attempt(plan, seeds, State.LOOKING if has_look else State.WAITING)
+
+
+def look_at_study(
+    plan: Plan, study: Study | None, significance: float, progress: Progress
+) -> Iterator[Study]:
+    """Yield one seed of ever longer runs, as far as that is cheap."""
+    study = study or begin_study(plan, LEVELS | {significance}, progress)
+    yield from first_seeds(study, list(filter(_is_cheap, stages_of(plan))), progress)
 
 
 def continue_study(
     plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
 ) -> Iterator[Study]:
     """Yield the study as it grows. Quick seeds come a few at a time, so that drawing them costs little."""
-    study, started = study or begin_study(plan, LEVELS | {significance}, progress), monotonic()
+    study = study or begin_study(plan, LEVELS | {significance}, progress)
+    for pilot in first_seeds(study, stages_of(plan)[:-1], progress):
+        yield (study := pilot)
+    if study.plan.pilot_of:
+        study = replace(
+            Study.unstarted(plan, study.theory, study.levels), seconds_a_seed=study.seconds_a_seed
+        )
+    started = monotonic()
     for count, grown in enumerate(grow(study, seeds, progress), 1):
         at_once = math.ceil(_WORK_BETWEEN_FRAMES_SECONDS * count / max(monotonic() - started, 1e-3))
         if grown.seeds in (1, seeds) or count % at_once == 0:
@@ -187,28 +216,57 @@ class Tuning:
 
     @property
     def activity(self) -> str:
-        """How many seeds are done and how long the rest should take, while the study runs."""
-        running = self._worker.progress if self._worker.wants(self._attempt) else None
-        return running.activity if running and running.fraction else ""
+        """How many seeds are done and how long the rest should take, while seeds of whole runs are made."""
+        running = self._progress_of_seeds
+        return running.activity if running else ""
 
     @property
     def fraction(self) -> float:
-        done = self.result.study.seeds / self.seeds if self.result else 0.0
-        running = self._worker.progress if self._worker.wants(self._attempt) else None
+        done, running = self.seeds_done / self.seeds, self._progress_of_seeds
         return max(done, running.fraction or 0.0) if running else done
+
+    @property
+    def _progress_of_seeds(self) -> Progress | None:
+        running = self._worker.progress if self._worker.wants(self._request) else None
+        return running if running and running.activity else None
+
+    @property
+    def seeds_done(self) -> int:
+        """How many seeds of whole runs have finished."""
+        return self._attempt.seeds_done if self._attempt else 0
+
+    @property
+    def seconds_left(self) -> float:
+        """How long the remaining seeds should take, or 0 if nothing has been timed."""
+        study = self._attempt.study if self._attempt else None
+        if study is None or not study.seconds_a_seed:
+            return 0
+        threads = thread_count(
+            [each.experiment for each in study.plan.settings], len(study.whole_runs.label_names)
+        )
+        return study.seconds_a_seed * math.ceil((self.seeds - self.seeds_done) / threads)
+
+    @property
+    def _request(self) -> tuple[Attempt | None, State]:
+        """What the worker is asked for. A first look is another job than the study itself."""
+        return self._attempt, self.state
 
     def follow(self) -> None:
         """Catch up with the workbench, starting or pausing work. Call this on each frame of a study."""
         self._collect()
         self._attempt = attempt = self._present_attempt()
-        if attempt and attempt.state is State.RUNNING and (self._worker.wants(attempt) or self._has_theory):
-            job = partial(
-                continue_study, attempt.plan, attempt.study, attempt.seeds, self._bench.significance
-            )
-            self._worker.request(attempt, job)
+        is_at_work = self.state in (State.LOOKING, State.RUNNING)
+        if attempt and is_at_work and (self._worker.wants(self._request) or self._has_theory):
+            self._worker.request(self._request, self._job_for(attempt))
         else:
             self._worker.cancel()
         self._read(attempt.study if attempt else None)
+
+    def _job_for(self, attempt: Attempt) -> Callable[[Progress], Iterator[Study]]:
+        significance = self._bench.significance
+        if attempt.state is State.LOOKING:
+            return partial(look_at_study, attempt.plan, attempt.study, significance)
+        return partial(continue_study, attempt.plan, attempt.study, attempt.seeds, significance)
 
     def pause(self) -> None:
         self._collect()
@@ -244,12 +302,12 @@ class Tuning:
 
     def _collect(self) -> None:
         attempt = self._attempt
-        if attempt is None or not self._worker.wants(attempt):
+        if attempt is None or not self._worker.wants(self._request):
             return
-        attempt.study = self._worker.value_for(attempt) or attempt.study
+        attempt.study = self._worker.value_for(self._request) or attempt.study
         if self._worker.progress is None:  # It has ended, or failed with a notice.
-            finished = attempt.study is not None and attempt.study.seeds == attempt.seeds
-            attempt.state = State.FINISHED if finished else State.STOPPED
+            unfinished = State.WAITING if attempt.state is State.LOOKING else State.STOPPED
+            attempt.state = State.FINISHED if attempt.seeds_done == attempt.seeds else unfinished
 
     def _present_attempt(self) -> Attempt | None:
         self.refusal = ""
@@ -301,7 +359,7 @@ class Tuning:
         if (study, significance, self.criterion) != self._read_as:
             self._read_as = (study, significance, self.criterion)
             self.result = study.at(study.nearest_level(significance), self.criterion) if study else None
-            if self.result and self.result.plan.is_of_k:
+            if self.result and self.result.plan.is_of_k and not self.result.plan.pilot_of:
                 self.best_k = self.result.best.experiment
 
 
@@ -322,14 +380,19 @@ def _plan_for_field(experiment: Experiment, field: Field, needed: list[Predictor
 
 def headline(tuning: Tuning) -> str:
     """Return the recommendation or, until there is one, what the study is waiting for."""
-    if tuning.result:
-        return recommendation(tuning.result)
+    if result := tuning.result:
+        if tuning.seeds_done == tuning.seeds:
+            return recommendation(result)
+        basis = f", from runs of only {result.plan.length:,} trials" if result.plan.pilot_of else ""
+        return f"Provisional{basis}: {recommendation(result)}"
     if tuning.plan is None:
         return "The predictor in use has no K that this page can sweep."
     runs = counted(len(tuning.plan.settings) * tuning.seeds, "run")
     work = f"{runs} of {counted(tuning.plan.experiment.length, 'trial')}"
     if tuning.state is State.RUNNING:
         return f"Making {work}…"
+    if tuning.state is State.LOOKING:
+        return f"Taking a first look. Start makes {work}."
     return f"Press Start to make {work}. Figures, and the time left, appear after the first seed."
 
 
@@ -342,12 +405,14 @@ def remarks(tuning: Tuning, bench: Workbench) -> str:
             shown, wanted = level(result.significance), level(bench.significance)
             mend = "Cancel, then Start," if tuning.state is State.RUNNING else "Start"
             sentences.append(f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
-        done = result.study.seeds
-        seeds = counted(done, "seed") if done == tuning.seeds else f"{done} of {tuning.seeds} seeds so far"
-        sentences += [
-            f"{tuning.activity or seeds}, {'95%' if done > 1 else 'no'} intervals.",
-            *caveats(result),
-        ]
+        done, is_over = tuning.seeds_done, tuning.seeds_done == tuning.seeds
+        if tuning.state is not State.RUNNING and not is_over and tuning.seconds_left:
+            rest = counted(tuning.seeds - done, "more seed" if done else "seed")
+            sentences.append(f"Press Start for {rest} of whole runs: {about(tuning.seconds_left)}.")
+        elif tuning.activity or done:
+            seeds = counted(done, "seed") if is_over else f"{done} of {tuning.seeds} seeds so far"
+            sentences.append(f"{tuning.activity or seeds}, {'95%' if done > 1 else 'no'} intervals.")
+        sentences += caveats(result)
         if tuning.takes_values and all(each.experiment != bench.wanted for each in result.plan.settings):
             sentences.append("The predictor in use is not among these.")
     return " ".join(filter(None, sentences))

@@ -5,8 +5,10 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 from tcmviz.cli.main import main
+from tcmviz.engine.online import run
 from tcmviz.gui.controls.significance import STOPS
 from tcmviz.predictors.schedules import Schedule
+from tcmviz.sweep import provisional
 from tcmviz.sweep import study as studies
 from tcmviz.sweep.advice import slope_text
 from tcmviz.sweep.criteria import UNCERTAIN
@@ -88,6 +90,37 @@ def test_a_costly_study_waits_for_start_and_can_be_cancelled_or_completed(open_t
     banner.complete()
     settle(window.bridge)
     assert tuning.state is State.FINISHED and banner.progress.value() == banner.progress.maximum()
+
+
+@pytest.mark.parametrize("page", ["sweep", "maps", "landscape", "predictors", "teachers"])
+def test_a_costly_study_gives_a_provisional_answer_that_start_replaces(open_tuning, monkeypatch, page):
+    monkeypatch.setattr(provisional, "_SHORTEST_PILOT", 30)
+    monkeypatch.setattr(state, "_FEWEST_FOR_A_FIRST_LOOK", 0)
+    for module in state, provisional:  # Runs of 150 trials are cheap, and the whole 600 are not.
+        monkeypatch.setattr(module, "guessed_seconds", lambda plan: plan.length / 10)
+    monkeypatch.setattr(
+        Tuning, "reset", lambda self, reset=Tuning.reset: (reset(self), setattr(self, "field", "own"))
+    )
+    window, banner, tuning = open_tuning(page=page, size=SMALLEST)
+    pilot, words = tuning.result, words_in(window)
+    assert tuning.state is State.WAITING and not layout_problems(window)
+    assert "Provisional, from runs of only 150 trials" in words and "Press Start for 3 seeds" in words
+    assert not banner.apply_button.isVisible() and not banner.export_button.isEnabled() and not tuning.best_k
+    short_run = run(pilot.plan.settings[1].experiment.but(length=150))
+    assert pilot.by_seed(UNCERTAIN)[0, 1] == pytest.approx(short_run.uncertain().mean())
+    click(window, banner.start_button)
+    assert tuning.state is State.FINISHED and "rovisional" not in words_in(window)
+    assert (tuning.result.study.mean == studies.run_plan(tuning.plan, 3, LEVELS).mean).all()
+
+
+def test_the_seed_of_a_first_look_at_whole_runs_is_kept(open_tuning, monkeypatch):
+    monkeypatch.setattr(state, "_FEWEST_FOR_A_FIRST_LOOK", 0)
+    monkeypatch.setattr(state, "guessed_seconds", lambda plan: 20)
+    window, banner, tuning = open_tuning()
+    first = tuning.result.study.whole_runs.finals[0]
+    assert "Provisional: " in words_in(window) and "Press Start for 2 more seeds" in words_in(window)
+    click(window, banner.start_button)
+    assert tuning.result.study.seeds == 3 and tuning.result.study.whole_runs.finals[0] is first
 
 
 def test_results_arrive_seed_by_seed_and_leaving_the_tab_pauses_them(open_tuning, monkeypatch):

@@ -1,10 +1,13 @@
+import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.utils.parallel import delayed
 
 import tcmviz
 from tcmviz.errors import Refusal
@@ -134,6 +137,30 @@ def test_the_time_left_is_measured_from_the_seeds_so_far(monkeypatch):
         results = seeds.over_seeds(takes_a_minute, [experiment()], range(10), 4, progress, executor, 1)
         said = [progress.activity for _ in results]
     assert said[0] == "5 of 10 seeds so far, about 5 minutes left" and said[-1] == "10 of 10 seeds so far"
+
+
+def test_the_time_left_allows_for_seeds_that_run_side_by_side(monkeypatch):
+    clock, progress = [0], Progress()
+    monkeypatch.setattr(seeds, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(seeds, "thread_count", lambda *_: 4)
+
+    def ends_after_a_minute(seed, _):
+        clock[0] = 60
+
+    with closing(seeds.over_seeds(ends_after_a_minute, [experiment()], range(20), 0, progress)) as results:
+        next(results)
+    assert progress.activity == "1 of 20 seeds so far, about 4 minutes left"
+
+
+def test_fits_that_empty_the_warning_filters_give_no_false_warning_and_leave_the_filters_whole(recwarn):
+    def racing(seed, _):
+        warnings.resetwarnings()
+        delayed(abs)(0)[0](0)  # This warns, as it does for a thread that meets the emptied filters.
+        warnings.warn("A true warning.", stacklevel=1)
+
+    filters, forest = list(warnings.filters), experiment(model="forest")
+    list(seeds.over_seeds(racing, [forest], range(1), 0, Progress()))
+    assert [str(each.message) for each in recwarn] == ["A true warning."] and warnings.filters == filters
 
 
 def test_estimators_of_one_class_are_told_apart_and_a_pipeline_is_one_predictor():

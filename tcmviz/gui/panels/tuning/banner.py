@@ -194,6 +194,7 @@ class TuningBanner(Banner):
             primary=True,
         )
         self._chooser: Chooser | None = None
+        self._activity = ""
         self._lay_out()
         bridge.ticked.connect(self._tick)
 
@@ -229,14 +230,14 @@ class TuningBanner(Banner):
         self.start_button.setText("Cancel" if state is State.RUNNING else "Start")
         self.start_button.setAccessibleName(self.start_button.text())
         self.start_button.setEnabled(state not in (State.FINISHED, State.REFUSED) or not tuning.is_exact)
-        self.export_button.setEnabled(result is not None)
+        self.export_button.setEnabled(tuning.seeds_done > 0)
         self.open_button.setEnabled(tuning.plan is not None)
         is_of_k = not (tuning.of_teachers or tuning.of_predictors)
         self.vote_button.setVisible(is_of_k and self.bench.wanted.predictor.k_schedule is None)
         self.compare_button.setVisible(is_of_k and not self.bench.wanted.predictor.k_symbol)
         self.headline.say(typeset(headline(tuning)))
         self._remark(remarks(tuning, self.bench))
-        self._offer(None if tuning.of_teachers else result)
+        self._offer(result if tuning.seeds_done and not tuning.of_teachers else None)
         self._tick()
 
     def complete(self) -> None:
@@ -265,6 +266,9 @@ class TuningBanner(Banner):
     def _tick(self) -> None:
         if not self.isHidden():
             self.progress.setValue(round(self.tuning.fraction * _PROGRESS_STEPS))
+            if self.tuning.activity != self._activity:  # The time left changes between seeds too.
+                self._activity = self.tuning.activity
+                self._remark(remarks(self.tuning, self.bench))
         else:
             self.tuning.pause()
 

@@ -17,6 +17,7 @@ from tcmviz.gui.panels.tuning.study_panel import (
     basis_of,
     capitalised,
     figures_of,
+    seeds_of,
     tick_format,
 )
 from tcmviz.gui.plotting.axes import Axis, whole
@@ -28,7 +29,7 @@ from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import ERROR, Criterion
 from tcmviz.sweep.plan import LANDSCAPE_POWERS, LANDSCAPE_SCALES, landscape_cells, teacher_grid
 from tcmviz.sweep.results import Map, MapColumn, SweepResult, map_by_significance, map_by_trial
-from tcmviz.text.wording import counted, level, number, round_up
+from tcmviz.text.wording import level, number, round_up
 
 # These are from the viridis map. Its lightness rises steadily, and neither end is near a theme's paper.
 _ANCHORS = ("#46327e", "#365c8d", "#277f8e", "#1fa187", "#4ac16d", "#a0da39", "#fde725")
@@ -176,7 +177,7 @@ class SignificanceMapPanel(_MapPanel):
         judged = first.title if first is last else "uncertain, then empty"
         self.retitle(f"{result.plan.subject} against δ: {judged}")
         levels = [level(column.significance) for column in found.columns]
-        title = f"significance level δ · {counted(result.study.seeds, 'seed')}"
+        title = f"significance level δ · {seeds_of(result)}"
         self.draw_map(result, found, axis_of_names(title, levels))
         if first is not last:
             border = sum(column.criterion is first for column in found.columns) - 0.5
@@ -242,7 +243,7 @@ class LandscapePanel(StudyPanel):
         cell = _cell_at(x, y, _LANDSCAPE_SHAPE)
         if (index := _settings_by_cell(result).get(cell) if cell else None) is None:
             return None
-        length = result.plan.experiment.length
+        length = result.plan.length
         reach = f"; K reaches {result.plan.schedules[index].at(length):,}"
         return Target(result.plan.settings[index], figures_of(result, index, result.criterion) + reach)
 

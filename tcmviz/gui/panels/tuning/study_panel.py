@@ -18,6 +18,7 @@ from tcmviz.workbench.view import View
 CLICK_HINT = "Click to open the first seed's run in Live."
 
 _WHY_BLANK = {
+    State.LOOKING: "Taking a first look…",
     State.WAITING: "This study takes a while. Press Start.",
     State.RUNNING: "Running the first seed…",
     State.STOPPED: "Stopped before the first seed ended. Press Start.",
@@ -36,7 +37,13 @@ class Target:
 
 def basis_of(result: SweepResult) -> str:
     """Name the seeds and δ for an axis title, so that an exported panel says what it rests on."""
-    return f"{counted(result.study.seeds, 'seed')}, δ = {level(result.significance)}"
+    return f"{seeds_of(result)}, δ = {level(result.significance)}"
+
+
+def seeds_of(result: SweepResult) -> str:
+    if result.plan.pilot_of:
+        return f"provisional, n = {result.plan.length:,}"
+    return counted(result.study.seeds, "seed")
 
 
 def figures_of(result: SweepResult, index: int, criterion: Criterion) -> str:
