@@ -59,3 +59,31 @@ LOOKING = {
     "hard cases twice as often": lambda rows, rng: _only(rows, rng, np.where(_is_hard(rows), 0.4, 0.2)),
     "the same, left blank": lambda rows, rng: _only(rows, rng, np.where(_is_hard(rows), 0.4, 0.2), np.inf),
 }
+
+
+def write_full_log(path, count=300, seed=0):
+    """Write a drifting log with features, two models' outputs, groups, times, label times and new rows."""
+    rng = np.random.default_rng(seed)
+    size = 1000  # A longer log of the same seed extends a shorter one.
+    ward = rng.choice(["north", "south", "<b>east"], size, p=[0.5, 0.3, 0.2])
+    x, z = rng.normal(size=(2, size))
+    claimed = np.column_stack([2 * x, -2 * x, z - 1])
+    true = claimed * np.where((ward == "south") | (np.arange(size) > 200), -0.5, 1.5)[:, None]
+    names = np.array(["cat", "dog", "owl"])
+    time = pd.Timestamp("2024-03-01") + pd.to_timedelta(5 * np.arange(size), "h")
+    rows = pd.DataFrame(
+        {
+            "x": x.round(3),
+            "z": z.round(1),
+            "ward": ward,
+            "time": time,
+            "came": (time + pd.to_timedelta(rng.exponential(40, size), "h")).ceil("D"),
+            "y": names[(true + rng.gumbel(size=(size, 3))).argmax(axis=1)],
+        }
+    )
+    for model, logits in (("p", claimed), ("b", claimed / 3)):
+        rows[[f"{model}_{name}" for name in names]] = np.exp(logits) / np.exp(logits).sum(axis=1)[:, None]
+    rows["came"] = rows.came.mask(rng.random(size) < 0.2)
+    rows.loc[count - 10 :, ["y", "came"]] = None
+    rows[:count].to_csv(path, index=False)
+    return path

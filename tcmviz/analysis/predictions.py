@@ -25,8 +25,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.text.wording import adapted_level, counted, level, listed, quoted
 
 if TYPE_CHECKING:
-    from tcmviz.analysis.teacher_bias import teacher_bias
-from tcmviz.data.new_rows import NewObjects
+    from tcmviz.data.new_rows import NewObjects
 
 MODEL_CONFIDENCE = "the model's confidence"
 """Stands among `Predictions.unlike_columns` when a model is surer of one set of rows than of the other."""

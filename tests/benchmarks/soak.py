@@ -28,6 +28,7 @@ def take_walk(window, folder, actions=20_000, seed=1):
             walk.check_at_rest()
         if done % 1000 == 0:
             yield f"{done:,} actions"
+    print("Used:", ", ".join(f"{name} ({times})" for name, times in sorted(walk.used.items())))
 
 
 def keep_playing(window, folder, minutes=30):

@@ -2,41 +2,57 @@
 
 import random
 import threading
+from collections import Counter
+from contextlib import redirect_stderr
+from io import StringIO
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
     QDialog,
+    QFileDialog,
     QLineEdit,
     QMenu,
     QMessageBox,
+    QPlainTextEdit,
     QSlider,
     QToolButton,
 )
 
+import tcmviz
 from tcmviz.data import usps
 from tcmviz.data.sources import DrawnLine
 from tcmviz.engine.online import run
 from tcmviz.engine.stream import build_stream
+from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
+from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
 from tcmviz.gui.files.controller import FileController
+from tcmviz.gui.files.watching import TableWatcher
+from tcmviz.gui.header import NoticeBar
+from tcmviz.gui.lessons.authoring import StepDialog
 from tcmviz.gui.lessons.controller import LessonController
 from tcmviz.gui.panel_area import PanelArea
+from tcmviz.gui.panels.calibration.cures import CureOffers
 from tcmviz.gui.panels.examples.panel import ScatterMenu
 from tcmviz.gui.plotting.marks import Boxes, Points
 from tcmviz.gui.plotting.plot import Plot
+from tcmviz.gui.tabs.layout import tab_named
 from tcmviz.gui.text_table import TextTable
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
+from tests.combinations import random_options
 from tests.gui.unsaved import WorkLedger
 from tests.gui.user import CONTROL, LEFT, NO_KEYS, SHIFT, control_named, drag, hover, turn_wheel, words_in
+from tests.logs import write_full_log
 from tests.settling import settle
 
 TYPED = [
@@ -79,7 +95,17 @@ class Walk:
         self.log, self.ledger = [], WorkLedger(window, folder)
         for name, contents in FILES.items():
             (folder / name).write_bytes(contents)
+        self.table, self.rows = write_full_log(folder / "log.csv"), 300
+        self.lesson = folder / "mine.toml"
+        self.used = Counter()
+        """How often each control was used, and each page was on show, by name."""
         self._moves = {
+            self.combine: 4,
+            self.turn_page: 8,
+            self.take_cure: 3,
+            self.take_remedy: 2,
+            self.grow_log: 1,
+            self.edit_lesson: 2,
             self.click: 26,
             self.slide: 20,
             self.command: 20,
@@ -107,6 +133,7 @@ class Walk:
         )
         self.log = [*self.log[-11:], f"{move.__name__} {move()}"]
         self.window.bridge.frame()
+        self.used[f"page {self.bench.tab}/{self.bench.page}"] += 1
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         notice = self.bench.notice
@@ -117,6 +144,16 @@ class Walk:
 
     def _any(self, options):
         return self.random.choice(options) if options else None
+
+    def _rarely_used(self, controls):
+        """Choose a control or a menu entry. Those that have been used least are the likeliest."""
+        if not controls:
+            return None
+        names = [each.text() if isinstance(each, QAction) else each.accessibleName() for each in controls]
+        weights = [1 / (1 + self.used[name]) for name in names]
+        name, control = self.random.choices(list(zip(names, controls, strict=True)), weights)[0]
+        self.used[name] += 1
+        return control
 
     def _points(self, widget):
         size = widget.size()
@@ -132,7 +169,7 @@ class Walk:
         ]
 
     def click(self):
-        button = self._any(self._clickable())
+        button = self._rarely_used(self._clickable())
         name = button.accessibleName()
         spot = button.mapTo(self.window, QPoint(8, button.height() // 2))
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
@@ -145,7 +182,7 @@ class Walk:
         return name
 
     def slide(self):
-        slider = self._any(self._visible(QSlider))
+        slider = self._rarely_used(self._visible(QSlider))
         drag(self.window, slider, *self._points(slider), wait=False)
         return slider.accessibleName(), slider.value()
 
@@ -211,16 +248,19 @@ class Walk:
         return self.bench.display.scatter_axes
 
     def pick(self):
-        if not (combo := self._any(self._visible(QComboBox))):  # A lesson may hide them all.
+        if not (combo := self._rarely_used(self._visible(QComboBox))):  # A lesson may hide them all.
             return None
         texts = [combo.itemText(index) for index in range(combo.count())]
         text = self._any([each for each in texts if each and ("USPS" not in each or usps.is_at_hand())])
+        if text is None:
+            return None
+        self.used[f"{combo.accessibleName()}: {text}"] += 1
         combo.setCurrentIndex(texts.index(text))
         combo.activated.emit(texts.index(text))
         return text
 
     def type(self):
-        if box := self._any(self._visible(QLineEdit)):
+        if box := self._rarely_used(self._visible(QLineEdit)):
             box.selectAll()
             QTest.keyClicks(box, text := self._any(TYPED))
             QTest.keyClick(box, Qt.Key.Key_Return)
@@ -229,7 +269,7 @@ class Walk:
 
     def command(self):
         actions = [each for menu in self.window.findChildren(QMenu) for each in menu.actions()]
-        action = self._any(
+        action = self._rarely_used(
             [
                 each
                 for each in actions
@@ -241,20 +281,123 @@ class Walk:
         return text
 
     def answer(self):
-        """Take a previewed table half of the time, answer about changes at random, and cancel the rest."""
+        """Answer a dialog in one of the ways that it offers, or cancel it."""
         dialog = self._visible(QDialog)[-1]
-        if dialog is FileController.of(self.window).preview and self.random.random() < 0.5:
-            QTest.keyClick(dialog, Qt.Key.Key_Return)
+        if dialog is FileController.of(self.window).preview and self.random.random() < 0.9:
+            self._fill_in_preview(dialog)
+        elif isinstance(dialog, StepDialog) and self.random.random() < 0.8:
+            for box in dialog.findChildren(QPlainTextEdit):
+                box.setPlainText(self._any(["Look here.", "Look here.", "yes\nno", "", "<b>x"]))
+            dialog.answer.setText(self._any(["1", "1", "", "9"]))
+            dialog.takes_view.setChecked(self.random.random() < 0.5)
+            dialog.add.click()
+            if self._visible(QDialog)[-1:] == [dialog]:
+                settle(self.window.bridge) if self._is_quick() else None
+        elif isinstance(dialog, QFileDialog) and (path := self._destination(dialog)):
+            self.used[f"write {path.suffix}"] += 1
+            dialog.reject()
+            dialog.fileSelected.emit(str(path))
+        elif isinstance(dialog, ProgressDialog) and self.random.random() < 0.98:
+            QTest.qWait(20)
         elif isinstance(dialog, NewObjectsDialog) and self.random.random() < 0.7:
-            dialog.predict(self.folder / self._any([*FILES, "missing.csv"]))
+            dialog.predict(self.folder / self._any([*FILES, "missing.csv", *["log.csv"] * 5]))
         elif isinstance(dialog, QMessageBox) and dialog.windowTitle() == "Unsaved changes":
             self._any(dialog.buttons()).click()
         else:
             dialog.reject()
         return type(dialog).__name__
 
+    def _fill_in_preview(self, dialog):
+        if self._is_quick():
+            settle(self.window.bridge)
+        combos = [each for each in dialog.findChildren(QComboBox) if each.isVisible() and each.count()]
+        if self.random.random() < 0.6 and (combo := self._rarely_used(combos)):
+            combo.setCurrentIndex(index := self.random.randrange(combo.count()))
+            combo.activated.emit(index)
+        else:
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    def _destination(self, picker):
+        """Return where to write a lesson or an export, or None to cancel."""
+        if isinstance(picker.parent(), StepDialog):
+            return self.lesson
+        if picker.windowTitle() == "Export" and self._is_quick():
+            return self.folder / f"export.{picker.selectedFiles()[0].rpartition('.')[2]}"
+        return None
+
+    def _is_quick(self):
+        """Say whether waiting for the background work would take only a moment."""
+        bench = self.bench
+        is_short = all(each.length <= 1000 for each in (bench.wanted, *bench.pins))
+        return is_short and bench.tab != "tuning" and bench.page != "many-runs" and not bench.playback.playing
+
+    def combine(self):
+        """Leap to a mixture of options that single controls would take very long to reach."""
+        try:
+            with redirect_stderr(StringIO()):
+                wanted = tcmviz.make_experiment(**(options := random_options(self.random, self.table)))
+        except Refusal:
+            return None
+        self.bench.change(wanted)
+        self.bench.playback.playing = False
+        self.bench.seek(wanted.length)
+        if self.random.random() < 0.7 and self._is_quick():
+            settle(self.window.bridge)
+        return options
+
+    def turn_page(self):
+        tab = self._any(["live", "calibration", "calibration", "calibration", "tuning", "theory"])
+        page = self._any(tab_named(tab).offered(self.bench.wanted))
+        self.window.header.go(tab, page.key)
+        if self.random.random() < 0.7 and self._is_quick():
+            settle(self.window.bridge)
+        return tab, page.key
+
+    def take_cure(self):
+        if self.bench.tab != "calibration":
+            self.window.header.go("calibration", "errors")
+        if self._is_quick():
+            settle(self.window.bridge)
+        offers = [offer for each in self._visible(CureOffers) for offer in each.offers if offer.isVisible()]
+        if offer := self._any(offers):
+            self.used[f"cure {offer.suggestion.kind}"] += 1
+            QTest.mouseClick(offer.button, LEFT)
+        return offer and offer.button.text()
+
+    def take_remedy(self):
+        if (remedy := self.window.findChild(NoticeBar).remedy).isVisible():
+            self.used[remedy.text()] += 1
+            QTest.mouseClick(remedy, LEFT)
+        return remedy.text()
+
+    def grow_log(self):
+        """Add rows to the log on disk. If it is on screen, take the offer to load it again."""
+        if not self._is_quick() or not self._may_change_log():
+            return None
+        settle(self.window.bridge)
+        self.rows = min(self.rows + 7, 1000)
+        write_full_log(self.table, self.rows)
+        self.bench.notice = None
+        self.window.findChild(TableWatcher).look()
+        settle(self.window.bridge)
+        self.take_remedy()
+        settle(self.window.bridge)
+        return self.rows
+
+    def _may_change_log(self):
+        return getattr(self.bench.wanted.source, "path", None) == str(self.table)
+
+    def edit_lesson(self):
+        controller = LessonController.of(self.window)
+        if self.lesson.exists() and not (controller.player and controller.player.lesson.path == self.lesson):
+            return controller.open(self.lesson)
+        entries = [each for each in self.window.menus["Lessons"].actions() if " step" in each.text()]
+        entry = self._rarely_used([each for each in entries if each.isVisible() and each.isEnabled()])
+        entry.trigger()
+        return entry.text()
+
     def open_file(self):
-        name = self._any([*FILES, "missing.csv"])
+        name = self._any([*FILES, "missing.csv", *["log.csv"] * 3])
         FileController.of(self.window).open_path(self.folder / name)
         return name
 
