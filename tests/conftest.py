@@ -7,8 +7,6 @@ from hypothesis import HealthCheck, settings
 from tests.shared_files import SHARED
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-# On a busy machine, boosting spends far longer waiting for its threads than fitting.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 # The tests keep their compiled kernels apart from the user's, but from one run to the next.
 os.environ["TCMVIZ_CACHE_DIR"] = str(Path(__file__).resolve().parents[1] / ".pytest_cache" / "tcmviz")
 

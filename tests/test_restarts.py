@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-import tcmviz
 from tcmviz.analysis.calibration.feedback import Feedback
 from tcmviz.engine.explain import bag_at, explain, neighbours_at
 from tcmviz.formats.export.tables import write_trials
@@ -20,17 +19,20 @@ SHIFTED = {"data": "three-bands", "n": 3000, "shift_labels": 1500}
 
 @pytest.mark.parametrize("teacher", [{}, {"lag": 7}, {"lag_random": 9, "every": 2}])
 def test_restarts_match_the_brute_force(teacher):
-    plain = trace_of(data="three-bands", n=300).stream
-    outputs = {"model_outputs": plain.posterior(plain.objects), "y": plain.labels, "score": "paper"}
-    trace = tcmviz.run(**outputs, order="file", shift_labels=120, restart=True, **teacher)
+    trace = trace_of(data="three-bands", n=300, shift_labels=120, predictor="bayes", restart=True, **teacher)
     p_values, feedback = brute_force.replay(
-        brute_force.from_probabilities(lambda x: x, "paper"),
+        brute_force.from_probabilities(_remembering(trace.stream.posterior), "paper"),
         case_of(trace),
         restart=True,
     )
     assert trace.restarts
     assert_allclose(trace.p_values, p_values, atol=1e-12)
     assert_allclose(trace.feedback, feedback[trace.timetable.taught], atol=1e-12)
+
+
+def _remembering(posterior):
+    found = {}
+    return lambda x: found[x.item()] if x.item() in found else found.setdefault(x.item(), posterior(x))
 
 
 @pytest.mark.parametrize(

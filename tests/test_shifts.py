@@ -5,7 +5,6 @@ import pytest
 
 import tcmviz
 from tcmviz.cli.main import main
-from tcmviz.engine.explain import bag_at, explain
 from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.options.recovering import options_of
@@ -43,7 +42,7 @@ def test_a_prior_shift_multiplies_the_odds_and_keeps_the_objects_of_each_label()
 def test_the_distribution_in_force_describes_the_examples_of_a_gradual_shift(kind, data):
     run = experiment(data=data, n=20_000, shift_over=20_000, **{kind: 2})
     shifting, middle = stream_of(run, Progress()), slice(7_000, 13_000)
-    chances = shifting.posterior(shifting.objects, np.arange(20_000))
+    chances = shifting._shifted_by(shifting.shift.shares(np.arange(1, 20_001))).posterior(shifting.objects)
     for label in range(3):  # Each label comes as often as its probability says, where that is high or low.
         for is_likely in (chances[:, label] > 0.5, chances[:, label] <= 0.5):
             seen = shifting.labels[is_likely] == label
@@ -76,13 +75,9 @@ def test_the_older_shifts_give_the_examples_that_they_always_gave():
     assert (stream(n=200, shift_objects=101).objects == moved).all()
 
 
-def test_the_bayes_predictor_follows_the_distribution_in_force():
-    plain, turned = (tcmviz.run(n=400, predictor="bayes", **shift) for shift in ({}, {"shift_labels": 201}))
-    assert turned.true_p == pytest.approx(plain.true_p)
-    bag = bag_at(turned, 300, Progress())
-    imagined = explain(turned, 300, bag, Progress(), probe=tuple(turned.stream.objects[299]))
-    assert imagined.p_values == pytest.approx(turned.p_values[299])
-    assert tcmviz.predict(turned, [[0.1]]).p_values.argmax() == 1
+def test_the_bayes_predictor_keeps_the_distribution_from_before_the_shift():
+    errors = tcmviz.run(n=400, predictor="bayes", shift_labels=201).errors()
+    assert errors[:200].mean() < 0.1 < 0.3 < errors[200:220].mean()
 
 
 def test_calibrating_by_label_cures_a_prior_shift():

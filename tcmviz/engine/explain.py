@@ -111,8 +111,8 @@ def bag_of(
 def bag_at(trace: Trace, trial: int, progress: Progress) -> Bag:
     """Rebuild the bag that a trial, counted from 1, was ranked against."""
     assert trace.measure is not None
-    measure, known = trace.measure.at(trial - 1), trace.timetable.members(trial - 1)
-    return bag_of(measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
+    known = trace.timetable.members(trial - 1)
+    return bag_of(trace.measure, trace.experiment.predictor, trace.stream, trace.categories, known, progress)
 
 
 class BagKeeper:
@@ -128,9 +128,8 @@ class BagKeeper:
 
     def at(self, trace: Trace, trial: int, progress: Progress) -> Bag:
         """Return what `bag_at` would."""
-        assert trace.measure is not None
         timetable, index = trace.timetable, trial - 1
-        key = trace, trace.measure.at(index), int(timetable.known[index]), timetable.last_restart(index)
+        key = trace, int(timetable.known[index]), timetable.last_restart(index)
         latest = self._latest
         if latest is None or latest[0] != key:
             bag = self._grown(trace, timetable.members(index), progress) or bag_at(trace, trial, progress)

@@ -33,8 +33,7 @@ class FinalBag:
         self._predictor = predictor = experiment.predictor.for_new_objects(len(known))
         self._stream, self._known = stream, known
         self._rescaled, in_bag = scaled_alike(predictor, stream, known)
-        measure = predictor.measure(self._rescaled).at(len(stream) - 1)
-        self._categories = stream.categories(experiment)
+        measure, self._categories = predictor.measure(self._rescaled), stream.categories(experiment)
         self._is_by_group = bool(experiment.by_group)
         self._bag = bag_of(measure, predictor, self._rescaled, self._categories, in_bag, progress)
         self.members = self._bag.members

@@ -1,5 +1,6 @@
 """The examples of an experiment, in the order of its trials, with their random numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -183,16 +184,12 @@ class Stream:
     def _offset(self) -> Floats:
         return np.asarray(self.dataset.objects.std(axis=0))
 
-    def posterior(self, features: Floats, examples: Ints | int = 0) -> Floats:
-        """Return the true P(y | x) for the predictor's features, as it is at the trial of each of `examples`.
-
-        The distribution must be known.
-        """
-        in_force = (
-            self._shifted_by(self.shift.shares(np.add(examples, 1))) if self.shift else self.distribution
-        )
-        assert in_force is not None
-        return in_force.posterior(self.unscaled(features))
+    @cached_property
+    def posterior(self) -> Callable[[Floats], Floats]:
+        """The true P(y | x) before any shift, as a function of the predictor's features. It must be known."""
+        distribution, scaling = self.distribution, self.scaling
+        assert distribution is not None
+        return lambda features: distribution.posterior(scaling.undo(features) if scaling else features)
 
     @property
     def nbytes(self) -> int:

@@ -91,7 +91,8 @@ class MeasureData(Protocol):
     def as_frame(self, features: Floats) -> Any: ...
     @property
     def interleaving(self) -> Callable[[Floats], Floats]: ...
-    def posterior(self, features: Floats, examples: Ints | int) -> Floats: ...
+    @property
+    def posterior(self) -> Callable[[Floats], Floats]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,10 +202,6 @@ class Measure(ABC):
 
     def trained_on(self, training: Ints, progress: Progress) -> "Measure":
         """Return this measure with its model fitted on these examples, if it has a model."""
-        return self
-
-    def at(self, example: int) -> "Measure":
-        """Return this measure as it scores a new object at this example's trial. Few change with time."""
         return self
 
     def learner(self, inputs: RunInput, output: Output, progress: Progress) -> Learner:

@@ -7,7 +7,7 @@ from tcmviz.data.probabilities import HELD_OUT
 from tcmviz.data.sources import Facts
 from tcmviz.errors import Refusal
 from tcmviz.predictors.base import MenuEntry, Predictor
-from tcmviz.predictors.fixed.models import Estimator, Fitter, Model, TrueModel
+from tcmviz.predictors.fixed.models import Estimator, Fitter, Model
 from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.measure import NO_EXAMPLES, Measure, MeasureData
 from tcmviz.support.limits import MAX_ROWS, require_between, require_choice
@@ -73,7 +73,10 @@ class GivenOutputs(Probabilistic, frozen=True, tag="outputs"):
 
 
 class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
-    """Scores examples by the true P(y | x). It shows the best that any learning could reach."""
+    """Scores examples by the true P(y | x). It shows the best that any learning could reach.
+
+    It is not told of a shift, so it then stands for a perfect model that has gone out of date.
+    """
 
     score: Annotated[Score, _SCORE] = "paper"
 
@@ -89,7 +92,7 @@ class Bayes(Probabilistic, frozen=True, kw_only=True, tag="bayes"):
         return f"Bayes (knows P), {self.score}"
 
     def measure(self, data: MeasureData) -> Measure:
-        return self._scores_of(TrueModel.of(data.posterior))
+        return self._scores_of(Model("The true P(y | x)", data.posterior))
 
     def check(self, facts: Facts) -> None:
         if facts.rows is not None:

@@ -51,9 +51,6 @@ class FixedScores(Measure):
     def trained_on(self, training: Ints, progress: Progress) -> Self:
         return replace(self, model=self.fit(training, progress)) if self.fit else self
 
-    def at(self, example: int) -> Self:
-        return replace(self, model=self.model.at(example))
-
     def bag(self, examples: Examples, members: Ints, categories: Categories, progress: Progress) -> Bag:
         return _FixedBag(self, examples, members, categories)
 

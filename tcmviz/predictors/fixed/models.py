@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from tcmviz.data.probabilities import sum_to_one
 from tcmviz.errors import Refusal
@@ -23,6 +23,8 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, listed, shortened
+
+_FEWEST_CELLS_FOR_THREADS = 1_000_000
 
 Columns = Literal["features", "unscaled", "frame", "text"]
 """The form in which an estimator is given the objects.
@@ -64,28 +66,6 @@ class Model:
     def of_new(self, objects: Floats, frame: Any) -> Floats:
         """Return the probabilities of new objects. `frame` has them as the user gave them, or is None."""
         return self.predict(objects)
-
-    def at(self, example: int) -> "Model":
-        """Return the model that meets a new object at this example's trial."""
-        return self
-
-
-@dataclass(eq=False)
-class TrueModel(Model):
-    """The true P(y | x). Under a shift, each example keeps the probabilities in force at its own trial."""
-
-    posterior: Callable[[Floats, Ints | int], Floats]
-
-    @classmethod
-    def of(cls, posterior: Callable[[Floats, Ints | int], Floats], example: int = 0) -> "TrueModel":
-        return cls("The true P(y | x)", lambda objects: posterior(objects, example), posterior)
-
-    def of_examples(self, examples: Examples, chosen: Ints | slice) -> Floats:
-        indices = np.arange(chosen.start, chosen.stop) if isinstance(chosen, slice) else chosen
-        return self.posterior(examples.objects[chosen], indices)
-
-    def at(self, example: int) -> Model:
-        return self.of(self.posterior, example)
 
 
 @dataclass(eq=False)
@@ -284,6 +264,10 @@ class Fitter:
             else None,
         )
 
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
     @contextmanager
     def _running_estimator(
         self, task: str, mend: str = "mend the model, or try a larger --train or another --scale"
@@ -291,8 +275,12 @@ class Fitter:
         """Run the estimator's own code under its settings, and turn a failure into a refusal."""
         from sklearn import config_context
 
-        # OpenMP waits for ever in a process that was forked from one where it has run on several threads.
-        threads = threadpool_limits(1, "openmp") if multiprocessing.parent_process() else nullcontext()
+        # OpenMP's threads wait for each other: for long if the window is using a core and the work is small,
+        # and for ever in a process that was forked from one where they have run.
+        is_alone = (
+            self.data.examples.objects.size < _FEWEST_CELLS_FOR_THREADS or multiprocessing.parent_process()
+        )
+        threads = self._libraries.limit(limits=1, user_api="openmp") if is_alone else nullcontext()
         try:
             with threads, config_context(**self.settings):
                 yield
