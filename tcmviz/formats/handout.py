@@ -29,7 +29,6 @@ INDEX = "index.html"
 
 _LEVELS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 _NEARBY = (0.4, 0.6, 0.8, 1.2, 1.5, 2)
-"""The multiples of a slide's δ at which to stop if it has zoomed a plot in on that δ."""
 _CALIBRATION_SIZES = (19, 49, 99, 199, 499, 999)
 _SHARES_OF_A_RUN = (0.02, 0.05, 0.1, 0.25, 0.5, 0.75, 1)
 _TRIALS_IN_A_ROW, _FASTEST_READABLE = 8, 3
@@ -70,8 +69,11 @@ class SliderPlan:
     """The label of the stop that the lesson's words describe."""
 
 
-def plan_slider(slide: Slide) -> SliderPlan:
-    """Choose what a slide's slider changes, and its stops. A slide with no slider has one stop."""
+def plan_slider(slide: Slide, *, nearby: bool = False) -> SliderPlan:
+    """Choose what a slide's slider changes, and its stops. A slide with no slider has one stop.
+
+    With `nearby`, the stops of δ keep close to the slide's own, for plots that cannot show the usual ones.
+    """
     name, session = _slider_name(slide), slide.session
     trials = _trials(slide)
     if slide.play:  # A run that is about to be played has nothing to show yet.
@@ -82,7 +84,8 @@ def plan_slider(slide: Slide) -> SliderPlan:
         return replace(slide, session=structs.replace(session, **changes))
 
     if name == "delta":
-        stops = {level(each): but(significance=each) for each in _among(_levels(slide), session.significance)}
+        levels = _levels_near(session.significance) if nearby else _LEVELS
+        stops = {level(each): but(significance=each) for each in _among(levels, session.significance)}
         return SliderPlan(name, "Error rate allowed, δ", stops, level(session.significance))
     if name == "trial":
         stops = {f"{each:,}": but(trial=each) for each in _among(trials, session.trial)}
@@ -123,11 +126,8 @@ def _slider_name(slide: Slide) -> str:
     return next((name for name in slide.controls if name == "delta" or name in _OPTIONS), "none")
 
 
-def _levels(slide: Slide) -> Iterable[float]:
-    plots = slide.session.display.plots
-    if not any(view.y for key, view in plots.items() if key in slide.panels or not slide.panels):
-        return _LEVELS
-    return [each for factor in _NEARBY if (each := float(f"{factor * slide.session.significance:.2g}")) < 1]
+def _levels_near(delta: float) -> list[float]:
+    return [each for factor in _NEARBY if (each := float(f"{factor * delta:.2g}")) < 1]
 
 
 def _trials(slide: Slide) -> list[int]:

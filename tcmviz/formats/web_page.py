@@ -69,6 +69,8 @@ class Figure:
     below: tuple[Line, ...] = ()
     description: str = ""
     """What the plots show, for a reader who cannot see them."""
+    table: tuple[tuple[str, ...], ...] = ()
+    """The cells of a panel that is only a table, with the headings first."""
 
     def coarser(self, scale: float) -> "Figure":
         return replace(self, pictures=tuple(each.coarser(scale) for each in self.pictures))

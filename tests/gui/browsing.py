@@ -14,7 +14,7 @@ _VISIT_EVERY_STOP = """async () => {
     let count = 0;
     for (let at = 0; at < data.length; at += 4) {
       const [red, green, blue] = [data[at], data[at + 1], data[at + 2]];
-      count += Math.max(red, green, blue) - Math.min(red, green, blue) > 40;
+      count += Math.max(red, green, blue) - Math.min(red, green, blue) > 32;
     }
     return count;
   };
@@ -28,10 +28,11 @@ _VISIT_EVERY_STOP = """async () => {
         slider.dispatchEvent(new Event("input", { bubbles: true }));
       }
       const images = [...slide.querySelectorAll("img")].filter(image => image.checkVisibility());
+      const hasTable = slide.querySelector("figure:not([hidden]) table") !== null;
       await Promise.all(images.map(image => image.decode()));
       stops.push({
         place: `${step}, stop ${stop}`,
-        hasPicture: images.some(image => colouredPixels(image) > 5),
+        hasPicture: images.some(image => colouredPixels(image) > 5) || (!images.length && hasTable),
         isShrunk: images.some(image => image.width < 300),
       });
     }
@@ -53,5 +54,5 @@ def walk_through_course(page, folder):
         faults += [(title, stop) for stop in stops if stop["isShrunk"] or not stop["hasPicture"]]
         assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"], title
         page.click("a[rel=next]")
-    assert faults == []
+    assert not faults, faults
     return counts

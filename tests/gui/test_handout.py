@@ -157,7 +157,7 @@ def test_the_axes_hold_still_while_a_slider_moves(qapp, monkeypatch, tmp_path):
 
 def test_a_slider_has_no_stop_at_which_the_curve_has_left_a_zoomed_plot(qapp, monkeypatch, tmp_path):
     stops = stops_drawn(monkeypatch, tmp_path, ERRORS % ", y = [0, 0.07]")
-    assert len(stops) >= 3 and "10%" not in stops
+    assert {"4%", "5%", "6%"} <= stops.keys() and "10%" not in stops
 
 
 def test_labels_never_stop_before_the_model_is_fitted():

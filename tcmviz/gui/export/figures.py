@@ -149,6 +149,7 @@ def figure_of(panel: Panel, density: float) -> Figure:
         () if part.isEmpty() else (_picture_of(panel, part, density),),
         tuple(_line_of(text) for text in texts if text not in above),
         _description(panel),
+        panel.as_table(),
     )
 
 
@@ -166,7 +167,9 @@ def _line_of(text: Text) -> Line:
 
 
 def _drawn_part(panel: Panel) -> QRect:
-    """Return the part of a panel that is not words: its plots and tables."""
+    """Return the part of a panel that is not words, and so needs a picture."""
+    if panel.as_table():
+        return QRect()
     boxes = (child.geometry() for child in content_of(panel) if isinstance(child, Plot | TextTable))
     return reduce(QRect.united, boxes, QRect())
 

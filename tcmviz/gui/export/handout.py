@@ -34,6 +34,7 @@ from tcmviz.workbench.lesson_player import show_slide
 DENSITY = 2
 # A longer axis than this many times its own would flatten the picture that the words describe.
 _MOST_STRETCH = 3.5
+_FEWEST_LEVELS = 5
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ def _draw_slide(export_page: ExportPage, slide: Slide) -> DrawnSlide:
     with laid_out(export_page, layouts[0]):
         start = _survey(export_page)
         surveys = _surveys_worth_drawing(export_page, plan, start)
+        if plan.name == "delta" and len(surveys) < _FEWEST_LEVELS:
+            plan = plan_slider(slide, nearby=True)
+            surveys = _surveys_worth_drawing(export_page, plan, start)
     held = [survey for survey in surveys.values() if _stretch(start, survey) <= _MOST_STRETCH]
     for plot in start:
         plot.zoom.held = _common_ranges(start[plot], [survey[plot] for survey in held if plot in survey])

@@ -78,6 +78,10 @@ class Panel(QWidget):
     def draw(self, view: View) -> None:
         raise NotImplementedError
 
+    def as_table(self) -> tuple[tuple[str, ...], ...]:
+        """Return the cells, headings first, if the panel is only a table. A web page shows them as text."""
+        return ()
+
     def complete(self) -> None:
         """Start any work that waits for a button: an export without a window has nobody to press it."""
 

@@ -111,6 +111,10 @@ class PinnedPanel(Panel):
             )
             plot.table_row(row, [(text, look.ink) for text in figures], rights, theme.NORMAL)
 
+    def as_table(self) -> tuple[tuple[str, ...], ...]:
+        """Give each run a column, since there are usually fewer runs than figures."""
+        return tuple(zip(("", *_HEADINGS), *self.rows, strict=True))
+
 
 def _figures(view: View, run_counts: RunCounts) -> list[str]:
     trace, counts = run_counts.trace, run_counts.counts(view.significance)

@@ -174,6 +174,7 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         if covered.isEmpty():
             return
         painter.save()
+        painter.setOpacity(0.4)  # At full strength they would make the words hard to read.
         painter.setClipRegion(covered, Qt.ClipOperation.IntersectClip)
         for mark in self.marks:
             if isinstance(mark, Curve) and mark.name and mark.stroke is not Stroke.THIN:

@@ -42,7 +42,10 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     plot.text("new object", 3 + large / 2, height, look.muted, (0.5, 0))
     picture(index, 3, top, large, f"true label {truth}" if scene.shows_truth else "label unknown", look.ink)
     left = large + 4 * gap
-    plot.text(_heading(scene, len(neighbours)), left, height, look.muted, (0, 0))
+    heading = _heading(scene, len(neighbours))
+    if left + plot.text_size(heading)[0] > width:
+        heading = heading.partition(" (")[0]
+    plot.text(heading, left, height, look.muted, (0, 0))
     if not len(neighbours):
         return
     room = (width - left + gap - 3, top + gap - 3)
