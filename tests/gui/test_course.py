@@ -23,8 +23,12 @@ def shortened(path):
     """Load a lesson with short runs, and with only its first slide and those that have a slider."""
 
     def short(experiment):
-        is_free = experiment.length > LONGEST and not experiment.shift
-        return experiment.but(length=LONGEST) if is_free else experiment
+        length = LONGEST + sum(experiment.predictor.fit_sizes(experiment.length)[:1])
+        return (
+            experiment.but(length=length)
+            if length < experiment.length and not experiment.shift
+            else experiment
+        )
 
     lesson, slides = load_lesson(path, Progress(), usps_wanted=False), []
     for slide in lesson.slides:

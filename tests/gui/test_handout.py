@@ -157,7 +157,7 @@ def test_the_axes_hold_still_while_a_slider_moves(qapp, monkeypatch, tmp_path):
 
 def test_a_slider_has_no_stop_at_which_the_curve_has_left_a_zoomed_plot(qapp, monkeypatch, tmp_path):
     stops = stops_drawn(monkeypatch, tmp_path, ERRORS % ", y = [0, 0.07]")
-    assert {"4%", "5%", "6%"} <= stops.keys() and "10%" not in stops
+    assert {"3%", "4%", "5%"} <= stops.keys() and "10%" not in stops
 
 
 def test_labels_never_stop_before_the_model_is_fitted():
@@ -169,7 +169,7 @@ def test_labels_never_stop_before_the_model_is_fitted():
 def test_the_menu_saves_the_open_lesson(open_window, qtbot, tmp_path, monkeypatch):
     window, lesson, path = open_window(n=50), tmp_path / "own.toml", tmp_path / "own.html"
     lesson.write_text('format = 1\ntitle = "Mine"\n[[steps]]\ntext = "*a*"\npanels = ["trial"]')
-    monkeypatch.setattr(Chooser, "ask", lambda self, name, save: save(path))
+    monkeypatch.setattr(Chooser, "ask", lambda self, name, save, **_: save(path))
     LessonController.of(window).open(lesson)
     settle(window.bridge)
     choose(window, "Save this lesson as a web page…")

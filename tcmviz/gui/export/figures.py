@@ -175,6 +175,8 @@ def _drawn_part(panel: Panel) -> QRect:
 
 
 def _picture_of(panel: Panel, part: QRect, density: float) -> Picture:
+    for plot in panel.plots:
+        plot.canvas.forget_places()
     image = QImage(part.size() * density, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(density)
     image.fill(QColor(theme.current().paper))

@@ -99,6 +99,10 @@ class Canvas(pg.GraphicsWidget):  # type: ignore[misc]
         earlier, self._begun_at = self._begun_at, monotonic()
         self._in_motion = self._begun_at - earlier < _SECONDS_A_MOVING_FRAME
 
+    def forget_places(self) -> None:
+        """Place the labels afresh, so that the next picture does not depend on the frames before it."""
+        self._placer, self._placed_for = Placer(), None
+
     def series_at(self, point: QPointF) -> str:
         """Return the series whose name is written at this pixel, if there is one."""
         for label, box in self.placed:
