@@ -33,7 +33,7 @@ class Panel(QWidget):
     """The panel's name in `tcmviz figure --view` and in lesson files."""
     title: ClassVar[str]
     explanation: ClassVar[str]
-    least_plot_size: ClassVar[tuple[int, int]] = (400, 170)
+    least_plot_size: ClassVar[tuple[int, int]] = (330, 170)
     """The room, at a scale of 1, that a plot must still have once a presentation has enlarged it."""
 
     menu_wanted = Signal()

@@ -115,6 +115,12 @@ def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axi
     return plot.zoom.x_axis(Axis(0, reach, "significance level δ", share, limits=(0, 1)))
 
 
+def share_axis(plot: Plot, title: str) -> Axis:
+    """Return an axis up to 100%, with room below zero for the name of a curve that others cover."""
+    line = plot.text_size("0")[1]
+    return Axis(-1.15 * line / max(plot.height() - 4.5 * line, 4 * line), 1, title, share, lowest_tick=0)
+
+
 def visible_levels(axis: Axis) -> tuple[Ints, Floats]:
     """Return the positions in `LEVELS` that are worth drawing on this axis, and the levels there."""
     first, last = np.clip(np.searchsorted(LEVELS, axis.ends), (1, 2), len(LEVELS) - 1).tolist()

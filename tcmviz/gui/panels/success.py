@@ -12,10 +12,10 @@ from tcmviz.gui.panels.shared_axes import (
     mark_critical,
     mark_significance,
     meaning_of_bound,
+    share_axis,
     significance_axis,
     visible_levels,
 )
-from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import percent
@@ -51,10 +51,7 @@ class SuccessPanel(Panel):
         curves = (view.run_counts, view.theory, view.overlays, view.playing_fast, trials)
         if self.is_drawn_for(curves, view.significance, plot.dragging) and view.playing_fast:
             return
-        # S(δ) runs under the observed curve, so a strip below zero is the one clear place for its name.
-        line = plot.text_size("0")[1]
-        strip = 1.15 * line / max(plot.height() - 4.5 * line, 4 * line)
-        plot.begin(significance_axis(plot, view), Axis(-strip, 1, "share of trials", share, lowest_tick=0))
+        plot.begin(significance_axis(plot, view), share_axis(plot, "share of trials"))
         self.retitle(self._title_for(view))
         plot.backdrop(curves, lambda: self._draw_curves(view))
         mark_significance(plot, view)

@@ -6,7 +6,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from tcmviz.gui.panels.panel import Panel
-from tcmviz.gui.plotting.axes import Axis, share
+from tcmviz.gui.panels.shared_axes import share_axis
+from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.text.wording import level, percent
 from tcmviz.theory.estimate import estimated_from
@@ -48,7 +49,7 @@ class AreaPanel(Panel):
         plot, look = self.plot, self.look
         classifier = "model" if view.experiment.source.facts.model_outputs else "reference classifier"
         title = "predictability β" if view.trace.stream.distribution else f"the {classifier}'s accuracy, β"
-        plot.begin(Axis(0, 1, title), Axis(0, 1, "share of objects", share))
+        plot.begin(Axis(0, 1, title), share_axis(plot, "share of objects"))
         if view.theory is None:
             plot.message(f"Estimating F from {estimated_from(view.experiment)}…")
             return
