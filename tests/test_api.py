@@ -15,6 +15,7 @@ import tcmviz
 from tcmviz.cli.main import main
 from tcmviz.gui.window import Window
 from tests.experiments import trace_of
+from tests.manual import DOCS, examples_in
 
 ROOT = Path(__file__).parents[1]
 X, Y = np.random.default_rng(0).normal(size=(40, 2)), ["a", "b"] * 20
@@ -163,8 +164,7 @@ def test_it_does_not_wait_where_a_loop_is_running(closer, qtbot, monkeypatch, ho
 
 def test_every_example_in_the_manual_runs(closer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pages = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("python.md", "models.md"))
-    blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
+    blocks = [*examples_in(DOCS / "python.md", "python"), *examples_in(DOCS / "models.md", "python")]
     names = {}
     for block in blocks:
         exec(block, names)

@@ -1,4 +1,4 @@
-"""The figures in docs/calibration.md: `python -m tests.benchmarks.calibration_study [SECTION ...]`.
+"""The figures in docs/simulations.md: `python -m tests.benchmarks.calibration_study [SECTION ...]`.
 
 Every run is seeded. The tests call the same functions with fewer runs.
 """

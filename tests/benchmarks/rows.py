@@ -1,4 +1,4 @@
-"""The figures of docs/rows.md: python -m tests.benchmarks.rows PATH/TO/bank.csv"""
+"""The figures of docs/simulations.md: python -m tests.benchmarks.rows PATH/TO/bank.csv"""
 
 import sys
 from time import process_time

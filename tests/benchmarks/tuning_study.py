@@ -1,4 +1,4 @@
-"""The findings in docs/tuning.md, at full size. It prints Markdown, and takes some minutes."""
+"""The findings in docs/simulations.md, at full size. It prints Markdown, and takes some minutes."""
 
 import numpy as np
 

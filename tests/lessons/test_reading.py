@@ -1,6 +1,4 @@
 import html
-import re
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +7,7 @@ from tcmviz.formats.lessons.reading import load_lesson
 from tcmviz.predictors.neighbours import Ratio
 from tcmviz.support.progress import Progress
 from tests.experiments import experiment
+from tests.manual import DOCS, examples_in
 from tests.shared_files import FIXTURES
 
 HEAD = 'format = 1\ntitle = "Mine"\n'
@@ -22,9 +21,8 @@ def lesson_of(folder, text, encoding="utf-8"):
 
 
 def test_the_documented_example_opens_and_settings_carry_over(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
-    first, asked, revealed = lesson_of(tmp_path, re.search(r"```toml\n(.*?)```", manual, re.S)[1]).slides
-    assert first.session.experiment == asked.session.experiment == experiment(data="wave", n=2000, seed=1)
+    asked, revealed = lesson_of(tmp_path, examples_in(DOCS / "guides" / "teach.md", "toml")[0]).slides
+    assert asked.session.experiment == experiment(data="wave", n=2000, seed=1)
     assert revealed.session.experiment == experiment(data="wave", n=2000, seed=1, lag=200)
     assert (revealed.session.trial, revealed.controls, revealed.answer, asked.answer) == (
         2000,
