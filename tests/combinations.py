@@ -73,7 +73,7 @@ SOURCES = [
 
 
 def command(*words):
-    """Run a command line, and return its status with what it prints."""
+    """Run a command line, which must succeed, and return what it prints."""
     with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
         status = main([*map(str, words)])
     assert not status, err.getvalue()
@@ -85,6 +85,10 @@ def _rows_of(path):
         return list(csv.DictReader(file))
 
 
+def _p_values_in(rows, trace):
+    return [[float(row[f"p_{name}"]) for name in trace.label_names] for row in rows]
+
+
 def _assert_same(trace, other):
     assert np.array_equal(trace.p_values, other.p_values)
     assert np.array_equal(trace.levels(DELTA), other.levels(DELTA))
@@ -92,7 +96,8 @@ def _assert_same(trace, other):
 
 def check_saving(trace, folder):
     tcmviz.save(trace, folder / "saved.json")
-    assert (loaded := tcmviz.load(folder / "saved.json")) == trace.experiment
+    loaded = tcmviz.load(folder / "saved.json")
+    assert loaded == trace.experiment
     _assert_same(trace, tcmviz.run(loaded))
 
 
@@ -109,7 +114,7 @@ def check_copied_command(trace, folder):
     summary = json.loads(command(*words, "--json", "--trials", folder / "trials.csv"))
     assert summary == json.loads(json.dumps(tcmviz.summary(trace, DELTA)))
     rows, level = _rows_of(folder / "trials.csv"), summary["levels"][0]
-    assert [[float(row[f"p_{name}"]) for name in trace.label_names] for row in rows] == trace.p_values.tolist()
+    assert _p_values_in(rows, trace) == trace.p_values.tolist()
     assert [int(row["error"]) for row in rows] == errors.tolist() == trace.to_frame(DELTA).error.tolist()
     assert level["errors"] == errors.sum()
     assert f"{errors.sum():,} error" in (printed := command(*words)) or summary["alarms"], printed
@@ -148,7 +153,7 @@ def check_predictions(trace, folder):
     words = arguments_of(as_command(trace.experiment, DELTA))[1:]
     command("predict", *words, "-o", folder / "new.csv")
     rows = _rows_of(folder / "new.csv")
-    assert [[float(row[f"p_{name}"]) for name in found.label_names] for row in rows] == found.p_values.tolist()
+    assert _p_values_in(rows, trace) == found.p_values.tolist()
     assert found.level(DELTA) == trace.last_level(DELTA)
 
 

@@ -36,7 +36,7 @@ from tcmviz.options.values import list_of
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import adapted_level, counted, level, percent, shortened, span
 from tcmviz.theory.estimate import estimated_from
-from tcmviz.theory.promises import calibration, uncertainty, why_no_target
+from tcmviz.theory.promises import calibration, runs_without_fault, uncertainty, why_no_target
 
 _HEADINGS = ("δ", "errors", "95% band", "uncertain", "S(δ)", "empty", "C(δ)", "mean size")
 _GROUP_HEADINGS = ("trials", "errors", "joint ≈95% interval", "uncertain", "mean size")
@@ -154,7 +154,8 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
     if reason := why_no_target(experiment):
         yield f"S and C are no target here: {reason}."
     peak = capital_text(summary["log10_martingale_max"])
-    yield f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of i.i.d. runs reach {ALARM}."
+    runs = runs_without_fault(experiment)
+    yield f"The martingale peaks at {peak}; at most {level(1 / ALARM)} of {runs} reach {ALARM}."
     if restarts := summary["restarts"]:
         trials = shortened(", ".join(map(str, restarts)), 80)
         yield f"{counted(len(restarts), 'restart')}, after trial{'s' if len(restarts) > 1 else ''} {trials}."

@@ -28,7 +28,7 @@ from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
 from tcmviz.text.wording import counted, level, percent, shortened, typeset
-from tcmviz.theory.promises import calibration, is_shuffled_table, promised_rate
+from tcmviz.theory.promises import calibration, is_shuffled_table, may_look, promised_rate
 
 Tone = Literal["fails", "caution", "passes", "neutral"]
 Row = tuple[str, ...]
@@ -193,7 +193,8 @@ class _Audit:
             words += " The threshold adapts after each known label."
             if adaptive.known[trials]:
                 least, most = map(percent, adaptive.promised_range(self.delta, trials))
-                words += f" On this many, all that it promises is to miss {least} to {most} of them."
+                known = counted(int(adaptive.known[trials]), "case")
+                words += f" It promises only to miss {least} to {most} of the {known} with a known label."
             return Finding(tone, words)
         low, high = map(int, self.stats.run_counts.band.limits(self.delta, trials))
         low = 0 if self.experiment.predictor.deterministic else low
@@ -251,6 +252,8 @@ class _Audit:
             "trials. If nothing changes it wanders around δ, and is outside the shaded band for about one "
             "trial in twenty."
         ]
+        if may_look(self.experiment):
+            paragraphs[0] += " That also needs the known labels to be a fair sample."
         if self.experiment.adapt:
             paragraphs = ["The adaptive threshold promises only an average, so look here for bad spells."]
         if is_shuffled_table(self.experiment):

@@ -31,6 +31,8 @@ def describe(widget: QWidget, name: str, explanation: str) -> None:
 
 WINDOW_ONLY = "window only"
 """A widget with this property, such as a hint on using the mouse, is left out of every export."""
+EXPORTED_AS_WORDS = "exported as words"
+"""A button with this property names what stands beside it, so an export keeps its name as plain text."""
 
 
 @lru_cache(maxsize=512)

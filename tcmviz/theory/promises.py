@@ -67,6 +67,35 @@ def calibration(experiment: Experiment) -> Promise:
     return Promise("proved", f"Long-run error rate is {promised_rate(experiment)}{given}")
 
 
+def may_look(experiment: Experiment) -> bool:
+    """Say whether the teacher looks at the data, or is a log's, who cannot be proved not to."""
+    return bool(how_it_looks(experiment.teacher)) or is_recorded(experiment.teacher)
+
+
+def provided(experiment: Experiment, of_data: str = "i.i.d.") -> str:
+    """Return what a band rests on and this experiment may lack, as in " if blind", or an empty string."""
+    needs = [of_data] if experiment.broken_assumption else []
+    needs += ["blind"] if may_look(experiment) else []
+    return f" if {' and '.join(needs)}" if needs else ""
+
+
+def runs_without_fault(experiment: Experiment) -> str:
+    """Name the runs among which false alarms are rare. A teacher who looks rings them on i.i.d. data too."""
+    return "i.i.d. runs with a blind teacher" if may_look(experiment) else "i.i.d. runs"
+
+
+def promise_to_labels(experiment: Experiment) -> str:
+    """Return the words that follow "δ is promised" beside each label's error rate."""
+    teacher, by_label = experiment.teacher, experiment.predictor.by_label
+    if experiment.adapt:
+        return "on average, not for each label" if reveals_all_soon(teacher) else "only over revealed labels"
+    if experiment.broken_assumption and not experiment.cured_by_label:
+        return "only for exchangeable examples"
+    if may_look(experiment) and not (by_label and looks_only_at_labels(teacher)):
+        return "only under a blind teacher"
+    return "for each label" if by_label else "overall, not for each label"
+
+
 def _adaptive_calibration(experiment: Experiment) -> Promise:
     teacher = experiment.teacher
     if reveals_all_soon(teacher):

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from tcmviz.gui.export.page import ExportPage
+from tcmviz.gui.export.writing import svg_of
 from tcmviz.text.wording import adapted_level
 from tcmviz.workbench import runner
 from tests.gui.user import click, control_named, layout_problems, mark, press, words_in
@@ -58,4 +60,26 @@ def test_the_panels_follow_the_level_even_below_zero_and_draw_no_band(open_windo
         bench.go_to(tab, page)
         settle(window.bridge)
         assert "band" not in " ".join(words_in(panel) for panel in window.panel_area.panels)
+        assert not layout_problems(window)
+
+
+def test_an_exported_page_names_each_cure_beside_its_price(open_window):
+    window = open_window(tab="calibration", **JUMP)
+    picture = svg_of(ExportPage(window.bridge, window.panel_area)).decode()
+    assert "Restart at the alarm:" in picture and "Adapt the level:" in picture
+
+
+def test_no_page_claims_for_a_teacher_who_looks_what_needs_a_blind_one(open_window):
+    window = open_window(tab="calibration", n=300, ask="uncertain")
+    looking = window.bench.wanted
+    for wanted, page, words in (
+        (looking, "labels", "δ is promised only under a blind teacher"),
+        (looking, "p-values", "of i.i.d. runs with a blind teacher"),
+        (looking.but(adapt=True), "labels", "δ is promised only over revealed labels"),
+        (looking.but(order="sorted"), "errors", "band if i.i.d. and blind"),
+    ):
+        window.bench.change(wanted)
+        window.bench.go_to("calibration", page)
+        settle(window.bridge)
+        assert words in words_in(window.panel_area)
         assert not layout_problems(window)

@@ -173,7 +173,7 @@ def verdict_of(
             f"Shuffling makes passing automatic; {file_order or 'the order of the file is not tested yet'}."
         )
     elif file_order and file_order.drifts and file_order.time_name and not rung:
-        notes.append(f"But {file_order}.")
+        notes.append(f"But a separate test finds drift: {file_order}.")
     if neglected:
         notes.append(neglected)
     if experiment.predictor.deterministic and not experiment.adapt:

@@ -27,7 +27,7 @@ from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.layout import tab_named
-from tcmviz.gui.text import WINDOW_ONLY
+from tcmviz.gui.text import EXPORTED_AS_WORDS, WINDOW_ONLY
 from tcmviz.gui.text_table import TextTable
 from tcmviz.text.wording import level, typeset
 from tcmviz.workbench.view import View
@@ -137,6 +137,11 @@ def paint_widget(painter: QPainter, widget: QWidget, corner: QPoint) -> None:
     painter.setClipRect(widget.rect(), Qt.ClipOperation.IntersectClip)
     if isinstance(widget, Plot):
         widget.render(painter, QRectF(widget.rect()), widget.rect())
+    elif widget.property(EXPORTED_AS_WORDS):
+        look = theme.current()
+        painter.setFont(look.font(theme.SMALL, bold=True))
+        painter.setPen(QColor(look.ink))
+        painter.drawText(widget.rect(), Qt.AlignmentFlag.AlignVCenter.value, f"{widget.accessibleName()}:")
     else:
         widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
         for child in content_of(widget):
@@ -152,7 +157,8 @@ def content_of(widget: QWidget) -> list[QWidget]:
     return [
         child
         for child in shown
-        if not (child.isWindow() or isinstance(child, _CONTROLS) or child.property(WINDOW_ONLY))
+        if child.property(EXPORTED_AS_WORDS)
+        or not (child.isWindow() or isinstance(child, _CONTROLS) or child.property(WINDOW_ONLY))
     ]
 
 

@@ -18,9 +18,8 @@ from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import CurveEnd, Plot, write_in_margin
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.teachers.teacher import how_it_looks
 from tcmviz.text.wording import counted, level, percent, round_up
-from tcmviz.theory.promises import why_no_target
+from tcmviz.theory.promises import provided, why_no_target
 from tcmviz.workbench.audit import current_audit
 from tcmviz.workbench.view import View
 
@@ -212,10 +211,8 @@ class CumulativePanel(Panel):
             plot.band(trials, low, high, self.look.error, name="95% band", series="errors/theory")
         self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
         band = "95% band" if view.run_counts.band.exact else "≈95% band"
-        if view.experiment.broken_assumption:
-            return f"expected if exchangeable, {name}, {band}"
-        if how_it_looks(view.experiment.teacher):
-            return f"expected if blind, {name}, {band}"
+        if condition := provided(view.experiment, "exchangeable"):
+            return f"expected{condition}, {name}, {band}"
         return f"expected at most {name}" if deterministic else f"expected, {name}, {band}"
 
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:

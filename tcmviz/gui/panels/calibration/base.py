@@ -17,9 +17,9 @@ from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.teachers.teacher import how_it_looks
 from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, shortlist
 from tcmviz.text.wording import counted, level, percent, round_up, shortened, typeset
+from tcmviz.theory.promises import provided
 from tcmviz.workbench.audit import Audit, Overlay, current_audit
 from tcmviz.workbench.view import Comparison, View
 
@@ -162,6 +162,4 @@ def draw_error_band(plot: Plot, view: View, x: ArrayLike, limits: ArrayLike, no_
         x, no_errors if deterministic else low, high, theme.current().error, name="95% band", series="theory"
     )
     name = "95% band" if view.run_counts.band.exact else "≈95% band"
-    if view.experiment.broken_assumption:
-        return f"{name} if i.i.d."
-    return f"{name} if blind" if how_it_looks(view.experiment.teacher) else name
+    return name + provided(view.experiment)

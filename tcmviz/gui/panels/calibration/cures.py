@@ -10,7 +10,7 @@ from tcmviz.analysis.calibration.suggestions import Cure, Findings, Suggestion
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import literal, push_button
-from tcmviz.gui.text import Text, describe
+from tcmviz.gui.text import EXPORTED_AS_WORDS, Text, describe
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.cures import Cures
 
@@ -34,6 +34,7 @@ class _Offer(QWidget):
         super().__init__()
         self.suggestion: Suggestion | None = None
         self.button = push_button("", _ABOUT_THE_PRICE, partial(self._apply, bridge))
+        self.button.setProperty(EXPORTED_AS_WORDS, True)
         self.price = Text(size=theme.SMALL, lines=2)
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 8, 0)

@@ -29,6 +29,7 @@ from tcmviz.gui.plotting.axes import Axis
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, short_names
 from tcmviz.text.wording import counted, percent, shortened
+from tcmviz.theory.promises import promise_to_labels
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -131,11 +132,7 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         low, high = low[chosen.labels][seen], high[chosen.labels][seen]
         draw_intervals(self.plot, -seen if lying else seen, low, high, lying=lying)
         mark_promised_rate(self.plot, significance, lying=lying)
-        promised = "for each label" if view.experiment.predictor.by_label else "overall, not for each label"
-        if view.experiment.broken_assumption and not view.experiment.cured_by_label:
-            promised = "only for exchangeable examples"
-        if view.experiment.adapt:
-            promised = "on average, not for each label"
+        promised = promise_to_labels(view.experiment)
         lines = "joint ≈95% intervals" if lying else "≈95% intervals"
         self.remark.say(
             f"{worst_in_words(chosen, 'labels')}δ is promised {promised}. Lines are {lines}.", "muted"

@@ -13,6 +13,7 @@ from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, power_of_ten, whole
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import counted, level, round_up, typeset
+from tcmviz.theory.promises import runs_without_fault
 from tcmviz.workbench.audit import Audit
 
 _ABOUT_FEEDBACK = (
@@ -136,7 +137,8 @@ class MartingalePanel(_FeedbackPanel):
         plot.curve(trials, logs, look.accent, name="log10 of the martingale", series="martingale")
         alarm = feedback.first_reached()
         peak = typeset(capital_text(float(feedback.peaks[learned])))
-        rest = f"; peak {peak}. False alarms: at most {level(1 / ALARM)} of i.i.d. runs."
+        runs = runs_without_fault(view.experiment)
+        rest = f"; peak {peak}. False alarms: at most {level(1 / ALARM)} of {runs}."
         if alarm and alarm <= view.scored:
             plot.points(alarm, LOG10_ALARM, look.error, 12, "diamond")
             self.remark.say(f"Alarm at trial {alarm:,}{rest}", "error")

@@ -125,4 +125,4 @@ class ErrorsBySizePanel(AuditPanel):
         mark_promised_rate(plot, delta)
         self.selector.offer(lambda x, y: bars.about(errors, trials, round(x), "errors"))
         single = f"Single labels are wrong on {percent(rates[1])}. " if trials[1] else ""
-        self.remark.say(f"{single}Empty regions always are, and full ones never.", "ink")
+        self.remark.say(f"{single}Empty regions are always wrong, and full ones never.", "ink")
