@@ -255,15 +255,14 @@ class SetCurves:
 
     def __init__(self, true_limits: NDArray[np.floating], limits: NDArray[np.floating]) -> None:
         self._label_count = limits.shape[1]
-        self._true, self._all = (self._histogram(each.ravel()) for each in (true_limits, limits))
+        self._true, self._all = (
+            RunningHistogram(each.ravel(), len(LEVELS), bins_of=self._bins) for each in (true_limits, limits)
+        )
 
     @staticmethod
-    def _histogram(limits: NDArray[np.floating]) -> RunningHistogram:
-        bins, steps = np.empty(len(limits), SmallInt), len(LEVELS) - 1
-        for start in range(0, len(limits), _CELLS_AT_ONCE):
-            part = slice(start, start + _CELLS_AT_ONCE)
-            bins[part] = np.ceil(np.sqrt(limits[part].clip(0, 1)) * steps)  # `LEVELS` are squares.
-        return RunningHistogram(bins, len(LEVELS))
+    def _bins(limits: NDArray[np.floating]) -> Ints:
+        steps = len(LEVELS) - 1
+        return np.asarray(np.ceil(np.sqrt(limits.clip(0, 1)) * steps), np.int64)  # `LEVELS` are squares.
 
     def error_rates(self, count: int) -> Floats:
         return np.asarray(np.cumsum(self._true.upto(count)) / count)

@@ -7,7 +7,7 @@ with the run, so the playhead can move freely.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -70,19 +70,26 @@ class RunningHistogram:
     """Says how many of the first t items fall in each bin or, given `weights`, what they weigh.
 
     Totals are kept at the end of each block of items, so an answer scans only a part of one block.
+    The items are their own bins, unless `bins_of` finds those afresh, which saves keeping millions of them.
     """
 
-    def __init__(self, bins: NDArray[np.integer], bin_count: int, weights: Ints | None = None) -> None:
-        self._bins, self._bin_count, self._weights = bins, bin_count, weights
-        self._block = max(4096, len(bins) // _MOST_BLOCKS)
-        self._before = np.zeros((len(bins) // self._block + 1, bin_count), dtype=np.int64)
+    def __init__(
+        self,
+        items: NDArray[Any],
+        bin_count: int,
+        weights: Ints | None = None,
+        bins_of: Callable[[NDArray[Any]], NDArray[np.integer]] = np.asarray,
+    ) -> None:
+        self._items, self._bins_of, self._bin_count, self._weights = items, bins_of, bin_count, weights
+        self._block = max(4096, len(items) // _MOST_BLOCKS)
+        self._before = np.zeros((len(items) // self._block + 1, bin_count), dtype=np.int64)
         for block in range(1, len(self._before)):
             self._before[block] = self._add(block - 1, block * self._block)
 
     def _add(self, block: int, stop: int) -> Ints:
         rest = slice(block * self._block, stop)
         weights = None if self._weights is None else self._weights[rest]
-        counts = np.bincount(self._bins[rest], weights, self._bin_count)
+        counts = np.bincount(self._bins_of(self._items[rest]), weights, self._bin_count)
         return np.asarray(self._before[block] + counts, dtype=np.int64)
 
     def upto(self, trial: int) -> Ints:
