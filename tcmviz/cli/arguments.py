@@ -57,6 +57,9 @@ class Parser(argparse.ArgumentParser):
         self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
+        is_second_table = message.startswith("unrecognized") and message.lower().endswith(TABLE_SUFFIXES)
+        if is_second_table and "--label-file" in self._option_string_actions:
+            message += ". There is one FILE, and labels that are saved apart go after --label-file"
         raise Refusal(f"{message}: see `{self.prog} --help`.")
 
 

@@ -49,5 +49,7 @@ def execute(arguments: argparse.Namespace) -> None:
     from tcmviz.gui.export.report import write_report  # Qt is imported once it is known to start.
 
     write_report(report, trace, arguments.output)
-    print(f"Wrote {arguments.output}. {report.headline.text}")
+    print(
+        report.headline.text, *(each.text for each in report.concerns), f"Wrote {arguments.output}.", sep="\n"
+    )
     stop_if_checked(arguments, report.alarms)

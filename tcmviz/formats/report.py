@@ -100,11 +100,16 @@ class Report:
     reassuring: bool
 
     @property
-    def headline(self) -> Finding:
+    def concerns(self) -> list[Finding]:
+        """The lines of the verdict that fail, or that call for care."""
         findings = [*self.opening, *(each for section in self.sections for each in section.findings)]
+        return [each for each in findings if each.tone in ("fails", "caution")]
+
+    @property
+    def headline(self) -> Finding:
         if self.alarms:
             return Finding("fails", "A check fails.")
-        if cautions := sum(each.tone in ("fails", "caution") for each in findings):
+        if cautions := len(self.concerns):
             return Finding(
                 "caution", f"No alarm rings, but {counted(cautions, 'point needs', 'points need')} care."
             )

@@ -107,6 +107,11 @@ def test_a_report_says_what_is_wrong_and_leaves_out_what_does_not_apply(options,
     assert words in " ".join(each.text for section in report.sections for each in section.findings)
 
 
+def test_a_second_file_is_pointed_to_the_option_for_labels(capsys):
+    assert main(["report", "scores.npy", "targets.npy", "-o", "a.html"]) == 2
+    assert "--label-file" in capsys.readouterr().err
+
+
 def test_every_kind_of_cure_is_explained():
     assert set(get_args(Cure)) == set(_WHAT_A_CURE_DOES)
 
