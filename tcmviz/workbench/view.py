@@ -1,6 +1,7 @@
 """Everything from which one frame is drawn, including the pinned runs that it is compared with."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from tcmviz.analysis.counts import Counts, RunCounts
 from tcmviz.captions import contrasting_names
@@ -89,7 +90,7 @@ class View:
         """The comparisons to draw, without any pin of this very run, which would only lie under it."""
         return [other for other in self.comparisons if other.run_counts.trace.experiment != self.experiment]
 
-    @property
+    @cached_property
     def level(self) -> Level:
         """The level that cuts the region of the trial at the playhead: δ, or δₜ if the level adapts."""
         return self.trace.level_at(self.trial, self.significance)

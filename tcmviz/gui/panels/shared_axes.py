@@ -1,5 +1,7 @@
 """The two x axes that many panels share: the trial number, and δ with a line that the mouse can drag."""
 
+from functools import lru_cache
+
 import numpy as np
 from PySide6.QtCore import Qt
 
@@ -11,7 +13,7 @@ from tcmviz.gui.plotting.calendar import Calendar
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.plotting.surface import DRAG_HINT
-from tcmviz.support.arrays import Floats, Ints
+from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.text.wording import level, percent, round_up
 from tcmviz.theory.promises import why_no_target
 from tcmviz.workbench.view import View
@@ -42,6 +44,7 @@ def calendar_of(view: View) -> Calendar | None:
     return stream.examples.derive(Calendar, lambda: Calendar(times[stream.places]))
 
 
+@lru_cache(maxsize=4)  # A frame asks once for each of its curves.
 def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
     """Choose the trials at which to sample a curve that ends at `last`: those in view, or else its end.
 
@@ -57,7 +60,7 @@ def trials_on(axis: Axis, last: int, most: int = 240, first: int = 0) -> Ints:
         stride = int(round_up(max((stop - start) / most, 1), (1, 2, 3, 4, 5, 7, 10)))
         between = np.arange(start - start % stride, stop, stride)
     trials = np.concatenate([[start], between[(between > start) & (between < stop)], [stop]])
-    return trials if start < stop else trials[:1]
+    return read_only(trials if start < stop else trials[:1])
 
 
 def mark_events(plot: Plot, view: View) -> None:

@@ -5,7 +5,7 @@ and for being a later choice. The cheapest that overlaps no other text is taken.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import TypeVar
 
@@ -39,6 +39,7 @@ _PLACES = [
 _COSTS_BESIDE = [*(0.12 * order + 11 * further for order, (_, _, further) in enumerate(_PLACES)), np.inf]
 _COSTS_CENTRED = [*(np.inf for _ in _PLACES), 0]
 _PLACES.append((0.5, 0.5, 0))
+_PLACE_COLUMNS = np.array(_PLACES).T
 
 
 @dataclass(slots=True, eq=False)
@@ -53,10 +54,10 @@ class Label:
     series: tuple[str, ...]
     """The series that a click hides, for each line of the text."""
     centred: bool = False
+    laid_out_text: LaidOutText = field(init=False)
 
-    @property
-    def laid_out_text(self) -> LaidOutText:
-        return laid_out_text(self.text, theme.SMALL, self.bold)
+    def __post_init__(self) -> None:
+        self.laid_out_text = laid_out_text(self.text, theme.SMALL, self.bold)
 
 
 Placed = list[tuple[Label, QRectF]]
@@ -76,6 +77,8 @@ class Placer:
         self._choices: list[int | None] = []
         self._chosen_for: object = None
         self._searched_at = 0.0
+        self._ink: Floats = np.zeros((0, 0))
+        self._inked_frame: Frame | None = None
 
     def place(
         self,
@@ -93,22 +96,23 @@ class Placer:
         line_up = [(label.colour, len(label.x)) for label in labels]
         if line_up != self._chosen_for:
             self._choices, self._chosen_for = [None] * len(labels), line_up
-        elif moving and monotonic() < self._searched_at + _SECONDS_BETWEEN_SEARCHES:
-            placed = self._as_chosen(labels, frame)
-            boxes = [*fixed, *(box for _, box in placed)]
-            if not any(
-                box.intersects(other)
-                for n, (_, box) in enumerate(placed)
-                for other in boxes[: len(fixed) + n]
-            ):
-                return placed
-        self._searched_at = monotonic()
-        ink = _ink_table(marks, frame)
+            self._inked_frame = None
+        is_recent = moving and monotonic() < self._searched_at + _SECONDS_BETWEEN_SEARCHES
+        # Between full searches only a label that has run into a text moves, and it goes by the old ink.
+        searches_all = not is_recent or frame is not self._inked_frame
+        if searches_all:
+            self._ink, self._inked_frame, self._searched_at = _ink_table(marks, frame), frame, monotonic()
+        placed = []
         for order, label in enumerate(labels):
-            self._choices[order] = choice = _best_choice(label, frame, ink, fixed, self._choices[order])
-            if choice is not None:
-                fixed.append(_box(label, frame, choice))
-        return self._as_chosen(labels, frame)
+            choice = self._choices[order]
+            box = None if searches_all or choice is None else _box(label, frame, choice)
+            if searches_all or (box and any(map(box.intersects, fixed))):
+                self._choices[order] = choice = _best_choice(label, frame, self._ink, fixed, choice)
+                box = None if choice is None else _box(label, frame, choice)
+            if box:
+                fixed.append(box)
+                placed.append((label, box))
+        return placed
 
     def leaders(self, labels: Sequence[Label], frame: Frame) -> Iterator[tuple[QLineF, str]]:
         """Yield a line and its colour for each label that stands well away from the point that it names."""
@@ -121,10 +125,6 @@ class Placer:
                     min(max(down, box.top()), box.bottom()),
                 )
                 yield QLineF(QPointF(across, down), QPointF(*nearest)), label.colour
-
-    def _as_chosen(self, labels: Sequence[Label], frame: Frame) -> Placed:
-        chosen = zip(labels, self._choices, strict=True)
-        return [(label, _box(label, frame, choice)) for label, choice in chosen if choice is not None]
 
 
 def _offset(text: LaidOutText, across: Number, down: Number, further: Number) -> tuple[Number, Number]:
@@ -146,8 +146,7 @@ def _best_choice(
     label: Label, frame: Frame, ink: Floats, taken: list[QRectF], earlier: int | None
 ) -> int | None:
     text, area = label.laid_out_text, frame.area
-    across, down, further = np.array(_PLACES).T
-    offsets = _offset(text, across, down, further)
+    offsets = _offset(text, *_PLACE_COLUMNS)
     wanted_left = (frame.across(label.x)[:, None] + offsets[0]).ravel()
     wanted_top = (frame.down(label.y)[:, None] + offsets[1]).ravel()
     left = np.maximum(np.minimum(wanted_left, area.right() - text.width), area.left() + 2)
@@ -156,9 +155,10 @@ def _best_choice(
     cost = np.add.outer(1.5 * np.arange(len(label.x)), place_costs).ravel()
     cost += np.abs(left - wanted_left) * 0.05 + np.abs(top - wanted_top) * 0.3
     cost += _ink_under(ink, left - area.left(), top - area.top(), text)
-    for box in taken:
-        alongside = (left < box.right() + _GAP) & (left + text.width + _GAP > box.left())
-        cost[alongside & (top < box.bottom()) & (top + text.height > box.top())] = np.inf
+    if taken:
+        lefts, tops, rights, bottoms = np.array([box.getCoords() for box in taken]).T[..., None]
+        alongside = (left < rights + _GAP) & (left + text.width + _GAP > lefts)
+        cost[(alongside & (top < bottoms) & (top + text.height > tops)).any(axis=0)] = np.inf
     if earlier is not None:
         cost[earlier] -= _BONUS_FOR_STAYING
     best = int(np.argmin(cost))

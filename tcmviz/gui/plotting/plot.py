@@ -162,9 +162,10 @@ class Plot(InteractiveSurface):
         series: str = "",
     ) -> None:
         xs, ys = _columns(x, y)
-        finite = np.isfinite(xs + ys)
-        if finite.any():
-            self._add(Points(xs[finite], ys[finite], colour, size, symbol, opacity, name, series or name))
+        if np.count_nonzero(finite := np.isfinite(xs + ys)) < len(xs):
+            xs, ys = xs[finite], ys[finite]
+        if len(xs):
+            self._add(Points(xs, ys, colour, size, symbol, opacity, name, series or name))
 
     def picture(
         self,
@@ -242,7 +243,7 @@ class Plot(InteractiveSurface):
         inside = (ys >= self.y_axis.low) & (ys <= self.y_axis.high) & np.isfinite(xs)
         if self.x_axis.before_zoom:
             inside &= (xs >= self.x_axis.low) & (xs <= self.x_axis.high)
-        if inside.any():
+        if np.count_nonzero(inside):
             label = Label(text, xs[inside], ys[inside], colour, bold, points_at, series, centred)
             self.canvas.labels.append(label)
 

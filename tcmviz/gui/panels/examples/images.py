@@ -43,7 +43,7 @@ def draw_images(plot: Plot, scene: Scene) -> None:
     picture(index, 3, top, large, f"true label {truth}" if scene.shows_truth else "label unknown", look.ink)
     left = large + 4 * gap
     heading = _heading(scene, len(neighbours))
-    if left + plot.text_size(heading)[0] > width:
+    if plot.frame.pixel(left, 0)[0] + plot.text_size(heading)[0] > plot.frame.area.right():
         heading = heading.partition(" (")[0]
     plot.text(heading, left, height, look.muted, (0, 0))
     if not len(neighbours):

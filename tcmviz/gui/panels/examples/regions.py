@@ -5,6 +5,7 @@ with a stripe in the colour of each label that it holds.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -39,7 +40,7 @@ def members_of(shading: Shading, level: float) -> Bools | None:
     """Return the labels in each cell's region, on a last axis, or None if labels have to share colours."""
     if shading.p_values.shape[1] > len(theme.current().labels):
         return None
-    return in_region(shading.p_values, level)[shading.rows]
+    return in_region(shading.p_values, level).take(shading.rows, axis=0)
 
 
 def _member_at(members: Bools, place: ArrayLike) -> Ints:
@@ -47,15 +48,29 @@ def _member_at(members: Bools, place: ArrayLike) -> Ints:
     return np.asarray((members.cumsum(axis=-1) > np.expand_dims(place, -1)).argmax(axis=-1))
 
 
-def strip_pixels(shading: Shading, level: float) -> NDArray[np.uint32]:
+def _codes(members: Bools) -> Ints:
+    """Number each region, with one bit for each label."""
+    return np.asarray(members @ (1 << np.arange(members.shape[-1])))
+
+
+def strip_pixels(shading: Shading, significance: float) -> NDArray[np.uint32]:
     """Return the picture of the regions along a line. An uncertain one stacks its labels under its amber."""
     look = theme.current()
-    kinds = region_pixels(shading, level, look.labels, look.uncertain, look.empty)
-    if (members := members_of(shading, level)) is None:
-        return kinds[None]
-    sizes, colours = members.sum(axis=1), np.array([packed(each) for each in look.labels], np.uint32)
-    stacked = colours[_member_at(members, np.arange(_STRIPED_ROWS)[:, None] * sizes // _STRIPED_ROWS)]
-    return np.vstack([np.tile(kinds, (_AMBER_ROWS, 1)), np.where(sizes > 1, stacked, kinds)])
+    if (members := members_of(shading, significance)) is None:
+        return region_pixels(shading, significance, look.labels, look.uncertain, look.empty)[None]
+    columns = _strip_columns(look.labels[: members.shape[1]], look.uncertain, look.empty)
+    return columns.take(_codes(members), axis=1)
+
+
+@lru_cache(maxsize=4)
+def _strip_columns(labels: tuple[str, ...], uncertain: str, empty: str) -> NDArray[np.uint32]:
+    """Return a column of pixels for every possible region, in the order of their `_codes`."""
+    members = (np.arange(2 ** len(labels))[:, None] >> np.arange(len(labels)) & 1).astype(bool)
+    sizes, colours = members.sum(axis=1), np.array([packed(each) for each in labels], np.uint32)
+    shares = np.maximum(np.arange(-_AMBER_ROWS, _STRIPED_ROWS), 0)[:, None]
+    columns = colours[_member_at(members, shares * sizes // _STRIPED_ROWS)]
+    columns[:_AMBER_ROWS, sizes > 1], columns[:, 0] = packed(uncertain), packed(empty)
+    return np.asarray(columns)
 
 
 def stripe_uncertain(plot: Plot, members: Bools, x: tuple[float, float], y: tuple[float, float]) -> None:
@@ -75,7 +90,7 @@ def stripe_uncertain(plot: Plot, members: Bools, x: tuple[float, float], y: tupl
 def name_uncertain(plot: Plot, view: View, shading: Shading, members: Bools) -> None:
     """Write the labels of the commonest uncertain regions in the plane, each well inside its patch."""
     centres = shading.grid.centres(len(members))
-    codes = (members @ (1 << np.arange(members.shape[-1]))) * (members.sum(axis=-1) > 1)
+    codes = _codes(members) * (members.sum(axis=-1) > 1)
     counts = np.bincount(codes.ravel())
     common = [code for code in np.argsort(-counts).tolist() if code and counts[code]]
     for code in common[:_MOST_NAMED_REGIONS]:
