@@ -12,7 +12,10 @@ import tcmviz
 from tcmviz.cli.main import main
 from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.export.recipes import as_command, as_python
+from tcmviz.formats.lessons.reading import Slide, load_lesson
+from tcmviz.formats.lessons.writing import LessonDraft, Wording
 from tcmviz.formats.report import report_of
+from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
 from tests.experiments import arguments_of
 
@@ -182,6 +185,19 @@ def check_sweep(trace, folder):
         assert np.isclose(row[name], np.mean([getattr(each, figure)(DELTA) for each in runs])), name
 
 
+def check_lesson(trace, folder):
+    """A step shows the run that it was made from, after a step with another run and before one."""
+    (path := folder / "lesson.toml").unlink(missing_ok=True)
+    shown = [tcmviz.make_experiment("wave", lag=2, adapt=True), trace.experiment, tcmviz.make_experiment()]
+    draft = LessonDraft(path, Progress())
+    for each in shown:
+        draft.add(Slide(session=Session(each)), Wording("Look."))
+    draft.save()
+    assert [
+        slide.session.experiment for slide in load_lesson(path, Progress(), usps_wanted=True).slides
+    ] == shown
+
+
 def check_report(trace, folder):
     report = report_of(trace, DELTA, None, Progress())
     assert f"in {trace.errors(DELTA).sum():,} of {len(trace):,} case" in report.opening[0].text
@@ -197,5 +213,6 @@ CHECKS = [
     check_explanations,
     check_predictions,
     check_sweep,
+    check_lesson,
     check_report,
 ]

@@ -291,8 +291,7 @@ class Walk:
             dialog.answer.setText(self._any(["1", "1", "", "9"]))
             dialog.takes_view.setChecked(self.random.random() < 0.5)
             dialog.add.click()
-            if self._visible(QDialog)[-1:] == [dialog]:
-                settle(self.window.bridge) if self._is_quick() else None
+            self._settle_if_quick()
         elif isinstance(dialog, QFileDialog) and (path := self._destination(dialog)):
             self.used[f"write {path.suffix}"] += 1
             dialog.reject()
@@ -308,8 +307,7 @@ class Walk:
         return type(dialog).__name__
 
     def _fill_in_preview(self, dialog):
-        if self._is_quick():
-            settle(self.window.bridge)
+        self._settle_if_quick()
         combos = [each for each in dialog.findChildren(QComboBox) if each.isVisible() and each.count()]
         if self.random.random() < 0.6 and (combo := self._rarely_used(combos)):
             combo.setCurrentIndex(index := self.random.randrange(combo.count()))
@@ -331,6 +329,10 @@ class Walk:
         is_short = all(each.length <= 1000 for each in (bench.wanted, *bench.pins))
         return is_short and bench.tab != "tuning" and bench.page != "many-runs" and not bench.playback.playing
 
+    def _settle_if_quick(self, chance=1):
+        if self.random.random() < chance and self._is_quick():
+            settle(self.window.bridge)
+
     def combine(self):
         """Leap to a mixture of options that single controls would take very long to reach."""
         try:
@@ -341,23 +343,21 @@ class Walk:
         self.bench.change(wanted)
         self.bench.playback.playing = False
         self.bench.seek(wanted.length)
-        if self.random.random() < 0.7 and self._is_quick():
-            settle(self.window.bridge)
+        self._settle_if_quick(0.7)
         return options
 
     def turn_page(self):
         tab = self._any(["live", "calibration", "calibration", "calibration", "tuning", "theory"])
-        page = self._any(tab_named(tab).offered(self.bench.wanted))
+        offered = tab_named(tab).offered(self.bench.wanted, "mistakes")
+        page = min(offered, key=lambda each: self.used[f"page {tab}/{each.key}"] * self.random.random())
         self.window.header.go(tab, page.key)
-        if self.random.random() < 0.7 and self._is_quick():
-            settle(self.window.bridge)
+        self._settle_if_quick(0.7)
         return tab, page.key
 
     def take_cure(self):
         if self.bench.tab != "calibration":
             self.window.header.go("calibration", "errors")
-        if self._is_quick():
-            settle(self.window.bridge)
+        self._settle_if_quick()
         offers = [offer for each in self._visible(CureOffers) for offer in each.offers if offer.isVisible()]
         if offer := self._any(offers):
             self.used[f"cure {offer.suggestion.kind}"] += 1
@@ -371,8 +371,8 @@ class Walk:
         return remedy.text()
 
     def grow_log(self):
-        """Add rows to the log on disk. If it is on screen, take the offer to load it again."""
-        if not self._is_quick() or not self._may_change_log():
+        """If the log is on screen, add rows to it on disk, and take the offer to load it again."""
+        if getattr(self.bench.wanted.source, "path", None) != str(self.table) or not self._is_quick():
             return None
         settle(self.window.bridge)
         self.rows = min(self.rows + 7, 1000)
@@ -383,9 +383,6 @@ class Walk:
         self.take_remedy()
         settle(self.window.bridge)
         return self.rows
-
-    def _may_change_log(self):
-        return getattr(self.bench.wanted.source, "path", None) == str(self.table)
 
     def edit_lesson(self):
         controller = LessonController.of(self.window)
