@@ -70,7 +70,7 @@ SOURCES = [
     ("three-bands", "B", "x"),
     ("two-groups", "1", "x"),
     ("imbalanced", "rare", "x"),
-    ("blobs", "1", "x₁"),
+    ("blobs", "B", "x₁"),
     ("iris", "setosa", "petal width (cm)"),
 ]
 
@@ -117,13 +117,7 @@ def check_copied_command(trace, folder):
     summary = json.loads(command(*words, "--json", "--trials", folder / "trials.csv"))
     assert summary == json.loads(json.dumps(tcmviz.summary(trace, DELTA)))
     rows, level = _rows_of(folder / "trials.csv"), summary["levels"][0]
-<<<<<<< HEAD
     assert _p_values_in(rows, trace) == trace.p_values.tolist()
-=======
-    assert [
-        [float(row[f"p_{name}"]) for name in trace.label_names] for row in rows
-    ] == trace.p_values.tolist()
->>>>>>> b7546ee (Print a report's concerns, and point a second file to --label-file)
     assert [int(row["error"]) for row in rows] == errors.tolist() == trace.to_frame(DELTA).error.tolist()
     assert level["errors"] == errors.sum()
     assert f"{errors.sum():,} error" in (printed := command(*words)) or summary["alarms"], printed
@@ -162,13 +156,7 @@ def check_predictions(trace, folder):
     words = arguments_of(as_command(trace.experiment, DELTA))[1:]
     command("predict", *words, "-o", folder / "new.csv")
     rows = _rows_of(folder / "new.csv")
-<<<<<<< HEAD
     assert _p_values_in(rows, trace) == found.p_values.tolist()
-=======
-    assert [
-        [float(row[f"p_{name}"]) for name in found.label_names] for row in rows
-    ] == found.p_values.tolist()
->>>>>>> b7546ee (Print a report's concerns, and point a second file to --label-file)
     assert found.level(DELTA) == trace.last_level(DELTA)
 
 

@@ -7,6 +7,7 @@ import sys
 
 import mslex
 import numpy as np
+import pandas as pd
 import pytest
 
 import tcmviz
@@ -17,6 +18,7 @@ from tcmviz.formats.export import recipes
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.support.progress import Progress
 from tests.experiments import arguments_of
+from tests.logs import write_full_log
 
 DELTA = 0.0125
 RUNS = [
@@ -158,3 +160,18 @@ def test_what_a_recipe_cannot_hold_is_refused(monkeypatch):
             as_command(experiment, DELTA)
         with pytest.raises(tcmviz.Refusal, match="at most 5"):
             as_python(experiment, DELTA)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"model_outputs": "p_*", "label_time": "came", "by_group": "ward"},
+        {"model_outputs": False, "features": ["x", "z", "ward"], "label_time": "came", "order": "file"},
+        {"model_outputs": False, "features": ["x", "z"], "scale": "none"},
+    ],
+)
+def test_the_script_of_a_data_frame_keeps_its_times(options, tmp_path, capsys):
+    frame = pd.read_csv(write_full_log(tmp_path / "log.csv", 120)).sample(frac=1, random_state=0)
+    trace = tcmviz.run(frame, label="y", time="time", **options)
+    assert np.array_equal(run_python(as_python(trace.experiment, DELTA), capsys), trace.p_values)

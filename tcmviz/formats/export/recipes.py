@@ -1,5 +1,6 @@
 """Write the shell command, or the Python script, that repeats a run."""
 
+import math
 import shlex
 import shutil
 import sys
@@ -63,7 +64,8 @@ def repeating_report(experiment: Experiment, significance: float, group: str = "
     if isinstance(experiment.source, Arrays) or isinstance(experiment.teacher, OwnTeacher):
         run = _call("trace = tcmviz.run", ["...", *_keywords(options)])
         report = _call("trace.report", ['"report.html"', *_keywords(view)])
-        return Recipe("In Python, put the same data or teacher in place of the dots.", f"{run}\n{report}")
+        same = "the same data, with the keywords that name its columns, or the same teacher"
+        return Recipe(f"In Python, put {same} in place of the dots.", f"{run}\n{report}")
     join = mslex.join if _is_windows() else shlex.join
     where = ", in the folder that holds the data" if isinstance(experiment.source, Table) else ""
     command = join(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
@@ -95,10 +97,17 @@ def _is_windows() -> bool:
 def as_python(experiment: Experiment, significance: float, group: str = "") -> str:
     """Return a script that leaves the run in `trace`. Arrays and a learning function are spelled out."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
-    values: dict[str, list[Any]] = _spelled(load(source, Progress())) if isinstance(source, Arrays) else {}
-    arguments = [name if "X" in values else f"{name}={name}" for name in values] or [
-        repr(options.pop("data"))
-    ]
+    dataset = load(source, Progress()) if isinstance(source, Arrays) else None
+    values: dict[str, Any] = {}
+    if dataset is None:
+        arguments = [repr(options.pop("data"))]
+    elif dataset.times is None:
+        values = _spelled(dataset)
+        arguments = [name if "X" in values else f"{name}={name}" for name in values]
+    else:
+        values["columns"], roles = _spelled_log(dataset)
+        arguments = ["pandas.DataFrame(columns)", *_keywords(roles)]
+        options |= {"order": experiment.order, "scale": experiment.scale}
     asked = f", group={group!r}" if group else ""
     if isinstance(source, Arrays):  # The arrays that are spelled out have no named columns.
         if options.pop("by_group", None):
@@ -111,12 +120,18 @@ def as_python(experiment: Experiment, significance: float, group: str = "") -> s
         _require_few(len(teacher.values))
         values["revealed"] = [example or None for example in teacher.values]
         arguments.append("teacher=revealed")
-    lines = [f"{name} = {pformat(value, width=_LINE_LENGTH, compact=True)}" for name, value in values.items()]
+    lines = [
+        f"{name} = {pformat(value, width=_LINE_LENGTH, compact=True, sort_dicts=False)}"
+        for name, value in values.items()
+    ]
+    if dataset and dataset.predictability is not None:
+        lines.append("# The success curves are estimates unless you give posterior= again.")
     lines += [
         _call("trace = tcmviz.run", arguments),
         f"print(tcmviz.summary(trace, {float(significance)}{asked}))",
     ]
-    return "\n".join(["import tcmviz", "", *lines, ""])
+    imports = ["import pandas", "import tcmviz"] if "columns" in values else ["import tcmviz"]
+    return "\n".join([*imports, "", *lines, ""])
 
 
 def _spelled(dataset: Dataset) -> dict[str, list[Any]]:
@@ -125,6 +140,24 @@ def _spelled(dataset: Dataset) -> dict[str, list[Any]]:
     objects = dataset.objects.reshape(-1, side, side) if side else dataset.objects
     labels = [dataset.label_names[label] for label in dataset.labels]
     return {"model_outputs" if dataset.model_outputs else "X": objects.tolist(), "y": labels}
+
+
+def _spelled_log(dataset: Dataset) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+    """Return the columns of a source with times, which arrays cannot give, and the options that read them."""
+    assert dataset.times is not None
+    _require_few(dataset.objects.size)
+    if dataset.model_outputs:
+        names = [f"p_{name}" for name in dataset.label_names]
+    else:
+        names = [f"x{number}" for number in range(1, len(dataset.feature_names) + 1)]
+    columns = dict(zip(names, dataset.objects.T.tolist(), strict=True))
+    columns |= {"y": [dataset.label_names[label] for label in dataset.labels], "time": dataset.times.tolist()}
+    roles: dict[str, Any] = {"label": "y", "time": "time"}
+    roles |= {"model_outputs": "p_*"} if dataset.model_outputs else {"model_outputs": False, "features": "x*"}
+    if dataset.label_times is not None:
+        columns["label_time"] = [None if math.isnan(time) else time for time in dataset.label_times.tolist()]
+        roles["label_time"] = "label_time"
+    return columns, roles
 
 
 def _spelled_groups(experiment: Experiment, column: str) -> list[str | None]:

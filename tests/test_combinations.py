@@ -1,0 +1,22 @@
+"""A few combinations of options, on which every output must agree. The benchmark draws hundreds."""
+
+import pytest
+
+import tcmviz
+from tests.combinations import CHECKS
+from tests.logs import write_full_log
+
+LOG = {"label": "y", "time": "time", "label_time": "came", "by_group": "ward", "adapt": True}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        LOG | {"model_outputs": "p_*", "versus": "b=b_*", "use_model": "b", "restart": True},
+        {"data": "two-groups", "n": 80, "ask": "uncertain", "lag_label": "1=9", "prior_shift": 40},
+    ],
+)
+def test_every_output_agrees_with_the_trace(options, tmp_path):
+    trace = tcmviz.run(**{"data": write_full_log(tmp_path / "log.csv", 120), **options})
+    for check in CHECKS:
+        check(trace, tmp_path)
