@@ -27,7 +27,8 @@ def seconds_a_trial(predictor: Predictor, features: int, known: int) -> float:
         return 2e-4 + 2e-8 * known**2
     a_neighbour = 1.5e-8
     if predictor.compares_all_pairs(features):
-        a_neighbour = 3e-7 if predictor.k_schedule else 3e-6
+        # Long lists of neighbours are slow to shift, and do not fit the processor's cache.
+        a_neighbour = 2.5e-7 + 6e-10 * _neighbours(predictor, known) if predictor.k_schedule else 3e-6
     return 6e-7 + a_neighbour * _neighbours(predictor, known)
 
 

@@ -89,7 +89,10 @@ def assert_same(output, expected):
 @contextmanager
 def through_a_tree():
     """Small leaves make a deep tree of few examples."""
-    with patch.object(tree, "FEWEST_MEMBERS", 0), patch.object(tree, "_LEAF_SIZE", 4):
+    with (
+        patch.object(tree, "_is_worth_a_tree", lambda objects, count: count > 0),
+        patch.object(tree, "_LEAF_SIZE", 4),
+    ):
         yield
 
 

@@ -69,7 +69,7 @@ def test_a_grown_bag_is_like_one_built_whole_and_leaves_the_smaller_unchanged(pa
     [
         (5_000, 2, "continuous", False),
         (10_000, 2, "continuous", True),
-        (10_000, 20, "continuous", False),
+        (50_000, 3, "continuous", False),
         (10_000, 20, "equal", True),
     ],
 )

@@ -35,8 +35,8 @@ _FEWEST_ROWS, _MOST_ROWS = 48, 512
 class PairsLearner(Learner):
     """Plays a run on one growing bag, and fills an output for each measure that the bag keeps scores for.
 
-    The shortlists of a large bag come from a k-d tree if there are very few features, and from a sieve if
-    there are a few more. With many features they come from cached bounds, if those fit. Otherwise the bounds
+    The shortlists of a large bag come from a k-d tree in the plane, and from a sieve if there are a few
+    more features. With many features they come from cached bounds, if those fit. Otherwise the bounds
     are multiplied out for each block. The bag may have members already.
     """
 

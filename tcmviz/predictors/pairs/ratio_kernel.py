@@ -31,6 +31,7 @@ from tcmviz.predictors.pairs.shortlist import MemberSlots, Shortlist, fill_squar
 from tcmviz.predictors.ranking import SortedScores, add, rank_of, remove
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import int64, lean_kernel, step
+from tcmviz.support.processor import prefetch
 
 SAME, OTHER = 0, 1
 _BITS_COMPARED = 40
@@ -203,6 +204,16 @@ def _is_close(
     as_same = (tried[0] <= label < tried[1]) & (least < members.nearest[slot, SAME, -1])
     as_other = (joins_as >= 0) & (joins_as != label) & (least < members.nearest[slot, OTHER, -1])
     return bool((least <= cutoff) | as_same | as_other)
+
+
+@step
+def _prefetch_members(members: RatioMembers, slots: MemberSlots, listed: Ints) -> None:
+    """Start loading what is known of the listed members, which in a large bag is seldom in the cache."""
+    for slot in listed:
+        prefetch(members.nearest[slot, SAME], 0)
+        prefetch(members.means[slot], 0)
+        prefetch(members.categories, slot)
+        prefetch(slots.example, slot)
 
 
 @step
@@ -381,6 +392,7 @@ def receive(
         new_object, categories = queries.objects[queries.example[query]], queries.categories[query]
         tried, scores = labels_tried(queries, query, len(categories)), results.scores[0, query]
         bounds = shortlist_for(queries, query, slots, shortlist, members.nearest.shape[2])
+        _prefetch_members(members, slots, shortlist.slots[: shortlist.starts[-1]])
         close = chosen = _choose_close(members, slots, shortlist, workspace, bounds, queries, query)
         _find_distances(slots, workspace, int64(0), close, new_object)
         _find_same(workspace, close)

@@ -17,9 +17,9 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.compiled import int64, lean_kernel, step
 
 FEWEST_MEMBERS = 10_000
-"""The number of members from which a tree saves time in the plane.
+"""The number of members from which a tree is used, in the plane or if the objects are mostly copies.
 
-Each further feature doubles it, unless the objects are mostly copies of each other.
+With more features than two, a sieve is quicker for as many members as a run can have.
 """
 
 _MOST_FEATURES = 32
@@ -89,8 +89,7 @@ def _is_worth_a_tree(objects: Floats, member_count: int) -> bool:
     features = objects.shape[1]
     if member_count < FEWEST_MEMBERS or features > _MOST_FEATURES:
         return False
-    few_features = member_count >= FEWEST_MEMBERS * 2 ** (features - 2)
-    return few_features or len(np.unique(objects[:: len(objects) // _SAMPLE + 1], axis=0)) <= _FEW_DISTINCT
+    return features <= 2 or len(np.unique(objects[:: len(objects) // _SAMPLE + 1], axis=0)) <= _FEW_DISTINCT
 
 
 def tree_for(examples: Examples, may_join: Ints, shelf_count: int, scale: float) -> MemberTree:
