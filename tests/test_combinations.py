@@ -20,3 +20,9 @@ def test_every_output_agrees_with_the_trace(options, tmp_path):
     trace = tcmviz.run(**{"data": write_full_log(tmp_path / "log.csv", 120), **options})
     for check in CHECKS:
         check(trace, tmp_path)
+
+
+@pytest.mark.parametrize("options", [{}, {"ask": "errors"}, {"shift_labels": 75}])
+def test_shuffling_is_said_to_make_a_run_pass_only_where_it_does(options):
+    verdict = tcmviz.verdict(tcmviz.run("iris", **options))
+    assert ("Shuffling makes passing automatic" in str(verdict)) == (not options)

@@ -241,7 +241,8 @@ def _remarks(trace: Trace, far_count: int, alone_count: int, ranked_among: int, 
     if trace.adaptive:
         yield (
             f"{ranked} The regions use the last value of the adaptive level, which cannot move again without "
-            "labels. Its promise covers the known rows and not these, so run again as their labels come."
+            "labels. Its promise covers only the rows whose labels it has seen, so run again as "
+            "more labels come."
         )
         return
     yield (

@@ -262,9 +262,11 @@ class _Audit:
         if self.experiment.adapt:
             paragraphs = ["The adaptive threshold promises only an average, so look here for bad spells."]
         if is_shuffled_table(self.experiment):
+            is_sure = calibration(self.experiment).holds
+            sure = " and makes the target all but sure to be met" if is_sure else ""
             paragraphs.append(
-                "These trials are the rows in a shuffled order, which hides any change over time and makes "
-                "the target all but sure to be met. So the rows' own order was tested apart."
+                f"These trials are the rows in a shuffled order, which hides any change over time{sure}. "
+                "So the rows' own order was tested apart."
             )
         edges = np.unique(np.linspace(0, self.trials, _STRETCHES + 1).round().astype(int))
         rows: list[Row] = [

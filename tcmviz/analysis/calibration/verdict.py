@@ -169,9 +169,9 @@ def verdict_of(
     if group:
         notes.append(f"Over all trials: {errors}." if finding == str(group) else str(group))
     if shuffled:
-        notes.append(
-            f"Shuffling makes passing automatic; {file_order or 'the order of the file is not tested yet'}."
-        )
+        # A shift, or a teacher who looks, can make even shuffled rows fail.
+        effect = "hides any drift in the rows" if experiment.shift or misleads else "makes passing automatic"
+        notes.append(f"Shuffling {effect}; {file_order or 'the order of the file is not tested yet'}.")
     elif file_order and file_order.drifts and file_order.time_name and not rung:
         notes.append(f"But a separate test finds drift: {file_order}.")
     if neglected:
