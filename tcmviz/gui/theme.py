@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import cache, lru_cache
 from string import Template
@@ -111,6 +111,7 @@ DARK = Theme(
 
 _current = LIGHT
 _magnified: Theme | None = None
+_UNCHANGED = nullcontext()
 _dressed: WeakSet[QWidget] = WeakSet()
 
 
@@ -124,9 +125,13 @@ def of_widgets() -> Theme:
     return _current
 
 
-@contextmanager
-def magnified(factor: float) -> Iterator[None]:
+def magnified(factor: float) -> AbstractContextManager[None]:
     """Enlarge all that a plot measures and paints in this block: its type, its marks and its lines."""
+    return _UNCHANGED if factor == 1 and _magnified is None else _magnifying(factor)
+
+
+@contextmanager
+def _magnifying(factor: float) -> Iterator[None]:
     global _magnified
     earlier, _magnified = (
         _magnified,

@@ -130,7 +130,6 @@ class CumulativePanel(Panel):
         strip = 0 if title else 1.3 * top * line / max(plot.height() - 4 * line, 4 * line)
         title = title or ("share of trials" if view.display.rates else "count")
         plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
-        mark_events(plot, view)
 
     def _draw_together(self, view: View) -> None:
         plot, significance = self.plot, view.significance
@@ -145,9 +144,12 @@ class CumulativePanel(Panel):
         least_rate = max([1.3 * significance, *(rate for _, _, rate in limits)])
         least_rate = max(least_rate, naive.count / max(view.scored, 1)) if naive else least_rate
         self._begin(plot, view, x_axis, [*own.values(), *(series for _, _, series in others)], least_rate)
-        band_label = self._draw_band(plot, view)
-        for kind, name, rate in limits:
-            self._straight(plot, view, rate, self.colour(kind), name, f"{kind}/theory")
+        if view.playing_fast:  # The theory holds still meanwhile, so it is painted only once.
+            theory = (view.run_counts, significance, view.display.rates, limits)
+            plot.backdrop(theory, lambda: self._draw_theory(view, limits))
+        else:
+            self._draw_theory(view, limits)
+        mark_events(plot, view)
         for other, kind, series in others:
             draw_overlay(plot, other, series.trials, series.values, self.colour(kind), kind, under=kind)
         for kind, series in reversed(own.items()):
@@ -167,7 +169,7 @@ class CumulativePanel(Panel):
         named = [
             (kind, f"{meaning_of_bound(view, kind)}, {name.split()[0]}", rate) for kind, name, rate in limits
         ]
-        for kind, name, rate in [("errors", band_label, significance), *named]:
+        for kind, name, rate in [("errors", _name_of_expected(view), significance), *named]:
             x = x_axis.at(FROM_THE_END)
             heights = rate * (1 if view.display.rates else x)
             plot.label(name, x, heights, self.colour(kind), points_at=True, series=f"{kind}/theory")
@@ -194,26 +196,17 @@ class CumulativePanel(Panel):
         with_model = np.searchsorted(claims.trials, trials)
         return _Series(trials, counts / (with_model if view.display.rates else 1), int(counts[-1]))
 
-    def _straight(self, plot: Plot, view: View, rate: float, colour: str, name: str, series: str) -> None:
-        intercept, slope = (rate, 0.0) if view.display.rates else (0.0, rate)
-        plot.straight(intercept, slope, colour, name=name, series=series)
-
-    def _draw_band(self, plot: Plot, view: View) -> str:
-        """Draw δ·n and the band around it, and return the words that name them."""
-        name, deterministic = "δ" if view.display.rates else "δ·n", view.experiment.predictor.deterministic
-        if view.experiment.adapt:  # The level steers the errors, so chance sets no band around them.
-            self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
-            return f"aimed at, {name}"
-        if len(view.trace):
+    def _draw_theory(self, view: View, limits: list[tuple[str, str, float]]) -> None:
+        """Draw δ·n, its band, and these limits. An adaptive level steers the errors, so it has no band."""
+        plot, rates = self.plot, view.display.rates
+        if len(view.trace) and not view.experiment.adapt:
             trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
-            low, high = counts / (trials if view.display.rates else 1)
-            low = 0 if deterministic else low
+            low, high = counts / (trials if rates else 1)
+            low = 0 if view.experiment.predictor.deterministic else low
             plot.band(trials, low, high, self.look.error, name="95% band", series="errors/theory")
-        self._straight(plot, view, view.significance, self.look.error, name, "errors/theory")
-        band = "95% band" if view.run_counts.band.exact else "≈95% band"
-        if condition := provided(view.experiment, "exchangeable"):
-            return f"expected{condition}, {name}, {band}"
-        return f"expected at most {name}" if deterministic else f"expected, {name}, {band}"
+        for kind, name, rate in [("errors", "δ" if rates else "δ·n", view.significance), *limits]:
+            intercept, slope = (rate, 0.0) if rates else (0.0, rate)
+            plot.straight(intercept, slope, self.colour(kind), name=name, series=f"{kind}/theory")
 
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
         """Draw one kind of count at several levels, as in one of the paper's Figures 1 to 3."""
@@ -222,6 +215,7 @@ class CumulativePanel(Panel):
         series = [_series(view, x_axis, view.run_counts, kind, each) for each in levels]
         x_axis = _with_margin(plot, x_axis, f"  {level(view.significance)}")
         self._begin(plot, view, x_axis, series, max(levels) if kind == "errors" else 0.01, kind)
+        mark_events(plot, view)
         ends = []
         for significance, each in zip(levels, series, strict=True):
             chosen, colour, name = significance == view.significance, self.colour(kind), level(significance)
@@ -238,6 +232,21 @@ class CumulativePanel(Panel):
         if none := [each for each, found in zip(levels, series, strict=True) if not found.count]:
             span = level(none[0]) if len(none) == 1 else f"{level(min(none))} to {level(max(none))}"
             plot.label(f"none at {span}", x_axis.low, plot.y_axis.high, self.look.muted)
+
+
+def _name_of_expected(view: View) -> str:
+    """Return the words beside δ·n and its band."""
+    name, band = (
+        "δ" if view.display.rates else "δ·n",
+        "95% band" if view.run_counts.band.exact else "≈95% band",
+    )
+    if view.experiment.adapt:
+        return f"aimed at, {name}"
+    if condition := provided(view.experiment, "exchangeable"):
+        return f"expected{condition}, {name}, {band}"
+    return (
+        f"expected at most {name}" if view.experiment.predictor.deterministic else f"expected, {name}, {band}"
+    )
 
 
 def _limits(view: View) -> list[tuple[str, str, float]]:

@@ -100,8 +100,8 @@ class Panel(QWidget):
 
     def _magnification(self) -> float:
         """Choose how much to enlarge the plots for a presentation: to the size of its words, if they fit."""
-        look, shown = self.look, [plot for plot in self.plots if not plot.isHidden()]
-        if not look.presenting or not shown:
+        look = self.look
+        if not look.presenting or not (shown := [plot for plot in self.plots if not plot.isHidden()]):
             return 1
         width, height = (look.px(each) for each in self.least_plot_size)
         room = min(min(plot.width() / width, plot.height() / height) for plot in shown)
