@@ -35,11 +35,12 @@ def random_options(random, log):
             options |= {"model_outputs": False, "features": ["x", "z", "ward"][: pick([1, 2, 3])]}
         options |= {"label_time": "came"} if sometimes(0.5) else {}
         options |= {"order": pick(["shuffled", "file", "sorted"])} if sometimes(0.3) else {}
+        options |= {"n": pick([1, 2, 5])} if sometimes(0.1) else {}
         label, group = "dog", pick(["ward", "ward", "x"])
         shifts = ["shift_labels"] if has_outputs else ["shift_labels", "shift_objects"]
     else:
         name, label, group = pick(SOURCES)
-        options, has_outputs = {"data": name, "n": pick([4, 60, 150, 150])}, False
+        options, has_outputs = {"data": name, "n": pick([1, 2, 4, 60, 150, 150, 150, 150])}, False
         shifts = ["shift_labels", "shift_objects", "covariate_shift", "prior_shift"]
     options |= {"seed": random.randrange(5)}
     predictors = [{}, {"predictor": "universal", "k": 3}, {"predictor": "ratio"}]

@@ -3,7 +3,7 @@
 import pytest
 
 import tcmviz
-from tests.combinations import CHECKS
+from tests.combinations import CHECKS, command
 from tests.logs import write_full_log
 
 LOG = {"label": "y", "time": "time", "label_time": "came", "by_group": "ward", "adapt": True}
@@ -26,3 +26,14 @@ def test_every_output_agrees_with_the_trace(options, tmp_path):
 def test_shuffling_is_said_to_make_a_run_pass_only_where_it_does(options):
     verdict = tcmviz.verdict(tcmviz.run("iris", **options))
     assert ("Shuffling makes passing automatic" in str(verdict)) == (not options)
+
+
+def test_a_study_of_one_example_holds_it_out_and_needs_no_scale():
+    study = tcmviz.sweep_predictors("iris", n=1, predictors=["ratio", "logistic"], seeds=2)
+    assert study.to_frame().error.between(0, 1).all()
+
+
+def test_a_study_of_held_out_examples_says_that_the_adaptive_level_does_not_cover_them():
+    words = ["sweep", "--n", 100, "--adapt", "--predictors", "ratio", "--seeds", 2]
+    assert "promises nothing for held-out" in command(*words, "--shift-labels", 50)
+    assert "promises nothing for held-out" not in command(*words)

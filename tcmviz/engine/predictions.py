@@ -114,6 +114,8 @@ def scaled_alike(predictor: Predictor, stream: Stream, known: Ints) -> tuple[Str
     fitted = max(predictor.fit_sizes(len(known)), default=0)
     if not stream.scaling or stream.distribution or (predictor.has_fixed_scores and not fitted):
         return stream, known
+    if not len(stream):  # A study of a single example holds that one out, which leaves nothing to scale by.
+        return stream, known
     if fitted:
         sample = known[:fitted]
     else:

@@ -103,6 +103,7 @@ def caveats(result: SweepResult) -> list[str]:
     sentences = [
         _on_short_runs(result.plan),
         _on_guarantee(experiment if result.plan.subject == OF_TEACHERS else result.best.experiment),
+        _on_frozen_level(result.plan),
         _on_models(result),
         _on_worst_label(result),
         _on_size(result),
@@ -126,6 +127,12 @@ def _on_short_runs(plan: Plan) -> str:
 def _on_guarantee(experiment: Experiment) -> str:
     promise = calibration(experiment)
     return "" if promise.holds else f"{promise.text}."
+
+
+def _on_frozen_level(plan: Plan) -> str:
+    if not (plan.held_out and plan.experiment.adapt and plan.experiment.broken_assumption):
+        return ""
+    return "The adaptive level promises nothing for held-out examples, so compare the error rates too."
 
 
 def _on_models(result: SweepResult) -> str:
