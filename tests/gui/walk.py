@@ -453,7 +453,7 @@ class Walk:
         fresh = run(wanted, stream=build_stream(wanted, Progress()))
         assert np.array_equal(view.trace.p_values, fresh.p_values), context
         shown, expected = _lines(window.panel_area), self._lines_of_a_fresh_panel_area()
-        assert shown == expected, f"{set(shown) ^ set(expected)}\n{context}"
+        assert shown == expected, f"{shown - expected} for {expected - shown}\n{context}"
 
     def _lines_of_a_fresh_panel_area(self):
         bench = Workbench(self.bench.session)
@@ -472,4 +472,4 @@ class Walk:
 
 
 def _lines(panel_area):
-    return sorted(words_in(panel_area).splitlines())
+    return Counter(words_in(panel_area).splitlines())
