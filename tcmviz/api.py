@@ -14,7 +14,8 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
+from tcmviz.analysis.calibration.run_checks import RunChecks
+from tcmviz.analysis.calibration.verdict import Verdict
 from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of

@@ -8,8 +8,9 @@ import pytest
 
 import tcmviz
 from tcmviz.analysis.calibration.neglect import neglected_group
+from tcmviz.analysis.calibration.run_checks import RunChecks
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.verdict import RunChecks, verdict_of
+from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.analysis.groups import groups_of
 from tcmviz.cli.main import main

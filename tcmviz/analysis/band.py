@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.teachers.timetable import Timetable
 
+FEWEST_TO_TELL = 30
+"""With fewer labels or trials than this, a test that passes says too little to be reported as passed."""
+
 _TAIL = 0.025
 NORMAL_QUANTILE = 1.96
 _LOG_RARITIES = np.linspace(np.log(1e-4), np.log(0.5), 16)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from tcmviz.analysis.calibration.verdict import RunChecks, Verdict
+from tcmviz.analysis.calibration.run_checks import RunChecks
+from tcmviz.analysis.calibration.verdict import Verdict
 from tcmviz.analysis.groups import groups_asked_for
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.dataset import SourceColumn

@@ -8,8 +8,8 @@ import numpy as np
 
 from tcmviz.analysis.band import error_band, joint_intervals
 from tcmviz.analysis.calibration.model import ModelVerdict
+from tcmviz.analysis.calibration.run_checks import RunChecks
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.verdict import RunChecks
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.groups import Groups
 from tcmviz.engine.trace import Trace

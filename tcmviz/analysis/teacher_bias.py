@@ -5,6 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tcmviz.analysis.band import FEWEST_TO_TELL
 from tcmviz.analysis.blindness import BlindnessTest, blindness_tests
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
@@ -16,8 +17,6 @@ from tcmviz.teachers.teacher import (
     looks_only_at_labels,
 )
 from tcmviz.teachers.timetable import NEVER
-
-_LABELS_TO_TELL = 30
 
 _found: WeakKeyDictionary[Trace, "TeacherBias"] = WeakKeyDictionary()
 
@@ -80,7 +79,7 @@ def _bias_of(trace: Trace) -> TeacherBias:
         bias = replace(bias, in_delays=bool(teacher.lag.bias), in_withholding=bool(teacher.laziness.bias))
         if not is_recorded(teacher):
             return bias
-    if not trace.finished or (trials if how else revealed) < _LABELS_TO_TELL:
+    if not trace.finished or (trials if how else revealed) < FEWEST_TO_TELL:
         return replace(bias, is_blind=False if how else None)
     return _with_tests(bias, blindness_tests(trace), looks_at_regions(teacher))
 

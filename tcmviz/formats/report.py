@@ -12,11 +12,11 @@ from typing import Literal
 
 import numpy as np
 
-from tcmviz.analysis.band import how_badly_missed, joint_intervals
+from tcmviz.analysis.band import FEWEST_TO_TELL, how_badly_missed, joint_intervals
 from tcmviz.analysis.calibration.checks import Check
 from tcmviz.analysis.calibration.neglect import neglected_label
+from tcmviz.analysis.calibration.run_checks import RunChecks
 from tcmviz.analysis.calibration.suggestions import Price, Suggestion
-from tcmviz.analysis.calibration.verdict import LABELS_TO_TELL, RunChecks
 from tcmviz.analysis.groups import groups_asked_for, groups_of
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.captions import caption
@@ -218,7 +218,7 @@ class _Audit:
         if not (model and claims):
             return None
         figures, bins = model.figures, claims.reliability(self.trials)
-        tone: Tone = "caution" if model.accused or figures.trials < LABELS_TO_TELL else "passes"
+        tone: Tone = "caution" if model.accused or figures.trials < FEWEST_TO_TELL else "passes"
         paragraphs = [
             "The regions can keep their target around any model, however wrong its probabilities are. So the "
             "model is judged apart. An honest one gets 80% right of the cases that it rates at 80%, and "
@@ -296,7 +296,7 @@ class _Audit:
         elif order and order.drifts and (is_shuffled or order.time_name):
             words = f"The data seems to change over time: {order}. The target may not hold for new cases."
             yield Finding("fails" if is_shuffled else "caution", words)
-        elif (known := int(feedback.learned(self.trials))) < LABELS_TO_TELL:
+        elif (known := int(feedback.learned(self.trials))) < FEWEST_TO_TELL:
             yield Finding(
                 "caution", f"With {counted(known, 'known label')}, the checks can tell very little."
             )

@@ -1,5 +1,6 @@
 """Test whether errors come as the guarantee promises, and break them down by label, group and size.
 
-Start with `stats`, which prepares a run for every such question. `checks` places the bets of `evidence` on
-the p-values of `feedback`, and `verdict` puts their results in words. `fan` compares many seeds.
+Start with `stats`, which prepares a run for every such question. `checks` bets against the p-values of
+`feedback`. `verdict` puts that in words, with what `neglect`, `model` and `file_order` find. `suggestions`
+tries cures, and `run_checks` makes the further runs for a command. `fan` compares many seeds.
 """

@@ -9,13 +9,13 @@ label, that of the second label if there are two, and the errors of its naive se
 import math
 from dataclasses import dataclass
 
+from tcmviz.analysis.band import FEWEST_TO_TELL
 from tcmviz.analysis.calibration.checks import rate_evidence
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.claims import Claims, Gap, ModelFigures, SetFigures
 from tcmviz.text.wording import counted, level, percent, percent_short_of_ends, shortened
 
 _ODDS = 300
-_TRIALS_TO_TELL = 30
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def model_verdict(stats: CalibrationStats, delta: float, trial: int) -> ModelVer
     record = f"claims {claim} and is right {accuracy} of the time"
     if fault := _fault(claims, figures, naive, delta, trial):
         finding = f"{subject} {fault[0]}: it {record}{fault[1]}."
-    elif count < _TRIALS_TO_TELL:
+    elif count < FEWEST_TO_TELL:
         finding = f"{subject} {record}, but {counted(count, 'trial is', 'trials are')} too few to judge it."
     else:
         finding = f"{subject} {record}, a gap that chance can explain."

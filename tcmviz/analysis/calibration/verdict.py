@@ -1,34 +1,24 @@
-"""The verdict on a run: what the checks found, in words, and what could be done about it.
+"""The verdict on a run: what the checks found, in words, and which findings a cure might mend.
 
-The window calls `verdict_of` with whatever its workers have finished, and tries the cures in the background.
-A command or a script can wait, and uses `RunChecks`.
+Start at `verdict_of`. It runs nothing, so the window can call it on every frame.
 """
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
+from tcmviz.analysis.band import FEWEST_TO_TELL
 from tcmviz.analysis.calibration.checks import Check, capital_text, flagged_at
-from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order
+from tcmviz.analysis.calibration.file_order import FileOrder
 from tcmviz.analysis.calibration.model import ModelVerdict, model_verdict
 from tcmviz.analysis.calibration.neglect import NeglectedGroup, neglected_group, neglected_label
 from tcmviz.analysis.calibration.stats import CalibrationStats
-from tcmviz.analysis.calibration.suggestions import MOST_RESTARTS, Findings, Suggestion, suggestions_for
-from tcmviz.analysis.counts import RunCounts
+from tcmviz.analysis.calibration.suggestions import Findings, Suggestion
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.groups import Groups
-from tcmviz.engine.cost import seconds_a_seed
-from tcmviz.engine.online import run_in_steps
-from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, level, percent
 from tcmviz.theory.promises import calibration, is_shuffled_table
-
-LABELS_TO_TELL = 30
-SECONDS_FOR_CURES = 2.0
-"""The time that a command may spend on second runs. Theirs is guessed, so that load changes no output."""
 
 
 @dataclass(frozen=True)
@@ -63,61 +53,6 @@ class Verdict:
         return " ".join([self.finding, *self.notes, *cures, *([str(self.model)] if self.model else [])])
 
 
-class RunChecks:
-    """The checks of a finished run, for a caller who can wait for the further runs that they need."""
-
-    def __init__(
-        self,
-        trace: Trace,
-        progress: Progress,
-        groups: Groups | None = None,
-        seconds: float = SECONDS_FOR_CURES,
-    ) -> None:
-        """`seconds` is roughly how long all the second runs together, which price the cures, may take."""
-        self._groups, self._seconds_left = groups, seconds
-        self.stats, self.file_order = CalibrationStats(RunCounts(trace)), check_file_order(trace, progress)
-        self._cured: dict[Experiment, CalibrationStats | None] = {}
-
-    def verdict(self, delta: float, progress: Progress) -> Verdict:
-        stats, trials = self.stats, len(self.stats.trace)
-        verdict = verdict_of(stats, delta, trials, self.file_order, self._groups)
-        cured_run = partial(self._cured_run, progress=progress)
-        return replace(verdict, suggestions=suggestions_for(verdict.to_mend, stats, delta, trials, cured_run))
-
-    def alarms(self, verdict: Verdict) -> list[str]:
-        """Return a sentence for each reason why `--check` should stop a pipeline."""
-        found = [verdict.finding] if verdict.flagged else []
-        bias = teacher_bias(self.stats.trace)
-        if bias.outside_the_run or (bias.tests and verdict.to_mend.teacher):
-            found.append(str(bias))
-        # A shuffled run passes whatever the rows are like, so their own order has to speak for them.
-        return [*found, verdict.to_mend.hidden_drift] if verdict.to_mend.hidden_drift else found
-
-    def _cured_run(self, cured: Experiment, progress: Progress) -> CalibrationStats | None:
-        if cured not in self._cured:
-            if (seconds := seconds_a_seed([cured])) > self._seconds_left:
-                return None
-            self._seconds_left -= seconds
-            self._cured[cured] = self._run(cured, progress)
-        return self._cured[cured]
-
-    def _run(self, cured: Experiment, progress: Progress) -> CalibrationStats | None:
-        """Make a second run. One that tries restarting is given up as soon as that is seen not to fit."""
-        tries_restart = cured.predictor.restart and not self.stats.trace.experiment.predictor.restart
-        for trace in run_in_steps(cured, progress, self.stats.trace.stream):
-            if tries_restart and len(trace.restarts) > MOST_RESTARTS:
-                return None
-        return CalibrationStats(RunCounts(trace))
-
-    @property
-    def drift(self) -> str:
-        """Where the martingale's alarm rings, in the run or in the table's own order; else nothing."""
-        if self.file_order and self.file_order.drifts:
-            return str(self.file_order)
-        trial = self.stats.feedback.first_reached()
-        return f"the alarm rings at trial {trial:,}" if trial else ""
-
-
 def verdict_of(
     stats: CalibrationStats,
     delta: float,
@@ -130,76 +65,125 @@ def verdict_of(
     `file_order` is None for a distribution, and for a table until its own order has been tested. `groups`
     are those that the user has asked about. By default they are the ones that the run calibrates, if any.
     """
-    experiment, learned = _so_far(stats.trace.experiment, trial), int(stats.feedback.learned(trial))
-    flags = flagged_at(stats, delta, np.array([trial]))
-    rung, shuffled = tuple(check for check in Check if flags[check]), is_shuffled_table(experiment)
-    faults = ", ".join(_fault(stats, check, delta, trial) for check in rung)
-    bias = teacher_bias(stats.trace)
-    misleads = bias.misleads(experiment)
-    culprit = _culprit(experiment, file_order) if misleads else "Evidence against i.i.d."
-    evidence = f"{culprit}: {faults}." if rung else ""
-    # The adaptive level does not rest on i.i.d. data, so it fails only by errors that it cannot see.
-    failed = tuple(check for check in rung if check is Check.ERROR_COUNT or not experiment.adapt)
-    errors, in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
-    groups = groups or stats.trace.stream.calibrated_groups(experiment)
-    group = neglected_group(stats, groups, delta, trial)
-    if failed:
-        unseen = f"The adaptive level cannot see the errors whose labels do not come: {errors}."
-        finding = unseen if experiment.adapt else evidence
-    elif group and group.alarming:
-        finding = str(group)
-    elif trial:
-        opening = "No check fails" if learned >= LABELS_TO_TELL else "Too few labels to tell"
-        opening = "The teacher looks at the data, though no alarm rings" if misleads else opening
-        rows = " on shuffled rows" if shuffled else ""
-        finding = (
-            f"With the adaptive level{rows}, {errors}." if experiment.adapt else f"{opening}{rows}: {errors}."
-        )
-    else:
-        finding = "No trials yet, so nothing to check."
-
-    promise, neglected = calibration(experiment), neglected_label(stats, delta, trial)
-    if experiment.adapt:
-        notes = [f"{promise.text}."] if promise.standing == "void" else []
-        notes += _on_the_adaptive_level(stats, delta, trial, has_drifted=bool(set(rung) - set(failed)))
-    else:
-        notes = [] if promise.holds else [f"{promise.text}."]
-    if (misleads or bias.outside_the_run) and not any(bias.how in note for note in notes):
-        notes.insert(0, str(bias))
-    if group:
-        notes.append(f"Over all trials: {errors}." if finding == str(group) else str(group))
-    if shuffled:
-        # A shift, or a teacher who looks, can make even shuffled rows fail.
-        effect = "hides any drift in the rows" if experiment.shift or misleads else "makes passing automatic"
-        notes.append(f"Shuffling {effect}; {file_order or 'the order of the file is not tested yet'}.")
-    elif file_order and file_order.drifts and file_order.time_name and not rung:
-        notes.append(f"But a separate test finds drift: {file_order}.")
-    if neglected:
-        notes.append(neglected)
-    if experiment.predictor.deterministic and not experiment.adapt:
-        notes.append("Too few errors are expected of the deterministic TCM.")
-
-    may_drift = shuffled and (file_order is None or file_order.suspect)
-    reassuring = (
-        in_band
-        and learned >= LABELS_TO_TELL
-        and (promise.standing != "void" if experiment.adapt else promise.holds)
-        and not (failed or neglected or group or may_drift or misleads or bias.outside_the_run)
-    )
-    hidden = f"The rows seem to drift: {file_order}." if shuffled and file_order and file_order.drifts else ""
-    to_mend = Findings(evidence, str(bias) if misleads else "", neglected, group, hidden)
-    if (model := model_verdict(stats, delta, trial)) and model.accused:
-        reassuring = False  # A reader would take a tick for the model's.
+    case = _Case(stats, delta, trial, file_order, groups)
     return Verdict(
-        failed,
-        group,
-        reassuring,
-        finding,
-        _checked(trial, learned, experiment.adapt),
-        tuple(notes),
-        to_mend,
-        model,
+        case.failed,
+        case.group,
+        case.is_reassuring(),
+        case.finding(),
+        _checked(trial, case.learned, case.experiment.adapt),
+        tuple(case.notes()),
+        case.to_mend(),
+        case.model,
     )
+
+
+class _Case:
+    """All that is known of a run at one δ and trial. Each method gives one part of the `Verdict`."""
+
+    def __init__(
+        self,
+        stats: CalibrationStats,
+        delta: float,
+        trial: int,
+        file_order: FileOrder | None,
+        groups: Groups | None,
+    ) -> None:
+        self.stats, self.delta, self.trial, self.file_order = stats, delta, trial, file_order
+        self.experiment = experiment = _so_far(stats.trace.experiment, trial)
+        self.promise, self.is_shuffled = calibration(experiment), is_shuffled_table(experiment)
+        self.learned = int(stats.feedback.learned(trial))
+        self.errors, self.is_in_band = _errors_in_words(stats, delta, trial) if trial else ("", False)
+
+        flags = flagged_at(stats, delta, np.array([trial]))
+        self.rung = tuple(check for check in Check if flags[check])
+        # The adaptive level does not rest on i.i.d. data, so it fails only by errors that it cannot see.
+        self.failed = tuple(each for each in self.rung if each is Check.ERROR_COUNT or not experiment.adapt)
+
+        self.bias = teacher_bias(stats.trace)
+        self.teacher_misleads = self.bias.misleads(experiment)
+        groups = groups or stats.trace.stream.calibrated_groups(experiment)
+        self.group = neglected_group(stats, groups, delta, trial)
+        self.label = neglected_label(stats, delta, trial)
+        self.model = model_verdict(stats, delta, trial)
+
+    def finding(self) -> str:
+        if self.failed and self.experiment.adapt:
+            return f"The adaptive level cannot see the errors whose labels do not come: {self.errors}."
+        if self.failed:
+            return self._evidence()
+        if self.group and self.group.alarming:
+            return str(self.group)
+        if not self.trial:
+            return "No trials yet, so nothing to check."
+        rows = " on shuffled rows" if self.is_shuffled else ""
+        if self.experiment.adapt:
+            return f"With the adaptive level{rows}, {self.errors}."
+        if self.teacher_misleads:
+            return f"The teacher looks at the data, though no alarm rings{rows}: {self.errors}."
+        opening = "No check fails" if self.learned >= FEWEST_TO_TELL else "Too few labels to tell"
+        return f"{opening}{rows}: {self.errors}."
+
+    def _evidence(self) -> str:
+        """Name each check whose alarm has rung, and what is to blame. Return "" if none has."""
+        faults = ", ".join(_fault(self.stats, check, self.delta, self.trial) for check in self.rung)
+        culprit = "Evidence against i.i.d."
+        if self.teacher_misleads:
+            culprit = _culprit(self.experiment, self.file_order)
+        return f"{culprit}: {faults}." if faults else ""
+
+    @property
+    def _lacks_promise(self) -> bool:
+        return self.promise.standing == "void" if self.experiment.adapt else not self.promise.holds
+
+    @property
+    def _bias_matters(self) -> bool:
+        return self.teacher_misleads or self.bias.outside_the_run
+
+    def notes(self) -> list[str]:
+        notes = [f"{self.promise.text}."] if self._lacks_promise else []
+        if self.experiment.adapt:
+            has_drifted = self.rung != self.failed
+            notes += _on_the_adaptive_level(self.stats, self.delta, self.trial, has_drifted)
+        if self._bias_matters and not any(self.bias.how in note for note in notes):
+            notes.insert(0, str(self.bias))
+        if self.group:
+            is_the_finding = self.group.alarming and not self.failed
+            notes.append(f"Over all trials: {self.errors}." if is_the_finding else str(self.group))
+        notes += [self._on_the_order(), self.label]
+        if self.experiment.predictor.deterministic and not self.experiment.adapt:
+            notes.append("Too few errors are expected of the deterministic TCM.")
+        return [note for note in notes if note]
+
+    def _on_the_order(self) -> str:
+        """Say what the test of a table's own order adds to this run, if anything."""
+        order = self.file_order
+        if self.is_shuffled:
+            # A shift, or a teacher who looks, can make even shuffled rows fail.
+            can_fail = self.experiment.shift or self.teacher_misleads
+            effect = "hides any drift in the rows" if can_fail else "makes passing automatic"
+            return f"Shuffling {effect}; {order or 'the order of the file is not tested yet'}."
+        if order and order.drifts and order.time_name and not self.rung:
+            return f"But a separate test finds drift: {order}."
+        return ""
+
+    def is_reassuring(self) -> bool:
+        may_drift = self.is_shuffled and (self.file_order is None or self.file_order.suspect)
+        # The regions may be sound around an accused model, but a reader would take a tick for the model's.
+        is_accused = self.model and self.model.accused
+        has_fault = self.failed or self.label or self.group or is_accused
+        has_doubt = may_drift or self._lacks_promise or self._bias_matters or self.learned < FEWEST_TO_TELL
+        return self.is_in_band and not (has_fault or has_doubt)
+
+    def to_mend(self) -> Findings:
+        hides_drift = self.is_shuffled and self.file_order and self.file_order.drifts
+        return Findings(
+            drift=self._evidence(),
+            teacher=str(self.bias) if self.teacher_misleads else "",
+            label=self.label,
+            group=self.group,
+            hidden_drift=f"The rows seem to drift: {self.file_order}." if hides_drift else "",
+        )
 
 
 def _culprit(experiment: Experiment, file_order: FileOrder | None) -> str:
