@@ -1,7 +1,6 @@
 """The command `tcmviz predict`, which writes a region for each row that has no label."""
 
 import argparse
-import shlex
 from pathlib import Path
 
 from tcmviz.analysis.groups import groups_of
@@ -24,6 +23,7 @@ from tcmviz.formats.destination import spare_inputs
 from tcmviz.formats.export.kinds import PREDICTIONS
 from tcmviz.formats.export.tables import write_predictions
 from tcmviz.options.building import expanded
+from tcmviz.options.values import for_shell
 from tcmviz.support.progress import Progress
 
 
@@ -56,10 +56,7 @@ def execute(arguments: argparse.Namespace) -> None:
             *predictions.notes,
             f"The run on the known rows: {verdict.finding}",
             *verdict.notes,
-            *(
-                f"{each.cure} (add {shlex.join(each.options)}): {each.effect}."
-                for each in verdict.suggestions
-            ),
+            *(f"{each.cure} (add {for_shell(each.options)}): {each.effect}." for each in verdict.suggestions),
         ]
         return lines, predictions.alarms(delta, progress)
 

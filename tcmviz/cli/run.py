@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,7 +31,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import TRIALS
 from tcmviz.formats.export.tables import write_trials
 from tcmviz.formats.saved.files import EXPERIMENT, save_session
-from tcmviz.options.values import list_of
+from tcmviz.options.values import for_shell, list_of
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import adapted_level, counted, level, percent, shortened, span
 from tcmviz.theory.estimate import estimated_from
@@ -167,7 +166,7 @@ def _remarks(experiment: Experiment, summary: dict[str, Any]) -> Iterator[str]:
         yield from (f"At δ = {level(row['delta'])}, {note}" for note in row["notes"] if note not in shared)
     for each in summary["suggestions"]:
         at = f" at δ = {level(each['delta'])}" if len(notes) > 1 else ""
-        yield f"{each['cure']} (add {shlex.join(each['options'])}){at}: {each['effect']}."
+        yield f"{each['cure']} (add {for_shell(each['options'])}){at}: {each['effect']}."
     is_promised = calibration(experiment).holds and not experiment.adapt
     if is_promised and not (promise := uncertainty(experiment)).holds:
         yield f"{promise.text}."

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import shlex
 from pathlib import Path
 from typing import Any, get_args
 
@@ -20,7 +19,7 @@ from tcmviz.experiment import Experiment
 from tcmviz.formats.export.kinds import SWEEP
 from tcmviz.formats.export.tables import write_csv
 from tcmviz.options.table import Given, of_part, without
-from tcmviz.options.values import list_of, number, whole
+from tcmviz.options.values import for_shell, list_of, number, whole
 from tcmviz.predictors.fixed.scores import Score
 from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.schedules import Schedule
@@ -50,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for flag, item, example, purpose in (
         ("--k-values", whole, "1,3,10", "constants: the vote's K or the ratio's k, whichever a run uses"),
         ("--k-powers", number, "0.2,0.4", "exponents a of K = n^a; implies --predictor universal"),
-        ("--schedules", str, "30,2*n^0.3", "any formulas for K, such as 'sqrt(n)/ln(n)'; likewise"),
+        ("--schedules", str, "30,2*n^0.3", 'any formulas for K, such as "sqrt(n)/ln(n)"; likewise'),
         ("--scores", str, "lac,aps", f"scores to try with each model: {', '.join(get_args(Score))}"),
     ):
         add(flag, type=list_of(item), nargs="+", action="extend", default=[], metavar=example, help=purpose)
@@ -156,5 +155,4 @@ def _print_summary(result: SweepResult, arguments: argparse.Namespace) -> None:
         print("These differ only in their score: --predictors compares other predictors too.")
     is_chosen = of_part(options_from(arguments), "kind", "parameter")
     verb = "replace the predictor's options with" if is_chosen and not result.plan.is_of_k else "add"
-    join = shlex.join if result.best.model else " ".join  # A model's name may hold spaces.
-    print(f"To use it, {verb}: {join(result.best.options)}")
+    print(f"To use it, {verb}: {for_shell(result.best.options)}")

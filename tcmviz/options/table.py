@@ -76,19 +76,19 @@ _OPTIONS = {
     "unlabelled": Option(
         "table", Sequence[str | int] | str | int, "a value, such as -1, that means no label yet", "VALUE"
     ),
-    "features": Option("table", Sequence[str | int] | str, "columns, or patterns such as 'x*'", "A,B"),
+    "features": Option("table", Sequence[str | int] | str, 'columns, or patterns such as "x*"', "A,B"),
     "categorical": Option("table", Sequence[str | int] | str, "columns to read as categories", "A,B"),
     "model_outputs": Option(
         "table",
         Sequence[str | int] | str | bool,
-        "columns, or a pattern such as 'p_*', of a trained model's held-out outputs",
+        'columns, or a pattern such as "p_*", of the held-out outputs of a trained model',
         "A,B",
     ),
     "logits": Option("table", bool, "whether the outputs need a softmax"),
     "versus": Option(
         "table",
         Sequence[str | int] | str,
-        "other models' outputs for the same rows: files, or patterns such as 'b_*', each perhaps after NAME=",
+        'other models for the same rows: files, or patterns such as "b_*", each perhaps after NAME=',
         "A,B",
     ),
     "model_name": Option("table", str, "what to call the first model, beside those of --versus", "NAME"),

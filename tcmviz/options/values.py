@@ -3,6 +3,8 @@
 import csv
 import io
 import os
+import shlex
+import sys
 from argparse import ArgumentTypeError, BooleanOptionalAction
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,6 +13,7 @@ from reprlib import repr as brief
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
+import mslex
 import numpy as np
 
 from tcmviz.errors import Refusal
@@ -87,6 +90,15 @@ def as_words(options: Given) -> list[str]:
             text = _SEPARATOR_WORDS.get(value, str(value)) if name == "separator" else _text(value)
             words += [f"{flag(name)}={text}"] if text.startswith("-") else [flag(name), text]
     return words
+
+
+def for_shell(words: Sequence[str]) -> str:
+    """Join the words of a command, quoted for cmd on Windows and for a POSIX shell elsewhere."""
+    return mslex.join(list(words)) if is_windows() else shlex.join(words)
+
+
+def is_windows() -> bool:
+    return sys.platform == "win32"
 
 
 def _text(value: object) -> str:

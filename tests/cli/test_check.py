@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from tcmviz.cli.main import main
+from tcmviz.options import values
 
 
 def log(path, *, drifts=False, unfair=False, seed=0):
@@ -50,3 +51,12 @@ def test_predict_writes_its_regions_and_fails_on_unlike_rows(is_unlike, tmp_path
         == is_unlike
     )
     assert len(pd.read_csv(output)) > 100
+
+
+@pytest.mark.parametrize(("windows", "quoted"), [(False, "'home site'"), (True, '"home site"')])
+def test_a_cure_is_quoted_for_the_users_shell(windows, quoted, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(values, "is_windows", lambda: windows)
+    words = log(path := tmp_path / "log.csv", unfair=True)
+    path.write_text(path.read_text().replace("site", "home site"))
+    assert main(["run", *words, "--group", "home site"]) == 0
+    assert f"(add --by-group {quoted})" in capsys.readouterr().out

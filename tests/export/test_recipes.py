@@ -16,6 +16,7 @@ from tcmviz.cli.main import main
 from tcmviz.data.sources import BUILT_IN, DrawnLine
 from tcmviz.formats.export import recipes
 from tcmviz.formats.export.recipes import as_command, as_python
+from tcmviz.options import values
 from tcmviz.support.progress import Progress
 from tests.experiments import arguments_of
 from tests.logs import write_full_log
@@ -127,9 +128,9 @@ def test_the_systems_shell_runs_the_command_where_tcmviz_is_not_on_the_path(tmp_
 def test_windows_gets_the_quotes_of_cmd(tmp_path, monkeypatch):
     experiment = tcmviz.make_experiment(awkward_table(tmp_path, ";"), label=6, header=True, sparse="k^2")
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    monkeypatch.setattr(recipes, "_is_windows", lambda: False)
+    monkeypatch.setattr(values, "is_windows", lambda: False)
     words = shlex.split(as_command(experiment, DELTA))
-    monkeypatch.setattr(recipes, "_is_windows", lambda: True)
+    monkeypatch.setattr(values, "is_windows", lambda: True)
     assert mslex.split(as_command(experiment, DELTA)) == words
     assert words[:2] == ["tcmviz", "run"]
 

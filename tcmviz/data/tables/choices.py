@@ -57,7 +57,7 @@ class OtherModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
         name, where = text.split("=", 1) if "=" in text and not is_file(path_of(text)) else ("", text)
         if not where.strip():
             raise Refusal(
-                f"The model {quoted(text)} has no outputs: give a file, or a pattern such as 'b_*'."
+                f'The model {quoted(text)} has no outputs: give a file, or a pattern such as "b_*".'
             )
         if is_file(path_of(where)) or where.lower().endswith(TABLE_SUFFIXES):
             return cls(name.strip(), file=path_of(where))

@@ -1,14 +1,11 @@
 """Write the shell command, or the Python script, that repeats a run."""
 
 import math
-import shlex
 import shutil
 import sys
 from pathlib import Path
 from pprint import pformat
 from typing import Any, NamedTuple
-
-import mslex
 
 from tcmviz.analysis.groups import groups_of
 from tcmviz.data.dataset import Dataset
@@ -19,7 +16,7 @@ from tcmviz.engine.stream import stream_of
 from tcmviz.errors import Refusal
 from tcmviz.experiment import Experiment
 from tcmviz.options.recovering import nameable_options, options_of
-from tcmviz.options.values import as_words
+from tcmviz.options.values import as_words, for_shell, is_windows
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import OwnTeacher
 
@@ -37,9 +34,8 @@ def as_command(experiment: Experiment, significance: float, group: str = "") -> 
     words = as_words({**options_of(experiment), **view})
     # Someone who starts tcmviz with launch.py has no `tcmviz` command on their path.
     program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
-    join, longest = (mslex.join, _LONGEST_FOR_CMD) if _is_windows() else (shlex.join, _LONGEST_FOR_POSIX)
-    command = join([*program, "run", *words])
-    if len(command) > longest:
+    command = for_shell([*program, "run", *words])
+    if len(command) > (_LONGEST_FOR_CMD if is_windows() else _LONGEST_FOR_POSIX):
         raise Refusal(
             f"The command would have {len(command):,} characters, too many for a shell: "
             "save the experiment and give its file to `tcmviz run`, or copy as Python."
@@ -66,9 +62,8 @@ def repeating_report(experiment: Experiment, significance: float, group: str = "
         report = _call("trace.report", ['"report.html"', *_keywords(view)])
         same = "the same data, with the keywords that name its columns, or the same teacher"
         return Recipe(f"In Python, put {same} in place of the dots.", f"{run}\n{report}")
-    join = mslex.join if _is_windows() else shlex.join
     where = ", in the folder that holds the data" if isinstance(experiment.source, Table) else ""
-    command = join(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
+    command = for_shell(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
     return Recipe(f"With tcmviz installed, run this{where}.", command)
 
 
@@ -88,10 +83,6 @@ def _files_without_folders(table: Table) -> dict[str, Any]:
 
 def _keywords(options: dict[str, Any]) -> list[str]:
     return [f"{name}={value!r}" for name, value in options.items()]
-
-
-def _is_windows() -> bool:
-    return sys.platform == "win32"
 
 
 def as_python(experiment: Experiment, significance: float, group: str = "") -> str:

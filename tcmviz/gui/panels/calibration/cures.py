@@ -1,6 +1,5 @@
 """The buttons under the verdict that apply a cure, each beside its price."""
 
-import shlex
 from functools import partial
 
 from PySide6.QtGui import QHideEvent
@@ -11,6 +10,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import literal, push_button
 from tcmviz.gui.text import EXPORTED_AS_WORDS, Text, describe
+from tcmviz.options.values import for_shell
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.cures import Cures
 
@@ -55,7 +55,7 @@ class _Offer(QWidget):
             about = "" if suggestion.kind == "order" else f"{_ABOUT_THE_PRICE}\n"
             explanation = (
                 f"{suggestion.reason} {_HOW_IT_WORKS[suggestion.kind]}\n{about}"
-                f"On the command line, add {shlex.join(suggestion.options)}."
+                f"On the command line, add {for_shell(suggestion.options)}."
             )
             describe(self.button, suggestion.cure, explanation)
             describe(self.price, self.price.text(), explanation)
