@@ -23,7 +23,6 @@ function showStop(slider, stop = slider.value) {
   const slide = slider.closest(".slide"), label = JSON.parse(slider.dataset.labels)[stop];
   for (const part of all("[data-stops]", slide)) part.hidden = !part.dataset.stops.split(" ").includes(stop);
   slide.querySelector(".slider b").textContent = label;
-  slide.querySelector(".slider small").style.visibility = stop === slider.defaultValue ? "hidden" : "";
   slider.setAttribute("aria-valuetext", label);
 }
 
