@@ -4,7 +4,6 @@
 draws those panels, and `page_of` puts it all together. Only totals appear, and never a row of the data.
 """
 
-import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -24,6 +23,7 @@ from tcmviz.engine.trace import Trace
 from tcmviz.formats.export.recipes import repeating_report
 from tcmviz.formats.session import Session
 from tcmviz.formats.web_page import Figure, render
+from tcmviz.options.values import for_shell
 from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
@@ -143,7 +143,7 @@ def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
         (
             each,
             _WHAT_A_CURE_DOES[each.kind],
-            shlex.join(each.options),
+            for_shell(each.options),
             each.price and _price_table(each.price),
         )
         for each in report.cures
