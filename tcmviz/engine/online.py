@@ -254,6 +254,35 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
         yield trace_of(measure, done)
 
 
+def feedback_in_steps(experiment: Experiment, progress: Progress, stream: Stream) -> Iterator[Floats]:
+    """Yield ever more of a run's feedback p-values, in the order of learning.
+
+    With fixed scores, a label's feedback needs none of the other labels' p-values, so those are left out. With
+    1,000 labels they would take nearly all the time and memory. The teacher must not ask, nor the run restart.
+    """
+    if not experiment.predictor.has_fixed_scores:
+        yield from (trace.feedback for trace in run_in_steps(experiment, progress, stream))
+        return
+    timetable, output = timetable_of(experiment, stream), Output.for_examples(stream.examples)
+    learner = experiment.predictor.measure(stream).learner(run_input(experiment, stream, timetable), output, progress)
+    for over in play(_WithoutPredicting(learner), output, Teaching(timetable, stream.labels), progress, timetable.fit_sizes):
+        progress.report("Running", over / len(stream))
+        yield output.feedback[timetable.taught[: timetable.known[over]]]
+
+
+class _WithoutPredicting(Learner):
+    """Only learns. The output's p-values are then never written, and so are never given any memory."""
+
+    def __init__(self, learner: Learner) -> None:
+        self._learner = learner
+
+    def advance(self, steps: Steps, progress: Progress) -> None:
+        self._learner.advance(steps._replace(predicts=np.zeros_like(steps.predicts)), progress)
+
+    def reset(self, training: Ints, progress: Progress) -> None:
+        self._learner.reset(training, progress)
+
+
 def shares_timetable(experiment: Experiment) -> bool:
     """Say whether `run_together` suits this experiment. Restarts and asking differ from run to run."""
     return not (experiment.predictor.restart or looks_at_regions(experiment.teacher))

@@ -1,5 +1,8 @@
 """The part of the window that shows the chosen page's panels."""
 
+import gc
+
+import shiboken6
 from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
@@ -28,6 +31,7 @@ class PanelArea(QWidget):
         """The panels on show."""
         self.banner: Banner | None = None
         self.with_banner = True
+        self._large_runs_dropped = 0
         self._holder = QWidget()
         self._holder.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._column = QVBoxLayout(self)
@@ -80,6 +84,15 @@ class PanelArea(QWidget):
         self._arrange(page.arranged(view, bench.enlarged))
         for panel in self.panels:
             panel.show_view(view)
+        if self._large_runs_dropped < bench.runner.large_runs_dropped:
+            self._large_runs_dropped = bench.runner.large_runs_dropped
+            self._delete_hidden_panels()
+
+    def _delete_hidden_panels(self) -> None:
+        """Free the run that these panels last showed. They are made again when they are next shown."""
+        for kind in [kind for kind, panel in self._panels.items() if panel not in self.panels]:
+            shiboken6.delete(self._panels.pop(kind))
+        gc.collect()  # Panels sit in reference cycles.
 
     def _show_banner(self, kind: type[Banner] | None) -> None:
         if kind and kind not in self._banners:

@@ -7,15 +7,14 @@ from functools import partial
 from tcmviz.analysis.calibration.file_order import FileOrder, check_file_order, file_order_runs
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
-from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.following import may_stand_in
 from tcmviz.workbench.playback import Phase
+from tcmviz.workbench.runner import is_large
 from tcmviz.workbench.view import Comparison, View
 
-_MOST_TWIN_P_VALUES = 25_000_000
 # The verdict may price one kind of twin while a page shows the other, so each kind has a worker.
 _TWIN_WORKERS = ("by-label twin", "by-group twin")
 
@@ -46,7 +45,7 @@ class Audit:
 
 def current_audit(bench: Workbench, view: View) -> Audit | None:
     """Return the newest statistics that are fit to show, or None. This may be called on every frame."""
-    worker = bench.worker("audit")
+    worker = bench.worker("audit", of_run=True)
     ready: dict[RunCounts, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     wanted = (view.run_counts, *(other.run_counts for other in view.overlays))
     worker.request(wanted, partial(_prepare, wanted, ready), interrupt=False)
@@ -84,23 +83,19 @@ def _prepare(
 
 def file_order_of(bench: Workbench, view: View) -> FileOrder | None:
     """Return the test of the table's own order once it is done. It starts when the run on screen ends."""
-    worker, tested, trace = bench.worker("file order"), file_order_runs(view.experiment), view.trace
+    worker = bench.worker("file order", of_run=True)
+    tested, trace = file_order_runs(view.experiment), view.trace
     if tested and trace.finished:
         worker.request(tested, lambda progress: [check_file_order(trace, progress)])
     return worker.value_for(tested)
 
 
-def has_twin(trace: Trace) -> bool:
-    """Say whether the run is small enough that a second one may be made beside it unasked."""
-    return trace.experiment.length * len(trace.label_names) <= _MOST_TWIN_P_VALUES
-
-
 def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStats | None:
     """Return the run of another experiment on the same examples, once the background has made it."""
     trace = audit.stats.trace
-    worker = bench.worker(_TWIN_WORKERS[twin.by_group != trace.experiment.by_group])
+    worker = bench.worker(_TWIN_WORKERS[twin.by_group != trace.experiment.by_group], of_run=True)
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
-    if twin not in pair and trace.finished and has_twin(trace):
+    if twin not in pair and trace.finished and not is_large(trace):
         worker.request(twin, partial(_run_twin, bench, twin, audit.stats))
     else:
         worker.cancel()

@@ -202,6 +202,8 @@ class Workbench(SessionEditor):
             "pins": self.runner.companions,
         }
         self._parts: dict[object, Any] = {}
+        self._workers_of_run: set[str] = set()
+        self._parts_of_run: dict[object, Any] = {}
         self.for_others = False
         """Whether the panels are being drawn for an export, which must not show left-out columns."""
 
@@ -259,18 +261,32 @@ class Workbench(SessionEditor):
         self.playback.playing = not self.playback.playing
         self.seek(0 if at_end and self.playback.playing else self.playback.trial)
 
-    def worker(self, name: str) -> LatestJobWorker[Any, Any]:
-        """Return the background thread of this name. The workbench polls it, and closes it in the end."""
+    def worker(self, name: str, *, of_run: bool = False) -> LatestJobWorker[Any, Any]:
+        """Return the background thread of this name. The workbench polls it, and closes it in the end.
+
+        A worker `of_run` refers to the run on screen, and forgets its work when a large run leaves.
+        """
         if name not in self._workers:
             self._workers[name] = LatestJobWorker(name, self.fail)
+        if of_run:
+            self._workers_of_run.add(name)
         return self._workers[name]
 
-    def part(self, kind: Callable[["Workbench"], _Part]) -> _Part:
-        """Return this workbench's one instance of some state that panels share, such as `Tuning`."""
-        if kind not in self._parts:
-            self._parts[kind] = kind(self)
-        part: _Part = self._parts[kind]
+    def part(self, kind: Callable[["Workbench"], _Part], *, of_run: bool = False) -> _Part:
+        """Return this workbench's one instance of some state that panels share, such as `Tuning`.
+
+        A part `of_run` refers to the run on screen, and is made anew when a large run leaves.
+        """
+        parts = self._parts_of_run if of_run else self._parts
+        if kind not in parts:
+            parts[kind] = kind(self)
+        part: _Part = parts[kind]
         return part
+
+    def _let_go_of_run(self) -> None:
+        self._parts_of_run.clear()
+        for name in self._workers_of_run:
+            self._workers[name].forget()
 
     def tell(self, text: str, remedy: Remedy | None = None) -> None:
         self.notice = Notice(text, remedy=remedy)
@@ -309,7 +325,10 @@ class Workbench(SessionEditor):
     def tick(self, seconds: float = 0.0) -> None:
         """Collect finished work, start whatever is wanted, and let `seconds` of playback pass."""
         self.news += sum([worker.collect() for worker in list(self._workers.values())])
+        dropped = self.runner.large_runs_dropped
         self.runner.follow(self.wanted, self.playback.trial)
+        if self.runner.large_runs_dropped > dropped:
+            self._let_go_of_run()
         if shown := self.runner.shown:
             experiment = shown.trace.experiment
             if experiment == self.wanted:

@@ -9,8 +9,9 @@ from tcmviz.analysis.counts import RunCounts
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
-from tcmviz.workbench.audit import Audit, has_twin
+from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.bench import Workbench
+from tcmviz.workbench.runner import is_large
 
 # A price for another δ or trial may stay on screen this long, which looks better than a flicker.
 _PATIENCE_SECONDS = 1.0
@@ -22,7 +23,7 @@ class Cures:
     """The cures for the run on screen. They may trail δ and the playhead a little."""
 
     def __init__(self, bench: Workbench) -> None:
-        self._bench, self._worker = bench, bench.worker("cures")
+        self._bench, self._worker = bench, bench.worker("cures", of_run=True)
         self._trace: Trace | None = None
         self._runs: dict[Experiment, CalibrationStats] = {}
         """That run and its cured ones. Only the worker reads them, since statistics keep their latest δ."""
@@ -76,9 +77,13 @@ class Cures:
             yield tuple(each for each in suggest(runs.get) if each.price)
 
         def cured_run(cured: Experiment) -> CalibrationStats | None:
-            if cured not in runs and has_twin(trace):
+            if cured not in runs and not is_large(trace):
                 made = self._bench.runner.finished_run(cured, progress)
                 runs[cured] = CalibrationStats(RunCounts(made.trace, made.band))
             return runs.get(cured)
 
         yield suggest(cured_run)
+
+
+def cures_of(bench: Workbench) -> Cures:
+    return bench.part(Cures, of_run=True)

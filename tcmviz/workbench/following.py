@@ -47,7 +47,7 @@ def follow(
     """
     if not view.trial:
         return None
-    worker, experiment = bench.worker(name), view.experiment
+    worker, experiment = bench.worker(name, of_run=True), view.experiment
     rested = not worker.busy and worker.seconds_since_request > _SECONDS_BETWEEN_WHEN_FAST
     if rested or not view.playing_fast:
         stuck = worker.seconds_since_request > _PATIENCE_SECONDS
@@ -68,9 +68,13 @@ def may_stand_in(done_for: Experiment, wanted: Experiment, worker: LatestJobWork
     return old == new and old.labels == new.labels and worker.seconds_since_request < _PATIENCE_SECONDS
 
 
-def _bag_keeper(bench: Workbench) -> BagKeeper:
-    """Make the workbench's one keeper of bags, which the explanation and the shading share."""
+def _new_bag_keeper(bench: Workbench) -> BagKeeper:
     return BagKeeper()
+
+
+def _bag_keeper(bench: Workbench) -> BagKeeper:
+    """Return the workbench's one keeper of bags, which the explanation and the shading share."""
+    return bench.part(_new_bag_keeper, of_run=True)
 
 
 def is_withheld(view: View) -> bool:
@@ -82,7 +86,7 @@ def current_explanation(bench: Workbench, view: View) -> Explanation | None:
     """Return the explanation of the region that `view.focus` asks about."""
     if is_withheld(view):
         return None
-    trace, trial, focus, bags = view.trace, view.trial, view.focus, bench.part(_bag_keeper)
+    trace, trial, focus, bags = view.trace, view.trial, view.focus, _bag_keeper(bench)
     if focus.probe is not None and len(focus.probe) != len(trace.stream.feature_names):
         return None  # The probe is meant for data that is not on screen yet.
 
@@ -112,7 +116,7 @@ class Shading:
 
 
 def current_shading(bench: Workbench, view: View, grid: Grid) -> Shading | None:
-    job = partial(_shade, bench.part(_bag_keeper), view.trace, view.trial, grid, view.playing_fast)
+    job = partial(_shade, _bag_keeper(bench), view.trace, view.trial, grid, view.playing_fast)
     found = follow(bench, "shading", view, job, (grid, view.playing_fast))
     # A table that is read again with other choices can have the same facts and other labels.
     return found if found and found.p_values.shape[1] == len(view.trace.label_names) else None
@@ -122,7 +126,7 @@ def predictability_over(bench: Workbench, view: View, grid: Grid) -> tuple[Grid,
     """Return a grid, briefly an earlier one, and the vote's predictability (9) in its cells."""
     if not view.experiment.predictor.estimates_predictability:
         return None
-    bags = bench.part(_bag_keeper)
+    bags = _bag_keeper(bench)
     found = follow(
         bench,
         "predictability",
@@ -142,7 +146,7 @@ def predictability_sample(bench: Workbench, view: View) -> Floats | None:
     distribution = view.distribution
     if not view.experiment.predictor.estimates_predictability or distribution is None:
         return None
-    bags = bench.part(_bag_keeper)
+    bags = _bag_keeper(bench)
 
     def job(progress: Progress) -> Floats | None:
         return _predictability(

@@ -34,6 +34,10 @@ class TrialLister:
         return columns, self._order[chosen[self._order]]
 
 
+def listed_trials(bench: Workbench, view: View) -> tuple[list[ListColumn], Ints]:
+    return bench.part(TrialLister, of_run=True).listed(view)
+
+
 def listed_upto(view: View) -> int:
     """Return the last trial to list: the playhead, or where it was before the user went back."""
     return min(max(view.scored, view.display.trials.upto), len(view.trace))

@@ -23,6 +23,16 @@ _CACHE_BYTES = 96 * 2**20
 _SECONDS_BETWEEN_PARTS = 0.1
 # While a slider is dragged, a run gets this long to reach the screen before the next replaces it.
 _PATIENCE_SECONDS = 0.4
+_MOST_P_VALUES_OF_A_SMALL_RUN = 25_000_000
+
+
+def is_large(trace: Trace) -> bool:
+    """Say whether a run takes so much memory that no second one is kept beside it unasked."""
+    return trace.experiment.length * len(trace.label_names) > _MOST_P_VALUES_OF_A_SMALL_RUN
+
+
+def _run_cache() -> Cache[Experiment, RunCounts]:
+    return Cache(_CACHE_BYTES, lambda run_counts: run_counts.trace.nbytes)
 
 
 @dataclass(frozen=True)
@@ -41,9 +51,9 @@ class Runner:
             LatestJobWorker("pins", on_failure)
         )
         self._shown: _Result | None = None
-        self._finished: Cache[Experiment, RunCounts] = Cache(
-            _CACHE_BYTES, lambda run_counts: run_counts.trace.nbytes
-        )
+        self._finished = _run_cache()
+        self.large_runs_dropped = 0
+        """A counter that rises when a large run leaves the screen. Whatever refers to that run must let go."""
 
     @property
     def shown(self) -> RunCounts | None:
@@ -70,7 +80,7 @@ class Runner:
     def follow(self, wanted: Experiment, playhead: int) -> None:
         """Show the newest run once it reaches the playhead, and start the wanted one."""
         if (newest := self.runs.outcome) and self._is_ready(newest.value.run_counts.trace, playhead):
-            self._shown = newest.value
+            self._show(newest.value)
         on_screen = self.shown is not None and self.runs.wants(self.shown.trace.experiment)
         if on_screen or not self.runs.progress or self.runs.seconds_since_request > _PATIENCE_SECONDS:
             self.runs.request(wanted, partial(self._run, wanted))
@@ -82,11 +92,20 @@ class Runner:
         elif self.estimates.progress:
             self.estimates.cancel()
 
+    def _show(self, result: _Result) -> None:
+        old = self.shown and self.shown.trace
+        if old is not None and is_large(old) and old.experiment != result.run_counts.trace.experiment:
+            self._finished = _run_cache()  # A cache keeps its newest value, whatever its size.
+            self.large_runs_dropped += 1
+        self._shown = result
+
     def _is_ready(self, trace: Trace, playhead: int) -> bool:
         """Say whether this trace reaches the playhead, or adds to the one on screen."""
         if self.shown is None:
             return True
         old = self.shown.trace
+        if is_large(old) and trace.experiment != old.experiment:
+            return len(trace) > 0  # The old run makes room before the new one has filled as much again.
         fills_in = len(trace) > len(old) and (trace.experiment == old.experiment or not len(old))
         return fills_in or len(trace) >= min(playhead or 1, trace.experiment.length)
 

@@ -78,6 +78,11 @@ class LatestJobWorker(Generic[Key, Value]):
         for request in self._open:
             request.progress.cancel()
 
+    def forget(self) -> None:
+        """Stop the work and drop its outcome, so that nothing here refers to an earlier request."""
+        self.cancel()
+        self.outcome = None
+
     @property
     def busy(self) -> bool:
         return bool(self._open)

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from tcmviz.data.sources import Known
-from tcmviz.engine.online import LOG10_ALARM, run_in_steps
+from tcmviz.engine.online import LOG10_ALARM, feedback_in_steps
 from tcmviz.engine.stream import Stream, build_stream
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
@@ -120,8 +120,8 @@ def _trial_of_alarm(tested: Experiment, stream: Stream, progress: Progress) -> i
     from tcmviz.engine.jumper import Jumper
 
     jumper, done = Jumper(), 0
-    for trace in run_in_steps(tested, progress, stream):
-        if len(alarms := np.flatnonzero(jumper.play(trace.feedback[done:]) >= LOG10_ALARM)):
+    for feedback in feedback_in_steps(tested, progress, stream):
+        if len(alarms := np.flatnonzero(jumper.play(feedback[done:]) >= LOG10_ALARM)):
             return done + int(alarms[0]) + 1
-        done = len(trace)
+        done = len(feedback)
     return None

@@ -39,7 +39,7 @@ from tcmviz.gui.window import Window
 from tcmviz.support.limits import require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import listed, quoted
-from tcmviz.workbench.listing import TrialLister
+from tcmviz.workbench.listing import listed_trials
 from tcmviz.workbench.view import View
 
 _Result = TypeVar("_Result")
@@ -148,7 +148,7 @@ class _Exports:
         with bench.shown_to_others():
             view = bench.view
         assert view is not None
-        write = partial(write_list, view.trace, *bench.part(TrialLister).listed(view))
+        write = partial(write_list, view.trace, *listed_trials(bench, view))
         self._chooser.ask("rows.csv", lambda path: self._wait(path, self._in_background(write, path)))
 
     def _in_background(

@@ -18,7 +18,7 @@ from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.text.wording import adapted_level, counted, level, percent_short_of_ends, shortened
-from tcmviz.workbench.listing import TrialLister, change_list, go_to_trial, listed_upto
+from tcmviz.workbench.listing import listed_trials, change_list, go_to_trial, listed_upto
 from tcmviz.workbench.view import View
 
 _FILTERS: list[Entry] = [
@@ -102,7 +102,7 @@ class TrialsPanel(Panel):
         earlier, self._shown_for = self._shown_for, shown_for
         if earlier == self._shown_for:
             return
-        columns, trials = self.bench.part(TrialLister).listed(view)
+        columns, trials = listed_trials(self.bench, view)
         self.trials, upto = trials, listed_upto(view)
         outputs, first_of_source = output_columns(trace.stream), len(columns) - len(view.columns)
         shown = [n for n, each in enumerate(columns) if n < first_of_source or each.heading not in outputs]
