@@ -21,6 +21,7 @@ from tcmviz.workbench.view import View
 
 _PRESENTING_MAGNIFICATION = 4 / 3
 BEFORE_FIRST_TRIAL = "No trials yet."
+WITHHELD = "Hidden until the label is shown."
 MarkMeaning = tuple[str, TrialQuery | None]
 """The words that are read out, and the trials that a click lists, if any."""
 NO_MARK: MarkMeaning = ("", None)
@@ -68,6 +69,11 @@ class Panel(QWidget):
     def build(self) -> None:
         self.plot = self.new_plot()
         self.body.addWidget(self.plot, 1)
+
+    def add_remark(self, lines: int = 1, size: int = theme.SMALL) -> None:
+        """Add `remark`, for words that go with the plot, below whatever `body` holds so far."""
+        self.remark = Text(size=size, lines=lines)
+        self.body.addWidget(self.remark)
 
     def new_plot(self) -> Plot:
         plot = Plot(Zoom(self.bench, f"{self.key}/{len(self.plots) + 1}" if self.plots else self.key))
@@ -129,8 +135,7 @@ class Panel(QWidget):
         except Exception as fault:
             self._drawn_for = None
             for plot in self.plots:
-                plot.begin()
-                plot.message("This panel could not be drawn.")
+                plot.only_message("This panel could not be drawn.")
             if self._fault != type(fault).__name__:
                 self._fault = type(fault).__name__
                 self.bench.fail(fault)

@@ -112,8 +112,7 @@ class TrialPanel(Panel):
                 )
             self.remark.say(_remark(region, names))
         if p_values is None:
-            self.plot.begin()
-            self.plot.message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
+            self.plot.only_message("Each label will get a p-value." if view.trial else BEFORE_FIRST_TRIAL)
             return
         members = in_region(p_values, view.level.value) & (view.phase >= Phase.REGION)
         look = self.look

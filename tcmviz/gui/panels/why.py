@@ -18,7 +18,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.buttons import flat_button
 from tcmviz.gui.controls.bound import Choice, Entry
 from tcmviz.gui.panels.examples.panel import ExamplesPanel, can_probe, is_scatter
-from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, WITHHELD, Panel
 from tcmviz.gui.panels.row_values import RowValues, has_rows
 from tcmviz.gui.panels.trial import TrialPanel
 from tcmviz.gui.plotting.axes import Axis, share, whole
@@ -147,19 +147,15 @@ class WhyPanel(_NumberedPanel):
 
     def build(self) -> None:
         super().build()
-        self.remark = Text(size=theme.SMALL, lines=3)
-        self.body.addWidget(self.remark)
+        self.add_remark(lines=3)
 
     def draw(self, view: View) -> None:
         if explanation := current_explanation(self.bench, view):
             self.remark.say(self.show_step(explanation, _level_of(explanation, view)))
         else:
             self.retitle(self.title)
-            self.plot.begin()
-            waiting = (
-                "Hidden until the label is shown." if is_withheld(view) else "Rebuilding this trial's bag…"
-            )
-            self.plot.message(waiting if view.trial else BEFORE_FIRST_TRIAL)
+            waiting = WITHHELD if is_withheld(view) else "Rebuilding this trial's bag…"
+            self.plot.only_message(waiting if view.trial else BEFORE_FIRST_TRIAL)
             self.remark.say("")
 
     def show_step(self, explanation: Explanation, level: Level) -> str:
@@ -188,8 +184,7 @@ class ScorePanel(WhyPanel):
             names = self.plot.axis_names(trace.label_names, 11)
             self._draw_bars([bars[place] for place in chosen.labels], names, chosen.note("labels"))
         else:
-            self.plot.begin()
-            self.plot.message(f"score α = {score_text(breakdown.score)}")
+            self.plot.only_message(f"score α = {score_text(breakdown.score)}")
         return breakdown.in_words(label, short_names(trace.label_names, 16), distance_name(trace.experiment))
 
     def _draw_bars(self, bars: list[Bar], names: tuple[str, ...], note: str) -> None:

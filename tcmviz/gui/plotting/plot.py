@@ -255,6 +255,11 @@ class Plot(InteractiveSurface):
         """Write words in the middle of the plot, for when there is nothing yet to draw."""
         self.canvas.message = text
 
+    def only_message(self, text: str) -> None:
+        """Clear the plot and its axes, and write a `message` in their place."""
+        self.begin()
+        self.message(text)
+
 
 class CurveEnd(NamedTuple):
     text: str

@@ -5,11 +5,11 @@ from tcmviz.engine.explain import is_small_bag
 from tcmviz.gui.panels.cumulative import CumulativePanel
 from tcmviz.gui.panels.examples.panel import ExamplesPanel, is_scatter
 from tcmviz.gui.panels.pins import PinnedPanel
-from tcmviz.gui.panels.recorded_teacher import BlindnessPanel, LagsPanel
 from tcmviz.gui.panels.ribbon import RibbonPanel
 from tcmviz.gui.panels.success import SuccessPanel
-from tcmviz.gui.panels.teacher import ConditionPanel, LabelsKnownPanel
-from tcmviz.gui.panels.teacher_bias import BagLabelsPanel, BagStrangenessPanel, SeenErrorsPanel
+from tcmviz.gui.panels.teacher.bias import BagLabelsPanel, BagStrangenessPanel, SeenErrorsPanel
+from tcmviz.gui.panels.teacher.feedback import ConditionPanel, LabelsKnownPanel
+from tcmviz.gui.panels.teacher.recorded import BlindnessPanel, LagsPanel
 from tcmviz.gui.panels.trial import TrialPanel
 from tcmviz.gui.panels.why import (
     CandidatesPanel,

@@ -15,7 +15,6 @@ from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.labels import FROM_THE_END, spots_along
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.gui.plotting.plot import Plot
-from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.abbreviation import MANY_LABELS, ShownLabels, shortlist
 from tcmviz.text.wording import counted, level, percent, round_up, shortened, typeset
@@ -38,8 +37,7 @@ class AuditPanel(Panel):
     """Whether a line of words, `remark`, stands above the plot."""
 
     def build(self) -> None:
-        self.remark = Text(size=theme.SMALL)
-        self.body.addWidget(self.remark)
+        self.add_remark()
         self.remark.setVisible(self.has_remark)
         super().build()
         self.selector = TrialSelector(self.plot, self.bench)
@@ -60,8 +58,7 @@ class AuditPanel(Panel):
         self.retitle(self.title)
         self.remark.say("")
         self.legend.list_out([])
-        self.plot.begin()
-        self.plot.message(message)
+        self.plot.only_message(message)
 
     def read_out_bet(self, log10_capital: float) -> None:
         alarmed = log10_capital >= LOG10_ALARM

@@ -51,8 +51,7 @@ class ManyRunsPanel(Panel):
         self.runs = ManyRuns(self.bench)
         self.bridge.settings_changed.connect(self._give_up_stale_runs)
         self.body.addLayout(self._controls())
-        self.remark = Text(size=theme.SMALL, lines=2)
-        self.body.addWidget(self.remark)
+        self.add_remark(lines=2)
         self.plot, self.spread = self.new_plot(), self.new_plot()
         row = QHBoxLayout()
         row.addWidget(self.plot, 4)
@@ -109,9 +108,9 @@ class ManyRunsPanel(Panel):
             return
         self.remark.say("")
         self.spread.setVisible(False)
-        self.plot.begin()
         waiting = runs.running or not in_step or not view.trace.finished
-        self.plot.message("Running…" if waiting else "Press Run to repeat this experiment with other seeds.")
+        invitation = "Press Run to repeat this experiment with other seeds."
+        self.plot.only_message("Running…" if waiting else invitation)
 
     def _show_controls(self, experiment: Experiment) -> None:
         runs = self.runs

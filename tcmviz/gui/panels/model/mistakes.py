@@ -116,8 +116,7 @@ class MistakesPanel(Panel):
         self.table.hide()
         self.words.hide()
         self.plot.show()
-        self.plot.begin()
-        self.plot.message(message)
+        self.plot.only_message(message)
 
     def _list(self, view: View, claims: Claims, places: Ints) -> None:
         trace, names, delta = view.trace, view.trace.label_names, view.significance

@@ -70,11 +70,8 @@ class NaiveErrorsPanel(_AgainstDeltaPanel):
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
-        delta, count, (positions, levels) = (
-            view.significance,
-            claims.count(view.scored),
-            visible_levels(x_axis),
-        )
+        delta, count = view.significance, claims.count(view.scored)
+        positions, levels = visible_levels(x_axis)
         naive, conformal = (
             each.error_rates(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
         )
@@ -98,11 +95,8 @@ class NaiveSizesPanel(_AgainstDeltaPanel):
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
-        delta, count, (positions, levels) = (
-            view.significance,
-            claims.count(view.scored),
-            visible_levels(x_axis),
-        )
+        delta, count = view.significance, claims.count(view.scored)
+        positions, levels = visible_levels(x_axis)
         naive, conformal = (
             each.mean_sizes(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
         )

@@ -9,6 +9,7 @@ from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.shared_axes import share_axis
 from tcmviz.gui.plotting.axes import Axis
 from tcmviz.gui.plotting.lines import Stroke
+from tcmviz.support.arrays import Floats
 from tcmviz.text.wording import level, percent
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.success import BestPredictor, outline_of_distribution
@@ -16,6 +17,7 @@ from tcmviz.workbench.following import predictability_sample
 from tcmviz.workbench.view import View
 
 _ROWS = 20
+_MIDDLES = (np.arange(_ROWS) + 0.5) / _ROWS
 _outline = lru_cache(maxsize=2)(outline_of_distribution)
 
 
@@ -56,48 +58,39 @@ class AreaPanel(Panel):
         best, (beta, below) = BestPredictor.at(view.theory, view.significance), _outline(view.theory)
         about, suffix = ("=", "") if view.theory.exact else ("≈", " estimate")
         colour = look.empty if best.leaves_empty else look.uncertain
-        middles = (np.arange(_ROWS) + 0.5) / _ROWS
-        rows = (middles - 0.3 / _ROWS, middles + 0.3 / _ROWS)
-        plot.boxes((np.interp(middles, below, beta), 1), rows, look.muted, 0.2, series="rows")
+        learned = predictability_sample(self.bench, view)
+
+        def on_curve(heights: Floats) -> tuple[Floats, Floats]:
+            return np.interp(heights, below, beta), heights
+
+        # The marks, from the back to the front.
+        rows = (_MIDDLES - 0.3 / _ROWS, _MIDDLES + 0.3 / _ROWS)
+        plot.boxes((np.interp(_MIDDLES, below, beta), 1), rows, look.muted, 0.2, series="rows")
         plot.band(beta, best.share, np.maximum(below, best.share), look.error, 0.3)
         if best.leaves_empty:
             plot.boxes((0, 1), (0, best.share), look.empty, 0.25)
-        if (learned := predictability_sample(self.bench, view)) is not None:
-            values, first = np.unique(np.sort(learned), return_index=True)
-            steps = np.append(first, len(learned)) / len(learned)
-            corners = np.r_[0, np.repeat(values, 2), 1], np.repeat(steps, 2)
-            plot.curve(*corners, look.muted, Stroke.THIN, "empirical F", "estimate")
+        if learned is not None:
+            plot.curve(*_staircase(learned), look.muted, Stroke.THIN, "empirical F", "estimate")
         plot.curve(beta, below, look.ink, Stroke.BOLD_THEORY, f"F{suffix}", "F/theory")
         plot.horizontal(best.share, colour, Stroke.OBSERVED)
-        symbol = "C" if best.leaves_empty else "S"
-        plot.label(
-            f"share {best.kind}, {symbol}(δ) {about} {percent(best.share)}",
-            plot.x_axis.at([0, 0.3]),
-            best.share,
-            colour,
-            bold=True,
-        )
-        heights = best.share + (1 - best.share) * np.array([0.25, 0.45, 0.1])
-        area = f"both areas {about} δ" if best.leaves_empty else f"area {about} δ"
-        plot.label(
-            f"{area} = {level(view.significance)}",
-            np.interp(heights, below, beta),
-            heights,
-            look.error,
-            bold=True,
-        )
-        heights = np.array([0.9, 0.75, 0.6])
-        plot.label(
-            f"share below β, F(β){suffix}",
-            np.interp(heights, below, beta),
-            heights,
-            look.ink,
-            bold=True,
-            series="F/theory",
-        )
-        plot.label("each row: a chance of an error", 1, middles[[2, 5]], look.muted, series="rows")
+
+        # Their names. Each is offered a few places, and takes one that is free.
+        words = f"share {best.kind}, {'C' if best.leaves_empty else 'S'}(δ) {about} {percent(best.share)}"
+        plot.label(words, plot.x_axis.at([0, 0.3]), best.share, colour, bold=True)
+        words = f"{'both areas' if best.leaves_empty else 'area'} {about} δ = {level(view.significance)}"
+        places = on_curve(best.share + (1 - best.share) * np.array([0.25, 0.45, 0.1]))
+        plot.label(words, *places, look.error, bold=True)
+        places = on_curve(np.array([0.9, 0.75, 0.6]))
+        plot.label(f"share below β, F(β){suffix}", *places, look.ink, bold=True, series="F/theory")
+        plot.label("each row: a chance of an error", 1, _MIDDLES[[2, 5]], look.muted, series="rows")
         if learned is not None:
             heights = np.array([0.12, 0.25, 0.4, 0.6])
-            plot.label(
-                "the TCM's estimate", np.quantile(learned, heights), heights, look.muted, series="estimate"
-            )
+            places = np.quantile(learned, heights), heights
+            plot.label("the TCM's estimate", *places, look.muted, series="estimate")
+
+
+def _staircase(sample: Floats) -> tuple[Floats, Floats]:
+    """Return the corners of a sample's empirical distribution function, from 0 to 1."""
+    values, first = np.unique(np.sort(sample), return_index=True)
+    steps = np.append(first, len(sample)) / len(sample)
+    return np.r_[0, np.repeat(values, 2), 1], np.repeat(steps, 2)

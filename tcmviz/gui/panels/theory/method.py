@@ -4,8 +4,8 @@ from typing import ClassVar, Generic, TypeVar
 
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
-from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, Panel
-from tcmviz.gui.text import Text
+from tcmviz.gui import theme
+from tcmviz.gui.panels.panel import BEFORE_FIRST_TRIAL, WITHHELD, Panel
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.following import follow, is_withheld
 from tcmviz.workbench.view import View
@@ -36,15 +36,14 @@ class MethodPanel(Panel, Generic[Working]):
 
     def build(self) -> None:
         super().build()
-        self.remark = Text(lines=2)
-        self.body.addWidget(self.remark)
+        self.add_remark(lines=2, size=theme.NORMAL)
 
     def draw(self, view: View) -> None:
         trace, trial, work_out = view.trace, view.trial, self.work_out
         if not self.applies(view.experiment):
             self.remark.say(self.instead(self.needs))
         elif not trial or is_withheld(view):
-            self.remark.say(self.instead("Hidden until the label is shown." if trial else BEFORE_FIRST_TRIAL))
+            self.remark.say(self.instead(WITHHELD if trial else BEFORE_FIRST_TRIAL))
         elif working := follow(self.bench, self.worker, view, lambda each: work_out(trace, trial, each)):
             self.remark.say(self.show_working(working, view))
         else:
@@ -52,6 +51,5 @@ class MethodPanel(Panel, Generic[Working]):
 
     def instead(self, message: str) -> str:
         """Show a message in place of the picture, and return the sentences, of which there are none."""
-        self.plot.begin()
-        self.plot.message(message)
+        self.plot.only_message(message)
         return ""

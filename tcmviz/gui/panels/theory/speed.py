@@ -7,12 +7,12 @@ import numpy as np
 from tcmviz.engine.explain import Explanation, bag_at, explain
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
+from tcmviz.gui import theme
 from tcmviz.gui.panels.examples.scene import dots_by_label
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.theory.method import MethodPanel
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import counted, round_up, typeset
@@ -184,8 +184,7 @@ class WorkPanel(Panel):
 
     def build(self) -> None:
         super().build()
-        self.remark = Text(lines=2)
-        self.body.addWidget(self.remark)
+        self.add_remark(lines=2, size=theme.NORMAL)
 
     def draw(self, view: View) -> None:
         plot, look, schedule = self.plot, self.look, schedule_of(view.experiment)

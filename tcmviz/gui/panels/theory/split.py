@@ -47,8 +47,7 @@ class RolesPanel(Panel):
         known = int(timetable.known[view.scored])
         sizes = [size for size in timetable.fit_sizes if size <= known] or [known]
         if not fits_a_model(view.experiment) or not view.scored:
-            plot.begin()
-            plot.message(BEFORE_FIRST_TRIAL if fits_a_model(view.experiment) else _NEEDS)
+            plot.only_message(BEFORE_FIRST_TRIAL if fits_a_model(view.experiment) else _NEEDS)
             return
         rows = list(enumerate(pairwise([*sizes, known]), start=1))[-_MOST_MODELS:]
         names = tuple((-number, f"fit {number}") for number, _ in rows) if len(sizes) > 1 else None

@@ -89,8 +89,7 @@ class StudyPanel(Panel):
             self.draw_result(result)
             self.plot.describe_at = self._describe
         else:
-            self.plot.begin()
-            self.plot.message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
+            self.plot.only_message(self.tuning.refusal or _WHY_BLANK[self.tuning.state])
 
     def is_in_use(self, setting: Setting) -> bool:
         return setting.experiment == self.bench.wanted and not self.tuning.given

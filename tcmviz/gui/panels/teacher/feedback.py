@@ -2,14 +2,12 @@
 
 import numpy as np
 
-from tcmviz.gui import theme
 from tcmviz.gui.controls.bound import promise_line
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.shared_axes import mark_events, time_axis, trials_on
 from tcmviz.gui.plotting.axes import Axis, whole
 from tcmviz.gui.plotting.labels import spots_along
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.gui.text import Text
 from tcmviz.text.wording import round_up
 from tcmviz.theory.promises import TEACHER_ASSUMPTION, calibration
 from tcmviz.workbench.view import View
@@ -56,8 +54,7 @@ class ConditionPanel(Panel):
     )
 
     def build(self) -> None:
-        self.remark = Text(size=theme.SMALL)
-        self.body.addWidget(self.remark)
+        self.add_remark()
         super().build()
 
     def draw(self, view: View) -> None:

@@ -58,8 +58,7 @@ class _BagAndStream(Panel):
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
         if not view.scored:
-            plot.begin()
-            plot.message(BEFORE_FIRST_TRIAL)
+            plot.only_message(BEFORE_FIRST_TRIAL)
             return
         stream, bag = self._shares(view)
         chosen, ticks = self.shown(view.trace, stream, bag)

@@ -6,11 +6,9 @@ from tcmviz.analysis.blindness import RISK, BlindnessTest, Subject, Treatment
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.data.new_rows import unlabelled_rows
 from tcmviz.engine.trace import Trace
-from tcmviz.gui import theme
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.labels import spots_along
-from tcmviz.gui.text import Text
 from tcmviz.support.arrays import Floats
 from tcmviz.teachers.teacher import is_recorded
 from tcmviz.teachers.timetable import NEVER
@@ -53,8 +51,7 @@ def _longest(waits: Floats) -> float:
 
 class _RemarkPanel(Panel):
     def build(self) -> None:
-        self.remark = Text(size=theme.SMALL, lines=3)
-        self.body.addWidget(self.remark)
+        self.add_remark(lines=3)
         super().build()
 
 
