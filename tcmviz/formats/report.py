@@ -16,9 +16,14 @@ from tcmviz.analysis.calibration.checks import Check
 from tcmviz.analysis.calibration.neglect import neglected_label
 from tcmviz.analysis.calibration.run_checks import RunChecks
 from tcmviz.analysis.calibration.suggestions import Price, Suggestion
+from tcmviz.analysis.claims import claims_of
 from tcmviz.analysis.groups import groups_asked_for, groups_of
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.captions import caption
+from tcmviz.data.new_rows import unlabelled_rows
+from tcmviz.data.sources import with_model
+from tcmviz.data.tables.matching import SCALE_NOTES
+from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
 from tcmviz.formats.export.recipes import repeating_report
 from tcmviz.formats.session import Session
@@ -35,6 +40,9 @@ Row = tuple[str, ...]
 
 _MOST_ROWS = 10
 _STRETCHES = 5
+# If more of a table's rows than this have no label, and nothing tests which, the verdict calls for care.
+_FEW_UNLABELLED = 0.1
+_WORST_FIRST: tuple[Tone, ...] = ("fails", "caution", "passes", "neutral")
 # A reader waits for a report only once, so the runs that price its cures may take longer than usual.
 _SECONDS_FOR_CURES = 120
 _ON_RANGES = (
@@ -43,8 +51,8 @@ _ON_RANGES = (
     "come from a second run, for comparison: with a threshold for each, or with one for all."
 )
 _WHAT_FAILS = {
-    Check.MARTINGALE: "their behaviour changes over time",
-    Check.UNIFORMITY: "they are not spread from typical to strange as the known ones are",
+    Check.MARTINGALE: "they change over time",
+    Check.UNIFORMITY: "new cases do not score as the earlier ones did",
     Check.INDEPENDENCE: "one error changes the chance of the next",
 }
 _WHAT_A_CURE_DOES = {
@@ -100,30 +108,35 @@ class Report:
     reassuring: bool
 
     @property
+    def verdict(self) -> list[tuple[Finding, str]]:
+        """Every line of the verdict, the worst first, with the key of the section that has its details."""
+        lines = [(each, section.key) for section in self.sections for each in section.findings]
+        lines = [*((each, "") for each in self.opening), *lines]
+        return sorted(lines, key=lambda line: _WORST_FIRST.index(line[0].tone))
+
+    @property
     def concerns(self) -> list[Finding]:
         """The lines of the verdict that fail, or that call for care."""
-        findings = [*self.opening, *(each for section in self.sections for each in section.findings)]
-        return [each for each in findings if each.tone in ("fails", "caution")]
+        return [each for each, _ in self.verdict if each.tone in ("fails", "caution")]
 
     @property
     def headline(self) -> Finding:
         if self.alarms:
             return Finding("fails", "A check fails.")
         if cautions := len(self.concerns):
-            return Finding(
-                "caution", f"No alarm rings, but {counted(cautions, 'point needs', 'points need')} care."
-            )
+            return Finding("caution", f"{counted(cautions, 'finding needs', 'findings need')} care.")
         return (
             Finding("passes", "Every check passes.")
             if self.reassuring
-            else Finding("neutral", "No alarm rings.")
+            else Finding("neutral", "No check fails.")
         )
 
 
 def report_of(trace: Trace, delta: float, group: str | None, progress: Progress) -> Report:
     """Audit a finished run at this δ. `group` names a column by which errors are broken down too."""
     audit = _Audit(trace, delta, groups_of(trace.stream, group).column if group else "", progress)
-    sections = (audit.model(), audit.over_time(), audit.by_label(), audit.by_group(), audit.teacher())
+    sections = [audit.model(), audit.other_models(progress), audit.over_time()]
+    sections += [audit.by_label(), audit.by_group(), audit.teacher(), audit.reading()]
     verdict = audit.verdict
     return Report(
         Session(trace.experiment, delta, len(trace)).grouped_by(audit.column),
@@ -139,6 +152,7 @@ def report_of(trace: Trace, delta: float, group: str | None, progress: Progress)
 def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
     """Return the page. `figures` has the report's panels, by their keys."""
     experiment, delta = report.session.experiment, report.session.significance
+    facts = experiment.source.facts
     cures = [
         (
             each,
@@ -153,7 +167,8 @@ def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
         report=report,
         figures=figures,
         cures=cures,
-        name=experiment.source.facts.title,
+        name=facts.title + (f", model “{shortened(facts.model, 40)}”" if facts.models else ""),
+        percent=percent,
         delta=level(delta),
         caption=typeset(caption(experiment)),
         recipe=repeating_report(experiment, delta, report.session.display.group),
@@ -227,7 +242,11 @@ class _Audit:
             f"add up to {level(1 - self.delta)}. {model.sets}",
         ]
         if model.accused:
-            paragraphs[-1] += " Do not take its probabilities at face value."
+            paragraphs.append(
+                "Do not take its probabilities at face value. The regions allow for the fault, but do not "
+                "mend it. If you need the probabilities themselves, recalibrate the model on held-out cases, "
+                "as by temperature scaling, and audit it again on others."
+            )
         if self.experiment.source.facts.model_outputs:
             paragraphs.append("All this assumes that the model was not trained on these cases.")
         scores: list[Row] = [
@@ -251,6 +270,34 @@ class _Audit:
         title, panels = "Are the model's own probabilities true?", ("reliability", "naive-errors")
         return Section("model", title, [Finding(tone, model.finding)], paragraphs, panels, tables)
 
+    def other_models(self, progress: Progress) -> Section | None:
+        """Run the same experiment on the outputs of each model that the source holds."""
+        facts, rows = self.experiment.source.facts, list[Row]()
+        if not (facts.models and self.stats.claims) or self.trace.timetable.fit_sizes:
+            return None
+        sizes = {}
+        for name in facts.models:
+            experiment = self.experiment.but(source=with_model(self.experiment.source, name))
+            trace = self.trace if name == facts.model else run(experiment, progress)
+            claims = claims_of(trace)
+            assert claims is not None
+            figures, errors = claims.figures(self.trials), float(trace.errors(self.delta).mean())
+            sizes[name] = float(trace.sizes(self.delta).mean())
+            shares = map(percent, (figures.accuracy, figures.ece, errors))
+            rows.append((shortened(name, 40), *shares, f"{sizes[name]:.2f}"))
+        finding = Finding(
+            "neutral",
+            f"The mean size of a region runs from {min(sizes.values()):.2f} to {max(sizes.values()):.2f} "
+            f"over the {len(rows)} models.",
+        )
+        words = (
+            "Each model met the same cases in the same order. Where their regions miss about equally often, "
+            "the one with the smaller regions is more useful. A small difference may be luck, which "
+            f"“tcmviz sweep” can test. The rest of this page is about “{shortened(facts.model, 40)}” alone."
+        )
+        table = Table("Every model", ("Model", "Accuracy", "ECE", "Errors", "Size"), rows)
+        return Section("models", "The models compared", [finding], [words], (), (table,))
+
     def over_time(self) -> Section:
         paragraphs = [
             "A good total can hide a bad spell, so the curve shows the share of errors among the latest "
@@ -271,7 +318,7 @@ class _Audit:
         edges = np.unique(np.linspace(0, self.trials, _STRETCHES + 1).round().astype(int))
         rows: list[Row] = [
             (
-                f"{start + 1:,}–{stop:,}",
+                f"{start + 1:,}–{stop:,}{self._dated(start + 1, 'from')}",
                 _count_and_share(int(self.errors[start:stop].sum()), stop - start),
                 f"{self.sizes[start:stop].mean():.2f}",
             )
@@ -281,18 +328,36 @@ class _Audit:
         findings = list(self._changes())
         return Section("time", "Errors over time", findings, paragraphs, ("moving-window",), (table,))
 
+    def _dated(self, trial: int, word: str) -> str:
+        """Return a trial's day in brackets, or nothing if the run does not follow the calendar."""
+        stream, log = self.trace.stream, self.trace.stream.dataset
+        if log.times is None or not log.calendar_times or self.experiment.order != "time":
+            return ""
+        day = np.datetime64(int(log.times[stream.places[trial - 1]]), "s").astype("datetime64[D]")
+        return f" ({word} {day})"
+
+    def _worst_spell(self) -> str:
+        """Say how bad a change has been, which the error rate of the whole run may hide."""
+        width, worst = self.stats.stretch, self.stats.worst_stretch(self.delta, self.trials)
+        if width >= self.trials or worst <= self.delta:
+            return ""
+        latest = percent(float(self.errors[-width:].mean()))
+        spell = f"{percent(worst)} of the worst {width:,} cases in a row"
+        return f" The regions miss {spell}, and {latest} of the latest {width:,}."
+
     def _changes(self) -> Iterator[Finding]:
         order, feedback = self.checks.file_order, self.stats.feedback
         faults = [_WHAT_FAILS[check] for check in self.verdict.failed if check in _WHAT_FAILS]
         alarm, is_shuffled = feedback.first_reached(), is_shuffled_table(self.experiment)
         if faults:
-            when = f" The alarm first rings at trial {alarm:,}." if alarm else ""
+            when = f" The alarm first rings at case {alarm:,}{self._dated(alarm, 'on')}." if alarm else ""
             if self.verdict.to_mend.teacher:
                 when += " The cause may be how the labels arrive, and not the data itself."
             cases = "The cases with a known label do not look like random draws from one steady source"
-            yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}")
+            yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}{self._worst_spell()}")
         elif alarm:
-            yield Finding("caution", f"The data seems to change, by trial {alarm:,} at the latest.")
+            when = f"by case {alarm:,}{self._dated(alarm, 'on')} at the latest"
+            yield Finding("caution", f"The data seems to change, {when}.{self._worst_spell()}")
         elif order and order.drifts and (is_shuffled or order.time_name):
             words = f"The data seems to change over time: {order}. The target may not hold for new cases."
             yield Finding("fails" if is_shuffled else "caution", words)
@@ -305,6 +370,12 @@ class _Audit:
         else:
             yield Finding("passes", f"No change over time was found{f': {order}' if is_shuffled else ''}.")
 
+    @property
+    def _on_ranges(self) -> str:
+        if any(check in _WHAT_FAILS for check in self.verdict.failed) or self.stats.feedback.first_reached():
+            return f"{_ON_RANGES} The ranges assume a steady source, so for this data they may be too narrow."
+        return _ON_RANGES
+
     def by_label(self) -> Section:
         counts = self.stats.outcomes(self.delta, self.trials)
         worst = neglected_label(self.stats, self.delta, self.trials)
@@ -314,7 +385,9 @@ class _Audit:
             else Finding("passes", "No label is shown to be missed far more often than the target.")
         )
         promise = "for each label" if self.experiment.predictor.by_label else "for all labels together"
-        words = f"Here the cases are split by their true label. The target is set {promise}. {_ON_RANGES}"
+        words = (
+            f"Here the cases are split by their true label. The target is set {promise}. {self._on_ranges}"
+        )
         table = self._worst_table("label", self.trace.label_names, counts.errors, counts.trials)
         return Section("labels", "The worst labels", [finding], [words], ("errors-by-label",), (table,))
 
@@ -330,11 +403,11 @@ class _Audit:
             )
         )
         promise = "for each group" if self.experiment.by_group == groups.column else "for all together"
-        words = f"Here the cases are split into groups by {column}. The target is set {promise}. {_ON_RANGES}"
+        words = f"Here the cases are split into groups by {column}. The target is set {promise}."
         counts = self.stats.by_group(groups, self.delta, self.trials)
         table = self._worst_table("group", groups.names, counts.errors, counts.trials)
-        panels = ("errors-by-group", "size-by-group")
-        return Section("groups", "The worst groups", [finding], [words], panels, (table,))
+        panels, same = ("errors-by-group", "size-by-group"), " Read the ranges and rings as for the labels."
+        return Section("groups", "The worst groups", [finding], [words + same], panels, (table,))
 
     def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> Table:
         inflation = float(self.stats.run_counts.band.inflation(self.delta, self.trials))
@@ -349,7 +422,7 @@ class _Audit:
                 _count_and_share(errors[each], trials[each]),
                 f"{percent(low[each])}–{percent(high[each])}",
             )
-            for each in ranked[:_MOST_ROWS]
+            for each in sorted(ranked[:_MOST_ROWS], key=lambda each: -errors[each] / trials[each])
         ]
         which = f"The {len(rows)} worst of {len(ranked):,} {noun}s"
         title = which if len(ranked) > len(rows) else f"Every {noun}, the worst first"
@@ -386,6 +459,36 @@ class _Audit:
             words += " Below, the stream is all the cases, and the bag is those whose label is known."
         table = Table("The errors that the teacher can see", ("", "Cases", "Errors"), rows)
         return Section("teacher", "How the true labels arrive", [finding], [words], panels, (table,))
+
+    def reading(self) -> Section | None:
+        """Tell a reader who has not seen the table what was left out of it, and what was assumed."""
+        data, findings, assumed = self.trace.stream.dataset, [], []
+        if blank := len(unlabelled_rows(data)):
+            share, is_tested = blank / (blank + len(data.rows)), is_recorded(self.experiment.teacher)
+            words = (
+                f"{counted(blank, 'row has', 'rows have')} no true label ({percent(share)}). The figures "
+                "leave such rows out, and may not hold for them."
+            )
+            findings.append(Finding("neutral" if is_tested or share <= _FEW_UNLABELLED else "caution", words))
+        if self.trials < len(data.rows):
+            assumed.append(f"The audit uses {self.trials:,} of the {len(data.rows):,} labelled rows.")
+        if data.model_outputs and (origin := data.origin):
+            assumed.append(SCALE_NOTES.get(origin.output_scale, ""))
+            if len(origin.features) == 1 and len(origin.output_order) == 2:
+                whose = shortened(data.label_names[origin.output_order.index(1)], 40)
+                assumed.append(f"The one output is taken as the probability of “{whose}”.")
+        if data.times is not None and self.experiment.teacher == IDEAL:
+            assumed.append(
+                "Each true label counts as known before the next case comes. If the labels really came "
+                "later, the regions and the cures may do worse than is shown here: give their times with "
+                "--label-time."
+            )
+        paragraphs = [*filter(None, assumed)]
+        return (
+            Section("reading", "How the data was read", findings, paragraphs)
+            if findings or paragraphs
+            else None
+        )
 
 
 def _count_and_share(count: int, total: int) -> str:

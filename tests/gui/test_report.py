@@ -21,7 +21,7 @@ from tests.gui.browsing import on_a_phone
 from tests.gui.test_export import finish, name_the_file
 from tests.gui.user import choose
 
-pytestmark = pytest.mark.filterwarnings("ignore:Left out")
+pytestmark = pytest.mark.filterwarnings("ignore:Left out|Model outputs must|The one column")
 
 ROWS, MARKUP = 800, "<img src=a.png>{{1}}"
 
@@ -72,6 +72,7 @@ def test_a_report_is_private_repeatable_and_readable_on_a_phone(qapp, browser, t
         "Errors over time",
         "The worst labels",
         "The worst groups",
+        "How the data was read",
         "What would help, and at what price",
         "To repeat this audit",
     ]
@@ -93,9 +94,9 @@ def test_a_report_is_private_repeatable_and_readable_on_a_phone(qapp, browser, t
     ("options", "sections", "headline", "words"),
     [
         ({}, "time labels", "Every check passes", "No change over time"),
-        ({"n": 10}, "time labels", "No alarm rings, but", "can tell very little"),
+        ({"n": 10}, "time labels", "1 finding needs care", "can tell very little"),
         ({"lag": 20}, "time labels teacher", "Every check passes", "does not depend on the cases"),
-        ({"ask": "errors"}, "time labels teacher", "No alarm rings, but", "not a fair sample"),
+        ({"ask": "errors"}, "time labels teacher", "3 findings need care", "not a fair sample"),
         ({"shift_labels": 500}, "time labels", "A check fails", "alarm first rings"),
         ({"model": "logistic", "data": "ramp"}, "model time labels", "", "The fitted model"),
     ],
@@ -105,6 +106,44 @@ def test_a_report_says_what_is_wrong_and_leaves_out_what_does_not_apply(options,
     assert [each.key for each in report.sections] == sections.split()
     assert report.headline.text.startswith(headline)
     assert words in " ".join(each.text for section in report.sections for each in section.findings)
+
+
+def test_a_log_s_report_opens_with_its_bad_spell_and_says_what_was_left_out_and_assumed():
+    log = predictions()[["p_yes", "y"]].assign(time=pd.date_range("2025-01-01", periods=ROWS, freq="D"))
+    log.loc[700:, "y"] = np.where(log["p_yes"][700:] > 0.5, "no", "yes")
+    log.loc[:99, "y"] = None
+    log = log.assign(p_no=1 - log.pop("p_yes"))
+    trace = tcmviz.run(log, label="y", model_outputs=["p_no"], time="time")
+    report = report_of(trace, 0.05, None, Progress())
+    sections = {each.key: each for each in report.sections}
+    assert report.verdict[0][0].tone == "fails"
+    latest = f"{trace.errors()[-50:].mean():.1%} of the latest 50."
+    assert sections["time"].findings[0].text.endswith(latest)
+    assert sections["time"].tables[0].rows[0][0] == "1–140 (from 2025-04-11)"
+    assert any(each.text.startswith("100 rows have no true label (12.5%)") for each in report.concerns)
+    assumed = " ".join(sections["reading"].paragraphs)
+    assert "probability of “no”" in assumed and "--label-time" in assumed
+
+
+def test_several_models_are_compared_and_many_columns_become_a_pattern(qapp):
+    draws = np.random.default_rng(0)
+    labels = draws.integers(0, 10, 300)
+    np.save("y.npy", labels)
+    for name, skill in (("weak", 1), ("strong", 4)):
+        np.save(f"{name}.npy", draws.normal(size=(300, 10)) + skill * np.eye(10)[labels])
+    options = {"label_file": "y.npy", "versus": ["strong.npy"], "model_name": "weak"}
+    trace = tcmviz.run("weak.npy", **options, use_model="strong")
+    sections = {each.key: each for each in report_of(trace, 0.05, None, Progress()).sections}
+    for name, accuracy, _, errors, size in sections["models"].tables[0].rows:
+        own = tcmviz.run("weak.npy", **options, use_model=name)
+        assert accuracy == f"{np.mean(np.load(f'{name}.npy').argmax(axis=1) == labels):.1%}"
+        assert (errors, size) == (f"{own.errors().mean():.1%}", f"{own.sizes().mean():.2f}")
+    command = repeating_report(trace.experiment, 0.05).code
+    assert "x*" in command and main(shlex.split(command)[1:]) == 0
+    words = words_of("report.html")
+    assert (
+        "model “strong”" in words and "taken as logits" in words and f"{trace.errors().sum()} of 300" in words
+    )
 
 
 def test_a_second_file_is_pointed_to_the_option_for_labels(capsys):

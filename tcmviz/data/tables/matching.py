@@ -24,7 +24,7 @@ from tcmviz.text.wording import counted, listed, quoted
 _NEVER_A_LABEL = {"pending", "unlabelled", "unlabeled", "tbd", "todo", "awaiting"}
 _NO_LABEL_YET = _NEVER_A_LABEL | {"-1", "-100", "-999", "unknown", "none", "null", "missing", "-", "open"}
 _WEKA_LABEL = re.compile(r"([1-9]\d*):(.+)")
-_SCALE_NOTES: dict[OutputScale, str] = {
+SCALE_NOTES: dict[OutputScale, str] = {
     "unnormalised": "The outputs sum only roughly to one, so each row is divided by its sum.",
     "percentages": "The outputs are taken as percentages.",
     "log-probabilities": "The outputs are taken as log-probabilities.",
@@ -74,7 +74,7 @@ def match_outputs(
         raise Misfit("")
     words = [name for name in labels.names[:2] if not name.lstrip("-").isdigit()]
     is_named = any(word.lower() in name.lower() for word in words for name in outputs.names if len(word) > 1)
-    notes = [HELD_OUT, *([_SCALE_NOTES[scale]] if scale in _SCALE_NOTES else []), *match.notes]
+    notes = [HELD_OUT, *([SCALE_NOTES[scale]] if scale in SCALE_NOTES else []), *match.notes]
     return replace(match, scale=scale, notes=notes, is_borne_out=has_skill or is_named)
 
 

@@ -36,8 +36,8 @@ def read_times(roles: Roles) -> None:
         _read_label_times(roles, label_time)
     elif not asked and (found := roles.column("time")):
         roles.note(
-            f"The check of the order follows the times in {quoted(found.name)}. To run in that order, choose "
-            "it (--time)."
+            f"The check of the order follows the times in {quoted(found.name)}. To run in that order, "
+            "do not shuffle (--time)."
         )
     dated = (c for c in roles.free() if c.flaw == DATES and _A_LABEL_S_TIME.search(c.name))
     if roles.times is not None and not label_time and (likely := next(dated, None)):

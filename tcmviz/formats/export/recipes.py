@@ -3,6 +3,7 @@
 import math
 import shutil
 import sys
+from os.path import commonprefix
 from pathlib import Path
 from pprint import pformat
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from tcmviz.teachers.teacher import OwnTeacher
 
 MOST_SPELLED_NUMBERS = 200_000
 _LINE_LENGTH = 88
+_MOST_NAMES = 8
 _LONGEST_FOR_CMD, _LONGEST_FOR_POSIX = 8_191, 50_000
 
 
@@ -56,7 +58,7 @@ def repeating_report(experiment: Experiment, significance: float, group: str = "
     except Refusal:
         return Recipe("This run used a model or a measure written in Python. Run the same script again.")
     if isinstance(experiment.source, Table):
-        options |= _files_without_folders(experiment.source)
+        options |= _files_without_folders(experiment.source) | _outputs_by_pattern(experiment.source)
     if isinstance(experiment.source, Arrays) or isinstance(experiment.teacher, OwnTeacher):
         run = _call("trace = tcmviz.run", ["...", *_keywords(options)])
         report = _call("trace.report", ['"report.html"', *_keywords(view)])
@@ -79,6 +81,17 @@ def _files_without_folders(table: Table) -> dict[str, Any]:
         where = other.columns or (f"{other.name}/{file}" if file == own else file)
         files["versus"] = (*files.get("versus", ()), f"{other.name}={where}")
     return files
+
+
+def _outputs_by_pattern(table: Table) -> dict[str, Any]:
+    """Return a pattern in place of a long list of output columns, if one picks just those, in their order."""
+    names, origin = table.choices.model_outputs, load(table, Progress()).origin
+    if not (origin and isinstance(names, tuple) and len(names) > _MOST_NAMES):
+        return {}
+    start = commonprefix(names)  # noqa: RUF071 (these are no paths)
+    fitting = tuple(each for each in origin.header if each.casefold().startswith(start.casefold()))
+    is_plain = {"*", "?"}.isdisjoint(start) and f"{start}*" not in origin.header
+    return {"model_outputs": (f"{start}*",)} if is_plain and fitting == names else {}
 
 
 def _keywords(options: dict[str, Any]) -> list[str]:

@@ -36,7 +36,7 @@ def write_report(report: Report, trace: Trace, path: Path) -> None:
             session, first, PAGE_SIZE, with_banner=False, prepare=lambda bench: bench.runner.remember(trace)
         ) as export_page,
     ):
-        for section in report.sections:
+        for section in (each for each in report.sections if each.panels):
             address, bench = find_view(section.panels[0], session), export_page.bridge.bench
             bench.go_to(address.tab, address.page)
             bench.enlarged = section.panels

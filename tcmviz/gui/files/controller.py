@@ -111,7 +111,9 @@ class FileController(WindowPart):
 
         def take(experiment: Experiment) -> None:
             assert isinstance(experiment.source, Table)
-            now = self._bench.session
+            now, news = self._bench.session, self._bench.notice
+            if news and not (news.cause or news.remedy):  # Such as that a report of the last data was saved.
+                self._bench.notice = None
             self._adopt(replace(now, experiment=experiment, display=now.display.for_other_data()), Document())
             if experiment.source.facts.model_outputs:  # An audit is about the whole log, not its first rows.
                 self._bench.seek(experiment.length)
