@@ -98,7 +98,7 @@ def draw_report():
     main(["report", "log.csv", "--time", "date", "-o", "report.html"])
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 840, "height": 715})
+        page = browser.new_page(viewport={"width": 840, "height": 703})
         page.goto(Path("report.html").absolute().as_uri())
         save(Image.open(io.BytesIO(page.screenshot())), "report")
 
