@@ -7,6 +7,7 @@ from contextlib import redirect_stderr
 from io import StringIO
 
 import numpy as np
+from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPlainTextEdit,
     QSlider,
+    QTableView,
     QToolButton,
 )
 
@@ -34,6 +36,7 @@ from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.bridge import Bridge
+from tcmviz.gui.dialogs.import_table_cells import USE_ROW
 from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.watching import TableWatcher
@@ -47,6 +50,7 @@ from tcmviz.gui.plotting.marks import Boxes, Points
 from tcmviz.gui.plotting.plot import Plot
 from tcmviz.gui.tabs.layout import tab_named
 from tcmviz.gui.text_table import TextTable
+from tcmviz.gui.welcome import Welcome
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tests.combinations import random_options
@@ -97,6 +101,7 @@ class Walk:
             (folder / name).write_bytes(contents)
         self.table, self.rows = write_full_log(folder / "log.csv"), 300
         self.lesson = folder / "mine.toml"
+        Welcome(window)
         self.used = Counter()
         """How often each control was used, and each page was on show, by name."""
         self._moves = {
@@ -105,6 +110,7 @@ class Walk:
             self.take_cure: 3,
             self.take_remedy: 2,
             self.grow_log: 1,
+            self.use_panel_menu: 3,
             self.edit_lesson: 2,
             self.click: 26,
             self.slide: 20,
@@ -280,6 +286,16 @@ class Walk:
         action.trigger()
         return text
 
+    def use_panel_menu(self):
+        menu = QMenu(self.window)
+        self.window.panel_menu_opening.emit(menu, self._any(self.window.panel_area.panels))
+        entries = [each for each in menu.actions() if each.text() and each.isEnabled() and not each.menu()]
+        action = self._rarely_used(entries)
+        text = action.text()
+        action.trigger()
+        menu.deleteLater()
+        return text
+
     def answer(self):
         """Answer a dialog in one of the ways that it offers, or cancel it."""
         dialog = self._visible(QDialog)[-1]
@@ -309,7 +325,14 @@ class Walk:
     def _fill_in_preview(self, dialog):
         self._settle_if_quick()
         combos = [each for each in dialog.findChildren(QComboBox) if each.isVisible() and each.count()]
-        if self.random.random() < 0.6 and (combo := self._rarely_used(combos)):
+        tables = [each for each in dialog.findChildren(QTableView) if each.isVisible()]
+        if self.random.random() < 0.5 and tables and (columns := tables[0].model().columnCount()):
+            tables[0].setCurrentIndex(tables[0].model().index(USE_ROW, self.random.randrange(columns)))
+            QTest.keyClick(tables[0], Qt.Key.Key_Return)
+            if role := self._rarely_used(tables[0].menu.actions()):
+                role.trigger()
+            tables[0].menu.hide()
+        elif self.random.random() < 0.5 and (combo := self._rarely_used(combos)):
             combo.setCurrentIndex(index := self.random.randrange(combo.count()))
             combo.activated.emit(index)
         else:
@@ -340,9 +363,14 @@ class Walk:
                 wanted = tcmviz.make_experiment(**(options := random_options(self.random, self.table)))
         except Refusal:
             return None
+        if wanted.shift and self.random.random() < 0.5:  # The verdict needs a longer run to find a shift.
+            wanted = wanted.with_length(1000)
         self.bench.change(wanted)
         self.bench.playback.playing = False
         self.bench.seek(wanted.length)
+        if wanted.source.facts.time_name and self.random.random() < 0.5:
+            self._settle_if_quick()
+            self.bench.display = replace(self.bench.display, group="ward")
         self._settle_if_quick(0.7)
         return options
 
