@@ -107,6 +107,19 @@ class SetFigures(NamedTuple):
     mean_size: float
 
 
+def _limits_of(probabilities: Floats) -> NDArray[np.float32]:
+    """Return the limits of each row's labels, from the likeliest down.
+
+    A label is in the naive set at every δ below its limit, just as in a region below its p-value.
+    """
+    falling, likelier = np.sort(probabilities, axis=1)[:, ::-1], np.zeros(probabilities.shape)
+    np.cumsum(falling[:, :-1], axis=1, out=likelier[:, 1:])
+    if (ties := falling[:, 1:] == falling[:, :-1]).any():  # Equally likely labels go in or out together.
+        likelier[:, 1:][ties] = 0
+        np.maximum.accumulate(likelier, axis=1, out=likelier)
+    return (1 - _ROUNDING - likelier).astype(np.float32)
+
+
 class Claims:
     """A model's probabilities at the trials of a run, each as it was before that trial's label was learned.
 
@@ -123,32 +136,27 @@ class Claims:
         self.predicted: Ints = np.empty(count, np.int64)
         """The likeliest label, whose probability is `confidence`."""
         self.confidence, self.of_truth, self._squares = np.empty((3, count))
-        # A label is in the naive set at every δ below its limit, just as in a region below its p-value.
-        self._limits = np.empty(probabilities.shape, np.float32)
+        self._limits: NDArray[np.float32] | None = None
+        """Every label's limit, once the curves have needed them. They make a new δ quick, but are large."""
         self._true_limits = np.empty(count, np.float32)
         step = 1 + _CELLS_AT_ONCE // probabilities.shape[1]
-        for start in range(0, count, step):
-            self._read(slice(start, start + step))
+        self._blocks = [slice(start, start + step) for start in range(0, count, step)]
+        """The rows, so few at a time that scratch copies stay small."""
+        for rows in self._blocks:
+            self._read(rows)
         self.is_right: Bools = self.predicted == self.labels
         self._orders: dict[int | None, Ints] = {}
         self._gaps: dict[int | None, tuple[int, Gap]] = {}
         self._sizes: tuple[float, Ints] | None = None
 
     def _read(self, rows: slice) -> None:
-        """Fill the arrays for some rows: few enough that the scratch copies stay small."""
         shares = self.probabilities[rows]
-        lines, falling = np.arange(len(shares)), np.sort(shares, axis=1)[:, ::-1]
-        self.predicted[rows], self.confidence[rows] = shares.argmax(axis=1), falling[:, 0]
+        lines = np.arange(len(shares))
+        self.predicted[rows] = shares.argmax(axis=1)
+        self.confidence[rows] = shares[lines, self.predicted[rows]]
         own = self.of_truth[rows] = shares[lines, self.labels[rows]]
         self._squares[rows] = np.einsum("ij,ij->i", shares, shares)
-        likelier = np.zeros(shares.shape)
-        np.cumsum(falling[:, :-1], axis=1, out=likelier[:, 1:])
-        if (ties := falling[:, 1:] == falling[:, :-1]).any():  # Equally likely labels go in or out together.
-            likelier[:, 1:][ties] = 0
-            np.maximum.accumulate(likelier, axis=1, out=likelier)
-        limits = self._limits[rows]
-        np.subtract(1 - _ROUNDING, likelier, out=limits, casting="same_kind")
-        self._true_limits[rows] = limits[lines, (falling <= own[:, None]).argmax(axis=1)]
+        self._true_limits[rows] = _limits_of(shares)[lines, np.count_nonzero(shares > own[:, None], axis=1)]
 
     def prepare(self) -> None:
         """Do now, on a background thread, what the first frame would otherwise wait for."""
@@ -223,7 +231,13 @@ class Claims:
     def naive_sizes(self, delta: float) -> Ints:
         """Return the number of labels in each naive set."""
         if self._sizes is None or self._sizes[0] != delta:
-            self._sizes = delta, np.einsum("ij->i", (self._limits > delta).view(np.uint8), dtype=SmallInt)
+            parts = (
+                [self._limits]
+                if self._limits is not None
+                else (_limits_of(self.probabilities[rows]) for rows in self._blocks)
+            )
+            sizes = [np.einsum("ij->i", (each > delta).view(np.uint8), dtype=SmallInt) for each in parts]
+            self._sizes = delta, np.concatenate(sizes)
         return self._sizes[1]
 
     def naive_sets(self, delta: float, trial: int) -> SetFigures:
@@ -239,7 +253,11 @@ class Claims:
 
     @cached_property
     def naive_curves(self) -> "SetCurves":
-        return SetCurves(self._true_limits, self._limits)
+        limits = np.empty(self.probabilities.shape, np.float32)
+        for rows in self._blocks:
+            limits[rows] = _limits_of(self.probabilities[rows])
+        self._limits = limits
+        return SetCurves(self._true_limits, limits)
 
     @cached_property
     def conformal_curves(self) -> "SetCurves":

@@ -257,15 +257,16 @@ def run_in_steps(experiment: Experiment, progress: Progress, stream: Stream | No
 def feedback_in_steps(experiment: Experiment, progress: Progress, stream: Stream) -> Iterator[Floats]:
     """Yield ever more of a run's feedback p-values, in the order of learning.
 
-    With fixed scores, a label's feedback needs none of the other labels' p-values, so those are left out. With
-    1,000 labels they would take nearly all the time and memory. The teacher must not ask, nor the run restart.
+    The teacher must not ask, nor the run restart. With fixed scores the trials' own p-values are left out,
+    since the feedback does not need them, and with 1,000 labels they take nearly all the time and memory.
     """
     if not experiment.predictor.has_fixed_scores:
         yield from (trace.feedback for trace in run_in_steps(experiment, progress, stream))
         return
     timetable, output = timetable_of(experiment, stream), Output.for_examples(stream.examples)
-    learner = experiment.predictor.measure(stream).learner(run_input(experiment, stream, timetable), output, progress)
-    for over in play(_WithoutPredicting(learner), output, Teaching(timetable, stream.labels), progress, timetable.fit_sizes):
+    inputs, teaching = run_input(experiment, stream, timetable), Teaching(timetable, stream.labels)
+    learner = _WithoutPredicting(experiment.predictor.measure(stream).learner(inputs, output, progress))
+    for over in play(learner, output, teaching, progress, timetable.fit_sizes):
         progress.report("Running", over / len(stream))
         yield output.feedback[timetable.taught[: timetable.known[over]]]
 

@@ -18,6 +18,8 @@ from tcmviz.teachers.timetable import Timetable
 if TYPE_CHECKING:
     from tcmviz.engine.adaptive import AdaptiveLevel
 
+_MOST_P_VALUES_OF_A_SMALL_RUN = 25_000_000
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Trace:
@@ -138,3 +140,8 @@ class Trace:
     @property
     def nbytes(self) -> int:
         return self.p_values.nbytes + 80 * len(self) + self.stream.nbytes
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the finished run takes so much memory that others like it should not be kept beside it."""
+        return self.experiment.length * len(self.label_names) > _MOST_P_VALUES_OF_A_SMALL_RUN

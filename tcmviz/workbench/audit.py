@@ -12,7 +12,6 @@ from tcmviz.support.progress import Progress
 from tcmviz.workbench.bench import Workbench
 from tcmviz.workbench.following import may_stand_in
 from tcmviz.workbench.playback import Phase
-from tcmviz.workbench.runner import is_large
 from tcmviz.workbench.view import Comparison, View
 
 # The verdict may price one kind of twin while a page shows the other, so each kind has a worker.
@@ -95,7 +94,7 @@ def twin_of(bench: Workbench, audit: Audit, twin: Experiment) -> CalibrationStat
     trace = audit.stats.trace
     worker = bench.worker(_TWIN_WORKERS[twin.by_group != trace.experiment.by_group], of_run=True)
     pair: dict[Experiment, CalibrationStats] = worker.outcome.value if worker.outcome else {}
-    if twin not in pair and trace.finished and not is_large(trace):
+    if twin not in pair and trace.finished and not trace.is_large:
         worker.request(twin, partial(_run_twin, bench, twin, audit.stats))
     else:
         worker.cancel()

@@ -11,7 +11,6 @@ from tcmviz.experiment import Experiment
 from tcmviz.support.progress import Progress
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.bench import Workbench
-from tcmviz.workbench.runner import is_large
 
 # A price for another δ or trial may stay on screen this long, which looks better than a flicker.
 _PATIENCE_SECONDS = 1.0
@@ -77,7 +76,7 @@ class Cures:
             yield tuple(each for each in suggest(runs.get) if each.price)
 
         def cured_run(cured: Experiment) -> CalibrationStats | None:
-            if cured not in runs and not is_large(trace):
+            if cured not in runs and not trace.is_large:
                 made = self._bench.runner.finished_run(cured, progress)
                 runs[cured] = CalibrationStats(RunCounts(made.trace, made.band))
             return runs.get(cured)

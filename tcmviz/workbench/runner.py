@@ -23,12 +23,6 @@ _CACHE_BYTES = 96 * 2**20
 _SECONDS_BETWEEN_PARTS = 0.1
 # While a slider is dragged, a run gets this long to reach the screen before the next replaces it.
 _PATIENCE_SECONDS = 0.4
-_MOST_P_VALUES_OF_A_SMALL_RUN = 25_000_000
-
-
-def is_large(trace: Trace) -> bool:
-    """Say whether a run takes so much memory that no second one is kept beside it unasked."""
-    return trace.experiment.length * len(trace.label_names) > _MOST_P_VALUES_OF_A_SMALL_RUN
 
 
 def _run_cache() -> Cache[Experiment, RunCounts]:
@@ -53,7 +47,7 @@ class Runner:
         self._shown: _Result | None = None
         self._finished = _run_cache()
         self.large_runs_dropped = 0
-        """A counter that rises when a large run leaves the screen. Whatever refers to that run must let go."""
+        """Rises when a large run leaves the screen, so that whatever refers to that run can let go."""
 
     @property
     def shown(self) -> RunCounts | None:
@@ -93,8 +87,8 @@ class Runner:
             self.estimates.cancel()
 
     def _show(self, result: _Result) -> None:
-        old = self.shown and self.shown.trace
-        if old is not None and is_large(old) and old.experiment != result.run_counts.trace.experiment:
+        old = self.shown.trace if self.shown else None
+        if old is not None and old.is_large and old.experiment != result.run_counts.trace.experiment:
             self._finished = _run_cache()  # A cache keeps its newest value, whatever its size.
             self.large_runs_dropped += 1
         self._shown = result
@@ -104,7 +98,7 @@ class Runner:
         if self.shown is None:
             return True
         old = self.shown.trace
-        if is_large(old) and trace.experiment != old.experiment:
+        if old.is_large and trace.experiment != old.experiment:
             return len(trace) > 0  # The old run makes room before the new one has filled as much again.
         fills_in = len(trace) > len(old) and (trace.experiment == old.experiment or not len(old))
         return fills_in or len(trace) >= min(playhead or 1, trace.experiment.length)

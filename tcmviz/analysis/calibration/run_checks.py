@@ -25,7 +25,7 @@ _SECONDS_FOR_CURES = 2.0
 
 
 class RunChecks:
-    """The checks of a finished run. Each further run is made once, and serves every δ."""
+    """The checks of a finished run. Each further run serves every δ, unless it is too large to keep."""
 
     def __init__(
         self,
@@ -59,6 +59,8 @@ class RunChecks:
             if (seconds := seconds_a_seed([cured])) > self._seconds_left:
                 return None
             self._seconds_left -= seconds
+            if self.stats.trace.is_large:
+                self._cured.clear()
             self._cured[cured] = self._run(cured, progress)
         return self._cured[cured]
 

@@ -257,6 +257,7 @@ class _Trier:
             if (cured := self.cured_run(suggestion.experiment)) is None:
                 return suggestion if calibration(suggestion.experiment).holds else None
             price = self._price(cured, self._worst_stretch())
+            del cured  # A large run must be freed before the next is made.
             # A biased teacher may hit δ by luck. A blind one who does so too still brings the guarantee back.
             if abs(price.errors_after - self.delta) <= self._noise(self.trial, 2) or self._mends_errors(
                 price

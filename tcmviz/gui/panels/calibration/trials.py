@@ -18,7 +18,7 @@ from tcmviz.gui.text_table import TextCell, TextTable
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import MANY_LABELS
 from tcmviz.text.wording import adapted_level, counted, level, percent_short_of_ends, shortened
-from tcmviz.workbench.listing import listed_trials, change_list, go_to_trial, listed_upto
+from tcmviz.workbench.listing import change_list, go_to_trial, listed_trials, listed_upto
 from tcmviz.workbench.view import View
 
 _FILTERS: list[Entry] = [

@@ -14,7 +14,6 @@ from tcmviz.gui.plotting.painting import GLYPHS, Symbol
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.text.wording import percent, shortened
 from tcmviz.workbench.audit import Audit, give_up_twin, twin_of
-from tcmviz.workbench.runner import is_large
 
 Measurement = Callable[[CalibrationStats, int], Floats | None]
 """Gives a run's value for each label or group up to a trial, or None if it has other labels or groups."""
@@ -88,7 +87,7 @@ class TwinPanel(AuditPanel):
     def before_and_after(self, audit: Audit, twin: Twin, figure: Callable[[CalibrationStats], str]) -> str:
         """Write a figure without the switch and with it, as in "15.8% ordinary, 20.9% by job"."""
         parts = [f"{figure(audit.stats)} {twin.own_name}"]
-        if not is_large(audit.view.trace):
+        if not audit.view.trace.is_large:
             stats = twin_of(self.bench, audit, twin.experiment)
             parts.insert(int(not twin.is_on), f"{figure(stats) if stats else '…'} {twin.name}")
         return ", ".join(parts)
