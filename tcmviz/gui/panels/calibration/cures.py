@@ -12,7 +12,7 @@ from tcmviz.gui.buttons import literal, push_button
 from tcmviz.gui.text import EXPORTED_AS_WORDS, Text, describe
 from tcmviz.options.values import for_shell
 from tcmviz.workbench.audit import Audit
-from tcmviz.workbench.cures import Cures
+from tcmviz.workbench.cures import cures_of
 
 _MOST_SHOWN, _LEAST_WIDTH = 4, 480
 _HOW_IT_WORKS: dict[Cure, str] = {
@@ -44,7 +44,7 @@ class _Offer(QWidget):
 
     def _apply(self, bridge: Bridge) -> None:
         if self.suggestion:
-            bridge.bench.part(Cures).apply(self.suggestion)
+            cures_of(bridge.bench).apply(self.suggestion)
             bridge.refresh()
 
     def show_cure(self, suggestion: Suggestion | None) -> None:
@@ -67,7 +67,7 @@ class CureOffers(QWidget):
 
     def __init__(self, bridge: Bridge) -> None:
         super().__init__()
-        self._cures = bridge.bench.part(Cures)
+        self._bench = bridge.bench
         self.offers = [_Offer(bridge) for _ in range(_MOST_SHOWN)]
         self._grid, self._columns = QGridLayout(self), 0
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -82,10 +82,10 @@ class CureOffers(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():
-            self._cures.give_up()
+            cures_of(self._bench).give_up()
 
     def draw(self, audit: Audit | None, findings: Findings) -> None:
-        suggestions = self._cures.offered(audit, findings) if audit else ()
+        suggestions = cures_of(self._bench).offered(audit, findings) if audit else ()
         self._arrange(2 if self.width() >= 2 * theme.current().px(_LEAST_WIDTH) else 1)
         for place, offer in enumerate(self.offers):
             offer.show_cure(suggestions[place] if place < len(suggestions) else None)
