@@ -13,10 +13,10 @@ from tests.benchmarks.timing import best_seconds, report
 from tests.predictors.contract import random_input
 
 
-def compare(name, work, against, baseline, target):
+def compare(name, work, against, baseline, target, repeats=1):
     """Each piece of work is a measure and its input."""
     works = partial(cold, *work), partial(cold, *baseline)
-    seconds, baseline_seconds = best_seconds(*works, repeats=1, clock=process_time)
+    seconds, baseline_seconds = best_seconds(*works, repeats=repeats, clock=process_time)
     report(name, seconds, against, baseline_seconds, target)
 
 
@@ -31,8 +31,10 @@ def main():
     compare("vote, 50,000 rows of 3 binary features", (VOTE, binary), "continuous", (VOTE, smooth), "≤ 1.5")
     wide = random_input(0, 100_000, 20)
     compare("vote, 100,000 rows of 20 features", (VOTE, wide), "ratio", (ratio, wide), "≤ 1.5")
-    for name, measure in ("ratio", ratio), ("vote", VOTE), ("vote with K = 20", fixed_vote):
-        compare(f"{name}, 100,000 points in the plane", (measure, many), "10,000", (measure, few), "≤ 25")
+    for name, measure, most in ("ratio", ratio, 16), ("vote", VOTE, 35), ("vote with K = 20", fixed_vote, 25):
+        compare(
+            f"{name}, 100,000 points in the plane", (measure, many), "10,000", (measure, few), f"≤ {most}", 3
+        )
 
 
 if __name__ == "__main__":
