@@ -199,9 +199,8 @@ def _bins(values: Floats, population: Floats) -> tuple[list[str], _Rule]:
         are_ends_apart = [low != high for low, high in texts] == (ends[:, 0] != ends[:, 1]).tolist()
         if are_ends_apart and len(set(names)) == len(names):
             break
-    if (
-        ends[:, 0] == ends[:, 1]
-    ).all():  # So few values may be codes, and a new code is no neighbour's group.
+    if (ends[:, 0] == ends[:, 1]).all():
+        # Each bin holds one value. Such values may be codes, so a new one must not join a bin nearby.
         return names, _among(ends[:, 0])
     groups = np.where(counts > 0, np.cumsum(counts > 0) - 1, UNSEEN)
     return names, lambda numbers: groups[slice_of(numbers, edges)]

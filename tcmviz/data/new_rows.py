@@ -170,9 +170,8 @@ def _rows_of_table(table: ParsedTable, is_named: bool, known: Dataset, progress:
     found |= {entry.name: entry for column in lists for entry in entries_of(column, progress)}
     spare = {word_key(name): found[name] for name in found.keys() - {*origin.header}}
     texts = [column for column in found.values() if column.kind == "text"]
-    if (
-        len(origin.features) == len(origin.lengths) == len(texts) == 1
-    ):  # A list of texts has no name to go by.
+    if len(origin.features) == len(origin.lengths) == len(texts) == 1:
+        # A list of texts has no name to go by.
         found[origin.features[0]] = texts[0]
     matches = {name: found.get(name) or spare.get(word_key(name)) for name in origin.features}
     if absent := [quoted(name) for name, column in matches.items() if column is None]:

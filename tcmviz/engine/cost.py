@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from tcmviz.engine.online import shares_timetable
 from tcmviz.experiment import Experiment
 from tcmviz.predictors.base import Predictor
-from tcmviz.teachers.laziness import Every
-from tcmviz.teachers.teacher import Teacher, looks_at_regions
+from tcmviz.teachers.teacher import looks_at_regions, spacing_of
 
 _SECONDS_TO_SHOW_A_REGION = 3e-5
 _SECONDS_TO_ADAPT_AT_EVERY_LEVEL = 4e-6
@@ -77,6 +76,4 @@ def _neighbours(predictor: Predictor, known: int) -> int:
 
 
 def _labels_known(experiment: Experiment) -> int:
-    teacher = experiment.teacher
-    laziness = teacher.laziness if isinstance(teacher, Teacher) else None
-    return experiment.length // (laziness.k if isinstance(laziness, Every) else 1)
+    return experiment.length // (spacing_of(experiment.teacher) or 1)

@@ -49,7 +49,7 @@ def regions_in_full(p_values: Floats, level: float | Floats, label_names: tuple[
 class Region:
     """One prediction at one δ, as the window describes it."""
 
-    members: tuple[int, ...]
+    labels: tuple[int, ...]
     """The labels in the region. Among many labels, those with the largest p-values come first."""
     likeliest: tuple[int, ...]
     """The labels that share the largest p-value."""
@@ -60,12 +60,12 @@ class Region:
 
     def written(self, label_names: tuple[str, ...], width: int = 24) -> str:
         """Write the region as a set, cut short to about `width` characters."""
-        if not self.members:
+        if not self.labels:
             return "∅"
-        if len(self.members) == len(label_names) > 4:
+        if len(self.labels) == len(label_names) > 4:
             return f"all {len(label_names):,} labels"
         short = short_names(label_names, width - 4)
-        names = [short[y] for y in self.members]
+        names = [short[y] for y in self.labels]
         shown = min(len(names), width)
         while shown > 1 and len(", ".join(names[:shown])) > width:
             shown -= 1
@@ -80,7 +80,7 @@ class Region:
         the text says what the region would be at 5%.
         """
         # Rounding undoes the error of 1 − (1 − p), which would move a p-value of exactly 1%.
-        second, size = round(1 - self.confidence, 12), len(self.members)
+        second, size = round(1 - self.confidence, 12), len(self.labels)
         if self.credibility <= 0.05:
             atypical = "highly atypical (at 1%)" if self.credibility <= 0.01 else "atypical (at 5%)"
             return atypical if size == 0 else "would be empty at 5%"
@@ -92,11 +92,11 @@ class Region:
 
 def region_of(p_values: Floats, level: float) -> Region:
     second, largest = np.sort(p_values)[-2:]
-    members = np.flatnonzero(in_region(p_values, level))
+    labels = np.flatnonzero(in_region(p_values, level))
     if len(p_values) > MANY_LABELS:
-        members = members[np.argsort(-p_values[members], kind="stable")]
+        labels = labels[np.argsort(-p_values[labels], kind="stable")]
     return Region(
-        tuple(members.tolist()),
+        tuple(labels.tolist()),
         tuple(np.flatnonzero(p_values == largest).tolist()),
         float(1 - second),
         float(largest),

@@ -32,7 +32,7 @@ from tcmviz.options.table import Given, Part, all_options, flag, of_part, withou
 from tcmviz.predictors.base import Predictor
 from tcmviz.predictors.registry import PREDICTORS, moved_to
 from tcmviz.support.progress import Progress
-from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
+from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher, blinded
 from tcmviz.theory.promises import restart_is_idle
 
 Reporter = Callable[[list[str]], None]
@@ -273,11 +273,7 @@ def teacher_of(options: Given, current: Teacher | OwnTeacher) -> Teacher | OwnTe
     """Apply any options for the lag and the laziness to the current teacher."""
     if options.get("blind"):
         options = without(options, "ask", "lag_label", "asking")
-        if isinstance(current, Teacher):
-            current = Teacher(
-                IDEAL.lag if current.lag.bias else current.lag,
-                IDEAL.laziness if current.laziness.bias else current.laziness,
-            )
+        current = blinded(current)
     options = without(options, "blind")
     lag, laziness = _one_of(options, "lag"), _one_of(options, "laziness")
     if not of_part(options, "lag", "laziness", "asking"):

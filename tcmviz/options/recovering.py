@@ -11,9 +11,8 @@ from tcmviz.experiment import Experiment, default_length, default_order, default
 from tcmviz.options.table import SHIFT_OPTIONS, Given, Part, all_options
 from tcmviz.predictors.base import Predictor, require_no_python_object
 from tcmviz.predictors.registry import default_predictor
-from tcmviz.teachers.looking import AskByRegion, AskLabel, LabelLag, asking_laziness
 from tcmviz.teachers.recorded import RecordedLag
-from tcmviz.teachers.teacher import IDEAL, Lag, Laziness, OwnTeacher, Teacher
+from tcmviz.teachers.teacher import IDEAL, OwnTeacher, Teacher
 
 
 def options_of(experiment: Experiment) -> Given:
@@ -44,7 +43,8 @@ def nameable_options(experiment: Experiment) -> Given:
     }
     if isinstance(teacher, Teacher):
         usual_lag = RecordedLag() if source.facts.label_times else IDEAL.lag
-        options |= _teaching(teacher.lag, usual_lag) | _teaching(teacher.laziness, IDEAL.laziness)
+        for habit, usual_habit in ((teacher.lag, usual_lag), (teacher.laziness, IDEAL.laziness)):
+            options |= {} if habit == usual_habit else habit.options()
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -84,18 +84,3 @@ def _source(source: Source) -> dict[str, Any]:
         # A dragged drawing holds numpy's numbers, whose `repr` would not run.
         options["drawing"] = tuple(tuple(map(float, row)) for row in astuple(source)[0])
     return options
-
-
-def _teaching(part: Lag | Laziness, usual: Lag | Laziness) -> dict[str, Any]:
-    if part == usual:
-        return {}
-    if isinstance(part, LabelLag):
-        return {"lag_label": f"{part.label}={part.trials}"}
-    if isinstance(part, AskByRegion | AskLabel):
-        plain = asdict(asking_laziness(part.ask))
-        return {"ask": part.ask} | {
-            f"ask_{name}": value for name, value in asdict(part).items() if value != plain[name]
-        }
-    if formula := getattr(part, "formula", ""):
-        return {"sparse": formula}
-    return {name: astuple(part)[0] for name, option in all_options().items() if option.make is type(part)}

@@ -1,9 +1,10 @@
 """`Habit`, the base of every lag and laziness, and `Course`, the examples to which a habit is applied."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import astuple
 
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Bools, Ints
@@ -43,3 +44,7 @@ class Habit(Value, frozen=True, tag_field="kind"):
     def bias(self) -> str:
         """How this habit looks at the data, in words that follow "the teacher". A blind one has none."""
         return ""
+
+    def options(self) -> dict[str, Any]:
+        """Return the options that choose this habit and set its fields."""
+        return {self.option: astuple(self)[0]} if self.option else {}

@@ -5,7 +5,7 @@ Each has a method `chosen`, which returns the examples with those labels, counte
 
 import re
 from collections.abc import Callable
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -96,14 +96,15 @@ class Power(Habit, frozen=True, tag="power"):
     def __str__(self) -> str:
         return f"labels at k^{self.exponent:g}"
 
-    @property
-    def formula(self) -> str:
-        return f"k^{self.exponent}"
+    def options(self) -> dict[str, Any]:
+        return {"sparse": f"k^{self.exponent}"}
 
 
 class RootOverLog(Habit, frozen=True, tag="exp-root-over-log"):
     menu_title: ClassVar = "Labels at exp(√k / ln k)"
-    formula = "exp(sqrt(k)/ln(k))"
+
+    def options(self) -> dict[str, Any]:
+        return {"sparse": "exp(sqrt(k)/ln(k))"}
 
     def chosen(self, course: Course) -> Ints:
         # The formula has no value at k = 1, so the first label comes at once.
@@ -117,7 +118,9 @@ class RootOverLog(Habit, frozen=True, tag="exp-root-over-log"):
 
 class Root(Habit, frozen=True, tag="exp-root"):
     menu_title: ClassVar = "Labels at exp(√k)"
-    formula = "exp(sqrt(k))"
+
+    def options(self) -> dict[str, Any]:
+        return {"sparse": "exp(sqrt(k))"}
 
     def chosen(self, course: Course) -> Ints:
         return _sparse(lambda k: np.exp(np.sqrt(k)), course.count)
@@ -137,9 +140,8 @@ class Geometric(Habit, frozen=True, tag="geometric"):
     def __str__(self) -> str:
         return f"labels at {self.base:g}^k"
 
-    @property
-    def formula(self) -> str:
-        return f"{self.base}^k"
+    def options(self) -> dict[str, Any]:
+        return {"sparse": f"{self.base}^k"}
 
 
 class StopsAfter(Habit, frozen=True, tag="stops"):

@@ -6,9 +6,10 @@ are still i.i.d., but the bag is no longer a fair sample of them.
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
+from msgspec.structs import asdict
 
 from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Bools, Floats, Ints
@@ -74,6 +75,12 @@ class _Asking(Habit, frozen=True, kw_only=True):
             return ""
         return f"{'favours' if self.besides else 'reveals only'} {self.picked}"
 
+    def _options_with(self, ask: str) -> dict[str, Any]:
+        """Return this value of `--ask`, with an option for each field that it alone would set otherwise."""
+        usual = asdict(asking_laziness(ask))
+        changed = {f"ask_{name}": value for name, value in asdict(self).items() if value != usual[name]}
+        return {"ask": ask, **changed}
+
     def _with_the_rest(self, words: str) -> str:
         return f"{words} and {level(self.besides)} of the rest" if self.besides else f"only {words}"
 
@@ -93,6 +100,9 @@ class AskByRegion(_Asking, frozen=True):
     def chosen(self, course: Course) -> Ints:
         """Return every example, since any may be picked."""
         return np.arange(1, course.count + 1)
+
+    def options(self) -> dict[str, Any]:
+        return self._options_with(self.ask)
 
     def __str__(self) -> str:
         return self._with_the_rest(f"{self.picked} at {level(self.delta)}")
@@ -139,9 +149,8 @@ class AskLabel(_Asking, frozen=True, tag="label"):
     menu_title: ClassVar = "Only one label"
     explanation: ClassVar = "The teacher reveals one label whenever it is the true one."
 
-    @property
-    def ask(self) -> str:
-        return f"label={self.label}"
+    def options(self) -> dict[str, Any]:
+        return self._options_with(f"label={self.label}")
 
     @property
     def picked(self) -> str:
@@ -164,6 +173,9 @@ class LabelLag(Habit, frozen=True, tag="label"):
 
     def delays(self, course: Course) -> Ints:
         return np.where(course.has_label(self.label), self.trials, 0)
+
+    def options(self) -> dict[str, Any]:
+        return {"lag_label": f"{self.label}={self.trials}"}
 
     @property
     def bias(self) -> str:

@@ -132,6 +132,14 @@ def without_named_labels(teacher: Teacher) -> Teacher:
     )
 
 
+def blinded(teacher: Teacher | OwnTeacher) -> Teacher | OwnTeacher:
+    """Return the teacher without any habit that is set to look at the data."""
+    if isinstance(teacher, OwnTeacher):
+        return teacher
+    lag, laziness = teacher.lag, teacher.laziness
+    return Teacher(IDEAL.lag if lag.bias else lag, IDEAL.laziness if laziness.bias else laziness)
+
+
 def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
     """Say whether the teacher reveals only finitely many labels, however long the run."""
     return isinstance(teacher, Teacher) and (
@@ -142,7 +150,7 @@ def stops_teaching(teacher: Teacher | OwnTeacher) -> bool:
 def reveals_all_soon(teacher: Teacher | OwnTeacher) -> bool:
     """Say whether every label comes, within a lag that does not grow however long the run."""
     is_bounded = isinstance(teacher, Teacher) and isinstance(teacher.lag, FixedLag | RandomLag | LabelLag)
-    return isinstance(teacher, Teacher) and is_bounded and _spacing(teacher.laziness) == 1
+    return is_bounded and spacing_of(teacher) == 1
 
 
 def same_uncertainty(teacher: Teacher | OwnTeacher) -> bool:
@@ -150,7 +158,7 @@ def same_uncertainty(teacher: Teacher | OwnTeacher) -> bool:
 
     The share of uncertain regions then has the same limit as with the ideal teacher.
     """
-    return isinstance(teacher, Teacher) and _evenly_spaced(teacher.lag, _spacing(teacher.laziness))
+    return isinstance(teacher, Teacher) and _evenly_spaced(teacher.lag, spacing_of(teacher))
 
 
 def too_lazy(teacher: Teacher | OwnTeacher) -> str:
@@ -169,9 +177,11 @@ def too_lazy(teacher: Teacher | OwnTeacher) -> str:
     return ""
 
 
-def _spacing(laziness: Laziness) -> int | None:
-    """Return the constant gap between the examples that are taught, or None if it varies."""
-    match laziness:
+def spacing_of(teacher: Teacher | OwnTeacher) -> int | None:
+    """Return the constant gap between the examples that are taught, or None if it may vary."""
+    if isinstance(teacher, OwnTeacher):
+        return None
+    match teacher.laziness:
         case Every(k=k):
             return k
         case ByChance(probability=1) | Power(exponent=1) | AskByRegion(besides=1) | AskLabel(besides=1):

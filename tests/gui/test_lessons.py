@@ -5,8 +5,8 @@ from tcmviz.formats.lessons.reading import built_in_lessons
 from tcmviz.gui.appearance import Appearance
 from tcmviz.gui.files.autosave import Autosave, ready_session
 from tcmviz.gui.files.controller import FileController
-from tcmviz.gui.lessons.authoring import StepDialog
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.lessons.step_dialog import StepDialog
 from tcmviz.workbench.tuning import Tuning
 from tests.gui.user import (
     choose,

@@ -226,9 +226,8 @@ def _libsvm_table(data: bytes, earlier_rules: bool) -> ParsedTable:
     require_shape(*objects.shape)
     first_index = int(objects.indices.min() > 0)
     table = matrix_table(objects.toarray()[:, first_index:], labels, label="label").noting(format="LIBSVM")
-    if (
-        not earlier_rules
-    ):  # The label goes first, as in the file, so that the columns' numbers are the file's.
+    if not earlier_rules:
+        # The label goes first, as in the file, so that the columns' numbers are the file's.
         first_rows = tuple((row[-1], *row[:-1]) for row in table.preview.first_rows)
         table = replace(table, columns=[table.columns[-1], *table.columns[:-1]]).noting(first_rows=first_rows)
     return replace(table, first_index=first_index)
@@ -241,9 +240,8 @@ def _without_weka_marks(text: bytes) -> bytes:
     # Its report comes before and after the rows, and is blanked so that the lines keep their numbers.
     rows = re.sub(rb"(?ms)^===.*", b"", text[header.end() :]).replace(b"*", b"")
     before = b"\n" * text.count(b"\n", 0, header.start())
-    if not re.search(
-        rb"[,;\t]", header[0]
-    ):  # The columns are aligned, and only a mistaken row has a + for error.
+    if not re.search(rb"[,;\t]", header[0]):
+        # The columns are aligned, and only a mistaken row has a + for error.
         rows = re.sub(
             rb"(?m)^ *(\d+) +(\d+:.*?|\?) +(\d+:.*?) +(?:(\+) +)?([\d.,]+) *(?:\(.*)?$",
             rb'\1,"\2","\3",\4,\5',

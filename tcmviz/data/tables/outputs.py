@@ -174,9 +174,8 @@ def entries_of(column: Column, progress: Progress) -> list[Column]:
     values = np.array([[cell.get(key, np.nan) for key in keys] for cell in cells]).reshape(
         len(cells), len(keys)
     )
-    if (
-        len(keys) == 2 and max(map(len, cells)) == 1
-    ):  # Only the top label was saved, which leaves the other the rest.
+    if len(keys) == 2 and max(map(len, cells)) == 1:
+        # Only the top label was saved, which leaves the other the rest.
         values = np.where(np.isnan(values), (1 - values[:, ::-1]).round(15), values)
     names = [f"{column.name}[{key}]" for key in keys]
     entries = [

@@ -145,7 +145,7 @@ def _columns(
 
     def region(line: int) -> TextCell:
         found = region_of(p_values[line], level)
-        return TextCell(found.written(names, 200), ("empty", "ink", "uncertain")[min(len(found.members), 2)])
+        return TextCell(found.written(names, 200), ("empty", "ink", "uncertain")[min(len(found.labels), 2)])
 
     def share(shares: Floats, line: int) -> TextCell:
         # A row with a note was not ranked at all, so it has no confidence or credibility to show.

@@ -92,9 +92,8 @@ class TableWatcher(QObject):
     def _load(self, table: Table) -> None:
         """Load the table with the same settings. A playhead at the end stays at the end."""
         before, document = self._bench.snapshot
-        self._changed = self._offer = (
-            None  # If the file is only half written, its next change is offered too.
-        )
+        # If the file is only half written, its next change is offered too.
+        self._changed = self._offer = None
 
         def job(progress: Progress) -> Snapshot:
             session = with_changes_accepted(replace(before, trial=0), table, Path(table.path), progress)

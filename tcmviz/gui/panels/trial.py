@@ -104,7 +104,7 @@ class TrialPanel(Panel):
             if self.verdict.clipped:
                 self.verdict.say(f"{written}  {words}", tone)
             confidence, credibility = map(percent_short_of_ends, (region.confidence, region.credibility))
-            if region.members:
+            if region.labels:
                 self.figures.say(f"confidence {confidence} · credibility {credibility}")
             else:
                 self.figures.say(
@@ -126,12 +126,12 @@ class TrialPanel(Panel):
 
 
 def _verdict(region: Region, truth: int | None) -> tuple[str, str]:
-    if not region.members:
+    if not region.labels:
         return "empty" if truth is None else "empty, so an error", "empty"
-    kind = "one label" if len(region.members) == 1 else "uncertain"
-    if truth is not None and truth not in region.members:
+    kind = "one label" if len(region.labels) == 1 else "uncertain"
+    if truth is not None and truth not in region.labels:
         return f"{kind}, and wrong", "error"
-    if len(region.members) > 1:
+    if len(region.labels) > 1:
         return kind, "uncertain"
     return (kind, "ink") if truth is None else (f"{kind}, and right", "good")
 

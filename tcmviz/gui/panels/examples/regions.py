@@ -119,4 +119,4 @@ def region_in_words(view: View, shading: Shading, x: float, y: float) -> str:
     """Name the region of the cell under the pointer."""
     cell = shading.grid.cell_of(x, y, len(shading.rows))
     region = region_of(shading.p_values[shading.rows[cell]], view.level.value)
-    return f"Region here: {region.written(view.trace.label_names, 40) if region.members else 'empty'}"
+    return f"Region here: {region.written(view.trace.label_names, 40) if region.labels else 'empty'}"
