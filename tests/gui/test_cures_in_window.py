@@ -40,6 +40,16 @@ def test_one_click_pins_the_run_and_applies_the_cure_and_one_undo_takes_it_back(
     assert (bench.pins, bench.wanted) == ((), before)
 
 
+def test_above_an_enlarged_panel_the_verdict_keeps_its_caveat_and_offers_no_cure(open_window):
+    window = open_window(tab="calibration", **JUMP)
+    window.bench.enlarged = ("moving-window",)
+    settle(window.bridge)
+    banner = window.panel_area.banner
+    assert not offers(window) and banner.finding.isVisible() and "No guarantee" in banner.detail.text()
+    click(window, window.header.shrink)
+    assert "Adapt the level" in offers(window)
+
+
 def test_no_cure_is_offered_before_the_playhead_reaches_the_fault(open_window):
     window = open_window(tab="calibration", **{**JUMP, "trial": 900})
     assert not offers(window).keys() & {"Restart at the alarm", "Adapt the level"}

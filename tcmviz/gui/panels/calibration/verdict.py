@@ -41,6 +41,8 @@ _ABOUT_THE_MODEL = (
 
 
 class VerdictBanner(Banner):
+    """Above enlarged panels, as on a slide, it gives only the verdict that they bear on, and its caveats."""
+
     def __init__(self, bridge: Bridge) -> None:
         super().__init__(bridge)
         self.finding = Text(size=theme.TITLE, bold=True)
@@ -60,8 +62,11 @@ class VerdictBanner(Banner):
 
     def draw(self, view: View) -> None:
         audit = current_audit(self.bench, view)
-        self.model.setVisible(has_claims(view.experiment))
-        self.model_sets.setVisible(has_claims(view.experiment) and self.bench.page == "model")
+        is_brief, has_model = bool(self.bench.enlarged), has_claims(view.experiment)
+        is_about_model = has_model and self.bench.page == "model"
+        self.model.setVisible(is_about_model if is_brief else has_model)
+        self.model_sets.setVisible(is_about_model)
+        self.cures.setVisible(not is_brief)
         if audit is None:
             self.model.say("")
             self.model_sets.say("")
@@ -72,17 +77,19 @@ class VerdictBanner(Banner):
         file_order = file_order_of(self.bench, audit.view)
         groups = groups_asked_for(audit.stats.trace, view.display.group)
         verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, groups)
-        self.cures.draw(audit, verdict.to_mend)
+        self.cures.draw(None if is_brief else audit, verdict.to_mend)
+        self.finding.setVisible(verdict.flagged or not (is_brief and is_about_model))
         sign, tone = (
             ("✗ ", "error") if verdict.flagged else ("✓ ", "good") if verdict.reassuring else ("", "ink")
         )
-        subject = "The regions: " if has_claims(view.experiment) else ""
+        subject = "The regions: " if has_model else ""
         finding = subject + verdict.finding[0].lower() + verdict.finding[1:] if subject else verdict.finding
         self.finding.say(sign + typeset(finding), tone)
         self._judge_model(verdict.model)
-        # Where a few panels are enlarged, as in a lesson, only a caveat is worth the room.
-        usual = [] if self.bench.enlarged else [verdict.checked, _FALSE_FLAGS]
-        self.detail.say(" ".join(verdict.notes or usual), "ink" if verdict.notes else "muted")
+        # A label that is often missed is no fault in the promise, so it can wait for the whole page.
+        notes = [note for note in verdict.notes if not (is_brief and note == verdict.to_mend.label)]
+        usual = [] if is_brief else [verdict.checked, _FALSE_FLAGS]
+        self.detail.say(" ".join(notes or usual), "ink" if notes else "muted")
 
     def _judge_model(self, model: ModelVerdict | None) -> None:
         self.model_sets.say(model.sets if model else "")
