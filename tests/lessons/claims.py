@@ -135,7 +135,12 @@ CLAIMS = {
             outcome=lambda f: 0 < f.gap(f.n) < f.gap(10_000) / 2 < f.gap(1000) / 4,
         ),
         slide(outcome=lambda f: universality(f.experiment).holds),
-        slide(outcome=lambda f: f.rate("uncertain") > f.success),
+        slide(
+            outcome=lambda f: (
+                f.rate("uncertain") > f.success
+                and abs(f.but(0.4).rate("empty") - f.but(0.4).complementary) < 0.03
+            )
+        ),
     ],
     "06-choosing-k": [
         slide(lambda f: [f.n, f.k, f.but(k=1).k, f.but(k=30).k, f.but(k=1000).k]),
@@ -354,9 +359,10 @@ CLAIMS = {
         ),
         slide(outcome=lambda f: np.ptp(f.errors_by_tenth()) > 0.1),
         slide(
-            lambda f: [f.but(score="lac").mean_size, f.mean_size],
-            outcome=lambda f: np.ptp(f.errors_by_tenth()) < 0.02,
+            lambda f: [f.pin(0).mean_size, f.mean_size],
+            outcome=lambda f: f.in_band and f.pin(0).in_band,
         ),
+        slide(outcome=lambda f: np.ptp(f.errors_by_tenth()) < 0.02),
     ],
     "14-not-exchangeable": [
         slide(
@@ -497,7 +503,7 @@ CLAIMS = {
                 percent(f.model_probabilities.max()),
                 percent(f.model.figures(f.n).mean_confidence),
             ],
-            outcome=lambda f: f.model_probabilities.argmax() != f.trace.labels[f.trial - 1],
+            outcome=lambda f: (f.model_probabilities.argmax(), f.truth) == (0, "B"),
         ),
         slide(
             lambda f: [percent(f.model.figures(f.n).accuracy)],

@@ -58,7 +58,7 @@ def model_verdict(stats: CalibrationStats, delta: float, trial: int) -> ModelVer
     else:
         finding = f"{subject} {record}, a gap that chance can explain."
     sets = (
-        f"{'Where it had been fitted, its' if count < trial else 'Its'} own {level(1 - delta)} sets miss "
+        f"{'Since it was fitted, its' if count < trial else 'Its'} own {level(1 - delta)} sets miss "
         f"{percent(naive.errors / count)} with {naive.mean_size:.2f} labels on average; the conformal "
         f"regions miss {percent(conformal.errors / count)} with {conformal.mean_size:.2f}."
     )

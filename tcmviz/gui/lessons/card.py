@@ -1,5 +1,6 @@
 """The widgets of a lesson: its words and choices at the top of the sidebar, and its buttons at the foot."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -13,6 +14,7 @@ from tcmviz.workbench.lesson_player import LessonPlayer
 
 _MOST_CHOICES = 6
 _USUAL_TYPE, _PRESENTING_TYPE, _SMALLEST_TYPE = 15, 18, 12
+_SHORT_EQUATION = re.compile(r"\b(\w₀?) = (?=\d)")
 _STYLE = (
     "<style>p, ul, ol {{ margin: 0 0 {gap}px 0 }} li {{ margin-bottom: 2px }}"
     "ul, ol {{ -qt-list-indent: 0; margin-left: {indent}px }}</style>"
@@ -90,8 +92,8 @@ class LessonCard(QFrame):
         for label, text in (
             (self.heading, slide.title),
             (self.outcome, _outcome(player)),
-            (self.text, style + player.lesson.html(slide.text)),
-            (self.question, slide.question and style + player.lesson.html(slide.question)),
+            (self.text, style + _unbroken(player.lesson.html(slide.text))),
+            (self.question, slide.question and style + _unbroken(player.lesson.html(slide.question))),
         ):
             label.setText(text or "")
             label.setStyleSheet(f"QLabel#{label.objectName()} {{ font-size: {pixels}px; }}")
@@ -108,6 +110,11 @@ class LessonCard(QFrame):
                 words.set_lines(1 + words.natural_width() // max(width, 1))
                 button.setFixedHeight(words.sizeHint().height() + look.px(9))
                 describe(button, offered[index], "Predict this, and see what happens")
+
+
+def _unbroken(words: str) -> str:
+    """Keep the likes of "δ = 5%" on one line of the narrow card."""
+    return _SHORT_EQUATION.sub("\\1\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", words)
 
 
 def _outcome(player: LessonPlayer) -> str:

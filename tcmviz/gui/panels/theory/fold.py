@@ -130,7 +130,7 @@ class FoldDigitsPanel(_FoldPanel):
             for height in (y, 0):
                 plot.text(digit, x, height, colour, size=theme.LARGE, bold=True)
         first = digits[: 2 * _CELL_DIGITS]
-        return f"The first four digits, {first}, are {working.cell} in binary. That is its cell."
+        return f"The first four digits, {first}, are binary for {working.cell}. That is its cell."
 
 
 class FoldLinePanel(_FoldPanel):
