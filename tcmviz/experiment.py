@@ -95,14 +95,12 @@ class Experiment(Value, frozen=True):
             )
         if (facts.labels or 0) > limits.MAX_LABELS and not self.predictor.has_fixed_scores:
             raise Refusal(
-                f"The {self.predictor.name} takes at most {limits.MAX_LABELS} labels, and this data has "
+                f"This predictor takes at most {limits.MAX_LABELS} labels, and this data has "
                 f"{facts.labels:,}: score it by the model's own outputs, which is the default."
             )
         self.predictor.check(facts)
         if facts.text_only and self.predictor.python_object != "model":
-            raise Refusal(
-                f"These rows are free text, which the {self.predictor.name} cannot read: keep your own model."
-            )
+            raise Refusal("These rows are free text, which only your own model can read: give it as model=.")
         if self.order == "time" and not facts.time_name:
             raise Refusal(
                 "The data has no time column to follow: name one with --time, or choose another order."

@@ -87,6 +87,7 @@ def test_a_first_run_fills_in_on_its_way_to_the_playhead(monkeypatch):
     part_seen = Event()
     monkeypatch.setattr(runner, "run_in_steps", until_a_part_is_seen)
     monkeypatch.setattr(runner, "_SECONDS_BETWEEN_PARTS", 0)
+    monkeypatch.setattr(runner, "monotonic", lambda: 0.0)  # On a busy machine, parts would be passed over.
     bench = Workbench(Session(experiment(n=50_000), trial=50_000))
     while not bench.idle:
         bench.tick()

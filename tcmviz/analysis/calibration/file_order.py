@@ -80,8 +80,8 @@ def file_order_runs(experiment: Experiment) -> tuple[Experiment, ...]:
         )
         return plain.at_fixed_level().with_length(min(length, sample) if is_slow else length)
 
-    default = run_of(default_predictor(facts)[0], _SAMPLE)
     own = run_of(experiment.predictor, max(_SAMPLE, int(_OWN_SHARE * length)))
+    default = own if facts.text_only else run_of(default_predictor(facts)[0], _SAMPLE)
     return (own,) if own.predictor == default.predictor else (default, own)
 
 
