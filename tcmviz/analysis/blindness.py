@@ -20,10 +20,9 @@ from tcmviz.data.new_rows import new_objects, unlabelled_rows
 from tcmviz.engine.trace import Trace
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.progress import Progress
-from tcmviz.teachers.recorded import recorded_delays
 from tcmviz.teachers.teacher import is_recorded
 from tcmviz.teachers.timetable import NEVER
-from tcmviz.text.wording import shortened
+from tcmviz.text.wording import named
 
 RISK = 0.01
 _BLOCK = 8
@@ -77,11 +76,11 @@ def blindness_tests(trace: Trace) -> tuple[BlindnessTest, ...]:
 def _of_the_trials(trace: Trace) -> Iterator[BlindnessTest]:
     stream, log = trace.stream, trace.stream.dataset
     if is_recorded(trace.experiment.teacher):
-        assert log.times is not None and log.label_times is not None
+        assert log.times is not None
         # The log's teacher is judged on its own, whatever order or laziness the run lays over it.
         in_log = np.argsort(np.argsort(log.times, kind="stable"))[stream.places]
         order = np.argsort(in_log)
-        arrivals = np.minimum(in_log + recorded_delays(log.times, log.label_times)[stream.places], NEVER)
+        arrivals = np.minimum(in_log + stream.recorded_delays(), NEVER)
     else:
         order, arrivals = np.arange(len(trace)), trace.timetable.learned_at
     blocks = _blocks(order)
@@ -92,13 +91,13 @@ def _of_the_trials(trace: Trace) -> Iterator[BlindnessTest]:
     trials = blocks.ravel()
     labels = trace.labels[trials]
     commonest = np.argsort(-np.bincount(labels), kind="stable")[:_MOST_LABELS]
-    named = commonest[1:] if len(commonest) == 2 else commonest
+    tested = commonest[1:] if len(commonest) == 2 else commonest
     others: dict[Subject, list[_Trait]] = {
         "score": [("surprising labels", -_ranks(trace.true_p[trials]))],
         "uncertainty": [("the labels of uncertain cases", _ranks(trace.second_p[trials]))],
         "features": _feature_traits(stream.objects, trials, stream.feature_names),
     }
-    by_label = [(f"“{shortened(trace.label_names[y], 24)}”", (labels == y).astype(float)) for y in named]
+    by_label = [(named(trace.label_names[y]), (labels == y).astype(float)) for y in tested]
     for treatment, amounts in treatments.items():
         yield from _tests(treatment, amounts, {"label": by_label})
         yield from _tests(treatment, _unexplained(amounts, by_label), others)
@@ -147,10 +146,10 @@ def _lateness(arrivals: Ints) -> Floats:
 def _feature_traits(objects: Floats, rows: Ints, names: tuple[str, ...]) -> list[_Trait]:
     traits = []
     for column in range(0, len(names), math.ceil(len(names) / _MOST_FEATURES)):
-        ranks, name = _ranks(objects[rows, column]), shortened(names[column], 24)
-        traits.append((f"the labels of rows with a high “{name}”", ranks))
+        ranks, name = _ranks(objects[rows, column]), named(names[column])
+        traits.append((f"the labels of rows with a high {name}", ranks))
         if len(np.unique(ranks[:_ROWS_FOR_QUANTILES])) > 2:
-            traits.append((f"the labels of rows with an extreme “{name}”", np.abs(ranks - 0.5)))
+            traits.append((f"the labels of rows with an extreme {name}", np.abs(ranks - 0.5)))
     return traits
 
 

@@ -153,8 +153,8 @@ def _conditions(trace: Trace, delta: float, query: TrialQuery) -> Iterator[Bools
     if query.group:
         column, name = query.group
         groups = groups_of(stream, column) if has_column(stream, column) else None
-        yield groups.members == groups.names.index(name) if groups and name in groups.names else nothing
+        yield groups.of_example == groups.names.index(name) if groups and name in groups.names else nothing
     if query.part is not None:
-        yield parts_of(stream).members == query.part
+        yield parts_of(stream).of_example == query.part
     if query.rows:
         yield np.isin(stream.rows, query.rows)

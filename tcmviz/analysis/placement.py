@@ -192,7 +192,7 @@ class Parts:
     edges: tuple[Floats, ...]
     """The edges of the parts along each axis."""
     axis_names: tuple[str, ...]
-    members: SmallInts
+    of_example: SmallInts
     """Each example's part, as a position in a flattened array of `shape`."""
 
     @property

@@ -37,7 +37,7 @@ _Rule = Callable[[Floats], Ints]
 class Groups:
     column: str
     names: tuple[str, ...]
-    members: NDArray[np.int16]
+    of_example: NDArray[np.int16]
     """Each example's group, as a position in `names`."""
     place: Callable[[SourceColumn], Ints] | None = None
     """Gives the group of each row in the same column of other rows, or `UNSEEN`. Labels have no such rule."""

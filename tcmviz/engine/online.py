@@ -24,9 +24,8 @@ from tcmviz.experiment import Experiment
 from tcmviz.predictors.measure import NO_EXAMPLES, Learner, Measure, Output, RunInput, Steps
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
 from tcmviz.support.progress import Progress
-from tcmviz.teachers.habit import Course
+from tcmviz.teachers.habit import RunFacts
 from tcmviz.teachers.looking import AskByRegion
-from tcmviz.teachers.recorded import recorded_delays
 from tcmviz.teachers.teacher import Teacher, is_recorded, looks_at_regions
 from tcmviz.teachers.timetable import NEVER, Timetable
 
@@ -306,24 +305,21 @@ def run_together(
 
 def timetable_of(experiment: Experiment, stream: Stream) -> Timetable:
     """Return the timetable as it is known before the run starts."""
-    timetable = experiment.teacher.timetable(_course(experiment, stream))
+    timetable = experiment.teacher.timetable(_run_facts(experiment, stream))
     return replace(timetable, fit_sizes=tuple(experiment.predictor.fit_sizes(len(stream))))
 
 
 def teaching_of(experiment: Experiment, stream: Stream, timetable: Timetable) -> Teaching:
     teacher = experiment.teacher
     if isinstance(teacher, Teacher) and isinstance(laziness := teacher.laziness, AskByRegion):
-        anyway = laziness.anyway(Course(len(stream), experiment.seed))
+        anyway = laziness.anyway(RunFacts(len(stream), experiment.seed))
         return Teaching(timetable, stream.labels, laziness.asks, anyway)
     return Teaching(timetable, stream.labels)
 
 
-def _course(experiment: Experiment, stream: Stream) -> Course:
-    log, delays = stream.dataset, None
-    if is_recorded(experiment.teacher):
-        assert log.times is not None and log.label_times is not None
-        delays = recorded_delays(log.times, log.label_times)[stream.places]
-    return Course(len(stream), experiment.seed, stream.labels, stream.label_names, delays)
+def _run_facts(experiment: Experiment, stream: Stream) -> RunFacts:
+    delays = stream.recorded_delays() if is_recorded(experiment.teacher) else None
+    return RunFacts(len(stream), experiment.seed, stream.labels, stream.label_names, delays)
 
 
 def run_input(experiment: Experiment, stream: Stream, timetable: Timetable) -> RunInput:

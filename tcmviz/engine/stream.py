@@ -21,6 +21,7 @@ from tcmviz.support.arrays import Floats, Ints, read_only
 from tcmviz.support.cache import Cache
 from tcmviz.support.progress import Progress
 from tcmviz.support.randomness import Purpose, uniforms
+from tcmviz.teachers.recorded import recorded_delays
 
 _SAMPLE_FOR_BINS = 20_000
 
@@ -78,6 +79,11 @@ class Stream:
         order = np.argsort(self.dataset.rows, kind="stable")
         return read_only(order[np.searchsorted(self.dataset.rows[order], self.rows)])
 
+    def recorded_delays(self) -> Ints:
+        """Return how many trials each example's label waited in the user's log, which must record that."""
+        assert self.dataset.times is not None and self.dataset.label_times is not None
+        return recorded_delays(self.dataset.times, self.dataset.label_times)[self.places]
+
     @property
     def frame(self) -> Any:
         """The pandas data frame that the objects were read from, if any."""
@@ -115,8 +121,8 @@ class Stream:
     def categories(self, experiment: Experiment) -> Categories:
         """Return the categories within which an experiment on these examples ranks them."""
         groups = self.calibrated_groups(experiment)
-        members = groups.members.astype(np.int64) if groups else None
-        return Categories.of(self.examples, experiment.predictor.by_label, members)
+        of_example = groups.of_example.astype(np.int64) if groups else None
+        return Categories.of(self.examples, experiment.predictor.by_label, of_example)
 
     def columns_at(self, objects: Floats) -> tuple[SourceColumn, ...]:
         """Return the columns whose cells follow from these objects, which are in the form that is shown."""
@@ -131,7 +137,7 @@ class Stream:
         assert groups.place
         column = next((each for each in self.columns_at(objects) if each.name == groups.column), None)
         own = groups.place(column) if column else np.full(len(objects), UNSEEN)
-        return np.where(own == UNSEEN, groups.members[example], own).astype(np.int64)
+        return np.where(own == UNSEEN, groups.of_example[example], own).astype(np.int64)
 
     def features_of(self, objects: Floats) -> Floats:
         """Convert objects from the form in which they are shown to the form that the predictor sees."""

@@ -1,4 +1,4 @@
-"""`Habit`, the base of every lag and laziness, and `Course`, the examples to which a habit is applied."""
+"""`Habit`, the base of every lag and laziness, and `RunFacts`, to which a habit is applied."""
 
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -13,7 +13,7 @@ from tcmviz.text.wording import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class RunFacts:
     """What a teacher can know of a run before it starts. A blind teacher uses only `count` and `seed`."""
 
     count: int

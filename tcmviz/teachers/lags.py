@@ -11,7 +11,7 @@ from tcmviz.support.arrays import Ints
 from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
 from tcmviz.support.value import Parameter, even_stops, round_stops
-from tcmviz.teachers.habit import Course, Habit
+from tcmviz.teachers.habit import Habit, RunFacts
 from tcmviz.text.wording import counted, level
 
 MAX_LAG = 5 * MAX_ROWS
@@ -50,8 +50,8 @@ class FixedLag(Habit, frozen=True, tag="fixed"):
     menu_title: ClassVar = "Fixed lag"
     option: ClassVar = "lag"
 
-    def delays(self, course: Course) -> Ints:
-        return np.full(course.count, self.trials, dtype=np.int64)
+    def delays(self, run: RunFacts) -> Ints:
+        return np.full(run.count, self.trials, dtype=np.int64)
 
     def __str__(self) -> str:
         return f"lag {self.trials:,}" if self.trials else ""
@@ -65,9 +65,9 @@ class GrowingLag(Habit, frozen=True, tag="growing"):
     menu_title: ClassVar = "Lag growing with n"
     option: ClassVar = "lag_growth"
 
-    def delays(self, course: Course) -> Ints:
+    def delays(self, run: RunFacts) -> Ints:
         # The nudge keeps 0.29 · 100 from rounding down to 28.
-        return np.floor(self.share * np.arange(1, course.count + 1) * (1 + 1e-12)).astype(np.int64)
+        return np.floor(self.share * np.arange(1, run.count + 1) * (1 + 1e-12)).astype(np.int64)
 
     def __str__(self) -> str:
         return f"lag {level(self.share)} of n" if self.share else ""
@@ -81,8 +81,8 @@ class RandomLag(Habit, frozen=True, tag="random"):
     menu_title: ClassVar = "Random lag, so out of order"
     option: ClassVar = "lag_random"
 
-    def delays(self, course: Course) -> Ints:
-        return (uniforms(course.seed, Purpose.LAG, course.count) * (self.longest + 1)).astype(np.int64)
+    def delays(self, run: RunFacts) -> Ints:
+        return (uniforms(run.seed, Purpose.LAG, run.count) * (self.longest + 1)).astype(np.int64)
 
     def __str__(self) -> str:
         return f"random lag up to {counted(self.longest, 'trial')}" if self.longest else ""

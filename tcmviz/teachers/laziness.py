@@ -14,7 +14,7 @@ from tcmviz.support.arrays import Floats, Ints
 from tcmviz.support.limits import MAX_ROWS
 from tcmviz.support.randomness import Purpose, uniforms
 from tcmviz.support.value import Parameter, even_stops, round_stops
-from tcmviz.teachers.habit import Course, Habit
+from tcmviz.teachers.habit import Habit, RunFacts
 from tcmviz.text.wording import counted, level, ordinal
 
 SPARSE = "The k-th label revealed is that of example nₖ. The others are never revealed."
@@ -63,8 +63,8 @@ class Every(Habit, frozen=True, tag="every"):
     menu_title: ClassVar = "Every k-th label"
     option: ClassVar = "every"
 
-    def chosen(self, course: Course) -> Ints:
-        return np.arange(self.k, course.count + 1, self.k)
+    def chosen(self, run: RunFacts) -> Ints:
+        return np.arange(self.k, run.count + 1, self.k)
 
     def __str__(self) -> str:
         return f"every {ordinal(self.k)} label" if self.k > 1 else ""
@@ -78,8 +78,8 @@ class ByChance(Habit, frozen=True, tag="chance"):
     menu_title: ClassVar = "Each label with a probability"
     option: ClassVar = "probability"
 
-    def chosen(self, course: Course) -> Ints:
-        return np.flatnonzero(uniforms(course.seed, Purpose.LAZINESS, course.count) < self.probability) + 1
+    def chosen(self, run: RunFacts) -> Ints:
+        return np.flatnonzero(uniforms(run.seed, Purpose.LAZINESS, run.count) < self.probability) + 1
 
     def __str__(self) -> str:
         return f"each label with probability {level(self.probability)}" if self.probability < 1 else ""
@@ -90,8 +90,8 @@ class Power(Habit, frozen=True, tag="power"):
 
     menu_title: ClassVar = "Labels at k^a"
 
-    def chosen(self, course: Course) -> Ints:
-        return _sparse(lambda k: k**self.exponent, course.count)
+    def chosen(self, run: RunFacts) -> Ints:
+        return _sparse(lambda k: k**self.exponent, run.count)
 
     def __str__(self) -> str:
         return f"labels at k^{self.exponent:g}"
@@ -106,11 +106,9 @@ class RootOverLog(Habit, frozen=True, tag="exp-root-over-log"):
     def options(self) -> dict[str, Any]:
         return {"sparse": "exp(sqrt(k)/ln(k))"}
 
-    def chosen(self, course: Course) -> Ints:
+    def chosen(self, run: RunFacts) -> Ints:
         # The formula has no value at k = 1, so the first label comes at once.
-        return _sparse(
-            lambda k: np.where(k > 1, np.exp(np.sqrt(k) / np.log(np.maximum(k, 2))), 1), course.count
-        )
+        return _sparse(lambda k: np.where(k > 1, np.exp(np.sqrt(k) / np.log(np.maximum(k, 2))), 1), run.count)
 
     def __str__(self) -> str:
         return "labels at exp(√k / ln k)"
@@ -122,8 +120,8 @@ class Root(Habit, frozen=True, tag="exp-root"):
     def options(self) -> dict[str, Any]:
         return {"sparse": "exp(sqrt(k))"}
 
-    def chosen(self, course: Course) -> Ints:
-        return _sparse(lambda k: np.exp(np.sqrt(k)), course.count)
+    def chosen(self, run: RunFacts) -> Ints:
+        return _sparse(lambda k: np.exp(np.sqrt(k)), run.count)
 
     def __str__(self) -> str:
         return "labels at exp(√k)"
@@ -134,8 +132,8 @@ class Geometric(Habit, frozen=True, tag="geometric"):
 
     menu_title: ClassVar = "Labels at c^k"
 
-    def chosen(self, course: Course) -> Ints:
-        return _sparse(lambda k: self.base**k, course.count)
+    def chosen(self, run: RunFacts) -> Ints:
+        return _sparse(lambda k: self.base**k, run.count)
 
     def __str__(self) -> str:
         return f"labels at {self.base:g}^k"
@@ -150,8 +148,8 @@ class StopsAfter(Habit, frozen=True, tag="stops"):
     menu_title: ClassVar = "Stops after m labels"
     option: ClassVar = "stop_after"
 
-    def chosen(self, course: Course) -> Ints:
-        return np.arange(1, min(self.labels, course.count) + 1)
+    def chosen(self, run: RunFacts) -> Ints:
+        return np.arange(1, min(self.labels, run.count) + 1)
 
     def __str__(self) -> str:
         return f"stops after {counted(self.labels, 'label')}"

@@ -15,9 +15,9 @@ from tcmviz.errors import Refusal
 from tcmviz.support.arrays import Bools, Floats, Ints
 from tcmviz.support.randomness import Purpose, uniforms
 from tcmviz.support.value import Parameter, even_stops, round_stops
-from tcmviz.teachers.habit import Course, Habit
+from tcmviz.teachers.habit import Habit, RunFacts
 from tcmviz.teachers.lags import MAX_LAG
-from tcmviz.text.wording import counted, level, shortened
+from tcmviz.text.wording import counted, level, named
 
 _UNCERTAIN_AT = Parameter(
     "Only if uncertain at",
@@ -51,10 +51,6 @@ _LATE_BY = Parameter(
 )
 
 
-def _named(label: str) -> str:
-    return f"“{shortened(label, 24)}”"
-
-
 class _Asking(Habit, frozen=True, kw_only=True):
     """A laziness that picks labels by looking. It may reveal a random share of the others `besides`."""
 
@@ -65,9 +61,9 @@ class _Asking(Habit, frozen=True, kw_only=True):
     def picked(self) -> str:
         """The labels that it picks, in words."""
 
-    def anyway(self, course: Course) -> Bools:
+    def anyway(self, run: RunFacts) -> Bools:
         """Mark the labels that are revealed whether or not they are picked."""
-        return uniforms(course.seed, Purpose.LAZINESS, course.count) < self.besides
+        return uniforms(run.seed, Purpose.LAZINESS, run.count) < self.besides
 
     @property
     def bias(self) -> str:
@@ -97,9 +93,9 @@ class AskByRegion(_Asking, frozen=True):
     def asks(self, p_values: Floats, labels: Ints) -> Bools:
         """Given some trials' p-values and true labels, mark those whose labels it picks."""
 
-    def chosen(self, course: Course) -> Ints:
+    def chosen(self, run: RunFacts) -> Ints:
         """Return every example, since any may be picked."""
-        return np.arange(1, course.count + 1)
+        return np.arange(1, run.count + 1)
 
     def options(self) -> dict[str, Any]:
         return self._options_with(self.ask)
@@ -154,10 +150,10 @@ class AskLabel(_Asking, frozen=True, tag="label"):
 
     @property
     def picked(self) -> str:
-        return _named(self.label)
+        return named(self.label)
 
-    def chosen(self, course: Course) -> Ints:
-        return np.flatnonzero(course.has_label(self.label) | self.anyway(course)) + 1
+    def chosen(self, run: RunFacts) -> Ints:
+        return np.flatnonzero(run.has_label(self.label) | self.anyway(run)) + 1
 
     def __str__(self) -> str:
         return self._with_the_rest(self.picked)
@@ -171,18 +167,18 @@ class LabelLag(Habit, frozen=True, tag="label"):
 
     menu_title: ClassVar = "One label comes late"
 
-    def delays(self, course: Course) -> Ints:
-        return np.where(course.has_label(self.label), self.trials, 0)
+    def delays(self, run: RunFacts) -> Ints:
+        return np.where(run.has_label(self.label), self.trials, 0)
 
     def options(self) -> dict[str, Any]:
         return {"lag_label": f"{self.label}={self.trials}"}
 
     @property
     def bias(self) -> str:
-        return f"reveals {_named(self.label)} later than the other labels" if self.trials else ""
+        return f"reveals {named(self.label)} later than the other labels" if self.trials else ""
 
     def __str__(self) -> str:
-        return f"{_named(self.label)} {counted(self.trials, 'trial')} late" if self.trials else ""
+        return f"{named(self.label)} {counted(self.trials, 'trial')} late" if self.trials else ""
 
 
 def asking_laziness(text: str) -> AskUncertain | AskErrors | AskLabel:

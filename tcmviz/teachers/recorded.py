@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.teachers.habit import Course, Habit
+from tcmviz.teachers.habit import Habit, RunFacts
 from tcmviz.teachers.timetable import NEVER
 
 
@@ -21,9 +21,9 @@ class RecordedLag(Habit, frozen=True, tag="recorded"):
         "Each label is known from the first row that came after it. A blank time means never."
     )
 
-    def delays(self, course: Course) -> Ints:
-        assert course.recorded_delays is not None
-        return course.recorded_delays
+    def delays(self, run: RunFacts) -> Ints:
+        assert run.recorded_delays is not None
+        return run.recorded_delays
 
     def __str__(self) -> str:
         return "labels as recorded"

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from tcmviz.errors import Refusal
-from tcmviz.teachers.habit import Course
+from tcmviz.teachers.habit import RunFacts
 from tcmviz.teachers.lags import FixedLag, GrowingLag, RandomLag
 from tcmviz.teachers.laziness import ByChance, Every, Geometric, Power, Root, RootOverLog, StopsAfter
 from tcmviz.teachers.looking import AskByRegion, AskErrors, AskLabel, AskUncertain, LabelLag
@@ -37,11 +37,11 @@ class Teacher(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind",
     lag: Lag = FixedLag()
     laziness: Laziness = Every()
 
-    def timetable(self, course: Course) -> Timetable:
+    def timetable(self, run: RunFacts) -> Timetable:
         """Return when each label arrives. A laziness that looks at regions then withholds some of them."""
-        chosen = self.laziness.chosen(course) - 1
-        due = np.minimum(chosen + self.lag.delays(course)[chosen], NEVER)
-        learned_at = np.full(course.count, NEVER)
+        chosen = self.laziness.chosen(run) - 1
+        due = np.minimum(chosen + self.lag.delays(run)[chosen], NEVER)
+        learned_at = np.full(run.count, NEVER)
         if isinstance(self.lag, LabelLag | RecordedLag):
             learned_at[chosen] = due
         else:
@@ -84,10 +84,10 @@ class OwnTeacher(
             values.append(int(example or 0))
         return cls(tuple(values))
 
-    def timetable(self, course: Course) -> Timetable:
-        values = np.array(self.values[: course.count], dtype=np.int64)
+    def timetable(self, run: RunFacts) -> Timetable:
+        values = np.array(self.values[: run.count], dtype=np.int64)
         trials = np.flatnonzero(values)
-        learned_at = np.full(course.count, NEVER)
+        learned_at = np.full(run.count, NEVER)
         learned_at[values[trials] - 1] = trials
         return Timetable(learned_at)
 

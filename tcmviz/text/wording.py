@@ -77,6 +77,11 @@ def shortened(text: str, length: int) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
+def named(text: str, length: int = 24) -> str:
+    """Write the name of a label, group or column within a sentence: `shortened`, and in curly quotes."""
+    return f"“{shortened(text, length)}”"
+
+
 def p_value_text(p_value: float, significance: float) -> str:
     """Write a p-value with enough digits that it never looks equal to δ, or to 0, unless it is."""
     for digits in range(3, 9):

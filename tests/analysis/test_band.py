@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from tcmviz.analysis.band import BandTable, error_band, variance_inflation
-from tcmviz.teachers.habit import Course
+from tcmviz.teachers.habit import RunFacts
 from tcmviz.teachers.teacher import IDEAL
 from tests.experiments import experiment
 
@@ -17,13 +17,13 @@ TEACHERS = [
 
 
 def timetable_of(count, **options):
-    return experiment(**options).teacher.timetable(Course(count, 0))
+    return experiment(**options).teacher.timetable(RunFacts(count, 0))
 
 
 @pytest.mark.parametrize("significance", [1e-4, 0.01, 0.05, 0.5, 0.97, 0.9999])
 def test_the_ideal_teachers_band_is_the_exact_binomial(significance):
     trials = np.unique(np.geomspace(1, 2_000_000, 300).astype(int))
-    band = BandTable(IDEAL.timetable(Course(10, 0))).limits(significance, trials)
+    band = BandTable(IDEAL.timetable(RunFacts(10, 0))).limits(significance, trials)
     assert np.array_equal(band, stats.binom.interval(0.95, trials, significance))
 
 

@@ -44,8 +44,8 @@ def test_intervals_widen_with_the_teacher_and_the_number_of_groups():
 def test_bins_have_distinct_names_and_keep_the_order(values):
     groups = grouped(SourceColumn("x", np.append(values, np.nan)), np.arange(1, len(values) + 2))
     assert len({*groups.names}) == len(groups.names) == min(len(np.unique(values)), 12) + 1
-    assert (np.diff(groups.members[np.argsort(values)]) >= 0).all()
-    assert groups.names[groups.members[-1]] == "(missing)"
+    assert (np.diff(groups.of_example[np.argsort(values)]) >= 0).all()
+    assert groups.names[groups.of_example[-1]] == "(missing)"
 
 
 def test_bins_of_a_dense_column_have_short_names():

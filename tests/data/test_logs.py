@@ -213,7 +213,8 @@ def test_the_calendar_period_suits_the_span(hours, first):
     groups = grouped(
         SourceColumn("timestamp", 1_704_240_000 + np.linspace(0, 3600 * hours, 500)), np.arange(1, 501)
     )
-    assert groups.names[0] == first and 10 < len(groups.names) <= 31 and (np.diff(groups.members) >= 0).all()
+    assert groups.names[0] == first and 10 < len(groups.names) <= 31
+    assert (np.diff(groups.of_example) >= 0).all()
 
 
 def test_any_column_is_kept_at_any_size(tmp_path):

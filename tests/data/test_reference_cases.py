@@ -122,7 +122,7 @@ def test_dates_are_grouped_by_calendar_period(capsys):
     groups = groups_of(trace.stream, "picked")
     errors = trace.p_values[np.arange(900), trace.labels] <= 0.05
     assert groups.names == tuple(f"2023-{month:02}" for month in range(1, 13))
-    assert [round(errors[groups.members == month].mean(), 2) for month in (9, 10)] == [0.19, 0.14]
+    assert [round(errors[groups.of_example == month].mean(), 2) for month in (9, 10)] == [0.19, 0.14]
     assert "2023-10" in json.dumps(command(capsys, "group-by-time.csv", "--group picked"))
 
 

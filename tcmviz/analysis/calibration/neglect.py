@@ -14,7 +14,7 @@ from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.data.groups import Groups
 from tcmviz.engine.online import LOG10_ALARM
 from tcmviz.support.arrays import Bools, Ints
-from tcmviz.text.wording import counted, percent, shortened
+from tcmviz.text.wording import counted, named, percent
 
 # In a long run any difference is significant, so a rate must also be this much of δ above δ to be named.
 _WORTH_NAMING = 0.5
@@ -37,7 +37,7 @@ class NeglectedGroup:
         how = "far too often" if self.alarming else "more often than δ"
         more = f" So {'is' if self.others == 1 else 'are'} {counted(self.others, 'other group')}."
         return (
-            f"The group “{shortened(self.name, 24)}” of “{shortened(self.column, 24)}” is missed {how}: on "
+            f"The group {named(self.name)} of {named(self.column)} is missed {how}: on "
             f"{self.errors:,} of its {counted(self.trials, 'trial')} ({percent(self.errors / self.trials)})."
             f"{more if self.others else ''}"
         )
@@ -56,8 +56,8 @@ def neglected_label(stats: CalibrationStats, delta: float, trial: int) -> str:
     """Return a sentence on the `worst_label`, or nothing if there is none."""
     if (worst := worst_label(stats, delta, trial)) is None:
         return ""
-    table, name = stats.outcomes(delta, trial), shortened(stats.trace.label_names[worst], 24)
-    return f"“{name}” is missed on {percent(table.errors[worst] / table.trials[worst])} of its trials."
+    table, name = stats.outcomes(delta, trial), named(stats.trace.label_names[worst])
+    return f"{name} is missed on {percent(table.errors[worst] / table.trials[worst])} of its trials."
 
 
 def neglected_group(
@@ -76,11 +76,11 @@ def neglected_group(
     discount = discount_at(stats, delta, np.array([trial]))
     evidence = rate_evidence(errors / discount, trials / discount, delta, too_many_only=True)
     alarming = clear & (evidence >= LOG10_ALARM + np.log10(len(groups.names)))
-    named = alarming if alarming.any() else clear
-    worst = int(np.argmax(named * errors / np.maximum(trials, 1)))
+    suspects = alarming if alarming.any() else clear
+    worst = int(np.argmax(suspects * errors / np.maximum(trials, 1)))
     counts = int(errors[worst]), int(trials[worst])
     return NeglectedGroup(
-        groups.column, groups.names[worst], *counts, bool(alarming.any()), int(named.sum()) - 1
+        groups.column, groups.names[worst], *counts, bool(alarming.any()), int(suspects.sum()) - 1
     )
 
 

@@ -202,9 +202,9 @@ class CalibrationStats:
 
     def by_group(self, groups: Groups, significance: float, trial: int) -> GroupCounts:
         def count() -> tuple[RunningHistogram, RunningHistogram]:
-            trace, members = self.trace, groups.members[: len(self.trace)].astype(np.int64)
-            cells = 4 * members + 2 * trace.uncertain(significance) + trace.errors(significance)
-            sizes = RunningHistogram(members, len(groups.names), self.run_counts.sizes(significance))
+            trace, group = self.trace, groups.of_example[: len(self.trace)].astype(np.int64)
+            cells = 4 * group + 2 * trace.uncertain(significance) + trace.errors(significance)
+            sizes = RunningHistogram(group, len(groups.names), self.run_counts.sizes(significance))
             return RunningHistogram(cells, 4 * len(groups.names)), sizes
 
         cells, sizes = self._kept("by group", (groups, significance), count)
@@ -216,7 +216,7 @@ class CalibrationStats:
         """Count the errors and the trials in each part, as arrays of the parts' `shape`."""
 
         def count() -> RunningHistogram:
-            cells = 2 * parts.members[: len(self.trace)] + self.trace.errors(significance)
+            cells = 2 * parts.of_example[: len(self.trace)] + self.trace.errors(significance)
             return RunningHistogram(cells, 2 * math.prod(parts.shape))
 
         counts = self._kept("by part", (parts, significance), count).upto(trial).reshape(*parts.shape, 2)

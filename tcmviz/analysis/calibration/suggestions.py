@@ -22,7 +22,7 @@ from tcmviz.teachers.laziness import ByChance
 from tcmviz.teachers.looking import LabelLag
 from tcmviz.teachers.teacher import IDEAL, Laziness, Teacher, how_it_looks, is_recorded, looks_at_regions
 from tcmviz.teachers.timetable import NEVER
-from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.text.wording import counted, level, named, percent, shortened
 from tcmviz.theory.promises import by_group_would_help, by_label_would_help, calibration
 
 Cure = Literal["adapt", "restart", "by-label", "by-group", "blind", "order"]
@@ -220,7 +220,7 @@ class _Trier:
             table = stats.outcomes(self.delta, self.trial)
             return float(table.errors[label] / table.trials[label])
 
-        price = self._price(cured, (f"for “{shortened(self.stats.trace.label_names[label], 24)}”", rate))
+        price = self._price(cured, (f"for {named(self.stats.trace.label_names[label])}", rate))
         is_even = worst_label(cured, self.delta, self.trial) is None
         return replace(suggestion, price=price) if is_even and self._mends_worst(price) else None
 
@@ -244,7 +244,7 @@ class _Trier:
             errors = stats.by_group(groups, self.delta, self.trial).errors
             return float(errors[groups.names.index(found.name)] / found.trials)
 
-        price = self._price(cured, (f"for “{shortened(found.name, 24)}”", rate))
+        price = self._price(cured, (f"for {named(found.name)}", rate))
         left = neglected_group(cured, groups, self.delta, self.trial)
         return (
             replace(suggestion, price=price)

@@ -169,7 +169,7 @@ def _spelled_groups(experiment: Experiment, column: str) -> list[str | None]:
     stream = stream_of(experiment, Progress())
     groups = groups_of(stream, column)
     names = [None if name == MISSING else name for name in groups.names]
-    by_row = dict(zip(stream.rows.tolist(), groups.members.tolist(), strict=True))
+    by_row = dict(zip(stream.rows.tolist(), groups.of_example.tolist(), strict=True))
     return [names[by_row[row]] if row in by_row else None for row in stream.dataset.rows.tolist()]
 
 

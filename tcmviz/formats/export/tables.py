@@ -125,7 +125,7 @@ def _trial_rows(trace: Trace, delta: float, progress: Progress) -> Iterator[Sequ
             _written(1 - trace.second_p[part]),
             _written(trace.largest_p[part]),
             *([_written(levels)] if trace.adaptive else []),
-            *([group_names[groups.members[part]]] if groups else []),
+            *([group_names[groups.of_example[part]]] if groups else []),
             strict=True,
         )
 

@@ -28,7 +28,7 @@ from tcmviz.gui.text import Text
 from tcmviz.predictors.breakdowns import Bar
 from tcmviz.support.arrays import Ints
 from tcmviz.text.abbreviation import short_names, shortlist
-from tcmviz.text.wording import counted, number, p_value_text, round_up, score_text, shortened
+from tcmviz.text.wording import counted, named, number, p_value_text, round_up, score_text, shortened
 from tcmviz.workbench.following import current_explanation, is_withheld
 from tcmviz.workbench.view import Focus, View
 
@@ -123,7 +123,7 @@ def _in_its_category(explanation: Explanation) -> str:
     """Return the words that narrow "scores" or "examples" when each label or group is calibrated apart."""
     by_label, group = explanation.trace.experiment.predictor.by_label, explanation.group
     label_words = f" labelled {explanation.candidate_name}" if by_label else ""
-    return label_words + (f" in the group “{shortened(group, 20)}”" if group else "")
+    return label_words + (f" in the group {named(group, 20)}" if group else "")
 
 
 def _level_of(explanation: Explanation, view: View) -> Level:

@@ -30,7 +30,7 @@ from tcmviz.gui.panels.calibration.twins import Twin, TwinPanel, by_group_twin, 
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis, decimal, share
 from tcmviz.support.arrays import Floats, Ints
-from tcmviz.text.wording import percent, round_up, shortened
+from tcmviz.text.wording import named, percent, round_up, shortened
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -217,7 +217,7 @@ class ErrorsByGroupPanel(_GroupsPanel):
         )
         wanted = view.display.group
         if wanted and not has_column(view.trace.stream, wanted):
-            words = f"There is no column “{shortened(wanted, 24)}”. "
+            words = f"There is no column {named(wanted)}. "
         elif not errors:
             words = ""
         return f"{words}{clearly} clearly above δ."

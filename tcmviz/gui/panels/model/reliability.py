@@ -15,7 +15,7 @@ from tcmviz.gui.panels.model.base import ClaimsPanel
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
 from tcmviz.gui.plotting.axes import Axis, share, whole
 from tcmviz.gui.plotting.lines import Stroke
-from tcmviz.text.wording import counted, percent, percent_short_of_ends, round_up, shortened, span
+from tcmviz.text.wording import counted, named, percent, percent_short_of_ends, round_up, shortened, span
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.view import View
 
@@ -41,7 +41,7 @@ class _BinsPanel(ClaimsPanel):
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         view, label = audit.view, _chosen_label(audit.view)
         bins, least = claims.reliability(view.scored, label), claims.least_claim(label)
-        name = "the top label" if label is None else f"“{shortened(view.trace.label_names[label], 14)}”"
+        name = "the top label" if label is None else named(view.trace.label_names[label], 14)
         # The axis runs a little past its ends, where the points of a sure model lie.
         margin = 0.025 * (1 - least)
         x_axis = Axis(least - margin, 1 + margin, f"claimed probability of {name}", share)

@@ -21,7 +21,7 @@ from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import Plan
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.text.wording import level, number, percent, round_up, shortened, typeset
+from tcmviz.text.wording import level, named, number, percent, round_up, typeset
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import why_no_target
 
@@ -168,7 +168,7 @@ class ErrorRatePanel(_BySetting):
         plot.points(
             places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
-        which = f", “{shortened(names[0], 12)}”" if len(set(names)) == 1 else ""
+        which = f", {named(names[0], 12)}" if len(set(names)) == 1 else ""
         plot.label(f"▽ = worst label{which}", plot.x_axis.ends, plot.y_axis.high, red, series="worst label")
         plot.straight(result.significance, 0, red, name="δ", series="theory")
         self.draw_estimate(result, red, ERROR.title)
@@ -177,7 +177,7 @@ class ErrorRatePanel(_BySetting):
 
     def words(self, result: SweepResult, index: int) -> str:
         name, rate = result.judged.worst_labels[index]
-        return f"{super().words(result, index)}; worst label “{shortened(name, 40)}” {percent(rate)}"
+        return f"{super().words(result, index)}; worst label {named(name, 40)} {percent(rate)}"
 
 
 class DifferencesPanel(_BySetting):

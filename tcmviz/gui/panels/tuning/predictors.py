@@ -19,7 +19,7 @@ from tcmviz.sweep.advice import with_interval
 from tcmviz.sweep.criteria import EMPTY, ERROR, SIZE, UNCERTAIN
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.tables import whole_run_column
-from tcmviz.text.wording import percent, round_up, shortened, typeset
+from tcmviz.text.wording import named, percent, round_up, shortened, typeset
 from tcmviz.workbench.view import View
 
 _COLUMN_GAP = 12
@@ -153,7 +153,7 @@ class PredictorsPanel(StudyPanel):
         index = order[row]
         name, rate = result.judged.worst_labels[index]
         empty = percent(result.judged.estimate(EMPTY).mean[index])
-        rest = f"{empty} empty; “{shortened(name, 40)}” is missed on {percent(rate)} of its trials"
+        rest = f"{empty} empty; {named(name, 40)} is missed on {percent(rate)} of its trials"
         return Target(result.plan.settings[index], f"{figures_of(result, index, result.criterion)}\n{rest}")
 
 
