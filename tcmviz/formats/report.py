@@ -20,6 +20,7 @@ from tcmviz.analysis.claims import claims_of
 from tcmviz.analysis.groups import groups_asked_for, groups_of
 from tcmviz.analysis.teacher_bias import teacher_bias
 from tcmviz.captions import caption
+from tcmviz.data.groups import Groups
 from tcmviz.data.new_rows import unlabelled_rows
 from tcmviz.data.sources import with_model
 from tcmviz.data.tables.matching import SCALE_NOTES
@@ -50,6 +51,7 @@ _ON_RANGES = (
     "to lie. The ranges are wide enough to hold all at once in about 95% of runs. Any rings in a plot "
     "come from a second run, for comparison: with a threshold for each, or with one for all."
 )
+_AS_FOR_LABELS = "The likely ranges, and any rings, mean the same as for the labels above."
 _WHAT_FAILS = {
     Check.MARTINGALE: "they change over time",
     Check.UNIFORMITY: "new cases do not score as the earlier ones did",
@@ -132,14 +134,16 @@ class Report:
         )
 
 
-def report_of(trace: Trace, delta: float, group: str | None, progress: Progress) -> Report:
-    """Audit a finished run at this δ. `group` names a column by which errors are broken down too."""
-    audit = _Audit(trace, delta, groups_of(trace.stream, group).column if group else "", progress)
+def report_of(trace: Trace, delta: float, group: str | Groups | None, progress: Progress) -> Report:
+    """Audit a finished run at this δ. `group` breaks the errors down too: a column's name, or any groups."""
+    column = groups_of(trace.stream, group).column if group and isinstance(group, str) else ""
+    groups = group if isinstance(group, Groups) else groups_asked_for(trace, column)
+    audit = _Audit(trace, delta, groups, progress)
     sections = [audit.model(), audit.other_models(progress), audit.over_time()]
     sections += [audit.by_label(), audit.by_group(), audit.teacher(), audit.reading()]
     verdict = audit.verdict
     return Report(
-        Session(trace.experiment, delta, len(trace)).grouped_by(audit.column),
+        Session(trace.experiment, delta, len(trace)).grouped_by(column),
         list(audit.opening()),
         [section for section in sections if section],
         verdict.suggestions,
@@ -178,9 +182,9 @@ def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
 class _Audit:
     """Writes the parts of a report. A method returns None if its section does not apply to the run."""
 
-    def __init__(self, trace: Trace, delta: float, column: str, progress: Progress) -> None:
-        self.trace, self.delta, self.column, self.trials = trace, delta, column, len(trace)
-        self.experiment, self.groups = trace.experiment, groups_asked_for(trace, column)
+    def __init__(self, trace: Trace, delta: float, groups: Groups | None, progress: Progress) -> None:
+        self.trace, self.delta, self.trials = trace, delta, len(trace)
+        self.experiment, self.groups = trace.experiment, groups
         self.checks = RunChecks(trace, progress, self.groups, _SECONDS_FOR_CURES)
         self.stats, self.verdict = self.checks.stats, self.checks.verdict(delta, progress)
         self.errors, self.sizes = trace.errors(delta), trace.sizes(delta)
@@ -219,10 +223,11 @@ class _Audit:
         low, high = map(int, self.stats.run_counts.band.limits(self.delta, trials))
         low = 0 if self.experiment.predictor.deterministic else low
         usual = f"the {low:,} to {high:,} that chance usually gives"
+        side = "below" if errors < low else "above" if errors > high else "outside"
         if fails:
-            return Finding("fails", f"{words} That is far outside {usual}.")
+            return Finding("fails", f"{words} That is far {side} {usual}.")
         if not low <= errors <= high:
-            return Finding("caution", f"{words} That is outside {usual}, but short of an alarm.")
+            return Finding("caution", f"{words} That is {side} {usual}, but short of an alarm.")
         words += f" That is within {usual}"
         if is_shuffled_table(self.experiment) and calibration(self.experiment).holds:
             words += ", as it nearly always is once the rows are shuffled"
@@ -275,20 +280,22 @@ class _Audit:
         facts, rows = self.experiment.source.facts, list[Row]()
         if not (facts.models and self.stats.claims) or self.trace.timetable.fit_sizes:
             return None
-        sizes = {}
+        sizes, gaps = [], []
         for name in facts.models:
             experiment = self.experiment.but(source=with_model(self.experiment.source, name))
             trace = self.trace if name == facts.model else run(experiment, progress)
             claims = claims_of(trace)
             assert claims is not None
             figures, errors = claims.figures(self.trials), float(trace.errors(self.delta).mean())
-            sizes[name] = float(trace.sizes(self.delta).mean())
+            sizes.append(float(trace.sizes(self.delta).mean()))
+            gaps.append(figures.ece)
             shares = map(percent, (figures.accuracy, figures.ece, errors))
-            rows.append((shortened(name, 40), *shares, f"{sizes[name]:.2f}"))
+            rows.append((shortened(name, 40), *shares, f"{sizes[-1]:.2f}"))
         finding = Finding(
             "neutral",
-            f"The mean size of a region runs from {min(sizes.values()):.2f} to {max(sizes.values()):.2f} "
-            f"over the {len(rows)} models.",
+            f"Among the {len(rows)} models, the mean size of a region is {min(sizes):.2f} at best and "
+            f"{max(sizes):.2f} at worst, and the calibration error (ECE) is {percent(min(gaps))} at best "
+            f"and {percent(max(gaps))} at worst.",
         )
         words = (
             "Each model met the same cases in the same order. Where their regions miss about equally often, "
@@ -336,14 +343,15 @@ class _Audit:
         day = np.datetime64(int(log.times[stream.places[trial - 1]]), "s").astype("datetime64[D]")
         return f" ({word} {day})"
 
-    def _worst_spell(self) -> str:
+    def _worst_spell(self) -> Iterator[Finding]:
         """Say how bad a change has been, which the error rate of the whole run may hide."""
         width, worst = self.stats.stretch, self.stats.worst_stretch(self.delta, self.trials)
-        if width >= self.trials or worst <= self.delta:
-            return ""
-        latest = percent(float(self.errors[-width:].mean()))
-        spell = f"{percent(worst)} of the worst {width:,} cases in a row"
-        return f" The regions miss {spell}, and {latest} of the latest {width:,}."
+        if width < self.trials and worst > self.delta:
+            yield Finding(
+                "caution",
+                f"The regions miss {percent(worst)} of the worst {width:,} cases in a row, and "
+                f"{percent(float(self.errors[-width:].mean()))} of the latest {width:,}.",
+            )
 
     def _changes(self) -> Iterator[Finding]:
         order, feedback = self.checks.file_order, self.stats.feedback
@@ -354,10 +362,12 @@ class _Audit:
             if self.verdict.to_mend.teacher:
                 when += " The cause may be how the labels arrive, and not the data itself."
             cases = "The cases with a known label do not look like random draws from one steady source"
-            yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}{self._worst_spell()}")
+            yield Finding("fails", f"{cases}: {'; '.join(faults)}.{when}")
+            yield from self._worst_spell()
         elif alarm:
             when = f"by case {alarm:,}{self._dated(alarm, 'on')} at the latest"
-            yield Finding("caution", f"The data seems to change, {when}.{self._worst_spell()}")
+            yield Finding("caution", f"The data seems to change, {when}.")
+            yield from self._worst_spell()
         elif order and order.drifts and (is_shuffled or order.time_name):
             words = f"The data seems to change over time: {order}. The target may not hold for new cases."
             yield Finding("fails" if is_shuffled else "caution", words)
@@ -406,8 +416,11 @@ class _Audit:
         words = f"Here the cases are split into groups by {column}. The target is set {promise}."
         counts = self.stats.by_group(groups, self.delta, self.trials)
         table = self._worst_table("group", groups.names, counts.errors, counts.trials)
-        panels, same = ("errors-by-group", "size-by-group"), " Read the ranges and rings as for the labels."
-        return Section("groups", "The worst groups", [finding], [words + same], panels, (table,))
+        # The panels find their groups by a column's name, and groups that are given as an array have none.
+        panels: tuple[str, ...] = ("errors-by-group", "size-by-group")
+        if groups is not groups_asked_for(self.trace, groups.column):
+            panels, words = (), f"{words} The groups were given in Python: give them again to repeat this."
+        return Section("groups", "The worst groups", [finding], [words, _AS_FOR_LABELS], panels, (table,))
 
     def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> Table:
         inflation = float(self.stats.run_counts.band.inflation(self.delta, self.trials))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from tcmviz.analysis.groups import groups_of
+from tcmviz.data.groups import Groups, grouped
 from tcmviz.engine import trace as engine
 from tcmviz.engine.regions import in_region
 from tcmviz.errors import Refusal
@@ -21,6 +22,7 @@ from tcmviz.formats.export.kinds import PICTURE_SIZES, REPORT, SVG, is_picture_s
 from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Session
 from tcmviz.notebook.inline import result_html, trace_html
+from tcmviz.options.objects import column_of_groups
 from tcmviz.support.limits import require_significance
 from tcmviz.support.progress import Progress
 from tcmviz.sweep import results as sweep
@@ -166,7 +168,7 @@ class Trace(engine.Trace):
         )
 
     def report(
-        self, path: str | os.PathLike[str], *, delta: float = DEFAULT_SIGNIFICANCE, group: str | None = None
+        self, path: str | os.PathLike[str], *, delta: float = DEFAULT_SIGNIFICANCE, group: object = None
     ) -> Path:
         """Write the audit of this run as one web page, as `tcmviz report` does, and return its path.
 
@@ -177,15 +179,16 @@ class Trace(engine.Trace):
         delta
             The significance level.
         group
-            The name of a column by which the errors are broken down too.
+            A column's name, or an array with each row's group, by which the errors are broken down too.
         """
         from tcmviz.formats.report import report_of
 
         require_significance(delta)
-        if np.ndim(group):  # type: ignore[arg-type]
-            raise Refusal("A report's group is the name of a column. Give an array to `run`, as by_group.")
         require_destination(path := Path(path).expanduser(), REPORT, tables_of(self.experiment))
-        report = report_of(self, delta, None if group is None else str(group), Progress())
+        groups: str | Groups | None = None if group is None else str(group)
+        if np.ndim(group):  # type: ignore[arg-type]
+            groups = grouped(column_of_groups(group, self.stream.dataset, "group"), self.stream.rows)
+        report = report_of(self, delta, groups, Progress())
         _start_qt()
         from tcmviz.gui.export.report import write_report
 

@@ -148,6 +148,12 @@ def test_model_outputs_are_used_unless_they_are_turned_off(window, tmp_path):
         assert dialog.experiment.source.facts.model_outputs == is_on
 
 
+def test_old_news_makes_way_for_the_offer_of_an_audit(window):
+    window.bench.tell("Saved report.html")
+    click(window, preview_of(window, CASES / "softmax.npz").open_button)
+    assert "a model's outputs" in window.bench.notice.text
+
+
 def test_each_case_opens_as_it_does_from_python(open_window):
     window = open_window(n=60)
     for name in CASES_THAT_OPEN:

@@ -118,7 +118,7 @@ def test_a_log_s_report_opens_with_its_bad_spell_and_says_what_was_left_out_and_
     sections = {each.key: each for each in report.sections}
     assert report.verdict[0][0].tone == "fails"
     latest = f"{trace.errors()[-50:].mean():.1%} of the latest 50."
-    assert sections["time"].findings[0].text.endswith(latest)
+    assert sections["time"].findings[1].text.endswith(latest)
     assert sections["time"].tables[0].rows[0][0] == "1–140 (from 2025-04-11)"
     assert any(each.text.startswith("100 rows have no true label (12.5%)") for each in report.concerns)
     assumed = " ".join(sections["reading"].paragraphs)
@@ -170,7 +170,9 @@ def test_python_reports_on_arrays_without_spelling_them_out(qapp):
     table = predictions()
     outputs = np.column_stack([1 - table["p_yes"], table["p_yes"]])
     trace = tcmviz.run(model_outputs=outputs, y=table["y"], ask="uncertain")
-    words = words_of(trace.report("a.html", delta=0.1))
+    words = words_of(trace.report("a.html", delta=0.1, group=table["ward"]))
+    missed = trace.errors(0.1)[table["ward"].to_numpy()[trace.stream.rows - 1] == "east"]
+    assert re.search(rf"east\s+{len(missed)}\s+{missed.sum()} ", words)
     assert "How the true labels arrive" in words and "delta=0.1" in words
     assert f"{outputs[0, 1]:.6f}"[:-1] not in words
     Path("mine.html").write_text("<p>Mine</p>")
