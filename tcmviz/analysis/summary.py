@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tcmviz.analysis.band import error_band, joint_intervals
+from tcmviz.analysis.band import error_band
 from tcmviz.analysis.calibration.model import ModelVerdict
 from tcmviz.analysis.calibration.run_checks import RunChecks
 from tcmviz.analysis.calibration.stats import CalibrationStats
@@ -73,11 +73,10 @@ def _of_model(model: ModelVerdict | None) -> dict[str, Any]:
 
 def _by_group(stats: CalibrationStats, groups: Groups, delta: float) -> dict[str, Any]:
     trials, errors, uncertain, sizes = stats.by_group(groups, delta, len(stats.trace))
-    inflation = float(stats.run_counts.band.inflation(delta, len(stats.trace)))
     figures = {
         "trials": trials,
         "error_rate": errors / np.maximum(trials, 1),
-        "error_interval": np.column_stack(joint_intervals(errors, trials, inflation)),
+        "error_interval": np.column_stack(stats.joint_intervals(errors, trials, delta)),
         "uncertain_rate": uncertain / np.maximum(trials, 1),
         "mean_size": sizes / np.maximum(trials, 1),
     }

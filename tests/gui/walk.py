@@ -41,8 +41,8 @@ from tcmviz.gui.dialogs.new_objects import NewObjectsDialog
 from tcmviz.gui.files.controller import FileController
 from tcmviz.gui.files.watching import TableWatcher
 from tcmviz.gui.header import NoticeBar
-from tcmviz.gui.lessons.authoring import StepDialog
 from tcmviz.gui.lessons.controller import LessonController
+from tcmviz.gui.lessons.step_dialog import StepDialog
 from tcmviz.gui.panel_area import PanelArea
 from tcmviz.gui.panels.calibration.cures import CureOffers
 from tcmviz.gui.panels.examples.panel import ScatterMenu

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tcmviz.analysis.band import joint_intervals
 from tcmviz.analysis.calibration.checks import discount_at, rate_evidence
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.data.groups import Groups
@@ -86,5 +85,5 @@ def neglected_group(
 
 def _clearly_above(stats: CalibrationStats, errors: Ints, trials: Ints, delta: float) -> Bools:
     """Mark the labels or groups whose rate is well above δ, with a joint interval that lies above it too."""
-    low, _ = joint_intervals(errors, trials, float(stats.run_counts.band.inflation(delta, trials.sum())))
+    low, _ = stats.joint_intervals(errors, trials, delta)
     return (low > delta) & (errors > (delta + _WORTH_NAMING * min(delta, 1 - delta)) * trials)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tcmviz.analysis.band import WindowBand, binomial_band, rate_interval, window_width
+from tcmviz.analysis.band import WindowBand, binomial_band, joint_intervals, rate_interval, window_width
 from tcmviz.analysis.calibration.feedback import Feedback, Repeats
 from tcmviz.analysis.claims import Claims, claims_of
 from tcmviz.analysis.counts import LEVELS, AdaptiveShares, RunCounts, RunningCount, RunningHistogram
@@ -238,6 +238,11 @@ class CalibrationStats:
         A group has its share of the trials and of the bag alike, so the teacher inflates its variance by
         about as much as that of the whole count.
         """
-        return rate_interval(
-            errors, trials, float(self.run_counts.band.inflation(significance, trials.sum()))
-        )
+        return rate_interval(errors, trials, self._inflation(significance, trials))
+
+    def joint_intervals(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
+        """Return wider intervals than `interval` does, which hold for all the groups at once."""
+        return joint_intervals(errors, trials, self._inflation(significance, trials))
+
+    def _inflation(self, significance: float, trials: Ints) -> float:
+        return float(self.run_counts.band.inflation(significance, trials.sum()))

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from tcmviz.analysis.band import joint_intervals, shares_of
+from tcmviz.analysis.band import shares_of
 from tcmviz.analysis.calibration.stats import CalibrationStats, GroupCounts
 from tcmviz.analysis.groups import can_calibrate, groups_asked_for, groups_of, has_column, usual_groupings
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
@@ -197,8 +197,8 @@ class ErrorsByGroupPanel(_GroupsPanel):
 
     def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
         plot, view, delta = self.plot, audit.view, audit.view.significance
-        inflation = float(view.run_counts.band.inflation(delta, view.scored))
-        rates, (low, high) = self.values(counts), joint_intervals(counts.errors, counts.trials, inflation)
+        rates = self.values(counts)
+        low, high = audit.stats.joint_intervals(counts.errors, counts.trials, delta)
         reach = min(self.reach(highest_worth_showing(rates, high[counts.trials > 0], delta)), 1.04)
         self.begin(groups, Axis(0, reach, "error rate, with joint ≈95% intervals", share))
         self.draw_bars(np.where(low > delta, np.nan, rates), 0.4)

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from tcmviz.analysis.band import joint_intervals, shares_of
+from tcmviz.analysis.band import shares_of
 from tcmviz.analysis.calibration.stats import CalibrationStats, OutcomeTable
 from tcmviz.analysis.listing import OutcomeFilter, TrialQuery
 from tcmviz.analysis.placement import Parts, placement_of
@@ -122,11 +122,10 @@ class ErrorsByLabelPanel(_ByLabelPanel):
     def draw_audit(self, audit: Audit) -> None:
         view, significance = audit.view, audit.view.significance
         table = audit.stats.outcomes(significance, view.scored)
-        low, high = audit.stats.interval(table.errors, table.trials, significance)
         lying = len(table.trials) > MANY_LABELS
-        if lying:  # Of many labels, some look bad by chance, and those are the very ones that are shown.
-            inflation = float(view.run_counts.band.inflation(significance, view.scored))
-            low, high = joint_intervals(table.errors, table.trials, inflation)
+        # Of many labels, some look bad by chance, and those are the very ones that are shown.
+        intervals = audit.stats.joint_intervals if lying else audit.stats.interval
+        low, high = intervals(table.errors, table.trials, significance)
         chosen = self.draw_bars(audit, table, self.look.error, high)
         seen = np.flatnonzero(table.trials[chosen.labels])
         low, high = low[chosen.labels][seen], high[chosen.labels][seen]

@@ -1,5 +1,6 @@
 """Objects on a line: the region everywhere, the true P(y | x), and a row of dots for each label."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -24,35 +25,48 @@ _MOST_NAMED_ROWS = 5
 _MOST_MARKED_NEIGHBOURS = 200
 
 
+class _Rows:
+    """Where the dots go: a row for each label, below the curves of P(y | x) if that is known.
+
+    After a shift there are two *blocks* of rows. The old examples keep the upper, and the new get the lower.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self._stream, self._first_shifted = scene.view.trace.stream, scene.first_shifted
+        stream, count = self._stream, len(self._stream.label_names)
+        old = "forgotten" if scene.has_forgotten_old else "before"
+        self._blocks = [old, "since"] if scene.first_shifted else [""]
+        self.top, self.depth = (-0.06, min(0.14 * count, 0.5)) if stream.distribution else (1.0, 1.0)
+        self.depth *= 1.6 if stream.distribution and scene.first_shifted else 1
+        self.block_height = self.depth / len(self._blocks)
+        self._row_height = self.block_height * (0.85 if scene.first_shifted else 1) / count
+
+    def ticks(self) -> Iterator[Tick]:
+        """Name each row or, where the curves leave little room, each block."""
+        for place, block in enumerate(self._blocks):
+            upper = self.top - place * self.block_height
+            if not self._stream.distribution:
+                for row, name in enumerate(short_names(self._stream.label_names, 15)):
+                    yield upper - (row + 0.5) * self._row_height, f"{name}, {block}" if block else name
+            elif block:
+                yield upper - self.block_height / 2, block
+
+    def height_of(self, examples: Ints) -> Floats:
+        jitter = 0.15 + 0.7 * self._stream.examples.sigma[examples]
+        upper = self.top - self.block_height * (len(self._blocks) - 1) * (examples >= self._first_shifted)
+        return np.asarray(upper - (self._stream.labels[examples] + jitter) * self._row_height)
+
+
 def draw_line(plot: Plot, scene: Scene) -> None:
-    view, look = scene.view, theme.current()
-    stream, names = view.trace.stream, view.trace.label_names
+    view, look, rows = scene.view, theme.current(), _Rows(scene)
+    stream, height_of = view.trace.stream, rows.height_of
     low, high = float(placement_of(stream).low[0]), float(placement_of(stream).high[0])
-    # With a known P the dots sit below its curves; without one they have the whole height.
-    top, depth = (-0.06, min(0.14 * len(names), 0.5)) if stream.distribution else (1.0, 1.0)
-    # After a shift the old examples keep their rows, and the new ones get rows of their own below those.
-    blocks = ["forgotten" if scene.has_forgotten_old else "before", "since"] if scene.first_shifted else [""]
-    depth *= 1.6 if stream.distribution and scene.first_shifted else 1
-    block_height = depth / len(blocks)
-    row_height = block_height * (0.85 if scene.first_shifted else 1) / len(names)
     ticks: list[Tick] = [(sum(STRIP) / 2, "region Γ")]
     if stream.distribution:
         ticks += [(0, "0"), (0.5, "0.5"), (1, "1")][: 3 if plot.height() > look.px(195) else 2]
-    for place, block in enumerate(blocks):
-        upper = top - place * block_height
-        if not stream.distribution:
-            rows = enumerate(f"{name}, {block}" if block else name for name in short_names(names, 15))
-            ticks += [(upper - (y + 0.5) * row_height, name) for y, name in rows]
-        elif block:
-            ticks.append((upper - block_height / 2, block))
     x_axis = Axis(low, high, "" if stream.distribution else shortened(stream.feature_names[0], 40))
-    plot.begin(x_axis, Axis(top - depth - 0.02, STRIP[1], ticks=tuple(ticks)))
+    plot.begin(x_axis, Axis(rows.top - rows.depth - 0.02, STRIP[1], ticks=(*ticks, *rows.ticks())))
     x, (low, high) = stream.objects[:, 0], plot.x_axis.ends
-
-    def height_of(examples: Ints) -> Floats:
-        jitter = 0.15 + 0.7 * stream.examples.sigma[examples]
-        upper = top - block_height * (len(blocks) - 1) * (examples >= scene.first_shifted)
-        return np.asarray(upper - (stream.labels[examples] + jitter) * row_height)
 
     def draw_dots(examples: Ints, size: float, opacity: float) -> None:
         dots_by_label(plot, x[examples], height_of(examples), stream.labels[examples], size, opacity)
@@ -61,10 +75,10 @@ def draw_line(plot: Plot, scene: Scene) -> None:
         draw_dots(scene.known, size, 0.6)
         if scene.first_shifted:
             old_dots(plot, scene, x[scene.old], height_of(scene.old), 4.5)
-            plot.horizontal(top - 0.925 * block_height, look.faint, Stroke.THIN)
+            plot.horizontal(rows.top - 0.925 * rows.block_height, look.faint, Stroke.THIN)
         if view.distribution:
             draw_in_force(plot, view)
-            plot.keep_clear(plot.y_axis.low, top)
+            plot.keep_clear(plot.y_axis.low, rows.top)
         plot.keep_clear(*STRIP)
 
     def in_the_strip(across: float, up: float) -> str:
