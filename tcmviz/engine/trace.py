@@ -91,6 +91,18 @@ class Trace:
         """Return the same run with the adaptive level on or off. No predictor is run again."""
         return replace(self, experiment=self.experiment.but(adapt=adapt, adapt_step=step))
 
+    def without_trials(self) -> Self:
+        """Return the run as it was before its first trial. It shares no memory with these p-values."""
+        nothing = np.empty(0)
+        return replace(
+            self,
+            p_values=self.p_values[:0].copy(),
+            feedback_by_example=nothing,
+            true_p=nothing,
+            largest_p=nothing,
+            second_p=nothing,
+        )
+
     def levels(self, delta: float = DEFAULT_SIGNIFICANCE) -> Floats:
         """Return δₜ, the level that cuts each trial's region. It is `delta` unless the level adapts."""
         return self._levels_after(delta)[:-1]

@@ -5,7 +5,7 @@ import gc
 import shiboken6
 from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy, QVBoxLayout, QWidget
 
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
@@ -75,6 +75,7 @@ class PanelArea(QWidget):
         view, bench = self._bridge.view, self._bridge.bench
         if view is None:
             return
+        self._let_go_of_large_run()
         tab = tab_named(bench.tab)
         page = tab.page(bench.page)
         self._show_banner(tab.banner if page.has_banner and self.with_banner else None)
@@ -84,15 +85,17 @@ class PanelArea(QWidget):
         self._arrange(page.arranged(view, bench.enlarged))
         for panel in self.panels:
             panel.show_view(view)
-        if self._large_runs_dropped < bench.runner.large_runs_dropped:
-            self._large_runs_dropped = bench.runner.large_runs_dropped
-            self._delete_hidden_panels()
 
-    def _delete_hidden_panels(self) -> None:
-        """Free the run that these panels last showed. They are made again when they are next shown."""
-        for kind in [kind for kind, panel in self._panels.items() if panel not in self.panels]:
-            shiboken6.delete(self._panels.pop(kind))
-        gc.collect()  # Panels sit in reference cycles.
+    def _let_go_of_large_run(self) -> None:
+        """Delete the panels, which refer to whatever they last showed, once a large run has been dropped."""
+        dropped = self._bridge.bench.runner.large_runs_dropped
+        is_in_use = QApplication.activePopupWidget() or QApplication.activeModalWidget()
+        if dropped > self._large_runs_dropped and not is_in_use:
+            self._large_runs_dropped, self.panels = dropped, []
+            while self._panels:
+                shiboken6.delete(panel := self._panels.popitem()[1])
+                vars(panel).clear()  # A menu that has listed the panel still refers to it.
+            gc.collect()  # Panels sit in reference cycles.
 
     def _show_banner(self, kind: type[Banner] | None) -> None:
         if kind and kind not in self._banners:

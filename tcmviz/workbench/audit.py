@@ -44,6 +44,8 @@ class Audit:
 
 def current_audit(bench: Workbench, view: View) -> Audit | None:
     """Return the newest statistics that are fit to show, or None. This may be called on every frame."""
+    if view.trace.is_large and not view.trace.finished:
+        return None  # The statistics of one part and of the next would not fit in memory together.
     worker = bench.worker("audit", of_run=True)
     ready: dict[RunCounts, CalibrationStats] = worker.outcome.value if worker.outcome else {}
     wanted = (view.run_counts, *(other.run_counts for other in view.overlays))

@@ -4,13 +4,14 @@ A *companion* is a run that is drawn beside it: a pin, or the same experiment wi
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.data.sources import Known
 from tcmviz.engine.online import run, run_in_steps
+from tcmviz.engine.stream import data_key
 from tcmviz.engine.trace import Trace
 from tcmviz.experiment import Experiment
 from tcmviz.support.cache import Cache
@@ -75,6 +76,8 @@ class Runner:
         """Show the newest run once it reaches the playhead, and start the wanted one."""
         if (newest := self.runs.outcome) and self._is_ready(newest.value.run_counts.trace, playhead):
             self._show(newest.value)
+        if self._clear_for(wanted):
+            return  # The run starts on the next tick, once the window has let go of the old one.
         on_screen = self.shown is not None and self.runs.wants(self.shown.trace.experiment)
         if on_screen or not self.runs.progress or self.runs.seconds_since_request > _PATIENCE_SECONDS:
             self.runs.request(wanted, partial(self._run, wanted))
@@ -89,9 +92,24 @@ class Runner:
     def _show(self, result: _Result) -> None:
         old = self.shown.trace if self.shown else None
         if old is not None and old.is_large and old.experiment != result.run_counts.trace.experiment:
-            self._finished = _run_cache()  # A cache keeps its newest value, whatever its size.
-            self.large_runs_dropped += 1
+            self._drop_large_run()
         self._shown = result
+
+    def _clear_for(self, wanted: Experiment) -> bool:
+        """Drop the trials of a large run if other examples are wanted, since those need the room at once."""
+        shown = self._shown
+        if not (shown and (old := shown.run_counts.trace).is_large and len(old)):
+            return False
+        if data_key(old.experiment) == data_key(wanted):
+            return False
+        self.runs.forget()
+        self._drop_large_run()
+        self._shown = replace(shown, run_counts=RunCounts(old.without_trials()))
+        return True
+
+    def _drop_large_run(self) -> None:
+        self._finished = _run_cache()  # A cache keeps its newest value, whatever its size.
+        self.large_runs_dropped += 1
 
     def _is_ready(self, trace: Trace, playhead: int) -> bool:
         """Say whether this trace reaches the playhead, or adds to the one on screen."""

@@ -9,6 +9,7 @@ from tcmviz.analysis.calibration.file_order import check_file_order, file_order_
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.calibration.verdict import verdict_of
 from tcmviz.analysis.counts import RunCounts
+from tcmviz.engine.online import feedback_in_steps
 from tcmviz.support.progress import Progress
 from tests.benchmarks import calibration_study as study
 from tests.experiments import trace_of
@@ -139,6 +140,15 @@ def test_the_check_stops_at_its_alarm():
     trace = tcmviz.run(np.arange(300.0), np.random.default_rng(0).integers(2, size=300), measure=measure)
     sizes.clear()
     assert check_file_order(trace, Progress()).rows_run < 50 and 0 < max(sizes) < 100
+
+
+@pytest.mark.parametrize(
+    "options", [{"predictor": "bayes", "score": "aps"}, {"model": "logistic", "by_label": True}]
+)
+def test_feedback_is_the_same_without_the_trials_own_p_values(options):
+    trace = trace_of(n=500, **options)
+    *_, feedback = feedback_in_steps(trace.experiment, Progress(), trace.stream)
+    assert np.array_equal(feedback, trace.feedback)
 
 
 def test_slow_predictors_are_checked_on_a_sample():

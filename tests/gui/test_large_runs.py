@@ -22,10 +22,13 @@ def test_a_large_run_is_freed_once_it_is_replaced(open_window, monkeypatch):
     for tab in ("live", "calibration", "theory", "tuning"):
         for each in tab_named(tab).pages:
             visit(tab, each.key)
-    for lag, page in enumerate([("live", "overview"), ("calibration", "model")], 1):
+    for page, change in [(("live", "overview"), {"lag": 1}), (("calibration", "model"), {"seed": 1})]:
         visit(*page)
         p_values = weakref.ref(bench.view.trace.p_values.base)
-        bench.change(make_experiment(bench.wanted, lag=lag))
+        bench.change(make_experiment(bench.wanted, **change))
+        if "seed" in change:  # Other examples need the room before their run starts.
+            window.bridge.frame()
+            assert (p_values(), bench.progress) == (None, None)
         settle(window.bridge)
         assert p_values() is None
         assert (bench.view.experiment, bench.view.trial) == (bench.wanted, 350)
