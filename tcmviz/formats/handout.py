@@ -19,7 +19,7 @@ from msgspec import structs
 from tcmviz.errors import Refusal
 from tcmviz.formats.lessons.course import LECTURES, CourseLesson, course_lessons
 from tcmviz.formats.lessons.reading import Lesson, Slide
-from tcmviz.formats.web_page import Figure, Line, render
+from tcmviz.formats.web_page import Figure, PageLine, render
 from tcmviz.options.building import build_experiment
 from tcmviz.options.recovering import nameable_options
 from tcmviz.teachers.teacher import is_recorded
@@ -154,7 +154,7 @@ def _label(value: float | str) -> str:
 class DrawnStop:
     label: str
     figures: tuple[Figure, ...]
-    banner: tuple[Line, ...]
+    banner: tuple[PageLine, ...]
     """The words that the window shows above the panels, such as the verdict on calibration."""
     caption: str
 

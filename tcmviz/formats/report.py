@@ -77,7 +77,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     title: str
     headings: Row
     rows: list[Row]
@@ -92,7 +92,7 @@ class Section:
     paragraphs: list[str]
     panels: tuple[str, ...] = ()
     """The keys of the panels to draw, which are all on one page of the window."""
-    tables: tuple[Table, ...] = ()
+    tables: tuple[ReportTable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -269,8 +269,10 @@ class _Audit:
             )
         ]
         tables = (
-            Table(f"The model on {counted(figures.trials, 'case')}", (), scores),
-            Table("What it claims, and what happens", ("Confidence", "Cases", "Claimed", "Right"), by_claim),
+            ReportTable(f"The model on {counted(figures.trials, 'case')}", (), scores),
+            ReportTable(
+                "What it claims, and what happens", ("Confidence", "Cases", "Claimed", "Right"), by_claim
+            ),
         )
         title, panels = "Are the model's own probabilities true?", ("reliability", "naive-errors")
         return Section("model", title, [Finding(tone, model.finding)], paragraphs, panels, tables)
@@ -302,7 +304,7 @@ class _Audit:
             "the one with the smaller regions is more useful. A small difference may be luck, which "
             f"“tcmviz sweep” can test. The rest of this page is about “{shortened(facts.model, 40)}” alone."
         )
-        table = Table("Every model", ("Model", "Accuracy", "ECE", "Errors", "Size"), rows)
+        table = ReportTable("Every model", ("Model", "Accuracy", "ECE", "Errors", "Size"), rows)
         return Section("models", "The models compared", [finding], [words], (), (table,))
 
     def over_time(self) -> Section:
@@ -331,7 +333,7 @@ class _Audit:
             )
             for start, stop in pairwise(edges)
         ]
-        table = Table("The run, stretch by stretch", ("Trials", "Errors", "Mean size"), rows)
+        table = ReportTable("The run, stretch by stretch", ("Trials", "Errors", "Mean size"), rows)
         findings = list(self._changes())
         return Section("time", "Errors over time", findings, paragraphs, ("moving-window",), (table,))
 
@@ -422,7 +424,7 @@ class _Audit:
             panels, words = (), f"{words} The groups were given in Python: give them again to repeat this."
         return Section("groups", "The worst groups", [finding], [words, _AS_FOR_LABELS], panels, (table,))
 
-    def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> Table:
+    def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> ReportTable:
         inflation = float(self.stats.run_counts.band.inflation(self.delta, self.trials))
         low, high = joint_intervals(errors, trials, inflation)
         ranked = [
@@ -439,7 +441,7 @@ class _Audit:
         ]
         which = f"The {len(rows)} worst of {len(ranked):,} {noun}s"
         title = which if len(ranked) > len(rows) else f"Every {noun}, the worst first"
-        return Table(title, (noun.capitalize(), "Cases", "Errors", "Likely range"), rows)
+        return ReportTable(title, (noun.capitalize(), "Cases", "Errors", "Likely range"), rows)
 
     def teacher(self) -> Section | None:
         teacher, bias, timetable = self.experiment.teacher, teacher_bias(self.trace), self.trace.timetable
@@ -470,7 +472,7 @@ class _Audit:
         panels = ("bag-labels", "seen-errors") if has_bias_panels else ("labels-known",)
         if has_bias_panels:
             words += " Below, the stream is all the cases, and the bag is those whose label is known."
-        table = Table("The errors that the teacher can see", ("", "Cases", "Errors"), rows)
+        table = ReportTable("The errors that the teacher can see", ("", "Cases", "Errors"), rows)
         return Section("teacher", "How the true labels arrive", [finding], [words], panels, (table,))
 
     def reading(self) -> Section | None:
@@ -508,7 +510,7 @@ def _count_and_share(count: int, total: int) -> str:
     return f"{count:,} ({percent(count / total)})"
 
 
-def _price_table(price: Price) -> Table:
+def _price_table(price: Price) -> ReportTable:
     def shares(*values: float) -> Iterable[str]:
         return map(percent, values)
 
@@ -518,4 +520,4 @@ def _price_table(price: Price) -> Table:
         ("Regions with several labels", *shares(price.uncertain_before, price.uncertain_after)),
         ("Mean size of a region", f"{price.mean_size_before:.2f}", f"{price.mean_size_after:.2f}"),
     ]
-    return Table("Measured on the same cases", ("", "Now", "With it"), rows)
+    return ReportTable("Measured on the same cases", ("", "Now", "With it"), rows)

@@ -20,14 +20,14 @@ _COLOURS = 128
 
 
 @dataclass(frozen=True)
-class Picture:
+class PageImage:
     webp: bytes
     width: int
     """The width at which it was laid out, and is shown. The image has more pixels, for sharp screens."""
     height: int
 
     @classmethod
-    def of(cls, image: Image.Image, width: int, height: int) -> "Picture":
+    def of(cls, image: Image.Image, width: int, height: int) -> "PageImage":
         """Compress an image. A plot has few colours, so a palette keeps it both sharp and small."""
         buffer = io.BytesIO()
         few_colours = image.quantize(_COLOURS, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
@@ -40,7 +40,7 @@ class Picture:
     def address(self) -> str:
         return f"data:image/webp;base64,{b64encode(self.webp).decode()}"
 
-    def coarser(self, scale: float) -> "Picture":
+    def coarser(self, scale: float) -> "PageImage":
         """Return the picture with fewer pixels, to be shown at the same size."""
         with Image.open(io.BytesIO(self.webp)) as image:
             size = (round(image.width * scale), round(image.height * scale))
@@ -48,7 +48,7 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Line:
+class PageLine:
     """A line of a panel's words."""
 
     text: str
@@ -63,10 +63,10 @@ class Figure:
     title: str
     legend: tuple[tuple[str, str, str], ...] = ()
     """The symbol, colour and meaning of each entry."""
-    above: tuple[Line, ...] = ()
-    pictures: tuple[Picture, ...] = ()
+    above: tuple[PageLine, ...] = ()
+    pictures: tuple[PageImage, ...] = ()
     """The plots laid out for a large screen and then, unless that fits one too, for a phone."""
-    below: tuple[Line, ...] = ()
+    below: tuple[PageLine, ...] = ()
     description: str = ""
     """What the plots show, for a reader who cannot see them."""
     table: tuple[tuple[str, ...], ...] = ()

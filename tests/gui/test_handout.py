@@ -7,7 +7,7 @@ from tcmviz.errors import Refusal
 from tcmviz.formats.handout import DrawnSlide, DrawnStop, page_of, plan_slider
 from tcmviz.formats.lessons.reading import Lesson, Slide, load_lesson
 from tcmviz.formats.session import Session
-from tcmviz.formats.web_page import Figure, Picture
+from tcmviz.formats.web_page import Figure, PageImage
 from tcmviz.gui.background import ProgressDialog
 from tcmviz.gui.export import handout as drawing
 from tcmviz.gui.lessons.controller import LessonController
@@ -212,7 +212,7 @@ def test_a_slider_changes_one_thing_and_starts_at_the_slide(slider, options, sta
 
 def test_a_long_lesson_gives_up_sharpness_and_then_stops_to_keep_the_limit(tmp_path):
     noise = np.random.default_rng(0).integers(0, 256, (5, 100, 100), np.uint8)
-    pictures = [Picture.of(Image.fromarray(each).convert("RGB"), 100, 100) for each in noise]
+    pictures = [PageImage.of(Image.fromarray(each).convert("RGB"), 100, 100) for each in noise]
     stops = tuple(
         DrawnStop(f"stop {n}", (Figure("", pictures=(each,)),), (), "") for n, each in enumerate(pictures)
     )

@@ -45,28 +45,30 @@ def as_command(experiment: Experiment, significance: float, group: str = "") -> 
     return command
 
 
-class Recipe(NamedTuple):
+class Instructions(NamedTuple):
     words: str
     code: str = ""
 
 
-def repeating_report(experiment: Experiment, significance: float, group: str = "") -> Recipe:
+def repeating_report(experiment: Experiment, significance: float, group: str = "") -> Instructions:
     """Say how to write a report again. Files are named without their folders, and no data is spelled out."""
     view = {"delta": float(significance)} | ({"group": group} if group else {})
     try:
         options = dict(nameable_options(experiment))
     except Refusal:
-        return Recipe("This run used a model or a measure written in Python. Run the same script again.")
+        return Instructions(
+            "This run used a model or a measure written in Python. Run the same script again."
+        )
     if isinstance(experiment.source, Table):
         options |= _files_without_folders(experiment.source) | _outputs_by_pattern(experiment.source)
     if isinstance(experiment.source, Arrays) or isinstance(experiment.teacher, OwnTeacher):
         run = _call("trace = tcmviz.run", ["...", *_keywords(options)])
         report = _call("trace.report", ['"report.html"', *_keywords(view)])
         same = "the same data, with the keywords that name its columns, or the same teacher"
-        return Recipe(f"In Python, put {same} in place of the dots.", f"{run}\n{report}")
+        return Instructions(f"In Python, put {same} in place of the dots.", f"{run}\n{report}")
     where = ", in the folder that holds the data" if isinstance(experiment.source, Table) else ""
     command = for_shell(["tcmviz", "report", *as_words(options | view), "-o", "report.html"])
-    return Recipe(f"With tcmviz installed, run this{where}.", command)
+    return Instructions(f"With tcmviz installed, run this{where}.", command)
 
 
 def _files_without_folders(table: Table) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from PySide6.QtCore import QPoint, QRect, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from tcmviz.formats.web_page import Figure, Line, Picture
+from tcmviz.formats.web_page import Figure, PageImage, PageLine
 from tcmviz.gui import theme
 from tcmviz.gui.export.offscreen import drive
 from tcmviz.gui.export.page import ExportPage, content_of, faults_raised, paint_widget
@@ -153,7 +153,7 @@ def figure_of(panel: Panel, density: float) -> Figure:
     )
 
 
-def lines_of(widget: QWidget) -> tuple[Line, ...]:
+def lines_of(widget: QWidget) -> tuple[PageLine, ...]:
     return tuple(map(_line_of, _texts_of(widget)))
 
 
@@ -162,8 +162,8 @@ def _texts_of(widget: QWidget) -> list[Text]:
     return sorted(texts, key=QWidget.y)
 
 
-def _line_of(text: Text) -> Line:
-    return Line(text.text(), text.colour, text.is_bold)
+def _line_of(text: Text) -> PageLine:
+    return PageLine(text.text(), text.colour, text.is_bold)
 
 
 def _drawn_part(panel: Panel) -> QRect:
@@ -174,7 +174,7 @@ def _drawn_part(panel: Panel) -> QRect:
     return reduce(QRect.united, boxes, QRect())
 
 
-def _picture_of(panel: Panel, part: QRect, density: float) -> Picture:
+def _picture_of(panel: Panel, part: QRect, density: float) -> PageImage:
     for plot in panel.plots:
         plot.canvas.forget_places()
     image = QImage(part.size() * density, QImage.Format.Format_ARGB32_Premultiplied)
@@ -183,7 +183,7 @@ def _picture_of(panel: Panel, part: QRect, density: float) -> Picture:
     with QPainter(image) as painter, faults_raised():
         paint_widget(painter, panel, QPoint() - part.topLeft())
     pixels = Image.frombytes("RGB", (image.width(), image.height()), bytes(image.constBits()), "raw", "BGRX")
-    return Picture.of(pixels, part.width(), part.height())
+    return PageImage.of(pixels, part.width(), part.height())
 
 
 def _description(panel: Panel) -> str:
