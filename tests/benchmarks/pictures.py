@@ -100,6 +100,8 @@ def draw_report():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 840, "height": 703})
         page.goto(Path("report.html").absolute().as_uri())
+        box = page.locator(".verdict").bounding_box()
+        page.set_viewport_size({"width": 840, "height": round(box["y"] + box["height"]) + 8})
         save(Image.open(io.BytesIO(page.screenshot())), "report")
 
 
