@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from tcmviz.analysis.band import FEWEST_TO_TELL, how_badly_missed, joint_intervals
+from tcmviz.analysis.band import FEWEST_TO_TELL, how_badly_missed
 from tcmviz.analysis.calibration.checks import Check
 from tcmviz.analysis.calibration.neglect import neglected_label
 from tcmviz.analysis.calibration.run_checks import RunChecks
@@ -33,7 +33,7 @@ from tcmviz.options.values import for_shell
 from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
-from tcmviz.text.wording import counted, level, percent, shortened, typeset
+from tcmviz.text.wording import counted, level, named, percent, shortened, typeset
 from tcmviz.theory.promises import calibration, is_shuffled_table, may_look, promised_rate
 
 Tone = Literal["fails", "caution", "passes", "neutral"]
@@ -138,17 +138,17 @@ def report_of(trace: Trace, delta: float, group: str | Groups | None, progress: 
     """Audit a finished run at this δ. `group` breaks the errors down too: a column's name, or any groups."""
     column = groups_of(trace.stream, group).column if group and isinstance(group, str) else ""
     groups = group if isinstance(group, Groups) else groups_asked_for(trace, column)
-    audit = _Audit(trace, delta, groups, progress)
-    sections = [audit.model(), audit.other_models(progress), audit.over_time()]
-    sections += [audit.by_label(), audit.by_group(), audit.teacher(), audit.reading()]
-    verdict = audit.verdict
+    writer = _Writer(trace, delta, groups, progress)
+    sections = [writer.model(), writer.other_models(progress), writer.over_time()]
+    sections += [writer.by_label(), writer.by_group(), writer.teacher(), writer.reading()]
+    verdict = writer.verdict
     return Report(
         Session(trace.experiment, delta, len(trace)).grouped_by(column),
-        list(audit.opening()),
+        list(writer.opening()),
         [section for section in sections if section],
         verdict.suggestions,
         [verdict.finding, *verdict.notes, verdict.checked],
-        audit.checks.alarms(verdict),
+        writer.checks.alarms(verdict),
         verdict.reassuring,
     )
 
@@ -171,7 +171,7 @@ def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
         report=report,
         figures=figures,
         cures=cures,
-        name=facts.title + (f", model “{shortened(facts.model, 40)}”" if facts.models else ""),
+        name=facts.title + (f", model {named(facts.model, 40)}" if facts.models else ""),
         percent=percent,
         delta=level(delta),
         caption=typeset(caption(experiment)),
@@ -179,7 +179,7 @@ def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
     )
 
 
-class _Audit:
+class _Writer:
     """Writes the parts of a report. A method returns None if its section does not apply to the run."""
 
     def __init__(self, trace: Trace, delta: float, groups: Groups | None, progress: Progress) -> None:
@@ -302,7 +302,7 @@ class _Audit:
         words = (
             "Each model met the same cases in the same order. Where their regions miss about equally often, "
             "the one with the smaller regions is more useful. A small difference may be luck, which "
-            f"“tcmviz sweep” can test. The rest of this page is about “{shortened(facts.model, 40)}” alone."
+            f"“tcmviz sweep” can test. The rest of this page is about {named(facts.model, 40)} alone."
         )
         table = ReportTable("Every model", ("Model", "Accuracy", "ECE", "Errors", "Size"), rows)
         return Section("models", "The models compared", [finding], [words], (), (table,))
@@ -406,7 +406,7 @@ class _Audit:
     def by_group(self) -> Section | None:
         if not (groups := self.groups):
             return None
-        column, worst = f"“{shortened(groups.column, 40)}”", self.verdict.neglected_group
+        column, worst = named(groups.column, 40), self.verdict.neglected_group
         finding = (
             Finding("fails" if worst.alarming else "caution", str(worst))
             if worst
@@ -425,8 +425,7 @@ class _Audit:
         return Section("groups", "The worst groups", [finding], [words, _AS_FOR_LABELS], panels, (table,))
 
     def _worst_table(self, noun: str, names: tuple[str, ...], errors: Ints, trials: Ints) -> ReportTable:
-        inflation = float(self.stats.run_counts.band.inflation(self.delta, self.trials))
-        low, high = joint_intervals(errors, trials, inflation)
+        low, high = self.stats.joint_intervals(errors, trials, self.delta)
         ranked = [
             each for each in np.argsort(-how_badly_missed(errors, trials), kind="stable") if trials[each]
         ]
