@@ -85,5 +85,6 @@ def main(kind, *numbers):
 
 
 if __name__ == "__main__":
+    faulthandler.enable()
     use_shared_usps()
     main(*sys.argv[1:])

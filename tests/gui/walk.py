@@ -500,4 +500,5 @@ class Walk:
 
 
 def _lines(panel_area):
-    return Counter(words_in(panel_area).splitlines())
+    # `splitlines` would drop a last empty line, and which plot comes last depends on the window's past.
+    return Counter(words_in(panel_area).split("\n"))
