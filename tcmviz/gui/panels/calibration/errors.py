@@ -147,9 +147,9 @@ class MovingWindowPanel(AuditPanel):
         plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
         mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
-        label_along(
-            plot, f"ends at {percent(rates[-1])}", trials, rates, colour, "recent error rate", bold=True
-        )
+        # Anywhere else along the curve, the number would be read as the height there.
+        last = f"ends at {percent(rates[-1])}"
+        plot.label(last, trials[-1], rates[-1], colour, bold=True, points_at=True, series="recent error rate")
         for other, series in zip(audit.overlays, others, strict=True):
             self.overlay_curve(other, *series, colour, "recent error rate")
         mark_promised_rate(plot, significance)
