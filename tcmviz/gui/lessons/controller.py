@@ -151,6 +151,8 @@ class LessonController(WindowPart):
         """Show the slide's words, if they or their room have changed. Fitting them is slow."""
         sidebar = self._window.sidebar
         room = sidebar.scroller.maximumViewportSize()
+        # Words that fit only without the scroll bar would keep it there, once it had appeared.
+        room.setWidth(room.width() - sidebar.scroller.verticalScrollBar().sizeHint().width())
         others = [section.isHidden() or section.sizeHint() for section in sidebar.sections.values()]
         inputs = (player.lesson, player.index, player.guesses.copy(), theme.current(), room, others)
         if inputs != self._presented:
