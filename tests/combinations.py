@@ -14,7 +14,7 @@ from tcmviz.engine.explain import bag_at, explain
 from tcmviz.formats.export.recipes import as_command, as_python
 from tcmviz.formats.lessons.reading import Slide, load_lesson
 from tcmviz.formats.lessons.writing import LessonDraft, Wording
-from tcmviz.formats.report import report_of
+from tcmviz.formats.report.writing import report_of
 from tcmviz.formats.session import Session
 from tcmviz.support.progress import Progress
 from tests.experiments import arguments_of

@@ -18,7 +18,8 @@ from tcmviz.engine.online import run
 from tcmviz.engine.stream import stream_of
 from tcmviz.engine.trace import Trace
 from tcmviz.formats.export.kinds import REPORT
-from tcmviz.formats.report import Report, report_of
+from tcmviz.formats.report.page import Report
+from tcmviz.formats.report.writing import report_of
 from tcmviz.gui.startup import create_application
 from tcmviz.support.progress import Progress
 

@@ -72,6 +72,10 @@ class AdaptiveLevel:
         reach = max(delta, 1 - delta) + self.step * (self.most_waiting + 1)
         return np.asarray(reach / (self.step * np.maximum(self.known[np.asarray(trials)], 1)))
 
+    def reassures(self, delta: float, errors: int, trial: int) -> bool:
+        """Say whether this many errors in all are within the bound, and that bound is narrower than δ."""
+        return abs(errors / trial - delta) <= float(self.bound(delta, trial)) <= min(delta, 1 - delta)
+
     def promised_range(self, delta: float, trials: int) -> tuple[float, float]:
         """Return the lowest and the highest error rate that `bound` allows."""
         reach = float(self.bound(delta, trials))

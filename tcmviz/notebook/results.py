@@ -181,7 +181,7 @@ class Trace(engine.Trace):
         group
             A column's name, or an array with each row's group, by which the errors are broken down too.
         """
-        from tcmviz.formats.report import report_of
+        from tcmviz.formats.report.writing import report_of
 
         require_significance(delta)
         require_destination(path := Path(path).expanduser(), REPORT, tables_of(self.experiment))

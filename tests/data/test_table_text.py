@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pytest
 
+import tcmviz
 from tcmviz.data.tables.choices import ImportChoices, NeedsChoice
 from tcmviz.errors import Refusal
 from tests.data.table_files import LABELS, OBJECTS, assert_is_sample, read, report, sample_text
@@ -261,3 +262,12 @@ def test_unreadable_files_get_a_plain_refusal(tmp_path, content, message):
     with pytest.raises(Refusal, match=message) as refused:
         read(tmp_path, content)
     assert not isinstance(refused.value, NeedsChoice)
+
+
+def test_dates_with_spaces_do_not_pass_for_columns(tmp_path):
+    rows = [
+        f"r{n},{n} Mar 2026 09:00:00,site{n % 3},0.{n},{'ab'[n % 2]},{n + 1} Mar 2026 10:00:00"
+        for n in range(1, 30)
+    ]
+    (tmp_path / "log.csv").write_text("\n".join(["id,time,site,x,label,label_time", *rows]))
+    assert tcmviz.make_experiment(tmp_path / "log.csv").source.choices.separator == ","

@@ -13,7 +13,8 @@ from tcmviz.analysis.calibration.suggestions import Cure
 from tcmviz.cli.main import main
 from tcmviz.errors import Refusal
 from tcmviz.formats.export.recipes import repeating_report
-from tcmviz.formats.report import _WHAT_A_CURE_DOES, report_of
+from tcmviz.formats.report.page import _WHAT_A_CURE_DOES
+from tcmviz.formats.report.writing import report_of
 from tcmviz.formats.session import Session
 from tcmviz.gui import theme
 from tcmviz.support.progress import Progress

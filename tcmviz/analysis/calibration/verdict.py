@@ -233,9 +233,7 @@ def _errors_in_words(stats: CalibrationStats, delta: float, trial: int) -> tuple
     errors = stats.run_counts.counts(delta).errors.at(trial)
     words = f"{counted(errors, 'error')} ({percent(errors / trial)}) at δ = {level(delta)}"
     if adaptive := stats.trace.adaptive:
-        # While the bound is wider than δ itself, it promises too little to reassure.
-        reach = float(adaptive.bound(delta, trial))
-        return words, abs(errors / trial - delta) <= reach <= min(delta, 1 - delta)
+        return words, adaptive.reassures(delta, errors, trial)
     low, high = stats.run_counts.band.limits(delta, trial)
     band = "the 95% band" if stats.run_counts.band.exact else "this teacher's ≈95% band"
     as_promised = errors <= high and (errors >= low or stats.trace.experiment.predictor.deterministic)

@@ -194,7 +194,9 @@ def _fitness(records: list[Record]) -> float:
     rows = [record.cells for record in records if len(record.cells) == length][count // 2 :][-_LAST_ROWS:]
     cells = [cell for row in rows for cell in row[:_COLUMNS_EXAMINED] if not is_missing(cell, MISSING_NUMBER)]
     numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
-    return (lengths.total() + count) / len(records) * (1 + numeric)
+    # Spaces cut dates such as 1 Mar 2026 into numbers, but then they do not fit the header.
+    fits_every_line = count == len(records) and length > 2
+    return (lengths.total() + count) / len(records) * (1 + numeric + fits_every_line / 2)
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,8 @@ class _Exports:
 
     def _write_report(self, view: View, path: Path) -> Generator[float, None, None]:
         """Audit the whole run on a worker, and then draw the pictures, which only this thread can do."""
-        from tcmviz.formats.report import Report, report_of
+        from tcmviz.formats.report.page import Report
+        from tcmviz.formats.report.writing import report_of
         from tcmviz.gui.export.report import write_report
 
         def audit(progress: Progress) -> tuple[Report, Trace]:

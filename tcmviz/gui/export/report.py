@@ -6,7 +6,7 @@ from pathlib import Path
 from tcmviz.engine.trace import Trace
 from tcmviz.formats.destination import tables_of, writing
 from tcmviz.formats.export.kinds import REPORT
-from tcmviz.formats.report import Report, page_of
+from tcmviz.formats.report.page import Report, page_of
 from tcmviz.formats.web_page import Figure
 from tcmviz.gui.export.figures import (
     COLUMN,

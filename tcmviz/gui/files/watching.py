@@ -20,8 +20,9 @@ _MILLISECONDS_BETWEEN_LOOKS = 2000
 
 
 def _files_of(table: Table) -> dict[Path, str]:
-    """Return the table's file and any label file, each with its digest on record."""
-    files = {Path(table.path): table.sha256}
+    """Return the table's file, and those of its labels and other models, each with its digest on record."""
+    digests = (each.sha256 for each in table.choices.versus or () if each.file)
+    files = {Path(table.path): table.sha256} | dict(zip(table.model_paths, digests, strict=True))
     return files | ({table.label_path: table.label_sha256} if table.label_path else {})
 
 
@@ -77,7 +78,8 @@ class TableWatcher(QObject):
         """Make the offer, unless it has been made or must wait for a notice that matters more."""
         notice = self._bench.notice
         if self._offer is None and not (notice and (notice.remedy or notice.cause)):
-            name = shortened(table.facts.title, 60) + (" or its label file" if table.label_path else "")
+            others = " or a file that goes with it" if len(_files_of(table)) > 1 else ""
+            name = shortened(table.facts.title, 60) + others
             self._bench.tell(
                 f"{name} has changed on disk.", Remedy("Load it again", lambda: self._load(table))
             )

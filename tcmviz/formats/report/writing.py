@@ -1,13 +1,7 @@
-"""The audit of a finished run as one web page, for a reader who has never heard of conformal prediction.
+"""Writes the words and the tables of a report, section by section. Start at `report_of`."""
 
-`report_of` writes the words and the tables, and names the panels that go with them. `gui.export.report`
-draws those panels, and `page_of` puts it all together. Only totals appear, and never a row of the data.
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import Literal
 
 import numpy as np
 
@@ -15,35 +9,27 @@ from tcmviz.analysis.band import FEWEST_TO_TELL, how_badly_missed
 from tcmviz.analysis.calibration.checks import Check
 from tcmviz.analysis.calibration.neglect import neglected_label
 from tcmviz.analysis.calibration.run_checks import RunChecks
-from tcmviz.analysis.calibration.suggestions import Price, Suggestion
 from tcmviz.analysis.claims import claims_of
 from tcmviz.analysis.groups import groups_asked_for, groups_of
 from tcmviz.analysis.teacher_bias import teacher_bias
-from tcmviz.captions import caption
 from tcmviz.data.groups import Groups
 from tcmviz.data.new_rows import unlabelled_rows
 from tcmviz.data.sources import with_model
 from tcmviz.data.tables.matching import SCALE_NOTES
 from tcmviz.engine.online import run
 from tcmviz.engine.trace import Trace
-from tcmviz.formats.export.recipes import repeating_report
+from tcmviz.formats.report.page import Finding, Report, ReportTable, Row, Section, Tone
 from tcmviz.formats.session import Session
-from tcmviz.formats.web_page import Figure, render
-from tcmviz.options.values import for_shell
 from tcmviz.support.arrays import Ints
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL, how_it_looks, is_recorded
-from tcmviz.text.wording import counted, level, named, percent, shortened, typeset
+from tcmviz.text.wording import counted, level, named, percent, shortened
 from tcmviz.theory.promises import calibration, is_shuffled_table, may_look, promised_rate
-
-Tone = Literal["fails", "caution", "passes", "neutral"]
-Row = tuple[str, ...]
 
 _MOST_ROWS = 10
 _STRETCHES = 5
 # If more of a table's rows than this have no label, and nothing tests which, the verdict calls for care.
 _FEW_UNLABELLED = 0.1
-_WORST_FIRST: tuple[Tone, ...] = ("fails", "caution", "passes", "neutral")
 # A reader waits for a report only once, so the runs that price its cures may take longer than usual.
 _SECONDS_FOR_CURES = 120
 _ON_RANGES = (
@@ -57,81 +43,6 @@ _WHAT_FAILS = {
     Check.UNIFORMITY: "new cases do not score as the earlier ones did",
     Check.INDEPENDENCE: "one error changes the chance of the next",
 }
-_WHAT_A_CURE_DOES = {
-    "adapt": "The threshold loosens after each error and tightens after each success, so that errors average "
-    "δ even if the data changes.",
-    "restart": "When the alarm rings, the earlier cases are forgotten, and the method learns afresh.",
-    "by-label": "Each label gets a threshold of its own, so that δ is promised for every label.",
-    "by-group": "Each group gets a threshold of its own, so that δ is promised for every group.",
-    "blind": "Which cases get a true label, and when, no longer depends on what the cases are like.",
-    "order": "This undoes the shuffle. It mends nothing, but shows what the change costs and what would.",
-}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One line of the verdict."""
-
-    tone: Tone
-    text: str
-
-
-@dataclass(frozen=True)
-class ReportTable:
-    title: str
-    headings: Row
-    rows: list[Row]
-
-
-@dataclass(frozen=True)
-class Section:
-    key: str
-    title: str
-    findings: list[Finding]
-    """What the section adds to the verdict."""
-    paragraphs: list[str]
-    panels: tuple[str, ...] = ()
-    """The keys of the panels to draw, which are all on one page of the window."""
-    tables: tuple[ReportTable, ...] = ()
-
-
-@dataclass(frozen=True)
-class Report:
-    session: Session
-    """What the hidden window shows while the panels are drawn."""
-    opening: list[Finding]
-    """The first lines of the verdict, on the error rate of the whole run."""
-    sections: list[Section]
-    cures: tuple[Suggestion, ...]
-    in_full: list[str]
-    """The verdict in the words of `tcmviz run`, for a reader who knows the subject."""
-    alarms: list[str]
-    """The reasons why `--check` fails."""
-    reassuring: bool
-
-    @property
-    def verdict(self) -> list[tuple[Finding, str]]:
-        """Every line of the verdict, the worst first, with the key of the section that has its details."""
-        lines = [(each, section.key) for section in self.sections for each in section.findings]
-        lines = [*((each, "") for each in self.opening), *lines]
-        return sorted(lines, key=lambda line: _WORST_FIRST.index(line[0].tone))
-
-    @property
-    def concerns(self) -> list[Finding]:
-        """The lines of the verdict that fail, or that call for care."""
-        return [each for each, _ in self.verdict if each.tone in ("fails", "caution")]
-
-    @property
-    def headline(self) -> Finding:
-        if self.alarms:
-            return Finding("fails", "A check fails.")
-        if cautions := len(self.concerns):
-            return Finding("caution", f"{counted(cautions, 'finding needs', 'findings need')} care.")
-        return (
-            Finding("passes", "Every check passes.")
-            if self.reassuring
-            else Finding("neutral", "No check fails.")
-        )
 
 
 def report_of(trace: Trace, delta: float, group: str | Groups | None, progress: Progress) -> Report:
@@ -150,32 +61,6 @@ def report_of(trace: Trace, delta: float, group: str | Groups | None, progress: 
         [verdict.finding, *verdict.notes, verdict.checked],
         writer.checks.alarms(verdict),
         verdict.reassuring,
-    )
-
-
-def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
-    """Return the page. `figures` has the report's panels, by their keys."""
-    experiment, delta = report.session.experiment, report.session.significance
-    facts = experiment.source.facts
-    cures = [
-        (
-            each,
-            _WHAT_A_CURE_DOES[each.kind],
-            for_shell(each.options),
-            each.price and _price_table(each.price),
-        )
-        for each in report.cures
-    ]
-    return render(
-        "report.html",
-        report=report,
-        figures=figures,
-        cures=cures,
-        name=facts.title + (f", model {named(facts.model, 40)}" if facts.models else ""),
-        percent=percent,
-        delta=level(delta),
-        caption=typeset(caption(experiment)),
-        recipe=repeating_report(experiment, delta, report.session.display.group),
     )
 
 
@@ -211,8 +96,7 @@ class _Writer:
         )
         fails = Check.ERROR_COUNT in self.verdict.failed
         if adaptive := self.trace.adaptive:
-            reach = float(adaptive.bound(self.delta, trials))
-            is_near = abs(errors / trials - self.delta) <= reach <= self.delta
+            is_near = adaptive.reassures(self.delta, errors, trials)
             tone: Tone = "fails" if fails else "passes" if is_near else "caution"
             words += " The threshold adapts after each known label."
             if adaptive.known[trials]:
@@ -507,16 +391,3 @@ class _Writer:
 
 def _count_and_share(count: int, total: int) -> str:
     return f"{count:,} ({percent(count / total)})"
-
-
-def _price_table(price: Price) -> ReportTable:
-    def shares(*values: float) -> Iterable[str]:
-        return map(percent, values)
-
-    rows: list[Row] = [
-        (f"Errors {price.worst}", *shares(price.worst_errors_before, price.worst_errors_after)),
-        ("Errors in all", *shares(price.errors_before, price.errors_after)),
-        ("Regions with several labels", *shares(price.uncertain_before, price.uncertain_after)),
-        ("Mean size of a region", f"{price.mean_size_before:.2f}", f"{price.mean_size_after:.2f}"),
-    ]
-    return ReportTable("Measured on the same cases", ("", "Now", "With it"), rows)
