@@ -64,3 +64,9 @@ def test_a_bar_for_a_range_of_sizes_lists_the_regions_in_that_range(window):
     assert f"3 to 5 labels: {len(wanted)} regions" in hover(plot, plot.frame.point(3, 0.01))[0]
     drag_in(window, plot, (3, 0.01))
     assert window.panel_area.panel("trial-list").trials.tolist() == wanted.tolist()
+
+
+def test_a_mistake_lists_only_the_likeliest_outputs(window):
+    go_to(window, "calibration", "mistakes")
+    lines = window.panel_area.panels[0].words.toPlainText().splitlines()
+    assert len(lines) < 10 and sum("(true)" in line for line in lines) == 1
