@@ -110,8 +110,7 @@ def has_many_outputs(stream: Stream) -> bool:
 
 def output_columns(stream: Stream) -> set[str]:
     """Name the columns that hold many outputs of a model. Lists and menus leave them out."""
-    origin = stream.dataset.origin
-    return set(origin.features if origin else stream.feature_names) if has_many_outputs(stream) else set()
+    return stream.dataset.output_names if has_many_outputs(stream) else set()
 
 
 def placement_of(stream: Stream) -> Placement:

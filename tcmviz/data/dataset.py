@@ -116,6 +116,12 @@ class Dataset:
         """Every column but the label, in the source's own words and units, whether it is a feature or not."""
         return self.own_columns or columns_of_matrix(self.objects, self.feature_names, self.rows)
 
+    @property
+    def output_names(self) -> set[str]:
+        """The names among `columns` that stand for a model's outputs, whichever way those are named."""
+        in_source = self.origin.features if self.origin and self.own_columns else self.feature_names
+        return set(in_source if self.model_outputs else ())
+
     @cached_property
     def repeats(self) -> int:
         """The number of rows that have the object of an earlier row."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tcmviz import make_experiment
 from tcmviz.formats.session import Session
 from tcmviz.gui.tabs.layout import tab_named
 from tests.experiments import invented_outputs
@@ -66,7 +67,13 @@ def test_a_bar_for_a_range_of_sizes_lists_the_regions_in_that_range(window):
     assert window.panel_area.panel("trial-list").trials.tolist() == wanted.tolist()
 
 
-def test_a_mistake_lists_only_the_likeliest_outputs(window):
-    go_to(window, "calibration", "mistakes")
+def test_lists_leave_out_the_outputs_of_a_file_that_has_nothing_else(open_window, tmp_path):
+    labels = np.arange(360) % 120
+    np.save(tmp_path / "y.npy", labels)
+    np.save(tmp_path / "logits.npy", np.random.default_rng(0).normal(3 * np.eye(120)[labels]))
+    wanted = make_experiment(tmp_path / "logits.npy", label_file=tmp_path / "y.npy")
+    window = open_window(Session(wanted, 0.1, 360, "calibration", "mistakes"))
     lines = window.panel_area.panels[0].words.toPlainText().splitlines()
     assert len(lines) < 10 and sum("(true)" in line for line in lines) == 1
+    go_to(window, "calibration", "trials")
+    assert window.panel_area.panels[0].table.model().columnCount() < 10

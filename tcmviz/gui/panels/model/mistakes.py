@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPlainTextEdit, QTableView, QVBoxLayout
 
 from tcmviz.analysis.claims import Claims
-from tcmviz.analysis.placement import output_columns
 from tcmviz.data.dataset import SourceColumn
 from tcmviz.data.tables.flaws import are_pixels
 from tcmviz.engine.regions import region_of
@@ -45,8 +44,7 @@ def _own_columns(view: View) -> tuple[list[SourceColumn], list[SourceColumn]]:
     and they are known by their numbered names.
     """
     dataset = view.trace.stream.dataset
-    outputs = dataset.origin.features if dataset.origin else dataset.feature_names
-    hidden = set(outputs if dataset.model_outputs else ())
+    hidden = dataset.output_names
     columns = [column for column in view.columns if column.name not in hidden]
     families = defaultdict(list)
     for column in columns if dataset.model_outputs else ():
@@ -166,15 +164,13 @@ class MistakesPanel(Panel):
         row, shares, truth = int(stream.rows[trial]), claims.probabilities[place], int(claims.labels[place])
         likeliest = dict.fromkeys([*np.argsort(-shares, kind="stable")[:_LIKELIEST_LISTED].tolist(), truth])
         held = "misses" if view.trace.errors(view.significance)[trial] else "holds"
-        outputs = output_columns(stream)
-        columns = [column for column in self._columns if column.name not in outputs]
         lines = [
             f"Row {row:,}, trial {trial + 1:,}",
             f"At δ = {level(view.significance)} the conformal region {held} the true label.",
             "",
             *(f"{names[y]}{' (true)' if y == truth else ''}:  {_probability(shares[y])}" for y in likeliest),
             "",
-            *(f"{column.name}:  {column.cell(row) or '–'}" for column in columns),
+            *(f"{column.name}:  {column.cell(row) or '–'}" for column in self._columns),
         ]
         self.words.setFont(self.look.font(theme.NORMAL))
         if (text := "\n".join(lines).strip()) != self.words.toPlainText():
