@@ -24,7 +24,7 @@ from tcmviz.data.sources import BUILT_IN
 from tcmviz.engine import online
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.experiment import DEFAULT_DELTA, Experiment
 from tcmviz.formats.saved.files import is_experiment_file, load_session, save_session
 from tcmviz.formats.saved.rereading import with_tables_read_again
 from tcmviz.formats.session import Session
@@ -45,7 +45,7 @@ from tcmviz.options.objects import (
 from tcmviz.options.table import keyword_help, without
 from tcmviz.options.values import checked_options
 from tcmviz.predictors.own import ScoreFunction, Transductive
-from tcmviz.support.limits import require_significance
+from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.study import sweep
 
@@ -167,7 +167,7 @@ def make_experiment(
 
 def summary(
     trace: Trace,
-    delta: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
+    delta: float | Iterable[float] = DEFAULT_DELTA,
     group: str | int | ArrayLike | None = None,
 ) -> dict[str, Any]:
     """Return the counts, the theory and the verdict of a run, as `tcmviz run --json` prints them.
@@ -196,12 +196,12 @@ def summary(
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
     given = delta if np.iterable(delta) and not isinstance(delta, str) else [delta]
-    levels = [_significance(each) for each in given]
+    levels = [_delta(each) for each in given]
     return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
 
 
 def verdict(
-    trace: Trace, delta: float = DEFAULT_SIGNIFICANCE, group: str | int | ArrayLike | None = None
+    trace: Trace, delta: float = DEFAULT_DELTA, group: str | int | ArrayLike | None = None
 ) -> Verdict:
     """Check a run, and try the cures for whatever is found.
 
@@ -230,7 +230,7 @@ def verdict(
     """
     if not isinstance(trace, Trace):
         raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
-    delta, groups = _significance(delta), None if group is None else _groups(trace, group)
+    delta, groups = _delta(delta), None if group is None else _groups(trace, group)
     return RunChecks(trace, Progress(), groups, seconds=np.inf).verdict(delta, Progress())
 
 
@@ -318,7 +318,7 @@ def sweep_predictors(
 
 
 def save(
-    what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_SIGNIFICANCE, group: str | None = None
+    what: Trace | Experiment, path: FileName, *, delta: float = DEFAULT_DELTA, group: str | None = None
 ) -> None:
     """Write an experiment file, which `load` and `tcmviz FILE` open.
 
@@ -416,10 +416,10 @@ def _groups(trace: Trace, group: object) -> Groups:
     return grouped(column_of_groups(group, trace.stream.dataset, "group"), trace.stream.rows)
 
 
-def _significance(delta: object) -> float:
+def _delta(delta: object) -> float:
     if not isinstance(delta, Real):
         raise Refusal(f"δ cannot be {brief(delta)}: give a share between 0 and 1, such as 0.05.")
-    require_significance(float(delta))
+    require_delta(float(delta))
     return float(delta)
 
 
@@ -430,4 +430,4 @@ def _session(what: Trace | Experiment | FileName | None, delta: float | None, gr
         experiment = make_experiment(what)
         session = Session(experiment, trial=experiment.length)
     session = session.grouped_by(None if group is None else str(group))
-    return session if delta is None else replace(session, significance=_significance(delta))
+    return session if delta is None else replace(session, delta=_delta(delta))

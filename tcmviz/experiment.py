@@ -18,7 +18,7 @@ Order = Literal["shuffled", "file", "time", "sorted"]
 Scale = Literal["standard", "none"]
 
 DEFAULT_LENGTH = 5_000
-DEFAULT_SIGNIFICANCE = 0.05
+DEFAULT_DELTA = 0.05
 USUAL_STEP, _SMALLEST_STEP = 0.005, 1e-6
 """The step γ of the adaptive level, unless the user or a very late teacher calls for another."""
 

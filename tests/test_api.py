@@ -139,9 +139,7 @@ def test_a_script_shows_twice_and_waits_each_time(closer, tmp_path):
     tcmviz.save(trace, tmp_path / "run.json", delta=0.3)
     tcmviz.show(trace, delta=0.1)
     tcmviz.show(tmp_path / "run.json")
-    assert [(view.experiment, view.significance) for view in closer] == [
-        (trace.experiment, d) for d in (0.1, 0.3)
-    ]
+    assert [(view.experiment, view.delta) for view in closer] == [(trace.experiment, d) for d in (0.1, 0.3)]
     assert sys.excepthook is hook
 
 
@@ -187,7 +185,7 @@ def test_a_sweep_takes_what_run_takes_and_single_values():
                 data, k_values=3, k_powers=0.5, seeds=2, significances=0.1, criterion="size", **keywords
             )
             reading, same = study.at(), expected.at(0.1, "size")
-            assert (reading.significance, reading.criterion) == (0.1, same.criterion)
+            assert (reading.delta, reading.criterion) == (0.1, same.criterion)
             assert np.array_equal(reading.estimate("size").mean, same.estimate(same.criterion).mean)
     with pytest.raises(tcmviz.Refusal, match="choose from error"):
         reading.history("errors")

@@ -52,7 +52,7 @@ def test_the_distribution_in_force_describes_the_examples_of_a_gradual_shift(kin
     expected = np.average((points - 0.5) ** 2, axis=0, weights=weights)
     assert ((shifting.objects[middle] - 0.5) ** 2).mean(axis=0) == pytest.approx(expected, rel=0.08)
     wrong = halfway.posterior(shifting.objects[middle]).argmax(axis=1) != shifting.labels[middle]
-    critical = success_curves(run, Progress(), 10_000).critical_significance
+    critical = success_curves(run, Progress(), 10_000).critical_delta
     assert wrong.mean() == pytest.approx(critical, abs=0.025)
 
 

@@ -24,9 +24,7 @@ _RARITIES = np.geomspace(1e-4, 0.5, 6)
 _KNOTS = 40
 
 
-def variance_inflation(
-    timetable: Timetable, significance: float, start: int = 0, stop: int | None = None
-) -> Floats:
+def variance_inflation(timetable: Timetable, delta: float, start: int = 0, stop: int | None = None) -> Floats:
     """Return how many times the binomial variance the error count has, over 1, 2, … trials from `start`.
 
     A trial is independent of a later one whose bag holds its label, or has been emptied since. Any other
@@ -35,19 +33,19 @@ def variance_inflation(
     """
     known = timetable.bag_sizes[:-1][start:stop]
     shared_until = np.minimum(timetable.shares_bag_until[start:stop] - start, len(known) - 1)
-    expected_rare = min(significance, 1 - significance) * known
+    expected_rare = min(delta, 1 - delta) * known
     weight = expected_rare / (1 + expected_rare)
     still_unknown = weight - np.bincount(shared_until, weight, len(weight))
     covariance = np.append(0, np.cumsum(still_unknown[:-1])) / (known + 2)
     return np.asarray(1 + 2 * np.maximum(np.cumsum(covariance), 0) / np.arange(1, len(known) + 1))
 
 
-def error_band(timetable: Timetable, significance: float, trials: int) -> tuple[int, int]:
+def error_band(timetable: Timetable, delta: float, trials: int) -> tuple[int, int]:
     """Return the fewest and the most errors that lie inside the band after this many trials."""
     low, high = (
-        binomial_band(significance, trials)
+        binomial_band(delta, trials)
         if timetable.is_ideal
-        else _normal_band(trials, significance, variance_inflation(timetable, significance)[trials - 1])
+        else _normal_band(trials, delta, variance_inflation(timetable, delta)[trials - 1])
     )
     return int(low), int(high)
 
@@ -74,9 +72,9 @@ class BandTable:
         table = np.array([variance_inflation(self.timetable, rarity)[places] for rarity in rarities])
         return np.asarray(np.log(table - 1 + 1e-12))
 
-    def inflation(self, significance: ArrayLike, trials: ArrayLike) -> Floats:
+    def inflation(self, delta: ArrayLike, trials: ArrayLike) -> Floats:
         """Interpolate `variance_inflation`. The levels and the trials are broadcast against each other."""
-        levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
+        levels, counts = np.broadcast_arrays(np.asarray(delta, float), np.asarray(trials))
         if self.exact:
             return np.ones(levels.shape)
         rarity = np.log(np.maximum(np.minimum(levels, 1 - levels), 1e-12))
@@ -90,11 +88,11 @@ class BandTable:
         )
         return np.asarray(1 + early + (late - early) * across)
 
-    def limits(self, significance: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
+    def limits(self, delta: ArrayLike, trials: ArrayLike) -> tuple[Ints, Ints]:
         """Return the fewest and the most errors inside the band, broadcast as in `inflation`."""
         if self.exact:
-            return binomial_band(significance, trials)
-        levels, counts = np.broadcast_arrays(np.asarray(significance, float), np.asarray(trials))
+            return binomial_band(delta, trials)
+        levels, counts = np.broadcast_arrays(np.asarray(delta, float), np.asarray(trials))
         return _normal_band(counts, levels, self.inflation(levels, counts))
 
 
@@ -152,19 +150,19 @@ class WindowBand:
         ]
         self._log_excess = np.log(np.array(inflations) - 1 + 1e-12)
 
-    def limits(self, significance: float, ends: Ints) -> tuple[Floats, Floats]:
+    def limits(self, delta: float, ends: Ints) -> tuple[Floats, Floats]:
         """Return the lowest and highest rates in the band, for the windows that end at these trials."""
         sizes = np.minimum(ends, self.width)
-        counts = np.array(self._band.limits(significance, sizes))
+        counts = np.array(self._band.limits(delta, sizes))
         if not self._band.exact:
-            variance = sizes * significance * (1 - significance) * self._inflation(significance, ends)
-            later = sizes * significance + np.outer([-1, 1], NORMAL_QUANTILE * np.sqrt(variance))
+            variance = sizes * delta * (1 - delta) * self._inflation(delta, ends)
+            later = sizes * delta + np.outer([-1, 1], NORMAL_QUANTILE * np.sqrt(variance))
             counts = np.where(ends > self.width, np.clip(later.round(), 0, sizes), counts)
         low, high = counts / sizes
         return low, high
 
-    def _inflation(self, significance: float, ends: Ints) -> Floats:
-        rarity = np.log(min(significance, 1 - significance))
+    def _inflation(self, delta: float, ends: Ints) -> Floats:
+        rarity = np.log(min(delta, 1 - delta))
         at_knots = [np.interp(rarity, np.log(_RARITIES), excess) for excess in self._log_excess]
         return np.asarray(1 + np.interp(ends, self._ends, np.exp(at_knots)))
 

@@ -146,26 +146,26 @@ class RunCounts:
         self._sizes: tuple[float, Ints] | None = None
         self._memberships: tuple[float, RunningCount] | None = None
 
-    def counts(self, significance: float) -> Counts:
+    def counts(self, delta: float) -> Counts:
         """Return the running counts at this δ. A new δ takes one pass over the run, and a recent one none."""
-        counts = self._counts.pop(significance, None)
+        counts = self._counts.pop(delta, None)
         if counts is None:
             flags = (self.trace.errors, self.trace.uncertain, self.trace.empty)
-            counts = Counts(*(RunningCount(of(significance)) for of in flags))
-        self._counts = {**dict(list(self._counts.items())[-_LEVELS_REMEMBERED:]), significance: counts}
+            counts = Counts(*(RunningCount(of(delta)) for of in flags))
+        self._counts = {**dict(list(self._counts.items())[-_LEVELS_REMEMBERED:]), delta: counts}
         return counts
 
-    def sizes(self, significance: float) -> Ints:
+    def sizes(self, delta: float) -> Ints:
         """Return the size of every region. Those of the latest δ are kept, since many panels ask."""
         kept = self._sizes
-        if kept is None or kept[0] != significance:
-            kept = self._sizes = significance, self._count_sizes(significance)
+        if kept is None or kept[0] != delta:
+            kept = self._sizes = delta, self._count_sizes(delta)
         return kept[1]
 
-    def _count_sizes(self, significance: float) -> Ints:
+    def _count_sizes(self, delta: float) -> Ints:
         """Count among each trial's largest p-values, and look at the rest only where all those are in."""
         if self._largest is not None:
-            levels = self.trace.levels(significance)
+            levels = self.trace.levels(delta)
             sizes: Ints = np.count_nonzero(in_region(self._largest, levels), axis=1)
             larger = np.flatnonzero(sizes == _LARGEST_KEPT)
             if len(larger) < len(sizes) / 8:
@@ -173,16 +173,16 @@ class RunCounts:
                     in_region(self.trace.p_values[larger], levels[larger]), axis=1
                 )
                 return sizes
-        return self.trace.sizes(significance)
+        return self.trace.sizes(delta)
 
-    def mean_size(self, significance: float, trial: int) -> float:
+    def mean_size(self, delta: float, trial: int) -> float:
         """Return the mean size of the first `trial` regions, of which there must be at least one."""
         if self._largest is not None:
-            return float(self.sizes(significance)[:trial].mean())
+            return float(self.sizes(delta)[:trial].mean())
         kept = self._memberships
-        if kept is None or kept[0] != significance:
-            flags = in_region(self.trace.p_values, self.trace.levels(significance)).ravel()
-            kept = self._memberships = significance, RunningCount(flags)
+        if kept is None or kept[0] != delta:
+            flags = in_region(self.trace.p_values, self.trace.levels(delta)).ravel()
+            kept = self._memberships = delta, RunningCount(flags)
         return kept[1].at(trial * len(self.trace.label_names)) / trial
 
     @cached_property

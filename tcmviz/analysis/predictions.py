@@ -19,9 +19,9 @@ from tcmviz.engine.regions import in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.engine.trace import Trace
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.experiment import DEFAULT_DELTA
 from tcmviz.support.arrays import Bools, Floats, Ints, read_only
-from tcmviz.support.limits import require_significance
+from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 from tcmviz.text.wording import adapted_level, counted, level, listed, quoted
 
@@ -86,18 +86,18 @@ class Predictions:
         """The largest p-value of each row. It does not show whether the row is like the known ones."""
         return np.asarray(self.p_values.max(axis=1))
 
-    def level(self, delta: float = DEFAULT_SIGNIFICANCE) -> float:
+    def level(self, delta: float = DEFAULT_DELTA) -> float:
         """Return the level that cuts these regions: `delta`, or the last value of an adaptive level."""
         return self._checks.stats.trace.last_level(delta)
 
-    def regions(self, delta: float = DEFAULT_SIGNIFICANCE) -> list[tuple[str, ...]]:
+    def regions(self, delta: float = DEFAULT_DELTA) -> list[tuple[str, ...]]:
         """Return the labels in the region of each row, at the significance level `delta`."""
         inside = in_region(self.p_values, self.level(delta))
         return [tuple(compress(self.label_names, row)) for row in inside.tolist()]
 
-    def verdict(self, delta: float = DEFAULT_SIGNIFICANCE, progress: Progress | None = None) -> Verdict:
+    def verdict(self, delta: float = DEFAULT_DELTA, progress: Progress | None = None) -> Verdict:
         """Return what the checks found in the run on the known rows, at the significance level `delta`."""
-        require_significance(delta)
+        require_delta(delta)
         return self._checks.verdict(delta, progress or Progress())
 
     @property
@@ -112,7 +112,7 @@ class Predictions:
             found.append(f"The known rows seem to drift ({drift}), {_AT_RISK}.")
         return tuple(found)
 
-    def alarms(self, delta: float = DEFAULT_SIGNIFICANCE, progress: Progress | None = None) -> list[str]:
+    def alarms(self, delta: float = DEFAULT_DELTA, progress: Progress | None = None) -> list[str]:
         """Return a sentence for each reason why a pipeline should stop, as `tcmviz predict --check` does."""
         return self._unlike_in_words() + self._checks.alarms(self.verdict(delta, progress))
 

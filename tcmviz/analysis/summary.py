@@ -30,7 +30,7 @@ def summary_of(
         "n": len(trace),
         "labels": list(trace.label_names),
         "theory": "exact" if curves.exact else "estimate",
-        "critical_delta": curves.critical_significance,
+        "critical_delta": curves.critical_delta,
         "broken_assumption": trace.experiment.broken_assumption or None,
         "log10_martingale_max": float(stats.feedback.peaks[-1]),
         "file_order_alarm": file_order and file_order.alarm_row,

@@ -18,7 +18,7 @@ from tcmviz.formats.session import Session
 from tcmviz.options.building import build_experiment, existing_file, print_report
 from tcmviz.options.table import Given, Part, all_options, flag, of_part, without
 from tcmviz.options.values import can_be_turned_off, flag_settings, number
-from tcmviz.support.limits import require_significance
+from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 
 _GROUPS: dict[str, tuple[Part, ...]] = {
@@ -63,12 +63,12 @@ class Parser(argparse.ArgumentParser):
         raise Refusal(f"{message}: see `{self.prog} --help`.")
 
 
-def significance(text: str) -> float:
+def delta(text: str) -> float:
     if Path(text).suffix.lower() in (*TABLE_SUFFIXES, ".json"):
         raise argparse.ArgumentTypeError(f"{text!r} is a file, so put it before --delta")
     value = number(text)
     try:
-        require_significance(value)
+        require_delta(value)
     except Refusal as refusal:
         raise argparse.ArgumentTypeError(str(refusal).rstrip(".")) from None
     return value
@@ -88,7 +88,7 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
 
 
 def add_delta_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--delta", type=significance, metavar="D", help="the level δ (0.05)")
+    parser.add_argument("--delta", type=delta, metavar="D", help="the level δ (0.05)")
 
 
 def add_group_argument(parser: argparse.ArgumentParser) -> None:

@@ -67,7 +67,7 @@ def execute(arguments: argparse.Namespace) -> None:
         raise Refusal(f"{path} names no known format: end it with {', '.join(BY_SUFFIX)}.")
     options = ViewOptions(**{field.name: getattr(arguments, field.name) for field in fields(ViewOptions)})
     session = with_progress(partial(_session, arguments))
-    session = options.laid_over(replace(session, significance=arguments.delta or session.significance))
+    session = options.laid_over(replace(session, delta=arguments.delta or session.delta))
     require_output(path, BY_SUFFIX[path.suffix.lower()], arguments, session)
     frames = _frame_range(session, arguments)
     create_application(offscreen=True)

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     def work(progress: Progress) -> tuple[list[str], list[str]]:
         session = session_from(arguments, progress)
-        experiment, delta = session.experiment, arguments.delta or session.significance
+        experiment, delta = session.experiment, arguments.delta or session.delta
         spare_inputs(arguments.output, [arguments.new] if arguments.new else [])
         require_output(arguments.output, PREDICTIONS, arguments, session)
         stream = stream_of(experiment, progress)

@@ -43,7 +43,7 @@ def execute(arguments: argparse.Namespace) -> None:
         # A saved column may belong to data that the options have replaced.
         column = groups_of(stream, group).column if arguments.group or has_column(stream, group) else None
         trace = run(session.experiment, progress, stream)
-        return trace, report_of(trace, arguments.delta or session.significance, column, progress)
+        return trace, report_of(trace, arguments.delta or session.delta, column, progress)
 
     trace, report = with_progress(audit)
     create_application(offscreen=True)

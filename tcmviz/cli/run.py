@@ -17,9 +17,9 @@ from tcmviz.cli.arguments import (
     add_check_argument,
     add_experiment_arguments,
     add_group_argument,
+    delta,
     require_output,
     session_from,
-    significance,
     stop_if_checked,
 )
 from tcmviz.cli.terminal import print_table, require_standard_output, with_progress
@@ -43,9 +43,7 @@ _GROUP_HEADINGS = ("trials", "errors", "joint ≈95% interval", "uncertain", "me
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add(
-        "--delta", type=list_of(significance), nargs="+", action="extend", metavar="D", help="levels δ (0.05)"
-    )
+    add("--delta", type=list_of(delta), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
     add_group_argument(parser)
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
@@ -57,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> None:
     def work(progress: Progress) -> tuple[Trace, dict[str, Any]]:
         session = session_from(arguments, progress).grouped_by(arguments.group)
-        levels = [each for group in arguments.delta or () for each in group] or [session.significance]
+        levels = [each for group in arguments.delta or () for each in group] or [session.delta]
         for path, kind in ((arguments.trials, TRIALS), (arguments.save, EXPERIMENT)):
             if path:
                 require_output(path, kind, arguments, session)
@@ -68,7 +66,7 @@ def execute(arguments: argparse.Namespace) -> None:
         if arguments.trials:
             write_trials(trace, levels[0], arguments.trials, progress)
         if arguments.save:
-            save_session(replace(session, significance=levels[0]), arguments.save)
+            save_session(replace(session, delta=levels[0]), arguments.save)
         return trace, summary_of(trace, levels, progress, groups)
 
     if (

@@ -100,7 +100,7 @@ def _sweep(arguments: argparse.Namespace, progress: Progress) -> SweepResult:
     session = session_from(arguments, progress, _options(arguments))
     if arguments.csv:
         require_output(arguments.csv, SWEEP, arguments, session)
-    delta, plan = arguments.delta or session.significance, _plan(arguments, session.experiment)
+    delta, plan = arguments.delta or session.delta, _plan(arguments, session.experiment)
     return run_plan(plan, arguments.seeds, [delta], progress=progress).at(delta, arguments.criterion)
 
 

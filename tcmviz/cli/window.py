@@ -19,7 +19,7 @@ from tcmviz.cli.arguments import (
 from tcmviz.data.sources import BUILT_IN, Table
 from tcmviz.data.tables.choices import ImportChoices
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment, longest_run
+from tcmviz.experiment import DEFAULT_DELTA, Experiment, longest_run
 from tcmviz.formats.lessons.reading import LESSON_SUFFIX, read_lesson_file
 from tcmviz.formats.saved.files import load_session
 from tcmviz.formats.saved.tables import tables_in
@@ -51,7 +51,7 @@ def execute(arguments: argparse.Namespace) -> None:
     table = existing_file(options["data"]) if "data" in options and options["data"] not in BUILT_IN else None
     if table:
         _check_before_reading(options)
-    blank = Session(significance=arguments.delta or DEFAULT_SIGNIFICANCE).grouped_by(arguments.group)
+    blank = Session(delta=arguments.delta or DEFAULT_DELTA).grouped_by(arguments.group)
     if is_saved_experiment(arguments.file):
         _open_saved(arguments, options, table is not None)
     elif table:
@@ -78,7 +78,7 @@ def _open_saved(arguments: argparse.Namespace, options: Given, names_table: bool
 
     def opened(progress: Progress) -> Snapshot:
         session = laid_over(saved, options, progress).grouped_by(arguments.group)
-        session = replace(session, significance=arguments.delta or session.significance)
+        session = replace(session, delta=arguments.delta or session.delta)
         return Snapshot(session, Document(path.absolute(), saved))
 
     def attach(files: "FileController") -> None:
@@ -138,7 +138,7 @@ def _resume(delta: float | None) -> None:
 
     ready = ready_session()
     session = ready or Session()
-    window = create_window(replace(session, significance=delta or session.significance))
+    window = create_window(replace(session, delta=delta or session.delta))
     window.bench.document.baseline = session
     autosave = Autosave.of(window)
     autosave.make_resumable(stand_in=ready is None)

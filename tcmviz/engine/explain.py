@@ -66,15 +66,15 @@ class Explanation:
         """The scores in `ranked`, without the new one."""
         return np.delete(self.ranked, self.stranger)
 
-    def threshold(self, significance: float) -> float:
+    def threshold(self, delta: float) -> float:
         """Return the score below which a label is in the region. There is one only with fixed scores."""
-        return float(np.r_[-np.inf, self.rivals[::-1], np.inf][self.threshold_rank(significance)])
+        return float(np.r_[-np.inf, self.rivals[::-1], np.inf][self.threshold_rank(delta)])
 
-    def threshold_rank(self, significance: float) -> int:
+    def threshold_rank(self, delta: float) -> int:
         """Return the threshold's rank among `rivals`, from 1 for the smallest. It may lie past either end."""
         # The p-value that a new score would have just below each of the others, or above them all.
         p_values = (np.arange(len(self.ranked)) + (1 - self.tau)) / len(self.ranked)
-        return int(in_region(p_values, significance).sum())
+        return int(in_region(p_values, delta).sum())
 
     @property
     def candidate_name(self) -> str:

@@ -85,7 +85,7 @@ class Region:
             atypical = "highly atypical (at 1%)" if self.credibility <= 0.01 else "atypical (at 5%)"
             return atypical if size == 0 else "would be empty at 5%"
         if second > 0.05:
-            return "uncertain at 5% too" if size > 1 else "would be uncertain at 5%"
+            return "uncertain (at 5%)" if size > 1 else "would be uncertain at 5%"
         certain = "highly certain (at 1%)" if second <= 0.01 else "certain (at 5%)"
         return certain if size == 1 else "would be one label at 5%"
 

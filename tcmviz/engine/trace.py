@@ -9,10 +9,10 @@ import numpy as np
 
 from tcmviz.engine.regions import Level, in_region
 from tcmviz.engine.stream import Stream
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.experiment import DEFAULT_DELTA, Experiment
 from tcmviz.predictors.measure import Categories, Measure
 from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
-from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.support.limits import require_delta, require_whole
 from tcmviz.teachers.timetable import Timetable
 
 if TYPE_CHECKING:
@@ -103,43 +103,43 @@ class Trace:
             second_p=nothing,
         )
 
-    def levels(self, delta: float = DEFAULT_SIGNIFICANCE) -> Floats:
+    def levels(self, delta: float = DEFAULT_DELTA) -> Floats:
         """Return δₜ, the level that cuts each trial's region. It is `delta` unless the level adapts."""
         return self._levels_after(delta)[:-1]
 
-    def level_at(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> Level:
+    def level_at(self, trial: int, delta: float = DEFAULT_DELTA) -> Level:
         """Return the level of one trial, which is counted from 1. Before the first trial it is `delta`."""
         return Level(float(self._levels_after(delta)[max(trial - 1, 0)]), self.experiment.adapt)
 
-    def last_level(self, delta: float = DEFAULT_SIGNIFICANCE) -> float:
+    def last_level(self, delta: float = DEFAULT_DELTA) -> float:
         """Return the level that the next trial would get, which is the one for new objects."""
         return float(self._levels_after(delta)[-1])
 
     def _levels_after(self, delta: float) -> Floats:
-        require_significance(delta)
+        require_delta(delta)
         if len(self) and self.adaptive:
             return self.adaptive.levels(delta)
         return np.broadcast_to(float(delta), len(self) + 1)
 
-    def errors(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+    def errors(self, delta: float = DEFAULT_DELTA) -> Bools:
         """Say whether each region, at the significance level `delta`, misses the true label."""
         return ~in_region(self.true_p, self.levels(delta))
 
-    def uncertain(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+    def uncertain(self, delta: float = DEFAULT_DELTA) -> Bools:
         """Say whether each region holds more than one label."""
         return in_region(self.second_p, self.levels(delta))
 
-    def empty(self, delta: float = DEFAULT_SIGNIFICANCE) -> Bools:
+    def empty(self, delta: float = DEFAULT_DELTA) -> Bools:
         """Say whether each region holds no label."""
         return ~in_region(self.largest_p, self.levels(delta))
 
-    def sizes(self, delta: float = DEFAULT_SIGNIFICANCE) -> Ints:
+    def sizes(self, delta: float = DEFAULT_DELTA) -> Ints:
         """Return the number of labels in each region."""
         # `einsum` adds short rows several times faster than `sum` does.
         inside = in_region(self.p_values, self.levels(delta)).view(np.uint8)
         return np.asarray(np.einsum("ij->i", inside, dtype=SmallInt), dtype=np.int64)
 
-    def region(self, trial: int, delta: float = DEFAULT_SIGNIFICANCE) -> tuple[str, ...]:
+    def region(self, trial: int, delta: float = DEFAULT_DELTA) -> tuple[str, ...]:
         """Return the names of the labels in the region of a trial, which is counted from 1."""
         require_whole("The trial", trial, 1, len(self))
         inside = in_region(self.p_values[trial - 1], self.levels(delta)[trial - 1])

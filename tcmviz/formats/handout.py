@@ -84,9 +84,9 @@ def plan_slider(slide: Slide, *, nearby: bool = False) -> SliderPlan:
         return replace(slide, session=structs.replace(session, **changes))
 
     if name == "delta":
-        levels = _levels_near(session.significance) if nearby else _LEVELS
-        stops = {level(each): but(significance=each) for each in _among(levels, session.significance)}
-        return SliderPlan(name, "Error rate allowed, δ", stops, level(session.significance))
+        levels = _levels_near(session.delta) if nearby else _LEVELS
+        stops = {level(each): but(delta=each) for each in _among(levels, session.delta)}
+        return SliderPlan(name, "Error rate allowed, δ", stops, level(session.delta))
     if name == "trial":
         stops = {f"{each:,}": but(trial=each) for each in _among(trials, session.trial)}
         return SliderPlan(name, "Trial", stops, f"{session.trial:,}")

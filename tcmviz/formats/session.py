@@ -2,13 +2,13 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tcmviz.analysis.listing import TrialQuery
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
-from tcmviz.support.limits import MAX_ROWS, require_significance, require_whole
+from tcmviz.experiment import DEFAULT_DELTA, Experiment
+from tcmviz.support.limits import MAX_ROWS, require_delta, require_whole
 
 Range = tuple[float, float]
 
@@ -120,7 +120,7 @@ class Display(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 class Session(Struct, frozen=True, forbid_unknown_fields=True):
     experiment: Experiment = Experiment()
-    significance: float = DEFAULT_SIGNIFICANCE
+    delta: float = field(default=DEFAULT_DELTA, name="significance")
     trial: int = 0
     tab: TabName = "live"
     page: str = ""
@@ -129,7 +129,7 @@ class Session(Struct, frozen=True, forbid_unknown_fields=True):
     pins: tuple[Experiment, ...] = ()
 
     def __post_init__(self) -> None:
-        require_significance(self.significance)
+        require_delta(self.delta)
         require_whole("The trial", self.trial, 0, MAX_ROWS)
         require_whole("The number of pinned runs", len(self.pins), 0, MAX_PINS)
 

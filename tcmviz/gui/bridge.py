@@ -19,7 +19,7 @@ class Bridge(QObject):
 
     settings_changed = Signal()
     """Something that a control shows has changed, other than δ and the playhead."""
-    significance_changed = Signal()
+    delta_changed = Signal()
     view_changed = Signal()
     ticked = Signal()
     table_wanted = Signal()
@@ -36,7 +36,7 @@ class Bridge(QObject):
         self.only_zoomed = False
         """Whether nothing but a plot's range has changed since the last frame."""
         self._settings: object = None
-        self._significance = bench.significance
+        self._delta = bench.delta
         self._news = -1
         self._last_frame = monotonic()
         self.timer = QTimer(self, interval=_FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
@@ -69,9 +69,9 @@ class Bridge(QObject):
         if settings != self._settings:
             self._settings = settings
             self.settings_changed.emit()
-        if bench.significance != self._significance:
-            self._significance = bench.significance
-            self.significance_changed.emit()
+        if bench.delta != self._delta:
+            self._delta = bench.delta
+            self.delta_changed.emit()
         if changed:
             self.view_changed.emit()
         self.ticked.emit()

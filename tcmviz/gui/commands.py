@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu
 
 from tcmviz.gui.buttons import literal
 from tcmviz.gui.controls.data import reshuffle
-from tcmviz.gui.controls.significance import nudge_significance
+from tcmviz.gui.controls.delta import nudge_delta
 from tcmviz.gui.dialogs.help import HelpDialog
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.shared_axes import calendar_of
@@ -26,8 +26,8 @@ def add_commands(window: Window) -> None:
     undo = command("Edit", "Undo", bench.undo, "Ctrl+Z")
     redo = command("Edit", "Redo", bench.redo, "Ctrl+Shift+Z", "Ctrl+Y")
     window.menus["Edit"].addSeparator()
-    command("Edit", "Raise the level δ", partial(nudge_significance, bridge, 1), "Up")
-    command("Edit", "Lower the level δ", partial(nudge_significance, bridge, -1), "Down")
+    command("Edit", "Raise the level δ", partial(nudge_delta, bridge, 1), "Up")
+    command("Edit", "Lower the level δ", partial(nudge_delta, bridge, -1), "Down")
     command("Edit", "Reshuffle", partial(reshuffle, bridge), "R")
     pin = command("Edit", "Pin this run", bench.pin, "P")
 

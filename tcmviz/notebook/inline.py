@@ -13,7 +13,7 @@ from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.captions import caption
 from tcmviz.engine.trace import Trace
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.experiment import DEFAULT_DELTA
 from tcmviz.support.colours import EMPTY_VIOLET, ERROR_RED, UNCERTAIN_AMBER
 from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import EMPTY, UNCERTAIN
@@ -22,7 +22,7 @@ from tcmviz.sweep.tables import basis, overview
 from tcmviz.text.wording import level, number, percent, round_up, shortened
 from tcmviz.theory.promises import calibration
 
-_LEVELS = (0.01, DEFAULT_SIGNIFICANCE, 0.1, 0.2)
+_LEVELS = (0.01, DEFAULT_DELTA, 0.1, 0.2)
 _MOST_ROWS = 20
 _INK, _RULE = "#1c2430", "#c9d0da"
 _WIDTH, _HEIGHT, _LINE, _LETTER = 340, 150, 17, 7
@@ -38,12 +38,10 @@ def trace_html(trace: Trace) -> str:
     ):
         columns[heading] = [percent(happened(delta).mean()) for delta in _LEVELS]
     columns["mean region size"] = [f"{trace.sizes(delta).mean():.2f}" for delta in _LEVELS]
-    picture = _image(
-        _rates_chart(trace, DEFAULT_SIGNIFICANCE), "Errors, uncertain and empty regions against n"
-    )
-    note = f"The curves are shares so far, at δ = {level(DEFAULT_SIGNIFICANCE)}."
+    picture = _image(_rates_chart(trace, DEFAULT_DELTA), "Errors, uncertain and empty regions against n")
+    note = f"The curves are shares so far, at δ = {level(DEFAULT_DELTA)}."
     note += f" {calibration(trace.experiment).text}."
-    if model := model_verdict(CalibrationStats(RunCounts(trace)), DEFAULT_SIGNIFICANCE, len(trace)):
+    if model := model_verdict(CalibrationStats(RunCounts(trace)), DEFAULT_DELTA, len(trace)):
         note += f" {model}"
     return _block(caption(trace.experiment), _table(columns) + picture, note)
 

@@ -16,14 +16,14 @@ from tcmviz.data.groups import Groups, grouped
 from tcmviz.engine import trace as engine
 from tcmviz.engine.regions import in_region
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.experiment import DEFAULT_DELTA
 from tcmviz.formats.destination import require_destination, tables_of, writing
 from tcmviz.formats.export.kinds import PICTURE_SIZES, REPORT, SVG, is_picture_size
 from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Session
 from tcmviz.notebook.inline import result_html, trace_html
 from tcmviz.options.objects import column_of_groups
-from tcmviz.support.limits import require_significance
+from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 from tcmviz.sweep import results as sweep
 from tcmviz.sweep.plan import landscape_cells
@@ -89,7 +89,7 @@ class Trace(engine.Trace):
     and uncertain and empty regions.
     """
 
-    def to_frame(self, delta: float = DEFAULT_SIGNIFICANCE) -> Any:
+    def to_frame(self, delta: float = DEFAULT_DELTA) -> Any:
         """Return a pandas data frame with a row for each trial: its label, region at δ and p-values."""
         pandas, names, errors = _pandas(), self.label_names, self.errors(delta)
         # Few regions are distinct, so each is written once. Packed rows sort far faster than Boolean ones.
@@ -117,7 +117,7 @@ class Trace(engine.Trace):
         self,
         view: str = "live",
         *,
-        delta: float = DEFAULT_SIGNIFICANCE,
+        delta: float = DEFAULT_DELTA,
         trial: int | None = None,
         size: Size = None,
         dark: bool = False,
@@ -158,7 +158,7 @@ class Trace(engine.Trace):
         svg
             Whether to return an `SvgFigure`, which stays sharp at any size.
         """
-        require_significance(delta)
+        require_delta(delta)
         session = Session(self.experiment, delta, len(self))
         if group is not None:
             session = session.grouped_by(groups_of(self.stream, str(group)).column)
@@ -168,7 +168,7 @@ class Trace(engine.Trace):
         )
 
     def report(
-        self, path: str | os.PathLike[str], *, delta: float = DEFAULT_SIGNIFICANCE, group: object = None
+        self, path: str | os.PathLike[str], *, delta: float = DEFAULT_DELTA, group: object = None
     ) -> Path:
         """Write the audit of this run as one web page, as `tcmviz report` does, and return its path.
 
@@ -183,7 +183,7 @@ class Trace(engine.Trace):
         """
         from tcmviz.formats.report.writing import report_of
 
-        require_significance(delta)
+        require_delta(delta)
         require_destination(path := Path(path).expanduser(), REPORT, tables_of(self.experiment))
         groups: str | Groups | None = None if group is None else str(group)
         if np.ndim(group):  # type: ignore[arg-type]
@@ -233,7 +233,7 @@ class SweepResult(sweep.SweepResult):
                 raise Refusal(f"This study has no such view: choose tuning/{' or tuning/'.join(pages)}.")
             bench.part(Tuning).show(self)
 
-        session = Session(best, self.significance, best.length, "tuning", pages[0])
+        session = Session(best, self.delta, best.length, "tuning", pages[0])
         return _figure(session, view, ViewOptions(), size, prepare, dark, caption, svg)
 
     def _repr_html_(self) -> str:
@@ -269,7 +269,7 @@ class Study(sweep.Study):
         return self._at_usual_level()._repr_html_()
 
     def _at_usual_level(self) -> SweepResult:
-        return self.at(self.nearest_level(DEFAULT_SIGNIFICANCE))
+        return self.at(self.nearest_level(DEFAULT_DELTA))
 
 
 def _pandas() -> Any:

@@ -42,7 +42,7 @@ def require_choice(name: str, value: str, choices: object) -> None:
         raise Refusal(f"{name} cannot be {value!r}: choose from {', '.join(get_args(choices))}.")
 
 
-def require_significance(value: float) -> None:
+def require_delta(value: float) -> None:
     """Refuse a δ that is not strictly between 0 and 1, with a hint if it looks like a percentage."""
     if 0 < value < 1:
         return

@@ -153,7 +153,7 @@ def _on_models(result: SweepResult) -> str:
 
 def _on_worst_label(result: SweepResult) -> str:
     name, rate = result.judged.worst_labels[result.ranking.best]
-    if result.plan.subject == OF_TEACHERS or rate < 2 * result.significance:
+    if result.plan.subject == OF_TEACHERS or rate < 2 * result.delta:
         return ""
     cure = cure_for_uneven_labels(result.best.experiment)
     best = "The best" if result.plan.subject == OF_PREDICTORS else result.best.name

@@ -21,7 +21,7 @@ class Criterion:
     title: str
     explanation: str
     is_share: bool = False
-    depends_on_significance: bool = True
+    depends_on_delta: bool = True
     more_is_better: bool = False
     bound_name: str = ""
     """The success curve that bounds it, if there is one."""
@@ -47,9 +47,9 @@ class Criterion:
     def written(self, value: float) -> str:
         return percent(value) if self.is_share else f"{value:#.3g}"
 
-    def bound(self, theory: SuccessCurves, significance: ArrayLike) -> Floats:
+    def bound(self, theory: SuccessCurves, delta: ArrayLike) -> Floats:
         """Return S(δ) or C(δ), equation (12) or (13), for a criterion that has a `bound_name`."""
-        return (theory.complementary if self.more_is_better else theory.success)(significance)
+        return (theory.complementary if self.more_is_better else theory.success)(delta)
 
 
 ERROR = Criterion("error", "error rate", "Regions that miss the true label.", is_share=True, ceiling=1)
@@ -76,13 +76,13 @@ FUZZINESS = Criterion(
     "fuzziness",
     "observed fuzziness",
     "The sum of the false labels' p-values. Less is better, and δ plays no part.",
-    depends_on_significance=False,
+    depends_on_delta=False,
 )
 SECOND_P = Criterion(
     "second_p",
     "mean second-largest p-value",
     "One minus the confidence. Less is better, and δ plays no part.",
-    depends_on_significance=False,
+    depends_on_delta=False,
     ceiling=1,
 )
 

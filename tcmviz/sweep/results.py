@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE
+from tcmviz.experiment import DEFAULT_DELTA
 from tcmviz.support.arrays import Floats, Ints
 from tcmviz.sweep.criteria import (
     AUTOMATIC,
@@ -150,14 +150,14 @@ class Study:
         by_seed = (*self.whole_runs.finals, *self.held_out.finals, *self.tails)
         return 2 * self.mean.nbytes + sum(each.nbytes for each in by_seed)
 
-    def nearest_level(self, significance: float) -> float:
-        return float(self.levels[np.abs(self.levels - significance).argmin()])
+    def nearest_level(self, delta: float) -> float:
+        return float(self.levels[np.abs(self.levels - delta).argmin()])
 
-    def column(self, significance: float) -> int:
+    def column(self, delta: float) -> int:
         """Return the place of δ among the levels."""
-        if significance not in self.levels:
-            raise Refusal(f"δ = {significance:g} was not counted: list it in the sweep's `significances`.")
-        return int(np.searchsorted(self.levels, significance))
+        if delta not in self.levels:
+            raise Refusal(f"δ = {delta:g} was not counted: list it in the sweep's `significances`.")
+        return int(np.searchsorted(self.levels, delta))
 
     def at(self, delta: float | None = None, criterion: str | None = None) -> "SweepResult":
         """Rank the settings at one significance level. This runs nothing.
@@ -171,7 +171,7 @@ class Study:
             default it is the sweep's own.
         """
         if delta is None:
-            delta = float(self.levels[0]) if len(self.levels) == 1 else DEFAULT_SIGNIFICANCE
+            delta = float(self.levels[0]) if len(self.levels) == 1 else DEFAULT_DELTA
         column, key = self.column(delta), criterion or self.criterion
         whole_runs = self.whole_runs.figures(column)
         held_out = self.held_out.figures(column, self.plan.overlap) if self.plan.held_out else None
@@ -187,7 +187,7 @@ class SweepResult:
     """A study at one δ, with its settings ranked by one criterion. Arrays follow the order of the plan."""
 
     study: Study
-    significance: float
+    delta: float
     criterion: Criterion
     whole_runs: Figures
     held_out: Figures | None
@@ -221,7 +221,7 @@ class SweepResult:
     def history(self, criterion: Criterion | str) -> Estimate:
         """Return the criterion over the trials up to each checkpoint, with shape (settings, checkpoints)."""
         study, criterion = self.study, measured(criterion)
-        place = np.s_[:, criterion.position, :, study.column(self.significance)]
+        place = np.s_[:, criterion.position, :, study.column(self.delta)]
         estimate = student_interval(study.mean[place], study.squares[place], study.seeds)
         return estimate.within(0, criterion.ceiling)
 
@@ -234,7 +234,7 @@ class SweepResult:
     @property
     def bound(self) -> float:
         """S(δ) or C(δ), whichever bounds `bounded_criterion`."""
-        return float(self.bounded_criterion.bound(self.study.theory, self.significance))
+        return float(self.bounded_criterion.bound(self.study.theory, self.delta))
 
     @cached_property
     def gaps(self) -> Estimate:
@@ -246,7 +246,7 @@ class SweepResult:
     @cached_property
     def slopes(self) -> Estimate:
         """The b of gap ∝ n^b at the last checkpoints. It is NaN if a gap may be 0 or S(δ) is no target."""
-        criterion, column = self.bounded_criterion, self.study.column(self.significance)
+        criterion, column = self.bounded_criterion, self.study.column(self.delta)
         shares = np.array([tail[:, _BOUNDED.index(criterion), :, column] for tail in self.study.tails])
         gaps = criterion.sign * (shares - self.bound)
         if why_no_target(self.plan.experiment):
@@ -274,13 +274,13 @@ class SweepResult:
         return [self.plan.settings[index] for index in self.ranking.rivals]
 
     def __repr__(self) -> str:
-        return f"<Study at δ = {self.significance:g}: {self.best.name} leads by {self.criterion.title}>"
+        return f"<Study at δ = {self.delta:g}: {self.best.name} leads by {self.criterion.title}>"
 
 
 @dataclass(frozen=True)
 class MapColumn:
     trial: int
-    significance: float
+    delta: float
     criterion: Criterion
 
 
@@ -299,13 +299,13 @@ class Map:
 
 def map_by_trial(result: SweepResult) -> Map:
     trials = result.plan.checkpoints
-    return _map(result, [MapColumn(trial, result.significance, result.criterion) for trial in trials])
+    return _map(result, [MapColumn(trial, result.delta, result.criterion) for trial in trials])
 
 
-def map_by_significance(result: SweepResult, key: str = AUTOMATIC) -> Map:
+def map_by_delta(result: SweepResult, key: str = AUTOMATIC) -> Map:
     """Score whole runs at several δ. A criterion that ignores δ is replaced by the automatic one."""
-    study, key = result.study, key if result.criterion.depends_on_significance else AUTOMATIC
-    levels = sorted({result.significance, *(each for each in _MAP_LEVELS if each in study.levels)})
+    study, key = result.study, key if result.criterion.depends_on_delta else AUTOMATIC
+    levels = sorted({result.delta, *(each for each in _MAP_LEVELS if each in study.levels)})
     length = study.plan.checkpoints[-1]
     return _map(result, [MapColumn(length, each, study.at(each, key).criterion) for each in levels])
 
@@ -313,7 +313,7 @@ def map_by_significance(result: SweepResult, key: str = AUTOMATIC) -> Map:
 def _map(result: SweepResult, columns: list[MapColumn]) -> Map:
     study = result.study
     trials = [study.plan.checkpoints.index(column.trial) for column in columns]
-    levels = [study.column(column.significance) for column in columns]
+    levels = [study.column(column.delta) for column in columns]
     scores = study.mean[:, [column.criterion.position for column in columns], trials, levels]
     uncertain = study.mean[:, UNCERTAIN.position, trials, levels]
     judged = [

@@ -16,10 +16,10 @@ import numpy as np
 
 from tcmviz.engine.stream import build_stream
 from tcmviz.errors import Refusal
-from tcmviz.experiment import DEFAULT_SIGNIFICANCE, Experiment
+from tcmviz.experiment import DEFAULT_DELTA, Experiment
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import Floats, Ints, read_only
-from tcmviz.support.limits import require_significance, require_whole
+from tcmviz.support.limits import require_delta, require_whole
 from tcmviz.support.progress import Progress
 from tcmviz.sweep.criteria import AUTOMATIC, require_rankable
 from tcmviz.sweep.plan import (
@@ -49,7 +49,7 @@ def sweep(
     predictors: Any = None,
     scores: str | Iterable[str] = (),
     seeds: int = DEFAULT_SEEDS,
-    significances: float | Iterable[float] = DEFAULT_SIGNIFICANCE,
+    significances: float | Iterable[float] = DEFAULT_DELTA,
     criterion: str = AUTOMATIC,
     executor: Any = None,
     jobs_in_flight: int = JOBS_IN_FLIGHT,
@@ -145,7 +145,7 @@ def _as_executor(given: Any) -> Executor | None:
 def run_plan(
     plan: Plan,
     seeds: int = DEFAULT_SEEDS,
-    significances: Iterable[float] = (DEFAULT_SIGNIFICANCE,),
+    significances: Iterable[float] = (DEFAULT_DELTA,),
     executor: Executor | None = None,
     jobs_in_flight: int = JOBS_IN_FLIGHT,
     progress: Progress | None = None,
@@ -161,8 +161,8 @@ def begin_study(plan: Plan, significances: Iterable[float], progress: Progress) 
     levels = sorted(set(significances))
     if not levels:
         raise Refusal("A sweep needs a δ to count at: give one, such as 0.05.")
-    for significance in levels:
-        require_significance(significance)
+    for delta in levels:
+        require_delta(delta)
     import_module("scipy.special")  # Importing it here spares the thread that draws the intervals.
     return Study.unstarted(plan, success_curves(plan.experiment, progress), np.array(levels, dtype=float))
 

@@ -20,7 +20,7 @@ _WORST_LABEL_COLUMNS = ["worst_label", "worst_label_error"]
 def basis(result: SweepResult) -> str:
     """Say what the figures of `overview` rest on."""
     seeds, held_out = result.study.seeds, result.plan.held_out
-    words = f"δ = {level(result.significance)}, {counted(seeds, 'seed')}"
+    words = f"δ = {level(result.delta)}, {counted(seeds, 'seed')}"
     if seeds > 1:
         words += ", 95% intervals"
     if held_out:
@@ -92,13 +92,13 @@ def summary_of(result: SweepResult) -> dict[str, Any]:
         "predictor": result.best.experiment.predictor.kind,
         "first_seed": plan.seed(0),
         "seeds": result.study.seeds,
-        "delta": result.significance,
+        "delta": result.delta,
         "criterion": result.criterion.key,
         "ranked_by": "held_out" if result.held_out else "whole_run",
         "theory": "exact" if theory.exact else "estimate",
-        "critical_delta": theory.critical_significance,
-        "success": float(theory.success(result.significance)),
-        "complementary": float(theory.complementary(result.significance)),
+        "critical_delta": theory.critical_delta,
+        "success": float(theory.success(result.delta)),
+        "complementary": float(theory.complementary(result.delta)),
         "results": entries,
         "best": result.best.value,
         "options": result.best.options,
@@ -123,7 +123,7 @@ def sheet_of(result: SweepResult) -> Sheet:
         [
             setting.value,
             plan.experiment.length,
-            result.significance,
+            result.delta,
             result.study.seeds,
             *figures[index],
             result.criterion.key,
@@ -148,5 +148,5 @@ def sheet_by_trial(results: list[SweepResult]) -> Sheet:
         for index, setting in enumerate(result.plan.settings):
             for column, trial in enumerate(result.plan.checkpoints):
                 figures = (cell for history in histories for cell in _cells(history, (index, column)))
-                rows.append([setting.value, trial, result.significance, result.study.seeds, *figures])
+                rows.append([setting.value, trial, result.delta, result.study.seeds, *figures])
     return [_key_column(results[0]), "n", "delta", "seeds", *_FIGURE_COLUMNS], rows

@@ -51,9 +51,9 @@ def span(low: float, high: float) -> str:
     return f"{100 * low:.0f}–{100 * high:.0f}%"
 
 
-def level(significance: float) -> str:
+def level(delta: float) -> str:
     """Write a chosen δ with no trailing zeros, such as 5% or 0.25%."""
-    return f"{100 * significance:.6g}%"
+    return f"{100 * delta:.6g}%"
 
 
 def adapted_level(value: float) -> str:
@@ -82,11 +82,11 @@ def named(text: str, length: int = 24) -> str:
     return f"“{shortened(text, length)}”"
 
 
-def p_value_text(p_value: float, significance: float) -> str:
+def p_value_text(p_value: float, delta: float) -> str:
     """Write a p-value with enough digits that it never looks equal to δ, or to 0, unless it is."""
     for digits in range(3, 9):
         text = f"{p_value:.{digits}f}"
-        if float(text) not in (0, significance) or p_value in (0, significance):
+        if float(text) not in (0, delta) or p_value in (0, delta):
             break
     return text
 

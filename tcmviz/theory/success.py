@@ -49,19 +49,19 @@ class SuccessCurves:
         return cls.from_ranking(predictability, 1 - predictability, weights, exact=True)
 
     @property
-    def critical_significance(self) -> float:
+    def critical_delta(self) -> float:
         """δ₀, equation (14): the error rate of always naming the likeliest label."""
         return float(self.tail[0])
 
-    def success(self, significance: ArrayLike) -> Floats:
+    def success(self, delta: ArrayLike) -> Floats:
         """S(δ), equation (12): the least share of uncertain regions."""
         # Where T is flat np.interp takes the last knot, which after reversal is the infimum.
-        return np.asarray(np.interp(np.asarray(significance, float), self.tail[::-1], self.mass[::-1]))
+        return np.asarray(np.interp(np.asarray(delta, float), self.tail[::-1], self.mass[::-1]))
 
-    def complementary(self, significance: ArrayLike) -> Floats:
+    def complementary(self, delta: ArrayLike) -> Floats:
         """C(δ), equation (13): the greatest share of empty regions."""
         errors = np.maximum.accumulate(self.mass + self.tail)
-        return np.asarray(np.interp(np.asarray(significance, float), errors, self.mass, left=0.0))
+        return np.asarray(np.interp(np.asarray(delta, float), errors, self.mass, left=0.0))
 
     def distribution_function(self, beta: ArrayLike) -> Floats:
         """F(β): the share of objects whose predictability is at most β."""
@@ -88,9 +88,9 @@ class BestPredictor:
     """The share of objects that are set aside: S(δ) or C(δ)."""
 
     @classmethod
-    def at(cls, curves: SuccessCurves, significance: float) -> Self:
-        past = significance > curves.critical_significance
-        return cls(curves, past, float((curves.complementary if past else curves.success)(significance)))
+    def at(cls, curves: SuccessCurves, delta: float) -> Self:
+        past = delta > curves.critical_delta
+        return cls(curves, past, float((curves.complementary if past else curves.success)(delta)))
 
     @property
     def threshold(self) -> float:
@@ -115,7 +115,7 @@ class BestPredictor:
             at_threshold, (self.share - below) / (upto - below or 1), predictability < self.threshold
         )
 
-    def significance_for(self, share: float) -> float:
+    def delta_for(self, share: float) -> float:
         """Return the δ, on the same side of δ₀, at which this share of the objects would be set aside."""
         errors = float(np.interp(share, self.curves.mass, self.curves.tail))
         return errors + share if self.leaves_empty else errors

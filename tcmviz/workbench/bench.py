@@ -16,7 +16,7 @@ from tcmviz.errors import OUT_OF_MEMORY, Refusal, is_out_of_memory
 from tcmviz.experiment import Experiment
 from tcmviz.formats.privacy import display_for_others, left_out_columns
 from tcmviz.formats.session import MAX_PINS, Display, Session, TabName
-from tcmviz.support.limits import require_significance
+from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 from tcmviz.teachers.teacher import IDEAL
 from tcmviz.workbench.document import Document, History, Snapshot, is_own_drawing, new_key, runs_of
@@ -79,7 +79,7 @@ class SessionEditor:
 
     def _adopt(self, session: Session) -> None:
         self.wanted, self.pins = session.experiment, session.pins
-        self.significance, self.display = session.significance, session.display
+        self.delta, self.display = session.delta, session.display
         self.tab, self.page = session.tab, session.page
         self._pages_left: dict[TabName, str] = {}
         self.enlarged: tuple[str, ...] = ()
@@ -90,7 +90,7 @@ class SessionEditor:
     @property
     def session(self) -> Session:
         trial = min(self.playback.trial, self.wanted.length)
-        return Session(self.wanted, self.significance, trial, self.tab, self.page, self.display, self.pins)
+        return Session(self.wanted, self.delta, trial, self.tab, self.page, self.display, self.pins)
 
     @property
     def snapshot(self) -> Snapshot:
@@ -180,9 +180,9 @@ class SessionEditor:
     def unpin(self, index: int) -> None:
         self._edit(self.wanted, self.pins[:index] + self.pins[index + 1 :])
 
-    def set_significance(self, significance: float) -> None:
-        require_significance(significance)
-        self.significance = significance
+    def set_delta(self, delta: float) -> None:
+        require_delta(delta)
+        self.delta = delta
 
 
 class Workbench(SessionEditor):
@@ -355,7 +355,7 @@ class Workbench(SessionEditor):
         ]
         return View(
             run_counts,
-            self.significance,
+            self.delta,
             self.trial,
             playback.phase if self.trial else Phase.TEACHER,
             self.display,

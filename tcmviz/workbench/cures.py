@@ -35,9 +35,9 @@ class Cures:
             self._trace, self._runs = trace, {}
         if not (findings and trace.finished):
             return ()
-        job = partial(self._try, audit.stats.run_counts, self._runs, findings, view.significance, view.scored)
+        job = partial(self._try, audit.stats.run_counts, self._runs, findings, view.delta, view.scored)
         # The cures of one column of groups must not linger for another, or in an export that withholds it.
-        key = ((trace, findings.group and findings.group.column), findings, view.significance, view.scored)
+        key = ((trace, findings.group and findings.group.column), findings, view.delta, view.scored)
         self._worker.request(key, job, interrupt=False)
         if (outcome := self._worker.outcome) is None or outcome.key[0] != key[0]:
             return ()

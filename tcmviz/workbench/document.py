@@ -48,7 +48,7 @@ class Snapshot(NamedTuple):
     def is_unsaved(self) -> bool:
         """Whether the runs differ from the baseline or, if there is a file, δ does."""
         now, baseline = self.session, self.document.baseline
-        is_level_unsaved = self.document.path is not None and now.significance != baseline.significance
+        is_level_unsaved = self.document.path is not None and now.delta != baseline.delta
         return is_level_unsaved or runs_of(now) != runs_of(baseline)
 
 

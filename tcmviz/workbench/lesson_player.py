@@ -90,11 +90,11 @@ class LessonPlayer:
         """Whether the window has left the state that the slide's words describe."""
         bench, set_up = self._bench, self.slide.session
         moved = not self.slide.play and bench.playback.trial != set_up.trial
-        now = (bench.wanted, bench.pins, bench.significance, bench.tab, bench.page)
+        now = (bench.wanted, bench.pins, bench.delta, bench.tab, bench.page)
         retuned = set_up.tab == "tuning" and bench.part(Tuning).form != self._study
         return (
             moved
             or retuned
             or bench.display != set_up.display
-            or now != (set_up.experiment, set_up.pins, set_up.significance, set_up.tab, set_up.page)
+            or now != (set_up.experiment, set_up.pins, set_up.delta, set_up.tab, set_up.page)
         )

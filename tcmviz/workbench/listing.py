@@ -23,7 +23,7 @@ class TrialLister:
 
     def listed(self, view: View) -> tuple[list[ListColumn], Ints]:
         """Return the list's columns, and the trials on it, in order and counted from 0."""
-        trace, delta, query = view.trace, view.significance, view.display.trials
+        trace, delta, query = view.trace, view.delta, view.display.trials
         columns = list_columns(trace, delta, view.columns)
         column = columns[query.sort if 0 <= query.sort < len(columns) else 0]
         key = (trace, view.withheld, query.sort, query.descending, column.follows_delta and delta)
@@ -62,9 +62,9 @@ def go_to_error(bench: Workbench, forward: bool) -> None:
     """Go to the next or previous error, wrapping round. On the Trials page it must be listed."""
     if (view := bench.view) is None:
         return
-    wrong = view.trace.errors(view.significance)
+    wrong = view.trace.errors(view.delta)
     if (bench.tab, bench.page) == TRIALS_PAGE:
-        wrong &= matching(view.trace, view.significance, view.display.trials)
+        wrong &= matching(view.trace, view.delta, view.display.trials)
     if not len(errors := np.flatnonzero(wrong) + 1):
         bench.tell("There is no error to go to.")
         return

@@ -174,7 +174,7 @@ class UnsavedWork:
         session, document = snapshot
         # A program's arrays are not worth copying for the sake of a few settings.
         is_slight = isinstance(session.experiment.source, Arrays) and not (session.pins or document.path)
-        contents = (runs_of(session), session.significance) if snapshot.is_unsaved and not is_slight else None
+        contents = (runs_of(session), session.delta) if snapshot.is_unsaved and not is_slight else None
         if contents != self._noted.get(document.key):
             self._noted[document.key] = contents
             origin = f"-{document.path.stem[:_LONGEST_ORIGIN]}" if document.path else ""
@@ -234,6 +234,6 @@ class UnsavedWork:
         for path in sorted(times, key=times.__getitem__, reverse=True):
             with suppress(Refusal):
                 session = load_session(path)
-                if (contents := (runs_of(session), session.significance)) not in seen:
+                if (contents := (runs_of(session), session.delta)) not in seen:
                     seen.append(contents)
                     yield KeptWork(path, session, datetime.fromtimestamp(times[path]))

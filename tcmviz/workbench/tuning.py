@@ -97,19 +97,17 @@ def _new_attempt(plan: Plan, seeds: int) -> Attempt:
     return Attempt(plan, seeds, State.LOOKING if has_look else State.WAITING)
 
 
-def look_at_study(
-    plan: Plan, study: Study | None, significance: float, progress: Progress
-) -> Iterator[Study]:
+def look_at_study(plan: Plan, study: Study | None, delta: float, progress: Progress) -> Iterator[Study]:
     """Yield one seed of ever longer runs, as far as that is cheap."""
-    study = study or begin_study(plan, LEVELS | {significance}, progress)
+    study = study or begin_study(plan, LEVELS | {delta}, progress)
     yield from first_seeds(study, list(filter(_is_cheap, stages_of(plan))), progress)
 
 
 def continue_study(
-    plan: Plan, study: Study | None, seeds: int, significance: float, progress: Progress
+    plan: Plan, study: Study | None, seeds: int, delta: float, progress: Progress
 ) -> Iterator[Study]:
     """Yield the study as it grows. Quick seeds come a few at a time, so that drawing them costs little."""
-    study = study or begin_study(plan, LEVELS | {significance}, progress)
+    study = study or begin_study(plan, LEVELS | {delta}, progress)
     for pilot in first_seeds(study, stages_of(plan)[:-1], progress):
         yield (study := pilot)
     if study.plan.pilot_of:
@@ -212,7 +210,7 @@ class Tuning:
     @property
     def is_exact(self) -> bool:
         """Whether the result is at the δ in force."""
-        return self.result is None or self.result.significance == self._bench.significance
+        return self.result is None or self.result.delta == self._bench.delta
 
     @property
     def activity(self) -> str:
@@ -263,10 +261,10 @@ class Tuning:
         self._read(attempt.study if attempt else None)
 
     def _job_for(self, attempt: Attempt) -> Callable[[Progress], Iterator[Study]]:
-        significance = self._bench.significance
+        delta = self._bench.delta
         if attempt.state is State.LOOKING:
-            return partial(look_at_study, attempt.plan, attempt.study, significance)
-        return partial(continue_study, attempt.plan, attempt.study, attempt.seeds, significance)
+            return partial(look_at_study, attempt.plan, attempt.study, delta)
+        return partial(continue_study, attempt.plan, attempt.study, attempt.seeds, delta)
 
     def pause(self) -> None:
         self._collect()
@@ -289,15 +287,13 @@ class Tuning:
     def apply(self, setting: Setting) -> None:
         self._bench.change(setting.experiment)
 
-    def open_in_live(
-        self, setting: Setting, trial: int | None = None, significance: float | None = None
-    ) -> None:
+    def open_in_live(self, setting: Setting, trial: int | None = None, delta: float | None = None) -> None:
         """Show the setting's run at the first seed, paused at a trial or else at its end."""
         bench = self._bench
         self.apply(setting)
         bench.playback.playing = False
         bench.seek(trial or setting.experiment.length)
-        bench.set_significance(significance or bench.significance)
+        bench.set_delta(delta or bench.delta)
         bench.go_to("live", "")
 
     def _collect(self) -> None:
@@ -355,10 +351,10 @@ class Tuning:
         return bool(on_screen) and not runner.estimates.busy
 
     def _read(self, study: Study | None) -> None:
-        significance = self._bench.significance
-        if (study, significance, self.criterion) != self._read_as:
-            self._read_as = (study, significance, self.criterion)
-            self.result = study.at(study.nearest_level(significance), self.criterion) if study else None
+        delta = self._bench.delta
+        if (study, delta, self.criterion) != self._read_as:
+            self._read_as = (study, delta, self.criterion)
+            self.result = study.at(study.nearest_level(delta), self.criterion) if study else None
             if self.result and self.result.plan.is_of_k and not self.result.plan.pilot_of:
                 self.best_k = self.result.best.experiment
 
@@ -402,7 +398,7 @@ def remarks(tuning: Tuning, bench: Workbench) -> str:
     sentences: list[str] = []
     if result:
         if not tuning.is_exact:
-            shown, wanted = level(result.significance), level(bench.significance)
+            shown, wanted = level(result.delta), level(bench.delta)
             mend = "Cancel, then Start," if tuning.state is State.RUNNING else "Start"
             sentences.append(f"Figures are for δ = {shown}, the nearest counted: {mend} counts {wanted}.")
         done, is_over = tuning.seeds_done, tuning.seeds_done == tuning.seeds

@@ -45,7 +45,7 @@ class View:
     """One frame's data. The panels are redrawn whenever it differs from the last frame's."""
 
     run_counts: RunCounts
-    significance: float
+    delta: float
     trial: int
     """The playhead: from 0, before the first trial, to the number of trials computed."""
     phase: Phase
@@ -93,11 +93,11 @@ class View:
     @cached_property
     def level(self) -> Level:
         """The level that cuts the region of the trial at the playhead: δ, or δₜ if the level adapts."""
-        return self.trace.level_at(self.trial, self.significance)
+        return self.trace.level_at(self.trial, self.delta)
 
     @property
     def counts(self) -> Counts:
-        return self.run_counts.counts(self.significance)
+        return self.run_counts.counts(self.delta)
 
 
 def tag(index: int) -> str:

@@ -20,11 +20,11 @@ def timetable_of(count, **options):
     return experiment(**options).teacher.timetable(RunFacts(count, 0))
 
 
-@pytest.mark.parametrize("significance", [1e-4, 0.01, 0.05, 0.5, 0.97, 0.9999])
-def test_the_ideal_teachers_band_is_the_exact_binomial(significance):
+@pytest.mark.parametrize("delta", [1e-4, 0.01, 0.05, 0.5, 0.97, 0.9999])
+def test_the_ideal_teachers_band_is_the_exact_binomial(delta):
     trials = np.unique(np.geomspace(1, 2_000_000, 300).astype(int))
-    band = BandTable(IDEAL.timetable(RunFacts(10, 0))).limits(significance, trials)
-    assert np.array_equal(band, stats.binom.interval(0.95, trials, significance))
+    band = BandTable(IDEAL.timetable(RunFacts(10, 0))).limits(delta, trials)
+    assert np.array_equal(band, stats.binom.interval(0.95, trials, delta))
 
 
 @pytest.mark.parametrize("options", TEACHERS)
@@ -41,9 +41,7 @@ def test_the_variance_is_the_formula_read_literally(options):
 def test_the_drawn_band_is_the_reported_one(options):
     timetable = timetable_of(30_000, **options)
     table = BandTable(timetable)
-    for significance in (0.003, 0.05, 0.7):
+    for delta in (0.003, 0.05, 0.7):
         for trials in (1, 77, 12_345, 30_000):
-            low, high = error_band(timetable, significance, trials)
-            assert table.limits(significance, trials) == pytest.approx(
-                (low, high), abs=1 + 0.005 * (high - low)
-            )
+            low, high = error_band(timetable, delta, trials)
+            assert table.limits(delta, trials) == pytest.approx((low, high), abs=1 + 0.005 * (high - low))

@@ -66,17 +66,15 @@ def test_the_alarm_is_at_the_first_trial_that_reaches_100():
     assert CalibrationStats(RunCounts(trace)).feedback.first_reached() == taught[first] + 1 > 300
 
 
-@pytest.mark.parametrize("significance", [1e-4, 0.05, 0.9999])
-def test_the_bet_on_a_rate_is_a_fair_mixture_of_likelihood_ratios(significance):
-    odds = significance / (1 - significance) * np.exp([*LOG_ODDS_SHIFTS, *-LOG_ODDS_SHIFTS])
+@pytest.mark.parametrize("delta", [1e-4, 0.05, 0.9999])
+def test_the_bet_on_a_rate_is_a_fair_mixture_of_likelihood_ratios(delta):
+    odds = delta / (1 - delta) * np.exp([*LOG_ODDS_SHIFTS, *-LOG_ODDS_SHIFTS])
     rates, errors = odds / (1 + odds), np.arange(13)
-    literal = [
-        np.mean((rates / significance) ** k * ((1 - rates) / (1 - significance)) ** (12 - k)) for k in errors
-    ]
-    np.testing.assert_allclose(10 ** rate_evidence(errors, 12, significance), literal, rtol=1e-6)
-    chances = [math.comb(12, k) * significance**k * (1 - significance) ** (12 - k) for k in errors]
+    literal = [np.mean((rates / delta) ** k * ((1 - rates) / (1 - delta)) ** (12 - k)) for k in errors]
+    np.testing.assert_allclose(10 ** rate_evidence(errors, 12, delta), literal, rtol=1e-6)
+    chances = [math.comb(12, k) * delta**k * (1 - delta) ** (12 - k) for k in errors]
     for one_sided in (False, True):
-        capital = 10 ** rate_evidence(errors, 12, significance, too_many_only=one_sided)
+        capital = 10 ** rate_evidence(errors, 12, delta, too_many_only=one_sided)
         assert np.dot(chances, capital) == pytest.approx(1)
 
 
@@ -134,13 +132,13 @@ def test_an_interval_is_wilsons_on_fewer_trials():
 
 
 @pytest.mark.parametrize("data", ["three-bands", "alphabet"])
-@pytest.mark.parametrize("significance", [0.02, 0.2, 0.7])
-def test_the_table_sorts_each_region(data, significance):
+@pytest.mark.parametrize("delta", [0.02, 0.2, 0.7])
+def test_the_table_sorts_each_region(data, delta):
     trace = trace_of(data=data, n=400)
-    table, names = CalibrationStats(RunCounts(trace)).outcomes(significance, 350), trace.label_names
+    table, names = CalibrationStats(RunCounts(trace)).outcomes(delta, 350), trace.label_names
     expected = np.zeros_like(table.counts)
     for trial, label in enumerate(trace.labels[:350], start=1):
-        region = trace.region(trial, significance)
+        region = trace.region(trial, delta)
         missed = names[label] not in region
         if len(region) == 1:
             expected[label, names.index(region[0]) if data == "three-bands" else int(missed)] += 1
@@ -148,19 +146,17 @@ def test_the_table_sorts_each_region(data, significance):
             expected[label, -3 + missed if region else -1] += 1
     assert table.counts.tolist() == expected.tolist()
     for counts, flags in ((table.errors, trace.errors), (table.uncertain, trace.uncertain)):
-        assert (
-            counts.tolist() == np.bincount(trace.labels[:350], flags(significance)[:350], len(names)).tolist()
-        )
+        assert counts.tolist() == np.bincount(trace.labels[:350], flags(delta)[:350], len(names)).tolist()
 
 
 @pytest.mark.parametrize("position", [20, 90, 250, 390])
 def test_forced_choice_follows_the_remark(stats, position):
-    trace, significance, wrong = stats.trace, float(LEVELS[position]), []
+    trace, delta, wrong = stats.trace, float(LEVELS[position]), []
     for trial, (label, guess) in enumerate(zip(trace.labels, stats.forced.guesses, strict=True), start=1):
-        region = trace.region(trial, significance) or (trace.label_names[guess],)
+        region = trace.region(trial, delta) or (trace.label_names[guess],)
         answer = trace.label_names if len(region) > 1 else region
         wrong.append(trace.label_names[label] not in answer)
-    assert stats.forced.errors(significance).tolist() == wrong
+    assert stats.forced.errors(delta).tolist() == wrong
     assert stats.forced.error_shares(500)[position] == pytest.approx(np.mean(wrong[:500]))
     assert all(160 < count < 240 for count in Counter(stats.forced.guesses.tolist()).values())
 
@@ -186,6 +182,6 @@ def test_each_trial_counts_in_the_part_that_holds_its_object(data, shape):
 )
 def test_a_fan_holds_exact_counts_at_the_nearest_kept_level(stats, asked, kept):
     fan = fan_of((error_grid(stats.trace),), 600, asked)
-    assert fan.significance == kept in KEPT_LEVELS
+    assert fan.delta == kept in KEPT_LEVELS
     assert fan.trials[-1] == 600
     assert fan.errors[0].tolist() == np.cumsum(stats.trace.errors(kept))[fan.trials - 1].tolist()

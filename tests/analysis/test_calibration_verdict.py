@@ -16,11 +16,9 @@ from tests.experiments import trace_of
 from tests.shared_files import CASES
 
 
-def verdict(trial=None, significance=0.05, **options):
+def verdict(trial=None, delta=0.05, **options):
     trace = trace_of(**options)
-    return verdict_of(
-        CalibrationStats(RunCounts(trace)), significance, len(trace) if trial is None else trial
-    )
+    return verdict_of(CalibrationStats(RunCounts(trace)), delta, len(trace) if trial is None else trial)
 
 
 @pytest.mark.parametrize("teacher", ["ideal", "lag 100, every 5th", "k²"])

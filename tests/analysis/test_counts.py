@@ -44,7 +44,7 @@ def test_counts_and_shares_are_those_of_the_regions(deterministic):
     [
         ([0.5, 0.01, 0.0], 0.05, "{a}", "highly certain (at 1%)"),
         ([0.5, 0.05, 0.0], 0.05, "{a}", "certain (at 5%)"),
-        ([0.5, 0.06, 0.0], 0.05, "{a, b}", "uncertain at 5% too"),
+        ([0.5, 0.06, 0.0], 0.05, "{a, b}", "uncertain (at 5%)"),
         ([0.04, 0.02, 0.0], 0.05, "∅", "atypical (at 5%)"),
         ([0.002, 0.001, 0.0], 0.05, "∅", "highly atypical (at 1%)"),
         ([0.5, 0.06, 0.0], 0.2, "{a}", "would be uncertain at 5%"),

@@ -76,7 +76,7 @@ def window():
             if playing:
                 bench.playback.seek(first + 10 * step)
             else:
-                bench.set_significance(0.03 + step / 400)
+                bench.set_delta(0.03 + step / 400)
             shown.bridge.frame()
             application.processEvents()
             seconds.append(thread_time() - start)

@@ -13,7 +13,7 @@ from tests.theory.samples import SPARSE, estimated_curves, exact_curves, holds
 FIGURES = {
     "S(5%)": lambda curves: float(curves.success(0.05)),
     "S(1%)": lambda curves: float(curves.success(0.01)),
-    "δ₀": lambda curves: curves.critical_significance,
+    "δ₀": lambda curves: curves.critical_delta,
     "C(30%)": lambda curves: float(curves.complementary(0.3)),
 }
 

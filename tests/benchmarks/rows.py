@@ -62,7 +62,7 @@ def long_list(count=1_000_000):
         ("sort", lambda step: change_list(bench, sort=5 + step % 2)),
         ("playhead", lambda step: bench.step(-1)),
         ("filter", lambda step: change_list(bench, outcome=("uncertain", "errors")[step % 2])),
-        ("δ", lambda step: bench.set_significance(0.02 * step)),
+        ("δ", lambda step: bench.set_delta(0.02 * step)),
     ):
         start = process_time()
         for step in range(1, 7):

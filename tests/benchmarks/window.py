@@ -91,7 +91,7 @@ def live_frames(**options):
 
     def drag():
         bench.playback.playing = False
-        bench.set_significance(0.03 + next(step) % 160 / 4000)
+        bench.set_delta(0.03 + next(step) % 160 / 4000)
         window.bridge.frame()
 
     return window, play, drag

@@ -129,7 +129,7 @@ def test_a_table_is_read_after_the_window_opens_and_takes_the_options(launch, tm
     click(window, FileController.of(window).preview.open_button)
     shown = window.bench.view.experiment
     assert (shown.length, shown.predictor.schedule.at(30), str(shown.teacher)) == (30, 3, "lag 1")
-    assert window.bench.significance == 0.1
+    assert window.bench.delta == 0.1
 
 
 def test_options_that_turn_out_not_to_fit_the_table_are_no_dead_end(launch, tmp_path):
@@ -141,7 +141,7 @@ def test_a_saved_experiment_takes_its_moved_table_from_data(launch, tmp_path):
     saved, table = saved_grove_in(tmp_path)
     window = launch(saved, "--data", table.rename(tmp_path / "moved.csv"), "--seed", 8)
     assert (window.bench.wanted.source.facts.title, window.bench.wanted.seed) == ("moved.csv", 8)
-    assert (window.bench.significance, window.bench.document.path) == (0.2, saved)
+    assert (window.bench.delta, window.bench.document.path) == (0.2, saved)
 
 
 @pytest.mark.parametrize(

@@ -49,11 +49,11 @@ def test_the_error_plots_follow_delta_and_the_playhead(open_page):
     drag_in(window, window.panel_area.panel("calibration-curve").plot, (0.5, 0.5), (0.2, 0.5))
     window.bench.seek(450)
     settle(window.bridge)
-    significance = window.bench.significance
-    errors = window.bench.view.trace.errors(significance)[:450]
-    assert significance == pytest.approx(0.2, abs=0.01)
+    delta = window.bench.delta
+    errors = window.bench.view.trace.errors(delta)[:450]
+    assert delta == pytest.approx(0.2, abs=0.01)
     excess = mark(window.panel_area.panel("excess-errors").plot, "excess errors")
-    assert (excess.x[-1], excess.y[-1]) == pytest.approx((450, errors.sum() - 450 * significance))
+    assert (excess.x[-1], excess.y[-1]) == pytest.approx((450, errors.sum() - 450 * delta))
     recent = mark(window.panel_area.panel("moving-window").plot, "recent error rate")
     assert recent.y[-1] == pytest.approx(errors[-50:].mean())
     assert f"{errors.sum()} errors" in words_in(window.panel_area.banner)
@@ -131,7 +131,7 @@ def test_cheap_runs_start_by_themselves_and_are_never_repeated(open_page, monkey
     window = open_page("many-runs", every=5)
     panel, seeds, real = window.panel_area.panel("many-runs"), [], many_runs.run
     monkeypatch.setattr(many_runs, "run", lambda each, *rest: seeds.append(each.seed) or real(each, *rest))
-    window.bench.set_significance(0.2)
+    window.bench.set_delta(0.2)
     window.bench.change(window.bench.wanted.but(seed=99))
     settle(window.bridge)
     assert mark(panel.plot, "seed 7").y[-1] == trace_of(n=600, every=5, seed=7).errors(0.2).mean()

@@ -32,7 +32,7 @@ def test_the_examples_and_the_theory_follow_a_shift(open_window):
     choose(window, "Covariate shift")
     assert {"before", "since"} <= {name for _, name in examples.plot.y_axis.ticks}
     assert "where objects now fall" in words_in(examples)
-    assert window.bridge.view.theory.critical_significance != usual.critical_significance
+    assert window.bridge.view.theory.critical_delta != usual.critical_delta
     window.bench.seek(299)
     choose(window, "Prior shift")
     assert window.bridge.view.theory is usual and "since" not in dict(examples.plot.y_axis.ticks).values()

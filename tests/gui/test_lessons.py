@@ -36,7 +36,7 @@ def test_a_lesson_asks_reveals_and_lets_the_user_wander(open_window):
     click(window, lessons.navigation.next)
     type_into(window, control_named(window, "delta").box, "20")
     click(window, lessons.navigation.come_back)
-    assert (window.bench.significance, lessons.navigation.come_back.isVisible()) == (0.05, False)
+    assert (window.bench.delta, lessons.navigation.come_back.isVisible()) == (0.05, False)
     press(window, "PgDown")
     assert lessons.navigation.next.text() == "Reveal"
     click(window, lessons.card.choices[1][0])
@@ -109,9 +109,9 @@ def test_steps_get_titles_and_questions_and_are_edited_moved_and_deleted(open_wi
     lessons = start(window, path)
 
     def outline():
-        return [(slide.text, slide.session.significance) for slide in lessons.player.lesson.slides]
+        return [(slide.text, slide.session.delta) for slide in lessons.player.lesson.slides]
 
-    window.bench.set_significance(0.2)
+    window.bench.set_delta(0.2)
     choose(window, "Add this view as a step…")
     dialog = window.findChild(StepDialog)
     dialog.lesson_title.setText("Levels")
@@ -127,7 +127,7 @@ def test_steps_get_titles_and_questions_and_are_edited_moved_and_deleted(open_wi
     assert (lessons.card.title.text(), lessons.card.heading.text()) == ("Levels", "A larger level")
     click(window, lessons.card.choices[1][0])
     assert lessons.card.outcome.text() == "✓ Yes: Yes"
-    window.bench.set_significance(0.3)
+    window.bench.set_delta(0.3)
     choose(window, "Edit this step…")
     dialog.reveal.setPlainText("Told")
     click(window, dialog.takes_view)

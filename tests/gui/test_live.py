@@ -44,14 +44,14 @@ def test_delta_redraws_without_a_rerun_from_slider_box_and_line(open_window):
     window = open_window()
     trace, control = window.bridge.view.trace, control_named(window, "delta")
     slide(window, control.slider, 0.4, 0.8)
-    assert window.bench.significance > 0.1
+    assert window.bench.delta > 0.1
     type_into(window, control.box, "2,5 %")
-    assert window.bench.significance == 0.025
+    assert window.bench.delta == 0.025
     drag_in(window, window.panel_area.panel("success").plot, (0.05, 0.5), (0.3, 0.5))
     assert float(control.box.text()) == pytest.approx(30, abs=0.2)
     assert (
         mark(window.panel_area.panel("cumulative").plot, "empty").y[-1]
-        == trace.empty(window.bench.significance)[:300].sum()
+        == trace.empty(window.bench.delta)[:300].sum()
     )
     assert window.bridge.view.trace is trace
 

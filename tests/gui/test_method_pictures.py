@@ -53,7 +53,7 @@ def test_the_threshold_has_the_textbook_rank_and_gives_the_region(open_window):
     )
     panel, trace = window.panel_area.panel("split-threshold"), window.bridge.view.trace
     for delta in (0.01, 0.07, 0.3):
-        window.bench.set_significance(delta)
+        window.bench.set_delta(delta)
         settle(window.bridge)
         words, rank = words_in(panel), math.ceil(71 * (1 - delta))
         assert f"= {rank}." in words and ("every label is kept" if rank > 70 else f"the {rank}") in words

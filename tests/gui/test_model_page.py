@@ -66,7 +66,7 @@ def test_a_mistake_is_read_in_full_but_its_text_is_kept_out_of_exports(coin):
     assert f"{STORY}End of 1." in panel.words.toPlainText()
     table = panel.table
     QTest.mouseClick(table.viewport(), LEFT, pos=table.visualRect(table.model().index(1, 0)).center())
-    coin.bench.set_significance(0.1)
+    coin.bench.set_delta(0.1)
     settle(coin.bridge)
     assert "End of 2." in panel.words.toPlainText() and "δ = 10%" in panel.words.toPlainText()
     with coin.bench.shown_to_others():

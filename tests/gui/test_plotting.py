@@ -92,9 +92,9 @@ def test_drags_and_keys_zoom_and_pan_but_leave_delta_its_own_drag(open_window):
     drag_in(window, success, (0.1, 0.1), (0.2, 0.6), keys=CONTROL)
     drag_in(window, success, (0.18, 0.3), (0.13, 0.3), keys=SHIFT)
     assert (*success.x_axis.ends, *success.y_axis.ends) == pytest.approx((0.15, 0.25, 0.1, 0.6), abs=0.01)
-    assert window.bench.significance == 0.05
+    assert window.bench.delta == 0.05
     drag_in(window, success, (0.16, 0.5), (0.22, 0.5))
-    assert window.bench.significance == pytest.approx(0.22, abs=0.002)
+    assert window.bench.delta == pytest.approx(0.22, abs=0.002)
     press(window, "0")
     assert window.bench.display == Display()
 
@@ -123,7 +123,7 @@ def test_a_name_hides_its_curve_with_its_theory_and_the_axis_fits_the_rest(open_
     assert (names_in(plot), plot.y_axis.high) == (everything, top)
     success = plot_of(window, "success")
     click_name(window, success, "empty so far")
-    assert window.bench.significance == 0.05 and "C(δ)" not in names_in(success)
+    assert window.bench.delta == 0.05 and "C(δ)" not in names_in(success)
     click(window, window.panel_area.panel("success").menu_button)
     choose(window, "empty")
     assert "C(δ)" in names_in(success)

@@ -10,7 +10,7 @@ def test_dragging_delta_past_delta_0_turns_s_into_c(open_window):
     window = open_window(tab="theory", data="ramp", n=600)
     assert "share uncertain, S(δ) = 55.3%" in words_in(window.panel_area.panel("area"))
     drag_in(window, window.panel_area.panel("area").plot, (0.5, 0.8))
-    assert window.bench.significance == pytest.approx(0.01, abs=0.001)
+    assert window.bench.delta == pytest.approx(0.01, abs=0.001)
     drag_in(window, window.panel_area.panel("success").plot, (0.1, 0.5), (0.5, 0.5))
     assert "C(δ) = 41." in words_in(window.panel_area.panel("area"))
     assert "least predictable objects empty" in words_in(window.panel_area.panel("predictability"))
@@ -34,7 +34,7 @@ def test_drawing_on_a_line(open_window):
     drag_in(window, panel.plot, (0.5, 0.5), (0.5, 0.7), (0.5, 1.1))
     source = window.bridge.view.experiment.source
     assert [row[6] for row in source.heights] == [0, 1]
-    assert window.bridge.view.theory.critical_significance == pytest.approx(0.5 - 0.5 / 12, abs=1e-3)
+    assert window.bridge.view.theory.critical_delta == pytest.approx(0.5 - 0.5 / 12, abs=1e-3)
     for _ in range(3):
         click(window, panel.add)
     assert (len(window.bridge.view.trace.label_names), panel.add.isEnabled()) == (5, False)
@@ -59,11 +59,11 @@ def test_drawing_in_the_plane(open_window):
     window = open_window(tab="theory", data="drawn-plane", n=400)
     plot, before = (
         window.panel_area.panel("predictability").plot,
-        window.bridge.view.theory.critical_significance,
+        window.bridge.view.theory.critical_delta,
     )
     first = handles(window.bench.wanted.source)[0]
     drag_in(window, plot, (first.x, first.y), (0.05, 0.05))
-    assert window.bridge.view.theory.critical_significance < before
+    assert window.bridge.view.theory.critical_delta < before
     drag_in(window, plot, (0.95, 0.95))
     classes = window.bridge.view.experiment.source.classes
     assert np.array(classes)[[0, 3], :2] == pytest.approx(np.array([[0.05, 0.05], [0.95, 0.95]]), abs=0.01)
@@ -78,10 +78,10 @@ def test_real_data_says_that_p_is_unknown(open_window):
 @pytest.mark.parametrize(("data", "traced"), [("blobs", True), ("moons", False), ("alphabet", False)])
 def test_a_drawing_traces_the_source_or_says_that_it_cannot(open_window, data, traced):
     window = open_window(tab="theory", data=data, n=100)
-    before = window.bridge.view.theory.critical_significance
+    before = window.bridge.view.theory.critical_delta
     click(window, window.panel_area.panel("predictability").start)
     assert window.notice_bar.isVisible() != traced
-    assert (window.bridge.view.theory.critical_significance == pytest.approx(before, abs=0.0005)) == traced
+    assert (window.bridge.view.theory.critical_delta == pytest.approx(before, abs=0.0005)) == traced
 
 
 def test_a_drawing_outlasts_a_look_at_other_data(open_window):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from tcmviz.cli.main import main
 from tcmviz.engine.online import run
-from tcmviz.gui.controls.significance import STOPS
+from tcmviz.gui.controls.delta import STOPS
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep import provisional
 from tcmviz.sweep import study as studies
@@ -48,7 +48,7 @@ def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_re
     assert study.seeds == 3 and f"{best.name} is best here" in words_in(window)
     click(window, banner.apply_button)
     assert window.bench.wanted.predictor.schedule == Schedule.constant(int(best.value))
-    window.bench.set_significance(0.4)
+    window.bench.set_delta(0.4)
     settle(window.bridge)
     assert mark(window.panel_area.panel("sweep").plot, "C(δ)").y[0] == study.theory.complementary(0.4)
     pick(window, banner.controls[4].combo, "Observed fuzziness")
@@ -59,11 +59,11 @@ def test_it_starts_by_itself_and_neither_applying_nor_delta_nor_the_criterion_re
 def test_a_delta_that_was_not_counted_is_owned_up_to_until_start_counts_it(open_tuning):
     assert set(STOPS) <= LEVELS
     window, banner, tuning = open_tuning()
-    window.bench.set_significance(0.03141)
+    window.bench.set_delta(0.03141)
     settle(window.bridge)
     assert "Figures are for δ = 3.1%" in words_in(window)
     click(window, banner.start_button)
-    assert tuning.result.significance == 0.03141 and "nearest counted" not in words_in(window)
+    assert tuning.result.delta == 0.03141 and "nearest counted" not in words_in(window)
 
 
 def test_an_edit_never_leaves_the_old_results_on_show(open_tuning):
@@ -165,7 +165,7 @@ def test_a_click_opens_the_very_run_in_live(open_tuning):
     assert (bench.trial, bench.wanted.predictor.schedule.at(1)) == (600, 1)
     go_to(window, "tuning", "maps")
     drag_in(window, window.panel_area.panel("k-by-delta").plot, (1, 0))
-    assert bench.significance == 0.01
+    assert bench.delta == 0.01
 
     go_to(window, "tuning", "teachers")
     drag_in(window, window.panel_area.panel("lag-by-laziness").plot, (2, 1))
@@ -243,7 +243,7 @@ def test_the_ratio_is_swept_with_an_offer_of_the_vote(open_tuning):
     window, banner, tuning = open_tuning(data="iris", predictor="ratio", size=SMALLEST)
     assert tuning.plan.subject == "k" and not layout_problems(window)
     assert all(words in words_in(window) for words in ("worst label", "reshuffles of the same rows"))
-    window.bench.set_significance(0.07777)  # The longest remarks.
+    window.bench.set_delta(0.07777)  # The longest remarks.
     settle(window.bridge)
     assert not layout_problems(window)
     click(window, banner.vote_button)

@@ -62,5 +62,5 @@ class WorkLedger:
         if path is None:
             return (window.windowTitle(), window.isWindowModified()) == ("tcmviz", False)
         on_file = load_session(path)
-        differs = (runs(on_file), on_file.significance) != (runs(now), now.significance)
+        differs = (runs(on_file), on_file.delta) != (runs(now), now.delta)
         return window.windowTitle().startswith(path.name) and window.isWindowModified() == differs

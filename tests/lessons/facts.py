@@ -25,7 +25,7 @@ _trace = cache(run)
 
 class Facts:
     def __init__(self, session):
-        self.session, self.experiment, self.delta = session, session.experiment, session.significance
+        self.session, self.experiment, self.delta = session, session.experiment, session.delta
         self.trace, self.trial, self.n = _trace(self.experiment), session.trial, session.experiment.length
         self.calibrated = calibration(self.experiment).holds
         self.same_uncertainty = uncertainty(self.experiment).holds
@@ -33,7 +33,7 @@ class Facts:
     def but(self, delta=None, trial=None, **options):
         changed = build_experiment(options, self.experiment)
         trial = trial or (changed.length if self.trial == self.n else self.trial)
-        return Facts(replace(self.session, experiment=changed, significance=delta or self.delta, trial=trial))
+        return Facts(replace(self.session, experiment=changed, delta=delta or self.delta, trial=trial))
 
     def pin(self, index):
         return Facts(replace(self.session, experiment=self.session.pins[index]))
@@ -162,7 +162,7 @@ class Facts:
 
     @property
     def critical(self):
-        return success_curves(self.experiment, Progress()).critical_significance
+        return success_curves(self.experiment, Progress()).critical_delta
 
     @property
     def flagged(self):

@@ -94,4 +94,4 @@ def test_a_question_is_added_changed_and_removed(tmp_path, steps):
         draft.save()
         assert Wording.of(read_lesson_file(path), 1) == wording and "# mine" in path.read_text()
         first, second = steps_of(path)
-        assert (first[-1].session.significance, second) == (0.2 if wording.question else 0.05, last)
+        assert (first[-1].session.delta, second) == (0.2 if wording.question else 0.05, last)

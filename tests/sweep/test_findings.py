@@ -8,7 +8,7 @@ import pytest
 from tcmviz.predictors.schedules import PRESETS, Schedule
 from tcmviz.sweep.advice import caveats, recommendation
 from tcmviz.sweep.criteria import EMPTY, ERROR, UNCERTAIN
-from tcmviz.sweep.results import map_by_significance, map_by_trial
+from tcmviz.sweep.results import map_by_delta, map_by_trial
 from tcmviz.sweep.study import sweep
 from tcmviz.theory.growth import on_speed, on_universality, staircase
 from tests.benchmarks.tuning_study import WAVE_REFERENCE, bayes_gap, gaps_by_length
@@ -29,12 +29,12 @@ def test_the_wave_table(wave):
 
 def test_empty_regions_never_outrank_uncertain_ones():
     study = sweep(experiment(data="wine"), seeds=5, significances=(0.01, 0.05, 0.1, 0.2, 0.4))
-    for significance, criterion in product(study.levels, ("auto", "empty")):
-        result = study.at(significance, criterion)
+    for delta, criterion in product(study.levels, ("auto", "empty")):
+        result = study.at(delta, criterion)
         uncertain = result.estimate(UNCERTAIN).mean
         assert uncertain[[result.ranking.best]].max() <= uncertain.min() + 0.01
     assert study.at(0.01).criterion is UNCERTAIN and study.at(0.01).best.value != "1"
-    found = map_by_significance(study.at(0.01))
+    found = map_by_delta(study.at(0.01))
     assert found.best.tolist() == [study.at(level).ranking.best for level in study.levels]
 
 
@@ -54,7 +54,7 @@ def test_once_uncertainty_is_gone_the_most_empty_regions_win(wave):
     assert result.criterion is EMPTY
     assert result.ranking.best == result.estimate(EMPTY).mean.argmax()
     assert (result.gaps.mean[:, -1] > 0).all() and (result.gaps.low <= result.gaps.high).all()
-    assert [column.criterion for column in map_by_significance(result).columns] == [UNCERTAIN, EMPTY]
+    assert [column.criterion for column in map_by_delta(result).columns] == [UNCERTAIN, EMPTY]
 
 
 def test_the_best_k_grows_with_n(wave):

@@ -47,7 +47,7 @@ def test_a_large_sample_gives_nearly_the_exact_curve(name):
 def test_three_relevant_features_in_300_are_found():
     curves, exact = estimated_curves(SPARSE, 1000, 0), exact_curves(SPARSE)
     assert curves.success(0.05) == pytest.approx(exact.success(0.05), abs=0.03)
-    assert curves.critical_significance == pytest.approx(exact.critical_significance, abs=0.02)
+    assert curves.critical_delta == pytest.approx(exact.critical_delta, abs=0.02)
 
 
 @pytest.mark.parametrize(("rows", "seeds", "widest"), [(150, 1, 0.37), (1000, 1, 0.13)])
@@ -86,7 +86,7 @@ def test_the_units_of_the_columns_change_nothing(table):
 def test_standardising_an_experiment_does_not_change_its_curves():
     raw, standard = (experiment(data="iris", scale=scale) for scale in ("none", "standard"))
     assert optimum_key(raw) == optimum_key(standard)
-    assert 0.01 < success_curves(raw, Progress()).critical_significance < 0.05
+    assert 0.01 < success_curves(raw, Progress()).critical_delta < 0.05
 
 
 def test_given_probabilities_get_the_curves_of_that_model_with_no_other_fitted(monkeypatch):
@@ -99,7 +99,7 @@ def test_given_probabilities_get_the_curves_of_that_model_with_no_other_fitted(m
     curves = success_curves(tcmviz.make_experiment(model_outputs=probabilities, y=labels), Progress())
     doubt = np.sort(probabilities)[:, :-1].sum(axis=1)
     wrong = (logits.argmax(axis=1) != labels)[np.argsort(-doubt)]
-    assert curves.critical_significance == pytest.approx(wrong.mean())
+    assert curves.critical_delta == pytest.approx(wrong.mean())
     for errors in (0, 3, 15):
         set_aside = min(count for count in range(301) if wrong[count:].sum() <= errors)
         assert curves.success(errors / 300) == pytest.approx(set_aside / 300)
@@ -114,18 +114,18 @@ def test_predictability_is_on_the_scale_of_a_probability():
 
 
 def test_the_classifier_is_good_on_digits():
-    assert success_curves(experiment(data="digits"), Progress()).critical_significance < 0.012
+    assert success_curves(experiment(data="digits"), Progress()).critical_delta < 0.012
 
 
 def test_the_classifier_is_good_on_a_skewed_table():
     objects = noise(600, 8)
     labels = 1 * ((objects[:, 0] > 0) & (objects[:, 1] > -1))
-    assert estimate_for(np.exp(6 * objects), labels).critical_significance < 0.05
+    assert estimate_for(np.exp(6 * objects), labels).critical_delta < 0.05
 
 
 def test_labels_that_cannot_be_predicted_are_not_learned_by_heart():
     labels = np.random.default_rng(2).integers(2, size=600)
-    assert estimate_for(noise(600, 20), labels).critical_significance == pytest.approx(0.5, abs=0.07)
+    assert estimate_for(noise(600, 20), labels).critical_delta == pytest.approx(0.5, abs=0.07)
 
 
 @pytest.mark.parametrize("name", ["blobs", "discrete"])
@@ -136,9 +136,7 @@ def test_the_order_of_rows_changes_nothing_even_in_a_subsample(name, monkeypatch
     first = estimate_for(sample.objects, sample.labels)
     second = estimate_for(sample.objects[order], sample.labels[order])
     assert np.array_equal(first.success(LEVELS), second.success(LEVELS))
-    assert first.critical_significance == pytest.approx(
-        SuccessCurves.of(source(name)).critical_significance, abs=0.07
-    )
+    assert first.critical_delta == pytest.approx(SuccessCurves.of(source(name)).critical_delta, abs=0.07)
 
 
 AWKWARD = {
@@ -166,13 +164,13 @@ AWKWARD = {
 def test_awkward_data_gives_a_sound_curve_in_silence(case):
     objects, labels, least_errors, most_errors = AWKWARD[case]
     curves = estimate_for(objects, labels, label_count=100)
-    assert least_errors - 1e-9 <= curves.critical_significance <= most_errors + 1e-9
+    assert least_errors - 1e-9 <= curves.critical_delta <= most_errors + 1e-9
     assert (np.diff(curves.success(LEVELS)) <= 0).all()
     optimistic, pessimistic = curves.interval
     for better, worse in ((optimistic, curves), (curves, pessimistic)):
         assert (better.success(LEVELS) <= worse.success(LEVELS) + 1e-9).all()
         assert (better.complementary(LEVELS) >= worse.complementary(LEVELS) - 1e-9).all()
-    assert pessimistic.critical_significance > 0
+    assert pessimistic.critical_delta > 0
     assert 0.01 - 1e-9 <= curves.predictability[0] <= curves.predictability[-1] <= 1
 
 

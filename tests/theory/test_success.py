@@ -25,7 +25,7 @@ def curves_of(name):
 def test_reference_table(name, expected):
     curves = curves_of(name)
     found = [
-        curves.critical_significance,
+        curves.critical_delta,
         *curves.success([0.01, 0.05, 0.1]),
         *curves.complementary([0.3, 0.5]),
     ]
@@ -40,31 +40,31 @@ def test_equations_12_to_14_read_literally_on_a_sample(name):
     beta, levels = (np.arange(1000) + 0.5) / 1000, np.linspace(0, 1, 1001)
     below = np.searchsorted(np.sort(posterior.max(axis=1)), beta, side="right") / len(posterior)
     area = np.maximum(below - levels[:, None], 0).mean(axis=1)
-    assert curves.critical_significance == pytest.approx(area[0], abs=0.003)
-    assert curves.critical_significance == pytest.approx(
+    assert curves.critical_delta == pytest.approx(area[0], abs=0.003)
+    assert curves.critical_delta == pytest.approx(
         (posterior.argmax(axis=1) != sample.labels).mean(), abs=0.008
     )
-    for significance in (0.02, 0.05, 0.3, 0.6):
-        success = levels[area <= significance].min()
-        complementary = levels[levels + area <= significance].max(initial=0)
-        assert curves.success(significance) == pytest.approx(success, abs=0.012)
-        assert curves.complementary(significance) == pytest.approx(complementary, abs=0.012)
+    for delta in (0.02, 0.05, 0.3, 0.6):
+        success = levels[area <= delta].min()
+        complementary = levels[levels + area <= delta].max(initial=0)
+        assert curves.success(delta) == pytest.approx(success, abs=0.012)
+        assert curves.complementary(delta) == pytest.approx(complementary, abs=0.012)
 
 
 @pytest.mark.parametrize("name", ["three-bands", "noisy-step", "discrete", "blobs"])
-@pytest.mark.parametrize("significance", [0.05, 0.4])
-def test_the_best_predictor_errs_at_delta_and_the_drawn_area_is_delta(name, significance):
+@pytest.mark.parametrize("delta", [0.05, 0.4])
+def test_the_best_predictor_errs_at_delta_and_the_drawn_area_is_delta(name, delta):
     distribution, curves = distribution_of(BUILT_IN[name]), curves_of(name)
-    best, (points, weights) = BestPredictor.at(curves, significance), distribution.quadrature()
+    best, (points, weights) = BestPredictor.at(curves, delta), distribution.quadrature()
     predictability = distribution.posterior(points).max(axis=1)
     aside = best.chance_set_aside(predictability)
     errors = (1 - aside) * (1 - predictability) + aside * best.leaves_empty
     assert np.average(aside, weights=weights) == pytest.approx(best.share, abs=1e-3)
-    assert np.average(errors, weights=weights) == pytest.approx(significance, abs=1e-3)
-    assert best.significance_for(best.share) == pytest.approx(significance)
+    assert np.average(errors, weights=weights) == pytest.approx(delta, abs=1e-3)
+    assert best.delta_for(best.share) == pytest.approx(delta)
     beta, below = outline_of_distribution(curves)
     area = np.trapezoid(np.maximum(below - best.share, 0), beta) + best.share * best.leaves_empty
-    assert area == pytest.approx(significance, abs=2e-3)
+    assert area == pytest.approx(delta, abs=2e-3)
 
 
 def test_an_estimate_is_outlined_by_its_mistakes_and_not_by_its_confidence():

@@ -48,7 +48,7 @@ def test_the_latest_request_wins_and_a_stale_failure_is_dropped():
 
 def test_delta_and_the_playhead_run_no_predictor(bench):
     shown = bench.view.trace
-    bench.set_significance(0.3)
+    bench.set_delta(0.3)
     bench.seek(400)
     bench.tick()
     assert bench.idle

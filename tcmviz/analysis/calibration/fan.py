@@ -48,7 +48,7 @@ def error_grid(trace: Trace) -> ErrorGrid:
 class Fan:
     """The errors of many runs at one δ."""
 
-    significance: float
+    delta: float
     """The one of `KEPT_LEVELS` that is nearest to the δ that was asked for."""
     trials: Ints
     errors: Ints
@@ -59,8 +59,8 @@ class Fan:
         return self.errors / self.trials
 
 
-def fan_of(grids: tuple[ErrorGrid, ...], length: int, significance: float) -> Fan:
-    row, trials = int(np.abs(KEPT_LEVELS - significance).argmin()), checkpoints_of(length)
+def fan_of(grids: tuple[ErrorGrid, ...], length: int, delta: float) -> Fan:
+    row, trials = int(np.abs(KEPT_LEVELS - delta).argmin()), checkpoints_of(length)
     errors = np.array([grid[row] for grid in grids], dtype=np.int64).reshape(len(grids), len(trials))
     return Fan(float(KEPT_LEVELS[row]), trials, errors)
 
@@ -107,7 +107,7 @@ def split_spread(trace: Trace, fan: Fan) -> SplitSpread | None:
         return None
     size = int(timetable.bag_sizes[-1])
     column = int(np.searchsorted(fan.trials, timetable.feedback_trials.max(initial=0) + 1))
-    trials, a = int(fan.trials[-1] - fan.trials[column]), round((size + 1) * fan.significance, 9)
+    trials, a = int(fan.trials[-1] - fan.trials[column]), round((size + 1) * fan.delta, 9)
     a = math.floor(a) if predictor.deterministic else a
     if not (size and trials and a):
         return None

@@ -76,13 +76,13 @@ class Outcomes:
         self._if_single = (row_starts + single).astype(SmallInt)
         self._if_empty = (row_starts + self._shape[1] - 1).astype(SmallInt)
 
-    def cells(self, significance: float) -> RunningHistogram:
+    def cells(self, delta: float) -> RunningHistogram:
         """Find each trial's cell at this δ, in one pass over the run."""
         trace = self._trace
-        cells = np.where(trace.empty(significance), self._if_empty, self._if_single)
-        several = self._if_empty - 2 + trace.errors(significance)
+        cells = np.where(trace.empty(delta), self._if_empty, self._if_single)
+        several = self._if_empty - 2 + trace.errors(delta)
         return RunningHistogram(
-            np.where(trace.uncertain(significance), several, cells), self._shape[0] * self._shape[1]
+            np.where(trace.uncertain(delta), several, cells), self._shape[0] * self._shape[1]
         )
 
     def table(self, cells: RunningHistogram, trial: int) -> OutcomeTable:
@@ -112,8 +112,8 @@ class ForcedChoice:
     def _wrong(self, levels: Floats) -> Bools:
         return ~in_region(self._start, levels) & in_region(self._stop, levels)
 
-    def errors(self, significance: float) -> Bools:
-        return self._wrong(self._trace.levels(significance))
+    def errors(self, delta: float) -> Bools:
+        return self._wrong(self._trace.levels(delta))
 
     def error_shares(self, trial: int) -> Floats:
         """Return the share of errors among the first `trial` trials, at each of `LEVELS`."""
@@ -171,14 +171,14 @@ class CalibrationStats:
     def _outcomes(self) -> Outcomes:
         return Outcomes(self.trace)
 
-    def repeats(self, significance: float) -> Repeats:
-        return self._kept("repeats", significance, lambda: Repeats(self.feedback, significance))
+    def repeats(self, delta: float) -> Repeats:
+        return self._kept("repeats", delta, lambda: Repeats(self.feedback, delta))
 
-    def forced_errors(self, significance: float) -> RunningCount:
-        return self._kept("forced", significance, lambda: RunningCount(self.forced.errors(significance)))
+    def forced_errors(self, delta: float) -> RunningCount:
+        return self._kept("forced", delta, lambda: RunningCount(self.forced.errors(delta)))
 
-    def outcomes(self, significance: float, trial: int) -> OutcomeTable:
-        cells = self._kept("outcomes", significance, lambda: self._outcomes.cells(significance))
+    def outcomes(self, delta: float, trial: int) -> OutcomeTable:
+        cells = self._kept("outcomes", delta, lambda: self._outcomes.cells(delta))
         return self._outcomes.table(cells, trial)
 
     @property
@@ -186,63 +186,63 @@ class CalibrationStats:
         """The number of trials in the moving window."""
         return window_width(self.trace.experiment.length)
 
-    def worst_stretch(self, significance: float, trial: int) -> float:
+    def worst_stretch(self, delta: float, trial: int) -> float:
         """Return the highest error rate of any `stretch` trials in a row, among the first `trial`."""
 
         def count() -> tuple[Ints, Ints]:
-            missed = np.flatnonzero(self.trace.errors(significance))  # A worst stretch ends with an error.
+            missed = np.flatnonzero(self.trace.errors(delta))  # A worst stretch ends with an error.
             recent = np.arange(1, len(missed) + 1) - np.searchsorted(missed, missed - self.stretch, "right")
             return missed, np.maximum.accumulate(np.append(0, recent))
 
-        missed, most = self._kept("worst stretch", significance, count)
+        missed, most = self._kept("worst stretch", delta, count)
         return float(most[np.searchsorted(missed, trial)] / min(self.stretch, trial))
 
     def parts(self) -> Parts:
         return parts_of(self.trace.stream)
 
-    def by_group(self, groups: Groups, significance: float, trial: int) -> GroupCounts:
+    def by_group(self, groups: Groups, delta: float, trial: int) -> GroupCounts:
         def count() -> tuple[RunningHistogram, RunningHistogram]:
             trace, group = self.trace, groups.of_example[: len(self.trace)].astype(np.int64)
-            cells = 4 * group + 2 * trace.uncertain(significance) + trace.errors(significance)
-            sizes = RunningHistogram(group, len(groups.names), self.run_counts.sizes(significance))
+            cells = 4 * group + 2 * trace.uncertain(delta) + trace.errors(delta)
+            sizes = RunningHistogram(group, len(groups.names), self.run_counts.sizes(delta))
             return RunningHistogram(cells, 4 * len(groups.names)), sizes
 
-        cells, sizes = self._kept("by group", (groups, significance), count)
+        cells, sizes = self._kept("by group", (groups, delta), count)
         counts = cells.upto(trial).reshape(-1, 2, 2)  # By group, then uncertain or not, then error or not.
         errors, uncertain = counts[:, :, 1].sum(axis=1), counts[:, 1].sum(axis=1)
         return GroupCounts(counts.sum(axis=(1, 2)), errors, uncertain, sizes.upto(trial))
 
-    def errors_by_part(self, parts: Parts, significance: float, trial: int) -> tuple[Ints, Ints]:
+    def errors_by_part(self, parts: Parts, delta: float, trial: int) -> tuple[Ints, Ints]:
         """Count the errors and the trials in each part, as arrays of the parts' `shape`."""
 
         def count() -> RunningHistogram:
-            cells = 2 * parts.of_example[: len(self.trace)] + self.trace.errors(significance)
+            cells = 2 * parts.of_example[: len(self.trace)] + self.trace.errors(delta)
             return RunningHistogram(cells, 2 * math.prod(parts.shape))
 
-        counts = self._kept("by part", (parts, significance), count).upto(trial).reshape(*parts.shape, 2)
+        counts = self._kept("by part", (parts, delta), count).upto(trial).reshape(*parts.shape, 2)
         return counts[..., 1], counts.sum(axis=-1)
 
-    def errors_by_size(self, significance: float, trial: int) -> tuple[Ints, Ints]:
+    def errors_by_size(self, delta: float, trial: int) -> tuple[Ints, Ints]:
         """Count the errors and the trials among the regions of 0, 1, 2, … labels."""
 
         def count() -> RunningHistogram:
-            cells = 2 * self.run_counts.sizes(significance) + self.trace.errors(significance)
+            cells = 2 * self.run_counts.sizes(delta) + self.trace.errors(delta)
             return RunningHistogram(cells, 2 * len(self.trace.label_names) + 2)
 
-        counts = self._kept("by size", significance, count).upto(trial).reshape(-1, 2)
+        counts = self._kept("by size", delta, count).upto(trial).reshape(-1, 2)
         return counts[:, 1], counts.sum(axis=1)
 
-    def interval(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
+    def interval(self, errors: Ints, trials: Ints, delta: float) -> tuple[Floats, Floats]:
         """Return an approximate 95% interval for each group's error rate. The groups must cover all trials.
 
         A group has its share of the trials and of the bag alike, so the teacher inflates its variance by
         about as much as that of the whole count.
         """
-        return rate_interval(errors, trials, self._inflation(significance, trials))
+        return rate_interval(errors, trials, self._inflation(delta, trials))
 
-    def joint_intervals(self, errors: Ints, trials: Ints, significance: float) -> tuple[Floats, Floats]:
+    def joint_intervals(self, errors: Ints, trials: Ints, delta: float) -> tuple[Floats, Floats]:
         """Return wider intervals than `interval` does, which hold for all the groups at once."""
-        return joint_intervals(errors, trials, self._inflation(significance, trials))
+        return joint_intervals(errors, trials, self._inflation(delta, trials))
 
-    def _inflation(self, significance: float, trials: Ints) -> float:
-        return float(self.run_counts.band.inflation(significance, trials.sum()))
+    def _inflation(self, delta: float, trials: Ints) -> float:
+        return float(self.run_counts.band.inflation(delta, trials.sum()))

@@ -27,12 +27,12 @@ _MOST_NAMES = 8
 _LONGEST_FOR_CMD, _LONGEST_FOR_POSIX = 8_191, 50_000
 
 
-def as_command(experiment: Experiment, significance: float, group: str = "") -> str:
+def as_command(experiment: Experiment, delta: float, group: str = "") -> str:
     """Return a `tcmviz run` command, quoted for cmd on Windows and for a POSIX shell elsewhere.
 
     `group` is the column, if any, by which the user has asked to see the errors.
     """
-    view = {"delta": float(significance)} | ({"group": group} if group else {})
+    view = {"delta": float(delta)} | ({"group": group} if group else {})
     words = as_words({**options_of(experiment), **view})
     # Someone who starts tcmviz with launch.py has no `tcmviz` command on their path.
     program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
@@ -50,9 +50,9 @@ class Instructions(NamedTuple):
     code: str = ""
 
 
-def repeating_report(experiment: Experiment, significance: float, group: str = "") -> Instructions:
+def repeating_report(experiment: Experiment, delta: float, group: str = "") -> Instructions:
     """Say how to write a report again. Files are named without their folders, and no data is spelled out."""
-    view = {"delta": float(significance)} | ({"group": group} if group else {})
+    view = {"delta": float(delta)} | ({"group": group} if group else {})
     try:
         options = dict(nameable_options(experiment))
     except Refusal:
@@ -100,7 +100,7 @@ def _keywords(options: dict[str, Any]) -> list[str]:
     return [f"{name}={value!r}" for name, value in options.items()]
 
 
-def as_python(experiment: Experiment, significance: float, group: str = "") -> str:
+def as_python(experiment: Experiment, delta: float, group: str = "") -> str:
     """Return a script that leaves the run in `trace`. Arrays and a learning function are spelled out."""
     options, source, teacher = dict(nameable_options(experiment)), experiment.source, experiment.teacher
     dataset = load(source, Progress()) if isinstance(source, Arrays) else None
@@ -134,7 +134,7 @@ def as_python(experiment: Experiment, significance: float, group: str = "") -> s
         lines.append("# The success curves are estimates unless you give posterior= again.")
     lines += [
         _call("trace = tcmviz.run", arguments),
-        f"print(tcmviz.summary(trace, {float(significance)}{asked}))",
+        f"print(tcmviz.summary(trace, {float(delta)}{asked}))",
     ]
     imports = ["import pandas", "import tcmviz"] if "columns" in values else ["import tcmviz"]
     return "\n".join([*imports, "", *lines, ""])

@@ -28,8 +28,8 @@ def carried_keys(slide: Slide, previous: Slide | None, builder: SlideBuilder) ->
         keys["experiment"] = _options(now.experiment, before.experiment if before else None, builder)
     if now.pins != earlier.pins:
         keys["pins"] = [_options(pin, now.experiment, builder) for pin in now.pins]
-    if before is None or now.significance != before.significance:
-        keys["delta"] = float(now.significance)
+    if before is None or now.delta != before.delta:
+        keys["delta"] = float(now.delta)
     if now.trial != earlier.trial:
         keys["trial"] = "end" if now.trial == now.experiment.length else now.trial
     if (now.tab, now.page) != (earlier.tab, earlier.page):
@@ -45,7 +45,7 @@ def controls_between(before: Session, now: Session) -> tuple[ControlName, ...]:
     """Return the names of the controls that lead from the step before to this one."""
     new, old = now.experiment, before.experiment
     changes: dict[ControlName, bool] = {
-        "delta": now.significance != before.significance,
+        "delta": now.delta != before.delta,
         "lag": getattr(new.teacher, "lag", None) != getattr(old.teacher, "lag", None),
         "laziness": getattr(new.teacher, "laziness", None) != getattr(old.teacher, "laziness", None),
         "k": new.source == old.source and new.predictor != old.predictor,

@@ -177,7 +177,7 @@ class SlideBuilder:
         trial = earlier.trial if setting.trial is None else setting.trial
         session = Session(
             experiment,
-            earlier.significance if setting.delta is None else setting.delta,
+            earlier.delta if setting.delta is None else setting.delta,
             experiment.length if trial == "end" else min(trial, experiment.length),
             setting.tab or earlier.tab,
             setting.page or ("" if setting.tab else earlier.page),

@@ -95,7 +95,7 @@ class Report:
 
 def page_of(report: Report, figures: Mapping[str, Figure]) -> bytes:
     """Return the page. `figures` has the report's panels, by their keys."""
-    experiment, delta = report.session.experiment, report.session.significance
+    experiment, delta = report.session.experiment, report.session.delta
     facts = experiment.source.facts
     cures = [
         (

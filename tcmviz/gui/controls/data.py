@@ -36,7 +36,7 @@ BY_GROUP = (
     "price of more uncertain regions. A group with fewer than 1/δ labels gets large regions."
 )
 MOST_COLUMNS_OFFERED = 500
-_SIGNIFICANCE_BY_HAND = 0.2
+_DELTA_BY_HAND = 0.2
 _OWN_TABLE: Entry = ("Open your own table…", "open", "A CSV file, a workbook or npz.")
 
 
@@ -96,9 +96,9 @@ def _begin_by_hand(bench: Workbench) -> None:
     """Set up the window for points placed by hand: the last trial, its arithmetic, and a δ that suits."""
     bench.seek(bench.wanted.length)
     bench.ask_why()
-    if bench.significance < 1 / bench.wanted.length:
-        bench.set_significance(_SIGNIFICANCE_BY_HAND)
-        bench.tell(f"δ is now {level(_SIGNIFICANCE_BY_HAND)}: so few points give no smaller p-values.")
+    if bench.delta < 1 / bench.wanted.length:
+        bench.set_delta(_DELTA_BY_HAND)
+        bench.tell(f"δ is now {level(_DELTA_BY_HAND)}: so few points give no smaller p-values.")
 
 
 def length_control(bridge: Bridge) -> Control:

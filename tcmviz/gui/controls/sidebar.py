@@ -11,7 +11,7 @@ from tcmviz.formats.session import MAX_PINS, ControlName
 from tcmviz.gui import theme
 from tcmviz.gui.bridge import Bridge
 from tcmviz.gui.buttons import flat_button, push_button
-from tcmviz.gui.controls import data, predictor, significance, teacher
+from tcmviz.gui.controls import data, delta, predictor, teacher
 from tcmviz.gui.controls.bound import Control
 from tcmviz.gui.text import Text
 from tcmviz.workbench.view import tag
@@ -76,8 +76,8 @@ _SECTIONS = {
         _Item("assumption", data.assumption_note),
     ),
     "Significance": (
-        _Item("delta", significance.significance_control),
-        _Item("levels", significance.levels_switch),
+        _Item("delta", delta.delta_control),
+        _Item("levels", delta.levels_switch),
     ),
     "Teacher": (
         _Item("lag", teacher.lag_control),
@@ -100,9 +100,9 @@ _SECTIONS = {
         _Item("by-group", data.by_group_choice, folded=True),
         _Item("deterministic", partial(predictor.switch, "deterministic"), folded=True),
         _Item("restart", partial(predictor.switch, "restart"), folded=True),
-        _Item("adapt", significance.adapt_switch, folded=True),
-        _Item("adapt", significance.step_control),
-        _Item("naive-sets", significance.naive_sets_switch, folded=True),
+        _Item("adapt", delta.adapt_switch, folded=True),
+        _Item("adapt", delta.step_control),
+        _Item("naive-sets", delta.naive_sets_switch, folded=True),
     ),
     "": (_Item("pins", Pins),),
 }

@@ -46,7 +46,7 @@ class NewObjectsDialog(QDialog):
         self.setWindowTitle(_TITLE)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(window.size() * 0.8)
-        self._window, self._trace, self._delta = window, view.trace, view.significance
+        self._window, self._trace, self._delta = window, view.trace, view.delta
         self._task, self._path = BackgroundTask(window.bridge, "new objects", self), Path()
         self.finished.connect(self._task.cancel)
         self.summary = Text("Every known row has a label.", size=theme.TITLE, bold=True)

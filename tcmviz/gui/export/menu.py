@@ -95,7 +95,7 @@ class _Exports:
     def copy_recipe(self, recipe: Callable[[Experiment, float, str], str], kind: str) -> None:
         view = view_on_show(self._window.bridge)
         group = view.display.group if has_column(view.trace.stream, view.display.group) else ""
-        QApplication.clipboard().setText(recipe(view.experiment, view.significance, group))
+        QApplication.clipboard().setText(recipe(view.experiment, view.delta, group))
         self._bench.tell(f"Copied a {kind} that repeats this run.")
 
     def save_trials(self) -> None:
@@ -103,7 +103,7 @@ class _Exports:
 
         def write(path: Path, progress: Progress) -> None:
             trace = view.trace if view.trace.finished else run(view.experiment, progress)
-            write_trials(trace, view.significance, path, progress)
+            write_trials(trace, view.delta, path, progress)
 
         self._chooser.ask(
             "trials.csv", lambda path: self._wait(path, self._in_background(write, path)), kind=TRIALS
@@ -124,7 +124,7 @@ class _Exports:
         def audit(progress: Progress) -> tuple[Report, Trace]:
             trace = view.trace if view.trace.finished else run(view.experiment, progress)
             group = view.display.group if has_column(trace.stream, view.display.group) else None
-            return report_of(trace, view.significance, group, progress), trace
+            return report_of(trace, view.delta, group, progress), trace
 
         if not (audited := (yield from self._on_a_worker(audit))):
             return

@@ -71,7 +71,7 @@ class ExportPage:
         experiment = view.experiment
         lines = [
             typeset(caption(experiment)),
-            f"δ = {level(view.significance)} · trial {view.trial:,} of {experiment.length:,}",
+            f"δ = {level(view.delta)} · trial {view.trial:,} of {experiment.length:,}",
         ]
         if view.comparisons:
             lines.append("Compared with " + " · ".join(other.title for other in view.comparisons))

@@ -82,7 +82,7 @@ class Autosave(WindowPart):
         elif self._last_is_version_1():
             self.unsaved.take_in_last(leave_original=True)
 
-    def resume(self, significance: float | None = None) -> None:
+    def resume(self, delta: float | None = None) -> None:
         """Go back to the last experiment. If there is none to go back to, the one on screen plays."""
 
         def last_session(_: Progress) -> Snapshot:
@@ -90,7 +90,7 @@ class Autosave(WindowPart):
                 session = load_session(self._store.last_session_path)
             except Refusal as refusal:
                 raise Refusal(f"The last experiment cannot be restored. {refusal}") from None
-            session = replace(session, significance=significance or session.significance)
+            session = replace(session, delta=delta or session.delta)
             return Snapshot(session, Document(baseline=session))
 
         def give_up() -> None:

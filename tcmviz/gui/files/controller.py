@@ -219,7 +219,7 @@ class Saver(QObject):
         super().__init__(window)
         self._window, self._bench, self._tell = window, window.bench, tell
         window.bridge.settings_changed.connect(self._show_title)
-        window.bridge.significance_changed.connect(self._show_title)
+        window.bridge.delta_changed.connect(self._show_title)
         window.installEventFilter(self)
 
     @property

@@ -100,7 +100,7 @@ def _described(work: KeptWork) -> str:
         work.origin and f"changes to {work.origin}",
         counted(len(session.pins), "pin") if session.pins else "",
         typeset(caption(session.experiment)),
-        f"δ = {level(session.significance)}",
+        f"δ = {level(session.delta)}",
     )
     return f"{work.time:%d %b %H:%M}  –  {shortened(' · '.join(filter(None, parts)), 100)}"
 

@@ -48,19 +48,19 @@ def _with_margin(plot: Plot, axis: Axis, widest: str) -> Axis:
     return replace(axis, high=float(axis.unscaled(end)), highest_tick=axis.high)
 
 
-def _series(view: View, axis: Axis, run_counts: RunCounts, kind: str, significance: float) -> _Series:
+def _series(view: View, axis: Axis, run_counts: RunCounts, kind: str, delta: float) -> _Series:
     trials = trials_on(axis, min(view.scored, len(run_counts.trace)), 160, first=int(view.display.rates))
-    counts = getattr(run_counts.counts(significance), kind).upto(trials)
+    counts = getattr(run_counts.counts(delta), kind).upto(trials)
     return _Series(
         trials, counts / (trials if view.display.rates else 1), int(counts[-1]) if len(counts) else 0
     )
 
 
-def _band(table: BandTable, significance: float, axis: Axis) -> tuple[Ints, Ints]:
+def _band(table: BandTable, delta: float, axis: Axis) -> tuple[Ints, Ints]:
     """Return trials and the band's limits at them. They crowd towards the start, where the band bends."""
     along = np.linspace(0, 1, 28) ** (1 if axis.log or axis.low else 2)
     trials = np.unique(np.maximum(axis.at(along).round(), 1).astype(np.int64))
-    return trials, np.array(table.limits(significance, trials))
+    return trials, np.array(table.limits(delta, trials))
 
 
 class CumulativePanel(Panel):
@@ -108,7 +108,7 @@ class CumulativePanel(Panel):
                 self._draw_levels(plot, view, kind)
         else:
             strokes = [("━", self.look.muted, "observed"), ("╌", self.look.muted, "theory")]
-            size = view.run_counts.mean_size(view.significance, view.scored) if view.scored else None
+            size = view.run_counts.mean_size(view.delta, view.scored) if view.scored else None
             sizes = [] if size is None else [("", self.look.ink, f"mean size {size:.2f}")]
             self.legend.list_out([*sizes, *strokes], sizes)
             self._draw_together(view)
@@ -132,20 +132,20 @@ class CumulativePanel(Panel):
         plot.begin(x_axis, Axis(-strip, top, title, share if view.display.rates else whole, lowest_tick=0))
 
     def _draw_together(self, view: View) -> None:
-        plot, significance = self.plot, view.significance
+        plot, delta = self.plot, view.delta
         x_axis = time_axis(plot, view)
-        own = {kind: _series(view, x_axis, view.run_counts, kind, significance) for kind in _KINDS}
+        own = {kind: _series(view, x_axis, view.run_counts, kind, delta) for kind in _KINDS}
         others = [
-            (other, kind, _series(view, x_axis, other.run_counts, kind, significance))
+            (other, kind, _series(view, x_axis, other.run_counts, kind, delta))
             for other in view.overlays
             for kind in _KINDS
         ]
         limits, naive = _limits(view), self._naive_errors(view, x_axis)
-        least_rate = max([1.3 * significance, *(rate for _, _, rate in limits)])
+        least_rate = max([1.3 * delta, *(rate for _, _, rate in limits)])
         least_rate = max(least_rate, naive.count / max(view.scored, 1)) if naive else least_rate
         self._begin(plot, view, x_axis, [*own.values(), *(series for _, _, series in others)], least_rate)
         if view.playing_fast:  # The theory holds still meanwhile, so it is painted only once.
-            theory = (view.run_counts, significance, view.display.rates, limits)
+            theory = (view.run_counts, delta, view.display.rates, limits)
             plot.backdrop(theory, lambda: self._draw_theory(view, limits))
         else:
             self._draw_theory(view, limits)
@@ -169,7 +169,7 @@ class CumulativePanel(Panel):
         named = [
             (kind, f"{meaning_of_bound(view, kind)}, {name.split()[0]}", rate) for kind, name, rate in limits
         ]
-        for kind, name, rate in [("errors", _name_of_expected(view), significance), *named]:
+        for kind, name, rate in [("errors", _name_of_expected(view), delta), *named]:
             x = x_axis.at(FROM_THE_END)
             heights = rate * (1 if view.display.rates else x)
             plot.label(name, x, heights, self.colour(kind), points_at=True, series=f"{kind}/theory")
@@ -192,7 +192,7 @@ class CumulativePanel(Panel):
         trials = trials_on(axis, audit.view.scored, 160, first=int(claims.trials[0]) + 1)
         if not len(trials):
             return None
-        counts = np.searchsorted(claims.trials[claims.naive_errors(view.significance)], trials)
+        counts = np.searchsorted(claims.trials[claims.naive_errors(view.delta)], trials)
         with_model = np.searchsorted(claims.trials, trials)
         return _Series(trials, counts / (with_model if view.display.rates else 1), int(counts[-1]))
 
@@ -200,27 +200,27 @@ class CumulativePanel(Panel):
         """Draw δ·n, its band, and these limits. An adaptive level steers the errors, so it has no band."""
         plot, rates = self.plot, view.display.rates
         if len(view.trace) and not view.experiment.adapt:
-            trials, counts = self._band(view.run_counts.band, view.significance, plot.x_axis)
+            trials, counts = self._band(view.run_counts.band, view.delta, plot.x_axis)
             low, high = counts / (trials if rates else 1)
             low = 0 if view.experiment.predictor.deterministic else low
             plot.band(trials, low, high, self.look.error, name="95% band", series="errors/theory")
-        for kind, name, rate in [("errors", "δ" if rates else "δ·n", view.significance), *limits]:
+        for kind, name, rate in [("errors", "δ" if rates else "δ·n", view.delta), *limits]:
             intercept, slope = (rate, 0.0) if rates else (0.0, rate)
             plot.straight(intercept, slope, self.colour(kind), name=name, series=f"{kind}/theory")
 
     def _draw_levels(self, plot: Plot, view: View, kind: str) -> None:
         """Draw one kind of count at several levels, as in one of the paper's Figures 1 to 3."""
-        levels = sorted({*PAPER_LEVELS, view.significance}, key=lambda each: each != view.significance)
+        levels = sorted({*PAPER_LEVELS, view.delta}, key=lambda each: each != view.delta)
         x_axis = time_axis(plot, view)
         series = [_series(view, x_axis, view.run_counts, kind, each) for each in levels]
-        x_axis = _with_margin(plot, x_axis, f"  {level(view.significance)}")
+        x_axis = _with_margin(plot, x_axis, f"  {level(view.delta)}")
         self._begin(plot, view, x_axis, series, max(levels) if kind == "errors" else 0.01, kind)
         mark_events(plot, view)
         ends = []
-        for significance, each in zip(levels, series, strict=True):
-            chosen, colour, name = significance == view.significance, self.colour(kind), level(significance)
+        for delta, each in zip(levels, series, strict=True):
+            chosen, colour, name = delta == view.delta, self.colour(kind), level(delta)
             if kind == "errors":  # It ends with the observed curve, clear of the names.
-                expected = significance * (1 if view.display.rates else each.trials)
+                expected = delta * (1 if view.display.rates else each.trials)
                 pale = self.look.faded(colour, 0.4)
                 plot.curve(each.trials, expected, pale, Stroke.THEORY, f"δ·n at {name}", f"{name}/theory")
             stroke = Stroke.OBSERVED if chosen else Stroke.PLAIN
@@ -255,6 +255,6 @@ def _limits(view: View) -> list[tuple[str, str, float]]:
         return []
     estimate = "model's own estimate" if view.experiment.source.facts.model_outputs else "reference estimate"
     suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else f" ({estimate})")
-    if view.significance <= view.theory.critical_significance:
-        return [("uncertain", f"S(δ){suffix}", float(view.theory.success(view.significance)))]
-    return [("empty", f"C(δ){suffix}", float(view.theory.complementary(view.significance)))]
+    if view.delta <= view.theory.critical_delta:
+        return [("uncertain", f"S(δ){suffix}", float(view.theory.success(view.delta)))]
+    return [("empty", f"C(δ){suffix}", float(view.theory.complementary(view.delta)))]

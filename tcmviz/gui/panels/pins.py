@@ -89,7 +89,7 @@ class PinnedPanel(Panel):
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
-        self.retitle(f"Pinned runs, at δ = {level(view.significance)}")
+        self.retitle(f"Pinned runs, at δ = {level(view.delta)}")
         runs = [(f"now: {view.name}", view.run_counts)]
         for other in view.comparisons:
             glyph = "" if other.pin is None else f"{GLYPHS[symbol_of(other)]} "
@@ -117,11 +117,11 @@ class PinnedPanel(Panel):
 
 
 def _figures(view: View, run_counts: RunCounts) -> list[str]:
-    trace, counts = run_counts.trace, run_counts.counts(view.significance)
+    trace, counts = run_counts.trace, run_counts.counts(view.delta)
     trials = min(view.scored, len(trace))
     if not trials:
         return ["0", "–", "–", "–", "–", "–", "0"]
     shares = [percent(each.at(trials) / trials) for each in (counts.errors, counts.uncertain, counts.empty)]
     k, known = trace.k_at(trials), trace.timetable.remembered[trials - 1]
-    size = run_counts.mean_size(view.significance, trials)
+    size = run_counts.mean_size(view.delta, trials)
     return [f"{trials:,}", *shares, f"{size:.2f}", f"{k:,}" if k else "–", f"{known:,}"]

@@ -55,7 +55,7 @@ class RibbonPanel(Panel):
         if not trial or not view or trial > view.scored:  # A concealed trial must not be given away.
             return ""
         trace, learned_at = view.trace, int(view.trace.timetable.learned_at[trial - 1])
-        level = float(trace.levels(view.significance)[trial - 1])
+        level = float(trace.levels(view.delta)[trial - 1])
         region = region_of(trace.p_values[trial - 1], level).written(trace.label_names, 200)
         fate = "never revealed" if learned_at == NEVER else f"revealed at the end of trial {learned_at + 1:,}"
         truth = trace.label_names[trace.labels[trial - 1]]
@@ -99,7 +99,7 @@ class RibbonPanel(Panel):
             plot.message(BEFORE_FIRST_TRIAL)
             return
         trials = np.arange(self._first - 1, view.trial)
-        inside = in_region(view.trace.p_values[trials], view.trace.levels(view.significance)[trials])
+        inside = in_region(view.trace.p_values[trials], view.trace.levels(view.delta)[trials])
         decided = trials < view.trial - (view.phase < Phase.REGION)
         inside[~decided] = False
         if as_grid:

@@ -100,7 +100,7 @@ def make_draggable(plot: Plot, bridge: Bridge) -> None:
         low, high = plot.x_axis.ends
         digits = 4 if high - low < _FINE_SPAN else 3
         inside = round(min(max(x, low), high), digits)
-        bridge.bench.set_significance(min(max(inside, 10**-digits), 0.999))
+        bridge.bench.set_delta(min(max(inside, 10**-digits), 0.999))
 
     plot.takes_drags = True
     plot.pressed.connect(move)
@@ -109,11 +109,11 @@ def make_draggable(plot: Plot, bridge: Bridge) -> None:
     plot.setCursor(Qt.CursorShape.SplitHCursor)
 
 
-def significance_axis(plot: Plot, view: View, reach: float | None = None) -> Axis:
+def delta_axis(plot: Plot, view: View, reach: float | None = None) -> Axis:
     """Return the axis of δ, by default wide enough for δ and twice δ₀. It holds still during a drag."""
     if plot.dragging:
         return plot.x_axis
-    wanted = max(1.15 * view.significance, 2.2 * view.theory.critical_significance if view.theory else 0)
+    wanted = max(1.15 * view.delta, 2.2 * view.theory.critical_delta if view.theory else 0)
     reach = reach or next((each for each in _REACHES if each >= wanted), 1.0)
     return plot.zoom.x_axis(Axis(0, reach, "significance level δ", share, limits=(0, 1)))
 
@@ -132,11 +132,11 @@ def visible_levels(axis: Axis) -> tuple[Ints, Floats]:
     return positions, LEVELS[positions]
 
 
-def mark_significance(plot: Plot, view: View) -> None:
+def mark_delta(plot: Plot, view: View) -> None:
     ink, top = theme.current().ink, plot.y_axis.high
-    plot.vertical(view.significance, ink, Stroke.PLAIN)
-    if plot.x_axis.low <= view.significance <= plot.x_axis.high:
-        plot.label(f"level δ = {level(view.significance)}{DRAG_HINT}", view.significance, top, ink)
+    plot.vertical(view.delta, ink, Stroke.PLAIN)
+    if plot.x_axis.low <= view.delta <= plot.x_axis.high:
+        plot.label(f"level δ = {level(view.delta)}{DRAG_HINT}", view.delta, top, ink)
         plot.canvas.labels.insert(0, plot.canvas.labels.pop())  # It has one place only, so it picks first.
 
 
@@ -150,8 +150,8 @@ def meaning_of_bound(view: View, kind: str) -> str:
 
 
 def mark_critical(plot: Plot, view: View) -> None:
-    if view.theory and view.theory.critical_significance <= plot.x_axis.high:
-        muted, critical = theme.current().muted, view.theory.critical_significance
+    if view.theory and view.theory.critical_delta <= plot.x_axis.high:
+        muted, critical = theme.current().muted, view.theory.critical_delta
         plot.vertical(critical, muted, series="δ₀/theory")
         text = f"critical level δ₀ {'=' if view.theory.exact else '≈'} {percent(critical)}"
         plot.label(text, critical, plot.y_axis.at([0.78, 0.62, 0.9]), muted, series="δ₀/theory")

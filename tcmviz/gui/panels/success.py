@@ -8,12 +8,12 @@ from tcmviz.analysis.counts import RunCounts
 from tcmviz.gui.panels.panel import Panel
 from tcmviz.gui.panels.pins import draw_overlay, identify
 from tcmviz.gui.panels.shared_axes import (
+    delta_axis,
     make_draggable,
     mark_critical,
-    mark_significance,
+    mark_delta,
     meaning_of_bound,
     share_axis,
-    significance_axis,
     visible_levels,
 )
 from tcmviz.gui.plotting.lines import Stroke
@@ -49,18 +49,18 @@ class SuccessPanel(Panel):
         # A few more trials cannot visibly move a share, so quick playback keeps the curves for a while.
         trials = int(math.log(view.scored or 1) * plot.height() / 2) if view.playing_fast else view.scored
         curves = (view.run_counts, view.theory, view.overlays, view.playing_fast, trials)
-        if self.is_drawn_for(curves, view.significance, plot.dragging) and view.playing_fast:
+        if self.is_drawn_for(curves, view.delta, plot.dragging) and view.playing_fast:
             return
-        plot.begin(significance_axis(plot, view), share_axis(plot, "share of trials"))
+        plot.begin(delta_axis(plot, view), share_axis(plot, "share of trials"))
         self.retitle(self._title_for(view))
         plot.backdrop(curves, lambda: self._draw_curves(view))
-        mark_significance(plot, view)
+        mark_delta(plot, view)
         if view.scored and plot.height() > self.look.px(_TALL):
             self._read_off(view)
 
     def _read_off(self, view: View) -> None:
         """Write the share of uncertain regions at the chosen δ, beside the best possible."""
-        plot, colour, delta = self.plot, self.look.uncertain, view.significance
+        plot, colour, delta = self.plot, self.look.uncertain, view.delta
         found = view.counts.uncertain.at(view.scored) / view.scored
         words = f"this run: {percent(found)}"
         if (

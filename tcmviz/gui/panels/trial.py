@@ -153,7 +153,7 @@ def _p_value_axis(view: View, p_values: Floats, title: str = "", headroom: float
     """Return a log axis if there are many labels, since most of their p-values are then tiny."""
     if len(view.trace.label_names) <= _MOST_LABELS_ON_A_LINEAR_SCALE:
         return Axis(0, 1 + headroom, title, highest_tick=1)
-    low = 10.0 ** math.floor(math.log10(max(min(view.significance / 20, p_values.max() / 5, 0.001), 1e-12)))
+    low = 10.0 ** math.floor(math.log10(max(min(view.delta / 20, p_values.max() / 5, 0.001), 1e-12)))
     return Axis(low, low**-headroom, title, log=True, highest_tick=1)
 
 
@@ -215,18 +215,16 @@ def _level_on(axis: Axis, view: View) -> float:
 
 
 def _mark_level(plot: Plot, view: View, *, upright: bool) -> None:
-    ink, significance = theme.current().ink, _level_on(plot.y_axis if upright else plot.x_axis, view)
+    ink, delta = theme.current().ink, _level_on(plot.y_axis if upright else plot.x_axis, view)
     if upright:
-        plot.horizontal(significance, ink, Stroke.THEORY)
-        plot.label(
-            f"level {view.level.symbol}", [plot.x_axis.high, plot.x_axis.low], significance, ink, bold=True
-        )
+        plot.horizontal(delta, ink, Stroke.THEORY)
+        plot.label(f"level {view.level.symbol}", [plot.x_axis.high, plot.x_axis.low], delta, ink, bold=True)
     else:
-        plot.vertical(significance, ink, Stroke.THEORY)
+        plot.vertical(delta, ink, Stroke.THEORY)
         text = f" level {view.level} "
-        across, area = plot.frame.pixel(significance, 0)[0], plot.frame.area
+        across, area = plot.frame.pixel(delta, 0)[0], plot.frame.area
         after, before = area.right() - across, across - area.left()
         if plot.text_size(text, bold=True)[0] > max(after, before):
             text = f" {view.level} "
         anchor = (0 if plot.text_size(text, bold=True)[0] <= after or after > before else 1, 0)
-        plot.text(text, significance, plot.y_axis.high, ink, anchor, bold=True)
+        plot.text(text, delta, plot.y_axis.high, ink, anchor, bold=True)

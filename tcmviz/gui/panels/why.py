@@ -128,7 +128,7 @@ def _in_its_category(explanation: Explanation) -> str:
 
 def _level_of(explanation: Explanation, view: View) -> Level:
     """Return the level of the trial that is explained, which may trail the playhead for a moment."""
-    return explanation.trace.level_at(explanation.trial, view.significance)
+    return explanation.trace.level_at(explanation.trial, view.delta)
 
 
 class _NumberedPanel(Panel):

@@ -5,8 +5,8 @@ from tcmviz.gui.panels.tuning.banner import TuningBanner
 from tcmviz.gui.panels.tuning.by_setting import CriterionPanel, DifferencesPanel, ErrorRatePanel
 from tcmviz.gui.panels.tuning.gap import GapPanel
 from tcmviz.gui.panels.tuning.heat_maps import (
+    DeltaMapPanel,
     LandscapePanel,
-    SignificanceMapPanel,
     TeacherCostPanel,
     TeacherErrorsPanel,
     TrialMapPanel,
@@ -41,7 +41,7 @@ TAB = Tab(
             "Maps",
             (
                 Place(TrialMapPanel, _LEFT, _UPPER),
-                Place(SignificanceMapPanel, _LEFT, _LOWER),
+                Place(DeltaMapPanel, _LEFT, _LOWER),
                 Place(GapPanel, _RIGHT),
             ),
             applies=_may_have_k,

@@ -57,7 +57,7 @@ class LevelPanel(_AdaptivePanel):
     )
 
     def draw_adaptive(self, audit: Audit, adaptive: "AdaptiveLevel") -> None:
-        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.delta
         x_axis, path, (floor, ceiling) = time_axis(plot, view), view.trace.levels(delta), adaptive.limits()
         trials, levels = _outline(path, x_axis, view.scored)
         others = [
@@ -100,7 +100,7 @@ class AdaptiveBoundPanel(_AdaptivePanel):
     )
 
     def draw_adaptive(self, audit: Audit, adaptive: "AdaptiveLevel") -> None:
-        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.delta
         if not (known := int(adaptive.known[view.scored])):
             self.say_instead("No label has been revealed yet.")
             return

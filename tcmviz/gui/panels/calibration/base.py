@@ -91,15 +91,15 @@ def rate_axis(highest: float, title: str = "error rate") -> Axis:
     return Axis(0, min(round_up(1.15 * highest), 1.04), title, share)
 
 
-def mark_promised_rate(plot: Plot, significance: float, *, lying: bool = False) -> None:
+def mark_promised_rate(plot: Plot, delta: float, *, lying: bool = False) -> None:
     """Draw δ across an axis of error rates, which is the x axis if the bars are `lying`."""
-    colour, name = theme.current().error, f"level δ = {level(significance)}"
+    colour, name = theme.current().error, f"level δ = {level(delta)}"
     if lying:
-        plot.vertical(significance, colour, Stroke.THEORY, "theory")
-        plot.label(name, significance, plot.y_axis.high, colour, series="theory")
+        plot.vertical(delta, colour, Stroke.THEORY, "theory")
+        plot.label(name, delta, plot.y_axis.high, colour, series="theory")
     else:
-        plot.horizontal(significance, colour, Stroke.THEORY, "theory")
-        plot.label(name, plot.x_axis.at(FROM_THE_END), significance, colour, points_at=True, series="theory")
+        plot.horizontal(delta, colour, Stroke.THEORY, "theory")
+        plot.label(name, plot.x_axis.at(FROM_THE_END), delta, colour, points_at=True, series="theory")
 
 
 def draw_intervals(plot: Plot, places: ArrayLike, low: Floats, high: Floats, *, lying: bool = False) -> None:
@@ -131,9 +131,9 @@ def worst_in_words(rows: ShownLabels, noun: str) -> str:
     return f"The {len(rows.labels)} worst missed; {rows.note(noun)}. " if rows.left_out else ""
 
 
-def highest_worth_showing(rates: Floats, tops: Floats, significance: float) -> float:
+def highest_worth_showing(rates: Floats, tops: Floats, delta: float) -> float:
     """Return how high an axis must reach. A rare group's wide interval must not flatten the other bars."""
-    highest = max(float(np.nanmax(rates)), significance)
+    highest = max(float(np.nanmax(rates)), delta)
     return max(highest, min(float(np.nanmax(tops)), 2 * highest))
 
 

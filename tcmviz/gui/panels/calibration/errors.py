@@ -11,10 +11,10 @@ from tcmviz.gui.panels.calibration.base import (
     rate_axis,
 )
 from tcmviz.gui.panels.shared_axes import (
+    delta_axis,
     make_draggable,
+    mark_delta,
     mark_events,
-    mark_significance,
-    significance_axis,
     time_axis,
     trials_on,
     visible_levels,
@@ -50,7 +50,7 @@ class CalibrationCurvePanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, shares = significance_axis(plot, view, self.reach(view)), view.run_counts.shares(view.scored)
+        x_axis, shares = delta_axis(plot, view, self.reach(view)), view.run_counts.shares(view.scored)
         positions, levels = visible_levels(x_axis)
         rates = shares.errors[positions]
         top = min(round_up(max(1.15 * x_axis.unzoomed.high, 1.15 * x_axis.high, rates[-1])), 1)
@@ -58,11 +58,11 @@ class CalibrationCurvePanel(AuditPanel):
         band = draw_error_band(
             plot, view, levels, np.array(view.run_counts.band.limits(levels, view.scored)) / view.scored
         )
-        if view.significance <= x_axis.high:
-            mark_significance(plot, view)
+        if view.delta <= x_axis.high:
+            mark_delta(plot, view)
             rate = view.counts.errors.at(view.scored) / view.scored
-            plot.points(view.significance, rate, colour, 9, series="error rate")
-            beside = view.significance + np.array([0.03, -0.03]) * (x_axis.high - x_axis.low)
+            plot.points(view.delta, rate, colour, 9, series="error rate")
+            beside = view.delta + np.array([0.03, -0.03]) * (x_axis.high - x_axis.low)
             plot.label(f"{percent(rate)} errors", beside, rate, colour, bold=True, series="error rate")
         for other in audit.overlays:
             others = other.stats.run_counts.shares(other.scored).errors[positions]
@@ -79,12 +79,12 @@ class CalibrationZoomPanel(CalibrationCurvePanel):
     title = "Zoom on small δ"
 
     def reach(self, view: View) -> float:
-        return 0.02 if view.significance <= 0.01 else 0.1
+        return 0.02 if view.delta <= 0.01 else 0.1
 
 
-def _excess(axis: Axis, run_counts: RunCounts, significance: float, scored: int) -> tuple[Ints, Floats]:
+def _excess(axis: Axis, run_counts: RunCounts, delta: float, scored: int) -> tuple[Ints, Floats]:
     trials = trials_on(axis, scored)
-    return trials, run_counts.counts(significance).errors.upto(trials) - significance * trials
+    return trials, run_counts.counts(delta).errors.upto(trials) - delta * trials
 
 
 class ExcessErrorsPanel(AuditPanel):
@@ -97,19 +97,17 @@ class ExcessErrorsPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, significance = time_axis(plot, view), view.significance
+        x_axis, delta = time_axis(plot, view), view.delta
         ahead = trials_on(x_axis, view.experiment.length, 80, first=1)
-        limits = np.array(view.run_counts.band.limits(significance, ahead)) - significance * ahead
-        trials, excess = _excess(x_axis, view.run_counts, significance, view.scored)
-        others = [
-            _excess(x_axis, other.stats.run_counts, significance, other.scored) for other in audit.overlays
-        ]
+        limits = np.array(view.run_counts.band.limits(delta, ahead)) - delta * ahead
+        trials, excess = _excess(x_axis, view.run_counts, delta, view.scored)
+        others = [_excess(x_axis, other.stats.run_counts, delta, other.scored) for other in audit.overlays]
         drawn = np.concatenate([[-1, 1], *limits, excess, *(values for _, values in others)])
         plot.begin(
             x_axis, Axis(-round_up(-1.1 * drawn.min()), round_up(1.1 * drawn.max()), "excess errors", whole)
         )
         mark_events(plot, view)
-        band = draw_error_band(plot, view, ahead, limits, -significance * ahead)
+        band = draw_error_band(plot, view, ahead, limits, -delta * ahead)
         plot.horizontal(0, colour, Stroke.THEORY, "theory")
         words = f"{'+' if excess[-1] > 0 else ''}{number(round(excess[-1], 1))} errors"
         label_along(plot, words, trials, excess, colour, "excess errors", bold=True)
@@ -129,22 +127,22 @@ class MovingWindowPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, colour, view = self.plot, self.look.error, audit.view
-        x_axis, significance, window = time_axis(plot, view), view.significance, audit.stats.window_band
+        x_axis, delta, window = time_axis(plot, view), view.delta, audit.stats.window_band
         self.retitle(f"Error rate in the last {counted(window.width, 'trial')}")
         ahead = trials_on(x_axis, view.experiment.length, 80, first=1)
         trials = trials_on(x_axis, view.scored, first=1)
-        limits = np.array(window.limits(significance, ahead))
+        limits = np.array(window.limits(delta, ahead))
         rates = view.counts.errors.recent_rates(trials, window.width)
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = min(window.width, x_axis.high / 8)
         others = [
-            (ends, other.stats.run_counts.counts(significance).errors.recent_rates(ends, window.width))
+            (ends, other.stats.run_counts.counts(delta).errors.recent_rates(ends, window.width))
             for other in audit.overlays
             for ends in [trials_on(x_axis, other.scored, first=1)]
         ]
         peaks = (each[ends >= min(settled, ends[-1])].max() for ends, each in [(trials, rates), *others])
         highest = max(limits[1, ahead >= settled].max(), *peaks)
-        plot.begin(x_axis, rate_axis(max(highest, 1.3 * significance)))
+        plot.begin(x_axis, rate_axis(max(highest, 1.3 * delta)))
         mark_events(plot, view)
         band = draw_error_band(plot, view, ahead, limits)
         # Anywhere else along the curve, the number would be read as the height there.
@@ -152,6 +150,6 @@ class MovingWindowPanel(AuditPanel):
         plot.label(last, trials[-1], rates[-1], colour, bold=True, points_at=True, series="recent error rate")
         for other, series in zip(audit.overlays, others, strict=True):
             self.overlay_curve(other, *series, colour, "recent error rate")
-        mark_promised_rate(plot, significance)
+        mark_promised_rate(plot, delta)
         plot.curve(trials, rates, colour, name="recent error rate")
         label_along(plot, band, ahead, limits[1], self.look.muted, "theory")

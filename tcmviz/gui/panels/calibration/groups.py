@@ -80,12 +80,12 @@ class _GroupsPanel(TwinPanel):
     def draw_audit(self, audit: Audit) -> None:
         view = audit.view
         groups = _groups_shown(view)
-        counts = audit.stats.by_group(groups, view.significance, view.scored)
+        counts = audit.stats.by_group(groups, view.delta, view.scored)
         self.retitle(self.title.replace("group", shortened(groups.column, 24)))
         self.rows = worst_missed(self.plot, counts.errors, counts.trials)
         self.remark.set_lines(3 if self.rows.left_out else 2)
         self.twin = _twin(view.experiment, view.trace.stream, groups)
-        self.others = self.other_runs(audit, self.twin, partial(self._values_of, groups, view.significance))
+        self.others = self.other_runs(audit, self.twin, partial(self._values_of, groups, view.delta))
         self.remark.say(worst_in_words(self.rows, "groups") + self.draw_groups(audit, groups, counts), "ink")
         places = -np.arange(len(self.rows.labels))
         marks = self.mark_other_runs(self.others, self.rows.labels, places, self.measured, lying=True)
@@ -196,7 +196,7 @@ class ErrorsByGroupPanel(_GroupsPanel):
         return shares_of(counts.errors, counts.trials)
 
     def draw_groups(self, audit: Audit, groups: Groups, counts: GroupCounts) -> str:
-        plot, view, delta = self.plot, audit.view, audit.view.significance
+        plot, view, delta = self.plot, audit.view, audit.view.delta
         rates = self.values(counts)
         low, high = audit.stats.joint_intervals(counts.errors, counts.trials, delta)
         reach = min(self.reach(highest_worth_showing(rates, high[counts.trials > 0], delta)), 1.04)
@@ -261,7 +261,7 @@ class SizeByGroupPanel(_GroupsPanel):
         self.begin(groups, Axis(0, self.reach(max(highest, 1)), self.measured, decimal))
         self.draw_bars(sizes)
         self.mark_overall(overall)
-        delta, trial = audit.view.significance, audit.view.scored
+        delta, trial = audit.view.delta, audit.view.scored
 
         def mean_size(stats: CalibrationStats) -> str:
             return f"{stats.by_group(groups, delta, trial).sizes.sum() / trial:.2f}"

@@ -66,7 +66,7 @@ class _ByLabelPanel(TwinPanel):
         rates, others = self.rates(table)[shown], self.other_runs(audit, twin, partial(self._rates_of, view))
         highest = highest_of(others, shown, np.fmax.reduce(rates, initial=0.01))
         if tops is not None:
-            highest = max(highest, highest_worth_showing(rates, tops[shown], view.significance))
+            highest = max(highest, highest_worth_showing(rates, tops[shown], view.delta))
         places = np.arange(len(shown)) * (-1 if lying else 1)
         if lying:
             plot.begin(rate_axis(highest, self.measured), row_axis(plot, names, chosen, "true label"))
@@ -91,7 +91,7 @@ class _ByLabelPanel(TwinPanel):
 
     def _rates_of(self, view: View, other: CalibrationStats, trial: int) -> Floats | None:
         is_alike = other.trace.label_names == view.trace.label_names
-        return self.rates(other.outcomes(view.significance, trial)) if is_alike else None
+        return self.rates(other.outcomes(view.delta, trial)) if is_alike else None
 
 
 def _about_label(
@@ -120,17 +120,17 @@ class ErrorsByLabelPanel(_ByLabelPanel):
         return shares_of(table.errors, table.trials)
 
     def draw_audit(self, audit: Audit) -> None:
-        view, significance = audit.view, audit.view.significance
-        table = audit.stats.outcomes(significance, view.scored)
+        view, delta = audit.view, audit.view.delta
+        table = audit.stats.outcomes(delta, view.scored)
         lying = len(table.trials) > MANY_LABELS
         # Of many labels, some look bad by chance, and those are the very ones that are shown.
         intervals = audit.stats.joint_intervals if lying else audit.stats.interval
-        low, high = intervals(table.errors, table.trials, significance)
+        low, high = intervals(table.errors, table.trials, delta)
         chosen = self.draw_bars(audit, table, self.look.error, high)
         seen = np.flatnonzero(table.trials[chosen.labels])
         low, high = low[chosen.labels][seen], high[chosen.labels][seen]
         draw_intervals(self.plot, -seen if lying else seen, low, high, lying=lying)
-        mark_promised_rate(self.plot, significance, lying=lying)
+        mark_promised_rate(self.plot, delta, lying=lying)
         promised = promise_to_labels(view.experiment)
         lines = "joint ≈95% intervals" if lying else "≈95% intervals"
         self.remark.say(
@@ -162,7 +162,7 @@ class UncertainByLabelPanel(_ByLabelPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         view = audit.view
-        table = audit.stats.outcomes(view.significance, view.scored)
+        table = audit.stats.outcomes(view.delta, view.scored)
         chosen = self.draw_bars(audit, table, self.look.uncertain)
         overall = (
             f"Uncertain regions in all: {self.price_in_uncertainty(audit, by_label_twin(view.experiment))}."
@@ -184,36 +184,36 @@ class ErrorsByPartPanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         view, parts = audit.view, audit.stats.parts()
-        errors, trials = audit.stats.errors_by_part(parts, view.significance, view.scored)
+        errors, trials = audit.stats.errors_by_part(parts, view.delta, view.scored)
         draw = self._draw_slices if len(parts.edges) == 1 else self._draw_grid
         draw(audit, parts, errors, trials)
 
     def _draw_slices(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
         """Draw the slices equally wide, so that a far outlier does not squeeze the rest."""
-        plot, look, significance = self.plot, self.look, audit.view.significance
-        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, significance)
+        plot, look, delta = self.plot, self.look, audit.view.delta
+        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, delta)
         ticks = tuple(enumerate(_edge_texts(parts.edges[0])))
         x_axis = Axis(
             0, ROOM_FOR_A_LABEL * len(trials), f"{shortened(parts.axis_names[0], 30)}, in slices", ticks
         )
-        plot.begin(x_axis, rate_axis(highest_worth_showing(rates, high, significance)))
+        plot.begin(x_axis, rate_axis(highest_worth_showing(rates, high, delta)))
         seen = np.flatnonzero(trials)
         plot.boxes((seen + 0.03, seen + 0.97), (0, rates[seen]), look.error, 0.55, "error rate")
         draw_intervals(plot, seen + 0.5, low[seen], high[seen])
-        mark_promised_rate(plot, significance)
+        mark_promised_rate(plot, delta)
         self.legend.list_out([("│", look.ink, "≈95% interval; δ is not promised for each part")])
         self.selector.offer(lambda x, y: _about_part(errors, trials, (int(np.floor(x)),)))
 
     def _draw_grid(self, audit: Audit, parts: Parts, errors: Ints, trials: Ints) -> None:
-        plot, look, significance = self.plot, self.look, audit.view.significance
-        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, significance)
+        plot, look, delta = self.plot, self.look, audit.view.delta
+        rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, delta)
         across, up = parts.edges
         titles = (shortened(name, 22) for name in parts.axis_names)
         plot.begin(
             *(Axis(edges[0], edges[-1], title) for edges, title in zip(parts.edges, titles, strict=True))
         )
         enough = trials >= _TRIALS_FOR_A_RATE
-        above, below = enough & (low > significance), enough & (high < significance)
+        above, below = enough & (low > delta), enough & (high < delta)
         kinds = (
             (above, look.error, "above δ"),
             ((trials > 0) & ~above & ~below, look.faint, "could be δ"),

@@ -104,7 +104,7 @@ class ManyRunsPanel(Panel):
             runs.start_if_cheap()
         self._show_controls(experiment)
         if in_step and runs.grids:
-            self._draw_runs(view, fan_of(runs.grids, experiment.length, view.significance))
+            self._draw_runs(view, fan_of(runs.grids, experiment.length, view.delta))
             return
         self.remark.say("")
         self.spread.setVisible(False)
@@ -127,21 +127,21 @@ class ManyRunsPanel(Panel):
         self.body.activate()
         # Before the first trial the end of the run is of more use than nothing.
         column = int(np.searchsorted(fan.trials, view.scored, side="right")) - 1
-        limits = np.array(view.run_counts.band.limits(fan.significance, fan.trials))
+        limits = np.array(view.run_counts.band.limits(fan.delta, fan.trials))
         # The first few trials swing from 0 to 1, and would flatten the rest.
         settled = fan.trials >= fan.trials[-1] / 8
-        highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.significance)
+        highest = max(fan.rates[:, settled].max(), (limits[1] / fan.trials)[settled].max(), fan.delta)
         split = split_spread(view.trace, fan)
         self._draw_fan(view, fan, rate_axis(1.1 * max(highest, split.rates.max() if split else 0)))
         if split:
             last = view.trace.timetable.feedback_trials[-1] + 1
             self.plot.vertical(last, self.look.ink)
             self.plot.label("last label", last, self.plot.y_axis.at([0.97, 0.8]), self.look.ink)
-            self._draw_spread(split.rates, f"runs after trial {split.after}", fan.significance, split)
+            self._draw_spread(split.rates, f"runs after trial {split.after}", fan.delta, split)
             self.remark.say(_split_in_words(split))
         else:
             self.plot.vertical(fan.trials[column], self.look.ink)
-            self._draw_spread(fan.rates[:, column], f"runs at trial {fan.trials[column]}", fan.significance)
+            self._draw_spread(fan.rates[:, column], f"runs at trial {fan.trials[column]}", fan.delta)
             self.remark.say(_runs_in_words(view, fan, column))
 
     def _draw_fan(self, view: View, fan: Fan, y_axis: Axis) -> None:
@@ -151,22 +151,22 @@ class ManyRunsPanel(Panel):
         for seed, rates in enumerate(fan.rates):
             plot.curve(fan.trials, rates, look.faded(look.error, 0.4), Stroke.THIN, f"seed {seed}", "seeds")
         ahead = trials_on(plot.x_axis, view.experiment.length, 100, first=1)
-        limits = np.array(view.run_counts.band.limits(fan.significance, ahead)) / ahead
+        limits = np.array(view.run_counts.band.limits(fan.delta, ahead)) / ahead
         band = draw_error_band(plot, view, ahead, limits)
         edges = limits[1:] if view.experiment.predictor.deterministic else limits
         for edge in edges if band else ():
             plot.curve(ahead, edge, look.error, Stroke.THEORY, series="theory")
         if band and not view.run_counts.band.exact:
-            ideal, series = np.array(binomial_band(fan.significance, ahead)) / ahead, "ideal teacher/theory"
+            ideal, series = np.array(binomial_band(fan.delta, ahead)) / ahead, "ideal teacher/theory"
             for edge in ideal[-len(edges) :]:
                 plot.curve(ahead, edge, look.accent, Stroke.BOLD_THEORY, series=series)
             label_along(plot, "ideal teacher's band", ahead, ideal[1], look.accent, series)
         if view.scored:
             trials = trials_on(plot.x_axis, view.scored, first=1)
-            rates = view.run_counts.counts(fan.significance).errors.upto(trials) / trials
+            rates = view.run_counts.counts(fan.delta).errors.upto(trials) / trials
             plot.curve(trials, rates, look.ink, Stroke.PLAIN, "this run")
             label_along(plot, "this run", trials, rates, look.ink, "this run", bold=True)
-        mark_promised_rate(plot, fan.significance)
+        mark_promised_rate(plot, fan.delta)
         label_along(plot, band, ahead, limits[1], look.error, "theory")
 
     def _draw_spread(self, rates: Floats, name: str, delta: float, split: SplitSpread | None = None) -> None:
@@ -202,14 +202,14 @@ def _runs_in_words(view: View, fan: Fan, column: int) -> str:
     def inside(low: Ints, high: Ints) -> int:
         return int((((errors >= low) | view.experiment.predictor.deterministic) & (errors <= high)).sum())
 
-    is_exact = fan.significance == view.significance
-    nearest = "" if is_exact else f" and δ = {level(fan.significance)} (the nearest kept)"
+    is_exact = fan.delta == view.delta
+    nearest = "" if is_exact else f" and δ = {level(fan.delta)} (the nearest kept)"
     spread = f", standard deviation {percent(rates.std(ddof=1), 2)}" if len(rates) > 1 else ""
-    held = inside(*view.run_counts.band.limits(fan.significance, trial))
+    held = inside(*view.run_counts.band.limits(fan.delta, trial))
     words = f"At trial {trial:,}{nearest}: mean error rate {percent(rates.mean(), 2)}{spread}. "
     if view.experiment.adapt:
         return f"{words}The adaptive level steers each run towards δ, so no band applies."
     words += f"The band holds {held} of {counted(len(rates), 'run')}."
     if not view.run_counts.band.exact:
-        words += f" The ideal teacher's band would hold {inside(*binomial_band(fan.significance, trial))}."
+        words += f" The ideal teacher's band would hold {inside(*binomial_band(fan.delta, trial))}."
     return words

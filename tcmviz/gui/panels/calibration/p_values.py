@@ -76,25 +76,25 @@ class IndependencePanel(_FeedbackPanel):
     )
 
     def draw_feedback(self, audit: Audit, learned: int) -> None:
-        plot, colour, significance = self.plot, self.look.error, audit.view.significance
-        counter = audit.stats.repeats(significance)
+        plot, colour, delta = self.plot, self.look.error, audit.view.delta
+        counter = audit.stats.repeats(delta)
         repeats, chances = np.array([counter.upto(learned, gap) for gap in GAPS.tolist()]).T
         if not chances[0]:
             self.say_instead("No label has followed an error yet.")
             return
         rates = shares_of(repeats, chances)
-        low, high = np.array(binomial_band(significance, chances)) / np.maximum(chances, 1)
-        evidence = float(rate_evidence(repeats[0], chances[0], significance))
+        low, high = np.array(binomial_band(delta, chances)) / np.maximum(chances, 1)
+        evidence = float(rate_evidence(repeats[0], chances[0], delta))
         self.read_out_bet(evidence)
         ticks = tuple((gap, str(gap)) for gap in GAPS.tolist())
         plot.begin(
             Axis(0.4, GAPS[-1] + 2.2, "labels learned since an error", ticks),
-            rate_axis(1.1 * max(np.nanmax(rates), high.max(), significance)),
+            rate_axis(1.1 * max(np.nanmax(rates), high.max(), delta)),
         )
         plot.boxes((GAPS - 0.3, GAPS + 0.3), (low, high), colour, 0.15, "95% range", "theory")
         plot.points(GAPS, rates, colour, 9, name="error rate after an error")
         plot.label(f"{repeats[0]:,} of {chances[0]:,}", 1.1, rates[0], colour, bold=True)
-        mark_promised_rate(plot, significance)
+        mark_promised_rate(plot, delta)
 
 
 def _martingale(axis: Axis, feedback: Feedback, scored: int) -> tuple[Ints, Floats]:

@@ -8,7 +8,7 @@ from tcmviz.gui import theme
 from tcmviz.gui.panels.calibration.base import AuditPanel, label_along, worst_in_words, worst_missed
 from tcmviz.gui.panels.panel import NO_MARK, MarkMeaning
 from tcmviz.gui.panels.pins import draw_overlay
-from tcmviz.gui.panels.shared_axes import make_draggable, mark_significance, significance_axis, visible_levels
+from tcmviz.gui.panels.shared_axes import delta_axis, make_draggable, mark_delta, visible_levels
 from tcmviz.gui.plotting.axes import Axis, share
 from tcmviz.gui.plotting.lines import Stroke
 from tcmviz.support.arrays import Floats, Ints
@@ -29,7 +29,7 @@ class _SharesPanel(AuditPanel):
         make_draggable(self.plot, self.bridge)
 
     def begin(self, view: View) -> tuple[Ints, Floats]:
-        self.plot.begin(significance_axis(self.plot, view), Axis(0, 1, "share of trials", share))
+        self.plot.begin(delta_axis(self.plot, view), Axis(0, 1, "share of trials", share))
         return visible_levels(self.plot.x_axis)
 
 
@@ -47,7 +47,7 @@ class RegionSharesPanel(_SharesPanel):
         positions, levels = self.begin(view)
         shares = view.run_counts.shares(view.scored)
         several, not_empty = shares.uncertain[positions], 1 - shares.empty[positions]
-        mark_significance(plot, view)
+        mark_delta(plot, view)
         for name, low, high, colour in (
             ("several labels", np.zeros(len(levels)), several, look.uncertain),
             ("one label", several, not_empty, look.label(0)),
@@ -83,7 +83,7 @@ class ForcedChoicePanel(_SharesPanel):
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
         positions, levels = self.begin(view)
-        mark_significance(plot, view)
+        mark_delta(plot, view)
         plot.straight(0, 1, look.error, name="δ", series="errors/theory")
         abstains = view.run_counts.shares(view.scored).uncertain[positions]
         errs = audit.stats.forced.error_shares(view.scored)[positions]
@@ -102,7 +102,7 @@ class ForcedChoicePanel(_SharesPanel):
         plot.curve(levels, errs, look.error, name="errors")
         abstained, wrong = (
             percent(each.at(view.scored) / view.scored)
-            for each in (view.counts.uncertain, audit.stats.forced_errors(view.significance))
+            for each in (view.counts.uncertain, audit.stats.forced_errors(view.delta))
         )
         guesses = view.counts.empty.at(view.scored)
         counting = ", guessing where it is empty" if guesses else ""
@@ -127,7 +127,7 @@ class RegionTablePanel(AuditPanel):
 
     def draw_audit(self, audit: Audit) -> None:
         plot, look, view = self.plot, self.look, audit.view
-        table, names = audit.stats.outcomes(view.significance, view.scored), view.trace.label_names
+        table, names = audit.stats.outcomes(view.delta, view.scored), view.trace.label_names
         self.remark.setVisible(len(names) > MANY_LABELS)
         self.body.activate()
         chosen = worst_missed(plot, table.errors, table.trials, spare_lines=4)

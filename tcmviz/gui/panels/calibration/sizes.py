@@ -73,7 +73,7 @@ class RegionSizesPanel(AuditPanel):
     has_remark = True
 
     def draw_audit(self, audit: Audit) -> None:
-        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.delta
         label_count = len(view.trace.label_names)
         bars = _SizeBars(label_count)
         errors, trials = map(bars.totals, audit.stats.errors_by_size(delta, view.scored))
@@ -112,7 +112,7 @@ class ErrorsBySizePanel(AuditPanel):
     has_remark = True
 
     def draw_audit(self, audit: Audit) -> None:
-        plot, view, delta = self.plot, audit.view, audit.view.significance
+        plot, view, delta = self.plot, audit.view, audit.view.delta
         bars = _SizeBars(len(view.trace.label_names))
         errors, trials = map(bars.totals, audit.stats.errors_by_size(delta, view.scored))
         rates, (low, high) = shares_of(errors, trials), audit.stats.interval(errors, trials, delta)

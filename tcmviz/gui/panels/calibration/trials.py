@@ -93,7 +93,7 @@ class TrialsPanel(Panel):
         self.bench.ask_why()
 
     def draw(self, view: View) -> None:
-        trace, delta, query = view.trace, view.significance, view.display.trials
+        trace, delta, query = view.trace, view.delta, view.display.trials
         for choice in (self.outcome, self.label):
             choice.sync()
             choice.setFixedWidth(self.look.px(130))

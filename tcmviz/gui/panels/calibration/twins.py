@@ -93,7 +93,7 @@ class TwinPanel(AuditPanel):
         return ", ".join(parts)
 
     def price_in_uncertainty(self, audit: Audit, twin: Twin) -> str:
-        delta, trial = audit.view.significance, audit.view.scored
+        delta, trial = audit.view.delta, audit.view.scored
         return self.before_and_after(
             audit, twin, lambda stats: percent(stats.run_counts.counts(delta).uncertain.at(trial) / trial)
         )

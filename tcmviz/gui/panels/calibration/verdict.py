@@ -76,7 +76,7 @@ class VerdictBanner(Banner):
             return
         file_order = file_order_of(self.bench, audit.view)
         groups = groups_asked_for(audit.stats.trace, view.display.group)
-        verdict = verdict_of(audit.stats, view.significance, audit.view.scored, file_order, groups)
+        verdict = verdict_of(audit.stats, view.delta, audit.view.scored, file_order, groups)
         self.cures.draw(None if is_brief else audit, verdict.to_mend)
         self.finding.setVisible(verdict.flagged or not (is_brief and is_about_model))
         sign, tone = (

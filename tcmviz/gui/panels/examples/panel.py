@@ -90,7 +90,7 @@ class ExamplesPanel(Panel):
         self._show.setVisible(is_scatter(view) and not view.experiment.source.facts.by_hand)
         # With no shading δ has no part in the picture, and finding neighbours takes time.
         if self.is_drawn_for(
-            view.trace, view.trial, view.phase, view.playing_fast, axes, by_outcome and view.significance
+            view.trace, view.trial, view.phase, view.playing_fast, axes, by_outcome and view.delta
         ) and not can_probe(view):
             return
         neighbours, probe = self.marked(view)

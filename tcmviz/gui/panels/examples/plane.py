@@ -97,7 +97,7 @@ def draw_plane(plot: Plot, scene: Scene, placement: Placement) -> None:
         shading,
         sizes,
         placement,
-        view.display.by_outcome and view.significance,
+        view.display.by_outcome and view.delta,
     )
     plot.backdrop(shown, lambda: _draw_known(plot, scene, placement, shading))
     if view.trial:

@@ -122,7 +122,7 @@ def outcome_marks() -> list[tuple[str, str, Symbol]]:
 
 def dots_by_outcome(plot: Plot, x: Floats, y: Floats, view: View, examples: Ints, size: float) -> None:
     # From a place in OUTCOMES to one in `outcome_marks`: errors with one label and with several look alike.
-    kinds = np.array([0, 1, 2, 2, 3])[outcomes_of(view.trace, view.significance, examples)]
+    kinds = np.array([0, 1, 2, 2, 3])[outcomes_of(view.trace, view.delta, examples)]
     for kind, (_, colour, symbol) in enumerate(outcome_marks()):
         plot.points(
             x[kinds == kind], y[kinds == kind], colour, size + 2 * (kind > 1), symbol, 1 if kind else 0.6
@@ -163,7 +163,7 @@ def region_legends(view: View, shapes: bool) -> list[list[LegendEntry]]:
     """Return legends from the fullest to the briefest. Each names either all of the labels or none."""
     look, label_names = theme.current(), view.trace.label_names
     special = [("■", look.uncertain, "uncertain"), ("■", look.empty, "empty")]
-    expects_empty = view.theory is not None and view.significance > view.theory.critical_significance
+    expects_empty = view.theory is not None and view.delta > view.theory.critical_delta
     briefer = [[*special, ("□", look.muted, "else one label")], special, [special[expects_empty]]]
     if sum(len(name) + 4 for name in label_names) > _LEGEND_LETTERS:
         return briefer

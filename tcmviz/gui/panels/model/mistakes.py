@@ -118,7 +118,7 @@ class MistakesPanel(Panel):
         self.plot.only_message(message)
 
     def _list(self, view: View, claims: Claims, places: Ints) -> None:
-        trace, names, delta = view.trace, view.trace.label_names, view.significance
+        trace, names, delta = view.trace, view.trace.label_names, view.delta
         self.table.show()
         self.words.show()
         if (source := (trace.stream.dataset, view.withheld)) != self._source:
@@ -163,10 +163,10 @@ class MistakesPanel(Panel):
         trial, stream, names = int(claims.trials[place]), view.trace.stream, view.trace.label_names
         row, shares, truth = int(stream.rows[trial]), claims.probabilities[place], int(claims.labels[place])
         likeliest = dict.fromkeys([*np.argsort(-shares, kind="stable")[:_LIKELIEST_LISTED].tolist(), truth])
-        held = "misses" if view.trace.errors(view.significance)[trial] else "holds"
+        held = "misses" if view.trace.errors(view.delta)[trial] else "holds"
         lines = [
             f"Row {row:,}, trial {trial + 1:,}",
-            f"At δ = {level(view.significance)} the conformal region {held} the true label.",
+            f"At δ = {level(view.delta)} the conformal region {held} the true label.",
             "",
             *(f"{names[y]}{' (true)' if y == truth else ''}:  {_probability(shares[y])}" for y in likeliest),
             "",

@@ -8,10 +8,10 @@ from tcmviz.analysis.claims import Claims
 from tcmviz.gui.panels.calibration.base import label_along
 from tcmviz.gui.panels.model.base import ClaimsPanel
 from tcmviz.gui.panels.shared_axes import (
+    delta_axis,
     make_draggable,
+    mark_delta,
     mark_events,
-    mark_significance,
-    significance_axis,
     time_axis,
     trials_on,
     visible_levels,
@@ -39,8 +39,8 @@ class _AgainstDeltaPanel(ClaimsPanel):
         make_draggable(self.plot, self.bridge)
 
     def delta_axis(self, audit: Audit) -> Axis:
-        reach = next((each for each in _REACHES if each >= 1.15 * audit.view.significance), 1.0)
-        return significance_axis(self.plot, audit.view, reach)
+        reach = next((each for each in _REACHES if each >= 1.15 * audit.view.delta), 1.0)
+        return delta_axis(self.plot, audit.view, reach)
 
     def draw_sets(
         self, view: View, levels: Floats, curves: Sequence[Floats], now: Sequence[float], colour: str
@@ -51,7 +51,7 @@ class _AgainstDeltaPanel(ClaimsPanel):
         names = NAIVE, f"{CONFORMAL}, level fixed" if view.experiment.adapt else CONFORMAL
         for name, curve, value, tone in zip(names, curves, now, colours, strict=True):
             plot.curve(levels, curve, tone, name=name)
-            plot.points(view.significance, value, tone, 9, series=name)
+            plot.points(view.delta, value, tone, 9, series=name)
         # The curves cross at large δ, so each is named where it is furthest from the other.
         gaps = np.abs(curves[0] - curves[1]) * (levels > plot.x_axis.at(0.3))
         spots = np.argsort(-gaps, kind="stable")[: len(levels) // 3 + 1 : 3]
@@ -70,14 +70,14 @@ class NaiveErrorsPanel(_AgainstDeltaPanel):
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
-        delta, count = view.significance, claims.count(view.scored)
+        delta, count = view.delta, claims.count(view.scored)
         positions, levels = visible_levels(x_axis)
         naive, conformal = (
             each.error_rates(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
         )
         top = min(round_up(1.1 * max(x_axis.high, naive[-1], conformal[-1])), 1)
         plot.begin(x_axis, Axis(0, top, "error rate", share, limits=(0, 1)))
-        mark_significance(plot, view)
+        mark_delta(plot, view)
         plot.straight(0, 1, look.ink, name="promise", series="theory")
         own = claims.naive_sets(delta, view.scored).errors / count
         regions = claims.regions(delta, view.scored, view.run_counts.sizes(delta)).errors / count
@@ -95,7 +95,7 @@ class NaiveSizesPanel(_AgainstDeltaPanel):
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
         plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
-        delta, count = view.significance, claims.count(view.scored)
+        delta, count = view.delta, claims.count(view.scored)
         positions, levels = visible_levels(x_axis)
         naive, conformal = (
             each.mean_sizes(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
@@ -106,7 +106,7 @@ class NaiveSizesPanel(_AgainstDeltaPanel):
         most, shoulder = 1.05 * len(view.trace.label_names), np.searchsorted(levels, x_axis.at(0.1))
         top = min(round_up(1.3 * max(own, regions, *naive[shoulder:], *conformal[shoulder:])), most)
         plot.begin(x_axis, Axis(0, top, "mean labels", decimal, limits=(0, most)))
-        mark_significance(plot, view)
+        mark_delta(plot, view)
         self.draw_sets(view, levels, (naive, conformal), (own, regions), look.uncertain)
         self.remark.say(f"Its naive sets hold {own:.2f}, conformal {regions:.2f}.", "ink")
 
@@ -117,7 +117,7 @@ class NaiveCountsPanel(ClaimsPanel):
     explanation = f"The errors of each kind of set at the present δ. The dashed line is the promise. {_ABOUT}"
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
-        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.significance
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.delta
         x_axis = time_axis(plot, view)
         trials = trials_on(x_axis, view.scored, 160)
         counts = np.searchsorted(claims.trials, trials)

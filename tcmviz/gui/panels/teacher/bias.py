@@ -129,10 +129,10 @@ class SeenErrorsPanel(Panel):
 
     def _rates_seen(self, view: View, trials: Ints) -> Floats:
         trace, timetable = view.trace, view.trace.timetable
-        if self._counted != (trace, view.significance):
+        if self._counted != (trace, view.delta):
             taught = timetable.taught[: timetable.known[len(trace)]]
-            self._counted = trace, view.significance
-            self._errors_seen = RunningCount(trace.errors(view.significance)[taught])
+            self._counted = trace, view.delta
+            self._errors_seen = RunningCount(trace.errors(view.delta)[taught])
         known = timetable.known[trials - 1]
         return shares_of(self._errors_seen.upto(known), known)
 
@@ -143,15 +143,13 @@ class SeenErrorsPanel(Panel):
         true, seen = view.counts.errors.upto(trials) / trials, self._rates_seen(view, trials)
         # The first rates are too noisy to set the scale.
         settled = np.append(true[len(trials) // 8 :], seen[len(trials) // 8 :])
-        plot.begin(
-            x_axis, _share_axis(np.fmax.reduce(settled, initial=1.5 * view.significance), "error rate")
-        )
+        plot.begin(x_axis, _share_axis(np.fmax.reduce(settled, initial=1.5 * view.delta), "error rate"))
         mark_events(plot, view)
-        plot.straight(view.significance, 0, look.ink, name="δ", series="δ/theory")
+        plot.straight(view.delta, 0, look.ink, name="δ", series="δ/theory")
         for name, rates, colour in (("true", true, look.error), ("seen by the teacher", seen, look.accent)):
             plot.curve(trials, rates, colour, name=name)
             if len(trials) and np.isfinite(rates[-1]):
                 text = f"{percent(rates[-1])} {name}"
                 plot.label(text, *spots_along(trials, rates), colour, bold=True, series=name)
         spots = x_axis.at([0.3, 0.15, 0.5, 0.02])
-        plot.label(f"δ = {level(view.significance)}", spots, view.significance, look.ink, series="δ/theory")
+        plot.label(f"δ = {level(view.delta)}", spots, view.delta, look.ink, series="δ/theory")

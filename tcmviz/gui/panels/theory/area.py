@@ -42,10 +42,10 @@ class AreaPanel(Panel):
     def _move_level(self, x: float, y: float) -> None:
         view = self.bridge.view
         if view and view.theory:
-            best = BestPredictor.at(view.theory, view.significance)
+            best = BestPredictor.at(view.theory, view.delta)
             # Stopping just short of the floor keeps a drag on one side of δ₀.
-            significance = best.significance_for(min(max(y, 0.005), 1))
-            self.bench.set_significance(min(max(round(significance, 4), 0.0001), 0.999))
+            delta = best.delta_for(min(max(y, 0.005), 1))
+            self.bench.set_delta(min(max(round(delta, 4), 0.0001), 0.999))
 
     def draw(self, view: View) -> None:
         plot, look = self.plot, self.look
@@ -55,7 +55,7 @@ class AreaPanel(Panel):
         if view.theory is None:
             plot.message(f"Estimating F from {estimated_from(view.experiment)}…")
             return
-        best, (beta, below) = BestPredictor.at(view.theory, view.significance), _outline(view.theory)
+        best, (beta, below) = BestPredictor.at(view.theory, view.delta), _outline(view.theory)
         about, suffix = ("=", "") if view.theory.exact else ("≈", " estimate")
         colour = look.empty if best.leaves_empty else look.uncertain
         learned = predictability_sample(self.bench, view)
@@ -77,7 +77,7 @@ class AreaPanel(Panel):
         # Their names. Each is offered a few places, and takes one that is free.
         words = f"share {best.kind}, {'C' if best.leaves_empty else 'S'}(δ) {about} {percent(best.share)}"
         plot.label(words, plot.x_axis.at([0, 0.3]), best.share, colour, bold=True)
-        words = f"{'both areas' if best.leaves_empty else 'area'} {about} δ = {level(view.significance)}"
+        words = f"{'both areas' if best.leaves_empty else 'area'} {about} δ = {level(view.delta)}"
         places = on_curve(best.share + (1 - best.share) * np.array([0.25, 0.45, 0.1]))
         plot.label(words, *places, look.error, bold=True)
         places = on_curve(np.array([0.9, 0.75, 0.6]))

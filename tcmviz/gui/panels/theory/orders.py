@@ -81,7 +81,7 @@ class OrdersPanel(MethodPanel[Explanation]):
         points = [source.points[index] for index in (*working.members, working.trial - 1)]
         scores, count = np.append(working.breakdown.after, working.breakdown.score), len(points)
         ranks = (scores[None, :] >= scores[:, None]).sum(axis=1)
-        is_left_out = ~in_region(ranks / count, view.significance)
+        is_left_out = ~in_region(ranks / count, view.delta)
         order = sorted(range(count), key=lambda index: (ranks[index], points[index]))
         tally = self._times_last if sorted(points) == self._shuffled else Counter()
         names = [_name(points[index], working.trace.label_names) for index in order]
@@ -97,8 +97,8 @@ class OrdersPanel(MethodPanel[Explanation]):
             if tally:
                 plot.text(f"last {tally[points[index]]:,}×", place, 1.35, colour, (0.5, 0))
         plot.points(order.index(count - 1), ranks[-1] / count + 0.1, look.ink, 14, "diamond")
-        plot.horizontal(view.significance, look.error, Stroke.THEORY)
-        plot.label(f"δ = {level(view.significance)}", plot.x_axis.high, view.significance, look.error)
+        plot.horizontal(view.delta, look.error, Stroke.THEORY)
+        plot.label(f"δ = {level(view.delta)}", plot.x_axis.high, view.delta, look.error)
         self.legend.list_out([("◆", look.ink, "last now"), ("■", look.error, "an error")])
         words = f"Of {counted(count, 'point')}, {is_left_out.sum()} would have the true label left out."
         if not tally:

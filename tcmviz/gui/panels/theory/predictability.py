@@ -202,8 +202,8 @@ class PredictabilityPanel(Panel):
             words = f"Nobody knows P(y | x) for real data: the curves below come from {basis}."
             self.sentence.say(words, "muted")
             return
-        best = BestPredictor.at(view.theory, view.significance)
-        words, shift = _in_words(best, view.significance), view.experiment.shift
+        best = BestPredictor.at(view.theory, view.delta)
+        words, shift = _in_words(best, view.delta), view.experiment.shift
         is_shifted = distribution is not view.trace.stream.distribution
         if broken := view.experiment.but(shift=None).broken_assumption:
             words = f"This theory no longer applies: {broken}."
@@ -281,8 +281,8 @@ class PredictabilityPanel(Panel):
             self.learned.message("Choose the vote to see its estimate of f here.")
 
 
-def _in_words(best: BestPredictor, significance: float) -> str:
-    opening = f"At δ = {level(significance)} the best predictor"
+def _in_words(best: BestPredictor, delta: float) -> str:
+    opening = f"At δ = {level(delta)} the best predictor"
     if best.share == 0:
         return f"{opening} gives every object one label."
     tied = best.threshold_mass[1] - best.threshold_mass[0] > _NOTICEABLE_TIE

@@ -108,7 +108,7 @@ class ThresholdPanel(MethodPanel[list[Explanation]]):
         trace, scores = first.trace, first.rivals[::-1]
         if not len(scores) or trace.timetable.last_fit(first.trial - 1) is None:
             return self.instead("There are no calibration scores yet.")
-        cut = trace.level_at(first.trial, view.significance)
+        cut = trace.level_at(first.trial, view.delta)
         count, delta = len(scores), cut.value
         low, high = first.breakdown.score_range(first.ranked)
         plot.begin(

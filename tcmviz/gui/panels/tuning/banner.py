@@ -24,7 +24,7 @@ from tcmviz.gui.text import Text, describe
 from tcmviz.predictors.neighbours import Vote
 from tcmviz.predictors.schedules import Schedule
 from tcmviz.sweep.criteria import AUTOMATIC, CRITERIA
-from tcmviz.sweep.results import SweepResult, map_by_significance
+from tcmviz.sweep.results import SweepResult, map_by_delta
 from tcmviz.sweep.tables import Sheet, sheet_by_trial, sheet_of
 from tcmviz.text.wording import counted, typeset
 from tcmviz.workbench.tuning import Field, State, Tuning, headline, remarks
@@ -306,8 +306,8 @@ class TuningBanner(Banner):
     def _sheet(self, result: SweepResult) -> Sheet:
         if self.bench.page != "maps":
             return sheet_of(result)
-        columns = map_by_significance(result).columns
-        return sheet_by_trial([result.study.at(column.significance) for column in columns])
+        columns = map_by_delta(result).columns
+        return sheet_by_trial([result.study.at(column.delta) for column in columns])
 
     def _save(self, sheet: Sheet, path: Path) -> None:
         write_csv(path, SWEEP, *sheet)

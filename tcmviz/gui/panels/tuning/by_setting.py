@@ -163,17 +163,17 @@ class ErrorRatePanel(_BySetting):
         title = "Errors: δ is not promised here" if experiment.broken_assumption else title
         self.retitle("Errors, as the adaptive level steers them" if experiment.adapt else title)
         names, worst = zip(*result.judged.worst_labels, strict=True)
-        self.begin(result, ERROR.title, max(1.8 * result.significance, 1.4 * max(worst)))
+        self.begin(result, ERROR.title, max(1.8 * result.delta, 1.4 * max(worst)))
         places = np.arange(len(worst))
         plot.points(
             places, worst, red, 9, "hollow-down", name="worst label's error rate", series="worst label"
         )
         which = f", {named(names[0], 12)}" if len(set(names)) == 1 else ""
         plot.label(f"▽ = worst label{which}", plot.x_axis.ends, plot.y_axis.high, red, series="worst label")
-        plot.straight(result.significance, 0, red, name="δ", series="theory")
+        plot.straight(result.delta, 0, red, name="δ", series="theory")
         self.draw_estimate(result, red, ERROR.title)
-        text = f"δ = {level(result.significance)}"
-        plot.label(text, plot.x_axis.ends[::-1], result.significance, red, series="theory")
+        text = f"δ = {level(result.delta)}"
+        plot.label(text, plot.x_axis.ends[::-1], result.delta, red, series="theory")
 
     def words(self, result: SweepResult, index: int) -> str:
         name, rate = result.judged.worst_labels[index]

@@ -28,7 +28,7 @@ from tcmviz.predictors.schedules import Schedule
 from tcmviz.support.arrays import Floats
 from tcmviz.sweep.criteria import ERROR, Criterion
 from tcmviz.sweep.plan import LANDSCAPE_POWERS, LANDSCAPE_SCALES, landscape_cells, teacher_grid
-from tcmviz.sweep.results import Map, MapColumn, SweepResult, map_by_significance, map_by_trial
+from tcmviz.sweep.results import Map, MapColumn, SweepResult, map_by_delta, map_by_trial
 from tcmviz.text.wording import level, number, round_up
 
 # These are from the viridis map. Its lightness rises steadily, and neither end is near a theme's paper.
@@ -117,7 +117,7 @@ def _cell_at(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int] | No
 
 
 def _where(column: MapColumn) -> str:
-    return f"n = {column.trial:,}, δ = {level(column.significance)}"
+    return f"n = {column.trial:,}, δ = {level(column.delta)}"
 
 
 class _MapPanel(StudyPanel):
@@ -142,7 +142,7 @@ class _MapPanel(StudyPanel):
         column = found.columns[cell[1]]
         score = f"{column.criterion.title} {column.criterion.written(found.scores[cell])}"
         words = f"{score} at {_where(column)}"
-        return Target(result.plan.settings[cell[0]], words, column.trial, column.significance)
+        return Target(result.plan.settings[cell[0]], words, column.trial, column.delta)
 
 
 class TrialMapPanel(_MapPanel):
@@ -160,7 +160,7 @@ class TrialMapPanel(_MapPanel):
         self.draw_map(result, found, axis_of_names(f"trials n · {basis_of(result)}", trials))
 
 
-class SignificanceMapPanel(_MapPanel):
+class DeltaMapPanel(_MapPanel):
     key = "k-by-delta"
     title = "K against δ"
     explanation = (
@@ -169,14 +169,14 @@ class SignificanceMapPanel(_MapPanel):
     )
 
     def map_of(self, result: SweepResult) -> Map:
-        return map_by_significance(result, self.tuning.criterion)
+        return map_by_delta(result, self.tuning.criterion)
 
     def draw_result(self, result: SweepResult) -> None:
         found = self.map_of(result)
         first, last = (found.columns[end].criterion for end in (0, -1))
         judged = first.title if first is last else "uncertain, then empty"
         self.retitle(f"{result.plan.subject} against δ: {judged}")
-        levels = [level(column.significance) for column in found.columns]
+        levels = [level(column.delta) for column in found.columns]
         title = f"significance level δ · {seeds_of(result)}"
         self.draw_map(result, found, axis_of_names(title, levels))
         if first is not last:
@@ -310,7 +310,7 @@ class TeacherErrorsPanel(_TeacherMap):
         return ERROR
 
     def draw_result(self, result: SweepResult) -> None:
-        highest = max(2 * result.significance, result.estimate(ERROR).mean.max(), 0.002)
+        highest = max(2 * result.delta, result.estimate(ERROR).mean.max(), 0.002)
         if result.plan.experiment.adapt:
             self.retitle("Error rate, as the adaptive level steers it")
         elif result.plan.experiment.broken_assumption:

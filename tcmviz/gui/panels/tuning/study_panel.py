@@ -32,12 +32,12 @@ class Target:
     setting: Setting
     words: str
     trial: int | None = None
-    significance: float | None = None
+    delta: float | None = None
 
 
 def basis_of(result: SweepResult) -> str:
     """Name the seeds and δ for an axis title, so that an exported panel says what it rests on."""
-    return f"{seeds_of(result)}, δ = {level(result.significance)}"
+    return f"{seeds_of(result)}, δ = {level(result.delta)}"
 
 
 def seeds_of(result: SweepResult) -> str:
@@ -102,7 +102,7 @@ class StudyPanel(Panel):
 
     def _open(self, x: float, y: float) -> None:
         if target := self._drawn and self.target_at(self._drawn, x, y):
-            self.tuning.open_in_live(target.setting, target.trial, target.significance)
+            self.tuning.open_in_live(target.setting, target.trial, target.delta)
 
     def _describe(self, x: float, y: float) -> str:
         target = self._drawn and self.target_at(self._drawn, x, y)

@@ -37,31 +37,29 @@ _STEP_SCALE = NumberScale(
 )
 
 
-def significance_control(bridge: Bridge) -> Control:
+def delta_control(bridge: Bridge) -> Control:
     bench = bridge.bench
 
-    def write(significance: float, gesture: object) -> None:
-        if not 0 < significance < 1:
-            raise Refusal(
-                f"δ cannot be {level(significance)}: type a percentage above 0 and below 100, such as 5."
-            )
-        bench.set_significance(significance)
+    def write(delta: float, gesture: object) -> None:
+        if not 0 < delta < 1:
+            raise Refusal(f"δ cannot be {level(delta)}: type a percentage above 0 and below 100, such as 5.")
+        bench.set_delta(delta)
 
     control = NumberControl(
         bridge,
-        lambda: (_SCALE, bench.significance),
+        lambda: (_SCALE, bench.delta),
         write,
         wording=lambda value: f"Level δ ({level(1 - value)} coverage)",
     )
-    bridge.significance_changed.connect(control.sync)
+    bridge.delta_changed.connect(control.sync)
     return control
 
 
-def nudge_significance(bridge: Bridge, direction: int) -> None:
+def nudge_delta(bridge: Bridge, direction: int) -> None:
     """Move δ to the slider's next stop: up for 1, and down for -1."""
-    present = bridge.bench.significance
+    present = bridge.bench.delta
     beyond = [stop for stop in STOPS if (stop - present) * direction > 0]
-    bridge.bench.set_significance(min(beyond, key=lambda stop: abs(stop - present), default=present))
+    bridge.bench.set_delta(min(beyond, key=lambda stop: abs(stop - present), default=present))
 
 
 def naive_sets_switch(bridge: Bridge) -> Control:
