@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tcmviz
-from tcmviz.analysis.calibration import verdict as verdicts
+from tcmviz.analysis.calibration import run_checks
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.counts import RunCounts
 from tcmviz.cli.main import main
@@ -37,9 +37,9 @@ def drifting(**options):
 
 @pytest.fixture
 def second_runs(monkeypatch):
-    made, run = [], verdicts.run_in_steps
+    made, run = [], run_checks.run_in_steps
     monkeypatch.setattr(
-        verdicts, "run_in_steps", lambda cured, *rest: made.append(cured) or run(cured, *rest)
+        run_checks, "run_in_steps", lambda cured, *rest: made.append(cured) or run(cured, *rest)
     )
     return made
 
@@ -107,7 +107,7 @@ def test_a_passing_run_makes_no_second_run(second_runs):
 
 
 def test_a_command_does_not_wait_for_a_slow_predictor_twice(second_runs, monkeypatch):
-    monkeypatch.setattr(verdicts, "seconds_a_seed", lambda family: 60)
+    monkeypatch.setattr(run_checks, "seconds_a_seed", lambda family: 60)
     jump, uneven = tcmviz.run("three-bands", n=3000, shift_labels=1500), tcmviz.run("imbalanced")
     assert [each["options"] for each in tcmviz.summary(jump)["suggestions"]] == [["--adapt"]]
     (unpriced,) = tcmviz.summary(uneven)["suggestions"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from tcmviz.data.sources import Arrays, Synthetic, Table
 from tcmviz.data.synthetic import RECIPES
@@ -164,7 +164,7 @@ def _document_of(session: Session, path: Path, private: bool) -> Any:
         if isinstance(value, msgspec.Struct):
             config = value.__struct_config__
             tag = {config.tag_field: config.tag} if config.tag_field else {}
-            return tag | {name: plain(each) for name, each in asdict(value).items()}
+            return tag | dict(zip(value.__struct_encode_fields__, map(plain, astuple(value)), strict=True))
         if isinstance(value, dict):
             return {name: plain(each) for name, each in value.items()}
         return [plain(each) for each in value] if _is_nested(value) else value
@@ -192,8 +192,8 @@ def _session_with_any_predictor() -> Any:
     """
     predictor = ("predictor", reduce(or_, PREDICTORS.values()), Experiment().predictor)
     run: Any = msgspec.defstruct("Experiment", [predictor], bases=(Experiment,), frozen=True)
-    fields: Any = [("experiment", run), ("pins", tuple[run, ...], ())]
-    return msgspec.defstruct("Session", fields, bases=(Session,), frozen=True)
+    runs: Any = [("experiment", run), ("pins", tuple[run, ...], ())]
+    return msgspec.defstruct("Session", runs, bases=(Session,), frozen=True)
 
 
 def _laid_out(value: Any, indent: str = "") -> str:
