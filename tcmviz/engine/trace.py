@@ -11,7 +11,7 @@ from tcmviz.engine.regions import Level, in_region
 from tcmviz.engine.stream import Stream
 from tcmviz.experiment import DEFAULT_DELTA, Experiment
 from tcmviz.predictors.measure import Categories, Measure
-from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt
+from tcmviz.support.arrays import Bools, Floats, Ints, SmallInt, read_only
 from tcmviz.support.limits import require_delta, require_whole
 from tcmviz.teachers.timetable import Timetable
 
@@ -119,7 +119,8 @@ class Trace:
         require_delta(delta)
         if len(self) and self.adaptive:
             return self.adaptive.levels(delta)
-        return np.broadcast_to(float(delta), len(self) + 1)
+        # A stride of 0 repeats one number, as `broadcast_to` does at several times the cost.
+        return read_only(np.ndarray(len(self) + 1, np.float64, np.array([float(delta)]), strides=(0,)))
 
     def errors(self, delta: float = DEFAULT_DELTA) -> Bools:
         """Say whether each region, at the significance level `delta`, misses the true label."""

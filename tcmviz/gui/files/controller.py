@@ -293,4 +293,6 @@ class Saver(QObject):
         # Qt puts its mark of unsaved changes at [*], so those characters in a name must be doubled.
         name = path.name.replace("[*]", "[*][*]") if path else ""
         self._window.setWindowTitle(f"{name}[*] – tcmviz" if name else "tcmviz")
-        self._window.setWindowModified(self._changed_file is not None)
+        # Qt rebuilds the title even if nothing has changed, and this runs at every frame of a drag.
+        if self._window.isWindowModified() != (is_modified := self._changed_file is not None):
+            self._window.setWindowModified(is_modified)
