@@ -5,6 +5,7 @@ Queries are built from column positions alone. No text of the user's becomes SQL
 
 import errno
 import mmap
+import os
 import tempfile
 import weakref
 from collections.abc import Iterator, Sequence
@@ -64,13 +65,17 @@ class PrivateCopies(fsspec.AbstractFileSystem):  # type: ignore[misc]
         self.files.append(self.closing.enter_context(tempfile.TemporaryFile()))  # noqa: SIM115
         return self.files[-1]
 
+    def _descriptor(self, path: str) -> int:
+        (file := self.files[int(self._strip_protocol(path))]).flush()
+        return file.fileno()
+
     def _open(self, path: str, *_: object, **__: object) -> mmap.mmap:
         # Each map has a position of its own, which duckdb's threads need.
-        (file := self.files[int(self._strip_protocol(path))]).flush()
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        return mmap.mmap(self._descriptor(path), 0, access=mmap.ACCESS_READ)
 
     def info(self, path: str, **_: object) -> dict[str, object]:
-        return {"name": path, "type": "file", "size": self.files[int(self._strip_protocol(path))].tell()}
+        # The file's position would not do for its size, since on Windows a map rewinds the file.
+        return {"name": path, "type": "file", "size": os.fstat(self._descriptor(path)).st_size}
 
     def modified(self, path: str) -> datetime:
         return datetime.now(UTC)
