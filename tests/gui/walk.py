@@ -3,8 +3,6 @@
 import random
 import threading
 from collections import Counter
-from contextlib import redirect_stderr
-from io import StringIO
 
 import numpy as np
 from msgspec.structs import replace
@@ -359,8 +357,7 @@ class Walk:
     def combine(self):
         """Leap to a mixture of options that single controls would take very long to reach."""
         try:
-            with redirect_stderr(StringIO()):
-                wanted = tcmviz.make_experiment(**(options := random_options(self.random, self.table)))
+            wanted = tcmviz.make_experiment(**(options := random_options(self.random, self.table)))
         except Refusal:
             return None
         if wanted.shift and self.random.random() < 0.5:  # The verdict needs a longer run to find a shift.
