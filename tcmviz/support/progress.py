@@ -1,9 +1,11 @@
 """How long work reports its progress and learns that it is no longer wanted."""
 
 import ctypes
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from threading import Thread
+from traceback import walk_stack
 from typing import TypeVar
 
 import numpy as np
@@ -13,6 +15,7 @@ from tcmviz.errors import Cancelled
 _Result = TypeVar("_Result")
 
 _POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.5
 
 kernels_being_compiled: set[object] = set()
 """The kernels that numba is compiling now.
@@ -53,8 +56,7 @@ class Progress:
     def wait_for(self, work: Callable[[], _Result]) -> _Result:
         """Do work that never looks at its progress, such as a library's, but stop waiting if it is cancelled.
 
-        The work has a thread of its own. If it is abandoned, that thread is interrupted as Ctrl+C would
-        interrupt it, at its next line of Python.
+        The work has a thread of its own, which is interrupted a moment after it is abandoned.
         """
         outcome: Future[_Result] = Future()
 
@@ -70,8 +72,19 @@ class Progress:
             while not wait([outcome], _POLL_SECONDS).done:
                 self.check()
         finally:
-            if thread.ident and not outcome.done():
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
-                )
+            if not outcome.done():
+                Thread(target=_interrupt, args=[thread], name="tcmviz-interrupt", daemon=True).start()
         return outcome.result()
+
+
+def _interrupt(thread: Thread) -> None:
+    """End a thread at its next line of Python, as Ctrl+C would, unless it soon ends by itself."""
+    thread.join(_GRACE_SECONDS)
+    while thread.is_alive() and (frame := sys._current_frames().get(thread.ident or 0)):
+        # An import that is cut short can keep its module locked, and every later use would wait for ever.
+        if not any("importlib._bootstrap" in each.f_code.co_filename for each, _ in walk_stack(frame)):
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+            )
+            return
+        thread.join(_GRACE_SECONDS)

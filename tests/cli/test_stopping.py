@@ -80,3 +80,16 @@ def test_a_full_temporary_folder_is_named_with_a_mend(tmp_path, monkeypatch, cap
     message = capsys.readouterr().err
     assert tempfile.gettempdir() in message
     assert "TMPDIR" in message
+
+
+def test_an_import_is_never_cut_short(tmp_path, monkeypatch):
+    source = "import time\nfor _ in range(30):\n    time.sleep(0.01)\nfinished.set()\n"
+    (tmp_path / "slow_library.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("builtins.finished", finished := Event(), raising=False)
+    monkeypatch.setattr("tcmviz.support.progress._GRACE_SECONDS", 0.01)
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        progress.wait_for(lambda: __import__("slow_library"))
+    assert finished.wait(60)

@@ -88,6 +88,9 @@ LONGEST_AWAITED = 10_000
 
 
 def worker_threads():
+    for thread in threading.enumerate():
+        if thread.name in ("tcmviz-library", "tcmviz-interrupt"):
+            thread.join(10)  # A fit that has been abandoned takes a moment to end.
     return [thread.name for thread in threading.enumerate() if thread.name.startswith("tcmviz")]
 
 
