@@ -106,7 +106,7 @@ def test_a_figure_takes_the_view_options_and_can_be_svg(qapp, tmp_path):
     assert ">Rates so far<" in chosen and "(log scale)" in chosen and ">300<" not in chosen
     assert "trial 300 of 300</text>" not in chosen
     chosen.save(tmp_path / "a.svg")
-    assert (tmp_path / "a.svg").read_text("utf-8") == chosen._repr_svg_()
+    assert (tmp_path / "a.svg").read_bytes().decode() == chosen._repr_svg_()
     for cause, options in {"log_n needs": {"log_n": True}, "x_range cannot": {"x_range": "12"}}.items():
         with pytest.raises(tcmviz.Refusal, match=cause):
             trace.figure("success", **options)

@@ -122,7 +122,8 @@ def test_a_second_save_removes_the_arrays_that_no_other_experiment_names(tmp_pat
 
 
 def test_a_released_file_opens_with_all_its_columns(shared, tmp_path):
-    shutil.copytree(shared / "released" / "0.2.0", tmp_path, dirs_exist_ok=True)
+    for released in (shared / "released" / "0.2.0").glob("arrays*"):
+        shutil.copyfile(released, tmp_path / released.name)
     (old,) = tmp_path.glob("arrays-*.npz")
     before = tcmviz.run("arrays.json")
     with np.load(old) as arrays:

@@ -95,3 +95,10 @@ def test_a_question_is_added_changed_and_removed(tmp_path, steps):
         assert Wording.of(read_lesson_file(path), 1) == wording and "# mine" in path.read_text()
         first, second = steps_of(path)
         assert (first[-1].session.delta, second) == (0.2 if wording.question else 0.05, last)
+
+
+def test_a_step_that_the_file_has_lost_is_refused(tmp_path):
+    draft = LessonDraft(tmp_path / "mine.toml", Progress())
+    draft.add(Slide(), Wording("One."))
+    with pytest.raises(Refusal, match="no longer has a step 2"):
+        draft.reword(2, Wording("Two."))

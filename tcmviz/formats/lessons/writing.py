@@ -105,7 +105,8 @@ class LessonDraft:
 
     def show(self, number: int, slide: Slide, *, in_reveal: bool = False) -> None:
         """Make a step, or its reveal, show the view in `slide`. It keeps its words and its controls."""
-        table, slides = self._tables[number - 1], self._slides[number - 1]
+        table, slides = self._step(number)
+        in_reveal = in_reveal and len(slides) > 1
         slides[in_reveal] = replace(
             slide, session=session_for_others(slide.session), controls=slides[in_reveal].controls
         )
@@ -114,7 +115,7 @@ class LessonDraft:
     def reword(self, number: int, wording: Wording) -> None:
         """Change a step's words. A new question is revealed in the step's view, with nothing concealed."""
         wording.check()
-        table, slides = self._tables[number - 1], self._slides[number - 1]
+        table, slides = self._step(number)
         _put(table, title=wording.title or None, text=wording.text)
         if not wording.question:
             _put(table, question=None, choices=None, answer=None, tolerance=None, reveal=None)
@@ -130,12 +131,13 @@ class LessonDraft:
         _put(table["reveal"], text=wording.reveal)
 
     def move(self, number: int, to: int) -> None:
-        table = self._tables[number - 1]
+        table, _ = self._step(number)
         del self._tables[number - 1]
         self._tables.insert(to - 1, table)
         self._slides.insert(to - 1, self._slides.pop(number - 1))
 
     def delete(self, number: int) -> None:
+        self._step(number)
         if len(self._slides) == 1:
             raise Refusal("A lesson needs at least one step: add another before you delete this one.")
         del self._tables[number - 1], self._slides[number - 1]
@@ -150,6 +152,12 @@ class LessonDraft:
         if len(text.encode()) > LARGEST_FILE:
             raise Refusal(f"{name} would be over 1 MB: begin another lesson.")
         write_lesson(self._path, text.encode())
+
+    def _step(self, number: int) -> tuple[Any, list[Slide]]:
+        """Return a step's table and its slides. The file may have lost that step since it was shown."""
+        if number > len(self._slides):
+            raise Refusal(f"{self._path.name} no longer has a step {number}: choose the step again.")
+        return self._tables[number - 1], self._slides[number - 1]
 
     def _restore_views(self) -> None:
         before = None

@@ -39,6 +39,11 @@ class LessonEditor(WindowPart):
         player = self._lessons.player
         return player if player and player.lesson.path not in built_in_lessons() else None
 
+    @property
+    def _is_changing(self) -> bool:
+        """Whether the file is being written or read, so that the steps on screen may have other numbers."""
+        return self._task.is_running or self._lessons.is_reading
+
     def _sync(self) -> None:
         player = self._own
         for action in (self._edit, self._earlier, self._later, self._deleting):
@@ -58,7 +63,7 @@ class LessonEditor(WindowPart):
         self._task.start(job, then)
 
     def _ask_to_edit(self) -> None:
-        if player := self._own:
+        if (player := self._own) and not self._is_changing:
             self._dialog.ask_to_edit(player)
 
     def _move(self, by: int) -> None:
@@ -81,18 +86,21 @@ class LessonEditor(WindowPart):
         from tcmviz.formats.lessons.writing import write_lesson
 
         path, step = player.lesson.path, player.slide.step
-        if self._task.is_running or self._lessons.is_reading:
-            return  # The steps on screen may have other numbers by now.
+        if self._is_changing:
+            return
         original = _contents(path)
 
+        def restore(changed: bytes, progress: Progress) -> None:
+            if _contents(path) != changed:
+                raise Refusal(f"{path.name} has been changed again since, so this cannot be undone.")
+            write_lesson(path, original)
+
         def undo(changed: bytes) -> None:
-            try:
-                if _contents(path) != changed:
-                    raise Refusal(f"{path.name} has been changed again since, so this cannot be undone.")
-                write_lesson(path, original)
-                self._lessons.open(path, step=step)
-            except Refusal as refusal:
-                self._bench.fail(refusal)
+            # The worker does it, since another change may be halfway through reading the file.
+            self._task.start(
+                partial(restore, changed),
+                lambda failure: self._bench.fail(failure) if failure else self._lessons.open(path, step=step),
+            )
 
         def done(failure: int | Exception | None) -> None:
             if isinstance(failure, Exception):
