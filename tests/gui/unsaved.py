@@ -41,9 +41,9 @@ class WorkLedger:
 
         window.bench._adopt = noting
         window.closing.connect(self._note)
-        window.bridge.ticked.connect(self._note_slides)
+        window.bridge.ticked.connect(self.note_slides)
 
-    def _note_slides(self):
+    def note_slides(self):
         if player := LessonController.of(self._window).player:
             self._given |= {runs(slide.session) for slide in player.lesson.slides}
 

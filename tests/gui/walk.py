@@ -140,6 +140,7 @@ class Walk:
         )
         self.log = [*self.log[-11:], f"{move.__name__} {move()}"]
         self.window.bridge.frame()
+        self.ledger.note_slides()  # A lesson that opens late in this frame may be gone by the next.
         self.used[f"page {self.bench.tab}/{self.bench.page}"] += 1
         QApplication.processEvents()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
