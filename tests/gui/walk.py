@@ -289,6 +289,8 @@ class Walk:
         return text
 
     def use_panel_menu(self):
+        if not self.window.panel_area.panels:
+            return None
         menu = QMenu(self.window)
         self.window.panel_menu_opening.emit(menu, self._any(self.window.panel_area.panels))
         entries = [each for each in menu.actions() if each.text() and each.isEnabled() and not each.menu()]
