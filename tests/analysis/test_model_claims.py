@@ -145,7 +145,8 @@ def test_published_models_give_the_reference_figures_and_scikit_learns(name, exp
     model, naive = verdict.figures, verdict.naive
     found = model.accuracy, model.mean_confidence, model.ece, model.brier
     assert (*found, naive.errors / len(labels), naive.mean_size) == pytest.approx(expected, abs=5e-5)
-    theirs = accuracy_score(labels, shares.argmax(axis=1)), brier_score_loss(labels, shares)
+    brier = sum(brier_score_loss(labels == label, column) for label, column in enumerate(shares.T))
+    theirs = accuracy_score(labels, shares.argmax(axis=1)), brier
     assert (model.accuracy, model.brier, model.log_loss) == pytest.approx((*theirs, log_loss(labels, shares)))
 
 

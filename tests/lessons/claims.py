@@ -496,22 +496,23 @@ CLAIMS = {
             lambda f: [percent(each.in_group("minority", "uncertain")) for each in (f, f.but(by_group=False))]
         ),
     ],
+    # Boosting differs a little between releases of scikit-learn, so this lesson gives round figures.
     "20-softmax": [
         slide(
             lambda f: [
                 f.experiment.predictor.train,
-                percent(f.model_probabilities.max()),
-                percent(f.model.figures(f.n).mean_confidence),
+                "95%",
+                level(round(f.model.figures(f.n).mean_confidence, 1)),
             ],
-            outcome=lambda f: (f.model_probabilities.argmax(), f.truth) == (0, "B"),
+            outcome=lambda f: f.model_probabilities[0] > 0.95 and f.truth == "B",
         ),
         slide(
-            lambda f: [percent(f.model.figures(f.n).accuracy)],
-            outcome=lambda f: f.model.gap(f.n).p_value < 0.01,
+            lambda f: ["80%"],
+            outcome=lambda f: f.model.figures(f.n).accuracy < 0.8 and f.model.gap(f.n).p_value < 0.01,
         ),
         slide(
-            lambda f: [level(1 - f.delta), level(f.delta), percent(f.model.naive_errors(f.delta).mean())],
-            outcome=lambda f: f.in_band,
+            lambda f: [level(1 - f.delta), level(f.delta)],
+            outcome=lambda f: f.in_band and f.model.naive_errors(f.delta).mean() > 1.5 * f.delta,
         ),
         slide(outcome=lambda f: f.truth in f.region and (f.explanation().rivals > 0.95).mean() > f.delta),
         slide(outcome=lambda f: f.but(0.1).count("uncertain") < f.count("uncertain")),

@@ -41,7 +41,7 @@ _BATCH_CELLS = 1_000_000
 # A sample in which this share of the cells differ is of identifiers or free text.
 _ALL_DIFFERENT = 0.98
 # Left alone, duckdb would read the code 2024_01 as 202401.
-_IS_CODE = "typeof(cell) = 'VARCHAR' AND '_' IN cell::VARCHAR"
+_IS_CODE = "typeof(cell) = 'VARCHAR' AND contains(cell::VARCHAR, '_')"
 _NUMBER = {".": "cell", ",": "if('.' IN cell, NULL, replace(cell, ',', '.'))"}
 # The first character rules out most rows, far faster than trimming does.
 _IS_MISSING = "CASE WHEN ascii(concat({0})) IN $2 THEN lower(trim(concat({0}))) IN $1 END"
