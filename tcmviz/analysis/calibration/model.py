@@ -13,7 +13,7 @@ from tcmviz.analysis.band import FEWEST_TO_TELL
 from tcmviz.analysis.calibration.checks import rate_evidence
 from tcmviz.analysis.calibration.stats import CalibrationStats
 from tcmviz.analysis.claims import Claims, Gap, ModelFigures, SetFigures
-from tcmviz.text.wording import counted, level, percent, percent_short_of_ends, shortened
+from tcmviz.text.wording import counted, level, named, percent, percent_short_of_ends
 
 _ODDS = 300
 
@@ -75,8 +75,7 @@ def _fault(
             return f"is {'over' if excess > 0 else 'under'}confident", ""
         return "is miscalibrated", f", but its claims are typically off by {_points(figures.ece)}"
     if len(names) == 2 and is_beyond_chance(gap := claims.gap(trial, 1)):
-        name = shortened(names[1], 24)
-        return "is miscalibrated", f", but its probability of “{name}” is off by {_points(gap.ece)}"
+        return "is miscalibrated", f", but its probability of {named(names[1])} is off by {_points(gap.ece)}"
     if rate_evidence(naive.errors, figures.trials, delta, too_many_only=True) >= math.log10(_ODDS):
         return "underrates unlikely labels", ", but its own sets miss too often"
     return None

@@ -145,6 +145,11 @@ class _Trier:
     def _experiment(self) -> Experiment:
         return self.stats.trace.experiment
 
+    @property
+    def _stretch(self) -> int:
+        """The number of trials in a stretch, which is all of them early in a run."""
+        return min(self.stats.stretch, self.trial)
+
     def cures(self, findings: Findings) -> Iterator[Suggestion | None]:
         if findings.hidden_drift:
             order = "time" if self._experiment.source.facts.time_name else "file"
@@ -226,9 +231,10 @@ class _Trier:
 
     def _calibrating_by_label(self, reason: str) -> Suggestion | None:
         predictor = self._experiment.predictor
+        if predictor.by_label:
+            return None
         cured = self._experiment.but(predictor=predictor.but(by_label=True))
-        suggestion = Suggestion(reason, "by-label", "Calibrate by label", ("--by-label",), cured)
-        return None if predictor.by_label else suggestion
+        return Suggestion(reason, "by-label", "Calibrate by label", ("--by-label",), cured)
 
     def _by_group(self, found: NeglectedGroup) -> Suggestion | None:
         stream, column = self.stats.trace.stream, found.column
@@ -259,26 +265,22 @@ class _Trier:
             price = self._price(cured, self._worst_stretch())
             del cured  # A large run must be freed before the next is made.
             # A biased teacher may hit δ by luck. A blind one who does so too still brings the guarantee back.
-            if abs(price.errors_after - self.delta) <= self._noise(self.trial, 2) or self._mends_errors(
-                price
-            ):
+            is_near_delta = abs(price.errors_after - self.delta) <= self._noise(self.trial, 2)
+            if is_near_delta or self._mends_errors(price):
                 return replace(suggestion, price=price)
         return None
 
     def _worst_stretch(self) -> _Worst:
-        words = f"in the worst {counted(min(self.stats.stretch, self.trial), 'trial')}"
+        words = f"in the worst {counted(self._stretch, 'trial')}"
         return words, lambda stats: stats.worst_stretch(self.delta, self.trial)
 
     def _price(self, cured: CalibrationStats, worst: _Worst) -> Price:
         def figures(stats: CalibrationStats) -> tuple[float, float, float]:
-            counts, size = (
-                stats.run_counts.counts(self.delta),
-                stats.run_counts.mean_size(self.delta, self.trial),
-            )
+            counts = stats.run_counts.counts(self.delta)
             return (
                 counts.errors.at(self.trial) / self.trial,
                 counts.uncertain.at(self.trial) / self.trial,
-                size,
+                stats.run_counts.mean_size(self.delta, self.trial),
             )
 
         errors, uncertain, sizes = zip(figures(self.stats), figures(cured), strict=True)
@@ -297,7 +299,7 @@ class _Trier:
         before, after = abs(price.errors_before - self.delta), abs(price.errors_after - self.delta)
         in_all = before > self._noise(self.trial, 2) and after <= _LEFT_OVER * before
         # Even on i.i.d. data the worst of many stretches lies about two deviations above δ.
-        usual = self._noise(min(self.stats.stretch, self.trial), 2)
+        usual = self._noise(self._stretch, 2)
         burst, left = (
             each - self.delta - usual for each in (price.worst_errors_before, price.worst_errors_after)
         )
@@ -305,9 +307,8 @@ class _Trier:
         return (in_all or at_worst) and not self._spoils_errors(price)
 
     def _spoils_errors(self, price: Price) -> bool:
-        stretch = min(self.stats.stretch, self.trial)
         in_all = max(price.errors_before, self.delta + self._noise(self.trial, 3))
-        at_worst = max(price.worst_errors_before, self.delta + self._noise(stretch, 4))
+        at_worst = max(price.worst_errors_before, self.delta + self._noise(self._stretch, 4))
         return price.errors_after > in_all or price.worst_errors_after > at_worst
 
 
