@@ -1,4 +1,4 @@
-"""Tests whether a teacher who is known only by its deeds, as in a log, is blind to the data.
+"""Tests whether a teacher is blind to the data, from which labels it revealed and when, as a log records.
 
 A blind teacher treats a row as it treats the rows that came just before and after it, whatever they hold. So
 the rows are cut into short blocks in order of time, and each row is compared only with its own block. Drift,

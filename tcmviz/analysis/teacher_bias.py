@@ -43,7 +43,7 @@ class TeacherBias:
     """The tests of a log's teacher or a learning function. A teacher set by options needs none."""
 
     def misleads(self, experiment: Experiment) -> bool:
-        """Say whether the bias harms this experiment, or else is absent or cured."""
+        """Say whether the teacher has a bias that this experiment does not cure."""
         if experiment.adapt:  # The adaptive level counts an error however late it is told of it.
             return self.in_withholding
         is_cured = self.only_at_labels and experiment.predictor.by_label
@@ -85,7 +85,7 @@ def _bias_of(trace: Trace) -> TeacherBias:
 
 
 def _with_tests(bias: TeacherBias, tests: tuple[BlindnessTest, ...], asks: bool) -> TeacherBias:
-    """Add what the tests have found to what the teacher's settings say."""
+    """Add what the tests have found to what the settings say. A teacher who `asks` looks at the regions."""
     # The label's test also fails if the teacher looks at what goes with the label, so it comes last.
     failed = sorted(
         (test for test in tests if test.fails), key=lambda test: (test.subject == "label", -abs(test.z))

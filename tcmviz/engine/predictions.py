@@ -44,7 +44,7 @@ class FinalBag:
     ) -> tuple[Floats, Bools, Bools]:
         """Return the p-values of these unscaled objects, which of them are far, and which are alone.
 
-        A far object is far from every known one, and the group of one that is alone has no member in the bag.
+        An object is *far* if no known object is near it, and *alone* if its group has no member in the bag.
         Both have a p-value of 1 for every label, so that their regions hold them all at any δ. `frame` has
         the same objects as rows of a pandas data frame, for a model that reads those.
         """

@@ -28,8 +28,8 @@ class Level:
 def in_region(p_values: Floats, level: float | Floats) -> Bools:
     """Mark the labels in the region: those whose p-value is above the level. This is Vovk's rule (6).
 
-    `level` is one number, or one for each row of `p_values`. A run's come from `Trace.levels`, since they
-    are δ only if the level is fixed.
+    `level` is one number, or one for each row of `p_values`. For a run, pass `Trace.levels` rather than δ,
+    because an adaptive level differs from trial to trial.
     """
     return p_values > (np.expand_dims(level, 1) if p_values.ndim == 2 and np.ndim(level) else level)
 

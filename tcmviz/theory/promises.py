@@ -80,7 +80,7 @@ def provided(experiment: Experiment, of_data: str = "i.i.d.") -> str:
 
 
 def runs_without_fault(experiment: Experiment) -> str:
-    """Name the runs among which false alarms are rare. A teacher who looks rings them on i.i.d. data too."""
+    """Name the runs in which alarms are rare. A teacher who looks can ring one even on i.i.d. data."""
     return "i.i.d. runs with a blind teacher" if may_look(experiment) else "i.i.d. runs"
 
 

@@ -1,7 +1,7 @@
 """Finds a label, or a group that the user has asked about, that is missed far more often than δ.
 
-The ordinary TCM promises δ only over all trials, so neither is evidence against i.i.d. But a user who names a
-column wants δ for each of its groups, and so a group can raise an alarm.
+The ordinary TCM promises δ only over all trials, so such a label or group is no evidence against i.i.d. But a
+user who names a column wants δ for each of its groups, and so a group can raise an alarm.
 """
 
 from dataclasses import dataclass

@@ -100,7 +100,7 @@ class Suggestion:
     price: Price | None = None
     """None if the second run was too slow to wait for. Only a cure that is proved to work is then offered.
 
-    Undoing the shuffle has none either, since it only leads on to a cure.
+    The suggestion to run the rows unshuffled has no price either: it shows the drift, and does not cure it.
     """
 
     @property
