@@ -93,8 +93,7 @@ class Plan:
 
     def cut_to(self, length: int) -> "Plan":
         """Return a pilot, which tries the same settings on runs of only this many trials."""
-        earlier = (trial for trial in self.checkpoints if _CHECKPOINT_GAP * trial < length)
-        return replace(self, checkpoints=(*earlier, length), pilot_of=self.whole)
+        return replace(self, checkpoints=_ending_at(length, self.checkpoints), pilot_of=self.whole)
 
     @property
     def fits_models(self) -> bool:
@@ -165,9 +164,12 @@ def _require_few_enough(values: Sized) -> None:
 
 
 def checkpoints_of(experiment: Experiment) -> tuple[int, ...]:
-    return *(
-        trial for trial in _CHECKPOINTS if _CHECKPOINT_GAP * trial < experiment.length
-    ), experiment.length
+    return _ending_at(experiment.length, _CHECKPOINTS)
+
+
+def _ending_at(length: int, checkpoints: tuple[int, ...]) -> tuple[int, ...]:
+    """Return those checkpoints that come well before the end of a run, and then the end itself."""
+    return *(trial for trial in checkpoints if _CHECKPOINT_GAP * trial < length), length
 
 
 def power_schedule(power: float) -> Schedule:

@@ -306,7 +306,7 @@ def map_by_delta(result: SweepResult, key: str = AUTOMATIC) -> Map:
     """Score whole runs at several δ. A criterion that ignores δ is replaced by the automatic one."""
     study, key = result.study, key if result.criterion.depends_on_delta else AUTOMATIC
     levels = sorted({result.delta, *(each for each in _MAP_LEVELS if each in study.levels)})
-    length = study.plan.checkpoints[-1]
+    length = study.plan.length
     return _map(result, [MapColumn(length, each, study.at(each, key).criterion) for each in levels])
 
 
