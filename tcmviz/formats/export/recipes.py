@@ -32,8 +32,7 @@ def as_command(experiment: Experiment, delta: float, group: str = "") -> str:
 
     `group` is the column, if any, by which the user has asked to see the errors.
     """
-    view = {"delta": float(delta)} | ({"group": group} if group else {})
-    words = as_words({**options_of(experiment), **view})
+    words = as_words({**options_of(experiment), **_delta_and_group(delta, group)})
     # Someone who starts tcmviz with launch.py has no `tcmviz` command on their path.
     program = ["tcmviz"] if shutil.which("tcmviz") else [sys.executable, "-P", "-m", "tcmviz"]
     command = for_shell([*program, "run", *words])
@@ -45,6 +44,10 @@ def as_command(experiment: Experiment, delta: float, group: str = "") -> str:
     return command
 
 
+def _delta_and_group(delta: float, group: str) -> dict[str, Any]:
+    return {"delta": float(delta)} | ({"group": group} if group else {})
+
+
 class Instructions(NamedTuple):
     words: str
     code: str = ""
@@ -52,7 +55,7 @@ class Instructions(NamedTuple):
 
 def repeating_report(experiment: Experiment, delta: float, group: str = "") -> Instructions:
     """Say how to write a report again. Files are named without their folders, and no data is spelled out."""
-    view = {"delta": float(delta)} | ({"group": group} if group else {})
+    view = _delta_and_group(delta, group)
     try:
         options = dict(nameable_options(experiment))
     except Refusal:
@@ -87,8 +90,8 @@ def _files_without_folders(table: Table) -> dict[str, Any]:
 
 def _outputs_by_pattern(table: Table) -> dict[str, Any]:
     """Return a pattern in place of a long list of output columns, if one picks just those, in their order."""
-    names, origin = table.choices.model_outputs, load(table, Progress()).origin
-    if not (origin and isinstance(names, tuple) and len(names) > _MOST_NAMES):
+    names = table.choices.model_outputs or ()
+    if len(names) <= _MOST_NAMES or not (origin := load(table, Progress()).origin):
         return {}
     start = commonprefix(names)  # noqa: RUF071 (these are no paths)
     fitting = tuple(each for each in origin.header if each.casefold().startswith(start.casefold()))
