@@ -47,17 +47,13 @@ class Wording:
     @classmethod
     def of(cls, file: LessonFile, number: int) -> Self:
         step = file.steps[number - 1]
-        answer, reveal = (
-            "" if step.answer is None else str(step.answer),
-            step.reveal.text if step.reveal else "",
-        )
         return cls(
-            step.text.strip(),
-            step.title or "",
-            (step.question or "").strip(),
-            step.choices,
-            answer,
-            reveal.strip(),
+            text=step.text.strip(),
+            title=step.title or "",
+            question=(step.question or "").strip(),
+            choices=step.choices,
+            answer="" if step.answer is None else str(step.answer),
+            reveal=step.reveal.text.strip() if step.reveal else "",
         )
 
     def check(self) -> None:
