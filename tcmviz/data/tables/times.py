@@ -98,7 +98,7 @@ def _read_label_times(roles: Roles, column: Column) -> None:
 
 
 def _without_fillers(roles: Roles, column: Column, times: Floats) -> Floats:
-    """Take a date that only fills an empty cell to mean never. As a time, 1970 would give the label away."""
+    """Read a placeholder date as never. Taken as a real time, 1970 would make the label known at once."""
     assert roles.times is not None
     is_filler = (times > _LAST_REAL_TIME) | (
         (times < _FIRST_REAL_TIME) & (roles.times.min() > _FIRST_REAL_TIME)
@@ -112,7 +112,7 @@ def _without_fillers(roles: Roles, column: Column, times: Floats) -> Floats:
 
 
 def _to_end_of_day(roles: Roles, column: Column, times: Floats) -> Floats:
-    """If the labels have only days, keep each from the rows of its own day, which may have come before it."""
+    """Move labels that have no time of day to the end of their day, so that no earlier row can see them."""
     assert roles.times is not None
     if (times % _DAY_SECONDS > 0).any() or not (roles.times % _DAY_SECONDS).any():
         return times
