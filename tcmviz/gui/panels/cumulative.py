@@ -166,9 +166,7 @@ class CumulativePanel(Panel):
                 y = np.full(len(x), plot.y_axis.low)
             words += f" ({percent(series.count / max(series.trials[-1], 1))})"
             plot.label(words, x, y, self.colour(kind), bold=True, points_at=True, series=kind)
-        named = [
-            (kind, f"{meaning_of_bound(view, kind)}, {name.split()[0]}", rate) for kind, name, rate in limits
-        ]
+        named = [(kind, f"{meaning_of_bound(view, kind)}, {symbol}", rate) for kind, symbol, rate in limits]
         for kind, name, rate in [("errors", _name_of_expected(view), delta), *named]:
             x = x_axis.at(FROM_THE_END)
             heights = rate * (1 if view.display.rates else x)
@@ -204,6 +202,8 @@ class CumulativePanel(Panel):
             low, high = counts / (trials if rates else 1)
             low = 0 if view.experiment.predictor.deterministic else low
             plot.band(trials, low, high, self.look.error, name="95% band", series="errors/theory")
+        if view.theory and not view.theory.exact:
+            limits = [(kind, f"{symbol} ({meaning_of_bound(view, kind)})", y) for kind, symbol, y in limits]
         for kind, name, rate in [("errors", "δ" if rates else "δ·n", view.delta), *limits]:
             intercept, slope = (rate, 0.0) if rates else (0.0, rate)
             plot.straight(intercept, slope, self.colour(kind), name=name, series=f"{kind}/theory")
@@ -236,25 +236,22 @@ class CumulativePanel(Panel):
 
 def _name_of_expected(view: View) -> str:
     """Return the words beside δ·n and its band."""
-    name, band = (
-        "δ" if view.display.rates else "δ·n",
-        "95% band" if view.run_counts.band.exact else "≈95% band",
-    )
+    name = "δ" if view.display.rates else "δ·n"
+    band = "95% band" if view.run_counts.band.exact else "≈95% band"
     if view.experiment.adapt:
         return f"aimed at, {name}"
     if condition := provided(view.experiment, "exchangeable"):
         return f"expected{condition}, {name}, {band}"
-    return (
-        f"expected at most {name}" if view.experiment.predictor.deterministic else f"expected, {name}, {band}"
-    )
+    if view.experiment.predictor.deterministic:
+        return f"expected at most {name}"
+    return f"expected, {name}, {band}"
 
 
 def _limits(view: View) -> list[tuple[str, str, float]]:
-    """Return the kind, the name and the rate of whichever of S(δ) and C(δ) is worth drawing at this δ."""
+    """Return the kind, the symbol and the rate of whichever of S(δ) and C(δ) is worth drawing at this δ."""
     if view.theory is None or why_no_target(view.experiment):
         return []
-    estimate = "model's own estimate" if view.experiment.source.facts.model_outputs else "reference estimate"
-    suffix = ("" if view.display.rates else "·n") + ("" if view.theory.exact else f" ({estimate})")
+    suffix = "" if view.display.rates else "·n"
     if view.delta <= view.theory.critical_delta:
         return [("uncertain", f"S(δ){suffix}", float(view.theory.success(view.delta)))]
     return [("empty", f"C(δ){suffix}", float(view.theory.complementary(view.delta)))]
