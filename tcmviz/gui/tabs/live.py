@@ -104,15 +104,14 @@ _TEACHER_IN_A_LOG = (
 
 
 def _teacher(view: View) -> tuple[Place, ...] | None:
-    if is_recorded(view.experiment.teacher):
+    teacher = view.experiment.teacher
+    if is_recorded(teacher):
         return _TEACHER_IN_A_LOG
-    if how_it_looks(view.experiment.teacher):
+    if how_it_looks(teacher):
         return _TEACHER_WHO_LOOKS
-    return (
-        _TEACHER_IN_A_LOG
-        if isinstance(view.experiment.teacher, OwnTeacher) and teacher_bias(view.trace).how
-        else None
-    )
+    if isinstance(teacher, OwnTeacher) and teacher_bias(view.trace).how:
+        return _TEACHER_IN_A_LOG
+    return None
 
 
 TAB = Tab(

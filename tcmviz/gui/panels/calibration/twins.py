@@ -37,7 +37,10 @@ def by_label_twin(experiment: Experiment) -> Twin:
 
 
 def by_group_twin(experiment: Experiment, column: str) -> Twin:
-    """A run that is calibrated by another column has this one in its place."""
+    """Return the twin with calibration by `column` switched the other way.
+
+    If the run is calibrated by some other column, the twin is calibrated by `column` instead.
+    """
 
     def name(by_group: str) -> str:
         if by_group:

@@ -173,9 +173,8 @@ def draw_posterior(plot: Plot, distribution: Distribution, *, outdated: bool = F
         if outdated or len(x) < 2:
             continue
         if len(names) <= _MOST_NAMED_ROWS:
-            words = f"chance of {names[label]}" + (
-                "" if label else f", {title}"
-            )  # Once is enough for the symbol.
+            # Only the first label's name is followed by the symbol, since once is enough.
+            words = f"chance of {names[label]}" + ("" if label else f", {title}")
             plot.label(words, x[spots], np.minimum(chance[spots], 0.86), colour, series=series)
         else:
             middle = np.average(x, weights=chance * np.gradient(x))

@@ -53,11 +53,11 @@ def _codes(members: Bools) -> Ints:
     return np.asarray(members @ (1 << np.arange(members.shape[-1])))
 
 
-def strip_pixels(shading: Shading, delta: float) -> NDArray[np.uint32]:
+def strip_pixels(shading: Shading, level: float) -> NDArray[np.uint32]:
     """Return the picture of the regions along a line. An uncertain one stacks its labels under its amber."""
     look = theme.current()
-    if (members := members_of(shading, delta)) is None:
-        return region_pixels(shading, delta, look.labels, look.uncertain, look.empty)[None]
+    if (members := members_of(shading, level)) is None:
+        return region_pixels(shading, level, look.labels, look.uncertain, look.empty)[None]
     columns = _strip_columns(look.labels[: members.shape[1]], look.uncertain, look.empty)
     return columns.take(_codes(members), axis=1)
 

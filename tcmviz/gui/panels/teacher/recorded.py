@@ -74,9 +74,8 @@ class LagsPanel(_RemarkPanel):
         plot.begin(x_axis, Axis(0, 1.12, "revealed", share, highest_tick=1))
         counts, names = np.bincount(labels), short_names(trace.label_names, 16)
         x = np.linspace(*x_axis.ends, _POINTS)
-        for label in np.argsort(-counts, kind="stable")[
-            : min(np.count_nonzero(counts), _MOST_CURVES)
-        ].tolist():
+        commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST_CURVES)]
+        for label in commonest.tolist():
             revealed = np.searchsorted(np.sort(waits[labels == label]), x, side="right") / counts[label]
             colour, name = self.look.label(label), names[label]
             plot.curve(x, revealed, colour, name=name)
