@@ -1,10 +1,10 @@
 """A model's naive sets beside the conformal regions: their errors and sizes against δ, and over time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tcmviz.analysis.claims import Claims
+from tcmviz.analysis.claims import Claims, SetCurves
 from tcmviz.gui.panels.calibration.base import label_along
 from tcmviz.gui.panels.model.base import ClaimsPanel
 from tcmviz.gui.panels.shared_axes import (
@@ -38,9 +38,15 @@ class _AgainstDeltaPanel(ClaimsPanel):
         super().build()
         make_draggable(self.plot, self.bridge)
 
-    def delta_axis(self, audit: Audit) -> Axis:
-        reach = next((each for each in _REACHES if each >= 1.15 * audit.view.delta), 1.0)
-        return delta_axis(self.plot, audit.view, reach)
+    def against_delta(
+        self, view: View, claims: Claims, measure: Callable[[SetCurves, int], Floats]
+    ) -> tuple[Axis, Floats, Floats, Floats]:
+        """Return the axis of δ, its levels, and `measure` at each for the naive sets and the regions."""
+        reach = next((each for each in _REACHES if each >= 1.15 * view.delta), 1.0)
+        x_axis, count = delta_axis(self.plot, view, reach), claims.count(view.scored)
+        positions, levels = visible_levels(x_axis)
+        naive, conformal = measure(claims.naive_curves, count), measure(claims.conformal_curves, count)
+        return x_axis, levels, naive[positions], conformal[positions]
 
     def draw_sets(
         self, view: View, levels: Floats, curves: Sequence[Floats], now: Sequence[float], colour: str
@@ -69,12 +75,9 @@ class NaiveErrorsPanel(_AgainstDeltaPanel):
     )
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
-        plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
+        plot, look, view = self.plot, self.look, audit.view
         delta, count = view.delta, claims.count(view.scored)
-        positions, levels = visible_levels(x_axis)
-        naive, conformal = (
-            each.error_rates(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
-        )
+        x_axis, levels, naive, conformal = self.against_delta(view, claims, SetCurves.error_rates)
         top = min(round_up(1.1 * max(x_axis.high, naive[-1], conformal[-1])), 1)
         plot.begin(x_axis, Axis(0, top, "error rate", share, limits=(0, 1)))
         mark_delta(plot, view)
@@ -94,12 +97,8 @@ class NaiveSizesPanel(_AgainstDeltaPanel):
     )
 
     def draw_claims(self, audit: Audit, claims: Claims) -> None:
-        plot, look, view, x_axis = self.plot, self.look, audit.view, self.delta_axis(audit)
-        delta, count = view.delta, claims.count(view.scored)
-        positions, levels = visible_levels(x_axis)
-        naive, conformal = (
-            each.mean_sizes(count)[positions] for each in (claims.naive_curves, claims.conformal_curves)
-        )
+        plot, look, view, delta = self.plot, self.look, audit.view, audit.view.delta
+        x_axis, levels, naive, conformal = self.against_delta(view, claims, SetCurves.mean_sizes)
         own = claims.naive_sets(delta, view.scored).mean_size
         regions = claims.regions(delta, view.scored, view.run_counts.sizes(delta)).mean_size
         # Near δ = 0 the sets hold every label, which would flatten the rest of the curves.
