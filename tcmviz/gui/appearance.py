@@ -21,7 +21,8 @@ _SETTLING_MILLISECONDS = 120
 def scale_for(size: QSize, presenting: bool, steps: int = 0) -> float:
     """Choose how much to enlarge the type. A presentation uses all its spare room, a window half of it.
 
-    Steps can only shrink it, as the layout has no room for more. Larger ones go to `Theme.enlargement`.
+    `steps` counts the presses of A+, less those of A−. Only a negative count changes this scale, since the
+    layout has no room to grow. A positive count sets `Theme.enlargement` instead.
     """
 
     def times(other: QSize) -> float:
@@ -71,11 +72,9 @@ class Appearance(QObject):
     def restyle(self) -> None:
         window, presenting = self._window, self.presenting.isChecked()
         self._resized.stop()
-        scale, enlargement = (
-            scale_for(window.size(), presenting, self._steps()),
-            1 + _TYPE_STEP * max(self._steps(), 0),
-        )
-        theme.apply(theme.current().dark, scale, presenting, enlargement if presenting else 1)
+        scale = scale_for(window.size(), presenting, self._steps())
+        enlargement = 1 + _TYPE_STEP * max(self._steps(), 0) if presenting else 1
+        theme.apply(theme.current().dark, scale, presenting, enlargement)
         for action, button in self._tools:
             action.setEnabled(presenting)
             button.setVisible(presenting)

@@ -64,11 +64,8 @@ class PanelArea(QWidget):
         """Let the next panel fill the page or, after the last, show them all again."""
         bench, view = self._bridge.bench, self._bridge.view
         page = tab_named(bench.tab).page(bench.page)
-        turns = [
-            (),
-            *((place.panel.key,) for place in (page.arranged(view, ()) if view else page.places)),
-            (),
-        ]
+        places = page.arranged(view, ()) if view else page.places
+        turns = [(), *((place.panel.key,) for place in places), ()]
         bench.enlarged = turns[turns.index(bench.enlarged) + 1] if bench.enlarged in turns else ()
 
     def draw(self) -> None:

@@ -133,10 +133,8 @@ def magnified(factor: float) -> AbstractContextManager[None]:
 @contextmanager
 def _magnifying(factor: float) -> Iterator[None]:
     global _magnified
-    earlier, _magnified = (
-        _magnified,
-        None if factor == 1 else replace(_current, scale=_current.scale * factor),
-    )
+    earlier = _magnified
+    _magnified = None if factor == 1 else replace(_current, scale=_current.scale * factor)
     try:
         yield
     finally:

@@ -88,9 +88,8 @@ def step_control(bridge: Bridge) -> Control:
         wanted, view = bench.wanted, bridge.view
         if not wanted.adapt:
             return None
-        in_force = (
-            view and len(view.trace) and view.trace.adaptive
-        )  # The usual step depends on the run's lags.
+        # The usual step depends on the run's lags.
+        in_force = view and len(view.trace) and view.trace.adaptive
         return _STEP_SCALE, wanted.adapt_step or (float(f"{in_force.step:.3g}") if in_force else USUAL_STEP)
 
     def write(step: float, gesture: object) -> None:

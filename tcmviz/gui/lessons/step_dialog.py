@@ -186,10 +186,8 @@ class StepDialog(QDialog):
 
     def _write(self) -> None:
         wording, title, edited = self._wording(), self.lesson_title.text().strip(), self._edited
-        slide, takes_view = (
-            replace(self._slide, conceal=self.conceal.isChecked()),
-            self.takes_view.isChecked(),
-        )
+        slide = replace(self._slide, conceal=self.conceal.isChecked())
+        takes_view = self.takes_view.isChecked()
 
         def change(draft: "LessonDraft") -> int | None:
             if title:
