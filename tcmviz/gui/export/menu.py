@@ -62,6 +62,11 @@ def add_export(window: Window) -> None:
     window.panel_menu_opening.connect(lambda own_menu, panel: exports.add_entries(own_menu, panel))
 
 
+def _whole_trace(view: View, progress: Progress) -> Trace:
+    """Return the run on screen with all its trials. If it has not finished, it is made afresh."""
+    return view.trace if view.trace.finished else run(view.experiment, progress)
+
+
 class _Exports:
     def __init__(self, window: Window) -> None:
         self._window, self._bench, self._chooser = window, window.bench, Chooser(window, window.bridge)
@@ -102,8 +107,7 @@ class _Exports:
         view = view_on_show(self._window.bridge)
 
         def write(path: Path, progress: Progress) -> None:
-            trace = view.trace if view.trace.finished else run(view.experiment, progress)
-            write_trials(trace, view.delta, path, progress)
+            write_trials(_whole_trace(view, progress), view.delta, path, progress)
 
         self._chooser.ask(
             "trials.csv", lambda path: self._wait(path, self._in_background(write, path)), kind=TRIALS
@@ -122,7 +126,7 @@ class _Exports:
         from tcmviz.gui.export.report import write_report
 
         def audit(progress: Progress) -> tuple[Report, Trace]:
-            trace = view.trace if view.trace.finished else run(view.experiment, progress)
+            trace = _whole_trace(view, progress)
             group = view.display.group if has_column(trace.stream, view.display.group) else None
             return report_of(trace, view.delta, group, progress), trace
 
@@ -155,6 +159,8 @@ class _Exports:
     def _in_background(
         self, write: Callable[[Path, Progress], None], path: Path
     ) -> Generator[float, None, None]:
+        """Write a file on a worker, and tell the user once it is saved."""
+
         def job(progress: Progress) -> Path:
             write(path, progress)
             return path

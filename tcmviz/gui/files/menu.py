@@ -36,18 +36,19 @@ def add_files(window: Window) -> None:
     revise = command(menu, "Import choices…", files.revise_import)
     add_model = command(menu, "Add a model to compare…", partial(_add_model, files))
     window.bridge.model_wanted.connect(add_model.trigger)
-    window.bridge.settings_changed.connect(
-        lambda: add_model.setEnabled(takes_models(window.bench.wanted.source))
-    )
     command(menu, "Regions for new objects…", partial(_predict, window))
     menu.addSeparator()
     command(menu, "Save", files.saver.save, "Ctrl+S")
     command(menu, "Save as…", files.saver.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
     command(menu, "Quit", partial(files.saver.ask_first, window.close), "Ctrl+Q")
-    window.bridge.settings_changed.connect(
-        lambda: revise.setEnabled(isinstance(window.bench.wanted.source, Table))
-    )
+
+    def enable() -> None:
+        source = window.bench.wanted.source
+        revise.setEnabled(isinstance(source, Table))
+        add_model.setEnabled(takes_models(source))
+
+    window.bridge.settings_changed.connect(enable)
 
 
 def _open(files: FileController) -> None:
