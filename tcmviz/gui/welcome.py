@@ -1,4 +1,4 @@
-"""The line that tells a newcomer what the window shows, and offers two ways on."""
+"""The line that tells a newcomer what the window shows, with links to a lesson and to their own data."""
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout
 
@@ -13,7 +13,7 @@ _WORDS = "This is conformal prediction: sets of labels that miss as rarely as yo
 
 
 class Welcome(QFrame):
-    """Stays above the panels, from launch to launch, until the user dismisses it or finds a way on."""
+    """Stays above the panels, from launch to launch, until the user dismisses it or opens something."""
 
     def __init__(self, window: Window) -> None:
         super().__init__()

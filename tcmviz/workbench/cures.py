@@ -12,7 +12,7 @@ from tcmviz.support.progress import Progress
 from tcmviz.workbench.audit import Audit
 from tcmviz.workbench.bench import Workbench
 
-# A price for another δ or trial may stay on screen this long, which looks better than a flicker.
+# Cures found for another δ or trial may stay on screen this long, which looks better than a flicker.
 _PATIENCE_SECONDS = 1.0
 _PAGES: dict[Cure, str] = {"adapt": "adaptive", "by-label": "labels", "by-group": "groups"}
 """The page that shows best what a cure has done. For the others it is the page of errors."""
@@ -25,7 +25,10 @@ class Cures:
         self._bench, self._worker = bench, bench.worker("cures", of_run=True)
         self._trace: Trace | None = None
         self._runs: dict[Experiment, CalibrationStats] = {}
-        """That run and its cured ones. Only the worker reads them, since statistics keep their latest δ."""
+        """The statistics of the run on screen, and of the run that each cure would give.
+
+        Only the worker reads them, since statistics keep their latest δ.
+        """
 
     def offered(self, audit: Audit, findings: Findings) -> tuple[Suggestion, ...]:
         """Return the cures that have been found to help so far. This may be called on every frame."""
@@ -45,7 +48,7 @@ class Cures:
         return outcome.value if is_current else ()
 
     def give_up(self) -> None:
-        """Stop any second run, which is not worth finishing once nothing shows its price."""
+        """Stop any second run, which is not worth finishing once no cure is on screen."""
         self._worker.cancel()
 
     def apply(self, suggestion: Suggestion) -> None:

@@ -126,7 +126,7 @@ def _arrange_plots(panel: Panel, stacked: bool, narrowest: int) -> None:
 
 
 def figures_of(export_page: ExportPage, layouts: Sequence[Layout], density: float) -> tuple[Figure, ...]:
-    """Return a figure for each panel on show, with the words of the first layout and a picture of each."""
+    """Return a figure for each panel on show, with the first layout's words and every layout's picture."""
     versions = []
     for layout in layouts:
         with laid_out(export_page, layout):

@@ -128,7 +128,7 @@ def _share_in_view(plot: Plot) -> float:
 
 
 def _common_ranges(start: _Sight, sights: list[_Sight]) -> tuple[Range | None, Range | None]:
-    """Return the x and y ranges that cover every sight. An x axis whose start moves is left to follow it."""
+    """Return the x and y ranges that suit every stop. There is no x range if that axis's low end moves."""
     across, up = [each.x for each in sights], [each.y for each in sights]
     is_anchored = all(each.low == start.x.low for each in across)
     return _covering(start.x, across) if is_anchored else None, _covering(start.y, up)
