@@ -19,7 +19,7 @@ from tcmviz.analysis.calibration.verdict import Verdict
 from tcmviz.analysis.groups import groups_of
 from tcmviz.analysis.predictions import Predictions, predict_new
 from tcmviz.analysis.summary import summary_of
-from tcmviz.data.groups import Groups, grouped
+from tcmviz.data.groups import Groups
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.engine import online
 from tcmviz.engine.trace import Trace
@@ -35,7 +35,7 @@ from tcmviz.options.objects import (
     NOT_ARRAYS,
     LearningFunction,
     calibrated_by_array,
-    column_of_groups,
+    groups_of_array,
     options_for_models,
     own_teacher,
     source_of_arrays,
@@ -193,8 +193,7 @@ def summary(
     >>> [round(each["success"], 2) for each in figures["levels"]]
     [0.8, 0.55]
     """
-    if not isinstance(trace, Trace):
-        raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
+    _require_trace(trace)
     given = delta if np.iterable(delta) and not isinstance(delta, str) else [delta]
     levels = [_delta(each) for each in given]
     return summary_of(trace, levels, Progress(), None if group is None else _groups(trace, group))
@@ -228,8 +227,7 @@ def verdict(
     >>> found.flagged, [each.options for each in found.suggestions]
     (True, [('--restart',), ('--adapt',)])
     """
-    if not isinstance(trace, Trace):
-        raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
+    _require_trace(trace)
     delta, groups = _delta(delta), None if group is None else _groups(trace, group)
     return RunChecks(trace, Progress(), groups, seconds=np.inf).verdict(delta, Progress())
 
@@ -410,10 +408,15 @@ def _earlier(data: FileName | Experiment | Trace | None) -> Experiment | None:
     return load(data) if isinstance(data, str | os.PathLike) else data
 
 
+def _require_trace(trace: object) -> None:
+    if not isinstance(trace, Trace):
+        raise Refusal(f"{brief(trace)} is not a trace: give what tcmviz.run returns.")
+
+
 def _groups(trace: Trace, group: object) -> Groups:
     if np.ndim(group) == 0:  # type: ignore[arg-type]
         return groups_of(trace.stream, str(group))
-    return grouped(column_of_groups(group, trace.stream.dataset, "group"), trace.stream.rows)
+    return groups_of_array(group, trace)
 
 
 def _delta(delta: object) -> float:

@@ -7,8 +7,11 @@ from typing import Any, NoReturn
 
 from msgspec.structs import replace
 
+from tcmviz.analysis.groups import groups_of, has_column
+from tcmviz.data.groups import Groups
 from tcmviz.data.sources import BUILT_IN
 from tcmviz.data.tables.choices import TABLE_SUFFIXES
+from tcmviz.engine.stream import Stream
 from tcmviz.errors import CheckFailed, Refusal
 from tcmviz.formats.destination import FileKind, require_destination, tables_of
 from tcmviz.formats.saved.files import EXPERIMENT, is_experiment_file, load_session
@@ -63,7 +66,7 @@ class Parser(argparse.ArgumentParser):
         raise Refusal(f"{message}: see `{self.prog} --help`.")
 
 
-def delta(text: str) -> float:
+def parse_delta(text: str) -> float:
     if Path(text).suffix.lower() in (*TABLE_SUFFIXES, ".json"):
         raise argparse.ArgumentTypeError(f"{text!r} is a file, so put it before --delta")
     value = number(text)
@@ -88,13 +91,20 @@ def add_experiment_arguments(parser: argparse.ArgumentParser, repeatable: Sequen
 
 
 def add_delta_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--delta", type=delta, metavar="D", help="the level δ (0.05)")
+    parser.add_argument("--delta", type=parse_delta, metavar="D", help="the level δ (0.05)")
 
 
 def add_group_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--group", metavar="COLUMN", help="report by this column, which need not be a feature"
     )
+
+
+def chosen_groups(stream: Stream, arguments: argparse.Namespace, session: Session) -> Groups | None:
+    """Return the groups of the session's column, which is that of --group if it was given."""
+    column = session.display.group
+    # A saved column may belong to data that the options have replaced.
+    return groups_of(stream, column) if arguments.group or has_column(stream, column) else None
 
 
 def add_check_argument(parser: argparse.ArgumentParser) -> None:

@@ -58,7 +58,7 @@ def execute(arguments: argparse.Namespace) -> None:
             *verdict.notes,
             *(f"{each.cure} (add {for_shell(each.options)}): {each.effect}." for each in verdict.suggestions),
         ]
-        return lines, predictions.alarms(delta, progress)
+        return lines, predictions.alarms(delta, progress) if arguments.check else []
 
     require_standard_output()
     lines, alarms = with_progress(work)

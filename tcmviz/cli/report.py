@@ -3,12 +3,12 @@
 import argparse
 from pathlib import Path
 
-from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.cli.arguments import (
     add_check_argument,
     add_delta_argument,
     add_experiment_arguments,
     add_group_argument,
+    chosen_groups,
     require_output,
     session_from,
     stop_if_checked,
@@ -39,9 +39,9 @@ def execute(arguments: argparse.Namespace) -> None:
     def audit(progress: Progress) -> tuple[Trace, Report]:
         session = session_from(arguments, progress).grouped_by(arguments.group)
         require_output(arguments.output, REPORT, arguments, session)
-        stream, group = stream_of(session.experiment, progress), session.display.group
-        # A saved column may belong to data that the options have replaced.
-        column = groups_of(stream, group).column if arguments.group or has_column(stream, group) else None
+        stream = stream_of(session.experiment, progress)
+        groups = chosen_groups(stream, arguments, session)
+        column = groups.column if groups else None
         trace = run(session.experiment, progress, stream)
         return trace, report_of(trace, arguments.delta or session.delta, column, progress)
 

@@ -10,14 +10,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from tcmviz.analysis.calibration.checks import capital_text
-from tcmviz.analysis.groups import groups_of, has_column
 from tcmviz.analysis.summary import summary_of
 from tcmviz.captions import caption
 from tcmviz.cli.arguments import (
     add_check_argument,
     add_experiment_arguments,
     add_group_argument,
-    delta,
+    chosen_groups,
+    parse_delta,
     require_output,
     session_from,
     stop_if_checked,
@@ -43,7 +43,7 @@ _GROUP_HEADINGS = ("trials", "errors", "joint ≈95% interval", "uncertain", "me
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--delta", type=list_of(delta), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
+    add("--delta", type=list_of(parse_delta), nargs="+", action="extend", metavar="D", help="levels δ (0.05)")
     add_group_argument(parser)
     add("--json", action="store_true", help="print one JSON object, and nothing else")
     add("--trials", type=Path, metavar="OUT.csv", help="write a line for each trial")
@@ -59,9 +59,8 @@ def execute(arguments: argparse.Namespace) -> None:
         for path, kind in ((arguments.trials, TRIALS), (arguments.save, EXPERIMENT)):
             if path:
                 require_output(path, kind, arguments, session)
-        stream, group = stream_of(session.experiment, progress), session.display.group
-        # A saved column may belong to data that the options have replaced.
-        groups = groups_of(stream, group) if arguments.group or has_column(stream, group) else None
+        stream = stream_of(session.experiment, progress)
+        groups = chosen_groups(stream, arguments, session)
         trace = run(session.experiment, progress, stream)
         if arguments.trials:
             write_trials(trace, levels[0], arguments.trials, progress)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from tcmviz.analysis.groups import groups_of
-from tcmviz.data.groups import Groups, grouped
+from tcmviz.data.groups import Groups
 from tcmviz.engine import trace as engine
 from tcmviz.engine.regions import in_region
 from tcmviz.errors import Refusal
@@ -22,7 +22,7 @@ from tcmviz.formats.export.kinds import PICTURE_SIZES, REPORT, SVG, is_picture_s
 from tcmviz.formats.export.view_options import ViewOptions
 from tcmviz.formats.session import Session
 from tcmviz.notebook.inline import result_html, trace_html
-from tcmviz.options.objects import column_of_groups
+from tcmviz.options.objects import groups_of_array
 from tcmviz.support.limits import require_delta
 from tcmviz.support.progress import Progress
 from tcmviz.sweep import results as sweep
@@ -187,7 +187,7 @@ class Trace(engine.Trace):
         require_destination(path := Path(path).expanduser(), REPORT, tables_of(self.experiment))
         groups: str | Groups | None = None if group is None else str(group)
         if np.ndim(group):  # type: ignore[arg-type]
-            groups = grouped(column_of_groups(group, self.stream.dataset, "group"), self.stream.rows)
+            groups = groups_of_array(group, self)
         report = report_of(self, delta, groups, Progress())
         _start_qt()
         from tcmviz.gui.export.report import write_report

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tcmviz.data.dataset import Dataset, SourceColumn
-from tcmviz.data.groups import label_heading
+from tcmviz.data.groups import Groups, grouped, label_heading
 from tcmviz.data.loading import load
 from tcmviz.data.probabilities import sum_to_one
 from tcmviz.data.sources import Arrays, Known, PlacedPoints, Source, with_model
@@ -126,6 +126,11 @@ def column_of_groups(values: object, dataset: Dataset, keyword: str) -> SourceCo
         )
     name = getattr(values, "name", None)  # A pandas Series has one.
     return replace(column, name=name if isinstance(name, str) and name else "group")
+
+
+def groups_of_array(values: object, trace: Trace) -> Groups:
+    """Group the trials of a run by an array, given as `group=`, that has a value for each row of its data."""
+    return grouped(column_of_groups(values, trace.stream.dataset, "group"), trace.stream.rows)
 
 
 def calibrated_by_array(experiment: Experiment, values: object) -> Experiment:
