@@ -9,7 +9,7 @@ from tcmviz.sweep.criteria import EMPTY, SIZE, UNCERTAIN, Criterion
 from tcmviz.sweep.plan import OF_PREDICTORS, OF_TEACHERS, Plan, Setting
 from tcmviz.sweep.results import SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.text.wording import percent, shortened
+from tcmviz.text.wording import named, percent
 from tcmviz.theory.estimate import estimated_from
 from tcmviz.theory.promises import calibration, cure_for_uneven_labels, universality, why_no_target
 
@@ -143,7 +143,7 @@ def _on_models(result: SweepResult) -> str:
         return ""
     tied = [index for index in others if index in ranking.rivals]
     second, means = (tied or others)[0], result.judged.estimate(criterion).mean
-    best, other = (f"“{shortened(settings[each].model, 30)}”" for each in (ranking.best, second))
+    best, other = (named(settings[each].model, 30) for each in (ranking.best, second))
     scores = f"{criterion.title} {' against '.join(map(criterion.written, means[[ranking.best, second]]))}"
     if tied:
         return f"The model {best} cannot be told from {other}: {scores}."
@@ -157,7 +157,7 @@ def _on_worst_label(result: SweepResult) -> str:
         return ""
     cure = cure_for_uneven_labels(result.best.experiment)
     best = "The best" if result.plan.subject == OF_PREDICTORS else result.best.name
-    return f"{best} misses “{shortened(name, 24)}” on {percent(rate, 0)} of its trials{cure}."
+    return f"{best} misses {named(name)} on {percent(rate, 0)} of its trials{cure}."
 
 
 def _on_size(result: SweepResult) -> str:

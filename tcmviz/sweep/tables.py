@@ -7,7 +7,7 @@ from tcmviz.sweep.advice import caveats, recommendation, slope_text, with_interv
 from tcmviz.sweep.criteria import EMPTY, ERROR, MEASURED, SIZE, UNCERTAIN
 from tcmviz.sweep.results import Figures, SweepResult
 from tcmviz.sweep.statistics import Estimate
-from tcmviz.text.wording import counted, level, percent, shortened
+from tcmviz.text.wording import counted, level, named, percent
 
 Cell = str | int | float | None
 Sheet = tuple[list[str], list[list[Cell]]]
@@ -36,7 +36,7 @@ def overview(result: SweepResult) -> dict[str, list[str]]:
         estimate = result.judged.estimate(criterion)
         columns[criterion.title] = [with_interval(criterion, estimate, place) for place in places]
     columns["worst label"] = [
-        f"“{shortened(name, 12)}” {percent(rate)}" for name, rate in result.judged.worst_labels
+        f"{named(name, 12)} {percent(rate)}" for name, rate in result.judged.worst_labels
     ]
     columns |= whole_run_column(result)
     slopes = [slope_text(result, place) for place in places]
