@@ -179,16 +179,17 @@ class LearningCurvesPanel(StudyPanel):
             Axis(0.9 * trials[0], 1.1 * trials[-1], "trials n", whole, log=True),
             Axis(0, top, criterion.title, tick_format(criterion)),
         )
-        for place, index in reversed(leaders.items()):
+        for row, (place, index) in enumerate(reversed(leaders.items())):
             colour, name = self.look.label(place), result.plan.settings[index].name
             stroke = Stroke.OBSERVED if index == result.ranking.best else Stroke.PLAIN
             if result.study.seeds > 1 and index == result.ranking.best:
                 plot.band(trials, history.low[index], history.high[index], colour, 0.12, series=name)
             plot.curve(trials, history.mean[index], colour, stroke, name)
             plot.points(trials, history.mean[index], colour, 4, series=name)
-            plot.label(
-                typeset(shortened(name, 28)), trials, history.mean[index], colour, points_at=True, series=name
-            )
+            # A name that finds no room beside its curve goes in the bottom left corner.
+            xs = np.append(trials, trials[0])
+            ys = np.append(history.mean[index], 0.05 * top * (len(leaders) - row))
+            plot.label(typeset(shortened(name, 28)), xs, ys, colour, points_at=True, series=name)
 
     def target_at(self, result: SweepResult, x: float, y: float) -> Target | None:
         trials, history = result.plan.checkpoints, result.history(result.whole_run_criterion)
